@@ -1,0 +1,26 @@
+// Bundles src/ into dist/. Loading chevrotain module by module would take longer than all the rest of start-up.
+import { createHash } from 'node:crypto';
+import { chmodSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { build } from 'esbuild';
+
+const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
+const sources = readdirSync('src', { recursive: true })
+  .filter((file) => file.endsWith('.ts'))
+  .sort();
+const digest = sources.reduce((hash, file) => hash.update(readFileSync(join('src', file))), createHash('sha256'));
+
+rmSync('dist', { recursive: true, force: true });
+await build({
+  entryPoints: { index: 'src/index.ts', cli: 'src/cli/main.ts', worker: 'src/runtime/worker.ts' },
+  outdir: 'dist',
+  bundle: true,
+  splitting: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node20',
+  external: Object.keys(manifest.dependencies).filter((name) => name !== 'chevrotain'),
+  define: { PACKAGE_VERSION: JSON.stringify(manifest.version), SOURCE_DIGEST: JSON.stringify(digest.digest('hex')) },
+  logLevel: 'warning',
+});
+chmodSync('dist/cli.js', 0o755);
