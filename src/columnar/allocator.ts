@@ -1,0 +1,86 @@
+// Where typed arrays come from. Only the heap's are zeroed.
+
+export type TypedArray = Uint8Array | Uint16Array | Int32Array | Float64Array | BigInt64Array;
+export interface ArrayClass<T extends TypedArray> {
+  new (length: number): T;
+  new (buffer: ArrayBufferLike, byteOffset: number, length: number): T;
+  readonly BYTES_PER_ELEMENT: number;
+}
+export interface Allocator {
+  allocate<T extends TypedArray>(kind: ArrayClass<T>, length: number): T;
+}
+
+export const classOf = <T extends TypedArray>(array: T) => array.constructor as ArrayClass<T>;
+export const alignedBytes = (byteCount: number) => Math.ceil(byteCount / 8) * 8;
+
+export const heap: Allocator = { allocate: (kind, length) => new kind(length) };
+
+/** Hands out consecutive parts of one extent. */
+export class BumpAllocator implements Allocator {
+  usedBytes = 0;
+
+  constructor(readonly extent: Uint8Array) {}
+
+  fits(byteCount: number): boolean {
+    return this.usedBytes + byteCount <= this.extent.length;
+  }
+
+  allocate<T extends TypedArray>(kind: ArrayClass<T>, length: number): T {
+    const byteCount = length * kind.BYTES_PER_ELEMENT;
+    if (!this.fits(byteCount)) return new kind(length);
+    const array = new kind(this.extent.buffer, this.extent.byteOffset + this.usedBytes, length);
+    this.usedBytes += alignedBytes(byteCount);
+    return array;
+  }
+}
+
+const SCRATCH_BYTES = 16 << 20;
+
+/** This thread's space for the vectors of the batch in flight, since a fresh array per vector costs as much as filling it. */
+export const scratch = new BumpAllocator(new Uint8Array(SCRATCH_BYTES));
+
+/** Runs synchronous `work`, then takes back the scratch space that it used. */
+export function withScratch<T>(work: () => T): T {
+  const mark = scratch.usedBytes;
+  try {
+    return work();
+  } finally {
+    scratch.usedBytes = mark;
+  }
+}
+
+export const isScratch = (array: TypedArray) => array.buffer === scratch.extent.buffer;
+
+export function copyArray<T extends TypedArray>(array: T, allocator: Allocator): T {
+  const copy = allocator.allocate(classOf(array), array.length);
+  copy.set(array as never);
+  return copy;
+}
+
+/** A longer array that starts with the same values and ends with `fill`. */
+export function grown<T extends Exclude<TypedArray, BigInt64Array>>(array: T, minLength: number, fill = 0): T {
+  const result = new (classOf(array))(Math.max(minLength, array.length * 2));
+  result.set(array);
+  if (fill !== 0) result.fill(fill, array.length);
+  return result;
+}
+
+/** Rebuilds plain data with each typed array in it mapped. */
+export function mapArrays<T>(data: T, map: (array: TypedArray) => TypedArray): T {
+  if (typeof data !== 'object' || data === null) return data;
+  if (ArrayBuffer.isView(data)) return map(data as unknown as TypedArray) as T;
+  if (Array.isArray(data)) return data.map((item) => mapArrays(item, map)) as T;
+  const result = { ...data };
+  for (const key in result) result[key] = mapArrays(result[key], map);
+  return result;
+}
+
+/** The size of an extent that holds all typed arrays in `data`. */
+export function byteSize(data: unknown): number {
+  if (typeof data !== 'object' || data === null) return 0;
+  if (ArrayBuffer.isView(data)) return alignedBytes(data.byteLength);
+  return Object.values(data).reduce((sum: number, child) => sum + byteSize(child), 0);
+}
+
+export const copyArrays = <T>(data: T, allocator: Allocator): T =>
+  mapArrays(data, (array) => copyArray(array, allocator));

@@ -1,0 +1,185 @@
+// Joining vectors end to end, and keeping a batch beyond the push that delivered it.
+import type { DataType } from '../core/types.js';
+import { copyArray, heap, isScratch, mapArrays, scratch, withScratch } from './allocator.js';
+import { flatten, pick, slice } from './select.js';
+import { ABSENT, addText, createTextSet, textsOf } from './text-set.js';
+import { vectorOf } from './values.js';
+import {
+  type Batch,
+  baseOf,
+  type FlatVector,
+  type IndexedVector,
+  indexedVector,
+  isDictionary,
+  type ListVector,
+  listVector,
+  type Nulls,
+  type NumberVector,
+  numberVector,
+  type StructVector,
+  structVector,
+  type TextVector,
+  textVector,
+  type Vector,
+  type WideVector,
+  wideVector,
+  writeWide,
+} from './vector.js';
+
+const totalLength = (parts: readonly { length: number }[]) => parts.reduce((sum, part) => sum + part.length, 0);
+
+function forEachPlaced<T extends Vector>(parts: readonly T[], visit: (part: T, firstRow: number) => void): void {
+  let firstRow = 0;
+  for (const part of parts) {
+    visit(part, firstRow);
+    firstRow += part.length;
+  }
+}
+
+function concatNulls(parts: readonly FlatVector[]): Nulls {
+  if (!parts.some((part) => part.nulls?.includes(1))) return null;
+  const nulls = new Uint8Array(totalLength(parts));
+  forEachPlaced(parts, (part, at) => part.nulls && nulls.set(part.nulls, at));
+  return nulls;
+}
+
+function concatOffsets(parts: readonly (TextVector | ListVector)[]): Int32Array {
+  const offsets = new Int32Array(totalLength(parts) + 1);
+  forEachPlaced(parts, (part, at) => {
+    const shift = offsets[at] - part.offsets[0];
+    for (let row = 1; row <= part.length; row++) offsets[at + row] = part.offsets[row] + shift;
+  });
+  return offsets;
+}
+
+function concatNumbers(parts: readonly NumberVector[], nulls: Nulls): NumberVector {
+  const width = parts.reduce((widest, part) => Math.max(widest, part.values.BYTES_PER_ELEMENT), 1);
+  const values = new (width === 8 ? Float64Array : width === 4 ? Int32Array : Uint8Array)(totalLength(parts));
+  forEachPlaced(parts, (part, at) => values.set(part.values, at));
+  return numberVector(values, nulls);
+}
+
+function concatWide(parts: readonly (NumberVector | WideVector)[], nulls: Nulls): WideVector {
+  const words = new BigInt64Array(totalLength(parts) * 2);
+  forEachPlaced(parts, (part, at) => {
+    if (part.form === 'wide') return words.set(part.words, at * 2);
+    for (let row = 0; row < part.length; row++)
+      if (!part.nulls?.[row]) writeWide(words, at + row, BigInt(part.values[row]));
+  });
+  return wideVector(words, nulls);
+}
+
+function concatText(parts: readonly TextVector[], nulls: Nulls): TextVector {
+  const offsets = concatOffsets(parts);
+  const bytes = new Uint8Array(offsets[offsets.length - 1]);
+  forEachPlaced(parts, (part, at) =>
+    bytes.set(part.bytes.subarray(part.offsets[0], part.offsets[part.length]), offsets[at]),
+  );
+  return textVector(offsets, bytes, nulls);
+}
+
+/** A flat heap copy of one or more vectors of one type. */
+export function concatFlat(vectors: readonly Vector[]): FlatVector {
+  if (vectors.length === 1 && vectors[0].form === 'indexed') return withScratch(() => flatten(vectors[0], heap));
+  return withScratch(() => {
+    const parts = vectors.map((vector) => flatten(vector));
+    const nulls = concatNulls(parts);
+    switch (parts[0].form) {
+      case 'text':
+        return concatText(parts as TextVector[], nulls);
+      case 'list': {
+        const lists = parts as ListVector[];
+        const elements = lists.map((list) => slice(list.elements, list.offsets[0], list.offsets[list.length]));
+        return listVector(concatOffsets(lists), concatFlat(elements), nulls);
+      }
+      case 'struct': {
+        const fields = parts[0].fields.map((_, i) =>
+          concatFlat((parts as StructVector[]).map((part) => part.fields[i])),
+        );
+        return structVector(totalLength(parts), fields, nulls);
+      }
+      default:
+        return parts.every((part) => part.form === 'number')
+          ? concatNumbers(parts, nulls)
+          : concatWide(parts as WideVector[], nulls);
+    }
+  });
+}
+
+export const codesFor = (entryCount: number, length: number) =>
+  new (entryCount <= 1 << 8 ? Uint8Array : entryCount <= 1 << 16 ? Uint16Array : Int32Array)(length);
+
+function mergeDictionaries(parts: readonly IndexedVector[]): IndexedVector {
+  const set = createTextSet();
+  const codesByBase = new Map<FlatVector, Int32Array>();
+  for (const { base } of parts) {
+    if (codesByBase.has(base)) continue;
+    const { bytes, offsets, nulls, length } = base as TextVector;
+    const codes = new Int32Array(length);
+    for (let row = 0; row < length; row++)
+      codes[row] = nulls?.[row] ? ABSENT : addText(set, bytes, offsets[row], offsets[row + 1]);
+    codesByBase.set(base, codes);
+  }
+  const hasNull = [...codesByBase.values()].some((codes) => codes.includes(ABSENT));
+  if (hasNull)
+    for (const [base, codes] of codesByBase)
+      codesByBase.set(
+        base,
+        codes.map((code) => (code === ABSENT ? set.size : code)),
+      );
+  const rows = codesFor(set.size + 1, totalLength(parts));
+  forEachPlaced(parts, (part, at) =>
+    withScratch(() => rows.set(pick(codesByBase.get(part.base)!, part.rows, scratch), at)),
+  );
+  return indexedVector(concatFlat([textsOf(set, hasNull)]), rows);
+}
+
+const isTextDictionary = (vector: Vector): vector is IndexedVector =>
+  isDictionary(vector) && vector.base.form === 'text';
+
+/** A compact heap copy of one or more vectors of one type. Text that came in dictionaries stays in one. */
+export function concat(vectors: readonly Vector[]): Vector {
+  const parts = vectors.filter((vector) => vector.length > 0);
+  if (parts.length === 0 || !parts.some(isTextDictionary)) return concatFlat(vectors);
+  const entryCount = totalLength([...new Set(parts.map(baseOf))]);
+  if (entryCount * 2 > totalLength(parts)) return concatFlat(parts);
+  return mergeDictionaries(
+    parts.map((part) =>
+      part.form === 'indexed'
+        ? part
+        : indexedVector(
+            part,
+            codesFor(part.length, part.length).map((_, row) => row),
+          ),
+    ),
+  );
+}
+
+export function concatBatches(batches: readonly Batch[], types: readonly DataType[]): Batch {
+  const rowCount = batches.reduce((sum, batch) => sum + batch.rowCount, 0);
+  return {
+    rowCount,
+    columns: types.map((type, i) =>
+      rowCount === 0 ? vectorOf([], type) : concat(batches.map((batch) => batch.columns[i])),
+    ),
+  };
+}
+
+function isLasting(vector: Vector): boolean {
+  let usesScratch = false;
+  mapArrays(vector, (array) => {
+    usesScratch ||= isScratch(array);
+    return array;
+  });
+  return !usesScratch;
+}
+
+function detach(vector: Vector): Vector {
+  if (vector.form !== 'indexed') return isLasting(vector) ? vector : concatFlat([vector]);
+  if (!isTextDictionary(vector)) return concatFlat([vector]);
+  const { base, rows } = vector;
+  return indexedVector(isLasting(base) ? base : concatFlat([base]), isScratch(rows) ? copyArray(rows, heap) : rows);
+}
+
+/** A batch that outlives the scratch space. It may share arrays with the task's input, so it ends with the task. */
+export const retain = (batch: Batch): Batch => ({ rowCount: batch.rowCount, columns: batch.columns.map(detach) });

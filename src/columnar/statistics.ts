@@ -1,0 +1,73 @@
+// What is known of a column's values without reading them: for skipping partitions and estimating sizes.
+import { type DataType, isBigValued, isFloating, isNumberLike } from '../core/types.js';
+import { comparatorOf, type Value } from '../core/values.js';
+import { readerOf } from './values.js';
+import { baseOf, type FlatVector, isDictionary, type Nulls, type NumberLane, type Vector } from './vector.js';
+
+export type ColumnStatistics = Readonly<{
+  /** Bounds in Spark's order, where NaN is the greatest. Absent when unknown; both null when no value is present. */
+  bounds?: readonly [min: Value, max: Value];
+  /** False only when it is certain that no row is NULL. */
+  mayHaveNull: boolean;
+  /** An estimate. */
+  distinctCount?: number;
+  /** Every row has the value of the bounds, as in a partition column. */
+  isConstant?: boolean;
+}>;
+
+/** Infinite and reversed when no row has a value. NaN spreads to both ends. */
+export function numberRange(values: NumberLane, nulls: Nulls): [min: number, max: number] {
+  let min = Number.POSITIVE_INFINITY;
+  let max = Number.NEGATIVE_INFINITY;
+  for (let row = 0; row < values.length; row++) {
+    if (nulls !== null && nulls[row] !== 0) continue;
+    min = Math.min(min, values[row]);
+    max = Math.max(max, values[row]);
+  }
+  return [min, max];
+}
+
+function boundsOf(vector: FlatVector, type: DataType): ColumnStatistics['bounds'] {
+  if (vector.form === 'number' && type.kind !== 'boolean') {
+    const [min, max] = numberRange(vector.values, vector.nulls);
+    if (min > max) return [null, null];
+    if (isFloating(type) && Number.isNaN(min)) return [Number.NEGATIVE_INFINITY, Number.NaN];
+    return isBigValued(type) ? [BigInt(min), BigInt(max)] : [min, max];
+  }
+  const read = readerOf(vector, type, 0);
+  const compare = comparatorOf(type);
+  let [min, max]: Value[] = [null, null];
+  for (let row = 0; row < vector.length; row++) {
+    const value = read(row);
+    if (value !== null && (min === null || compare(value, min) < 0)) min = value;
+    if (value !== null && (max === null || compare(value, max) > 0)) max = value;
+  }
+  return [min, max];
+}
+
+const MAX_BOUNDED_TEXTS = 1024;
+const MAX_BOUND_BYTES = 64 << 10;
+
+export function statisticsOf(vector: Vector, type: DataType): ColumnStatistics {
+  const base = baseOf(vector);
+  const isSmallText = base.form === 'text' && base.length <= MAX_BOUNDED_TEXTS && base.bytes.length <= MAX_BOUND_BYTES;
+  return {
+    bounds: isNumberLike(type) || (isSmallText && type.kind === 'string') ? boundsOf(base, type) : undefined,
+    mayHaveNull: base.nulls !== null,
+    distinctCount: isDictionary(vector) ? base.length : undefined,
+  };
+}
+
+export function mergeStatistics(parts: readonly ColumnStatistics[], type: DataType): ColumnStatistics {
+  const known = parts.every((part) => part.bounds)
+    ? parts.flatMap((part) => part.bounds!).filter((value) => value !== null)
+    : undefined;
+  known?.sort(comparatorOf(type));
+  const distinctCounts = parts.flatMap((part) => part.distinctCount ?? []);
+  return {
+    bounds: known && [known[0] ?? null, known.at(-1) ?? null],
+    mayHaveNull: parts.some((part) => part.mayHaveNull),
+    distinctCount:
+      distinctCounts.length * 2 > parts.length ? distinctCounts.reduce((a, b) => Math.max(a, b)) : undefined,
+  };
+}

@@ -1,0 +1,102 @@
+// Session settings. A Settings object never changes, so a query keeps the one it started with.
+import { SqlError } from './errors.js';
+import { StorageLevel } from './storage-level.js';
+import { didYouMean } from './suggest.js';
+import { findTimeZone } from './time-zone.js';
+
+type Definition<T> = Readonly<{ doc: string; initial: () => string; parse: (text: string) => T | undefined }>;
+
+const define = <T>(initial: string | (() => string), parse: Definition<T>['parse'], doc: string): Definition<T> => ({
+  doc,
+  parse,
+  initial: typeof initial === 'string' ? () => initial : initial,
+});
+
+const flag = (text: string) => (/^(true|false)$/i.test(text) ? text.toLowerCase() === 'true' : undefined);
+const count = (text: string) => (/^[1-9]\d{0,8}$/.test(text) ? Number(text) : undefined);
+const seconds = (text: string) => (/^\d+(\.\d+)?$/.test(text) ? Number(text) : undefined);
+
+/** Reads `512MB`, `4g` or a number of bytes. Units are powers of 1024, as in Spark. */
+export function parseBytes(text: string): number | undefined {
+  const match = /^(\d+(?:\.\d+)?)\s*(?:([kmgt])i?)?b?$/i.exec(text.trim());
+  return match ? Math.floor(Number(match[1]) * 1024 ** ' kmgt'.indexOf(match[2]?.toLowerCase() ?? ' ')) : undefined;
+}
+
+let machineZone: string | undefined;
+const defaultZone = () => (machineZone ??= new Intl.DateTimeFormat().resolvedOptions().timeZone ?? 'UTC');
+
+export const SETTINGS = {
+  'spark.sql.session.timeZone': define(
+    defaultZone,
+    (text) => findTimeZone(text)?.id,
+    'The zone in which timestamps are read and shown.',
+  ),
+  'spark.sql.defaultCacheStorageLevel': define(
+    'MEMORY_AND_DISK',
+    StorageLevel.fromString,
+    'The level of caches that name none.',
+  ),
+  'spark.local.dir': define(
+    '',
+    (text) => text.split(',').filter(Boolean),
+    'Folders, separated by commas, over which cached blocks and their copies are spread.',
+  ),
+  'spark.memory.offHeap.size': define(
+    '0',
+    parseBytes,
+    'A budget of their own for OFF_HEAP caches; with 0 they share the main one.',
+  ),
+  'hearth.cache.reuse': define('true', flag, 'Whether queries are answered from cached plans.'),
+  'hearth.cache.maxDiskBytes': define('10GB', parseBytes, 'Disk space for cached blocks that no open cache uses.'),
+  'hearth.files.trustSeconds': define(
+    '0',
+    seconds,
+    'How long a check of file versions is trusted. With 0 every query checks.',
+  ),
+  'hearth.optimizer.enabled': define('true', flag, 'Whether the optional optimizer rules run.'),
+  'hearth.execution.batchRows': define('8192', count, 'Rows per batch.'),
+  'hearth.execution.inlineRows': define(
+    '20000',
+    (text) => (text === '0' ? 0 : count(text)),
+    'Work on at most this many rows runs on the calling thread.',
+  ),
+  'hearth.execution.kernels': define(
+    'auto',
+    (text) => (['auto', 'always', 'never'] as const).find((mode) => mode === text),
+    'When expressions use generated code: auto, always or never.',
+  ),
+} as const;
+
+export type SettingName = keyof typeof SETTINGS;
+type SettingValue<N extends SettingName> = (typeof SETTINGS)[N] extends Definition<infer T> ? T : never;
+
+const isKnown = (name: string): name is SettingName => Object.hasOwn(SETTINGS, name);
+
+export class Settings {
+  constructor(readonly explicit: ReadonlyMap<string, string> = new Map()) {}
+
+  get<N extends SettingName>(name: N): SettingValue<N> {
+    return SETTINGS[name].parse(this.text(name)!) as SettingValue<N>;
+  }
+
+  text(name: string): string | undefined {
+    return this.explicit.get(name) ?? (isKnown(name) ? SETTINGS[name].initial() : undefined);
+  }
+
+  with(name: string, text: string): Settings {
+    if (isKnown(name) && SETTINGS[name].parse(text) === undefined) {
+      throw new SqlError('INVALID_CONF_VALUE', `'${text}' is not a value of ${name}. ${SETTINGS[name].doc}`);
+    }
+    if (!isKnown(name) && name.toLowerCase().startsWith('hearth.')) {
+      throw new SqlError(
+        'SQL_CONF_NOT_FOUND',
+        `There is no setting ${name}.${didYouMean(name, Object.keys(SETTINGS))}`,
+      );
+    }
+    return new Settings(new Map(this.explicit).set(name, text));
+  }
+
+  without(name: string): Settings {
+    return new Settings(new Map([...this.explicit].filter(([other]) => other !== name)));
+  }
+}

@@ -1,0 +1,96 @@
+// Values as text: what CAST(x AS STRING) gives, and how a value is written in SQL.
+import { formatDate, formatLocalTimestamp } from './datetime-text.js';
+import { formatDecimal } from './decimal.js';
+import { formatCalendarInterval, formatDayTime, formatYearMonth } from './interval-text.js';
+import type { TimeZone } from './time-zone.js';
+import { type DataType, typeSql } from './types.js';
+import type { CalendarInterval, MapValue, Value } from './values.js';
+
+/** Java's Double.toString: plain from 0.001 up to ten million, scientific elsewhere. */
+export function formatDouble(value: number): string {
+  if (!Number.isFinite(value)) return String(value);
+  if (value === 0) return Object.is(value, -0) ? '-0.0' : '0.0';
+  const size = Math.abs(value);
+  if (size >= 1e-3 && size < 1e7) return Number.isInteger(value) ? `${value}.0` : String(value);
+  const shortest = value.toExponential();
+  return (shortest.includes('.') ? shortest : value.toExponential(1)).replace(/e\+?/, 'E');
+}
+
+/** The double with the fewest digits that rounds to this float. */
+export function shortestFloat(value: number): number {
+  if (value === 0 || !Number.isFinite(value)) return value;
+  for (let digits = 2; digits <= 9; digits++) {
+    const candidate = Number(value.toPrecision(digits));
+    if (Math.fround(candidate) === value) return candidate;
+  }
+  return value;
+}
+
+export const bufferOf = (bytes: Uint8Array) => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+
+export function formatValue(value: Value, type: DataType, zone: TimeZone): string {
+  if (value === null) return 'null';
+  const nested = (child: Value, childType: DataType) => formatValue(child, childType, zone);
+  switch (type.kind) {
+    case 'double':
+      return formatDouble(value as number);
+    case 'float':
+      return formatDouble(shortestFloat(value as number));
+    case 'decimal':
+      return formatDecimal(value as bigint, type.scale);
+    case 'binary':
+      return bufferOf(value as Uint8Array).toString();
+    case 'date':
+      return formatDate(value as number);
+    case 'timestamp':
+      return formatLocalTimestamp(zone.toLocal(value as bigint));
+    case 'timestamp_ntz':
+      return formatLocalTimestamp(value as bigint);
+    case 'yearMonthInterval':
+      return formatYearMonth(value as number, type);
+    case 'dayTimeInterval':
+      return formatDayTime(value as bigint, type);
+    case 'calendarInterval':
+      return formatCalendarInterval(value as CalendarInterval);
+    case 'array':
+      return `[${(value as Value[]).map((element) => nested(element, type.element)).join(', ')}]`;
+    case 'map':
+      return `{${(value as MapValue).map(([k, v]) => `${nested(k, type.key)} -> ${nested(v, type.value)}`).join(', ')}}`;
+    case 'struct':
+      return `{${(value as Value[]).map((child, i) => nested(child, type.fields[i].type)).join(', ')}}`;
+    default:
+      return String(value);
+  }
+}
+
+export const quoteString = (text: string) => `'${text.replace(/[\\']/g, '\\$&')}'`;
+
+const SUFFIXES: Partial<Record<DataType['kind'], string>> = {
+  tinyint: 'Y',
+  smallint: 'S',
+  bigint: 'L',
+  double: 'D',
+  float: 'F',
+  decimal: 'BD',
+};
+
+/** The value as a SQL literal, for messages and names. */
+export function valueSql(value: Value, type: DataType, zone: TimeZone): string {
+  if (value === null) return 'NULL';
+  const text = formatValue(value, type, zone);
+  switch (type.kind) {
+    case 'string':
+      return quoteString(text);
+    case 'binary':
+      return `X'${bufferOf(value as Uint8Array)
+        .toString('hex')
+        .toUpperCase()}'`;
+    case 'date':
+    case 'timestamp':
+    case 'timestamp_ntz':
+    case 'calendarInterval':
+      return `${typeSql(type)} '${text}'`;
+    default:
+      return text + (SUFFIXES[type.kind] ?? '');
+  }
+}

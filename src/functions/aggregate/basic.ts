@@ -1,0 +1,150 @@
+// COUNT, SUM, AVG, MIN and MAX. Hash aggregation has generated code for them; these are the exact definitions.
+import { boundedDecimal, divideHalfUp, pow10 } from '../../core/decimal.js';
+import { BIGINT, type DataType, type DecimalType, DOUBLE, isFloating, isIntegral } from '../../core/types.js';
+import { comparatorOf, type Value } from '../../core/values.js';
+import { ANSI_INTERVAL, ANY, ANY_DECIMAL, NUMERIC, ORDERABLE } from '../coercion.js';
+import { type Accumulator, type Argument, defineAggregate, defineScalar, firstType } from '../definition.js';
+import { overflow, rangeCheck, rangeTest } from '../ranges.js';
+
+export const count = defineAggregate({
+  name: 'count',
+  doc: 'The rows in which no argument is NULL; `count(*)` counts all.',
+  rollup: '$merge_counts',
+  params: [ANY],
+  rest: ANY,
+  returns: BIGINT,
+  nullable: 'never',
+  bind: () => () => {
+    let rows = 0;
+    return { add: () => void rows++, result: () => BigInt(rows) };
+  },
+  examples: { 'count(x) FROM VALUES 1, NULL, 3 AS t(x)': '2' },
+});
+
+/** `finish` turns the total and the number of rows into the result. */
+function summing(type: DataType, finish: (total: never, rows: number) => Value): () => Accumulator {
+  return () => {
+    let [rows, approximate, exact] = [0, 0, 0n];
+    return {
+      add(value: number | bigint) {
+        rows++;
+        if (isFloating(type)) approximate += value as number;
+        else exact += BigInt(value);
+      },
+      result: () => finish((isFloating(type) ? approximate : exact) as never, rows),
+    };
+  };
+}
+
+function checkedTotal(total: bigint, type: DataType): Value {
+  if (!rangeTest(type)(total)) throw overflow(type);
+  return type.kind === 'yearMonthInterval' ? Number(total) : total;
+}
+
+const totalOf = ({ type }: { type: DataType }) =>
+  summing(type, (total: number | bigint, rows) =>
+    rows === 0 ? null : typeof total === 'number' ? total : checkedTotal(total, type),
+  );
+
+function sumType([{ type }]: readonly Argument[]): DataType {
+  if (type.kind === 'decimal') return boundedDecimal(type.precision + 10, type.scale);
+  return isIntegral(type) ? BIGINT : isFloating(type) ? DOUBLE : type;
+}
+
+export const sum = defineAggregate({
+  name: 'sum',
+  doc: 'The total of the values that are not NULL.',
+  rollup: '$merge_sums',
+  params: [[NUMERIC, ANSI_INTERVAL]],
+  returns: sumType,
+  bind: totalOf,
+  examples: { 'sum(x) FROM VALUES 1.5, NULL, 2.25 AS t(x)': '3.75' },
+});
+
+export const mergeSums = defineAggregate({
+  name: '$merge_sums',
+  rollup: '$merge_sums',
+  params: [ANY],
+  returns: firstType,
+  bind: totalOf,
+});
+
+export const mergeCounts = defineAggregate({
+  name: '$merge_counts',
+  rollup: '$merge_counts',
+  params: [BIGINT],
+  returns: BIGINT,
+  nullable: 'never',
+  bind: () => summing(BIGINT, (total: bigint) => total),
+});
+
+const meanType = ({ precision, scale }: DecimalType) => boundedDecimal(precision + 4, scale + 4);
+
+function decimalMean(from: DataType, to: DataType): (total: bigint, rows: number | bigint) => Value {
+  const checked = rangeCheck(to);
+  const factor = pow10((to as DecimalType).scale - (from as DecimalType).scale);
+  return (total, rows) => (rows > 0 ? checked(divideHalfUp(total * factor, BigInt(rows))) : null);
+}
+
+/** The third argument is a NULL that carries the result type. */
+export const meanOfDecimals = defineScalar({
+  name: '$mean',
+  params: [ANY_DECIMAL, BIGINT, ANY_DECIMAL],
+  returns: (args) => args[2].type,
+  seesNulls: true,
+  bind: ({ args, type }) => decimalMean(args[0].type, type),
+});
+
+export const avg = defineAggregate({
+  name: 'avg',
+  aliases: ['mean'],
+  doc: 'The mean of the values that are not NULL.',
+  overloads: [
+    {
+      params: [ANY_DECIMAL],
+      returns: ([{ type }]) => meanType(type as DecimalType),
+      bind: ({ args, type }) => summing(type, decimalMean(args[0].type, type)),
+      decompose: ([value], { call, literal }, type) =>
+        call('$mean', call('sum', value), call('count', value), literal(null, type)),
+    },
+    {
+      params: [NUMERIC],
+      returns: DOUBLE,
+      bind: ({ args }) =>
+        summing(args[0].type, (total: number | bigint, rows) => (rows === 0 ? null : Number(total) / rows)),
+      // A total of BIGINTs could overflow where their mean does not.
+      decompose: ([value], { call, cast, describe }) =>
+        call(
+          '/',
+          call('sum', describe(value).type.kind === 'bigint' ? cast(value, DOUBLE) : value),
+          call('count', value),
+        ),
+    },
+  ],
+  examples: { 'avg(x) FROM VALUES 1, 2, NULL AS t(x)': '1.5', 'avg(x) FROM VALUES 1.0, 1.0, 2.0 AS t(x)': '1.33333' },
+});
+
+const extreme = (name: string, sign: number, doc: string, example: string) =>
+  defineAggregate({
+    name,
+    doc,
+    rollup: name,
+    ignoresDuplicates: true,
+    params: [ORDERABLE],
+    returns: firstType,
+    bind({ type }) {
+      const compare = comparatorOf(type);
+      return () => {
+        let best: Value = null;
+        return {
+          add(value: Value) {
+            if (best === null || sign * compare(value, best) > 0) best = value;
+          },
+          result: () => best,
+        };
+      };
+    },
+    examples: { [`${name}(x) FROM VALUES 2, NULL, 7 AS t(x)`]: example },
+  });
+
+export const extremes = [extreme('min', -1, 'The least value.', '2'), extreme('max', 1, 'The greatest value.', '7')];

@@ -1,0 +1,175 @@
+// The exact implementation of every cast.
+import { dayOfMicros, floorDiv, MICROS_PER_SECOND, microsOfDay } from '../../core/calendar.js';
+import { parseDate, parseLocalTimestamp, parseTimestamp, trimAll } from '../../core/datetime-text.js';
+import { decimalToDouble, fitDecimal, type ParsedDecimal, parseDecimal, pow10 } from '../../core/decimal.js';
+import { SqlError, unsupported } from '../../core/errors.js';
+import type { TimeZone } from '../../core/time-zone.js';
+import {
+  childTypes,
+  type DataType,
+  isDatetime,
+  isFloating,
+  isIntegral,
+  isNested,
+  isNumeric,
+  sameType,
+  typeSql,
+} from '../../core/types.js';
+import { formatValue, valueSql } from '../../core/value-text.js';
+import type { MapValue, Value } from '../../core/values.js';
+import { decimalOutOfRange, rangeTest } from '../ranges.js';
+
+export type Converter = (value: Value) => Value;
+/** Gives undefined for a value that the target cannot hold. */
+type Attempt = (value: never) => Value | undefined;
+
+const BOOLEAN_WORDS = new Map([
+  ...['t', 'true', 'y', 'yes', '1'].map((word) => [word, true] as const),
+  ...['f', 'false', 'n', 'no', '0'].map((word) => [word, false] as const),
+]);
+
+function parseDouble(input: string): number | undefined {
+  const text = trimAll(input);
+  const number = /^([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)[fd]?$/i.exec(text);
+  if (number) return Number(number[1]);
+  if (/^[+-]?inf(inity)?$/i.test(text)) return text[0] === '-' ? Number.NEGATIVE_INFINITY : Number.POSITIVE_INFINITY;
+  return /^nan$/i.test(text) || /^[+-]NaN$/.test(text) ? Number.NaN : undefined;
+}
+
+function integralOf(to: DataType): (value: bigint) => Value | undefined {
+  const fits = rangeTest(to);
+  return (value) => (!fits(value) ? undefined : to.kind === 'bigint' ? value : Number(value));
+}
+
+function fromString(to: DataType, zone: TimeZone): (text: string) => Value | undefined {
+  if (isIntegral(to)) {
+    const narrow = integralOf(to);
+    return (text) => (/^[+-]?\d+$/.test(trimAll(text)) ? narrow(BigInt(trimAll(text))) : undefined);
+  }
+  switch (to.kind) {
+    case 'boolean':
+      return (text) => BOOLEAN_WORDS.get(trimAll(text).toLowerCase());
+    case 'double':
+      return parseDouble;
+    case 'float':
+      return (text) => (parseDouble(text) === undefined ? undefined : Math.fround(parseDouble(text)!));
+    case 'binary':
+      return (text) => new TextEncoder().encode(text);
+    case 'date':
+      return parseDate;
+    case 'timestamp':
+      return (text) => parseTimestamp(text, zone);
+    case 'timestamp_ntz':
+      return parseLocalTimestamp;
+    case 'decimal':
+      return (text) => {
+        const parsed = parseDecimal(trimAll(text));
+        const result = parsed && fitDecimal(parsed, to);
+        if (parsed && result === undefined) throw decimalOutOfRange(text, to);
+        return result;
+      };
+    default:
+      throw unsupported(`A cast from STRING to ${typeSql(to)}`);
+  }
+}
+
+/** Numbers, booleans and timestamps (as seconds) on their way to an exact number. */
+function exactValueOf(from: DataType): (value: never) => ParsedDecimal | undefined {
+  if (isFloating(from)) return (value: number) => parseDecimal(String(value));
+  const scale = from.kind === 'decimal' ? from.scale : from.kind === 'timestamp' ? 6 : 0;
+  return (value: number | bigint | boolean) => ({ unscaled: BigInt(value), scale });
+}
+
+function toNumeric(from: DataType, to: DataType, zone: TimeZone): Attempt {
+  const scale = from.kind === 'decimal' ? from.scale : from.kind === 'timestamp' ? 6 : 0;
+  if (isFloating(to)) {
+    const round = to.kind === 'float' ? Math.fround : Number;
+    return scale === 0
+      ? (value: number | bigint) => round(Number(value))
+      : (value: bigint) => round(decimalToDouble(value, scale));
+  }
+  if (to.kind === 'decimal') {
+    const exact = exactValueOf(from);
+    return (value: never) => {
+      const parsed = exact(value);
+      const result = parsed ? fitDecimal(parsed, to) : null;
+      if (result === undefined) throw decimalOutOfRange(formatValue(value, from, zone), to);
+      return result;
+    };
+  }
+  const narrow = integralOf(to);
+  // 2^63 is the double nearest to the largest BIGINT, and Spark lets it through.
+  if (isFloating(from))
+    return (value: number) =>
+      Number.isFinite(value) ? narrow(value === 2 ** 63 ? 2n ** 63n - 1n : BigInt(Math.trunc(value))) : undefined;
+  if (from.kind === 'timestamp') return (value: bigint) => narrow(floorDiv(value, MICROS_PER_SECOND));
+  return (value: number | bigint | boolean) => narrow(BigInt(value) / pow10(scale));
+}
+
+function betweenDatetimes(from: DataType, to: DataType, zone: TimeZone): Attempt {
+  const toLocal = (value: number | bigint) =>
+    typeof value === 'number' ? microsOfDay(value) : from.kind === 'timestamp' ? zone.toLocal(value) : value;
+  if (to.kind === 'date') return (value: bigint) => dayOfMicros(toLocal(value));
+  const fits = rangeTest(to);
+  return (value: number | bigint) => {
+    const micros = to.kind === 'timestamp' ? zone.fromLocal(toLocal(value)) : toLocal(value);
+    return fits(micros) ? micros : undefined;
+  };
+}
+
+function secondsToTimestamp(from: DataType, to: DataType): Attempt {
+  const fits = rangeTest(to);
+  const scale = from.kind === 'decimal' ? from.scale : 0;
+  return (value: number | bigint) => {
+    if (!Number.isFinite(Number(value))) return undefined;
+    const micros = isFloating(from)
+      ? BigInt(Math.trunc(Number(value) * 1e6))
+      : (BigInt(value) * MICROS_PER_SECOND) / pow10(scale);
+    return fits(micros) ? micros : undefined;
+  };
+}
+
+function attemptOf(from: DataType, to: DataType, zone: TimeZone): Attempt {
+  if (to.kind === 'string') return (value: Value) => formatValue(value, from, zone);
+  if (from.kind === 'string') return fromString(to, zone);
+  if (to.kind === 'boolean') return (value: number | bigint) => Number(value) !== 0;
+  if (isDatetime(from) && isDatetime(to)) return betweenDatetimes(from, to, zone);
+  if (to.kind === 'timestamp') return secondsToTimestamp(from, to);
+  if (isNumeric(to) && !from.kind.endsWith('Interval')) return toNumeric(from, to, zone);
+  throw unsupported(`A cast from ${typeSql(from)} to ${typeSql(to)}`);
+}
+
+function betweenNested(from: DataType, to: DataType, convert: (from: DataType, to: DataType) => Converter): Converter {
+  const targets = childTypes(to);
+  const children = childTypes(from).map((child, i) => convert(child, targets[i]));
+  const child = (value: Value, index: number) => (value === null ? null : children[index](value));
+  if (from.kind === 'map') return (map) => (map as MapValue).map((entry) => entry.map(child));
+  return (values) => (values as Value[]).map(from.kind === 'array' ? (element) => child(element, 0) : child);
+}
+
+/** Converts a value that is not NULL. With `orNull`, what cannot be converted becomes NULL, also inside nested values. */
+export function converterOf(from: DataType, to: DataType, zone: TimeZone, orNull = false): Converter {
+  if (from.kind === 'void' || sameType(from, to)) return (value) => value;
+  if (isNested(to)) return betweenNested(from, to, (a, b) => converterOf(a, b, zone, orNull));
+  const attempt = attemptOf(from, to, zone) as (value: Value) => Value | undefined;
+  if (orNull) {
+    return (value) => {
+      try {
+        return attempt(value) ?? null;
+      } catch (error) {
+        if (error instanceof SqlError) return null;
+        throw error;
+      }
+    };
+  }
+  return (value) => {
+    const result = attempt(value);
+    if (result !== undefined) return result;
+    const isMalformed = from.kind === 'string' || (to.kind === 'timestamp' && !Number.isFinite(Number(value)));
+    const problem = isMalformed ? `is not a valid ${typeSql(to)}` : `does not fit ${typeSql(to)}`;
+    throw new SqlError(
+      isMalformed ? 'CAST_INVALID_INPUT' : 'CAST_OVERFLOW',
+      `The value ${valueSql(value, from, zone)} ${problem}. try_cast gives NULL instead.`,
+    );
+  };
+}

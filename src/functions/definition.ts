@@ -1,0 +1,166 @@
+// What a SQL function declares. Analysis, constant folding, kernels, documentation and tests all read these entries.
+import type { TimeZone } from '../core/time-zone.js';
+import type { DataType } from '../core/types.js';
+import type { Value } from '../core/values.js';
+import type { Code, Emitter, Operand } from './code.js';
+
+/** What is known of an argument before any row is read. `constant` is undefined unless the argument is foldable. */
+export type Argument = Readonly<{ type: DataType; nullable: boolean; constant?: Value; isLiteral?: boolean }>;
+
+/** A call whose arguments have been cast to its parameters. */
+export type BoundCall = Readonly<{ args: readonly Argument[]; type: DataType; zone: TimeZone }>;
+
+/** A family of types. `convert` gives the member to which another type is implicitly cast, if there is one. */
+export type TypeClass = Readonly<{
+  name: string;
+  accepts(type: DataType): boolean;
+  convert?(type: DataType): DataType | undefined;
+}>;
+
+/** A list accepts any of its members, and otherwise casts to the first that it can. */
+export type Parameter = DataType | TypeClass | readonly (DataType | TypeClass)[];
+
+export interface Signature {
+  params: readonly Parameter[];
+  /** How many of `params` may be left out at the end. */
+  optional?: number;
+  /** The parameter of any further arguments. */
+  rest?: Parameter;
+  /** Runs after the parameters matched: the types to cast the arguments to, or undefined to reject them. */
+  coerce?(args: readonly Argument[]): readonly DataType[] | undefined;
+  /** Sees the arguments after their casts. It throws when it finds them wrong. */
+  returns: DataType | ((args: readonly Argument[]) => DataType);
+  /** By default the result may be NULL. 'withArguments' means only when an argument is. */
+  nullable?: 'never' | 'withArguments' | ((args: readonly Argument[]) => boolean);
+}
+
+export type Implementation = (...values: never[]) => Value;
+export type Evaluator = (row: number) => Value;
+/** What the evaluator of a lambda argument gives. */
+export type LambdaValue = (...values: Value[]) => Value;
+/** Rows reach an evaluator in order, so a function may keep state as long as it starts afresh with each partition. */
+export type RowContext = { readonly partition: number };
+
+/** Has exactly one of `scalar`, `bind` and `bindLazy`. */
+export interface ScalarOverload extends Signature {
+  /** The exact implementation. Unless `seesNulls`, a NULL argument gives NULL without a call. */
+  scalar?: Implementation;
+  /** Makes the implementation, when that depends on types, constants or the time zone. */
+  bind?(call: BoundCall): Implementation;
+  /** For functions that decide which arguments to evaluate, take lambdas or depend on the row's place. */
+  bindLazy?(call: BoundCall, args: readonly Evaluator[], context: RowContext): Evaluator;
+  seesNulls?: true;
+  /** Inline code for arguments that are not NULL, or undefined where only the exact tier will do. It gives no NULL. */
+  emit?(operands: readonly Operand[], emitter: Emitter, call: BoundCall): Code | Operand | undefined;
+  /** Declares that no input makes it throw, which lets the optimizer move it ahead of a guard. */
+  neverFails?: true | ((call: Omit<BoundCall, 'zone'>) => boolean);
+}
+
+interface Described {
+  name: string;
+  aliases?: readonly string[];
+  /** One or two sentences. Absent for functions that only the engine calls. */
+  doc?: string;
+  /** Expression to its result as CAST(... AS STRING) gives it, or `NULL`. Tests run them. */
+  examples?: Readonly<Record<string, string>>;
+  /** Spark's name for a column that holds this call; by default `name(a, b)`. */
+  display?(args: readonly string[], nameAsWritten: string): string;
+}
+
+export interface ScalarFunction extends Described {
+  kind: 'scalar';
+  /** The first that fits without a cast is taken, and otherwise the first that fits with casts. */
+  overloads: readonly ScalarOverload[];
+  nondeterministic?: true;
+  /** Its cost is not bounded by the size of its arguments, so it runs on a worker and is not folded. */
+  costly?: true;
+  /** Depends on the session's time zone even when no argument or result is a TIMESTAMP. */
+  usesZone?: true;
+  /** The parameter types of the lambda at `position`, given the other arguments; undefined if that is no lambda's place. */
+  lambdaParameters?(
+    types: readonly (DataType | undefined)[],
+    position: number,
+    count: number,
+  ): readonly DataType[] | undefined;
+  /** Two arguments that may swap. */
+  commutative?: true;
+}
+
+/** Builds expressions for a function that is defined by others. `E` is opaque here. */
+export interface Builder<E> {
+  call(name: string, ...args: E[]): E;
+  /** `call` for lists that may be too long to spread. */
+  apply(name: string, args: readonly E[]): E;
+  cast(value: E, type: DataType): E;
+  literal(value: Value, type: DataType): E;
+  describe(value: E): Argument;
+}
+
+/** What the statement being analyzed supplies. */
+export interface Occasion<E> {
+  /** The statement's start, as a TIMESTAMP. A cache of a plan that holds it is a snapshot. */
+  now(): E;
+  /** The statement's date in the session's zone. */
+  today(): E;
+  /** A fresh BIGINT seed. */
+  seed(): E;
+  setting(name: string): string | undefined;
+  /** Reads a type, or a list of columns as a struct. */
+  parseSchema(text: string): DataType;
+}
+
+export interface Macro extends Described {
+  kind: 'macro';
+  arity: readonly [min: number, max: number];
+  /** `occasion` is absent only in calls that the optimizer makes. */
+  expand<E>(args: readonly E[], build: Builder<E>, occasion?: Occasion<E>): E;
+}
+
+/** Sees the rows of one group in their input order. */
+export interface Accumulator {
+  add(...values: never[]): void;
+  /** May be called between additions, and must not share state that later additions change. */
+  result(): Value;
+}
+
+export interface AggregateOverload extends Signature {
+  /** Unless `seesNulls`, rows with a NULL argument are skipped. */
+  bind(call: BoundCall): () => Accumulator;
+  seesNulls?: true;
+  /** The same result from simpler aggregates, which run in parallel and roll up from a cache. */
+  decompose?<E>(args: readonly E[], build: Builder<E>, type: DataType): E;
+}
+
+export interface AggregateFunction extends Described {
+  kind: 'aggregate';
+  overloads: readonly AggregateOverload[];
+  /** The one-argument aggregate that turns results for parts of a group into the group's. */
+  rollup?: string;
+  /** Repeating a row changes nothing. */
+  ignoresDuplicates?: true;
+}
+
+export type FunctionDefinition = ScalarFunction | Macro | AggregateFunction;
+
+/** A function with one overload may spell it inline. */
+type Spelled<F extends { overloads: readonly unknown[] }> =
+  Omit<F, 'kind'> | (Omit<F, 'kind' | 'overloads'> & F['overloads'][number]);
+
+export const defineScalar = (entry: Spelled<ScalarFunction>): ScalarFunction => ({
+  ...entry,
+  kind: 'scalar',
+  overloads: 'overloads' in entry ? entry.overloads : [entry],
+});
+
+export const defineAggregate = (entry: Spelled<AggregateFunction>): AggregateFunction => ({
+  ...entry,
+  kind: 'aggregate',
+  overloads: 'overloads' in entry ? entry.overloads : [entry],
+});
+
+export const defineMacro = (entry: Omit<Macro, 'kind'>): Macro => ({ ...entry, kind: 'macro' });
+
+/** For overloads that give a value for all arguments that are not NULL. */
+export const TOTAL = { nullable: 'withArguments', neverFails: true } as const;
+export const firstType = (args: readonly Argument[]) => args[0].type;
+export const infix = (symbol: string) => (args: readonly string[]) => `(${args.join(` ${symbol} `)})`;

@@ -1,0 +1,139 @@
+// Comparisons, IN and BETWEEN.
+import { compareBytes, equalBytes } from '../../columnar/text-set.js';
+import { BOOLEAN, type DataType, isFloating, isNested, isNumberLike, isOrderable, isText } from '../../core/types.js';
+import { comparatorOf, compareDoubles, groupingKey, type Value } from '../../core/values.js';
+import { type Code, type Emitter, js, type Operand, textArguments } from '../code.js';
+import { ANY, commonType, toCommonType } from '../coercion.js';
+import { type Argument, defineMacro, defineScalar, infix, TOTAL } from '../definition.js';
+import { decimalOperands } from './numeric-operands.js';
+
+/** Structs compare by position, whatever their fields are called. */
+function comparableTypes(args: readonly Argument[]): DataType[] | undefined {
+  const [first] = args.map(({ type }) => type);
+  const named = (type: DataType): DataType =>
+    type.kind === 'struct' && first.kind === 'struct'
+      ? { ...type, fields: type.fields.map((child, i) => ({ ...child, name: first.fields[i]?.name ?? '' })) }
+      : type;
+  const common = commonType(decimalOperands(args) ?? args.map(({ type }) => named(type)));
+  return common && isOrderable(common) ? args.map(() => common) : undefined;
+}
+
+function emitComparison(symbol: Code, [a, b]: readonly Operand[], type: DataType, emitter: Emitter): Code | undefined {
+  if (isText(type)) {
+    const texts = js`${textArguments(a)}, ${textArguments(b)}`;
+    return symbol === EQUALS
+      ? js`${emitter.constant(equalBytes)}(${texts})`
+      : js`${emitter.constant(compareBytes)}(${texts}) ${symbol} 0`;
+  }
+  if (!isNumberLike(type)) return undefined;
+  const plain = js`${a.value} ${symbol} ${b.value}`;
+  if (!isFloating(type)) return plain;
+  return js`${a.value} === ${a.value} && ${b.value} === ${b.value} ? ${plain} : ${emitter.constant(compareDoubles)}(${a.value}, ${b.value}) ${symbol} 0`;
+}
+
+const EQUALS = js`===`;
+const COMPARISON = { params: [ANY, ANY], coerce: comparableTypes, returns: BOOLEAN, ...TOTAL } as const;
+
+const comparison = (
+  name: string,
+  symbol: Code,
+  holds: (order: number) => boolean,
+  meaning: string,
+  examples: Record<string, string>,
+) =>
+  defineScalar({
+    name,
+    doc: `Whether the left value is ${meaning} the right one.`,
+    display: infix(name),
+    examples,
+    ...COMPARISON,
+    ...(symbol === EQUALS && { aliases: ['=='], commutative: true }),
+    bind({ args }) {
+      const compare = comparatorOf(args[0].type);
+      return (a: Value, b: Value) => holds(compare(a, b));
+    },
+    emit: (operands, emitter, { args }) => emitComparison(symbol, operands, args[0].type, emitter),
+  });
+
+export const comparisons = [
+  comparison('=', EQUALS, (order) => order === 0, 'equal to', {
+    "'a' = 'A'": 'false',
+    '1 = 1.0': 'true',
+    "CAST('NaN' AS DOUBLE) = CAST('NaN' AS DOUBLE)": 'true',
+  }),
+  comparison('<', js`<`, (order) => order < 0, 'less than', { "'Z' < 'a'": 'true', '1 < NULL': 'NULL' }),
+  comparison('<=', js`<=`, (order) => order <= 0, 'at most', { '2 <= 2': 'true' }),
+  comparison('>', js`>`, (order) => order > 0, 'greater than', { "CAST('NaN' AS DOUBLE) > 1e308": 'true' }),
+  comparison('>=', js`>=`, (order) => order >= 0, 'at least', { "DATE '2024-01-01' >= '2023-12-31'": 'true' }),
+];
+
+export const notEqual = defineMacro({
+  name: '!=',
+  aliases: ['<>'],
+  doc: 'Whether two values differ.',
+  arity: [2, 2],
+  display: (args) => `(NOT ${infix('=')(args)})`,
+  expand: (args, { call }) => call('not', call('=', ...args)),
+  examples: { '1 <> 2': 'true' },
+});
+
+export const nullSafeEqual = defineScalar({
+  name: '<=>',
+  aliases: ['equal_null'],
+  doc: 'Like `=`, but NULL equals NULL and differs from all else.',
+  commutative: true,
+  display: (args, name) => (name === '<=>' ? infix(name)(args) : `equal_null(${args.join(', ')})`),
+  ...COMPARISON,
+  nullable: 'never',
+  seesNulls: true,
+  bind({ args }) {
+    const compare = comparatorOf(args[0].type);
+    return (a: Value, b: Value) => (a === null || b === null ? a === b : compare(a, b) === 0);
+  },
+  examples: { 'NULL <=> NULL': 'true', '1 <=> NULL': 'false' },
+});
+
+export const between = defineMacro({
+  name: 'between',
+  doc: 'Whether a value lies in a range, ends included.',
+  arity: [3, 3],
+  expand: ([value, low, high], { call }) => call('and', call('>=', value, low), call('<=', value, high)),
+  examples: { '3 BETWEEN 1 AND 3': 'true' },
+});
+
+export const isIn = defineScalar({
+  name: 'in',
+  doc: 'Whether a value equals one in a list. Without a match, a NULL in the list gives NULL.',
+  display: ([value, ...list]) => `(${value} IN (${list.join(', ')}))`,
+  params: [ANY],
+  rest: ANY,
+  returns: BOOLEAN,
+  ...TOTAL,
+  coerce: (args) =>
+    args[0].type.kind === 'struct'
+      ? comparableTypes(args.map(({ type }) => ({ type, nullable: true })))
+      : toCommonType(args),
+  bindLazy({ args }, [tested, ...list]) {
+    const { type } = args[0];
+    const keyOf = (value: Value) =>
+      value !== null && (isNested(type) || type.kind === 'binary') ? groupingKey(value, type) : value;
+    const constants = new Set(
+      args.slice(1).flatMap(({ constant }) => (constant === undefined ? [] : [keyOf(constant)])),
+    );
+    const others = list.filter((_, i) => args[i + 1].constant === undefined);
+    const compare = comparatorOf(type);
+    return (row) => {
+      const value = tested(row);
+      if (value === null) return list.length > 0 ? null : false;
+      if (constants.has(keyOf(value))) return true;
+      let sawNull = constants.has(null);
+      for (const other of others) {
+        const candidate = other(row);
+        if (candidate === null) sawNull = true;
+        else if (compare(value, candidate) === 0) return true;
+      }
+      return sawNull ? null : false;
+    };
+  },
+  examples: { '2 IN (1, 2)': 'true', '3 IN (1, NULL)': 'NULL' },
+});

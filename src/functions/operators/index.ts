@@ -1,0 +1,5 @@
+export * from './access.js';
+export * from './arithmetic.js';
+export * from './comparison.js';
+export * from './conditional.js';
+export * from './logic.js';

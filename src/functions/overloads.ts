@@ -1,0 +1,89 @@
+// Choosing the overload of a call, and the casts that its arguments need.
+import { SqlError } from '../core/errors.js';
+import { type DataType, sameType, typeSql } from '../core/types.js';
+import { canPassAs } from './coercion.js';
+import type { Argument, Parameter, Signature, TypeClass } from './definition.js';
+
+export type Match = Readonly<{ overload: number; types: readonly DataType[] }>;
+
+const choicesOf = (parameter: Parameter) => [parameter].flat() as (DataType | TypeClass)[];
+const parameterAt = (signature: Signature, index: number) => signature.params[index] ?? signature.rest!;
+
+/** The type that an argument takes on for `parameter`. */
+function typeFor(type: DataType, parameter: Parameter, mayCast: boolean): DataType | undefined {
+  const choices = choicesOf(parameter);
+  if (choices.some((choice) => ('accepts' in choice ? choice.accepts(type) : sameType(choice, type)))) return type;
+  for (const choice of mayCast ? choices : []) {
+    const converted = 'accepts' in choice ? choice.convert?.(type) : canPassAs(type, choice) ? choice : undefined;
+    if (converted) return converted;
+  }
+  return undefined;
+}
+
+function fitAll(signature: Signature, args: readonly Argument[], mayCast: boolean): readonly DataType[] | undefined {
+  const types = args.map((arg, i) => typeFor(arg.type, parameterAt(signature, i), mayCast));
+  if (!types.every((type) => type !== undefined)) return undefined;
+  return signature.coerce
+    ? signature.coerce(args.map((arg, i) => (types[i] === arg.type ? arg : { type: types[i], nullable: arg.nullable })))
+    : types;
+}
+
+const arityOf = ({ params, optional = 0, rest }: Signature) =>
+  [params.length - optional, rest ? Number.POSITIVE_INFINITY : params.length] as const;
+
+export function wrongArgumentCount(name: string, [min, max]: readonly [number, number], count: number): SqlError {
+  const expected = min === max ? `${min}` : Number.isFinite(max) ? `${min} to ${max}` : `at least ${min}`;
+  return new SqlError(
+    'WRONG_NUM_ARGS.WITHOUT_SUGGESTION',
+    `\`${name}\` takes ${expected} arguments, but got ${count}.`,
+  );
+}
+
+function mismatch(name: string, candidates: readonly Signature[], args: readonly Argument[]): SqlError {
+  const index = args.findIndex((arg, i) =>
+    candidates.every((signature) => !typeFor(arg.type, parameterAt(signature, i), true)),
+  );
+  if (index < 0) {
+    const condition = /^\w/.test(name) ? 'DATATYPE_MISMATCH.DATA_DIFF_TYPES' : 'DATATYPE_MISMATCH.BINARY_OP_DIFF_TYPES';
+    return new SqlError(
+      condition,
+      `\`${name}\` cannot take arguments of types ${args.map(({ type }) => typeSql(type)).join(', ')} together.`,
+    );
+  }
+  const wanted = candidates
+    .flatMap((signature) => choicesOf(parameterAt(signature, index)))
+    .map((choice) => ('accepts' in choice ? choice.name : typeSql(choice)));
+  return new SqlError(
+    'DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE',
+    `Argument ${index + 1} of \`${name}\` must be ${[...new Set(wanted)].join(' or ')}, but is ${typeSql(args[index].type)}.`,
+  );
+}
+
+export function matchOverload(name: string, overloads: readonly Signature[], args: readonly Argument[]): Match {
+  const candidates = overloads.filter(
+    (signature) => args.length >= arityOf(signature)[0] && args.length <= arityOf(signature)[1],
+  );
+  if (candidates.length === 0) {
+    const arities = overloads.map(arityOf);
+    throw wrongArgumentCount(
+      name,
+      [Math.min(...arities.map(([min]) => min)), Math.max(...arities.map(([, max]) => max))],
+      args.length,
+    );
+  }
+  for (const mayCast of [false, true]) {
+    for (const signature of candidates) {
+      const types = fitAll(signature, args, mayCast);
+      if (types) return { overload: overloads.indexOf(signature), types };
+    }
+  }
+  throw mismatch(name, candidates, args);
+}
+
+export const resultType = ({ returns }: Signature, args: readonly Argument[]) =>
+  typeof returns === 'function' ? returns(args) : returns;
+
+export function isResultNullable({ nullable }: Signature, args: readonly Argument[]): boolean {
+  if (typeof nullable === 'function') return nullable(args);
+  return nullable === 'withArguments' ? args.some((arg) => arg.nullable) : nullable !== 'never';
+}

@@ -1,0 +1,41 @@
+// All built-in functions, by name.
+import * as aggregate from './aggregate/index.js';
+import * as cast from './cast/index.js';
+import * as collection from './collection/index.js';
+import * as datetime from './datetime/index.js';
+import type { AggregateFunction, FunctionDefinition, ScalarFunction } from './definition.js';
+import * as formats from './formats/index.js';
+import * as generator from './generator/index.js';
+import * as math from './math/index.js';
+import * as operators from './operators/index.js';
+import * as string from './string/index.js';
+import * as system from './system/index.js';
+import * as window from './window/index.js';
+
+/** Each index exports definitions, or lists of them, and nothing else. */
+const FAMILIES: readonly Record<string, FunctionDefinition | readonly FunctionDefinition[]>[] = [
+  aggregate,
+  cast,
+  collection,
+  datetime,
+  formats,
+  generator,
+  math,
+  operators,
+  string,
+  system,
+  window,
+];
+
+export const FUNCTIONS: readonly FunctionDefinition[] = FAMILIES.flatMap((family) => Object.values(family).flat());
+
+const byName = new Map(
+  FUNCTIONS.flatMap((definition) => [definition.name, ...(definition.aliases ?? [])].map((name) => [name, definition])),
+);
+
+export const findFunction = (name: string) => byName.get(name.toLowerCase());
+export const publicFunctionNames = () => [...byName].filter(([, definition]) => definition.doc).map(([name]) => name);
+
+// For calls that are already resolved.
+export const scalarFunction = (name: string) => byName.get(name) as ScalarFunction;
+export const aggregateFunction = (name: string) => byName.get(name) as AggregateFunction;
