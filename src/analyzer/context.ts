@@ -1,0 +1,63 @@
+// What the analyzer works in: the names that were loaded for a statement, and the scopes that it is inside.
+import type { Settings } from '../core/settings.js';
+import type { Column, Expr, Literal } from '../logical/expression.js';
+import type { Origin, Plan } from '../logical/plan.js';
+import type { CommonTable, QualifiedName, Query, TableQuery, Term } from '../logical/syntax.js';
+import type { FileTable } from '../logical/table.js';
+
+/** What a table name stands for. */
+export type Resolved = Readonly<{ qualifier: QualifiedName; origin: Origin }> &
+  (
+    | Readonly<{ kind: 'table'; table: FileTable }>
+    | Readonly<{ kind: 'view'; query: Query; columns?: readonly string[]; names: Names; parameters: Parameters }>
+  );
+
+/** Answers from what was loaded before the analysis, and throws for a name that could not be loaded. */
+export type Names = (table: TableQuery) => Resolved;
+
+export type Parameters = ReadonlyMap<string | number, Literal>;
+
+/** A column as a query can name it. A hidden one needs its qualifier, as the keys of a USING join do. */
+export type ScopeColumn = Readonly<{ name: string; qualifier: QualifiedName; column: Column; hidden?: boolean }>;
+
+/** An analyzed query. Its plan may give more columns than it shows. */
+export type Relation = Readonly<{ plan: Plan; columns: readonly ScopeColumn[] }>;
+
+/** The query around a subquery, and the arguments that the subquery has taken from it so far. */
+export type Correlation = Readonly<{ resolve(parts: QualifiedName): Expr | undefined; args: Expr[] }>;
+
+export type Context = Readonly<{
+  names: Names;
+  settings: Settings;
+  parameters: Parameters;
+  /** When the statement began, in microseconds. */
+  startTime: bigint;
+  /** The seed for a call that names none. It is the same each time one call is analyzed, as in a CTE used twice. */
+  seedFor(call: object): bigint;
+  /** By lower-case name, each with the context of its definition. */
+  commonTables: ReadonlyMap<string, Readonly<{ table: CommonTable; context: Context }>>;
+  outer?: Correlation;
+  /** Passed in, since expressions and queries contain each other. */
+  analyzeQuery(query: Query, context: Context): Relation;
+}>;
+
+export const sameName = (a: string, b: string) => a === b || a.toLowerCase() === b.toLowerCase();
+export const visibleColumns = ({ columns }: Pick<Relation, 'columns'>) => columns.filter(({ hidden }) => !hidden);
+export const scopeOf = (columns: readonly Column[], qualifier: QualifiedName = []): ScopeColumn[] =>
+  columns.map((column) => ({ name: column.name, qualifier, column }));
+export const zoneOf = (context: Context) => () => context.settings.get('spark.sql.session.timeZone');
+
+export type Scope = Readonly<{
+  context: Context;
+  columns: readonly ScopeColumn[];
+  /** Replaces the search of `columns` outside aggregate functions, for clauses that also see aliases. */
+  find?(parts: QualifiedName): Expr | undefined;
+  /** The parameters of the enclosing lambdas, outermost first. */
+  variables?: readonly Readonly<{ name: string; expr: Expr }>[];
+}>;
+
+/** Passed to the parts of expression analysis that recurse into it. */
+export type Resolver = Readonly<{
+  resolveTerm(term: Term, scope: Scope): Expr;
+  resolveCondition(term: Term, scope: Scope, clause: 'FILTER'): Expr;
+}>;

@@ -1,0 +1,129 @@
+// Relations without an input: tables, views, inline tables and table functions.
+import { SqlError } from '../core/errors.js';
+import { BIGINT, field, typeSql } from '../core/types.js';
+import { commonType } from '../functions/coercion.js';
+import { wrongArgumentCount } from '../functions/overloads.js';
+import { builderFor } from '../logical/build.js';
+import { ownName } from '../logical/column-names.js';
+import { evaluateConstant } from '../logical/evaluate.js';
+import { newColumn } from '../logical/expression.js';
+import { outputOf, type Plan } from '../logical/plan.js';
+import type { TableQuery, Term } from '../logical/syntax.js';
+import { type Context, type Relation, type Resolved, scopeOf, zoneOf } from './context.js';
+import { resolveConstant } from './expressions.js';
+import { castColumns, renamed } from './output.js';
+
+function expand(resolved: Resolved, context: Context): Plan {
+  if (resolved.kind === 'table') {
+    const { table } = resolved;
+    return {
+      kind: 'Scan',
+      inputs: [],
+      table,
+      output: table.schema.map(newColumn),
+      ordinals: table.schema.map((_, i) => i),
+    };
+  }
+  try {
+    const inner = {
+      ...context,
+      names: resolved.names,
+      parameters: resolved.parameters,
+      commonTables: new Map(),
+      outer: undefined,
+    };
+    return castColumns(renamed(context.analyzeQuery(resolved.query, inner), [], resolved.columns), undefined, context);
+  } catch (error) {
+    // Its place is in the view's text, not in this statement's.
+    if (error instanceof SqlError)
+      throw new SqlError(error.condition, `In the view ${resolved.qualifier.at(-1)}: ${error.reason}`);
+    throw error;
+  }
+}
+
+export function analyzeTable(query: TableQuery, context: Context): Relation {
+  const common = query.name.length === 1 ? context.commonTables.get(query.name[0].toLowerCase()) : undefined;
+  if (common) {
+    const { name, columns, query: definition, span } = common.table;
+    return renamed(context.analyzeQuery(definition, common.context), [name], columns, span);
+  }
+  const resolved = context.names(query);
+  const plan: Plan = {
+    kind: 'View',
+    inputs: [expand(resolved, context)],
+    name: resolved.qualifier.join('.'),
+    origin: resolved.origin,
+  };
+  return { plan, columns: scopeOf(outputOf(plan), resolved.qualifier) };
+}
+
+export function analyzeValues(rows: readonly Term[], context: Context): Relation {
+  const terms = rows.map((row) => (row.kind === 'Struct' ? row.fields : [row]));
+  const cells = terms.map((row, i) => {
+    if (row.length !== terms[0].length) {
+      throw new SqlError(
+        'INVALID_INLINE_TABLE.NUM_COLUMNS_MISMATCH',
+        `Row ${i + 1} has ${row.length} values, but the first has ${terms[0].length}.`,
+        rows[i].span,
+      );
+    }
+    return row.map((term) => {
+      const expr = resolveConstant(term, context);
+      if (!expr)
+        throw new SqlError(
+          'INVALID_INLINE_TABLE.CANNOT_EVALUATE_EXPRESSION_IN_INLINE_TABLE',
+          'VALUES can hold only constants.',
+          term.span,
+        );
+      return expr;
+    });
+  });
+  const output = terms[0].map((term, i) => {
+    const types = cells.map((row) => row[i].type);
+    const type = commonType(types);
+    if (!type)
+      throw new SqlError(
+        'INVALID_INLINE_TABLE.INCOMPATIBLE_TYPES_IN_INLINE_TABLE',
+        `Column ${i + 1} mixes ${[...new Set(types.map(typeSql))].join(' and ')}.`,
+      );
+    return newColumn(
+      field(
+        ownName(term) ?? `col${i + 1}`,
+        type,
+        cells.some((row) => row[i].nullable),
+      ),
+    );
+  });
+  const { cast } = builderFor(zoneOf(context));
+  const values = cells.map((row) => row.map((cell, i) => evaluateConstant(cast(cell, output[i].type))));
+  return { plan: { kind: 'Values', inputs: [], output, rows: values }, columns: scopeOf(output) };
+}
+
+export function analyzeTableFunction(name: string, args: readonly Term[], context: Context): Relation {
+  if (name.toLowerCase() !== 'range')
+    throw new SqlError('UNRESOLVABLE_TABLE_VALUED_FUNCTION', `There is no table function \`${name}\`.`);
+  if (args.length < 1 || args.length > 4) throw wrongArgumentCount('range', [1, 4], args.length);
+  const values = args.map((term) => {
+    const expr = resolveConstant(term, context);
+    const value = expr && evaluateConstant(builderFor(zoneOf(context), term.span).cast(expr, BIGINT));
+    if (typeof value !== 'bigint')
+      throw new SqlError('UNEXPECTED_INPUT_TYPE', 'The arguments of `range` must be constant integers.', term.span);
+    return value;
+  });
+  const [start, end, step = 1n, partitions] = values.length === 1 ? [0n, values[0]] : values;
+  if (step === 0n || partitions < 1n)
+    throw new SqlError('FAILED_FUNCTION_CALL', '`range` needs a step that is not 0, and at least one partition.');
+  const output = [newColumn(field('id', BIGINT, false))];
+  return {
+    plan: {
+      kind: 'Range',
+      inputs: [],
+      output,
+      start,
+      end,
+      step,
+      partitionCount: partitions ? Number(partitions) : undefined,
+    },
+    columns: scopeOf(output),
+  };
+}

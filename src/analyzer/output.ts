@@ -1,0 +1,52 @@
+// Shaping the columns that a relation gives.
+import { type Span, SqlError } from '../core/errors.js';
+import type { DataType } from '../core/types.js';
+import { builderFor } from '../logical/build.js';
+import { type Expr, isPassed, type Named, named, passed } from '../logical/expression.js';
+import { keepColumns, type Plan, project } from '../logical/plan.js';
+import type { QualifiedName } from '../logical/syntax.js';
+import { type Context, type Relation, visibleColumns, zoneOf } from './context.js';
+
+/** Columns keep their id where they can, but no id appears twice. */
+export function namedItems(items: readonly Readonly<{ name: string; expr: Expr }>[]): Named[] {
+  const used = new Set<number>();
+  return items.map(({ name, expr }) => {
+    if (expr.kind !== 'Column' || expr.name !== name || used.has(expr.id)) return named(expr, name);
+    used.add(expr.id);
+    return passed(expr);
+  });
+}
+
+/** A plan that gives exactly the relation's visible columns, cast to `types` if those are given. */
+export function castColumns(relation: Relation, types: readonly DataType[] | undefined, context: Context): Plan {
+  const { cast } = builderFor(zoneOf(context));
+  const items = namedItems(
+    visibleColumns(relation).map(({ name, column }, i) => ({ name, expr: types ? cast(column, types[i]) : column })),
+  );
+  return items.every(isPassed)
+    ? keepColumns(
+        relation.plan,
+        items.map(({ column }) => column),
+      )
+    : project(relation.plan, items);
+}
+
+export function renamed(
+  relation: Relation,
+  qualifier: QualifiedName,
+  names?: readonly string[],
+  span?: Span,
+): Relation {
+  const columns = visibleColumns(relation);
+  if (names && names.length !== columns.length) {
+    throw new SqlError(
+      'ASSIGNMENT_ARITY_MISMATCH',
+      `${names.length} column names are given for ${columns.length} columns.`,
+      span,
+    );
+  }
+  return {
+    plan: relation.plan,
+    columns: columns.map(({ name, column }, i) => ({ name: names?.[i] ?? name, qualifier, column })),
+  };
+}

@@ -1,0 +1,101 @@
+// Canonical forms. Equal keys mean equal results: names and column ids are gone, and commutative operands are sorted.
+// Long keys are SHA-256 digests, so they are compared in place of the trees.
+import { hash } from 'node:crypto';
+import { foldUp } from '../core/tree.js';
+import { isNumeric, typeSql } from '../core/types.js';
+import { identityKey } from '../core/values.js';
+import { scalarFunction } from '../functions/registry.js';
+import type { Column, Expr } from './expression.js';
+import { expressionsOf, outputOf, type Plan } from './plan.js';
+
+const MAX_PLAIN_LENGTH = 160;
+
+export const digest = (text: string) => hash('sha256', text, 'base64url');
+
+function orderedOperands(expr: Expr, keys: string[]): string[] {
+  if (expr.kind !== 'Call') return keys;
+  if (expr.name === 'in') return [keys[0], ...[...new Set(keys.slice(1))].sort()];
+  const isArithmetic = expr.name === '+' || expr.name === '*';
+  const maySwap = scalarFunction(expr.name).commutative && (!isArithmetic || isNumeric(expr.type));
+  return maySwap || expr.name === 'and' || expr.name === 'or' ? keys.sort() : keys;
+}
+
+function headOf(expr: Expr, columnKey: (column: Column) => string): string {
+  switch (expr.kind) {
+    case 'Literal':
+      return `${typeSql(expr.type)}:${identityKey(expr.value)}`;
+    case 'Column':
+      return columnKey(expr);
+    case 'Call':
+      return `${expr.name}/${expr.overload}:${typeSql(expr.type)}${expr.zone ? `@${expr.zone}` : ''}`;
+    case 'Aggregate':
+      return `${expr.name}/${expr.overload}:${typeSql(expr.type)}:${expr.distinct}:${expr.filtered}@${expr.zone ?? ''}`;
+    case 'Subquery':
+      return `${expr.mode}:${expr.testedCount}:${planKey(expr.plan)}`;
+    case 'Outer':
+      return `outer${expr.index}`;
+    case 'Lambda':
+      return `lambda${expr.slots}`;
+    case 'Variable':
+      return `variable${expr.slot}`;
+  }
+}
+
+const combineWith = (columnKey: (column: Column) => string) => (expr: Expr, inputs: string[]) => {
+  const key =
+    inputs.length === 0 ? headOf(expr, columnKey) : `${headOf(expr, columnKey)}(${orderedOperands(expr, inputs)})`;
+  return key.length > MAX_PLAIN_LENGTH ? digest(key) : key;
+};
+
+/** The key of an expression, with its columns named by `columnKey`. */
+export const expressionKeyWith = (expr: Expr, columnKey: (column: Column) => string) =>
+  foldUp(expr, combineWith(columnKey));
+
+const byId = combineWith(({ id }) => `#${id}`);
+const expressionKeys = new WeakMap<Expr, string>();
+
+/** Compares expressions within one plan. */
+export const expressionKey = (expr: Expr) => expressionKeys.get(expr) ?? foldUp(expr, byId, expressionKeys);
+
+export const uniqueExpressions = <E extends Expr>(exprs: readonly E[]): E[] => [
+  ...new Map(exprs.map((expr) => [expressionKey(expr), expr])).values(),
+];
+
+/** What defines a node apart from its inputs and expressions. */
+function traitsOf(plan: Plan): unknown {
+  switch (plan.kind) {
+    case 'Scan':
+      return [plan.table.identity, plan.ordinals];
+    case 'InMemoryRelation':
+      return [plan.relation.identity, plan.ordinals];
+    case 'Values':
+      return [plan.output.map(({ type }) => typeSql(type)), identityKey(plan.rows)];
+    case 'Range':
+      return `${[plan.start, plan.end, plan.step, plan.partitionCount, plan.output.length]}`;
+    case 'Join':
+      return plan.joinType;
+    case 'Aggregate':
+      return plan.groups.length;
+    case 'Sort':
+      return plan.keys.map(({ ascending, nullsFirst }) => [ascending, nullsFirst]);
+    case 'Limit':
+      return [plan.limit, plan.offset];
+    case 'Project':
+    case 'Filter':
+    case 'Union':
+    case 'View':
+      return null;
+  }
+}
+
+function combinePlan(plan: Plan, inputs: string[]): string {
+  if (plan.kind === 'View') return inputs[0];
+  const positions = new Map(plan.inputs.flatMap(outputOf).map(({ id }, position) => [id, `$${position}`]));
+  const exprs = expressionsOf(plan).map((expr) => expressionKeyWith(expr, ({ id }) => positions.get(id)!));
+  return digest(JSON.stringify([plan.kind, traitsOf(plan), exprs, inputs]));
+}
+
+const planKeys = new WeakMap<Plan, string>();
+
+/** Equal for plans that give the same columns in the same order from the same sources. */
+export const planKey = (plan: Plan): string => planKeys.get(plan) ?? foldUp(plan, combinePlan, planKeys);

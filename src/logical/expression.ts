@@ -1,0 +1,105 @@
+// Resolved expressions. Every node keeps its children in `inputs`.
+import type { Span } from '../core/errors.js';
+import { nodesOf, replaceNodes, someNode } from '../core/tree.js';
+import { BOOLEAN, type DataType, type Field } from '../core/types.js';
+import type { Value } from '../core/values.js';
+import type { Plan } from './plan.js';
+
+type Node<K extends string, Fields> = Readonly<
+  { kind: K; type: DataType; nullable: boolean; inputs: readonly Expr[] } & Fields
+>;
+
+export type SortOrder = Readonly<{ ascending: boolean; nullsFirst: boolean }>;
+export type SortKey = SortOrder & Readonly<{ expr: Expr }>;
+
+/** A volatile one is the clock or a fresh seed: analyzing the same text again gives another value. */
+export type Literal = Node<'Literal', { value: Value; isVolatile?: true }>;
+/** Identified by `id`; the name is for people. No plan gives one id twice. */
+export type Column = Node<'Column', { id: number; name: string }>;
+/** `zone` is set when the result may depend on the time zone. */
+export type Call = Node<'Call', { name: string; overload: number; zone?: string; span?: Span }>;
+/** Its inputs are the arguments and then, if `filtered`, the FILTER condition. */
+export type AggregateCall = Node<
+  'Aggregate',
+  { name: string; overload: number; distinct: boolean; filtered: boolean; zone?: string }
+>;
+/**
+ * Its inputs are the values that an IN tests and then the arguments: what `plan` uses of the enclosing query.
+ * So rewrites of the enclosing query need not look inside.
+ */
+export type Subquery = Node<'Subquery', { mode: 'scalar' | 'exists' | 'in'; plan: Plan; testedCount: number }>;
+/** An argument of the nearest enclosing subquery. In a physical plan, the result of one of the plan's subqueries. */
+export type Outer = Node<'Outer', { index: number }>;
+/** Its one input is the body, whose type it has. */
+export type Lambda = Node<'Lambda', { slots: readonly number[] }>;
+export type Variable = Node<'Variable', { slot: number }>;
+
+export type Expr = Literal | Column | Call | AggregateCall | Subquery | Outer | Lambda | Variable;
+
+/** An expression and the column that holds its result. */
+export type Named<E extends Expr = Expr> = Readonly<{ column: Column; expr: E }>;
+
+let lastColumnId = 0;
+
+export const newColumn = ({ name, type, nullable }: Field): Column => ({
+  kind: 'Column',
+  id: ++lastColumnId,
+  name,
+  type,
+  nullable,
+  inputs: [],
+});
+export const literal = (value: Value, type: DataType): Literal => ({
+  kind: 'Literal',
+  value,
+  type,
+  nullable: value === null,
+  inputs: [],
+});
+export const TRUE = literal(true, BOOLEAN);
+export const FALSE = literal(false, BOOLEAN);
+
+export const named = <E extends Expr>(expr: E, name: string): Named<E> => ({
+  column: newColumn({ name, type: expr.type, nullable: expr.nullable }),
+  expr,
+});
+export const passed = (column: Column): Named<Column> => ({ column, expr: column });
+export const isPassed = ({ column, expr }: Named) => expr.kind === 'Column' && expr.id === column.id;
+export const asNullable = (column: Column): Column => (column.nullable ? column : { ...column, nullable: true });
+
+export const isCall = (expr: Expr, name: string): expr is Call & { name: string } =>
+  expr.kind === 'Call' && expr.name === name;
+export const isLiteral = (expr: Expr, value: Value) => expr.kind === 'Literal' && expr.value === value;
+export const contains = (expr: Expr, kind: Expr['kind']) => someNode(expr, (node) => node.kind === kind);
+
+export const argumentsOf = (call: AggregateCall) => (call.filtered ? call.inputs.slice(0, -1) : call.inputs);
+
+/** The distinct columns that the expressions read. */
+export function columnsIn(exprs: readonly Expr[]): Column[] {
+  const columns = new Map<number, Column>();
+  for (const expr of exprs) for (const node of nodesOf(expr)) if (node.kind === 'Column') columns.set(node.id, node);
+  return [...columns.values()];
+}
+
+export const idsOf = (columns: readonly Column[]) => new Set(columns.map(({ id }) => id));
+export const readsOnly = (expr: Expr, ids: ReadonlySet<number>) =>
+  !someNode(expr, (node) => node.kind === 'Column' && !ids.has(node.id));
+
+export const substitute = (expr: Expr, byId: ReadonlyMap<number, Expr>): Expr =>
+  replaceNodes(expr, (node) => (node.kind === 'Column' ? byId.get(node.id) : undefined));
+
+export const definitionsOf = (items: readonly Named[]) => new Map(items.map(({ column, expr }) => [column.id, expr]));
+
+const operandsOf = (expr: Expr, name: string): Expr[] =>
+  isCall(expr, name) ? expr.inputs.flatMap((input) => operandsOf(input, name)) : [expr];
+
+export const conjunctsOf = (expr: Expr) => operandsOf(expr, 'and').filter((conjunct) => !isLiteral(conjunct, true));
+export const disjunctsOf = (expr: Expr) => operandsOf(expr, 'or');
+
+function connect(name: string, inputs: readonly Expr[], whenEmpty: Expr): Expr {
+  if (inputs.length <= 1) return inputs[0] ?? whenEmpty;
+  return { kind: 'Call', name, overload: 0, inputs, type: BOOLEAN, nullable: inputs.some((input) => input.nullable) };
+}
+
+export const allOf = (conditions: readonly Expr[]) => connect('and', conditions, TRUE);
+export const anyOf = (conditions: readonly Expr[]) => connect('or', conditions, FALSE);

@@ -1,0 +1,165 @@
+// Resolved logical plans. Every node keeps its children in `inputs`.
+import { foldUp } from '../core/tree.js';
+import type { Value } from '../core/values.js';
+import {
+  type AggregateCall,
+  allOf,
+  asNullable,
+  type Column,
+  type Expr,
+  type Named,
+  passed,
+  type SortKey,
+} from './expression.js';
+import type { JoinKind } from './syntax.js';
+import type { CachedRelation, FileTable } from './table.js';
+
+type Node<K extends string, Fields> = Readonly<{ kind: K; inputs: readonly Plan[] } & Fields>;
+
+/**
+ * Beyond SQL's kinds: 'single' is a left join that fails when a row has two matches, and 'mark' gives each left row
+ * once, with whether it has a match.
+ */
+export type JoinType = JoinKind | 'single' | 'mark';
+
+/** `ordinals` gives each output column's place in the schema. */
+export type Scan = Node<'Scan', { table: FileTable; output: readonly Column[]; ordinals: readonly number[] }>;
+export type InMemoryRelation = Node<
+  'InMemoryRelation',
+  { relation: CachedRelation; output: readonly Column[]; ordinals: readonly number[] }
+>;
+export type Values = Node<'Values', { output: readonly Column[]; rows: readonly (readonly Value[])[] }>;
+export type Range = Node<
+  'Range',
+  { output: readonly Column[]; start: bigint; end: bigint; step: bigint; partitionCount?: number }
+>;
+export type Project = Node<'Project', { items: readonly Named[] }>;
+export type Filter = Node<'Filter', { condition: Expr }>;
+export type Join = Node<'Join', { joinType: JoinType; condition: Expr; mark?: Column }>;
+/** Without groups it gives one row, also for no input. Without aggregates it is DISTINCT. */
+export type Aggregate = Node<'Aggregate', { groups: readonly Named[]; aggregates: readonly Named<AggregateCall>[] }>;
+export type Sort = Node<'Sort', { keys: readonly SortKey[] }>;
+/** `limit` is Infinity when there is only an offset. */
+export type Limit = Node<'Limit', { limit: number; offset: number }>;
+/** UNION ALL. Its inputs have the output's types, by position. */
+export type Union = Node<'Union', { output: readonly Column[] }>;
+/** Marks where a name was expanded, so that the cache entry of that name can take its place. */
+export type View = Node<'View', { name: string; origin: Origin }>;
+/** Identifies the definition of a table or view, whatever it is called. */
+export type Origin = string | object;
+
+export type Plan =
+  Scan | InMemoryRelation | Values | Range | Project | Filter | Join | Aggregate | Sort | Limit | Union | View;
+
+export const ONE_ROW: Values = { kind: 'Values', inputs: [], output: [], rows: [[]] };
+
+export const project = (input: Plan, items: readonly Named[]): Project => ({ kind: 'Project', inputs: [input], items });
+export const filter = (input: Plan, conditions: readonly Expr[]): Plan =>
+  conditions.length === 0 ? input : { kind: 'Filter', inputs: [input], condition: allOf(conditions) };
+export const join = (joinType: JoinType, left: Plan, right: Plan, conditions: readonly Expr[]): Join => ({
+  kind: 'Join',
+  inputs: [left, right],
+  joinType,
+  condition: allOf(conditions),
+});
+export const aggregate = (
+  input: Plan,
+  groups: readonly Named[],
+  aggregates: readonly Named<AggregateCall>[],
+): Aggregate => ({ kind: 'Aggregate', inputs: [input], groups, aggregates });
+export const distinct = (input: Plan) => aggregate(input, outputOf(input).map(passed), []);
+
+/** `plan`, with exactly these of its columns. */
+export function keepColumns(plan: Plan, columns: readonly Column[]): Plan {
+  const output = outputOf(plan);
+  return output.length === columns.length && output.every(({ id }, i) => id === columns[i].id)
+    ? plan
+    : project(plan, columns.map(passed));
+}
+
+/** Whether a join fills that side's columns with NULLs for rows of the other side. */
+export const padsLeft = (joinType: JoinType) => joinType === 'right' || joinType === 'full';
+export const padsRight = (joinType: JoinType) => joinType === 'left' || joinType === 'full' || joinType === 'single';
+
+export function joinOutput(
+  { joinType, mark }: Pick<Join, 'joinType' | 'mark'>,
+  left: readonly Column[],
+  right: readonly Column[],
+): readonly Column[] {
+  if (joinType === 'semi' || joinType === 'anti') return left;
+  if (mark) return [...left, mark];
+  return [
+    ...(padsLeft(joinType) ? left.map(asNullable) : left),
+    ...(padsRight(joinType) ? right.map(asNullable) : right),
+  ];
+}
+
+function computeOutput(plan: Plan, inputs: (readonly Column[])[]): readonly Column[] {
+  switch (plan.kind) {
+    case 'Scan':
+    case 'InMemoryRelation':
+    case 'Values':
+    case 'Range':
+    case 'Union':
+      return plan.output;
+    case 'Project':
+      return plan.items.map(({ column }) => column);
+    case 'Aggregate':
+      return [...plan.groups, ...plan.aggregates].map(({ column }) => column);
+    case 'Join':
+      return joinOutput(plan, inputs[0], inputs[1]);
+    case 'Filter':
+    case 'Sort':
+    case 'Limit':
+    case 'View':
+      return inputs[0];
+  }
+}
+
+const outputs = new WeakMap<Plan, readonly Column[]>();
+
+export const outputOf = (plan: Plan): readonly Column[] => outputs.get(plan) ?? foldUp(plan, computeOutput, outputs);
+
+/** Maps the node's own expressions. An aggregate call must stay one. */
+export function mapExpressions(plan: Plan, map: (expr: Expr) => Expr): Plan {
+  let changed = false;
+  const visit = <E extends Expr>(expr: E) => {
+    const result = map(expr) as E;
+    changed ||= result !== expr;
+    return result;
+  };
+  const each = <T extends { expr: Expr }>(items: readonly T[]) =>
+    items.map((item) => ({ ...item, expr: visit(item.expr) }));
+  const rebuild = (): Plan => {
+    switch (plan.kind) {
+      case 'Project':
+        return { ...plan, items: each(plan.items) };
+      case 'Filter':
+      case 'Join':
+        return { ...plan, condition: visit(plan.condition) };
+      case 'Aggregate':
+        return { ...plan, groups: each(plan.groups), aggregates: each(plan.aggregates) };
+      case 'Sort':
+        return { ...plan, keys: each(plan.keys) };
+      case 'Scan':
+      case 'InMemoryRelation':
+      case 'Values':
+      case 'Range':
+      case 'Union':
+      case 'Limit':
+      case 'View':
+        return plan;
+    }
+  };
+  const result = rebuild();
+  return changed ? result : plan;
+}
+
+export function expressionsOf(plan: Plan): Expr[] {
+  const exprs: Expr[] = [];
+  mapExpressions(plan, (expr) => exprs[exprs.push(expr) - 1]);
+  return exprs;
+}
+
+export const rangeLength = ({ start, end, step }: Pick<Range, 'start' | 'end' | 'step'>) =>
+  Math.max(0, Number((end - start + step - (step > 0n ? 1n : -1n)) / step));

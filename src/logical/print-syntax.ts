@@ -1,0 +1,62 @@
+// Unresolved plans as EXPLAIN EXTENDED prints them.
+import { drawTree } from '../core/tree.js';
+import { textOf } from './column-names.js';
+import { bracketed, JOIN_NAMES } from './print.js';
+import type { Query, Term } from './syntax.js';
+
+const terms = (list: readonly Term[]) => bracketed(list.map(textOf));
+
+function describe(query: Query): [label: string, children: readonly Query[]] {
+  switch (query.kind) {
+    case 'OneRow':
+      return ['OneRowRelation', []];
+    case 'Table':
+      return [`UnresolvedRelation ${bracketed(query.name)}`, []];
+    case 'Values':
+      return [`UnresolvedInlineTable ${terms(query.rows)}`, []];
+    case 'TableFunction':
+      return [`UnresolvedTableValuedFunction [${query.name}], ${terms(query.args)}`, []];
+    case 'Aliased':
+      return [`SubqueryAlias ${query.name}`, [query.from]];
+    case 'Filter':
+      return [`Filter ${textOf(query.condition)}`, [query.from]];
+    case 'Sort':
+      return [
+        `Sort ${bracketed(query.keys.map(({ term, ascending }) => `${textOf(term)} ${ascending ? 'ASC' : 'DESC'}`))}`,
+        [query.from],
+      ];
+    case 'Limit':
+      return [
+        [query.limit && `Limit ${textOf(query.limit)}`, query.offset && `Offset ${textOf(query.offset)}`]
+          .filter(Boolean)
+          .join(', '),
+        [query.from],
+      ];
+    case 'Join':
+      return [
+        `Join ${JOIN_NAMES[query.joinKind]}${query.on ? `, ${textOf(query.on)}` : ''}`,
+        [query.left, query.right],
+      ];
+    case 'SetOperation':
+      return [`${query.operator[0].toUpperCase()}${query.operator.slice(1)}${query.all ? ' All' : ''}`, query.operands];
+    case 'With':
+      return [
+        `CTE ${bracketed(query.tables.map(({ name }) => name))}`,
+        [...query.tables.map((table) => table.query), query.body],
+      ];
+    case 'Select': {
+      const head = query.groupBy ? `Aggregate ${terms(query.groupBy)},` : 'Project';
+      return [
+        `${head}${query.distinct ? ' DISTINCT' : ''} ${terms(query.items)}${query.having ? `, HAVING ${textOf(query.having)}` : ''}`,
+        [query.from],
+      ];
+    }
+  }
+}
+
+export const printSyntax = (root: Query) =>
+  drawTree(
+    root,
+    (query) => `'${describe(query)[0]}`,
+    (query) => describe(query)[1],
+  );

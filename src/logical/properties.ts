@@ -1,0 +1,60 @@
+// What rules must know of an expression before they move, copy or drop it.
+import { someNode } from '../core/tree.js';
+import { scalarFunction } from '../functions/registry.js';
+import { describe, overloadOf } from './evaluate.js';
+import type { Call, Expr } from './expression.js';
+import { expressionsOf, type Plan } from './plan.js';
+
+export const isDeterministic = (expr: Expr): boolean =>
+  !someNode(
+    expr,
+    (node) =>
+      (node.kind === 'Call' && scalarFunction(node.name).nondeterministic === true) ||
+      (node.kind === 'Subquery' && !isDeterministicPlan(node.plan)),
+  );
+
+export const isDeterministicPlan = (root: Plan): boolean =>
+  !someNode(root, (plan) => !expressionsOf(plan).every(isDeterministic));
+
+function callCanFail(call: Call): boolean {
+  const { neverFails } = overloadOf(call);
+  return !(typeof neverFails === 'function'
+    ? neverFails({ args: call.inputs.map(describe), type: call.type })
+    : neverFails);
+}
+
+/** Code that can fail must never run on a row that a guard would have kept from it. */
+export const canFail = (expr: Expr) =>
+  someNode(
+    expr,
+    (node) =>
+      (node.kind === 'Call' && callCanFail(node)) ||
+      (node.kind === 'Subquery' && node.mode === 'scalar' && node.inputs.length > 0),
+  );
+
+export const isCostly = (expr: Expr) =>
+  someNode(expr, (node) => node.kind === 'Call' && scalarFunction(node.name).costly === true);
+
+/** Whether a NULL argument always makes the call NULL. */
+export function propagatesNull(call: Call): boolean {
+  const { seesNulls, bindLazy } = overloadOf(call);
+  return !seesNulls && !bindLazy;
+}
+
+function isNullWhenNull(expr: Expr, ids: ReadonlySet<number>): boolean {
+  if (expr.kind !== 'Call') return expr.kind === 'Column' && ids.has(expr.id);
+  if (expr.name === 'in') return expr.inputs.length > 1 && isNullWhenNull(expr.inputs[0], ids);
+  return propagatesNull(expr) && expr.inputs.some((input) => isNullWhenNull(input, ids));
+}
+
+/** Whether `condition` cannot be true when all of the given columns are NULL. */
+export function rejectsNulls(condition: Expr, ids: ReadonlySet<number>): boolean {
+  if (condition.kind === 'Call' && condition.name === 'and')
+    return condition.inputs.some((input) => rejectsNulls(input, ids));
+  if (condition.kind === 'Call' && condition.name === 'or')
+    return condition.inputs.every((input) => rejectsNulls(input, ids));
+  return isNullWhenNull(
+    condition.kind === 'Call' && condition.name === 'isnotnull' ? condition.inputs[0] : condition,
+    ids,
+  );
+}

@@ -1,0 +1,56 @@
+// Walks that cross between plans and the subqueries in their expressions.
+import { nodesOf, transformUp } from '../core/tree.js';
+import { type Column, type Expr, newColumn, type Subquery } from './expression.js';
+import { expressionsOf, mapExpressions, type Plan } from './plan.js';
+
+export const subqueriesOf = (plan: Plan): Subquery[] =>
+  expressionsOf(plan)
+    .flatMap(nodesOf)
+    .filter((expr) => expr.kind === 'Subquery');
+
+/** Every node of a plan and of its subqueries. */
+export const allPlansOf = (root: Plan): Plan[] =>
+  nodesOf(root).flatMap((plan) => [plan, ...subqueriesOf(plan).flatMap((subquery) => allPlansOf(subquery.plan))]);
+
+/** Applies `rule` to every expression node in a plan, but not inside its subqueries. */
+export const transformExpressions = (root: Plan, rule: (expr: Expr) => Expr): Plan =>
+  transformUp(root, (plan) => mapExpressions(plan, (expr) => transformUp(expr, rule)));
+
+/** Rewrites the plans of the subqueries directly in `root`. */
+export const mapSubqueries = (root: Plan, rewrite: (plan: Plan) => Plan): Plan =>
+  transformExpressions(root, (expr) => {
+    if (expr.kind !== 'Subquery') return expr;
+    const plan = rewrite(expr.plan);
+    return plan === expr.plan ? expr : { ...expr, plan };
+  });
+
+/** A copy that can stand in one plan with the original. */
+export function withFreshColumns(root: Plan): Plan {
+  const fresh = new Map<number, number>();
+  const renew = (column: Column): Column => {
+    if (!fresh.has(column.id)) fresh.set(column.id, newColumn(column).id);
+    return { ...column, id: fresh.get(column.id)! };
+  };
+  const renewField = (value: unknown): unknown => {
+    if (Array.isArray(value)) return value.map(renewField);
+    const item = value as { kind?: string; column?: Column } | undefined;
+    return item?.kind === 'Column'
+      ? renew(item as Column)
+      : item?.column
+        ? { ...item, column: renew(item.column) }
+        : value;
+  };
+  const renewExpr = (expr: Expr) =>
+    expr.kind === 'Column'
+      ? renew(expr)
+      : expr.kind === 'Subquery'
+        ? { ...expr, plan: withFreshColumns(expr.plan) }
+        : expr;
+  return transformUp(root, (plan) => {
+    const declared = Object.entries(plan).map(([key, value]) => [
+      key,
+      key === 'rows' || key === 'condition' ? value : renewField(value),
+    ]);
+    return mapExpressions(Object.fromEntries(declared) as Plan, (expr) => transformUp(expr, renewExpr));
+  });
+}

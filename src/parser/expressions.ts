@@ -1,0 +1,262 @@
+// Expressions, from OR down to primaries.
+import type { Span } from '../core/errors.js';
+import { BOOLEAN, STRING } from '../core/types.js';
+import { callTerm, type Term } from '../logical/syntax.js';
+import { call, specialCalls } from './calls.js';
+import {
+  accept,
+  at,
+  build,
+  choose,
+  expect,
+  gate,
+  list,
+  mark,
+  maybe,
+  nextPositionalParameter,
+  on,
+  otherwise,
+  parenthesized,
+  peek,
+  repeat,
+  rule,
+  syntaxError,
+  when,
+} from './grammar.js';
+import { literalAlternatives, literalTerm } from './literals.js';
+import { identifier, identifierList, NAME, optionalAlias, stringValue } from './names.js';
+import { AT_SUBQUERY, subquery } from './queries.js';
+import { dataType } from './types.js';
+
+function chain(keyword: string, operand: () => Term): Term {
+  const span = mark();
+  const operands = list(operand, keyword);
+  return operands.length === 1 ? operands[0] : callTerm(keyword.toLowerCase(), operands, span());
+}
+
+export const expression = rule('expression', (): Term => chain('OR', () => chain('AND', negation)));
+
+export const aliasedExpression = rule('aliasedExpression', (): Term => {
+  const term = expression();
+  const name = optionalAlias();
+  return name === undefined ? term : { kind: 'Alias', term, name, span: term.span };
+});
+
+const negation = rule('negation', (): Term => {
+  const span = mark();
+  return choose<Term>(
+    on('NOT|!', () => callTerm('not', [negation()], span())),
+    otherwise(() => {
+      const value = operation(0);
+      return maybe(AT_PREDICATE, () => predicate(value, span)) ?? value;
+    }),
+  );
+});
+
+const PREDICATE_WORDS = 'BETWEEN|IN|LIKE|ILIKE';
+const AT_PREDICATE = gate('predicate', () => at('IS') || at(PREDICATE_WORDS) || at(`NOT|! ${PREDICATE_WORDS}`));
+
+const predicate = rule('predicate', (value: Term, spanSoFar: () => Span): Term => {
+  const spanOf = () => build(spanSoFar);
+  const apply = (name: string, ...args: Term[]) => build(() => callTerm(name, [value, ...args], spanOf()));
+  const negated = (isNegated: boolean, term: Term) => (isNegated ? callTerm('not', [term], spanOf()) : term);
+  return choose<Term>(
+    on('IS', () => {
+      const isNegated = accept('NOT|!');
+      return choose<Term>(
+        on('NULL|UNKNOWN', () => apply(isNegated ? 'isnotnull' : 'isnull')),
+        on('TRUE', () => negated(isNegated, apply('<=>', literalTerm(true, BOOLEAN)))),
+        on('FALSE', () => negated(isNegated, apply('<=>', literalTerm(false, BOOLEAN)))),
+        on('DISTINCT FROM', () => negated(!isNegated, apply('<=>', operation(0)))),
+      );
+    }),
+    otherwise(() =>
+      negated(
+        accept('NOT|!'),
+        choose<Term>(
+          on('BETWEEN', () => {
+            const low = operation(0);
+            expect('AND');
+            return apply('between', low, operation(0));
+          }),
+          on('IN', () =>
+            choose<Term>(
+              [
+                AT_SUBQUERY,
+                () => {
+                  const query = subquery();
+                  return build(() => ({
+                    kind: 'Subquery',
+                    mode: 'in',
+                    query,
+                    tested: value.kind === 'Struct' ? value.fields : [value],
+                    span: spanOf(),
+                  }));
+                },
+              ],
+              otherwise(() => {
+                const values = parenthesized(() => list(expression));
+                return build(() => callTerm('in', [value, ...values], spanOf()));
+              }),
+            ),
+          ),
+          on('LIKE|ILIKE', ({ image }) => {
+            const pattern = operation(0);
+            const escapeCharacter = when('ESCAPE', () => literalTerm(stringValue(), STRING));
+            return apply(image.toUpperCase(), pattern, ...(escapeCharacter ? [escapeCharacter] : []));
+          }),
+        ),
+      ),
+    ),
+  );
+});
+
+/** Binary operators, loosest first. */
+const LEVELS = [
+  ['=', '==', '<=>', '<>', '!=', '<', '<=', '>', '>=', '!>', '!<'],
+  ['|'],
+  ['^'],
+  ['&'],
+  ['<<', '>>', '>>>'],
+  ['+', '-', '||'],
+  ['*', '/', '%', 'div'],
+];
+const PRECEDENCE = new Map(LEVELS.flatMap((symbols, level) => symbols.map((symbol) => [symbol, level])));
+const FUNCTION_NAMES = new Map([
+  ['!>', '<='],
+  ['!<', '>='],
+  ['||', 'concat'],
+]);
+const OPERATOR_TOKENS = [...PRECEDENCE.keys()]
+  .filter((symbol) => !symbol.startsWith('>>'))
+  .map((symbol) => symbol.toUpperCase());
+
+const nextOperator = () => (at('> > >') ? '>>>' : at('> >') ? '>>' : peek().tokenType.name.toLowerCase());
+
+const operator = rule('operator', (): string => {
+  const symbol = build(nextOperator);
+  choose<unknown>(
+    on('> > >', () => {}),
+    on('> >', () => {}),
+    ...OPERATOR_TOKENS.map((name) => otherwise(() => expect(name))),
+  );
+  return symbol;
+});
+
+/** An operand with all following operators of at least this precedence. */
+export const operation = rule('operation', (minLevel: number): Term => {
+  const span = mark();
+  let left = unary();
+  repeat(
+    gate('operator', () => (PRECEDENCE.get(nextOperator()) ?? -1) >= minLevel),
+    () => {
+      const symbol = operator();
+      left = callTerm(FUNCTION_NAMES.get(symbol) ?? symbol, [left, operation(PRECEDENCE.get(symbol)! + 1)], span());
+    },
+  );
+  return left;
+});
+
+const unary = rule('unary', (): Term => {
+  const span = mark();
+  return choose<Term>(
+    [gate('sign', () => at('+|-|~') && !at('- <number>')), () => callTerm(expect('+|-|~').image, [unary()], span())],
+    otherwise(() => {
+      let term = primary();
+      repeat('.|[|::', () => {
+        term = choose<Term>(
+          on('. *', () => build(() => starAfter(term, span()))),
+          on('.', () => {
+            const name = identifier();
+            return term.kind === 'Name'
+              ? { ...term, parts: [...term.parts, name], span: span() }
+              : { kind: 'Field', term, name, span: span() };
+          }),
+          on('[', () => {
+            const index = expression();
+            expect(']');
+            return { kind: 'Subscript', term, index, span: span() };
+          }),
+          on('::', () => ({ kind: 'Cast', term, type: dataType(), orNull: false, span: span() })),
+        );
+      });
+      return term;
+    }),
+  );
+});
+
+function starAfter(term: Term, span: Span): Term {
+  if (term.kind !== 'Name') throw syntaxError(peek(0));
+  return { kind: 'Star', qualifier: term.parts, span };
+}
+
+const caseExpression = rule('caseExpression', (): Term => {
+  const span = mark();
+  expect('CASE');
+  const subject = maybe(
+    gate('subject', () => !at('WHEN')),
+    expression,
+  );
+  const branches: [Term, Term][] = [];
+  const branch = () => {
+    expect('WHEN');
+    const test = expression();
+    expect('THEN');
+    branches.push([subject ? callTerm('=', [subject, test], test.span) : test, expression()]);
+  };
+  branch();
+  repeat('WHEN', branch);
+  const fallback = when('ELSE', () => expression());
+  expect('END');
+  return { kind: 'Case', branches, otherwise: fallback, span: span() };
+});
+
+const AT_LAMBDA = gate('lambda', () => {
+  if (!at('(')) return at(`${NAME} ->`);
+  let distance = 2;
+  while (at(`${NAME} ,`, distance)) distance += 2;
+  return at(`${NAME} ) ->`, distance);
+});
+
+const primary = rule('primary', (): Term => {
+  const span = mark();
+  return choose<Term>(
+    ...literalAlternatives(span),
+    ['CASE', caseExpression],
+    [
+      gate('exists', () => at('EXISTS ( SELECT|WITH|VALUES|TABLE|FROM') || at('EXISTS ( ( SELECT')),
+      () => {
+        expect('EXISTS');
+        return { kind: 'Subquery', mode: 'exists', query: subquery(), tested: [], span: span() };
+      },
+    ],
+    [
+      AT_LAMBDA,
+      () => {
+        const parameters = choose(
+          ['(', identifierList],
+          otherwise(() => [identifier()]),
+        );
+        expect('->');
+        return { kind: 'Lambda', parameters, body: expression(), span: span() };
+      },
+    ],
+    [AT_SUBQUERY, () => ({ kind: 'Subquery', mode: 'scalar', query: subquery(), tested: [], span: span() })],
+    [
+      '(',
+      () => {
+        const fields = parenthesized(() => list(aliasedExpression));
+        return fields.length === 1 && fields[0].kind !== 'Alias' ? fields[0] : { kind: 'Struct', fields, span: span() };
+      },
+    ],
+    on('*', () => ({ kind: 'Star', qualifier: [], span: span() })),
+    on('?', () => ({ kind: 'Parameter', name: nextPositionalParameter(), span: span() })),
+    on(':', () => ({ kind: 'Parameter', name: identifier(), span: span() })),
+    ...specialCalls(span),
+    [`${NAME} (`, call],
+    [
+      gate('name', () => !at('FROM|SELECT|WHERE') || at('.', 2)),
+      () => ({ kind: 'Name', parts: [identifier()], span: span() }),
+    ],
+  );
+});

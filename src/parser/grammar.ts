@@ -1,0 +1,206 @@
+// A thin layer over chevrotain's parser, so that the grammar can span files and be written in phrases.
+//
+// A phrase is token names separated by spaces, such as 'ORDER BY' or '<word> ('; `A|B` is either keyword. Chevrotain
+// looks one token ahead, and phrases gate each decision further, since most keywords may also be names.
+//
+// Chevrotain first records each rule by running it with dummy results. So a rule must branch only through `when`,
+// `choose` and `repeat`, and must compute with what it parsed only inside `build`. No alternative may be empty.
+import { EmbeddedActionsParser, EOF, type IToken, type ParserMethod, type TokenType, tokenMatcher } from 'chevrotain';
+import { type Span, SqlError } from '../core/errors.js';
+import { spanOfToken, tokenize, VOCABULARY } from './tokens.js';
+
+const MAX_NESTING = 1000;
+
+type Body = (...args: never[]) => unknown;
+type Pattern = readonly (readonly TokenType[])[];
+
+const typesByName = new Map([...VOCABULARY.map((type) => [type.name, type] as const), ['<end>', EOF]]);
+const patterns = new Map<string, Pattern>();
+
+function patternOf(phrase: string): Pattern {
+  let pattern = patterns.get(phrase);
+  if (!pattern) {
+    pattern = phrase.split(' ').map((place) =>
+      (typesByName.has(place) ? [place] : place.split('|')).map((name) => {
+        const type = typesByName.get(name);
+        if (!type) throw new Error(`${name} is missing from the keywords`);
+        return type;
+      }),
+    );
+    patterns.set(phrase, pattern);
+  }
+  return pattern;
+}
+
+const bodies = new Map<string, Body>();
+
+class Grammar extends EmbeddedActionsParser {
+  readonly rules = new Map<string, ParserMethod<never[], unknown>>();
+  readonly #decisions = new Map<string, Map<string, number>>();
+  readonly #activeRules: Map<string, number>[] = [];
+  sql = '';
+  positionalParameters = 0;
+
+  constructor() {
+    super(VOCABULARY, { maxLookahead: 1, skipValidations: true });
+    for (const [name, body] of bodies) {
+      this.#decisions.set(name, new Map());
+      this.rules.set(
+        name,
+        this.RULE(name, (...args: never[]) => this.#inRule(name, body, args)),
+      );
+    }
+  }
+
+  analyze(): void {
+    this.performSelfAnalysis();
+  }
+
+  #inRule(name: string, body: Body, args: never[]): unknown {
+    if (this.#activeRules.length > MAX_NESTING)
+      throw new SqlError('LIMIT_EXCEEDED.NESTING', 'The statement is nested too deeply.', spanOfToken(this.LA(1)));
+    this.#activeRules.push(this.#decisions.get(name)!);
+    try {
+      return body(...args);
+    } finally {
+      this.#activeRules.pop();
+    }
+  }
+
+  /** Chevrotain wants a number for each decision in a rule; here they are told apart by a label. */
+  #indexOf(label: string): number {
+    const indexes = this.#activeRules.at(-1)!;
+    if (this.RECORDING_PHASE && !indexes.has(label)) indexes.set(label, indexes.size);
+    const index = indexes.get(label);
+    if (index === undefined) throw new Error(`The decision '${label}' was not recorded`);
+    return index;
+  }
+
+  peek = (distance: number) => this.LA(distance);
+  take = (type: TokenType) => this.consume(0, type);
+  descend = (name: string, args: never[]) => this.subrule(0, this.rules.get(name)!, { ARGS: args });
+  act = <T>(action: () => T) => this.ACTION(action);
+  optional = <T>(label: string, GATE: () => boolean, DEF: () => T) => this.option(this.#indexOf(label), { GATE, DEF });
+  repeated = (label: string, GATE: () => boolean, DEF: () => unknown) => this.many(this.#indexOf(label), { GATE, DEF });
+  oneOf = <T>(label: string, alternatives: { GATE?: () => boolean; ALT: () => T }[]): T =>
+    this.or(this.#indexOf(label), alternatives);
+}
+
+let grammar: Grammar;
+
+export function rule<A extends unknown[], T>(
+  name: string,
+  body: (...args: A) => T,
+): ((...args: A) => T) & { ruleName: string } {
+  bodies.set(name, body as unknown as Body);
+  return Object.assign((...args: A) => grammar.descend(name, args as unknown as never[]) as T, { ruleName: name });
+}
+
+/** The next token is at distance 1, and the one just read at 0. */
+export const peek = (distance = 1): IToken => grammar.peek(distance);
+export const build = <T>(action: () => T): T => grammar.act(action);
+
+/** Whether the phrase comes next, or from the token at `distance` on. */
+export const at = (phrase: string, distance = 1) =>
+  patternOf(phrase).every((types, i) => types.some((type) => tokenMatcher(peek(distance + i), type)));
+
+/** Reads a phrase and gives its last token. */
+export function expect(phrase: string): IToken {
+  const take = (types: readonly TokenType[]) =>
+    types.length === 1
+      ? grammar.take(types[0])
+      : grammar.oneOf(
+          `${types.map(({ name }) => name)}`,
+          types.map((type) => ({ ALT: () => grammar.take(type) })),
+        );
+  patternOf(phrase).forEach(take);
+  return peek(0);
+}
+
+/** A phrase to look for without reading it, or a named test. */
+export type Gate = string | Readonly<{ label: string; holds: () => boolean }>;
+
+export const gate = (label: string, holds: () => boolean) => ({ label, holds });
+const labelOf = (test: Gate) => (typeof test === 'string' ? `at ${test}` : test.label);
+const testOf = (test: Gate) => (typeof test === 'string' ? () => at(test) : test.holds);
+
+/** Runs `body` if the gate holds. Two uses of one gate in a rule must have bodies that start alike. */
+export const maybe = <T>(test: Gate, body: () => T): T | undefined =>
+  grammar.optional(labelOf(test), testOf(test), body);
+
+const after =
+  <T>(phrase: string, body: (last: IToken) => T) =>
+  () =>
+    body(expect(phrase));
+
+/** If the phrase comes next, reads it and runs `body`. */
+export const when = <T>(phrase: string, body: (last: IToken) => T): T | undefined =>
+  grammar.optional(phrase, () => at(phrase), after(phrase, body));
+export const accept = (phrase: string): boolean => when(phrase, () => true) ?? false;
+
+export const repeat = (test: Gate, body: () => unknown): void => grammar.repeated(labelOf(test), testOf(test), body);
+
+export type Alternative<T> = readonly [test: Gate | undefined, body: () => T];
+
+/** An alternative that starts with a phrase, which it reads. */
+export const on = <T>(phrase: string, body: (last: IToken) => T): Alternative<T> => [phrase, after(phrase, body)];
+export const otherwise = <T>(body: () => T): Alternative<T> => [undefined, body];
+
+/** Takes the first alternative whose gate holds. */
+export const choose = <T>(...alternatives: Alternative<T>[]): T =>
+  grammar.oneOf(
+    `${labelOf(alternatives[0][0]!)} of ${alternatives.length}`,
+    alternatives.map(([test, ALT]) => ({ GATE: test === undefined ? undefined : testOf(test), ALT })),
+  );
+
+export function list<T>(item: () => T, separator = ','): T[] {
+  const items = [item()];
+  repeat(
+    separator,
+    after(separator, () => items.push(item())),
+  );
+  return items;
+}
+
+export function parenthesized<T>(body: () => T): T {
+  expect('(');
+  const result = body();
+  expect(')');
+  return result;
+}
+
+/** Marks the next token; the function that it gives spans from there to the last token read. */
+export function mark(): () => Span {
+  const start = peek().startOffset;
+  return () => build(() => ({ start, end: spanOfToken(peek(0)).end }));
+}
+
+export const sourceOf = (span: Span) => build(() => grammar.sql.slice(span.start, span.end));
+export const nextPositionalParameter = () => build(() => grammar.positionalParameters++);
+
+export function syntaxError(token: IToken, hint = ''): SqlError {
+  if (token.tokenType !== EOF)
+    return new SqlError(
+      'PARSE_SYNTAX_ERROR',
+      `Syntax error at or near '${token.image.slice(0, 40)}'.${hint}`,
+      spanOfToken(token),
+    );
+  const end = grammar.sql.trimEnd().length;
+  return new SqlError('PARSE_SYNTAX_ERROR', `Syntax error at the end of the input.${hint}`, {
+    start: end,
+    end: end + 1,
+  });
+}
+
+/** Parses all of `tokens` with one rule. */
+export function parseWith<T>(start: (() => T) & { ruleName: string }, sql: string, tokens = tokenize(sql)): T {
+  if (!grammar) {
+    grammar = new Grammar();
+    grammar.analyze();
+  }
+  Object.assign(grammar, { sql, positionalParameters: 0, input: tokens });
+  const result = grammar.rules.get(start.ruleName)!.call(grammar) as T;
+  const [error] = grammar.errors;
+  if (error) throw syntaxError(error.token, /^['"`]$/.test(error.token.image) ? ' The quote is never closed.' : '');
+  return result;
+}

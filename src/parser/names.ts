@@ -1,0 +1,67 @@
+// Names, aliases and strings.
+import type { ObjectName } from '../logical/statement.js';
+import {
+  accept,
+  at,
+  build,
+  choose,
+  expect,
+  gate,
+  list,
+  mark,
+  maybe,
+  on,
+  parenthesized,
+  peek,
+  repeat,
+  rule,
+} from './grammar.js';
+import { CLAUSE_WORDS } from './keywords.js';
+
+export const NAME = '<word>|<quoted>';
+
+export const identifier = rule('identifier', (): string =>
+  choose(
+    on('<word>', ({ image }) => image),
+    on('<quoted>', ({ image }) => image.slice(1, -1).replaceAll('``', '`')),
+  ),
+);
+
+export const identifierList = rule('identifierList', () => parenthesized(() => list(identifier)));
+
+export const objectName = rule('objectName', (): ObjectName => {
+  const span = mark();
+  return { parts: list(identifier, '.'), span: span() };
+});
+
+export const AT_ALIAS = gate('alias', () => at('AS') || (at(NAME) && !CLAUSE_WORDS.has(peek().tokenType.name)));
+
+export const optionalAlias = () =>
+  maybe(AT_ALIAS, () => {
+    accept('AS');
+    return identifier();
+  });
+
+const ESCAPES = new Map(
+  Object.entries({ 0: '\0', b: '\b', n: '\n', r: '\r', t: '\t', Z: '\x1a', '%': '\\%', _: '\\_' }),
+);
+
+export function unquote(image: string): string {
+  if (/^r/i.test(image)) return image.slice(2, -1);
+  return image
+    .slice(1, -1)
+    .replace(/''|""|\\(u[\da-fA-F]{4}|U00[\da-fA-F]{6}|[01][0-7]{2}|[\s\S])/g, (match, escaped?: string) => {
+      if (escaped === undefined) return match[0] === image[0] ? match[0] : match;
+      if (escaped.length === 1) return ESCAPES.get(escaped) ?? escaped;
+      return String.fromCodePoint(
+        Math.min(0x10ffff, escaped.length === 3 ? Number.parseInt(escaped, 8) : Number.parseInt(escaped.slice(1), 16)),
+      );
+    });
+}
+
+/** Adjacent strings are one. */
+export const stringValue = rule('stringValue', (): string => {
+  const tokens = [expect('<string>')];
+  repeat('<string>', () => tokens.push(expect('<string>')));
+  return build(() => tokens.map(({ image }) => unquote(image)).join(''));
+});
