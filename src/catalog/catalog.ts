@@ -1,0 +1,147 @@
+// Tables, views and cache entries, kept in SQLite and mirrored in immutable snapshots.
+// A data file is recorded as pending before it exists, becomes live in the transaction that commits it, and is retired
+// in the one that replaces it. Only pending and retired files are ever deleted.
+import { mkdirSync, rmSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import type Sqlite from 'better-sqlite3';
+import { SqlError } from '../core/errors.js';
+import type { CacheRecord, DataFile, Definition } from './definitions.js';
+import { createTemporaryFolder, openDatabase, removeTemporaryFolder } from './store-folder.js';
+
+/** Both by id. */
+export type Snapshot = Readonly<{
+  objects: ReadonlyMap<string, Definition>;
+  files: ReadonlyMap<string, readonly DataFile[]>;
+}>;
+
+export type Change = Readonly<{
+  put?: Definition;
+  /** The id of an object to drop, with its files. */
+  drop?: string;
+  /** Pending files that become part of `put`. */
+  add?: readonly DataFile[];
+  /** Which of the files that `put` had are replaced. */
+  replaces?: (file: DataFile) => boolean;
+}>;
+
+type FileRow = Readonly<{ name: string; table_id: string; folders: string; byte_count: number }>;
+
+export const findObject = ({ objects }: Snapshot, database: string, name: string) =>
+  [...objects.values()].find(
+    (object) => object.name === name.toLowerCase() && object.database === database.toLowerCase(),
+  );
+
+export class Catalog {
+  snapshot: Snapshot = { objects: new Map(), files: new Map() };
+  readonly isDurable: boolean;
+  #open: Readonly<{ folder: string; database: Sqlite.Database }> | undefined;
+
+  /** Without a path the store is temporary, and its folder is made only when something needs it. */
+  constructor(path: string | undefined) {
+    this.isDurable = path !== undefined;
+    if (path === undefined) return;
+    const database = openDatabase(resolve(path), true);
+    this.#open = { folder: resolve(path), database };
+    const files = new Map<string, DataFile[]>();
+    for (const row of database.prepare("SELECT * FROM files WHERE state = 'live' ORDER BY rowid").all() as FileRow[]) {
+      const file = { name: row.name, folders: JSON.parse(row.folders), byteCount: row.byte_count };
+      if (!files.get(row.table_id)?.push(file)) files.set(row.table_id, [file]);
+    }
+    const objects = this.#parsed<Definition>('SELECT definition FROM objects');
+    this.snapshot = { objects: new Map(objects.map((object) => [object.id, object])), files };
+    this.deleteFiles(database.prepare("SELECT name FROM files WHERE state <> 'live'").pluck().all() as string[]);
+  }
+
+  get folder(): string {
+    return this.#opened().folder;
+  }
+
+  dataPath(name: string): string {
+    return join(this.folder, 'tables', name);
+  }
+
+  /** Records a data file that is about to be written, and gives its path. */
+  reserveFile(name: string): string {
+    this.#write((database) => database.prepare("INSERT INTO files (name, state) VALUES (?, 'pending')").run(name));
+    mkdirSync(this.dataPath(''), { recursive: true });
+    return this.dataPath(name);
+  }
+
+  /** Applies a change as a whole or not at all. Gives the files that it retired, which running queries may still read. */
+  commit({ put, drop, add = [], replaces }: Change): string[] {
+    const [objects, files] = [new Map(this.snapshot.objects), new Map(this.snapshot.files)];
+    const old = (put && files.get(put.id)) ?? [];
+    const retired = [...((drop && files.get(drop)) || []), ...old.filter((file) => replaces?.(file))].map(
+      ({ name }) => name,
+    );
+    this.#write((database) => {
+      if (drop) database.prepare('DELETE FROM objects WHERE id = ?').run(drop);
+      if (put) database.prepare('REPLACE INTO objects VALUES (?, ?)').run(put.id, JSON.stringify(put));
+      // Replacing the row moves it to the end, so files stay in the order of their commits.
+      for (const file of add)
+        database
+          .prepare("REPLACE INTO files VALUES (?, ?, ?, ?, 'live')")
+          .run(file.name, put!.id, JSON.stringify(file.folders), file.byteCount);
+      for (const name of retired) database.prepare("UPDATE files SET state = 'retired' WHERE name = ?").run(name);
+    });
+    for (const map of drop ? [objects, files] : []) map.delete(drop!);
+    if (put) objects.set(put.id, put);
+    if (put) files.set(put.id, [...old.filter((file) => !replaces?.(file)), ...add]);
+    this.snapshot = { objects, files };
+    return retired;
+  }
+
+  /** For pending and retired files. What fails now is tried again when the store next opens. */
+  deleteFiles(names: readonly string[]): void {
+    if (names.length === 0 || !this.#open?.database.open) return;
+    try {
+      for (const name of names) rmSync(this.dataPath(name), { force: true });
+      this.#write((database) => names.map((name) => database.prepare('DELETE FROM files WHERE name = ?').run(name)));
+    } catch {}
+  }
+
+  cacheRecords(): CacheRecord[] {
+    return this.isDurable ? this.#parsed('SELECT record FROM cache_entries ORDER BY rowid') : [];
+  }
+
+  putCacheRecord(record: CacheRecord): void {
+    if (this.isDurable)
+      this.#write((database) =>
+        database.prepare('REPLACE INTO cache_entries VALUES (?, ?)').run(record.name, JSON.stringify(record)),
+      );
+  }
+
+  deleteCacheRecord(name: string): void {
+    if (this.isDurable)
+      this.#write((database) => database.prepare('DELETE FROM cache_entries WHERE name = ?').run(name));
+  }
+
+  close(): void {
+    this.#open?.database.close();
+    if (this.#open && !this.isDurable) removeTemporaryFolder(this.#open.folder);
+  }
+
+  #opened(): Readonly<{ folder: string; database: Sqlite.Database }> {
+    if (!this.#open) {
+      const folder = createTemporaryFolder();
+      this.#open = { folder, database: openDatabase(folder, false) };
+    }
+    return this.#open;
+  }
+
+  #parsed<T>(sql: string): T[] {
+    return (this.#opened().database.prepare(sql).pluck().all() as string[]).map((json) => JSON.parse(json));
+  }
+
+  #write(change: (database: Sqlite.Database) => unknown): void {
+    const { database, folder } = this.#opened();
+    try {
+      database.transaction(change)(database);
+    } catch (error) {
+      throw new SqlError(
+        'STORE_UNAVAILABLE',
+        `Cannot write to the store ${folder}, which is unchanged: ${(error as Error).message}`,
+      );
+    }
+  }
+}

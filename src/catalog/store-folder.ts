@@ -1,0 +1,106 @@
+// Opening a store's folder: its SQLite file, the lock on it and its format version.
+import { existsSync, lstatSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type Sqlite from 'better-sqlite3';
+import { SqlError } from '../core/errors.js';
+import { lazyRequire } from '../core/lazy-require.js';
+
+export const FORMAT_VERSION = 1;
+export const CATALOG_FILE = 'catalog.sqlite';
+const TEMPORARY_PREFIX = 'hearth-store-';
+/** A younger folder may belong to a process that has not locked it yet. */
+const MIN_ABANDONED_MS = 10_000;
+
+const SCHEMA = `
+  CREATE TABLE objects (id TEXT PRIMARY KEY, definition TEXT NOT NULL);
+  CREATE TABLE files (
+    name TEXT PRIMARY KEY, table_id TEXT, folders TEXT, byte_count INTEGER,
+    state TEXT NOT NULL CHECK (state IN ('pending', 'live', 'retired')));
+  CREATE TABLE cache_entries (name TEXT PRIMARY KEY, record TEXT NOT NULL);
+  PRAGMA user_version = ${FORMAT_VERSION};`;
+
+const sqlite = lazyRequire<typeof Sqlite>('better-sqlite3');
+const unavailable = (folder: string, reason: string) =>
+  new SqlError('STORE_UNAVAILABLE', `Cannot open the store ${folder}: ${reason}`);
+
+/** SQLite holds an exclusive lock until it is closed, and the system releases that when the process dies. */
+function openLocked(folder: string): Sqlite.Database {
+  const database = new (sqlite())(join(folder, CATALOG_FILE), { timeout: 0 });
+  try {
+    database.pragma('locking_mode = EXCLUSIVE');
+    database.exec('BEGIN EXCLUSIVE; COMMIT');
+    return database;
+  } catch (error) {
+    database.close();
+    throw error;
+  }
+}
+
+function explainFailure(error: Error & { code?: string }): string {
+  if (error.code === 'SQLITE_BUSY')
+    return 'another session holds it. Close that one, or use session.newSession() within a process.';
+  if (error.message.includes('bindings file'))
+    return 'better-sqlite3 has no native binary. Run `npm rebuild better-sqlite3`, and keep that package out of bundles.';
+  return error.message;
+}
+
+export function openDatabase(folder: string, isDurable: boolean): Sqlite.Database {
+  let database: Sqlite.Database | undefined;
+  try {
+    mkdirSync(folder, { recursive: true });
+    if (
+      !existsSync(join(folder, CATALOG_FILE)) &&
+      readdirSync(folder).some((name) => name !== 'lost+found' && name !== '.DS_Store')
+    ) {
+      throw new Error(`it has other files and no ${CATALOG_FILE}. Choose a new or empty folder.`);
+    }
+    database = openLocked(folder);
+    database.pragma(`synchronous = ${isDurable ? 'FULL' : 'OFF'}`);
+    const version = database.pragma('user_version', { simple: true });
+    if (version === 0) database.exec(`BEGIN; ${SCHEMA} COMMIT`);
+    else if (version !== FORMAT_VERSION)
+      throw new Error(
+        `its format is version ${version}, and this Hearth reads version ${FORMAT_VERSION}. Upgrade Hearth.`,
+      );
+    return database;
+  } catch (error) {
+    database?.close();
+    throw unavailable(folder, explainFailure(error as Error));
+  }
+}
+
+function removeIfAbandoned(folder: string): void {
+  try {
+    const stats = lstatSync(folder);
+    if (
+      !stats.isDirectory() ||
+      stats.uid !== (process.getuid?.() ?? stats.uid) ||
+      Date.now() - stats.mtimeMs < MIN_ABANDONED_MS
+    )
+      return;
+    if (!existsSync(join(folder, CATALOG_FILE))) return;
+    openLocked(folder).close();
+    rmSync(folder, { recursive: true, force: true });
+  } catch {
+    // Its process is alive, or another one removed it first.
+  }
+}
+
+const temporaryFolders = new Set<string>();
+const removeAllTemporaryFolders = () => temporaryFolders.forEach(removeTemporaryFolder);
+
+/** Also removes the temporary stores of processes that crashed. */
+export function createTemporaryFolder(): string {
+  const isStore = (name: string) => name.startsWith(TEMPORARY_PREFIX) && name.length === TEMPORARY_PREFIX.length + 6;
+  for (const name of readdirSync(tmpdir()).filter(isStore)) removeIfAbandoned(join(tmpdir(), name));
+  const folder = mkdtempSync(join(tmpdir(), TEMPORARY_PREFIX));
+  if (temporaryFolders.add(folder).size === 1) process.on('exit', removeAllTemporaryFolders);
+  return folder;
+}
+
+export function removeTemporaryFolder(folder: string): void {
+  rmSync(folder, { recursive: true, force: true });
+  temporaryFolders.delete(folder);
+  if (temporaryFolders.size === 0) process.off('exit', removeAllTemporaryFolders);
+}

@@ -1,0 +1,57 @@
+// The file formats by name, each loaded on first use, and the reading of a split in any of them.
+
+import { vectorOf } from '../columnar/values.js';
+import { type Batch, indexedVector } from '../columnar/vector.js';
+import { SqlError } from '../core/errors.js';
+import { didYouMean } from '../core/suggest.js';
+import { assertUnchanged, unreadable } from './file-system.js';
+import type { FileFormat, ReadRequest } from './format.js';
+
+const LOADERS = new Map<string, () => Promise<{ format: FileFormat }>>([
+  ['parquet', () => import('./parquet/format.js')],
+]);
+
+export const isFormatName = (name: string) => LOADERS.has(name.toLowerCase());
+
+export async function loadFormat(name: string): Promise<FileFormat> {
+  const load = LOADERS.get(name.toLowerCase());
+  if (!load)
+    throw new SqlError(
+      'DATA_SOURCE_NOT_FOUND',
+      `There is no file format \`${name}\`.${didYouMean(name, LOADERS.keys())}`,
+    );
+  return (await load()).format;
+}
+
+/** Here `schema` includes the partition columns. */
+export type SplitRequest = ReadRequest & Readonly<{ format: string; partitionColumnCount: number }>;
+
+/** Checks the file's version after reading each batch and before giving it, so no row of a changed file gets out. */
+export async function* readSplit(request: SplitRequest): AsyncIterable<Batch> {
+  const { split, schema, ordinals } = request;
+  const storedCount = schema.length - request.partitionColumnCount;
+  const format = await loadFormat(request.format);
+  try {
+    for await (const { rowCount, columns } of format.read({
+      ...request,
+      schema: schema.slice(0, storedCount),
+      ordinals: ordinals.filter((ordinal) => ordinal < storedCount),
+    })) {
+      await assertUnchanged(split.file);
+      const stored = [...columns];
+      const partitionColumn = (ordinal: number) =>
+        indexedVector(
+          vectorOf([split.partitionValues[ordinal - storedCount]], schema[ordinal].type),
+          new Uint8Array(rowCount),
+        );
+      yield {
+        rowCount,
+        columns: ordinals.map((ordinal) => (ordinal < storedCount ? stored.shift()! : partitionColumn(ordinal))),
+      };
+    }
+  } catch (error) {
+    await assertUnchanged(split.file);
+    throw unreadable(split.file.path, error);
+  }
+  await assertUnchanged(split.file);
+}

@@ -1,0 +1,63 @@
+// Hive-style `key=value` folders.
+import { SqlError } from '../core/errors.js';
+import type { TimeZone } from '../core/time-zone.js';
+import { BIGINT, DATE, type Field, field, INT, STRING, typeSql } from '../core/types.js';
+import { formatValue } from '../core/value-text.js';
+import type { Value } from '../core/values.js';
+import { converterOf } from '../functions/cast/converters.js';
+import type { ListedFile } from './file-system.js';
+
+const NULL_FOLDER = '__HIVE_DEFAULT_PARTITION__';
+
+const escapeName = (text: string) =>
+  text.replace(
+    /[^ -~\u0080-\uffff]|["#%'*/:=?\\{[\]^]/g,
+    (character) => `%${character.charCodeAt(0).toString(16).toUpperCase().padStart(2, '0')}`,
+  );
+const unescapeName = (text: string) =>
+  text.replace(/%([\da-f]{2})/gi, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16)));
+
+export const partitionFolder = ({ name, type }: Field, value: Value, zone: TimeZone) =>
+  `${escapeName(name)}=${value === null ? NULL_FOLDER : escapeName(formatValue(value, type, zone))}`;
+
+function entriesOf(folders: readonly string[]): [name: string, text: string | null][] {
+  return folders
+    .filter((folder) => folder.indexOf('=') > 0)
+    .map((folder) => {
+      const [name, text] = [folder.slice(0, folder.indexOf('=')), folder.slice(folder.indexOf('=') + 1)];
+      return [unescapeName(name), text === NULL_FOLDER ? null : unescapeName(text)];
+    });
+}
+
+/** A column takes a type other than STRING only if every value reads back as it is written, so `007` stays text. */
+export function inferPartitionColumns(files: readonly ListedFile[], zone: TimeZone): Field[] {
+  const texts = new Map<string, Set<string>>();
+  for (const [name, text] of files.flatMap(({ folders }) => entriesOf(folders))) {
+    if (!texts.has(name)) texts.set(name, new Set());
+    if (text !== null) texts.get(name)!.add(text);
+  }
+  return [...texts].map(([name, values]) => {
+    const fitting = [INT, BIGINT, DATE].find((type) => {
+      const convert = converterOf(STRING, type, zone, true);
+      return (
+        values.size > 0 &&
+        [...values].every((text) => convert(text) !== null && formatValue(convert(text), type, zone) === text)
+      );
+    });
+    return field(name, fitting ?? STRING);
+  });
+}
+
+export function partitionValuesOf({ folders, file }: ListedFile, columns: readonly Field[], zone: TimeZone): Value[] {
+  const entries = entriesOf(folders);
+  return columns.map(({ name, type }) => {
+    const text = entries.find(([key]) => key.toLowerCase() === name.toLowerCase())?.[1] ?? null;
+    const value = text === null ? null : converterOf(STRING, type, zone, true)(text);
+    if (text !== null && value === null)
+      throw new SqlError(
+        'CAST_INVALID_INPUT',
+        `The folder of ${file.path} gives ${name} the value '${text}', which is not a valid ${typeSql(type)}.`,
+      );
+    return value;
+  });
+}

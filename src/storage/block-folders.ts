@@ -1,0 +1,77 @@
+// Where block files live, and which were left by an earlier process.
+import { existsSync, readdirSync, rmdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { crc32 } from 'node:zlib';
+import { removeFile } from './block-files.js';
+
+const BLOCK_FILE = /^([\w-]{43}(?:\.[\w-]+)*)\.\d\.block(\.[\w-]+\.tmp)?$/;
+
+export type StoredFiles = Readonly<{ paths: string[]; fileBytes: number; modifiedMs: number }>;
+
+export class BlockFolders {
+  /** Files that no open block uses, by block name. */
+  readonly #unclaimed = new Map<string, StoredFiles>();
+  readonly #known = new Set<string>();
+  readonly #used = new Set<string>();
+
+  /** Copies go to different folders as far as there are enough. */
+  pathsFor(name: string, folders: readonly string[], copies: number): string[] {
+    for (const folder of folders) this.#used.add(folder);
+    const first = crc32(name);
+    return Array.from({ length: copies }, (_, copy) =>
+      join(folders[(first + copy) % folders.length], `${name}.${copy}.block`),
+    );
+  }
+
+  /** Notes the blocks in folders that are seen for the first time. */
+  scan(folders: readonly string[]): void {
+    for (const folder of folders.filter((candidate) => !this.#known.has(candidate))) {
+      this.#known.add(folder);
+      for (const file of existsSync(folder) ? readdirSync(folder) : []) {
+        const [, name, isUnfinished] = BLOCK_FILE.exec(file) ?? [];
+        const path = join(folder, file);
+        if (isUnfinished) removeFile(path);
+        else if (name)
+          this.leave(
+            name,
+            [...(this.#unclaimed.get(name)?.paths ?? []), path],
+            statSync(path).size,
+            statSync(path).mtimeMs,
+          );
+      }
+    }
+  }
+
+  removeEmptyFolders(): void {
+    for (const folder of this.#used) if (existsSync(folder) && readdirSync(folder).length === 0) rmdirSync(folder);
+  }
+
+  unclaimedNames(): string[] {
+    return [...this.#unclaimed.keys()];
+  }
+
+  has(name: string): boolean {
+    return this.#unclaimed.has(name);
+  }
+
+  claim(name: string): StoredFiles | undefined {
+    const files = this.#unclaimed.get(name);
+    this.#unclaimed.delete(name);
+    return files;
+  }
+
+  leave(name: string, paths: string[], fileBytes: number, modifiedMs = Date.now()): void {
+    this.#unclaimed.set(name, { paths, fileBytes, modifiedMs });
+  }
+
+  /** Deletes the oldest unclaimed blocks until the rest fit. */
+  trim(maxBytes: number): void {
+    let keptBytes = 0;
+    for (const [name, { paths, fileBytes }] of [...this.#unclaimed].sort(
+      ([, a], [, b]) => b.modifiedMs - a.modifiedMs,
+    )) {
+      keptBytes += paths.length * fileBytes;
+      if (keptBytes > maxBytes) this.claim(name)!.paths.forEach(removeFile);
+    }
+  }
+}

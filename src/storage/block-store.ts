@@ -1,0 +1,217 @@
+// The partition store: which blocks exist and where, within the memory budget. It answers "missing" and computes nothing.
+import type { Extent, MemoryPool } from '../columnar/pool.js';
+import { type Block, type BlockOwner, memoryBytesOf, worthOf } from './block.js';
+import { removeFile, withBlockFile } from './block-files.js';
+import { BlockFolders } from './block-folders.js';
+import { readHeader } from './block-format.js';
+import type { BlockCopyRequest, BlockDestination, WrittenBlock } from './block-writer.js';
+
+export type BlockStoreOptions = Readonly<{
+  pool: MemoryPool;
+  /** Whether files outlive the process, and so are worth writing before memory runs short. */
+  isDurable: boolean;
+  copyToDisk(request: BlockCopyRequest): Promise<WrittenBlock>;
+}>;
+
+/** The rest of the budget is left to queries, which would otherwise evict a block with their first allocation. */
+const CACHE_SHARE = 0.8;
+/** How far memory may run over while evicted blocks are still being written. */
+const MAX_LEAVING_SHARE = 0.1;
+
+export class BlockStore {
+  readonly files = new BlockFolders();
+  readonly #blocks = new Map<string, Block>();
+  readonly #references = new Map<string, number>();
+  readonly #offHeapExtents = new Set<Extent>();
+  readonly #writes = new Set<Promise<void>>();
+  /** If not 0, OFF_HEAP blocks have this budget, and do not count against the pool's. */
+  offHeapBudgetBytes = 0;
+
+  constructor(private readonly options: BlockStoreOptions) {
+    options.pool.reclaim = (byteCount) => this.#evict(byteCount - this.#leavingBytes(), () => true);
+  }
+
+  get isDurable(): boolean {
+    return this.options.isDurable;
+  }
+
+  /** A block is kept only while its name is referenced. */
+  reference(names: readonly string[]): void {
+    for (const name of names) this.#references.set(name, (this.#references.get(name) ?? 0) + 1);
+  }
+
+  release(names: readonly string[], keepOnDisk = false): void {
+    for (const name of names) {
+      const count = this.#references.get(name)! - 1;
+      this.#references.set(name, count);
+      if (count > 0) continue;
+      this.#references.delete(name);
+      this.remove(name, keepOnDisk);
+    }
+  }
+
+  /** Also finds a referenced block that an earlier process left on disk. */
+  find(name: string, owner: BlockOwner): Block | undefined {
+    const block =
+      this.#blocks.get(name) ??
+      (owner.level.useDisk && this.#references.has(name) ? this.#adopt(name, owner) : undefined);
+    if (block) block.owner = owner;
+    return block;
+  }
+
+  destinationFor(name: string, owner: BlockOwner): BlockDestination {
+    const { useMemory, useDisk, deserialized } = owner.level;
+    return {
+      name,
+      inMemory: useMemory ? (deserialized ? 'vectors' : 'serialized') : undefined,
+      paths: useDisk || owner.mustKeepBlocks() ? this.#pathsFor(name, owner) : [],
+    };
+  }
+
+  /** Memory for a new block, if there is room or idle relations can make it. Pass it on to `add`, or to `giveBack`. */
+  admit(byteCount: number, owner: BlockOwner): Extent | undefined {
+    const { pool } = this.options;
+    if (owner.level.useOffHeap && this.offHeapBudgetBytes > 0) {
+      if (pool.exemptBytes + byteCount > this.offHeapBudgetBytes) return undefined;
+      const extent = pool.allocateExempt(byteCount);
+      this.#offHeapExtents.add(extent);
+      return extent;
+    }
+    const limit = pool.budgetBytes * CACHE_SHARE;
+    const excess = () => pool.usedBytes + byteCount - limit;
+    if (excess() > 0 && byteCount <= limit)
+      this.#evict(excess() - this.#leavingBytes(), (block) => block.owner !== owner && !block.owner.isBeingRead());
+    return excess() <= 0 || excess() <= Math.min(this.#leavingBytes(), pool.budgetBytes * MAX_LEAVING_SHARE)
+      ? pool.allocate(byteCount)
+      : undefined;
+  }
+
+  giveBack(extent: Extent): void {
+    this.options.pool.free(extent, this.#offHeapExtents.delete(extent));
+  }
+
+  /** The name must be referenced. A block that found no place is not kept, but serves the caller. */
+  add(written: WrittenBlock, extent: Extent | undefined, owner: BlockOwner, costMs: number): Block {
+    const { name } = written.summary;
+    const block: Block = { ...written, extent, owner, costMs, lastUsedAt: performance.now(), pins: 0, diskReads: 0 };
+    if (!extent && block.paths.length === 0 && !owner.mustKeepBlocks()) return block;
+    const old = this.#blocks.get(name);
+    // Both have the same rows, and their files the same names.
+    if (old && block.paths.length === 0) Object.assign(block, { paths: old.paths, fileBytes: old.fileBytes });
+    this.#blocks.set(name, block);
+    if (old) this.#retire(old);
+    return block;
+  }
+
+  /** Starts writing a block that would be lost with the process, if its level includes disk. */
+  persist(block: Block): void {
+    const { useDisk, replication } = block.owner.level;
+    if (useDisk && (this.options.isDurable || replication > 1)) this.#write(block);
+  }
+
+  /** Gives the function that unpins it. */
+  pin(block: Block): () => void {
+    block.pins++;
+    block.lastUsedAt = performance.now();
+    return () => {
+      block.pins--;
+      this.#settle(block);
+    };
+  }
+
+  remove(name: string, keepOnDisk = false): void {
+    const block = this.#blocks.get(name);
+    this.#blocks.delete(name);
+    if (!keepOnDisk) this.files.claim(name)?.paths.forEach(removeFile);
+    if (block && keepOnDisk && block.paths.length > 0) this.files.leave(name, [...block.paths], block.fileBytes);
+    if (block) this.#retire(block);
+  }
+
+  /** Resolves when no block is being written. */
+  async flushed(): Promise<void> {
+    while (this.#writes.size > 0) await Promise.all(this.#writes);
+  }
+
+  #pathsFor(name: string, owner: BlockOwner): string[] {
+    return this.files.pathsFor(name, owner.folders(), owner.level.replication);
+  }
+
+  #adopt(name: string, owner: BlockOwner): Block | undefined {
+    const files = this.files.claim(name);
+    for (const path of files?.paths ?? []) {
+      try {
+        const { rowCount, statistics } = withBlockFile(path, (read) => readHeader(read, name));
+        return this.add({ summary: { name, rowCount, statistics }, ...files! }, undefined, owner, 0);
+      } catch {
+        removeFile(path);
+      }
+    }
+    return undefined;
+  }
+
+  #retire(block: Block): void {
+    block.isRemoved = true;
+    this.#settle(block);
+  }
+
+  /** Frees what a block no longer needs, once nothing reads it. */
+  #settle(block: Block): void {
+    if (block.pins > 0 || !(block.isRemoved || block.isEvicted)) return;
+    const { name } = block.summary;
+    if (block.isRemoved && !this.#blocks.has(name) && !this.files.has(name)) block.paths.forEach(removeFile);
+    block.isEvicted = false;
+    // Its write failed, and its rows cannot be computed again.
+    if (!block.isRemoved && block.paths.length === 0 && block.owner.mustKeepBlocks()) return;
+    if (block.extent) this.giveBack(block.extent);
+    block.extent = block.payload = undefined;
+    if (!block.isRemoved && block.paths.length === 0) this.remove(name);
+  }
+
+  #write(block: Block): void {
+    if (block.writing || block.paths.length > 0 || !block.payload || block.isRemoved) return;
+    const unpin = this.pin(block);
+    const { summary, payload, owner } = block;
+    const writing = this.options
+      .copyToDisk({ summary, payload, paths: this.#pathsFor(summary.name, owner) })
+      .then(
+        ({ paths, fileBytes }) => void Object.assign(block, { paths, fileBytes }),
+        () => {},
+      )
+      .finally(() => {
+        this.#writes.delete(writing);
+        block.writing = undefined;
+        unpin();
+      });
+    block.writing = writing;
+    this.#writes.add(writing);
+  }
+
+  #leavingBytes(): number {
+    let total = 0;
+    for (const block of this.#blocks.values()) if (block.isEvicted) total += memoryBytesOf(block);
+    return total;
+  }
+
+  #evict(byteCount: number, isCandidate: (block: Block) => boolean): void {
+    if (byteCount <= 0) return;
+    const now = performance.now();
+    const isIdle = (block: Block) => block.pins === (block.writing ? 1 : 0);
+    const candidates = [...this.#blocks.values()].filter(
+      (block) =>
+        block.extent &&
+        !this.#offHeapExtents.has(block.extent) &&
+        !block.isEvicted &&
+        isIdle(block) &&
+        isCandidate(block),
+    );
+    let remaining = byteCount;
+    for (const block of candidates.sort((a, b) => worthOf(a, now) - worthOf(b, now))) {
+      if (remaining <= 0) break;
+      remaining -= memoryBytesOf(block);
+      block.isEvicted = true;
+      block.owner.onEvicted();
+      if (block.owner.level.useDisk || block.owner.mustKeepBlocks()) this.#write(block);
+      this.#settle(block);
+    }
+  }
+}

@@ -1,0 +1,83 @@
+// A vector as compressed bytes: its shape as JSON, then each of its arrays.
+// Numbers are split into planes of bytes, after taking differences where they ascend, because planes compress far better.
+import { type ArrayClass, mapArrays, type TypedArray } from '../columnar/allocator.js';
+import type { Vector } from '../columnar/vector.js';
+import { bufferOf } from '../core/value-text.js';
+import { zstdCompress, zstdDecompress } from '../core/zstd.js';
+
+const CLASSES: Readonly<Record<string, ArrayClass<TypedArray>>> = {
+  Uint8Array,
+  Uint16Array,
+  Int32Array,
+  Float64Array,
+  BigInt64Array,
+};
+
+type StoredArray = Readonly<{ array: string; byteCount: number; isDelta: boolean }>;
+
+const bytesOf = (array: TypedArray) => new Uint8Array(array.buffer, array.byteOffset, array.byteLength);
+
+function toPlanes(bytes: Uint8Array, width: number): Uint8Array {
+  if (width === 1) return bytes;
+  const planes = new Uint8Array(bytes.length);
+  for (let plane = 0, to = 0; plane < width; plane++)
+    for (let from = plane; from < bytes.length; from += width) planes[to++] = bytes[from];
+  return planes;
+}
+
+function fromPlanes(planes: Uint8Array, kind: ArrayClass<TypedArray>): TypedArray {
+  const width = kind.BYTES_PER_ELEMENT;
+  if (width === 1) return planes;
+  const length = planes.length / width;
+  const array = new kind(length);
+  if (array instanceof Int32Array) {
+    for (let i = 0; i < length; i++)
+      array[i] =
+        planes[i] | (planes[length + i] << 8) | (planes[2 * length + i] << 16) | (planes[3 * length + i] << 24);
+    return array;
+  }
+  const bytes = bytesOf(array);
+  for (let plane = 0, from = 0; plane < width; plane++)
+    for (let to = plane; to < bytes.length; to += width) bytes[to] = planes[from++];
+  return array;
+}
+
+function differences(values: Int32Array): Int32Array | undefined {
+  for (let i = 1; i < values.length; i++) if (values[i] < values[i - 1]) return undefined;
+  const deltas = values.slice();
+  for (let i = 1; i < values.length; i++) deltas[i] -= values[i - 1];
+  return deltas;
+}
+
+/** A 32-bit length, then that much JSON. */
+function framed(header: unknown): Uint8Array {
+  const json = Buffer.from(`\0\0\0\0${JSON.stringify(header)}`);
+  json.writeUInt32LE(json.length - 4);
+  return json;
+}
+
+export function encodeColumn(vector: Vector): Uint8Array {
+  const parts: Uint8Array[] = [];
+  const shape = mapArrays(vector, (array) => {
+    const deltas = array instanceof Int32Array ? differences(array) : undefined;
+    parts.push(zstdCompress(toPlanes(bytesOf(deltas ?? array), array.BYTES_PER_ELEMENT)));
+    return {
+      array: array.constructor.name,
+      byteCount: parts.at(-1)!.length,
+      isDelta: deltas !== undefined,
+    } satisfies StoredArray as never;
+  });
+  return Buffer.concat([framed(shape), ...parts]);
+}
+
+export function decodeColumn(bytes: Uint8Array): Vector {
+  const buffer = bufferOf(bytes);
+  let at = 4 + buffer.readUInt32LE(0);
+  return JSON.parse(buffer.toString('utf8', 4, at), (_, value: StoredArray | null) => {
+    if (!value?.array) return value;
+    const array = fromPlanes(zstdDecompress(bytes.subarray(at, at + value.byteCount)), CLASSES[value.array]);
+    at += value.byteCount;
+    if (value.isDelta && array instanceof Int32Array) for (let i = 1; i < array.length; i++) array[i] += array[i - 1];
+    return array;
+  });
+}
