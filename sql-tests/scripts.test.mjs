@@ -1,0 +1,58 @@
+// Runs every script in this folder under several configurations. The answers in them were given by Spark 4.1.
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { Session } from '../dist/index.js';
+import { answerLines, parseScript } from './script.mjs';
+
+const CONFIGURATIONS = {
+  plain: {},
+  cached: { caches: true },
+  'optional rules off': { settings: { 'hearth.optimizer.enabled': false, 'hearth.execution.kernels': 'never' } },
+  'tiny batches': { settings: { 'hearth.execution.batchRows': 2, 'hearth.execution.kernels': 'always' } },
+  workers: { threads: 3, settings: { 'hearth.execution.inlineRows': 0 } },
+};
+
+const CREATED_NAME = /^CREATE\s+(?:OR REPLACE\s+)?(?:TEMP\w*\s+)?(?:TABLE|VIEW)\s+(?:IF NOT EXISTS\s+)?([\w.]+)/i;
+const schemaOf = ({ columns }) => `struct<${columns.map(({ name, type }) => `${name}:${type}`)}>`;
+
+/** Only a query with distinct column names can be a view. */
+async function throughCache(session, sql, direct) {
+  const names = direct.columns.map(({ name }) => name.toLowerCase());
+  if (!/^(SELECT|WITH|VALUES)\b/i.test(sql) || new Set(names).size < names.length) return direct;
+  await session.query(`CACHE TABLE cached_answer OPTIONS ('storageLevel' 'MEMORY_ONLY_SER') AS ${sql}`);
+  const result = await session.query('SELECT * FROM cached_answer');
+  await session.query('DROP VIEW cached_answer');
+  return result;
+}
+
+async function check(session, testCase, caches) {
+  const { directive, sql, expected } = testCase;
+  if (directive === 'error') {
+    const outcome = await session.query(sql).then(
+      () => 'no error',
+      ({ condition }) => condition,
+    );
+    return expect.soft(outcome, sql).toBe(expected);
+  }
+  const result = await session.query(sql);
+  if (directive === 'statement')
+    return caches && CREATED_NAME.test(sql) && session.query(`CACHE TABLE ${CREATED_NAME.exec(sql)[1]}`);
+  for (const answer of caches ? [result, await throughCache(session, sql, result)] : [result]) {
+    expect.soft(answerLines(testCase, schemaOf(answer), answer.format('hive')), sql).toBe(expected);
+  }
+}
+
+const scripts = readdirSync(import.meta.dirname, { recursive: true }).filter((file) => file.endsWith('.test'));
+
+describe.each(Object.entries(CONFIGURATIONS))('%s', (_, { caches, threads, settings }) => {
+  test.each(scripts)('%s', async (file) => {
+    const session = await Session.open({ threads, settings: { 'spark.sql.session.timeZone': 'UTC', ...settings } });
+    try {
+      for (const testCase of parseScript(readFileSync(join(import.meta.dirname, file), 'utf8')))
+        await check(session, testCase, caches);
+    } finally {
+      await session.close();
+    }
+  });
+});

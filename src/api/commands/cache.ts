@@ -1,0 +1,205 @@
+// CACHE TABLE, UNCACHE TABLE, CLEAR CACHE, REFRESH and SHOW CACHE, and the entries that come back after a restart.
+import type { CacheRecord } from '../../catalog/definitions.js';
+import { SqlError } from '../../core/errors.js';
+import { StorageLevel } from '../../core/storage-level.js';
+import { BIGINT, field, STRING, TIMESTAMP } from '../../core/types.js';
+import type { Value } from '../../core/values.js';
+import type { View } from '../../logical/plan.js';
+import type { StatementOf } from '../../logical/statement.js';
+import { parseQuery } from '../../parser/parse.js';
+import { type Block, diskBytesOf, memoryBytesOf } from '../../storage/block.js';
+import { displayNameOf, type Entry, type EntrySpec } from '../cache/entry.js';
+import type { NamedObject } from '../name-loader.js';
+import type { StatementContext } from '../statement-context.js';
+import { type Command, outputOfRows } from './output.js';
+import { putTemporary, setTemporary, temporaryViewOf } from './views.js';
+
+/** Follows the object through renames, for as long as it exists. */
+function analyzerOf({ id }: NamedObject, origin: StatementContext): EntrySpec['analyze'] {
+  return async () => {
+    const context = origin.refreshed();
+    const { engine, session } = context;
+    const object =
+      engine.catalog.snapshot.objects.get(id) ??
+      [...session.temporary.values(), ...engine.restoredViews.values()].find((candidate) => candidate.id === id);
+    if (!object) throw new SqlError('TABLE_OR_VIEW_NOT_FOUND', 'The cached table or view was dropped.');
+    return context.analyzeObject(object);
+  };
+}
+
+function isManualRefresh({ options: { refresh = 'auto' } }: StatementOf<'Cache'>): boolean {
+  if (!/^(auto|manual)$/i.test(refresh))
+    throw new SqlError('INVALID_ARGUMENT', `The option 'refresh' is 'auto' or 'manual', not '${refresh}'.`);
+  return refresh.toLowerCase() === 'manual';
+}
+
+/** What brings the entry back after a restart, unless it rests on something that ends with the session. */
+function recordOf(
+  { body, name }: StatementOf<'Cache'>,
+  object: NamedObject,
+  context: StatementContext,
+): Pick<CacheRecord, 'name' | 'objectId' | 'sql'> | undefined {
+  if (!context.loader.isTemporary(object)) return { name: object.id, objectId: object.id };
+  return body && context.parameters.size === 0 ? { name: name.parts[0].toLowerCase(), sql: body.sql } : undefined;
+}
+
+async function cacheObject(
+  statement: StatementOf<'Cache'>,
+  object: NamedObject,
+  level: StorageLevel,
+  context: StatementContext,
+): Promise<void> {
+  const {
+    engine: { cache, catalog },
+    settings,
+    execution,
+  } = context;
+  const [view, isManual, record] = [
+    await context.analyzeObject(object),
+    isManualRefresh(statement),
+    recordOf(statement, object, context),
+  ];
+  const equal = cache.find(view, settings);
+  const existing = !isManual || equal?.origin === view.origin ? equal : undefined;
+  if (existing && isManual && !existing.spec.isManual)
+    throw new SqlError(
+      'INVALID_ARGUMENT',
+      `\`${object.name}\` is already cached without manual refresh. UNCACHE it first.`,
+    );
+  const spec = {
+    name: statement.name.parts.at(-1),
+    level,
+    isManual,
+    recordName: record?.name,
+    analyze: analyzerOf(object, context),
+  };
+  const entry = existing ?? cache.add(view, spec, settings);
+  try {
+    if (!statement.lazy) await cache.rowsOf(entry, view, settings).fill(execution);
+    if (record && !existing) catalog.putCacheRecord({ ...record, level: level.name, isManual });
+  } catch (error) {
+    if (!existing) cache.drop(entry);
+    throw error;
+  }
+}
+
+export const cacheTable: Command<'Cache'> = async (statement, context) => {
+  const { name, body, options } = statement;
+  const level =
+    options.storagelevel === undefined
+      ? context.settings.get('spark.sql.defaultCacheStorageLevel')
+      : StorageLevel.fromString(options.storagelevel);
+  if (body && name.parts.length > 1)
+    throw new SqlError(
+      '_LEGACY_ERROR_TEMP_0037',
+      'CACHE TABLE ... AS makes a temporary view, whose name cannot have a database.',
+      name.span,
+    );
+  const created = body && (await temporaryViewOf(name.parts[0].toLowerCase(), body, undefined, context));
+  const object = created ?? context.require(name);
+  if (created) await putTemporary(created, false, context);
+  try {
+    if (level !== StorageLevel.NONE) await cacheObject(statement, object, level, context);
+  } catch (error) {
+    if (created) setTemporary(context.session, created.name, undefined);
+    throw error;
+  }
+};
+
+/** As in Spark, uncaching a stored table or view also drops the entries that are built on it. */
+export const uncacheTable: Command<'Uncache'> = async ({ name, ifExists }, context) => {
+  const {
+    engine: { cache },
+    loader,
+    settings,
+  } = context;
+  const object = loader.find(name.parts);
+  const unnamed = cache.entries.find(
+    (entry) => entry.spec.name === undefined && displayNameOf(entry) === name.parts.join('.'),
+  );
+  if (!object && !unnamed && !ifExists) throw loader.notFound(name.parts, name.span);
+  if (!object) return unnamed && cache.drop(unnamed);
+  // A table whose files are gone can still be uncached.
+  const view: View | undefined = await context.analyzeObject(object).catch(() => undefined);
+  const own = cache.entries.find(({ origin }) => origin === object.id) ?? (view && cache.find(view, settings));
+  for (const entry of cache.entries)
+    if (entry === own || (!loader.isTemporary(object) && entry.dependencies.has(object.id))) cache.drop(entry);
+};
+
+export const clearCache: Command<'ClearCache'> = async (_, { engine }) => {
+  for (const entry of engine.cache.entries) engine.cache.drop(entry);
+  engine.store.files.trim(0);
+};
+
+/** Other entries are always fresh, so only snapshots have anything to do. */
+export const refresh: Command<'Refresh'> = async ({ name }, outer) => {
+  outer.engine.listings.distrust();
+  if (!name) return;
+  const context = outer.refreshed();
+  const { cache } = context.engine;
+  const { id } = context.require(name);
+  for (const entry of cache.entries.filter(({ isSnapshot, dependencies }) => isSnapshot && dependencies.has(id))) {
+    cache.empty(entry);
+    if (entry.spec.isManual)
+      await cache.rowsOf(entry, await entry.spec.analyze(), context.settings).fill(context.execution);
+  }
+};
+
+const COUNTS = ['partitions', 'cached_partitions', 'rows', 'memory_bytes', 'disk_bytes', 'hits', 'saved_ms'];
+const SHOW_CACHE_SCHEMA = [
+  field('name', STRING, false),
+  field('storage_level', STRING, false),
+  ...COUNTS.map((name) => field(name, BIGINT, false)),
+  field('as_of', TIMESTAMP),
+];
+
+function describeEntry(entry: Entry): Value[] {
+  const rows = entry.current?.rows;
+  const slots = rows?.blocks() ?? [];
+  const blocks = slots.filter((block) => block !== undefined);
+  const total = (measure: (block: Block) => number) => blocks.reduce((sum, block) => sum + measure(block), 0);
+  const counts = [
+    slots.length,
+    blocks.length,
+    total(({ summary }) => summary.rowCount),
+    total(memoryBytesOf),
+    total(diskBytesOf),
+    entry.usage.hits,
+    entry.usage.savedMs,
+  ];
+  return [
+    displayNameOf(entry),
+    String(entry.spec.level),
+    ...counts.map((count) => BigInt(Math.round(count))),
+    rows ? BigInt(rows.createdAt) * 1000n : null,
+  ];
+}
+
+export const showCache: Command<'ShowCache'> = async (_, { engine }) =>
+  outputOfRows(SHOW_CACHE_SCHEMA, engine.cache.entries.map(describeEntry));
+
+async function restoreEntry(
+  { name, objectId, sql, level, isManual }: CacheRecord,
+  context: StatementContext,
+): Promise<void> {
+  const { engine, settings } = context;
+  const object =
+    sql === undefined
+      ? engine.catalog.snapshot.objects.get(objectId!)!
+      : await temporaryViewOf(name, { query: parseQuery(sql), sql }, undefined, context);
+  const view = await context.analyzeObject(object);
+  if (object.kind === 'temporaryView') engine.restoredViews.set(name, object);
+  const spec = {
+    name: object.name,
+    level: StorageLevel.fromString(level),
+    isManual,
+    recordName: name,
+    analyze: analyzerOf(object, context),
+  };
+  engine.cache.rowsOf(engine.cache.add(view, spec, settings), view, settings);
+}
+
+/** An entry whose sources are missing is left for a later run, in which they may be back. */
+export async function restoreCache(context: StatementContext): Promise<void> {
+  for (const record of context.engine.catalog.cacheRecords()) await restoreEntry(record, context).catch(() => {});
+}

@@ -1,0 +1,27 @@
+// What a statement gives.
+import { batchOf } from '../../columnar/values.js';
+import type { Batch } from '../../columnar/vector.js';
+import type { Field } from '../../core/types.js';
+import type { Value } from '../../core/values.js';
+import type { StatementKind, StatementOf } from '../../logical/statement.js';
+import type { StatementContext } from '../statement-context.js';
+
+export type Output = Readonly<{ schema: readonly Field[]; batches: readonly Batch[] }>;
+
+/** A command that gives nothing has no columns and no rows. */
+export type Command<K extends StatementKind> = (
+  statement: StatementOf<K>,
+  context: StatementContext,
+) => Promise<Output | undefined> | Promise<void>;
+
+export const NO_OUTPUT: Output = { schema: [], batches: [] };
+
+export const outputOfRows = (schema: readonly Field[], rows: readonly (readonly Value[])[]): Output => ({
+  schema,
+  batches: [
+    batchOf(
+      rows,
+      schema.map(({ type }) => type),
+    ),
+  ],
+});

@@ -1,0 +1,156 @@
+// CREATE VIEW and ALTER VIEW, and what all CREATE statements share.
+import { randomUUID } from 'node:crypto';
+import { findObject } from '../../catalog/catalog.js';
+import { DEFAULT_DATABASE, type Definition } from '../../catalog/definitions.js';
+import { SqlError } from '../../core/errors.js';
+import { outputOf } from '../../logical/plan.js';
+import type { ObjectName, QueryText, StatementOf } from '../../logical/statement.js';
+import { tablesIn } from '../../logical/syntax.js';
+import { allPlansOf } from '../../logical/walk.js';
+import type { SessionState, TemporaryObject, TemporaryView } from '../session-state.js';
+import type { StatementContext } from '../statement-context.js';
+import type { Command } from './output.js';
+
+export function assertDistinctNames(names: readonly string[]): void {
+  const seen = new Set<string>();
+  const repeated = names.find((name) => seen.size === seen.add(name.toLowerCase()).size);
+  if (repeated !== undefined)
+    throw new SqlError('COLUMN_ALREADY_EXISTS', `More than one column is called \`${repeated}\`.`);
+}
+
+export function temporaryName({ parts, span }: ObjectName): string {
+  if (parts.length > 1)
+    throw new SqlError(
+      'TEMP_VIEW_NAME_TOO_MANY_NAME_PARTS',
+      'The name of a temporary view cannot have a database.',
+      span,
+    );
+  return parts[0].toLowerCase();
+}
+
+export function storedName(
+  { parts, span }: ObjectName,
+  { loader }: StatementContext,
+): Pick<Definition, 'database' | 'name'> {
+  const [database, name] = loader.qualify(parts);
+  if (database !== DEFAULT_DATABASE)
+    throw new SqlError('SCHEMA_NOT_FOUND', `There is no database \`${database}\`.`, span);
+  return { database, name };
+}
+
+export const alreadyExists = ({ name }: Pick<Definition, 'name'>) =>
+  new SqlError('TABLE_OR_VIEW_ALREADY_EXISTS', `A table or view \`${name}\` already exists.`);
+
+/** Any new object takes the place of a cache entry of its name from an earlier run. Its blocks may still be found. */
+export function displaceRestored(name: string, { engine }: StatementContext): void {
+  const entry = engine.cache.entries.find(({ origin }) => origin === engine.restoredViews.get(name)?.id);
+  engine.restoredViews.delete(name);
+  if (entry) engine.cache.drop(entry, true);
+}
+
+export function setTemporary(session: SessionState, name: string, object: TemporaryObject | undefined): void {
+  const temporary = new Map(session.temporary);
+  if (object) temporary.set(name, object);
+  else temporary.delete(name);
+  session.temporary = temporary;
+}
+
+export async function putTemporary(
+  object: TemporaryObject,
+  mayReplace: boolean,
+  context: StatementContext,
+): Promise<void> {
+  const old = context.session.temporary.get(object.name);
+  if (old && !mayReplace)
+    throw new SqlError(
+      'TEMP_TABLE_OR_VIEW_ALREADY_EXISTS',
+      `A temporary view \`${object.name}\` already exists. Use CREATE OR REPLACE, or drop it first.`,
+    );
+  displaceRestored(object.name, context);
+  setTemporary(context.session, object.name, object);
+  if (old) await context.engine.cache.revalidate(old.id, context.settings);
+}
+
+/** Gives the tables and views that the body uses. */
+async function checkBody(
+  { query }: QueryText,
+  columns: readonly string[] | undefined,
+  replacedId: string | undefined,
+  context: StatementContext,
+): Promise<unknown[]> {
+  const plan = await context.analyze(query);
+  const names = outputOf(plan).map(({ name }) => name);
+  if (columns && columns.length !== names.length) {
+    const problem = columns.length > names.length ? 'NOT_ENOUGH_DATA_COLUMNS' : 'TOO_MANY_DATA_COLUMNS';
+    throw new SqlError(
+      `CREATE_VIEW_COLUMN_ARITY_MISMATCH.${problem}`,
+      `The view names ${columns.length} columns, but its query has ${names.length}.`,
+    );
+  }
+  assertDistinctNames(columns ?? names);
+  const origins = allPlansOf(plan).flatMap((node) => (node.kind === 'View' ? [node.origin] : []));
+  if (replacedId && origins.includes(replacedId))
+    throw new SqlError('RECURSIVE_VIEW', 'The view would be defined by itself.');
+  return origins;
+}
+
+export async function temporaryViewOf(
+  name: string,
+  body: QueryText,
+  columns: readonly string[] | undefined,
+  context: StatementContext,
+): Promise<TemporaryView> {
+  const { loader, session, parameters } = context;
+  await checkBody(body, columns, session.temporary.get(name)?.id, context);
+  const used = tablesIn(body.query).flatMap((table) => loader.find(table.name) ?? []);
+  const temporaryNames = new Set(used.filter((object) => loader.isTemporary(object)).map((object) => object.name));
+  return { kind: 'temporaryView', id: randomUUID(), name, query: body.query, columns, parameters, temporaryNames };
+}
+
+async function createStoredView(
+  { name, body, columns, replace, ifNotExists }: StatementOf<'CreateView'>,
+  context: StatementContext,
+): Promise<void> {
+  const { engine, session, parameters } = context;
+  const place = storedName(name, context);
+  const existing = () => findObject(engine.catalog.snapshot, place.database, place.name);
+  const origins = await checkBody(body, columns, existing()?.id, context);
+  const temporary = [...session.temporary.values(), ...engine.restoredViews.values()].find(({ id }) =>
+    origins.includes(id),
+  );
+  if (temporary)
+    throw new SqlError(
+      'INVALID_TEMP_OBJ_REFERENCE',
+      `A stored view cannot use the temporary view \`${temporary.name}\`.`,
+    );
+  if (parameters.size > 0)
+    throw new SqlError(
+      'UNSUPPORTED_FEATURE.PARAMETER_MARKER_IN_UNEXPECTED_STATEMENT',
+      'A stored view cannot have parameters.',
+    );
+  const old = existing();
+  if (old && ifNotExists) return;
+  if (old && (!replace || old.kind !== 'view')) throw alreadyExists(place);
+  engine.commit({ put: { kind: 'view', id: randomUUID(), ...place, sql: body.sql, columns }, drop: old?.id });
+  displaceRestored(place.name, context);
+  if (old) await engine.cache.revalidate(old.id, context.settings);
+}
+
+export const createView: Command<'CreateView'> = async (statement, context) => {
+  if (!statement.temporary) return createStoredView(statement, context);
+  await putTemporary(
+    await temporaryViewOf(temporaryName(statement.name), statement.body, statement.columns, context),
+    statement.replace,
+    context,
+  );
+};
+
+export const alterView: Command<'AlterView'> = async ({ name, body }, context) => {
+  const old = context.require(name);
+  if (old.kind === 'table' && !context.loader.isTemporary(old))
+    throw new SqlError('EXPECT_VIEW_NOT_TABLE.NO_ALTERNATIVE', `\`${old.name}\` is a table, not a view.`, name.span);
+  await createView(
+    { kind: 'CreateView', name, body, temporary: context.loader.isTemporary(old), replace: true, ifNotExists: false },
+    context,
+  );
+};

@@ -1,0 +1,106 @@
+// What the sessions of one store share: memory, workers, the catalog and the cache.
+import { availableParallelism, totalmem } from 'node:os';
+import { join } from 'node:path';
+import { Catalog, type Change } from '../catalog/catalog.js';
+import { MemoryPool } from '../columnar/pool.js';
+import type { Settings } from '../core/settings.js';
+import { digest } from '../logical/canonical.js';
+import type { Runtime } from '../runtime/execution.js';
+import { WorkerPool } from '../runtime/worker-pool.js';
+import { Listings } from '../sources/listings.js';
+import { BlockStore } from '../storage/block-store.js';
+import type { WrittenBlock } from '../storage/block-writer.js';
+import { CacheManager } from './cache/manager.js';
+import type { TemporaryView } from './session-state.js';
+
+export type EngineOptions = Readonly<{ path?: string; memoryBytes?: number; threads?: number; settings: Settings }>;
+
+/** The rest is for the JavaScript heaps, batches in flight and the program around us. */
+const DEFAULT_MEMORY_SHARE = 0.5;
+
+const defaultMemoryBytes = () =>
+  Math.floor(Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY) * DEFAULT_MEMORY_SHARE);
+
+export class Engine {
+  readonly catalog: Catalog;
+  readonly runtime: Runtime;
+  readonly store: BlockStore;
+  readonly cache: CacheManager;
+  readonly listings = new Listings();
+  /** The views of `CACHE TABLE ... AS` statements from earlier runs. Their names resolve last. */
+  readonly restoredViews = new Map<string, TemporaryView>();
+  maxDiskBytes: number;
+  sessionCount = 0;
+  readonly #statements = new Set<Promise<unknown>>();
+  readonly #turns = new Map<string, Promise<unknown>>();
+
+  constructor({ path, memoryBytes = defaultMemoryBytes(), threads = availableParallelism(), settings }: EngineOptions) {
+    const catalog = new Catalog(path);
+    const workers = new WorkerPool(threads);
+    this.catalog = catalog;
+    this.runtime = { pool: new MemoryPool(memoryBytes), workers };
+    this.maxDiskBytes = settings.get('hearth.cache.maxDiskBytes');
+    this.store = new BlockStore({
+      pool: this.runtime.pool,
+      isDurable: catalog.isDurable,
+      copyToDisk: (request) =>
+        workers.run(this.store, { kind: 'copyBlock', request }, () => undefined) as Promise<WrittenBlock>,
+    });
+    this.cache = new CacheManager({
+      runtime: this.runtime,
+      store: this.store,
+      foldersFor: (current) => this.#blockFolders(current),
+      onDropped: ({ spec }) => spec.recordName !== undefined && catalog.deleteCacheRecord(spec.recordName),
+    });
+    this.applySettings(settings);
+    if (catalog.isDurable) this.store.files.scan(this.#blockFolders(settings));
+    this.store.files.trim(this.maxDiskBytes);
+  }
+
+  /** Takes over the settings that concern the whole store. */
+  applySettings(settings: Settings): void {
+    this.store.offHeapBudgetBytes = settings.get('spark.memory.offHeap.size');
+    this.maxDiskBytes = settings.get('hearth.cache.maxDiskBytes');
+  }
+
+  /** Notes a running statement until `ended` settles. */
+  track(ended: Promise<unknown>): void {
+    this.#statements.add(ended);
+    void ended.finally(() => this.#statements.delete(ended));
+  }
+
+  /** The files that a change retires are deleted once the statements that may be reading them have ended. */
+  commit(change: Change): void {
+    const retired = this.catalog.commit(change);
+    if (retired.length > 0) void Promise.all(this.#statements).then(() => this.catalog.deleteFiles(retired));
+  }
+
+  /** Writers to one name take turns. */
+  inTurn<T>(name: string, work: () => Promise<T>): Promise<T> {
+    const result = (this.#turns.get(name) ?? Promise.resolve()).then(work);
+    const turn: Promise<unknown> = result
+      .catch(() => {})
+      .then(() => this.#turns.get(name) === turn && this.#turns.delete(name));
+    this.#turns.set(name, turn);
+    return result;
+  }
+
+  async close(): Promise<void> {
+    const { isDurable } = this.catalog;
+    if (isDurable) await this.store.flushed();
+    for (const entry of this.cache.entries) this.cache.empty(entry, isDurable);
+    await this.runtime.workers.close();
+    await this.store.flushed();
+    this.store.files.trim(this.maxDiskBytes);
+    this.store.files.removeEmptyFolders();
+    this.catalog.close();
+  }
+
+  #blockFolders(settings: Settings): string[] {
+    const { folder } = this.catalog;
+    const local = settings
+      .get('spark.local.dir')
+      .map((parent) => join(parent, `hearth-blocks-${digest(folder).slice(0, 12)}`));
+    return local.length > 0 ? local : [join(folder, 'blocks')];
+  }
+}

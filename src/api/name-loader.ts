@@ -1,0 +1,169 @@
+// Finds what the table names of a statement stand for, and loads their schemas and listings ahead of analysis.
+// One loader serves one statement, so every mention of a table sees the same files.
+import { resolve } from 'node:path';
+import type { Names, Resolved } from '../analyzer/context.js';
+import { quotedName } from '../analyzer/scope.js';
+import { findObject, type Snapshot } from '../catalog/catalog.js';
+import { type Definition, isManaged, type TableDefinition, type ViewDefinition } from '../catalog/definitions.js';
+import { type Span, SqlError } from '../core/errors.js';
+import { didYouMean } from '../core/suggest.js';
+import { type QualifiedName, type Query, tablesIn } from '../logical/syntax.js';
+import type { FileTable } from '../logical/table.js';
+import { parseQuery } from '../parser/parse.js';
+import { IMMUTABLE, type ListedFile } from '../sources/file-system.js';
+import { loadFileTable } from '../sources/file-table.js';
+import { isFormatName } from '../sources/formats.js';
+import type { Engine } from './engine.js';
+import type { SessionState, TemporaryObject, TemporaryView } from './session-state.js';
+
+export type NamedObject = Definition | TemporaryObject;
+
+/** Where names are looked up: a view sees what it saw when it was made. `views` are those being expanded. */
+type Place = Readonly<{ database: string; seesTemporary(name: string): boolean; views: readonly string[] }>;
+
+const CATALOG_NAME = 'spark_catalog';
+const parsedViews = new WeakMap<ViewDefinition, Query>();
+
+export class NameLoader {
+  readonly snapshot: Snapshot;
+  readonly #state: Readonly<SessionState>;
+  readonly #place: Place;
+  readonly #listings = new Map<string, Promise<ListedFile[]>>();
+  readonly #loaded = new Map<NamedObject, Promise<Resolved>>();
+
+  constructor(
+    private readonly engine: Engine,
+    state: SessionState,
+  ) {
+    this.snapshot = engine.catalog.snapshot;
+    this.#state = { ...state };
+    this.#place = { database: state.database, seesTemporary: () => true, views: [] };
+  }
+
+  /** The database and name that a stored object of this name has. */
+  qualify(parts: QualifiedName, place = this.#place): [database: string, name: string] {
+    const names = parts.map((part) => part.toLowerCase());
+    return [
+      names.slice(names.length > 2 && names[0] === CATALOG_NAME ? 1 : 0, -1).join('.') || place.database,
+      names.at(-1)!,
+    ];
+  }
+
+  isTemporary(object: NamedObject): boolean {
+    return this.snapshot.objects.get(object.id) !== object;
+  }
+
+  find(parts: QualifiedName, place = this.#place): NamedObject | undefined {
+    const [database, name] = this.qualify(parts, place);
+    const mayBeTemporary = parts.length === 1 && place.seesTemporary(name);
+    return (
+      (mayBeTemporary ? this.#state.temporary.get(name) : undefined) ??
+      findObject(this.snapshot, database, name) ??
+      (mayBeTemporary ? this.engine.restoredViews.get(name) : undefined)
+    );
+  }
+
+  notFound(parts: QualifiedName, span?: Span): SqlError {
+    const known = [
+      ...this.#state.temporary.values(),
+      ...this.snapshot.objects.values(),
+      ...this.engine.restoredViews.values(),
+    ].map(({ name }) => name);
+    return new SqlError(
+      'TABLE_OR_VIEW_NOT_FOUND',
+      `There is no table or view ${quotedName(parts)}.${didYouMean(parts.at(-1)!, known)}`,
+      span,
+    );
+  }
+
+  /** A name that cannot be loaded fails only if the analyzer asks for it, since it may turn out to be a CTE's. */
+  async namesFor(query: Query, place = this.#place): Promise<Names> {
+    const outcomes = new Map(
+      await Promise.all(
+        tablesIn(query).map(
+          async (table) => [table, await this.#loadName(table.name, place).catch((error: Error) => error)] as const,
+        ),
+      ),
+    );
+    return (table) => {
+      const outcome = outcomes.get(table);
+      if (!outcome || outcome instanceof Error) throw outcome ?? this.notFound(table.name);
+      return outcome;
+    };
+  }
+
+  load(object: NamedObject, views: readonly string[] = []): Promise<Resolved> {
+    if (views.includes(object.id))
+      return Promise.reject(new SqlError('RECURSIVE_VIEW', `The view \`${object.name}\` is defined by itself.`));
+    if (object.kind !== 'table') return this.#loadView(object, [...views, object.id]);
+    if (!this.#loaded.has(object))
+      this.#loaded.set(
+        object,
+        this.fileTable(object).then((table) => ({ kind: 'table', table, ...this.#identify(object) })),
+      );
+    return this.#loaded.get(object)!;
+  }
+
+  async fileTable(table: TableDefinition): Promise<FileTable> {
+    const { path, ...options } = table.options;
+    const { format, columns, partitionedBy } = table;
+    const files = isManaged(table) ? this.#managedFiles(table) : await this.#list(path);
+    const label = this.#identify(table).qualifier.join('.');
+    return loadFileTable(
+      { label, location: path ?? table.id, format, options, columns, partitionedBy },
+      files,
+      this.#state.settings.get('spark.sql.session.timeZone'),
+    );
+  }
+
+  #identify(object: NamedObject): Pick<Resolved, 'origin' | 'qualifier'> {
+    return {
+      origin: object.id,
+      qualifier:
+        object.kind === 'temporaryView' || !object.database
+          ? [object.name]
+          : [CATALOG_NAME, object.database, object.name],
+    };
+  }
+
+  async #loadName(parts: QualifiedName, place: Place): Promise<Resolved | undefined> {
+    const object = this.find(parts, place);
+    if (object) return this.load(object, place.views);
+    if (parts.length !== 2 || !isFormatName(parts[0])) return undefined;
+    const [format, path] = [parts[0].toLowerCase(), resolve(parts[1])];
+    return this.load({
+      kind: 'table',
+      id: `${format}:${path}`,
+      database: '',
+      name: parts[1],
+      format,
+      options: { path },
+    });
+  }
+
+  async #loadView(view: ViewDefinition | TemporaryView, views: readonly string[]): Promise<Resolved> {
+    if (view.kind === 'view' && !parsedViews.has(view)) parsedViews.set(view, parseQuery(view.sql));
+    const [query, parameters] =
+      view.kind === 'view' ? [parsedViews.get(view)!, new Map()] : [view.query, view.parameters];
+    const seesTemporary = (name: string) => view.kind === 'temporaryView' && view.temporaryNames.has(name);
+    const names = await this.namesFor(query, {
+      database: view.kind === 'view' ? view.database : this.#place.database,
+      seesTemporary,
+      views,
+    });
+    return { kind: 'view', query, parameters, columns: view.columns, names, ...this.#identify(view) };
+  }
+
+  #managedFiles({ id }: TableDefinition): ListedFile[] {
+    return (this.snapshot.files.get(id) ?? []).map(({ name, folders, byteCount }) => ({
+      file: { path: this.engine.catalog.dataPath(name), byteCount, version: IMMUTABLE },
+      folders,
+    }));
+  }
+
+  #list(path: string): Promise<ListedFile[]> {
+    if (!this.#listings.has(path))
+      this.#listings.set(path, this.engine.listings.list(path, this.#state.settings.get('hearth.files.trustSeconds')));
+    return this.#listings.get(path)!;
+  }
+}

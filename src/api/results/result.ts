@@ -1,0 +1,78 @@
+// The rows of a finished statement. They are copies, so a result stays valid after its session has closed.
+import type { Table } from 'apache-arrow';
+import { toArrowTable } from '../../columnar/arrow.js';
+import { readerOf, rowsOf } from '../../columnar/values.js';
+import { SqlError } from '../../core/errors.js';
+import type { Settings } from '../../core/settings.js';
+import { timeZone } from '../../core/time-zone.js';
+import { containsType, typeName } from '../../core/types.js';
+import type { Metrics } from '../../runtime/execution.js';
+import type { Output } from '../commands/output.js';
+import { jsConverter, type ValueOptions } from './js-values.js';
+import { formatRows, TEXT_FORMATS, type TextFormat } from './text-formats.js';
+
+export type Row = Record<string, unknown>;
+/** `type` is Spark's `catalogString`, such as `decimal(10,2)`. */
+export type ResultColumn = Readonly<{ name: string; type: string; nullable: boolean }>;
+
+export class Result<R = Row> {
+  readonly columns: readonly ResultColumn[];
+  readonly rowCount: number;
+  readonly #output: Output;
+  readonly #settings: Settings;
+
+  constructor(
+    output: Output,
+    readonly metrics: Readonly<Metrics>,
+    settings: Settings,
+  ) {
+    this.#output = output;
+    this.#settings = settings;
+    this.columns = output.schema.map(({ name, type, nullable }) => ({ name, type: typeName(type), nullable }));
+    this.rowCount = output.batches.reduce((sum, batch) => sum + batch.rowCount, 0);
+  }
+
+  /** One object per row. */
+  rows(options?: ValueOptions): R[] {
+    const names = this.columns.map(({ name }) => name);
+    const repeated = names.find((name, i) => names.indexOf(name) !== i);
+    if (repeated !== undefined)
+      throw new SqlError(
+        'COLUMN_ALREADY_EXISTS',
+        `More than one column is called \`${repeated}\`. Rename one, or use arrays().`,
+      );
+    return this.arrays(options).map((values) => Object.fromEntries(values.map((value, i) => [names[i], value])) as R);
+  }
+
+  /** One array per row. */
+  arrays(options: ValueOptions = {}): unknown[][] {
+    const { schema, batches } = this.#output;
+    const converters = schema.map(({ type }) => jsConverter(type, () => this.#zone(), options));
+    return batches.flatMap(({ columns, rowCount }) => {
+      const readers = columns.map((column, i) => readerOf(column, schema[i].type));
+      return Array.from({ length: rowCount }, (_, row) => readers.map((read, i) => converters[i](read(row))));
+    });
+  }
+
+  toArrow(): Table {
+    return toArrowTable(this.#output.batches, this.#output.schema);
+  }
+
+  format(format: TextFormat = 'table'): string {
+    if (!TEXT_FORMATS.includes(format))
+      throw new SqlError('INVALID_ARGUMENT', `The format is one of ${TEXT_FORMATS.join(', ')}, not '${format}'.`);
+    const { schema, batches } = this.#output;
+    const types = schema.map(({ type }) => type);
+    const needsZone = types.some((type) => containsType(type, ({ kind }) => kind === 'timestamp'));
+    return formatRows(
+      format,
+      schema,
+      batches.flatMap((batch) => rowsOf(batch, types)),
+      needsZone ? this.#zone() : timeZone('UTC'),
+    );
+  }
+
+  #zone() {
+    return timeZone(this.#settings.get('spark.sql.session.timeZone'));
+  }
+}

@@ -1,0 +1,28 @@
+// What a session has for itself. Each field is replaced, never changed, so a statement keeps what it began with.
+import type { Parameters } from '../analyzer/context.js';
+import type { TableDefinition } from '../catalog/definitions.js';
+import type { Settings } from '../core/settings.js';
+import type { Query } from '../logical/syntax.js';
+
+export type TemporaryView = Readonly<{
+  kind: 'temporaryView';
+  id: string;
+  name: string;
+  query: Query;
+  columns?: readonly string[];
+  parameters: Parameters;
+  /** The names in it that meant temporary objects when it was made. Any other means a stored one, even its own. */
+  temporaryNames: ReadonlySet<string>;
+}>;
+
+/** A table here is `CREATE TEMPORARY VIEW ... USING`. */
+export type TemporaryObject = TemporaryView | TableDefinition;
+
+export type SessionState = {
+  settings: Settings;
+  /** What RESET returns to. */
+  readonly initialSettings: Settings;
+  database: string;
+  /** By lower-case name. */
+  temporary: ReadonlyMap<string, TemporaryObject>;
+};

@@ -1,0 +1,70 @@
+// One statement's view of the world, and the steps from its query to rows.
+import { analyze, type Inputs } from '../analyzer/analyze.js';
+import type { Names, Parameters } from '../analyzer/context.js';
+import type { Settings } from '../core/settings.js';
+import type { Plan, View } from '../logical/plan.js';
+import type { ObjectName } from '../logical/statement.js';
+import type { Query } from '../logical/syntax.js';
+import { optimize } from '../optimizer/optimize.js';
+import type { PhysicalQuery } from '../physical/plan.js';
+import { planQuery } from '../physical/planner.js';
+import type { Execution } from '../runtime/execution.js';
+import type { Engine } from './engine.js';
+import { type NamedObject, NameLoader } from './name-loader.js';
+import type { SessionState } from './session-state.js';
+
+export class StatementContext {
+  readonly settings: Settings;
+  readonly loader: NameLoader;
+  readonly #startTime = BigInt(Date.now()) * 1000n;
+
+  constructor(
+    readonly engine: Engine,
+    readonly session: SessionState,
+    readonly execution: Execution,
+    readonly parameters: Parameters = new Map(),
+  ) {
+    this.settings = session.settings;
+    this.loader = new NameLoader(engine, session);
+  }
+
+  /** The same statement, seeing what has been committed since it began. */
+  refreshed(): StatementContext {
+    return new StatementContext(this.engine, this.session, this.execution, this.parameters);
+  }
+
+  require({ parts, span }: ObjectName): NamedObject {
+    const object = this.loader.find(parts);
+    if (!object) throw this.loader.notFound(parts, span);
+    return object;
+  }
+
+  analyzerInputs(names: Names): Inputs {
+    return { names, settings: this.settings, parameters: this.parameters, startTime: this.#startTime };
+  }
+
+  async analyze(query: Query): Promise<Plan> {
+    return analyze(query, this.analyzerInputs(await this.loader.namesFor(query)));
+  }
+
+  async analyzeObject(object: NamedObject): Promise<View> {
+    const resolved = await this.loader.load(object);
+    let plan = analyze(
+      { kind: 'Table', name: [object.name] },
+      this.analyzerInputs(() => resolved),
+    );
+    while (plan.kind !== 'View') [plan] = plan.inputs;
+    return plan;
+  }
+
+  optimize(analyzed: Plan): Plan {
+    return optimize(
+      this.engine.cache.substitute(analyzed, this.settings),
+      this.settings.get('hearth.optimizer.enabled'),
+    );
+  }
+
+  plan(analyzed: Plan): PhysicalQuery {
+    return planQuery(this.optimize(analyzed));
+  }
+}

@@ -1,0 +1,119 @@
+// The life of a session's statements: admission, cancelling, retries and closing.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { cancelled, SqlError, toSqlError } from '../core/errors.js';
+import { Execution, type Metrics, type Progress } from '../runtime/execution.js';
+import type { Engine } from './engine.js';
+import { type ParameterValues, parametersOf } from './parameters.js';
+import type { SessionState } from './session-state.js';
+import { StatementContext } from './statement-context.js';
+
+export type QueryOptions = Readonly<{
+  params?: ParameterValues;
+  signal?: AbortSignal;
+  onProgress?: (progress: Progress) => void;
+}>;
+
+const MAX_ATTEMPTS = 3;
+const CLOSE_GRACE_MS = 1000;
+
+/** A statement changes nothing until it succeeds, so after these it can start over. */
+const isWorthRetrying = ({ condition }: SqlError) =>
+  condition === 'FAILED_READ_FILE.FILE_CHANGED' || condition === 'CACHE_BLOCK_LOST';
+
+export class StatementRunner {
+  readonly #running = new Map<Execution, Readonly<{ ended: Promise<void>; end(): Promise<void> }>>();
+  #closing: Promise<void> | undefined;
+
+  constructor(
+    readonly engine: Engine,
+    readonly state: SessionState,
+  ) {
+    engine.sessionCount++;
+  }
+
+  assertOpen(): void {
+    if (this.#closing) throw new SqlError('SESSION_CLOSED', 'The session is closed.');
+  }
+
+  async run<T>(
+    options: QueryOptions,
+    work: (context: StatementContext) => Promise<T>,
+  ): Promise<{ value: T; metrics: Metrics }> {
+    const startedAt = performance.now();
+    const values = this.stream(options, async function* (context) {
+      yield { value: await work(context), metrics: context.execution.metrics };
+    });
+    const { value } = await values.next();
+    await values.return(undefined);
+    value.metrics.elapsedMs = performance.now() - startedAt;
+    return value;
+  }
+
+  /** Starts over only as long as nothing has been given out. */
+  async *stream<T>(options: QueryOptions, work: (context: StatementContext) => AsyncIterable<T>): AsyncGenerator<T> {
+    let hasYielded = false;
+    for (let attempt = 1; ; attempt++) {
+      const { context, end } = this.#begin(options);
+      try {
+        for await (const value of work(context)) {
+          hasYielded = true;
+          yield value;
+          if (context.execution.isCancelled) throw cancelled();
+        }
+        return;
+      } catch (thrown) {
+        const error = toSqlError(thrown);
+        if (hasYielded || attempt === MAX_ATTEMPTS || !isWorthRetrying(error)) throw error;
+        this.engine.listings.distrust();
+      } finally {
+        await end();
+      }
+    }
+  }
+
+  close(): Promise<void> {
+    this.#closing ??= this.#close();
+    return this.#closing;
+  }
+
+  #begin({ params, signal, onProgress }: QueryOptions): { context: StatementContext; end(): Promise<void> } {
+    this.assertOpen();
+    if (signal?.aborted) throw cancelled();
+    const execution = new Execution(this.engine.runtime, this.state.settings);
+    const context = new StatementContext(this.engine, this.state, execution, parametersOf(params));
+    const cancel = () => execution.cancel();
+    let markEnded: () => void;
+    const ended = new Promise<void>((resolve) => {
+      markEnded = resolve;
+    });
+    const end = async () => {
+      signal?.removeEventListener('abort', cancel);
+      await execution.end();
+      this.#running.delete(execution);
+      markEnded();
+    };
+    execution.onProgress = onProgress;
+    signal?.addEventListener('abort', cancel);
+    this.#running.set(execution, { ended, end });
+    this.engine.track(ended);
+    return { context, end };
+  }
+
+  async #close(): Promise<void> {
+    if (this.#running.size > 0) {
+      const grace = new AbortController();
+      await Promise.race([
+        Promise.all([...this.#running.values()].map(({ ended }) => ended)),
+        sleep(CLOSE_GRACE_MS, undefined, { signal: grace.signal }),
+      ]);
+      grace.abort();
+      // A stream that nobody reads on would never end by itself.
+      await Promise.all([...this.#running.values()].map(({ end }) => end()));
+    }
+    const { engine, state } = this;
+    if (--engine.sessionCount === 0) return engine.close();
+    const ownIds = new Set<unknown>([...state.temporary.values()].map(({ id }) => id));
+    for (const entry of engine.cache.entries)
+      if (ownIds.has(entry.origin)) engine.cache.drop(entry, engine.catalog.isDurable);
+  }
+}

@@ -1,0 +1,205 @@
+// Guesses of row counts, for ordering joins and choosing their build sides. No answer depends on them.
+import type { ColumnStatistics } from '../columnar/statistics.js';
+import { mergeStatistics } from '../columnar/statistics.js';
+import { foldUp } from '../core/tree.js';
+import { isFloating, isNumberLike } from '../core/types.js';
+import { type Column, columnsIn, conjunctsOf, type Expr, idsOf, type Named } from '../logical/expression.js';
+import { type Join, outputOf, type Plan, rangeLength } from '../logical/plan.js';
+import type { FileTable } from '../logical/table.js';
+import { splitJoinCondition } from './join-keys.js';
+
+/** Describes a column in the table that it comes from: filters do not shrink it. */
+type Domain = Readonly<{ distinctCount: number; tableRows: number; range?: readonly [number, number] }>;
+type Domains = ReadonlyMap<number, Domain>;
+export type Estimate = Readonly<{ rowCount: number; domains: Domains }>;
+
+const UNKNOWN_SHARE = 0.25;
+const PATTERN_SHARE = 0.1;
+/** Text without statistics is more often a category than a key. */
+const MIN_EQUALITY_SHARE_OF_TEXT = 0.02;
+
+function domainFrom({ type }: Column, tableRows: number, statistics: ColumnStatistics | undefined): Domain {
+  const range = isNumberLike(type) ? (statistics?.bounds?.map(Number) as [number, number] | undefined) : undefined;
+  const span = range && !isFloating(type) ? range[1] - range[0] + 1 : tableRows;
+  return {
+    distinctCount: Math.max(1, Math.min(tableRows, span, statistics?.distinctCount ?? tableRows)),
+    tableRows,
+    range,
+  };
+}
+
+function leaf(
+  output: readonly Column[],
+  rowCount: number,
+  statisticsAt: (position: number) => ColumnStatistics | undefined = () => undefined,
+): Estimate {
+  return {
+    rowCount,
+    domains: new Map(output.map((column, i) => [column.id, domainFrom(column, rowCount, statisticsAt(i))])),
+  };
+}
+
+function domainOf(expr: Expr, domains: Domains): Domain | undefined {
+  if (expr.kind === 'Column') return domains.get(expr.id);
+  const columns = columnsIn([expr]);
+  const source = columns.length === 1 ? domains.get(columns[0].id) : undefined;
+  return source && { ...source, range: undefined };
+}
+
+function shareBelow([min, max]: readonly [number, number], bound: number): number {
+  return Math.max(0, Math.min(1, (bound - min) / (max - min || 1)));
+}
+
+function shareOf(condition: Expr, domains: Domains): number {
+  if (condition.kind !== 'Call') return UNKNOWN_SHARE;
+  const { name, inputs } = condition;
+  if (name === 'and') return shareOfAll(inputs, domains);
+  if (name === 'or') return 1 - inputs.reduce((rest, input) => rest * (1 - shareOf(input, domains)), 1);
+  if (name === 'not') return 1 - shareOf(inputs[0], domains);
+  if (name === 'isnotnull') return 0.95;
+  if (name !== '=' && name !== 'in') return name === 'like' || name === 'isnull' ? PATTERN_SHARE : 0.4;
+  const domain = domainOf(inputs[0], domains);
+  const isUnknownText = !domain || (!domain.range && domain.distinctCount === domain.tableRows);
+  return Math.min(
+    1,
+    (inputs.length - 1) * Math.max(1 / (domain?.distinctCount ?? 10), isUnknownText ? MIN_EQUALITY_SHARE_OF_TEXT : 0),
+  );
+}
+
+/** Bounds on one column form a range; all else is taken to be independent. */
+function shareOfAll(conditions: readonly Expr[], domains: Domains): number {
+  const ranges = new Map<number, { low: number; high: number }>();
+  let share = 1;
+  for (const condition of conditions) {
+    const [column, bound] = condition.inputs;
+    const isBound =
+      condition.kind === 'Call' &&
+      /^[<>]=?$/.test(condition.name) &&
+      column.kind === 'Column' &&
+      bound.kind === 'Literal';
+    const range = isBound ? domains.get(column.id)?.range : undefined;
+    const below = range && bound.kind === 'Literal' ? shareBelow(range, Number(bound.value)) : Number.NaN;
+    if (!isBound || Number.isNaN(below)) share *= shareOf(condition, domains);
+    else
+      ranges.set(column.id, {
+        low: 0,
+        high: 1,
+        ...ranges.get(column.id),
+        [condition.name[0] === '<' ? 'high' : 'low']: below,
+      });
+  }
+  return [...ranges.values()].reduce((product, { low, high }) => product * Math.max(0.001, high - low), share);
+}
+
+/** How many values a combination of expressions can take. Columns of one table take no more than it has rows. */
+function combinations(exprs: readonly Expr[], { domains, rowCount }: Estimate): number {
+  const known = exprs.map((expr) => domainOf(expr, domains) ?? { distinctCount: rowCount, tableRows: rowCount });
+  return Math.max(
+    1,
+    Math.min(
+      known.reduce((product, { distinctCount }) => product * distinctCount, 1),
+      Math.max(...known.map(({ tableRows }) => tableRows)),
+    ),
+  );
+}
+
+function estimateJoin(join: Join, left: Estimate, right: Estimate): Estimate {
+  const domains = new Map([...left.domains, ...right.domains]);
+  const { keys, rest } = splitJoinCondition(
+    join.condition,
+    idsOf(outputOf(join.inputs[0])),
+    idsOf(outputOf(join.inputs[1])),
+  );
+  // Most joins follow a foreign key, whose values all lie among those of the side that has fewer.
+  const keyCount = Math.min(
+    combinations(
+      keys.map((key) => key.left),
+      left,
+    ),
+    combinations(
+      keys.map((key) => key.right),
+      right,
+    ),
+  );
+  const pairs = (left.rowCount * right.rowCount * shareOfAll(rest, domains)) / keyCount;
+  const rowCounts = {
+    inner: pairs,
+    left: Math.max(pairs, left.rowCount),
+    right: Math.max(pairs, right.rowCount),
+    full: Math.max(pairs, left.rowCount + right.rowCount),
+    semi: Math.min(pairs, left.rowCount),
+    anti: left.rowCount / 2,
+    single: left.rowCount,
+    mark: left.rowCount,
+  };
+  return { rowCount: Math.max(1, rowCounts[join.joinType]), domains };
+}
+
+function itemDomains(items: readonly Named[], domains: Domains): Domains {
+  return new Map(
+    items.flatMap(({ column, expr }) => {
+      const domain = domainOf(expr, domains);
+      return domain ? [[column.id, domain] as const] : [];
+    }),
+  );
+}
+
+const tableStatistics = ({ splits, schema }: FileTable, ordinal: number) =>
+  mergeStatistics(
+    splits.map((split) => split.statistics?.[ordinal] ?? { mayHaveNull: true }),
+    schema[ordinal].type,
+  );
+
+function estimateNode(plan: Plan, inputs: Estimate[]): Estimate {
+  const [input] = inputs;
+  switch (plan.kind) {
+    case 'Scan':
+      return leaf(
+        plan.output,
+        plan.table.splits.reduce((sum, split) => sum + split.rowCount, 0),
+        (i) => tableStatistics(plan.table, plan.ordinals[i]),
+      );
+    case 'InMemoryRelation': {
+      const { rowCount, columns } = plan.relation.statistics();
+      return leaf(plan.output, rowCount, (i) => columns[plan.ordinals[i]]);
+    }
+    case 'Values':
+      return leaf(plan.output, plan.rows.length);
+    case 'Range':
+      return leaf(plan.output, rangeLength(plan));
+    case 'Union':
+      return leaf(
+        plan.output,
+        inputs.reduce((sum, { rowCount }) => sum + rowCount, 0),
+      );
+    case 'Filter':
+      return {
+        ...input,
+        rowCount: Math.max(1, input.rowCount * shareOfAll(conjunctsOf(plan.condition), input.domains)),
+      };
+    case 'Project':
+      return { ...input, domains: itemDomains(plan.items, input.domains) };
+    case 'Aggregate':
+      return {
+        rowCount: Math.min(
+          Math.max(1, input.rowCount),
+          combinations(
+            plan.groups.map(({ expr }) => expr),
+            input,
+          ),
+        ),
+        domains: itemDomains(plan.groups, input.domains),
+      };
+    case 'Join':
+      return estimateJoin(plan, input, inputs[1]);
+    case 'Limit':
+      return { ...input, rowCount: Math.min(input.rowCount, plan.limit) };
+    case 'Sort':
+    case 'View':
+      return input;
+  }
+}
+
+const estimates = new WeakMap<Plan, Estimate>();
+
+export const estimateOf = (plan: Plan): Estimate => foldUp(plan, estimateNode, estimates);

@@ -1,0 +1,51 @@
+import { transformDown } from '../../core/tree.js';
+import { type Column, columnsIn, idsOf } from '../../logical/expression.js';
+import { expressionsOf, keepColumns, outputOf, type Plan } from '../../logical/plan.js';
+
+function withoutUnused(plan: Plan, isNeeded: (column: Column) => boolean): Plan {
+  const byPosition = <T>(items: readonly T[], output: readonly Column[]) => items.filter((_, i) => isNeeded(output[i]));
+  switch (plan.kind) {
+    case 'Scan':
+    case 'InMemoryRelation':
+      return { ...plan, output: plan.output.filter(isNeeded), ordinals: byPosition(plan.ordinals, plan.output) };
+    case 'Values':
+      return {
+        ...plan,
+        output: plan.output.filter(isNeeded),
+        rows: plan.rows.map((row) => byPosition(row, plan.output)),
+      };
+    case 'Range':
+      return { ...plan, output: plan.output.filter(isNeeded) };
+    case 'Project':
+      return { ...plan, items: plan.items.filter(({ column }) => isNeeded(column)) };
+    case 'Aggregate':
+      return { ...plan, aggregates: plan.aggregates.filter(({ column }) => isNeeded(column)) };
+    case 'Union':
+      return {
+        ...plan,
+        output: plan.output.filter(isNeeded),
+        inputs: plan.inputs.map((input) => keepColumns(input, byPosition(outputOf(input), plan.output))),
+      };
+    default:
+      return plan;
+  }
+}
+
+/**
+ * Drops every column as soon as nothing above reads it. Sibling subtrees share no ids, so on the way down one set
+ * holds all that the ancestors of a node need.
+ */
+export function pruneColumns(root: Plan): Plan {
+  const needed = idsOf(outputOf(root));
+  const isNeeded = ({ id }: Column) => needed.has(id);
+  const done = new Set<Plan>();
+  return transformDown(root, (plan) => {
+    if (done.has(plan)) return plan;
+    const pruned = outputOf(plan).every(isNeeded) ? plan : withoutUnused(plan, isNeeded);
+    const narrowed = keepColumns(pruned, outputOf(pruned).filter(isNeeded));
+    done.add(pruned);
+    for (const { id } of pruned.kind === 'Union' ? pruned.inputs.flatMap(outputOf) : columnsIn(expressionsOf(pruned)))
+      needed.add(id);
+    return narrowed;
+  });
+}

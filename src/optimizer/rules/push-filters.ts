@@ -1,0 +1,153 @@
+import { nodesOf, someNode } from '../../core/tree.js';
+import {
+  allOf,
+  columnsIn,
+  conjunctsOf,
+  contains,
+  definitionsOf,
+  type Expr,
+  idsOf,
+  type Named,
+  readsOnly,
+  substitute,
+} from '../../logical/expression.js';
+import { filter, type Join, type JoinType, outputOf, type Plan, padsLeft, padsRight } from '../../logical/plan.js';
+import { canFail, isCostly, isDeterministic, rejectsNulls } from '../../logical/properties.js';
+
+const MAX_SUBSTITUTED_NODES = 30;
+
+/** Such a subquery becomes a join, which is best placed after the joins that it is written over. */
+const needsJoin = (expr: Expr) => someNode(expr, (node) => node.kind === 'Subquery' && node.inputs.length > 0);
+
+/** Splits conditions into those that may move and those that stay. One that can fail never passes one that stays. */
+function split(conditions: readonly Expr[], canMove: (condition: Expr) => boolean): [moved: Expr[], kept: Expr[]] {
+  const [moved, kept]: Expr[][] = [[], []];
+  const arePure = conditions.every(isDeterministic);
+  for (const condition of conditions) {
+    const moves = arePure && !needsJoin(condition) && (kept.length === 0 || !canFail(condition)) && canMove(condition);
+    (moves ? moved : kept).push(condition);
+  }
+  return [moved, kept];
+}
+
+function throughItems(plan: Plan, items: readonly Named[], conditions: readonly Expr[]): [Plan, Expr[]] {
+  const definitions = definitionsOf(items);
+  const isCheap = (expr: Expr | undefined) =>
+    expr !== undefined &&
+    nodesOf(expr).length <= MAX_SUBSTITUTED_NODES &&
+    !isCostly(expr) &&
+    !contains(expr, 'Subquery');
+  const substituted = (condition: Expr) => substitute(condition, definitions);
+  const staysSmall = (condition: Expr) =>
+    columnsIn([condition]).every(({ id }) => definitions.get(id)?.inputs.length === 0) ||
+    isCheap(substituted(condition));
+  const isPure = items.every(({ expr }) => isDeterministic(expr));
+  const [moved, kept] = split(
+    conditions,
+    (condition) =>
+      isPure && columnsIn([condition]).every(({ id }) => isCheap(definitions.get(id))) && staysSmall(condition),
+  );
+  return [{ ...plan, inputs: [filter(plan.inputs[0], moved.map(substituted))] }, kept];
+}
+
+/** An outer join is an inner one where a filter above it drops the rows that it pads. */
+function tightened({ joinType, inputs }: Join, conditions: readonly Expr[]): JoinType {
+  if (joinType !== 'left' && joinType !== 'right' && joinType !== 'full') return joinType;
+  const [left, right] = inputs.map(
+    (input) => !conditions.some((condition) => rejectsNulls(condition, idsOf(outputOf(input)))),
+  );
+  const [keepsLeftPadding, keepsRightPadding] = [padsLeft(joinType) && left, padsRight(joinType) && right];
+  return keepsLeftPadding ? (keepsRightPadding ? 'full' : 'right') : keepsRightPadding ? 'left' : 'inner';
+}
+
+/** The join is a guard too, so what can fail stays with it. */
+function intoSides(join: Join, conditions: readonly Expr[], toLeft: boolean, toRight: boolean): [Join, Expr[]] {
+  const [leftIds, rightIds] = join.inputs.map((input) => idsOf(outputOf(input)));
+  const [left, others] = split(
+    conditions,
+    (condition) => toLeft && readsOnly(condition, leftIds) && !canFail(condition),
+  );
+  const [right, kept] = split(others, (condition) => toRight && readsOnly(condition, rightIds) && !canFail(condition));
+  return [
+    kept.length === conditions.length
+      ? join
+      : { ...join, inputs: [filter(join.inputs[0], left), filter(join.inputs[1], right)] },
+    kept,
+  ];
+}
+
+function throughJoin(original: Join, conditions: readonly Expr[]): [Plan, Expr[]] {
+  if (!isDeterministic(original.condition)) return [original, [...conditions]];
+  const joinType = tightened(original, conditions);
+  const takesRight = joinType === 'inner' || joinType === 'right';
+  const [join, rest] = intoSides(
+    joinType === original.joinType ? original : { ...original, joinType },
+    conditions,
+    !padsLeft(joinType),
+    takesRight,
+  );
+  const [merged, kept] = split(rest, () => joinType === 'inner');
+  return [
+    merged.length === 0 ? join : { ...join, condition: allOf([...conjunctsOf(join.condition), ...merged]) },
+    kept,
+  ];
+}
+
+function through(plan: Plan, conditions: readonly Expr[]): [Plan, Expr[]] | undefined {
+  switch (plan.kind) {
+    case 'Project':
+      return throughItems(plan, plan.items, conditions);
+    case 'Aggregate':
+      return plan.groups.length > 0 && plan.aggregates.every(({ expr }) => isDeterministic(expr))
+        ? throughItems(plan, plan.groups, conditions)
+        : undefined;
+    case 'Join':
+      return throughJoin(plan, conditions);
+    case 'Sort': {
+      const [moved, kept] = split(conditions, () => plan.keys.every(({ expr }) => isDeterministic(expr)));
+      return [{ ...plan, inputs: [filter(plan.inputs[0], moved)] }, kept];
+    }
+    case 'Union': {
+      const [moved, kept] = split(conditions, () => true);
+      const into = (input: Plan) => {
+        const columns = new Map(plan.output.map(({ id }, i) => [id, outputOf(input)[i]]));
+        return filter(
+          input,
+          moved.map((condition) => substitute(condition, columns)),
+        );
+      };
+      return [{ ...plan, inputs: plan.inputs.map(into) }, kept];
+    }
+    default:
+      return undefined;
+  }
+}
+
+/** Moves filters, and the one-sided parts of join conditions, one node down. Run it from the top. */
+export function pushFilters(plan: Plan): Plan {
+  if (plan.kind === 'Join') {
+    const { joinType } = plan;
+    const [join, kept] = intoSides(
+      plan,
+      conjunctsOf(plan.condition),
+      joinType === 'inner' || joinType === 'right' || joinType === 'semi',
+      !padsLeft(joinType),
+    );
+    return join === plan ? plan : { ...join, condition: allOf(kept) };
+  }
+  if (plan.kind !== 'Filter') return plan;
+  let [input] = plan.inputs;
+  let conditions = conjunctsOf(plan.condition);
+  for (
+    ;
+    input.kind === 'Filter' && isDeterministic(input.condition) && isDeterministic(plan.condition);
+    [input] = input.inputs
+  ) {
+    conditions = [...conjunctsOf(input.condition), ...conditions];
+  }
+  if (conditions.length === 0) return pushFilters(input);
+  const [moved, kept] = through(input, conditions) ?? [input, conditions];
+  const isSame = kept.length === conditions.length && (input.kind !== 'Join' || moved === input);
+  if (isSame) return input === plan.inputs[0] ? plan : filter(input, conditions);
+  return filter(moved.kind === 'Join' ? pushFilters(moved) : moved, kept);
+}

@@ -1,0 +1,153 @@
+// EXPLAIN, in the shape that Spark prints.
+import { drawTree } from '../core/tree.js';
+import { structType, typeName } from '../core/types.js';
+import { isLiteral } from '../logical/expression.js';
+import { outputOf, type Plan } from '../logical/plan.js';
+import { bracketed, JOIN_NAMES, limitText, Printer } from '../logical/print.js';
+import { printSyntax } from '../logical/print-syntax.js';
+import type { ExplainMode } from '../logical/statement.js';
+import type { Query } from '../logical/syntax.js';
+import type { CachedRelation } from '../logical/table.js';
+import { subqueriesOf } from '../logical/walk.js';
+import type { HashJoin, PhysicalPlan, PhysicalQuery } from './plan.js';
+
+/** A cached relation shows the plan that fills it. */
+export interface PlannedRelation extends CachedRelation {
+  readonly query: PhysicalQuery;
+}
+
+export type Stages = Readonly<{ parsed: Query; analyzed: Plan; optimized: Plan; physical: PhysicalQuery }>;
+
+/** A line of a plan. Its details are printed late, so that ids count from the top down. */
+type Line = Readonly<{ name: string; details(): string; output?(): string; children: readonly Line[] }>;
+
+function joinDetails({ keys, joinType, buildSide, condition }: HashJoin, print: Printer): string {
+  const sides =
+    keys.length > 0 ? [print.exprs(keys.map(({ left }) => left)), print.exprs(keys.map(({ right }) => right))] : [];
+  const residual = isLiteral(condition, true) ? [] : [print.expr(condition)];
+  return [...sides, JOIN_NAMES[joinType], buildSide === 'left' ? 'BuildLeft' : 'BuildRight', ...residual].join(', ');
+}
+
+function describe(plan: PhysicalPlan, print: Printer): [name: string, details: () => string] {
+  const output = () => print.columns(plan.output);
+  switch (plan.kind) {
+    case 'FileScan':
+      return [
+        `FileScan ${plan.table.format} ${plan.table.label}`,
+        () =>
+          `${output()}, PushedFilters: ${print.exprs(plan.filters)}, ReadSchema: ${typeName(structType(plan.output))}`,
+      ];
+    case 'InMemoryTableScan':
+      return [
+        `InMemoryTableScan${plan.relation.name ? ` ${plan.relation.name}` : ''}`,
+        () => output() + (plan.filters.length > 0 ? `, ${print.exprs(plan.filters)}` : ''),
+      ];
+    case 'LocalTableScan':
+      return [plan.kind, output];
+    case 'Range':
+      return [
+        plan.kind,
+        () =>
+          `(${plan.start}, ${plan.end}, step=${plan.step}${plan.partitionCount ? `, splits=${plan.partitionCount}` : ''})`,
+      ];
+    case 'Filter':
+      return [plan.kind, () => print.expr(plan.condition)];
+    case 'Project':
+      return [plan.kind, () => print.items(plan.items)];
+    case 'HashJoin':
+      return [plan.keys.length > 0 ? 'BroadcastHashJoin' : 'BroadcastNestedLoopJoin', () => joinDetails(plan, print)];
+    case 'HashAggregate': {
+      const functions = () =>
+        plan.aggregates.map(
+          ({ expr, column }) => `${plan.isPartial ? 'partial_' : ''}${print.expr(expr)} AS ${print.column(column)}`,
+        );
+      return [plan.kind, () => `keys=${print.columns(plan.groups)}, functions=${bracketed(functions())}`];
+    }
+    case 'Exchange':
+      return [
+        plan.kind,
+        () =>
+          plan.keys.length > 0 ? `hashpartitioning(${plan.keys.map(print.column).join(', ')})` : 'SinglePartition',
+      ];
+    case 'Sort':
+      return Number.isFinite(plan.limit)
+        ? ['TakeOrdered', () => `limit=${plan.limit}, orderBy=${print.sortKeys(plan.keys)}`]
+        : [plan.kind, () => print.sortKeys(plan.keys)];
+    case 'Limit':
+      return ['CollectLimit', () => limitText(plan).replace('Limit ', '')];
+    case 'Union':
+      return [plan.kind, output];
+  }
+}
+
+function relationLine(relation: CachedRelation, print: Printer): Line {
+  const { query } = relation as PlannedRelation;
+  return {
+    name: 'InMemoryRelation',
+    details: () => `${print.columns(query.root.output)}, ${relation.level.toPlanString()}`,
+    children: queryLines(query, print),
+  };
+}
+
+function physicalLine(plan: PhysicalPlan, print: Printer): Line {
+  const [name, details] = describe(plan, print);
+  const children =
+    plan.kind === 'InMemoryTableScan'
+      ? [relationLine(plan.relation, print)]
+      : plan.inputs.map((input) => physicalLine(input, print));
+  return { name, details, output: () => `Output [${plan.output.length}]: ${print.columns(plan.output)}`, children };
+}
+
+function queryLines({ root, subqueries }: PhysicalQuery, print: Printer): Line[] {
+  const subqueryLines = subqueries.map((subquery, index) => ({
+    name: 'Subquery',
+    details: () => `subquery#${index}`,
+    children: queryLines(subquery, print),
+  }));
+  return [physicalLine(root, print), ...subqueryLines];
+}
+
+function logicalLine(plan: Plan, print: Printer): Line {
+  const subqueries = subqueriesOf(plan).map((subquery) => ({
+    name: 'Subquery',
+    details: () => `#${print.numberOf(subquery.plan)}`,
+    children: [logicalLine(subquery.plan, print)],
+  }));
+  const inputs =
+    plan.kind === 'InMemoryRelation'
+      ? relationLine(plan.relation, print).children
+      : plan.inputs.map((input) => logicalLine(input, print));
+  return { name: '', details: () => print.plan(plan), children: [...subqueries, ...inputs] };
+}
+
+const draw = (lines: readonly Line[], label: (line: Line) => string) =>
+  lines.map((line) => drawTree(line, label, ({ children }) => children)).join('\n');
+const inFull = ({ name, details }: Line) => `${name} ${details()}`.trim();
+
+function formatted(lines: readonly Line[]): string {
+  const numbered: Line[] = [];
+  const tree = draw(lines, (line) => `${line.name} (${numbered.push(line)})`);
+  const blocks = numbered.map(({ name, details, output }, i) =>
+    [`(${i + 1}) ${name}`, output?.(), `Arguments: ${details()}`].filter(Boolean).join('\n'),
+  );
+  return [`${tree}\n`, ...blocks].join('\n\n');
+}
+
+export function explain({ parsed, analyzed, optimized, physical }: Stages, mode: ExplainMode): string {
+  const print = new Printer();
+  const sections: [title: string, text: string][] = [];
+  if (mode === 'extended') {
+    const schema = outputOf(analyzed)
+      .map(({ name, type }) => `${name}: ${typeName(type)}`)
+      .join(', ');
+    sections.push(
+      ['Parsed Logical Plan', printSyntax(parsed)],
+      ['Analyzed Logical Plan', `${schema}\n${draw([logicalLine(analyzed, print)], inFull)}`],
+      ['Optimized Logical Plan', draw([logicalLine(optimized, print)], inFull)],
+    );
+  }
+  print.outerName = (index) => `subquery#${index}`;
+  const lines = queryLines(physical, print);
+  sections.push(['Physical Plan', mode === 'formatted' ? formatted(lines) : draw(lines, inFull)]);
+  return sections.map(([title, text]) => `== ${title} ==\n${text}\n`).join('\n');
+}

@@ -1,0 +1,39 @@
+// The expressions that a physical node holds.
+import type { Expr } from '../logical/expression.js';
+import type { PhysicalPlan } from './plan.js';
+
+export function mapNodeExpressions(plan: PhysicalPlan, map: (expr: Expr) => Expr): PhysicalPlan {
+  const each = <T extends { expr: Expr }>(items: readonly T[]) =>
+    items.map((item) => ({ ...item, expr: map(item.expr) }));
+  switch (plan.kind) {
+    case 'FileScan':
+    case 'InMemoryTableScan':
+      return { ...plan, filters: plan.filters.map(map) };
+    case 'Filter':
+      return { ...plan, condition: map(plan.condition) };
+    case 'Project':
+      return { ...plan, items: each(plan.items) };
+    case 'HashJoin':
+      return {
+        ...plan,
+        keys: plan.keys.map((key) => ({ ...key, left: map(key.left), right: map(key.right) })),
+        condition: map(plan.condition),
+      };
+    case 'HashAggregate':
+      return { ...plan, aggregates: each(plan.aggregates) };
+    case 'Sort':
+      return { ...plan, keys: each(plan.keys) };
+    case 'LocalTableScan':
+    case 'Range':
+    case 'Exchange':
+    case 'Limit':
+    case 'Union':
+      return plan;
+  }
+}
+
+export function expressionsOfNode(plan: PhysicalPlan): Expr[] {
+  const exprs: Expr[] = [];
+  mapNodeExpressions(plan, (expr) => exprs[exprs.push(expr) - 1]);
+  return exprs;
+}

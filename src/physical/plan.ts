@@ -1,0 +1,76 @@
+// Physical plans. Operators are plain data that travels to workers; scans stay on the calling thread.
+import type { AggregateCall, Column, Expr, Named, SortKey } from '../logical/expression.js';
+import type { InMemoryRelation, JoinType, Range, Scan, Values } from '../logical/plan.js';
+import type { JoinKey } from '../optimizer/join-keys.js';
+
+type Node<K extends string, Fields = unknown> = Readonly<
+  { kind: K; inputs: readonly PhysicalPlan[]; output: readonly Column[] } & Fields
+>;
+
+/** A scan uses its filters to skip partitions; a Filter above it still tests each row. */
+export type FileScan = Node<'FileScan', Pick<Scan, 'table' | 'ordinals'> & { filters: readonly Expr[] }>;
+export type InMemoryTableScan = Node<
+  'InMemoryTableScan',
+  Pick<InMemoryRelation, 'relation' | 'ordinals'> & { filters: readonly Expr[] }
+>;
+export type LocalTableScan = Node<'LocalTableScan', Pick<Values, 'rows'>>;
+export type RangeScan = Node<'Range', Pick<Range, 'start' | 'end' | 'step' | 'partitionCount'>>;
+
+/** Its output may be any of its input's columns. */
+export type FilterExec = Node<'Filter', { condition: Expr }>;
+export type ProjectExec = Node<'Project', { items: readonly Named[] }>;
+
+/** Without keys it is a nested loop. Its output may be any of the columns that the join gives. */
+export type HashJoin = Node<
+  'HashJoin',
+  { joinType: JoinType; buildSide: 'left' | 'right'; keys: readonly JoinKey[]; condition: Expr; mark?: Column }
+>;
+
+/**
+ * Aggregates what one task sees. Its arguments are columns or literals. A partial one is followed by an Exchange and
+ * by another that rolls its results up; any other must follow an Exchange on its groups.
+ */
+export type HashAggregate = Node<
+  'HashAggregate',
+  { isPartial: boolean; groups: readonly Column[]; aggregates: readonly Named<AggregateCall>[] }
+>;
+/** Brings rows with equal keys into one partition, in their input order. Without keys, that is all rows. */
+export type Exchange = Node<'Exchange', { keys: readonly Column[] }>;
+/** Sorts what one task sees, and keeps the first `limit` rows. */
+export type SortExec = Node<'Sort', { keys: readonly SortKey[]; limit: number }>;
+export type LimitExec = Node<'Limit', { limit: number; offset: number }>;
+export type UnionExec = Node<'Union'>;
+
+export type PhysicalPlan =
+  | FileScan
+  | InMemoryTableScan
+  | LocalTableScan
+  | RangeScan
+  | FilterExec
+  | ProjectExec
+  | HashJoin
+  | HashAggregate
+  | Exchange
+  | SortExec
+  | LimitExec
+  | UnionExec;
+
+/** Each subquery gives at most one value, and runs first. An `Outer` in `root` stands for that value. */
+export type PhysicalQuery = Readonly<{ root: PhysicalPlan; subqueries: readonly PhysicalQuery[] }>;
+
+export const buildInputOf = (join: HashJoin) => join.inputs[join.buildSide === 'left' ? 0 : 1];
+export const probeInputOf = (join: HashJoin) => join.inputs[join.buildSide === 'left' ? 1 : 0];
+export const buildKeysOf = (join: Pick<HashJoin, 'keys' | 'buildSide'>) => join.keys.map((key) => key[join.buildSide]);
+export const probeKeysOf = (join: Pick<HashJoin, 'keys' | 'buildSide'>) =>
+  join.keys.map((key) => key[join.buildSide === 'left' ? 'right' : 'left']);
+
+type Sides = Pick<HashJoin, 'joinType' | 'buildSide'>;
+
+/** Whether the join gives rows of the build side according to whether they found a match, once all probing is done. */
+export const tracksBuildRows = ({ joinType, buildSide }: Sides) =>
+  joinType === 'full' || (buildSide === 'left' ? joinType !== 'inner' && joinType !== 'right' : joinType === 'right');
+
+/** Whether a probe row without a match matters. */
+export const keepsUnmatchedProbeRows = ({ joinType, buildSide }: Sides) =>
+  joinType === 'full' ||
+  (buildSide === 'left' ? joinType === 'right' : joinType !== 'inner' && joinType !== 'semi' && joinType !== 'right');

@@ -1,0 +1,193 @@
+// From an optimized plan to a physical one.
+import { foldUp, replaceNodes } from '../core/tree.js';
+import { BOOLEAN } from '../core/types.js';
+import { aggregateFunction } from '../functions/registry.js';
+import { call } from '../logical/build.js';
+import { expressionKey, planKey } from '../logical/canonical.js';
+import {
+  type AggregateCall,
+  allOf,
+  type Column,
+  columnsIn,
+  conjunctsOf,
+  type Expr,
+  idsOf,
+  isPassed,
+  literal,
+  type Named,
+  named,
+  passed,
+  type Subquery,
+  TRUE,
+} from '../logical/expression.js';
+import { type Aggregate, type Join, mapExpressions, outputOf, type Plan, project, type Sort } from '../logical/plan.js';
+import { isDeterministic } from '../logical/properties.js';
+import { estimateOf } from '../optimizer/estimates.js';
+import { splitJoinCondition } from '../optimizer/join-keys.js';
+import type { HashAggregate, PhysicalPlan, PhysicalQuery } from './plan.js';
+
+/** Up to this many rows, keeping the best of each task beats sorting everything. */
+const MAX_TOP_ROWS = 100_000;
+
+const exchange = (input: PhysicalPlan, keys: readonly Column[]): PhysicalPlan => ({
+  kind: 'Exchange',
+  inputs: [input],
+  output: input.output,
+  keys,
+});
+
+function planProject(input: PhysicalPlan, items: readonly Named[]): PhysicalPlan {
+  const output = items.map(({ column }) => column);
+  const onlyPicks = items.every(isPassed);
+  if (onlyPicks && output.length === input.output.length && output.every(({ id }, i) => id === input.output[i].id))
+    return input;
+  if (input.kind !== 'Filter' && input.kind !== 'HashJoin') return { kind: 'Project', inputs: [input], output, items };
+  if (onlyPicks) return { ...input, output };
+  return { kind: 'Project', inputs: [{ ...input, output: columnsIn(items.map(({ expr }) => expr)) }], output, items };
+}
+
+function planFilter(input: PhysicalPlan, condition: Expr): PhysicalPlan {
+  const isScan = input.kind === 'FileScan' || input.kind === 'InMemoryTableScan';
+  const scan = isScan && isDeterministic(condition) ? { ...input, filters: conjunctsOf(condition) } : input;
+  return { kind: 'Filter', inputs: [scan], output: input.output, condition };
+}
+
+function planJoin(plan: Join, inputs: PhysicalPlan[]): PhysicalPlan {
+  const { joinType, mark } = plan;
+  const { keys, rest } = splitJoinCondition(plan.condition, idsOf(inputs[0].output), idsOf(inputs[1].output));
+  const [leftRows, rightRows] = plan.inputs.map((input) => estimateOf(input).rowCount);
+  // Building on the right keeps the left's order, so the left must be clearly smaller, and not both tiny.
+  const buildsLeft = joinType !== 'mark' && joinType !== 'single' && leftRows * 1.2 + 100 < rightRows;
+  return {
+    kind: 'HashJoin',
+    inputs,
+    output: outputOf(plan),
+    joinType,
+    mark,
+    buildSide: buildsLeft ? 'left' : 'right',
+    keys,
+    condition: allOf(rest),
+  };
+}
+
+/** An aggregate that skips NULLs needs no FILTER when the rows that it rejects are NULL. */
+function inlineFilter(aggregate: AggregateCall): AggregateCall {
+  const { inputs, name, overload, filtered } = aggregate;
+  if (!filtered || aggregateFunction(name).overloads[overload].seesNulls) return aggregate;
+  const guarded = inputs
+    .slice(0, -1)
+    .map((input, i) =>
+      i > 0 && input.kind === 'Literal' ? input : call('case', inputs.at(-1)!, input, literal(null, input.type)),
+    );
+  return { ...aggregate, filtered: false, inputs: guarded };
+}
+
+function planAggregate(plan: Aggregate, input: PhysicalPlan): PhysicalPlan {
+  const computed = new Map(plan.groups.map((item) => [`group ${item.column.id}`, item]));
+  const columnFor = (expr: Expr): Expr => {
+    if (expr.kind === 'Literal') return expr;
+    const key = expr.kind === 'Column' ? `group ${expr.id}` : expressionKey(expr);
+    if (!computed.has(key)) computed.set(key, expr.kind === 'Column' ? passed(expr) : named(expr, 'argument'));
+    return computed.get(key)!.column;
+  };
+  const aggregates = plan.aggregates.map(({ column, expr }) => {
+    const unfiltered = inlineFilter(expr);
+    return { column, expr: { ...unfiltered, inputs: unfiltered.inputs.map(columnFor) } };
+  });
+  const source = planProject(input, [...computed.values()]);
+  const groups = plan.groups.map(({ column }) => column);
+  const node = (from: PhysicalPlan, items: HashAggregate['aggregates'], isPartial: boolean): PhysicalPlan => ({
+    kind: 'HashAggregate',
+    inputs: [from],
+    output: [...groups, ...items.map(({ column }) => column)],
+    isPartial,
+    groups,
+    aggregates: items,
+  });
+  if (aggregates.some(({ expr }) => expr.distinct || !aggregateFunction(expr.name).rollup))
+    return node(exchange(source, groups), aggregates, false);
+  const partials = aggregates.map(({ column, expr }) => named(expr, column.name));
+  const finals = aggregates.map(({ column, expr }, i) => ({
+    column,
+    expr: call(aggregateFunction(expr.name).rollup!, partials[i].column) as AggregateCall,
+  }));
+  return node(exchange(node(source, partials, true), groups), finals, false);
+}
+
+function planSort({ keys }: Pick<Sort, 'keys'>, input: PhysicalPlan, limit = Number.POSITIVE_INFINITY): PhysicalPlan {
+  const sorted = (from: PhysicalPlan): PhysicalPlan => ({
+    kind: 'Sort',
+    inputs: [from],
+    output: input.output,
+    keys,
+    limit,
+  });
+  return sorted(exchange(Number.isFinite(limit) ? sorted(input) : input, []));
+}
+
+function planLimit(input: PhysicalPlan, limit: number, offset: number): PhysicalPlan {
+  const isTop =
+    input.kind === 'Sort' &&
+    !Number.isFinite(input.limit) &&
+    limit + offset <= MAX_TOP_ROWS &&
+    input.keys.every(({ expr }) => isDeterministic(expr));
+  const source = isTop ? planSort(input, input.inputs[0].inputs[0], limit + offset) : input;
+  return isTop && offset === 0 ? source : { kind: 'Limit', inputs: [source], output: input.output, limit, offset };
+}
+
+function planNode(plan: Plan, inputs: PhysicalPlan[]): PhysicalPlan {
+  const [input] = inputs;
+  switch (plan.kind) {
+    case 'Scan':
+      return { ...plan, kind: 'FileScan', inputs, filters: [] };
+    case 'InMemoryRelation':
+      return { ...plan, kind: 'InMemoryTableScan', inputs, filters: [] };
+    case 'Values':
+      return { ...plan, kind: 'LocalTableScan', inputs };
+    case 'Range':
+    case 'Union':
+      return { ...plan, inputs };
+    case 'Project':
+      return planProject(input, plan.items);
+    case 'Filter':
+      return planFilter(input, plan.condition);
+    case 'Join':
+      return planJoin(plan, inputs);
+    case 'Aggregate':
+      return planAggregate(plan, input);
+    case 'Sort':
+      return planSort(plan, input);
+    case 'Limit':
+      return planLimit(input, plan.limit, plan.offset);
+    case 'View':
+      return input;
+  }
+}
+
+/** Only subqueries without arguments are left after decorrelation. */
+export function planQuery(optimized: Plan): PhysicalQuery {
+  const subqueries: PhysicalQuery[] = [];
+  const indexes = new Map<string, number>();
+  const placeholder = ({ mode, plan, type }: Subquery): Expr => {
+    const source =
+      mode === 'exists'
+        ? project({ kind: 'Limit', inputs: [plan], limit: 1, offset: 0 }, [named(TRUE, 'exists')])
+        : plan;
+    const key = planKey(source);
+    if (!indexes.has(key)) indexes.set(key, subqueries.push(planQuery(source)) - 1);
+    const value: Expr = {
+      kind: 'Outer',
+      index: indexes.get(key)!,
+      type: mode === 'exists' ? BOOLEAN : type,
+      nullable: true,
+      inputs: [],
+    };
+    return mode === 'exists' ? call('isnotnull', value) : value;
+  };
+  const withPlaceholders = (expr: Expr) =>
+    replaceNodes(expr, (node) => (node.kind === 'Subquery' ? placeholder(node) : undefined));
+  const root = foldUp<Plan, PhysicalPlan>(optimized, (plan, inputs) =>
+    planNode(mapExpressions(plan, withPlaceholders), inputs),
+  );
+  return { root, subqueries };
+}

@@ -1,0 +1,223 @@
+// The resources of one running query, or of one cache fill, and the running of its stages.
+import type { Extent, MemoryPool } from '../columnar/pool.js';
+import { cancelled } from '../core/errors.js';
+import type { Settings } from '../core/settings.js';
+import type { SinkKind, SinkOutput, SinkSpec } from './sinks.js';
+import type { StepSpec } from './steps.js';
+import { type Lease, type MorselInput, runTask, type Task, type TaskResult } from './task.js';
+import type { WorkerPool } from './worker-pool.js';
+
+export type Runtime = Readonly<{ pool: MemoryPool; workers: WorkerPool }>;
+
+export type Metrics = {
+  elapsedMs: number;
+  sourceRows: number;
+  cacheRows: number;
+  recomputedPartitions: number;
+  spilledBytes: number;
+  peakBytes: number;
+};
+export type Progress = Readonly<{ doneTasks: number; totalTasks: number }>;
+
+export type OpenMorsel = Readonly<{
+  input: MorselInput;
+  release?(): void;
+  /** Told of its task's failure. Gives true if it was the cause, and opening the morsel again gives the same rows. */
+  recover?(error: unknown): boolean;
+}>;
+
+/** A partition of a pipeline's source. */
+export type Morsel = Readonly<{
+  partition: number;
+  /** An estimate. */
+  rowCount: number;
+  /** Whether opening it may compute it, so that a task should hold no other beside it. */
+  isExpensive?: boolean;
+  open(): OpenMorsel | Promise<OpenMorsel>;
+}>;
+
+export type Pipeline = Readonly<{
+  morsels: readonly Morsel[];
+  steps: readonly StepSpec[];
+  /** A bound on the work per source row; Infinity if none is known. */
+  workPerRow: number;
+}>;
+
+type TaskPlan = Readonly<{ pipeline: Pipeline; morsels: readonly Morsel[] }>;
+
+const TASKS_PER_THREAD = 3;
+const MAX_MORSELS_PER_TASK = 16;
+
+export const emptyMetrics = (): Metrics => ({
+  elapsedMs: 0,
+  sourceRows: 0,
+  cacheRows: 0,
+  recomputedPartitions: 0,
+  spilledBytes: 0,
+  peakBytes: 0,
+});
+const rowCountOf = (morsels: readonly Morsel[]) => morsels.reduce((sum, morsel) => sum + morsel.rowCount, 0);
+
+export class Execution {
+  onProgress: ((progress: Progress) => void) | undefined;
+  readonly #progress = { doneTasks: 0, totalTasks: 0 };
+  readonly #cancellation = new Int32Array(new SharedArrayBuffer(4));
+  readonly #running = new Set<Promise<unknown>>();
+  readonly #waits = new Set<(error: unknown) => void>();
+  readonly #cleanups: (() => void)[] = [];
+  #leasedBytes = 0;
+
+  constructor(
+    readonly runtime: Runtime,
+    readonly settings: Settings,
+    public metrics: Metrics = emptyMetrics(),
+  ) {}
+
+  get isCancelled(): boolean {
+    return this.#cancellation[0] !== 0;
+  }
+
+  cancel(): void {
+    Atomics.store(this.#cancellation, 0, 1);
+    this.runtime.workers.cancel(this);
+    for (const reject of this.#waits) reject(cancelled());
+  }
+
+  /** Stops what is still running and frees all that the execution holds. */
+  async end(): Promise<void> {
+    this.cancel();
+    await Promise.allSettled(this.#running);
+    for (const cleanup of this.#cleanups.splice(0)) cleanup();
+  }
+
+  onEnd(cleanup: () => void): void {
+    this.#cleanups.push(cleanup);
+  }
+
+  /** Waits for work that others share, and that goes on if this execution is cancelled. */
+  waitFor<T>(shared: Promise<T>): Promise<T> {
+    return new Promise((resolve, reject) => {
+      this.#waits.add(reject);
+      shared.then(resolve, reject).finally(() => this.#waits.delete(reject));
+      if (this.isCancelled) reject(cancelled());
+    });
+  }
+
+  /** Memory that is the execution's until it ends. */
+  allocate(byteCount: number): Extent {
+    const extent = this.runtime.pool.allocate(byteCount);
+    this.onEnd(() => this.runtime.pool.free(extent));
+    this.#leasedBytes += extent.length;
+    this.metrics.peakBytes = Math.max(this.metrics.peakBytes, this.#leasedBytes);
+    return extent;
+  }
+
+  /** Runs pipelines to their end, and gives the tasks' outputs in the order of their rows. */
+  async collect<K extends SinkKind>(
+    pipelines: readonly Pipeline[],
+    sink: SinkSpec & { kind: K },
+  ): Promise<SinkOutput<K>[]> {
+    const outputs: SinkOutput<K>[] = [];
+    const tasks = pipelines.flatMap((pipeline) => this.#tasksOf(pipeline));
+    for await (const output of this.#inOrder<K>(tasks, sink, this.#isSmall(pipelines), Number.POSITIVE_INFINITY))
+      outputs.push(output);
+    return outputs;
+  }
+
+  /** Gives each morsel's output in order, and runs only a little ahead of the consumer, who may stop early. */
+  stream<K extends SinkKind>(
+    pipelines: readonly Pipeline[],
+    sink: SinkSpec & { kind: K },
+  ): AsyncGenerator<SinkOutput<K>> {
+    const tasks = pipelines.flatMap((pipeline) => pipeline.morsels.map((morsel) => ({ pipeline, morsels: [morsel] })));
+    return this.#inOrder<K>(tasks, sink, this.#isSmall(pipelines), 1);
+  }
+
+  /** Runs one task. `admit` answers a block sink's request for room in the cache. */
+  run<K extends SinkKind>(
+    plan: TaskPlan,
+    sink: SinkSpec & { kind: K },
+    admit?: (byteCount: number) => Extent | undefined,
+    isInline = this.#isSmall([plan.pipeline]),
+  ): Promise<TaskResult<SinkOutput<K>>> {
+    const lease: Lease = (byteCount, purpose) => (purpose === 'cache' ? admit?.(byteCount) : this.allocate(byteCount));
+    const running = this.#run(plan, sink, lease, isInline) as Promise<TaskResult<SinkOutput<K>>>;
+    const forget = () => this.#running.delete(running);
+    this.#running.add(running);
+    running.then(forget, forget);
+    return running;
+  }
+
+  async #run({ pipeline, morsels }: TaskPlan, sink: SinkSpec, lease: Lease, isInline: boolean): Promise<TaskResult> {
+    const opened: OpenMorsel[] = [];
+    try {
+      for (const morsel of morsels) if (!this.isCancelled) opened.push(await morsel.open());
+      if (this.isCancelled) throw cancelled();
+      const task: Task = {
+        morsels: opened.map(({ input }, i) => ({ partition: morsels[i].partition, input })),
+        steps: pipeline.steps,
+        sink,
+        settings: {
+          batchRows: this.settings.get('hearth.execution.batchRows'),
+          kernels: this.settings.get('hearth.execution.kernels'),
+        },
+        expectedRows: rowCountOf(morsels),
+        cancellation: this.#cancellation,
+      };
+      const result = (await (isInline
+        ? runTask(task, lease)
+        : this.runtime.workers.run(this, { kind: 'task', task }, lease))) as TaskResult;
+      this.metrics.sourceRows += result.sourceRows;
+      return result;
+    } catch (error) {
+      if (!opened.some((morsel) => morsel.recover?.(error))) throw error;
+    } finally {
+      for (const morsel of opened) morsel.release?.();
+    }
+    return this.#run({ pipeline, morsels }, sink, lease, isInline);
+  }
+
+  /** A worker takes 40 ms to start, so small work stays on the calling thread. */
+  #isSmall(pipelines: readonly Pipeline[]): boolean {
+    const work = pipelines.reduce(
+      (sum, { morsels, workPerRow }) => sum + Math.max(1, rowCountOf(morsels)) * workPerRow,
+      0,
+    );
+    return work <= this.settings.get('hearth.execution.inlineRows');
+  }
+
+  /** A task takes a run of morsels, which saves messages and lets partial aggregates shrink more. */
+  #tasksOf(pipeline: Pipeline): TaskPlan[] {
+    const { morsels } = pipeline;
+    const wanted = Math.max(
+      this.runtime.workers.threads * TASKS_PER_THREAD,
+      Math.ceil(morsels.length / MAX_MORSELS_PER_TASK),
+    );
+    const count = morsels.some(({ isExpensive }) => isExpensive) ? morsels.length : Math.min(morsels.length, wanted);
+    const boundary = (i: number) => Math.round((i * morsels.length) / count);
+    return Array.from({ length: count }, (_, i) => ({
+      pipeline,
+      morsels: morsels.slice(boundary(i), boundary(i + 1)),
+    }));
+  }
+
+  async *#inOrder<K extends SinkKind>(
+    tasks: readonly TaskPlan[],
+    sink: SinkSpec & { kind: K },
+    isInline: boolean,
+    firstWindow: number,
+  ): AsyncGenerator<SinkOutput<K>> {
+    const maxWindow = isInline ? 1 : this.runtime.workers.threads * TASKS_PER_THREAD;
+    const started: Promise<TaskResult<SinkOutput<K>>>[] = [];
+    this.#progress.totalTasks += tasks.length;
+    for (let done = 0; done < tasks.length; done++) {
+      const window = Math.min(maxWindow, firstWindow + done, tasks.length - done);
+      while (started.length < window)
+        started.push(this.run<K>(tasks[done + started.length], sink, undefined, isInline));
+      const { output } = await started.shift()!;
+      this.#progress.doneTasks++;
+      this.onProgress?.({ ...this.#progress });
+      yield output;
+    }
+  }
+}

@@ -1,0 +1,252 @@
+// Evaluates one expression over batches: with a generated loop where it can, and otherwise on the exact tier.
+// A loop that meets a value too wide for it, or an error, gives up, and the exact tier does that batch.
+import { grown, scratch } from '../../columnar/allocator.js';
+import { copyBytes } from '../../columnar/select.js';
+import { type Reader, readerOf, repeated, vectorOf } from '../../columnar/values.js';
+import {
+  type Batch,
+  type FlatVector,
+  type IndexedVector,
+  indexedVector,
+  isDictionary,
+  numberVector,
+  textVector,
+  type Vector,
+} from '../../columnar/vector.js';
+import { SqlError } from '../../core/errors.js';
+import { isBigValued, isFloating, isNumberLike, isText } from '../../core/types.js';
+import type { Value } from '../../core/values.js';
+import { type Code, compile, FALSE, js, textArguments } from '../../functions/code.js';
+import type { Evaluator } from '../../functions/definition.js';
+import { type Environment, evaluatorOf } from '../../logical/evaluate.js';
+import { type Column, columnsIn, type Expr } from '../../logical/expression.js';
+import { isDeterministic } from '../../logical/properties.js';
+import type { TaskContext } from '../task-context.js';
+import { type Generated, Generator, layoutOf, type Memo, toNarrow } from './generator.js';
+
+/** Gives the number of rows selected, 0 after computing values, or -1 when it gives up. */
+type Loop = (
+  columns: readonly Vector[],
+  constants: readonly unknown[],
+  count: number,
+  a: unknown,
+  b: unknown,
+) => number;
+type Kernel = Readonly<{ loop: Loop; constants: readonly unknown[]; memos: readonly Memo[]; mayBeNull: boolean }>;
+type Purpose = 'values' | 'select' | 'refine';
+
+/** On fewer rows, generating a loop costs more than it saves. */
+const MIN_KERNEL_ROWS = 64;
+
+class TextWriter {
+  bytes: Uint8Array;
+  readonly offsets: Int32Array;
+
+  constructor(rowCount: number) {
+    this.bytes = new Uint8Array(rowCount * 8);
+    this.offsets = new Int32Array(rowCount + 1);
+  }
+
+  write(row: number, source: Uint8Array, start: number, end: number): void {
+    const at = this.offsets[row];
+    if (at + end - start > this.bytes.length) this.bytes = grown(this.bytes, at + end - start);
+    copyBytes(source, start, end, this.bytes, at);
+    this.offsets[row + 1] = at + end - start;
+  }
+}
+
+function storeStatement(result: Generated, purpose: Purpose): Code {
+  const { value, isNull, range } = result;
+  // Adding the outcome instead of branching on it keeps the loop fast when rows pass at random.
+  if (purpose !== 'values') return js`target[selected] = row; selected += +(!${isNull} && ${value});`;
+  const store = range ? js`target.write(row, ${textArguments(result)});` : js`target[row] = +${value};`;
+  if (isNull === FALSE) return store;
+  return js`if (${isNull}) { other[row] = 1; ${range ? js`target.write(row, ${value}, 0, 0);` : js`target[row] = 0;`} } else { other[row] = 0; ${store} }`;
+}
+
+export class BatchExpression {
+  readonly #positions: ReadonlyMap<number, number>;
+  readonly #used: readonly number[];
+  readonly #isDeterministic: boolean;
+  readonly #kernels = new Map<string, Kernel | undefined>();
+  readonly #environment: Environment;
+  #batch: Batch = { rowCount: 0, columns: [] };
+  #readers: (Reader | undefined)[] = [];
+  #evaluator: Evaluator | undefined;
+  #constant: FlatVector | undefined;
+
+  constructor(
+    private readonly expr: Expr,
+    input: readonly Column[],
+    private readonly task: TaskContext,
+  ) {
+    this.#positions = positionsOf(input);
+    this.#used = columnsIn([expr]).map(({ id }) => this.#positions.get(id)!);
+    this.#isDeterministic = isDeterministic(expr);
+    this.#environment = {
+      get partition() {
+        return task.partition;
+      },
+      column: ({ id, type }) => {
+        const position = this.#positions.get(id)!;
+        return (row) => (this.#readers[position] ??= readerOf(this.#batch.columns[position], type))(row);
+      },
+    };
+  }
+
+  /** The result may lie in scratch space. */
+  evaluate(batch: Batch): Vector {
+    const { expr } = this;
+    if (expr.kind === 'Column') return batch.columns[this.#used[0]];
+    if (expr.kind === 'Literal')
+      return repeated((this.#constant ??= vectorOf([expr.value], expr.type)), batch.rowCount);
+    this.#enter(batch);
+    const only = this.#used.length === 1 && this.#isDeterministic ? batch.columns[this.#used[0]] : undefined;
+    if (only && isDictionary(only) && !isNumberLike(expr.type) && only.base.length < batch.rowCount)
+      return this.#perEntry(only);
+    const exact = this.#exact();
+    return (
+      this.#generated(batch) ??
+      vectorOf(
+        Array.from({ length: batch.rowCount }, (_, row) => exact(row)),
+        expr.type,
+      )
+    );
+  }
+
+  /** Those of `candidates`, or of all rows, for which the expression is true. The result lies in scratch space. */
+  select(batch: Batch, candidates?: Int32Array): Int32Array {
+    this.#enter(batch);
+    const count = candidates?.length ?? batch.rowCount;
+    const selected = scratch.allocate(Int32Array, count);
+    const kernel = this.#kernelFor(batch, candidates ? 'refine' : 'select');
+    let selectedCount = kernel ? this.#run(kernel, count, selected, candidates) : -1;
+    if (selectedCount < 0) {
+      const exact = this.#exact();
+      selectedCount = 0;
+      for (let i = 0; i < count; i++) {
+        const row = candidates ? candidates[i] : i;
+        if (exact(row) === true) selected[selectedCount++] = row;
+      }
+    }
+    return selected.subarray(0, selectedCount);
+  }
+
+  #enter(batch: Batch): void {
+    this.#batch = batch;
+    this.#readers = [];
+  }
+
+  #exact(): Evaluator {
+    this.#evaluator ??= evaluatorOf(this.expr, this.#environment);
+    return this.#evaluator;
+  }
+
+  #perEntry({ base, rows }: IndexedVector): Vector {
+    const exact = this.#exact();
+    const results = new Array<Value | undefined>(base.length).fill(undefined);
+    for (let row = 0; row < rows.length; row++) if (results[rows[row]] === undefined) results[rows[row]] = exact(row);
+    return indexedVector(
+      vectorOf(
+        results.map((value) => value ?? null),
+        this.expr.type,
+      ),
+      rows,
+    );
+  }
+
+  #generated(batch: Batch): Vector | undefined {
+    const kernel = this.#kernelFor(batch, 'values');
+    if (!kernel) return undefined;
+    const { type } = this.expr;
+    const { rowCount } = batch;
+    const nulls = kernel.mayBeNull ? scratch.allocate(Uint8Array, rowCount) : null;
+    const lane =
+      type.kind === 'boolean' ? Uint8Array : isBigValued(type) || isFloating(type) ? Float64Array : Int32Array;
+    const target = isText(type)
+      ? new TextWriter(rowCount)
+      : scratch.allocate<Uint8Array | Int32Array | Float64Array>(lane, rowCount);
+    if (this.#run(kernel, rowCount, target, nulls) < 0) return undefined;
+    const present = nulls?.includes(1) ? nulls : null;
+    return target instanceof TextWriter
+      ? textVector(target.offsets, target.bytes, present)
+      : numberVector(target, present);
+  }
+
+  #run({ loop, constants, memos }: Kernel, count: number, target: unknown, other: unknown): number {
+    for (const memo of memos) {
+      const { base } = this.#batch.columns[memo.column] as IndexedVector;
+      if (memo.base !== base) Object.assign(memo, { base, results: new Float64Array(base.length).fill(Number.NaN) });
+    }
+    try {
+      return loop(this.#batch.columns, constants, count, target, other);
+    } catch (error) {
+      // The loop evaluates operands that the exact tier would skip after a NULL, so that tier decides.
+      if (error instanceof SqlError) return -1;
+      throw error;
+    }
+  }
+
+  #kernelFor(batch: Batch, purpose: Purpose): Kernel | undefined {
+    const { kernels } = this.task.settings;
+    if (!this.#isDeterministic || kernels === 'never') return undefined;
+    let layout: string = purpose;
+    for (const position of this.#used) layout += ` ${layoutOf(batch.columns[position])}`;
+    if (!this.#kernels.has(layout) && (batch.rowCount >= MIN_KERNEL_ROWS || kernels === 'always'))
+      this.#kernels.set(layout, this.#generate(batch, purpose, layout));
+    return this.#kernels.get(layout);
+  }
+
+  #generate(batch: Batch, purpose: Purpose, layout: string): Kernel | undefined {
+    const generator = new Generator(this.#positions, batch.columns, (expr) => {
+      const evaluate = evaluatorOf(expr, this.#environment);
+      return (row) => toNarrow(evaluate(row));
+    });
+    const result = generator.inline(this.expr);
+    if (!result) return undefined;
+    const source = js`function (columns, constants, count, target, other) {
+      ${generator.prologue}
+      let selected = 0;
+      for (let i = 0; i < count; i++) {
+        const row = ${purpose === 'refine' ? js`other[i]` : js`i`};
+        ${generator.statements}
+        ${storeStatement(result, purpose)}
+      }
+      return selected;
+    }`;
+    const loop = compile<Loop>(source, `${layout} ${this.expr.type.kind}`);
+    return { loop, constants: generator.constants, memos: generator.memos, mayBeNull: result.isNull !== FALSE };
+  }
+}
+
+const knownPositions = new WeakMap<readonly Column[], ReadonlyMap<number, number>>();
+
+/** Each column's place in a batch, by id. */
+export function positionsOf(columns: readonly Column[]): ReadonlyMap<number, number> {
+  if (!knownPositions.has(columns))
+    knownPositions.set(columns, new Map(columns.map(({ id }, position) => [id, position])));
+  return knownPositions.get(columns)!;
+}
+
+export function projectionOf(
+  exprs: readonly Expr[],
+  input: readonly Column[],
+  task: TaskContext,
+): (batch: Batch) => Vector[] {
+  const expressions = exprs.map((expr) => new BatchExpression(expr, input, task));
+  return (batch) => expressions.map((expression) => expression.evaluate(batch));
+}
+
+/** Tests the conditions in turn, each on the rows that passed those before it. Gives undefined when there are none. */
+export function selectionOf(
+  conditions: readonly Expr[],
+  input: readonly Column[],
+  task: TaskContext,
+): (batch: Batch) => Int32Array | undefined {
+  const expressions = conditions.map((condition) => new BatchExpression(condition, input, task));
+  return (batch) =>
+    expressions.reduce<Int32Array | undefined>(
+      (rows, expression) => (rows?.length === 0 ? rows : expression.select(batch, rows)),
+      undefined,
+    );
+}

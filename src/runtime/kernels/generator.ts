@@ -1,0 +1,311 @@
+// Writes the statements that compute an expression for one `row` of a batch whose vectors have a given layout.
+// What has no inline form is a call into the exact tier, made once per entry if it depends on one dictionary.
+import { equalBytes } from '../../columnar/text-set.js';
+import { baseOf, isDictionary, type Vector } from '../../columnar/vector.js';
+import { type DataType, isBigValued, isFloating, isNumberLike, isText } from '../../core/types.js';
+import type { Value } from '../../core/values.js';
+import {
+  type Code,
+  type Emitter,
+  FALSE,
+  integer,
+  joined,
+  js,
+  type Operand,
+  TRUE,
+  textArguments,
+} from '../../functions/code.js';
+import { boundCall, overloadOf } from '../../logical/evaluate.js';
+import { type Call, columnsIn, type Expr, type Literal } from '../../logical/expression.js';
+import { propagatesNull } from '../../logical/properties.js';
+
+/** `isNull` is the very object FALSE when the value cannot be NULL. */
+export type Generated = Operand & Readonly<{ isNull: Code }>;
+
+/** Gives a number, a boolean or null; undefined for a value that the narrow lane cannot hold. */
+export type NarrowEvaluator = (row: number) => number | boolean | null | undefined;
+
+/** Results by dictionary entry: NaN until computed, and Infinity for NULL. */
+export type Memo = { column: number; base: unknown; results: Float64Array };
+
+export const BAIL = js`return -1;`;
+const MAX_INLINE_LIST = 8;
+const MAX_INLINE_BRANCHES = 64;
+const EMPTY_TEXT = new Uint8Array(0);
+
+export function layoutOf(vector: Vector): string {
+  const base = baseOf(vector);
+  const index = vector.form === 'indexed' ? `${isDictionary(vector) ? 'd' : 'i'}${vector.rows.BYTES_PER_ELEMENT}` : '';
+  return `${index}${base.form === 'number' ? base.values.BYTES_PER_ELEMENT : base.form}${base.nulls ? '?' : ''}`;
+}
+
+export function toNarrow(value: Value): number | boolean | null | undefined {
+  if (typeof value !== 'bigint') return value as number | boolean | null;
+  return Number.isSafeInteger(Number(value)) ? Number(value) : undefined;
+}
+
+const anyNull = (flags: readonly Code[]) => {
+  const possible = flags.filter((flag) => flag !== FALSE);
+  return possible.length === 0 ? FALSE : js`(${joined(possible, js` || `)})`;
+};
+
+export class Generator implements Emitter {
+  readonly constants: unknown[] = [];
+  readonly memos: Memo[] = [];
+  /** Runs once, before the loop. */
+  readonly prologue: Code[] = [];
+  statements: Code[] = [];
+  readonly #declaredColumns = new Set<number>();
+  #nameCount = 0;
+
+  constructor(
+    private readonly positions: ReadonlyMap<number, number>,
+    private readonly vectors: readonly Vector[],
+    private readonly exact: (expr: Expr) => NarrowEvaluator,
+  ) {}
+
+  constant = (value: unknown): Code => {
+    const index = integer(this.constants.push(value) - 1);
+    this.prologue.push(js`const k${index} = constants[${index}];`);
+    return js`k${index}`;
+  };
+
+  local = (code: Code): Code => this.#variable(code);
+  require = (condition: Code): void => void this.statements.push(js`if (!(${condition})) ${BAIL}`);
+
+  #variable(initial: Code): Code {
+    const name = js`t${integer(this.#nameCount++)}`;
+    this.statements.push(js`let ${name} = ${initial};`);
+    return name;
+  }
+
+  /** Collects what `write` generates instead of adding it to the current block. */
+  #block<T>(write: () => T): [statements: Code[], result: T] {
+    const outer = this.statements;
+    this.statements = [];
+    const result = write();
+    const inner = this.statements;
+    this.statements = outer;
+    return [inner, result];
+  }
+
+  /** Undefined when the expression is best left to the exact tier as a whole. */
+  inline(expr: Expr): Generated | undefined {
+    if (expr.kind === 'Literal') return this.#literal(expr);
+    if (expr.kind === 'Column') return this.#column(this.positions.get(expr.id)!, expr.type);
+    if (expr.kind !== 'Call') return undefined;
+    const dictionary = this.#soleDictionaryOf(expr);
+    if (dictionary !== undefined) return this.#memoized(expr, dictionary);
+    const [statements, result] = this.#block(() => this.#call(expr));
+    if (result) for (const statement of statements) this.statements.push(statement);
+    return result;
+  }
+
+  #operand(expr: Expr): Generated | undefined {
+    const inline = this.inline(expr);
+    if (inline || expr.kind !== 'Call' || !isNumberLike(expr.type)) return inline;
+    const value = this.local(js`${this.constant(this.exact(expr))}(row)`);
+    this.require(js`${value} !== undefined`);
+    return { value, isNull: js`(${value} === null)` };
+  }
+
+  #literal({ value, type }: Literal): Generated | undefined {
+    const isNull = value === null ? TRUE : FALSE;
+    if (isText(type)) {
+      const bytes = this.constant(typeof value === 'string' ? new TextEncoder().encode(value) : (value ?? EMPTY_TEXT));
+      return { value: bytes, range: [js`0`, js`${bytes}.length`], isNull };
+    }
+    const narrow = isNumberLike(type) ? toNarrow(value ?? (type.kind === 'boolean' ? false : 0)) : undefined;
+    return narrow === undefined ? undefined : { value: this.constant(narrow), isNull };
+  }
+
+  /** The place of `row` in the column's base. */
+  #placeIn(position: number): Code {
+    const vector = this.vectors[position];
+    const at = integer(position);
+    if (!this.#declaredColumns.has(position)) {
+      this.#declaredColumns.add(position);
+      const parts = js`{ values: values${at}, nulls: nulls${at}, offsets: offsets${at}, bytes: bytes${at} }`;
+      this.prologue.push(
+        vector.form === 'indexed'
+          ? js`const { rows: rows${at}, base: ${parts} } = columns[${at}];`
+          : js`const ${parts} = columns[${at}];`,
+      );
+    }
+    return vector.form === 'indexed' ? this.local(js`rows${at}[row]`) : js`row`;
+  }
+
+  #column(position: number, type: DataType): Generated | undefined {
+    const base = baseOf(this.vectors[position]);
+    if (base.form !== 'number' && base.form !== 'text') return undefined;
+    const [at, place] = [integer(position), this.#placeIn(position)];
+    const isNull = base.nulls ? this.local(js`nulls${at}[${place}] !== 0`) : FALSE;
+    if (base.form === 'text')
+      return { value: js`bytes${at}`, range: [js`offsets${at}[${place}]`, js`offsets${at}[${place} + 1]`], isNull };
+    return {
+      value: this.local(type.kind === 'boolean' ? js`values${at}[${place}] !== 0` : js`values${at}[${place}]`),
+      isNull,
+    };
+  }
+
+  #soleDictionaryOf(call: Call): number | undefined {
+    if (!isNumberLike(call.type) || isFloating(call.type)) return undefined;
+    const columns = columnsIn([call]);
+    const position = columns.length === 1 && isText(columns[0].type) ? this.positions.get(columns[0].id)! : undefined;
+    return position !== undefined && isDictionary(this.vectors[position]) ? position : undefined;
+  }
+
+  #memoized(call: Call, position: number): Generated {
+    const memo: Memo = { column: position, base: undefined, results: new Float64Array(0) };
+    this.memos.push(memo);
+    const evaluate = this.exact(call);
+    const compute = this.constant((row: number) => {
+      const value = evaluate(row);
+      return value === null ? Number.POSITIVE_INFINITY : Number(value);
+    });
+    const results = js`memo${integer(this.memos.length)}`;
+    this.prologue.push(js`const ${results} = ${this.constant(memo)}.results;`);
+    const place = this.#placeIn(position);
+    const value = this.#variable(js`${results}[${place}]`);
+    this.statements.push(js`if (${value} !== ${value}) {
+      ${value} = ${results}[${place}] = ${compute}(row);
+      if (${value} !== ${value}) ${BAIL}
+    }`);
+    return { value: call.type.kind === 'boolean' ? js`(${value} === 1)` : value, isNull: js`(${value} === Infinity)` };
+  }
+
+  #call(call: Call): Generated | undefined {
+    switch (call.name) {
+      case 'and':
+      case 'or':
+        return this.#connective(call);
+      case 'case':
+      case 'coalesce':
+        return this.#choice(call);
+      case 'in':
+        return this.#membership(call);
+      case 'isnull':
+      case 'isnotnull': {
+        const tested = this.#operand(call.inputs[0]);
+        return (
+          tested && { value: call.name === 'isnull' ? js`(${tested.isNull})` : js`(!${tested.isNull})`, isNull: FALSE }
+        );
+      }
+      default: {
+        const { emit } = overloadOf(call);
+        return emit && propagatesNull(call)
+          ? this.#unlessNull(call.inputs, call.type, (operands) => emit(operands, this, boundCall(call)))
+          : undefined;
+      }
+    }
+  }
+
+  /** Variables for a result that is set in a nested block, and the statement that sets them. */
+  #result(type: DataType): [result: Operand, assign: (from: Operand) => Code] {
+    if (!isText(type)) {
+      const value = this.#variable(type.kind === 'boolean' ? FALSE : js`0`);
+      return [{ value }, (from) => js`${value} = ${from.value};`];
+    }
+    const [value, start, end] = [
+      this.#variable(this.constant(EMPTY_TEXT)),
+      this.#variable(js`0`),
+      this.#variable(js`0`),
+    ];
+    return [
+      { value, range: [start, end] },
+      (from) => js`${value} = ${from.value}; ${start} = ${from.range![0]}; ${end} = ${from.range![1]};`,
+    ];
+  }
+
+  #unlessNull(
+    inputs: readonly Expr[],
+    type: DataType,
+    emit: (operands: Generated[]) => Code | Operand | undefined,
+  ): Generated | undefined {
+    const operands = inputs.map((input) => this.#operand(input));
+    if (!operands.every((operand) => operand !== undefined)) return undefined;
+    const [statements, computed] = this.#block(() => {
+      const emitted = emit(operands);
+      return !emitted || 'value' in emitted ? emitted : { value: this.local(emitted) };
+    });
+    if (!computed) return undefined;
+    const isNull = anyNull(operands.map((operand) => operand.isNull));
+    if (isNull === FALSE) {
+      this.statements.push(...statements);
+      return { ...computed, isNull };
+    }
+    const [result, assign] = this.#result(type);
+    const flag = this.local(isNull);
+    this.statements.push(js`if (!${flag}) { ${statements} ${assign(computed)} }`);
+    return { ...result, isNull: flag };
+  }
+
+  #membership({ inputs: [tested, ...list], type }: Call): Generated | undefined {
+    const isPlain =
+      list.length > 0 &&
+      !isFloating(tested.type) &&
+      list.every((item) => item.kind === 'Literal' && item.value !== null);
+    if (!isPlain) return undefined;
+    if (list.length > MAX_INLINE_LIST) {
+      if (!isNumberLike(tested.type)) return undefined;
+      const values = new Set(
+        list.map((item) => (isBigValued(item.type) ? toNarrow((item as Literal).value) : (item as Literal).value)),
+      );
+      return this.#unlessNull([tested], type, ([{ value }]) => js`${this.constant(values)}.has(${value})`);
+    }
+    return this.#unlessNull([tested, ...list], type, ([value, ...items]) => {
+      const equals = (item: Operand) =>
+        value.range
+          ? js`${this.constant(equalBytes)}(${textArguments(value)}, ${textArguments(item)})`
+          : js`${value.value} === ${item.value}`;
+      return joined(items.map(equals), js` || `);
+    });
+  }
+
+  /** Runs `write` in a block that the statement it is given leaves. */
+  #breakable(write: (leave: Code) => boolean): boolean {
+    const label = js`block${integer(this.#nameCount++)}`;
+    const [statements, isComplete] = this.#block(() => write(js`break ${label};`));
+    this.statements.push(js`${label}: { ${statements} }`);
+    return isComplete;
+  }
+
+  #connective({ name, inputs }: Call): Generated | undefined {
+    if (inputs.length > MAX_INLINE_BRANCHES) return undefined;
+    const [decisive, neutral] = name === 'or' ? [TRUE, FALSE] : [FALSE, TRUE];
+    const [value, isNull] = [this.#variable(neutral), this.#variable(FALSE)];
+    let mayBeNull = false;
+    const isComplete = this.#breakable((leave) =>
+      inputs.every((input) => {
+        const operand = this.#operand(input);
+        if (!operand) return false;
+        mayBeNull ||= operand.isNull !== FALSE;
+        this.statements.push(js`if (${operand.isNull}) ${isNull} = true;
+        else if (${operand.value} === ${decisive}) { ${value} = ${decisive}; ${isNull} = false; ${leave} }`);
+        return true;
+      }),
+    );
+    return isComplete ? { value, isNull: mayBeNull ? isNull : FALSE } : undefined;
+  }
+
+  #choice({ name, inputs, type }: Call): Generated | undefined {
+    if (inputs.length > MAX_INLINE_BRANCHES || !(isNumberLike(type) || isText(type))) return undefined;
+    const [result, assign] = this.#result(type);
+    const isNull = this.#variable(TRUE);
+    const isComplete = this.#breakable((leave) => {
+      for (let i = 0; i < inputs.length; i++) {
+        const test =
+          name === 'case' && i + 1 < inputs.length ? this.#operand(inputs[i++]) : { value: TRUE, isNull: FALSE };
+        const [statements, chosen] = this.#block(() => this.#operand(inputs[i]));
+        if (!test || !chosen) return false;
+        this.statements.push(js`if (!${test.isNull} && ${test.value}) {
+          ${statements}
+          if (!${chosen.isNull}) { ${assign(chosen)} ${isNull} = false; ${leave} }
+          ${name === 'case' ? leave : js``}
+        }`);
+      }
+      return true;
+    });
+    return isComplete ? { ...result, isNull } : undefined;
+  }
+}

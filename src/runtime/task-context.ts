@@ -1,0 +1,23 @@
+// What operators can ask of the task that runs them, and how they are chained.
+import type { Batch } from '../columnar/vector.js';
+
+export type TaskSettings = Readonly<{ batchRows: number; kernels: 'auto' | 'always' | 'never' }>;
+
+export interface TaskContext {
+  readonly settings: TaskSettings;
+  /** The number of the partition being read. */
+  readonly partition: number;
+  /** About how many rows the task reads. */
+  readonly expectedRows: number;
+  /** Throws if the query was cancelled. Loops that can run long call it. */
+  checkCancelled(): void;
+  /** A copy of plain data that other threads can read until the query ends. */
+  publish<T>(data: T): T;
+}
+
+export interface Step {
+  /** The batch is valid only during the call: `retain` it to keep it. Gives false when no more rows are wanted. */
+  push(batch: Batch): boolean;
+  /** Emits what was held back, then finishes the next step. */
+  finish(): void;
+}

@@ -1,0 +1,118 @@
+// Runs one task: some morsels through a pipeline's steps into a sink. The same code serves workers and the calling thread.
+import { setImmediate } from 'node:timers/promises';
+import { BumpAllocator, byteSize, copyArrays, heap } from '../columnar/allocator.js';
+import { vectorOf } from '../columnar/values.js';
+import { type Batch, numberVector } from '../columnar/vector.js';
+import { cancelled } from '../core/errors.js';
+import { BIGINT } from '../core/types.js';
+import { readSplit, type SplitRequest } from '../sources/formats.js';
+import { type BlockRequest, readBlock } from '../storage/block-reader.js';
+import { emitInBatches } from './operators/emit.js';
+import { createSink, type SinkContext, type SinkSpec } from './sinks.js';
+import { createStep, type StepSpec } from './steps.js';
+import type { Step, TaskSettings } from './task-context.js';
+
+export type MorselInput =
+  | Readonly<{ kind: 'batches'; batches: readonly Batch[] }>
+  | Readonly<{ kind: 'range'; first: bigint; step: bigint; rowCount: number; hasColumn: boolean }>
+  | Readonly<{ kind: 'file'; request: SplitRequest }>
+  | Readonly<{ kind: 'block'; request: BlockRequest }>;
+
+export type Task = Readonly<{
+  morsels: readonly Readonly<{ partition: number; input: MorselInput }>[];
+  steps: readonly StepSpec[];
+  sink: SinkSpec;
+  settings: TaskSettings;
+  expectedRows: number;
+  /** One shared word, which is not 0 once the query is cancelled. */
+  cancellation: Int32Array;
+}>;
+
+export type TaskResult<Output = unknown> = Readonly<{ output: Output; sourceRows: number; elapsedMs: number }>;
+
+/** Gets an extent from the calling thread. Only for 'cache' may there be none. */
+export type Lease = (byteCount: number, purpose: 'query' | 'cache') => Uint8Array | undefined;
+
+/** Less than this is cheaper to copy with a message than to ask the pool for. */
+const MIN_POOLED_BYTES = 32 * 1024;
+const MAX_BUSY_MS = 20;
+
+function* rangeBatches(
+  { first, step, rowCount, hasColumn }: Extract<MorselInput, { kind: 'range' }>,
+  batchRows: number,
+): Iterable<Batch> {
+  for (let done = 0; done < rowCount; done += batchRows) {
+    const length = Math.min(batchRows, rowCount - done);
+    const start = first + step * BigInt(done);
+    const reach = Math.abs(Number(start)) + Math.abs(Number(step)) * length;
+    if (!hasColumn) yield { rowCount: length, columns: [] };
+    else if (reach > 2 ** 52)
+      yield {
+        rowCount: length,
+        columns: [
+          vectorOf(
+            Array.from({ length }, (_, i) => start + step * BigInt(i)),
+            BIGINT,
+          ),
+        ],
+      };
+    else {
+      const [values, from, by] = [
+        new (reach < 2 ** 31 ? Int32Array : Float64Array)(length),
+        Number(start),
+        Number(step),
+      ];
+      for (let i = 0; i < length; i++) values[i] = from + by * i;
+      yield { rowCount: length, columns: [numberVector(values)] };
+    }
+  }
+}
+
+function batchesOf(input: MorselInput, batchRows: number): Iterable<Batch> | AsyncIterable<Batch> {
+  switch (input.kind) {
+    case 'batches':
+      return input.batches;
+    case 'range':
+      return rangeBatches(input, batchRows * 8);
+    case 'file':
+      return readSplit(input.request);
+    case 'block':
+      return readBlock(input.request);
+  }
+}
+
+export async function runTask(task: Task, lease: Lease): Promise<TaskResult> {
+  const startedAt = performance.now();
+  const context = {
+    settings: task.settings,
+    expectedRows: task.expectedRows,
+    partition: 0,
+    checkCancelled() {
+      if (Atomics.load(task.cancellation, 0) !== 0) throw cancelled();
+    },
+    publish<T>(data: T): T {
+      const byteCount = byteSize(data);
+      return copyArrays(data, byteCount < MIN_POOLED_BYTES ? heap : new BumpAllocator(lease(byteCount, 'query')!));
+    },
+    admit: (byteCount: number) => lease(byteCount, 'cache'),
+  } satisfies SinkContext;
+  const sink = createSink(task.sink, context);
+  const head = task.steps.reduceRight<Step>((next, spec) => createStep(spec, next, context), sink);
+  let sourceRows = 0;
+  let pausedAt = startedAt;
+  reading: for (const { partition, input } of task.morsels) {
+    context.partition = partition;
+    for await (const batch of batchesOf(input, task.settings.batchRows)) {
+      if (input.kind === 'file') sourceRows += batch.rowCount;
+      if (!(head === sink ? batch.rowCount === 0 || sink.push(batch) : emitInBatches(batch, head, context)))
+        break reading;
+      if (performance.now() - pausedAt < MAX_BUSY_MS) continue;
+      // Native codecs free their buffers only when the event loop turns.
+      await setImmediate();
+      context.checkCancelled();
+      pausedAt = performance.now();
+    }
+  }
+  head.finish();
+  return { output: sink.output(), sourceRows, elapsedMs: performance.now() - startedAt };
+}
