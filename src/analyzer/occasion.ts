@@ -3,7 +3,9 @@ import { dayOfMicros } from '../core/calendar.js';
 import { timeZone } from '../core/time-zone.js';
 import { BIGINT, DATE, TIMESTAMP } from '../core/types.js';
 import type { Occasion } from '../functions/definition.js';
+import { ownName } from '../logical/column-names.js';
 import { type Expr, literal } from '../logical/expression.js';
+import type { FunctionTerm } from '../logical/syntax.js';
 import { parseSchema } from '../parser/parse.js';
 import { type Context, zoneOf } from './context.js';
 
@@ -12,5 +14,9 @@ export const occasionOf = (call: object, context: Context): Occasion<Expr> => ({
   today: () => literal(dayOfMicros(timeZone(zoneOf(context)()).toLocal(context.startTime)), DATE),
   seed: () => ({ ...literal(context.seedFor(call), BIGINT), isVolatile: true }),
   parseSchema,
+  argumentName(position) {
+    const arg = (call as Partial<FunctionTerm>).args?.[position];
+    return arg && (arg.kind === 'Field' ? arg.name : ownName(arg));
+  },
   setting: (name) => context.settings.text(name),
 });

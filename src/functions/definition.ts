@@ -105,6 +105,8 @@ export interface Occasion<E> {
   /** A fresh BIGINT seed. */
   seed(): E;
   setting(name: string): string | undefined;
+  /** The name of the column or field that is passed at `position`, if it is one. */
+  argumentName(position: number): string | undefined;
   /** Reads a type, or a list of columns as a struct. */
   parseSchema(text: string): DataType;
 }

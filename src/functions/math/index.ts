@@ -1,1 +1,3 @@
 export * from './random.js';
+export * from './real.js';
+export * from './rounding.js';

@@ -67,14 +67,3 @@ export const lower = defineScalar({
   scalar: (text: string) => text.toLowerCase(),
   examples: { "lower('SQL')": 'sql' },
 });
-
-export const concat = defineScalar({
-  name: 'concat',
-  doc: 'Joins its arguments end to end. Also written `a || b`.',
-  params: [],
-  rest: STRING,
-  returns: STRING,
-  ...TOTAL,
-  scalar: (...texts: string[]) => texts.join(''),
-  examples: { "concat('row ', 7)": 'row 7', "'a' || NULL": 'NULL' },
-});

@@ -1,0 +1,103 @@
+// Making arrays and maps.
+import { SqlError } from '../../core/errors.js';
+import { arrayType, INT, mapType, type StructType, VOID } from '../../core/types.js';
+import type { Value } from '../../core/values.js';
+import { ANY, ANY_ARRAY, commonType, toCommonType, typeClass } from '../coercion.js';
+import { type Argument, defineScalar } from '../definition.js';
+import { arrayOf, checkedLength, type Elements, mapBuilder, requireMapKey } from './shared.js';
+
+const typeOfAll = (args: readonly Argument[]) => commonType(args.map(({ type }) => type));
+const anyNullable = (args: readonly Argument[]) => args.some(({ nullable }) => nullable);
+const keysIn = <T>(items: readonly T[]) => items.filter((_, i) => i % 2 === 0);
+const valuesIn = <T>(items: readonly T[]) => items.filter((_, i) => i % 2 === 1);
+
+export const array = defineScalar({
+  name: 'array',
+  doc: 'An array of the arguments.',
+  params: [],
+  rest: ANY,
+  coerce: toCommonType,
+  returns: (args) => arrayType(typeOfAll(args) ?? VOID, anyNullable(args)),
+  nullable: 'never',
+  neverFails: true,
+  seesNulls: true,
+  scalar: (...values: Value[]) => values,
+  examples: { 'array(4, NULL, 6)': '[4, null, 6]' },
+});
+
+export const map = defineScalar({
+  name: 'map',
+  doc: 'A map from alternating keys and values. Keys must differ and cannot be NULL.',
+  params: [],
+  rest: ANY,
+  coerce(args) {
+    if (args.length % 2 === 1)
+      throw new SqlError('WRONG_NUM_ARGS.WITHOUT_SUGGESTION', '`map` takes pairs of a key and a value.');
+    const [key, value] = [typeOfAll(keysIn(args)), typeOfAll(valuesIn(args))];
+    if (!key) throw new SqlError('DATATYPE_MISMATCH.CREATE_MAP_KEY_DIFF_TYPES', 'The keys have no common type.');
+    if (!value) throw new SqlError('DATATYPE_MISMATCH.CREATE_MAP_VALUE_DIFF_TYPES', 'The values have no common type.');
+    return args.map((_, i) => (i % 2 === 0 ? key : value));
+  },
+  returns: (args) =>
+    mapType(requireMapKey(typeOfAll(keysIn(args))!), typeOfAll(valuesIn(args))!, anyNullable(valuesIn(args))),
+  nullable: 'never',
+  seesNulls: true,
+  bind({ type }) {
+    const build = mapBuilder(type);
+    return (...values: Value[]) => build(keysIn(values).map((key, i) => [key, values[i * 2 + 1]]));
+  },
+  examples: { "map('oak', 3, 'elm', 5)": '{oak -> 3, elm -> 5}' },
+});
+
+export const arrayRepeat = defineScalar({
+  name: 'array_repeat',
+  doc: 'An array that holds a value the given number of times.',
+  params: [ANY, INT],
+  returns: ([value]) => arrayType(value.type, value.nullable),
+  nullable: ([, count]) => count.nullable,
+  seesNulls: true,
+  scalar: (value: Value, count: number | null) =>
+    count === null ? null : new Array(checkedLength(Math.max(count, 0), 'array_repeat')).fill(value),
+  examples: { "array_repeat('z', 3)": '[z, z, z]' },
+});
+
+export const mapFromArrays = defineScalar({
+  name: 'map_from_arrays',
+  doc: 'A map from an array of keys and an array of values.',
+  params: [ANY_ARRAY, ANY_ARRAY],
+  returns: ([keys, values]) =>
+    mapType(requireMapKey(arrayOf(keys).element), arrayOf(values).element, arrayOf(values).containsNull),
+  nullable: 'withArguments',
+  bind({ type }) {
+    const build = mapBuilder(type);
+    return (keys: Elements, values: Elements) => {
+      if (keys.length === values.length) return build(keys.map((key, i) => [key, values[i]]));
+      throw new SqlError(
+        'INVALID_PARAMETER_VALUE.LENGTH',
+        `There are ${keys.length} keys but ${values.length} values.`,
+      );
+    };
+  },
+  examples: { "map_from_arrays(array(7, 8), array('p', 'q'))": '{7 -> p, 8 -> q}' },
+});
+
+const ENTRIES = typeClass(
+  'an ARRAY of structs with two fields',
+  (type) => type.kind === 'array' && type.element.kind === 'struct' && type.element.fields.length === 2,
+);
+
+export const mapFromEntries = defineScalar({
+  name: 'map_from_entries',
+  doc: 'A map from an array of structs of a key and a value.',
+  params: [ENTRIES],
+  returns([entries]) {
+    const [key, value] = (arrayOf(entries).element as StructType).fields;
+    return mapType(requireMapKey(key.type), value.type, value.nullable);
+  },
+  nullable: ([entries]) => entries.nullable || arrayOf(entries).containsNull,
+  bind({ type }) {
+    const build = mapBuilder(type);
+    return (entries: Elements) => (entries.includes(null) ? null : build(entries as Elements[]));
+  },
+  examples: { "map_from_entries(array(struct(7, 'p')))": '{7 -> p}' },
+});

@@ -1,0 +1,82 @@
+// What the functions on arrays and maps have in common: types, limits and Spark's equality.
+import { SqlError } from '../../core/errors.js';
+import {
+  type ArrayType,
+  arrayType,
+  containsType,
+  type DataType,
+  isOrderable,
+  type MapType,
+  typeSql,
+} from '../../core/types.js';
+import { groupingKey, identityKey, type MapValue, type Value } from '../../core/values.js';
+import { widerType } from '../coercion.js';
+import type { Argument } from '../definition.js';
+
+export type Elements = readonly Value[];
+
+export const arrayOf = ({ type }: Argument) => type as ArrayType;
+export const mapOf = ({ type }: Argument) => type as MapType;
+export const elementType = ([array]: readonly Argument[]) => arrayOf(array).element;
+
+/** Spark allows 2^31 elements, but an array of that length would take the process down. */
+const MAX_ELEMENTS = 2 ** 26;
+
+export function checkedLength(length: number | bigint, name: string): number {
+  if (length <= MAX_ELEMENTS) return Number(length);
+  throw new SqlError(
+    'COLLECTION_SIZE_LIMIT_EXCEEDED.PARAMETER',
+    `\`${name}\` would make ${length} elements, and the limit is ${MAX_ELEMENTS}.`,
+  );
+}
+
+export function requireOrderable<T extends DataType>(type: T, name: string): T {
+  if (isOrderable(type)) return type;
+  throw new SqlError(
+    'DATATYPE_MISMATCH.INVALID_ORDERING_TYPE',
+    `\`${name}\` cannot compare values of ${typeSql(type)}.`,
+  );
+}
+
+/** Gives keys that a Set or a Map finds equal exactly when SQL does. */
+export const equalityKeyOf =
+  (type: DataType) =>
+  (value: Value): unknown =>
+    typeof value === 'object' && value !== null ? groupingKey(value, type) : value;
+
+export function requireMapKey(type: DataType): DataType {
+  if (!containsType(type, ({ kind }) => kind === 'map')) return type;
+  throw new SqlError('DATATYPE_MISMATCH.INVALID_MAP_KEY_TYPE', 'The key of a map cannot be or contain a map.');
+}
+
+/** Makes maps from entries, and refuses NULL and repeated keys. */
+export function mapBuilder(type: DataType): (entries: readonly (readonly Value[])[]) => MapValue {
+  const keyOf = equalityKeyOf((type as MapType).key);
+  return (entries) => {
+    const seen = new Set<unknown>();
+    return entries.map(([key, value]) => {
+      if (key === null) throw new SqlError('NULL_MAP_KEY', 'The key of a map cannot be NULL.');
+      if (seen.size === seen.add(keyOf(key)).size)
+        throw new SqlError('DUPLICATED_MAP_KEY', `The map has the key ${identityKey(key)} twice.`);
+      return [key === 0 ? 0 : key, value];
+    });
+  };
+}
+
+/** The array and the value with one element type. Spark does not turn strings into numbers here. */
+export function withElement(array: Argument, value: Argument) {
+  const { element, containsNull } = arrayOf(array);
+  const wider = tightestType(element, value.type);
+  if (wider) return [arrayType(wider, containsNull), wider] as const;
+  throw new SqlError(
+    'DATATYPE_MISMATCH.ARRAY_FUNCTION_DIFF_TYPES',
+    'The value does not fit the elements of the array.',
+  );
+}
+
+export const tightestType: typeof widerType = (a, b) =>
+  (a.kind === 'string') === (b.kind === 'string') || a.kind === 'void' || b.kind === 'void'
+    ? widerType(a, b)
+    : undefined;
+
+export const zeroIndex = () => new SqlError('INVALID_INDEX_OF_ZERO', 'Positions count from 1, or back from -1.');
