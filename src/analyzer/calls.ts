@@ -1,14 +1,17 @@
 // Resolves function calls.
 import { SqlError } from '../core/errors.js';
 import { didYouMean } from '../core/suggest.js';
-import { type ArrayType, INT } from '../core/types.js';
+import { type ArrayType, BOOLEAN, INT } from '../core/types.js';
 import type { Value } from '../core/values.js';
+import type { AggregateFunction, Builder, FunctionDefinition } from '../functions/definition.js';
 import { findFunction, publicFunctionNames } from '../functions/registry.js';
 import { builderFor } from '../logical/build.js';
-import { functionNameOf } from '../logical/call-names.js';
+import { functionNameOf, noteOverload } from '../logical/call-names.js';
+import { expressionKey } from '../logical/canonical.js';
 import { evaluateConstant } from '../logical/evaluate.js';
 import { contains, type Expr, literal } from '../logical/expression.js';
-import type { FunctionTerm } from '../logical/syntax.js';
+import { positionalArguments } from '../logical/named-arguments.js';
+import type { FunctionTerm, Term } from '../logical/syntax.js';
 import type { Resolver, Scope } from './context.js';
 import { zoneOf } from './context.js';
 import { resolveWithLambdas } from './lambdas.js';
@@ -29,28 +32,62 @@ function resolveArguments({ name, args }: FunctionTerm, scope: Scope, { resolveT
   });
 }
 
-export function resolveCall(term: FunctionTerm, scope: Scope, resolver: Resolver): Expr {
-  const definition = findFunction(functionNameOf(term));
+function checkSyntax(term: FunctionTerm, definition: FunctionDefinition): void {
+  const aggregate = definition.kind === 'aggregate' ? definition : undefined;
+  const misplaced = [
+    term.distinct && !aggregate && 'DISTINCT',
+    term.filter && !aggregate && 'FILTER',
+    term.ignoreNulls && !aggregate?.takesNullTreatment && 'IGNORE NULLS',
+    term.withinGroup && !aggregate?.withinGroup && 'WITHIN GROUP',
+  ].find(Boolean);
+  if (misplaced)
+    throw new SqlError(
+      'INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX',
+      `\`${term.name}\` does not take ${misplaced}.`,
+    );
+}
+
+/** What the clauses around an aggregate's parentheses add to its arguments. */
+function withClauses(
+  args: readonly Expr[],
+  term: FunctionTerm,
+  definition: AggregateFunction,
+  build: Builder<Expr>,
+  resolve: (term: Term) => Expr,
+): readonly Expr[] {
+  if (definition.takesNullTreatment && term.ignoreNulls !== undefined && args.length > 0)
+    return [args[0], literal(term.ignoreNulls, BOOLEAN)];
+  const keys = (term.withinGroup ?? []).map(({ term: key, ascending, nullsFirst = ascending }) => {
+    const value = resolve(key);
+    // So that a definition can tell by identity that it is ordered by its own argument.
+    return { value: args.find((arg) => expressionKey(arg) === expressionKey(value)) ?? value, ascending, nullsFirst };
+  });
+  return definition.withinGroup?.(args, keys, build, term.distinct === true) ?? args;
+}
+
+export function resolveCall(written: FunctionTerm, scope: Scope, resolver: Resolver): Expr {
+  const definition = findFunction(functionNameOf(written));
   if (!definition)
     throw new SqlError(
       'UNRESOLVED_ROUTINE',
-      `There is no function \`${term.name}\`.${didYouMean(term.name, publicFunctionNames())}`,
+      `There is no function \`${written.name}\`.${didYouMean(written.name, publicFunctionNames())}`,
     );
+  const term = { ...written, args: positionalArguments(written, definition) };
+  checkSyntax(term, definition);
   const inner = definition.kind === 'aggregate' ? { ...scope, find: undefined } : scope;
-  const call = builderFor(zoneOf(scope.context), term.span, occasionOf(term, scope.context)).apply(
-    definition.name,
+  const build = builderFor(zoneOf(scope.context), term.span, occasionOf(written, scope.context));
+  const args =
     definition.kind === 'scalar' && definition.lambdaParameters
       ? resolveWithLambdas(term, definition, scope, resolver)
-      : resolveArguments(term, inner, resolver),
+      : resolveArguments(term, inner, resolver);
+  const call = build.apply(
+    definition.name,
+    definition.kind === 'aggregate'
+      ? withClauses(args, term, definition, build, (key) => resolver.resolveTerm(key, inner))
+      : args,
   );
-  if (definition.kind !== 'aggregate' || call.kind !== 'Aggregate') {
-    if (term.distinct || term.filter)
-      throw new SqlError(
-        'INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX',
-        `\`${term.name}\` takes neither DISTINCT nor FILTER.`,
-      );
-    return call;
-  }
+  if (definition.kind === 'scalar' && call.kind === 'Call') noteOverload(written, definition.overloads[call.overload]);
+  if (definition.kind !== 'aggregate' || call.kind !== 'Aggregate') return call;
   const inputs = term.filter ? [...call.inputs, resolver.resolveCondition(term.filter, inner, 'FILTER')] : call.inputs;
   if (inputs.some((input) => contains(input, 'Aggregate'))) {
     throw new SqlError(

@@ -50,6 +50,8 @@ export interface ScalarOverload extends Signature {
   /** For functions that decide which arguments to evaluate, take lambdas or depend on the row's place. */
   bindLazy?(call: BoundCall, args: readonly Evaluator[], context: RowContext): Evaluator;
   seesNulls?: true;
+  /** Spark's column name, where it depends on the overload. */
+  columnName?(args: readonly string[]): string;
   /** Inline code for arguments that are not NULL, or undefined where only the exact tier will do. It gives no NULL. */
   emit?(operands: readonly Operand[], emitter: Emitter, call: BoundCall): Code | Operand | undefined;
   /** Declares that no input makes it throw, which lets the optimizer move it ahead of a guard. */
@@ -65,6 +67,10 @@ interface Described {
   examples?: Readonly<Record<string, string>>;
   /** Spark's name for a column that holds this call; by default `name(a, b)`. */
   display?(args: readonly string[], nameAsWritten: string): string;
+  /** Lets arguments be written `name => value`. */
+  parameterNames?: readonly string[];
+  /** By parameter name: the text, or NULL, that stands in for an argument skipped before a named one. */
+  parameterDefaults?: Readonly<Record<string, string | null>>;
 }
 
 export interface ScalarFunction extends Described {
@@ -133,6 +139,8 @@ export interface AggregateOverload extends Signature {
   decompose?<E>(args: readonly E[], build: Builder<E>, type: DataType): E;
 }
 
+export type GroupOrder<E> = Readonly<{ value: E; ascending: boolean; nullsFirst: boolean }>;
+
 export interface AggregateFunction extends Described {
   kind: 'aggregate';
   overloads: readonly AggregateOverload[];
@@ -140,6 +148,15 @@ export interface AggregateFunction extends Described {
   rollup?: string;
   /** Repeating a row changes nothing. */
   ignoresDuplicates?: true;
+  /** IGNORE NULLS and RESPECT NULLS set its second argument. */
+  takesNullTreatment?: true;
+  /** Turns the written arguments and the keys of WITHIN GROUP, which may be none, into the call's arguments. */
+  withinGroup?<E>(
+    args: readonly E[],
+    keys: readonly GroupOrder<E>[],
+    build: Builder<E>,
+    distinct: boolean,
+  ): readonly E[];
 }
 
 export type FunctionDefinition = ScalarFunction | Macro | AggregateFunction;
@@ -165,4 +182,9 @@ export const defineMacro = (entry: Omit<Macro, 'kind'>): Macro => ({ ...entry, k
 /** For overloads that give a value for all arguments that are not NULL. */
 export const TOTAL = { nullable: 'withArguments', neverFails: true } as const;
 export const firstType = (args: readonly Argument[]) => args[0].type;
+/** A `display` that shows the defaults of arguments left out. `defaults` starts at argument `from`. */
+export const withDefaults =
+  (from: number, ...defaults: string[]) =>
+  (args: readonly string[], name: string) =>
+    `${name}(${[...args, ...defaults.slice(Math.max(0, args.length - from))].join(', ')})`;
 export const infix = (symbol: string) => (args: readonly string[]) => `(${args.join(` ${symbol} `)})`;

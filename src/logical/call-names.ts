@@ -1,8 +1,12 @@
 // How calls and literals read in the name of a column.
+
+import { parseDate, parseLocalTimestamp } from '../core/datetime-text.js';
 import { timeZone } from '../core/time-zone.js';
-import { isNumeric, typeSql } from '../core/types.js';
+import { type DataType, isNumeric, typeSql } from '../core/types.js';
 import { formatValue, valueSql } from '../core/value-text.js';
+import type { ScalarOverload } from '../functions/definition.js';
 import { findFunction } from '../functions/registry.js';
+import { positionalArguments } from './named-arguments.js';
 import type { FunctionTerm, Term } from './syntax.js';
 
 const UNARY_NAMES = new Map([
@@ -14,16 +18,46 @@ const UNARY_NAMES = new Map([
 export const functionNameOf = ({ name, args }: FunctionTerm) =>
   args.length === 1 ? (UNARY_NAMES.get(name) ?? name) : name;
 
+const overloadsChosen = new WeakMap<FunctionTerm, ScalarOverload>();
+
+/** Spark names `a + b` by what it resolves to, such as `date_add(a, b)`, so analysis tells which overload it took. */
+export function noteOverload(term: FunctionTerm, overload: ScalarOverload): void {
+  if (overload.columnName) overloadsChosen.set(term, overload);
+  else overloadsChosen.delete(term);
+}
+
+function withinGroupText({ name, withinGroup }: FunctionTerm, textOf: (term: Term) => string): string {
+  if (!withinGroup) return '';
+  const keys = withinGroup.map(({ term, ascending, nullsFirst = ascending }) => {
+    if (name === 'listagg' || name === 'string_agg')
+      return `${textOf(term)} ${ascending ? 'ASC' : 'DESC'} NULLS ${nullsFirst ? 'FIRST' : 'LAST'}`;
+    // Spark's name for `mode` has the direction reversed.
+    return ascending === (name === 'mode') ? `${textOf(term)} DESC` : textOf(term);
+  });
+  return ` WITHIN GROUP (ORDER BY ${keys.join(', ')})`;
+}
+
 export function callText(term: FunctionTerm, textOf: (term: Term) => string): string {
-  const args = term.args.map((arg) => (arg.kind === 'Star' && term.name === 'count' ? '1' : textOf(arg)));
-  const text =
-    findFunction(functionNameOf(term))?.display?.(args, term.name) ??
-    `${term.name}(${term.distinct ? 'DISTINCT ' : ''}${args.join(', ')})`;
+  const definition = findFunction(functionNameOf(term));
+  const args = (definition?.parameterNames ? positionalArguments(term, definition) : term.args).map((arg) =>
+    arg.kind === 'Star' && term.name === 'count' ? '1' : textOf(arg),
+  );
+  if (term.distinct) args[0] = `DISTINCT ${args[0]}`;
+  const call =
+    overloadsChosen.get(term)?.columnName?.(args) ??
+    definition?.display?.(args, term.name) ??
+    `${term.name}(${args.join(', ')})`;
+  const text = call + withinGroupText(term, textOf);
   return term.filter ? `${text} FILTER (WHERE ${textOf(term.filter)})` : text;
 }
 
+function typedLiteralText(text: string, type: DataType): string {
+  const value = type.kind === 'date' ? parseDate(text) : parseLocalTimestamp(text);
+  return value === undefined ? text : formatValue(value, type, timeZone('UTC'));
+}
+
 export function literalText(term: Extract<Term, { kind: 'Literal' | 'TypedLiteral' }>): string {
-  if (term.kind === 'TypedLiteral') return `${typeSql(term.type)} '${term.text}'`;
+  if (term.kind === 'TypedLiteral') return `${typeSql(term.type)} '${typedLiteralText(term.text, term.type)}'`;
   const isPlain = term.value !== null && (isNumeric(term.type) || term.type.kind === 'string');
   return (isPlain ? formatValue : valueSql)(term.value, term.type, timeZone('UTC'));
 }

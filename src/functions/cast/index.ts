@@ -1,1 +1,2 @@
 export * from './cast.js';
+export * from './shorthands.js';

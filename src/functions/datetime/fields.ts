@@ -2,7 +2,7 @@
 import { type CivilDate, toCivil } from '../../core/calendar.js';
 import { DATE, INT } from '../../core/types.js';
 import { type Code, js } from '../code.js';
-import { defineScalar, TOTAL } from '../definition.js';
+import { defineMacro, defineScalar, TOTAL } from '../definition.js';
 
 const dateField = (name: keyof CivilDate, property: Code, example: string) =>
   defineScalar({
@@ -31,4 +31,10 @@ export const dateAdd = defineScalar({
   scalar: (date: number, days: number) => (date + days) | 0,
   emit: ([date, days]) => js`(${date.value} + ${days.value}) | 0`,
   examples: { "date_add(DATE '2024-02-28', 2)": '2024-03-01' },
+});
+
+export const extract = defineMacro({
+  name: 'extract',
+  arity: [2, 2],
+  expand: ([field, source], { call, describe }) => call(String(describe(field).constant), source),
 });
