@@ -174,7 +174,7 @@ export const statistics = [
     ['skewness'],
     'How far the values lean to one side of their mean.',
     ([n, , m2, m3]) => (m2 === 0 ? null : (Math.sqrt(n) * m3) / Math.sqrt(m2 * m2 * m2)),
-    '0.7071067811865475',
+    '0.7071067811865476',
   ),
   statistic(
     MOMENTS,
