@@ -1,5 +1,6 @@
 // The proleptic Gregorian calendar, on days and microseconds since 1970-01-01.
 
+export const SECONDS_PER_DAY = 86_400;
 export const MICROS_PER_SECOND = 1_000_000n;
 export const MICROS_PER_MINUTE = 60_000_000n;
 export const MICROS_PER_HOUR = 3_600_000_000n;
@@ -59,3 +60,9 @@ export function floorDiv(dividend: bigint, divisor: bigint): bigint {
 export const floorMod = (dividend: bigint, divisor: bigint) => dividend - floorDiv(dividend, divisor) * divisor;
 export const dayOfMicros = (localMicros: bigint) => Number(floorDiv(localMicros, MICROS_PER_DAY));
 export const microsOfDay = (epochDay: number) => BigInt(epochDay) * MICROS_PER_DAY;
+export const secondsOf = (micros: bigint) => Number(floorDiv(micros, MICROS_PER_SECOND));
+
+/** From 1 for Monday to 7 for Sunday. */
+export const isoWeekday = (epochDay: number) => (((epochDay % 7) + 10) % 7) + 1;
+export const ordinalDay = (epochDay: number) => epochDay - toEpochDay(toCivil(epochDay).year, 1, 0);
+export const quarterOf = (epochDay: number) => ((toCivil(epochDay).month + 2) / 3) | 0;

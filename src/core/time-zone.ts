@@ -1,40 +1,71 @@
 // Time zones, from the data that Node ships. "Local" microseconds are a wall-clock reading counted as if it were UTC.
-import { floorDiv, MICROS_PER_DAY, MICROS_PER_SECOND } from './calendar.js';
+import { MICROS_PER_SECOND, SECONDS_PER_DAY, secondsOf } from './calendar.js';
 import { SqlError } from './errors.js';
 
-const SECONDS_PER_DAY = 86_400;
 /** Inside the range of JavaScript's Date. */
 const MAX_SECONDS = 8.6e12;
 const MAX_REMEMBERED_DAYS = 100_000;
 
 export class TimeZone {
   readonly #offsetsAtMidnight = new Map<number, number>();
+  readonly #changes = new Map<number, number>();
+  readonly fixedOffset: number | undefined;
+  private readonly lookUp: (epochSeconds: number) => number;
 
   constructor(
     readonly id: string,
-    private readonly lookUp: (epochSeconds: number) => number,
-  ) {}
+    offsets: number | ((epochSeconds: number) => number),
+  ) {
+    this.fixedOffset = typeof offsets === 'number' ? offsets : undefined;
+    this.lookUp = typeof offsets === 'number' ? () => offsets : offsets;
+  }
 
-  /** Asking Intl is slow, so it is asked once per day, and per instant only on days when the offset changes. */
+  /** Asking Intl is slow, so it is asked once per day, and finds the second of a change by bisection. */
+  offsetAt(epochSeconds: number): number {
+    if (this.fixedOffset !== undefined) return this.fixedOffset;
+    const day = Math.floor(epochSeconds / SECONDS_PER_DAY);
+    const before = this.#offsetAtMidnight(day);
+    const after = this.#offsetAtMidnight(day + 1);
+    return before === after || epochSeconds < this.#changeOn(day, before) ? before : after;
+  }
+
   offsetSeconds(micros: bigint): number {
-    const seconds = Number(floorDiv(micros, MICROS_PER_SECOND));
-    const day = Math.floor(seconds / SECONDS_PER_DAY);
-    const offset = this.#offsetAtMidnight(day);
-    return offset === this.#offsetAtMidnight(day + 1) ? offset : this.lookUp(seconds);
+    return this.fixedOffset ?? this.offsetAt(secondsOf(micros));
+  }
+
+  /**
+   * The offset to subtract from a wall-clock reading. As in java.time, a skipped time moves forward, and a repeated
+   * one takes `preferred` if that fits it, and otherwise the earlier offset.
+   */
+  offsetOfLocal(localSeconds: number, preferred?: number): number {
+    if (this.fixedOffset !== undefined) return this.fixedOffset;
+    if (preferred !== undefined && this.offsetAt(localSeconds - preferred) === preferred) return preferred;
+    const before = this.offsetAt(localSeconds - SECONDS_PER_DAY);
+    const after = this.offsetAt(localSeconds - before);
+    return after === before || this.offsetAt(localSeconds - after) !== after ? before : after;
   }
 
   toLocal(micros: bigint): bigint {
-    return micros + BigInt(this.offsetSeconds(micros)) * MICROS_PER_SECOND;
+    return this.fixedOffset === 0 ? micros : micros + BigInt(this.offsetSeconds(micros)) * MICROS_PER_SECOND;
   }
 
-  /** As in java.time: a repeated hour takes the earlier offset, and a skipped time moves forward. */
-  fromLocal(localMicros: bigint): bigint {
-    const before = this.offsetSeconds(localMicros - MICROS_PER_DAY);
-    const early = localMicros - BigInt(before) * MICROS_PER_SECOND;
-    const after = this.offsetSeconds(early);
-    if (after === before) return early;
-    const late = localMicros - BigInt(after) * MICROS_PER_SECOND;
-    return this.offsetSeconds(late) === after ? late : early;
+  fromLocal(localMicros: bigint, preferredOffset?: number): bigint {
+    if (this.fixedOffset === 0) return localMicros;
+    return localMicros - BigInt(this.offsetOfLocal(secondsOf(localMicros), preferredOffset)) * MICROS_PER_SECOND;
+  }
+
+  #changeOn(day: number, before: number): number {
+    let change = this.#changes.get(day);
+    if (change === undefined) {
+      let unchanged = day * SECONDS_PER_DAY;
+      for (change = unchanged + SECONDS_PER_DAY; change - unchanged > 1; ) {
+        const middle = Math.floor((unchanged + change) / 2);
+        if (this.lookUp(middle) === before) unchanged = middle;
+        else change = middle;
+      }
+      this.#changes.set(day, change);
+    }
+    return change;
   }
 
   #offsetAtMidnight(day: number): number {
@@ -58,9 +89,21 @@ function parseOffset(text: string): number | undefined {
   return match[1] === '-' ? 0 - total : total;
 }
 
-function createZone(id: string): TimeZone | undefined {
+/** Java's three-letter ids. */
+const SHORT_IDS = new Map(
+  `ACT=Australia/Darwin AET=Australia/Sydney AGT=America/Argentina/Buenos_Aires ART=Africa/Cairo AST=America/Anchorage
+  BET=America/Sao_Paulo BST=Asia/Dhaka CAT=Africa/Harare CNT=America/St_Johns CST=America/Chicago CTT=Asia/Shanghai
+  EAT=Africa/Addis_Ababa ECT=Europe/Paris IET=America/Indiana/Indianapolis IST=Asia/Kolkata JST=Asia/Tokyo
+  MIT=Pacific/Apia NET=Asia/Yerevan NST=Pacific/Auckland PLT=Asia/Karachi PNT=America/Phoenix PRT=America/Puerto_Rico
+  PST=America/Los_Angeles SST=Pacific/Guadalcanal VST=Asia/Ho_Chi_Minh EST=-05:00 MST=-07:00 HST=-10:00`
+    .split(/\s+/)
+    .map((pair) => pair.split('=') as [string, string]),
+);
+
+function createZone(written: string): TimeZone | undefined {
+  const id = SHORT_IDS.get(written) ?? written;
   const fixed = parseOffset(id);
-  if (fixed !== undefined) return new TimeZone(id, () => fixed);
+  if (fixed !== undefined) return new TimeZone(id, fixed);
   try {
     const format = new Intl.DateTimeFormat('en-US', { timeZone: id, timeZoneName: 'longOffset' });
     return new TimeZone(id, (seconds) => {
@@ -71,6 +114,8 @@ function createZone(id: string): TimeZone | undefined {
     return undefined;
   }
 }
+
+export const UTC = new TimeZone('UTC', 0);
 
 const zones = new Map<string, TimeZone>();
 

@@ -231,7 +231,7 @@ export const statistics = [
     CO_MOMENTS,
     ['regr_r2'],
     'The share of the variance of `y` that `x` explains.',
-    ([, , , xy, yy, xx]) => (yy === 0 ? null : xx === 0 ? 1 : (xy * xy) / (yy * xx)),
+    ([, , , xy, yy, xx]) => (xx === 0 ? null : yy === 0 ? 1 : (xy * xy) / (yy * xx)),
     '1.0',
   ),
 ].flat();
