@@ -44,7 +44,7 @@ async function columnsOf(
     (await format.inferSchema(
       files.map(({ file }) => file),
       options,
-    ));
+    )).columns;
   const inferred = inferPartitionColumns(files, timeZone('UTC'));
   const partition = (spec.partitionedBy ?? inferred.map(({ name }) => name)).flatMap((name) => {
     const isNamed = (column: Field) => sameName(column.name, name);

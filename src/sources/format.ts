@@ -1,6 +1,6 @@
 // What a file format provides.
 import type { Batch } from '../columnar/vector.js';
-import type { Field } from '../core/types.js';
+import type { DataType, Field } from '../core/types.js';
 import type { Options } from '../logical/syntax.js';
 import type { FileVersion, Split } from '../logical/table.js';
 
@@ -12,22 +12,28 @@ export type ReadRequest = Readonly<{
   ordinals: readonly number[];
 }>;
 
-export interface FileWriter {
-  write(batch: Batch): void | Promise<void>;
-  /** Completes the file. Flushing it to the device is the caller's job. */
-  finish(): void | Promise<void>;
+/** `options` tell the reader what else was found out, such as the order of day and month. */
+export type Inferred = Readonly<{ columns: readonly Field[]; options?: Options }>;
+export type FilePart = Pick<Split, 'rowCount' | 'statistics' | 'location'>;
+
+/** A file is all that its encoder returns, in order. Encoders open nothing, so thousands can be in use at once. */
+export interface Encoder {
+  encode(batch: Batch): Uint8Array;
+  finish(): Uint8Array;
+}
+
+export interface FormatWriter {
+  canHold(type: DataType): boolean;
+  createEncoder(schema: readonly Field[], options: Options): Encoder;
 }
 
 export interface FileFormat {
   /** Whether text becomes timestamps in the session's zone, which then arrives as the `timezone` option. */
   readonly usesTimeZone: boolean;
-  inferSchema(files: readonly FileVersion[], options: Options): Promise<Field[]>;
-  splitsOf(
-    file: FileVersion,
-    schema: readonly Field[],
-    options: Options,
-  ): Promise<Pick<Split, 'rowCount' | 'statistics' | 'location'>[]>;
+  inferSchema(files: readonly FileVersion[], options: Options): Promise<Inferred>;
+  splitsOf(file: FileVersion, schema: readonly Field[], options: Options): Promise<FilePart[]>;
   /** Runs on any thread. */
   read(request: ReadRequest): AsyncIterable<Batch>;
-  createWriter(path: string, schema: readonly Field[], options: Options): FileWriter;
+  /** Absent for a format that is only read. */
+  loadWriter?(): Promise<FormatWriter>;
 }

@@ -1,6 +1,6 @@
 // Writes a stream of rows as data files, one folder per partition.
 import { randomUUID } from 'node:crypto';
-import { closeSync, fsyncSync, mkdirSync, openSync } from 'node:fs';
+import { appendFileSync, closeSync, fsyncSync, mkdirSync, openSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { heap } from '../columnar/allocator.js';
 import { concatBatches } from '../columnar/concat.js';
@@ -11,7 +11,7 @@ import { SqlError } from '../core/errors.js';
 import { timeZone } from '../core/time-zone.js';
 import type { Field } from '../core/types.js';
 import type { Options } from '../logical/syntax.js';
-import type { FileWriter } from './format.js';
+import type { Encoder } from './format.js';
 import { loadFormat } from './formats.js';
 import { partitionFolder } from './partitions.js';
 
@@ -28,7 +28,7 @@ export type WriteSpec = Readonly<{
 }>;
 
 export type WrittenFile = Readonly<{ path: string; folders: readonly string[] }>;
-type Partition = { folders: readonly string[]; held: Batch[]; path?: string; writer?: FileWriter };
+type Partition = { folders: readonly string[]; held: Batch[]; path?: string; writer?: Encoder };
 
 const ROW_GROUP_ROWS = 128 * 1024;
 
@@ -58,21 +58,21 @@ function splitByPartition(batch: Batch, { schema, partitionColumnCount, options 
 }
 
 async function writeAll(batches: AsyncIterable<Batch>, spec: WriteSpec): Promise<WrittenFile[]> {
-  const format = await loadFormat(spec.format);
+  const format = await (await loadFormat(spec.format)).loadWriter!();
   const stored = spec.schema.slice(0, spec.schema.length - spec.partitionColumnCount);
   const partitions = new Map<string, Partition>();
   let heldRows = 0;
-  const flush = async () => {
+  const flush = () => {
     for (const partition of [...partitions.values()].filter(({ held }) => held.length > 0)) {
       partition.path ??= spec.pathFor(partition.folders, `part-${randomUUID()}.${spec.format}`);
       mkdirSync(dirname(partition.path), { recursive: true });
-      partition.writer ??= format.createWriter(partition.path, stored, spec.options);
-      await partition.writer.write(
+      partition.writer ??= format.createEncoder(stored, spec.options);
+      appendFileSync(partition.path, partition.writer.encode(
         concatBatches(
           partition.held.splice(0),
           stored.map(({ type }) => type),
         ),
-      );
+      ));
     }
     heldRows = 0;
   };
@@ -82,11 +82,11 @@ async function writeAll(batches: AsyncIterable<Batch>, spec: WriteSpec): Promise
         partitions.set(path, { folders: path === '' ? [] : path.split('/'), held: [part] });
     }
     heldRows += batch.rowCount;
-    if (heldRows >= ROW_GROUP_ROWS / 2) await flush();
+    if (heldRows >= ROW_GROUP_ROWS / 2) flush();
   }
-  await flush();
+  flush();
   for (const { writer, path } of partitions.values()) {
-    await writer!.finish();
+    appendFileSync(path!, writer!.finish());
     if (spec.isDurable) for (const written of [path!, dirname(path!)]) flushToDevice(written);
   }
   return [...partitions.values()].map(({ path, folders }) => ({ path: path!, folders }));

@@ -1,131 +1,61 @@
 // Parquet files: a split is a row group.
-import {
-  type ColumnMetaData,
-  type CompressionCodec,
-  type FileMetaData,
-  parquetMetadataAsync,
-  parquetSchema,
-  type SchemaElement,
-} from 'hyparquet';
-import { fileWriter, ParquetWriter } from 'hyparquet-writer';
-import type { ColumnStatistics } from '../../columnar/statistics.js';
-import { readerOf, vectorOf } from '../../columnar/values.js';
-import { indexedVector, type Vector } from '../../columnar/vector.js';
-import { SqlError } from '../../core/errors.js';
-import { LruMap } from '../../core/lru.js';
-import { type DataType, type Field, field, isIntegral, sameType, typeSql } from '../../core/types.js';
+import type { Vector } from '../../columnar/vector.js';
+import { type DataType, field } from '../../core/types.js';
 import type { FileVersion } from '../../logical/table.js';
-import { readRange, unreadable } from '../file-system.js';
+import { readRange } from '../file-system.js';
 import type { FileFormat } from '../format.js';
-import { decodeChunk } from './pages.js';
-import { elementsOf, typeOfElement } from './schema.js';
+import { mapFiles, oncePerVersion } from '../per-file.js';
+import { conform, matchColumns, mergeSchemas, nullVector } from '../schema-merge.js';
+import { assemble } from './assemble.js';
+import { type Chunk, readFooter } from './footer.js';
+import { decodeChunk, type LeafData } from './pages.js';
+import { columnsOf, leavesOf, type StoredColumn } from './schema.js';
+import { ALL_NULL, statisticsOf } from './statistics.js';
 
-/** Where a column of the table lies in a row group; absent if the file lacks it. */
-type Chunk =
-  Readonly<{ element: SchemaElement; codec: CompressionCodec; offset: number; byteCount: number }> | undefined;
+/** `columns` follow the table's schema, with a gap for each that the file lacks. */
+type Location = Readonly<{ columns: readonly (StoredColumn | undefined)[]; chunks: readonly Chunk[] }>;
 
-const footers = new LruMap<string, FileMetaData>(64);
+const MAX_REMEMBERED_FOOTERS = 64;
 
-async function footerOf(file: FileVersion): Promise<FileMetaData> {
-  const slice = async (start: number, end = file.byteCount) =>
-    (await readRange(file, start, end - start)).buffer as ArrayBuffer;
-  const key = `${file.version} ${file.path}`;
-  try {
-    const parsers = { dateFromDays: (days: number) => days };
-    return (
-      footers.get(key) ??
-      footers.set(
-        key,
-        await parquetMetadataAsync({ byteLength: file.byteCount, slice }, { parsers, geoparquet: false }),
-      )
-    );
-  } catch (error) {
-    throw unreadable(file.path, error);
+const footerOf = oncePerVersion(readFooter, MAX_REMEMBERED_FOOTERS);
+const schemaOf = oncePerVersion(async (file) => columnsOf(await footerOf(file)).map(({ name, type }) => field(name, type)));
+
+async function readColumn(file: FileVersion, chunks: readonly Chunk[], { shape, type }: StoredColumn, wanted: DataType): Promise<Vector> {
+  const leaves = new Map<number, LeafData>();
+  for (const leaf of leavesOf(shape)) {
+    const chunk = chunks[leaf.chunkIndex];
+    leaves.set(leaf.chunkIndex, decodeChunk(await readRange(file, chunk.offset, chunk.byteCount), chunk, leaf));
   }
-}
-
-function statisticsOf({ statistics }: ColumnMetaData, type: DataType): ColumnStatistics {
-  const { min_value: min, max_value: max, null_count: nullCount, distinct_count: distinctCount } = statistics ?? {};
-  const areExact = (isIntegral(type) || type.kind === 'date') && min !== undefined && max !== undefined;
-  return {
-    bounds: areExact ? [min as number, max as number] : undefined,
-    mayHaveNull: nullCount !== 0n,
-    distinctCount: distinctCount ? Number(distinctCount) : undefined,
-  };
+  return conform(assemble(shape, leaves), type, wanted);
 }
 
 export const format: FileFormat = {
   usesTimeZone: false,
 
-  async inferSchema([file]) {
-    return parquetSchema(await footerOf(file)).children.map(({ element }) =>
-      field(element.name, typeOfElement(element)),
-    );
-  },
+  inferSchema: async (files) => ({ columns: mergeSchemas(files, await mapFiles(files, (file) => schemaOf(file))) }),
 
   async splitsOf(file, schema) {
     const footer = await footerOf(file);
-    const elementFor = ({ name, type }: Field) => {
-      const element = parquetSchema(footer).children.find(
-        (child) => child.element.name.toLowerCase() === name.toLowerCase(),
-      )?.element;
-      if (!element || sameType(typeOfElement(element), type)) return element;
-      throw new SqlError(
-        'FAILED_READ_FILE.PARQUET_COLUMN_DATA_TYPE_MISMATCH',
-        `In ${file.path}, \`${name}\` is ${typeSql(typeOfElement(element))}, not ${typeSql(type)}.`,
-      );
-    };
-    const elements = schema.map(elementFor);
-    return footer.row_groups
-      .filter((group) => group.num_rows > 0n)
-      .map((group) => {
-        const columns = elements.map(
-          (element) =>
-            element && group.columns.find((column) => column.meta_data?.path_in_schema[0] === element.name)?.meta_data,
-        );
-        const location = columns.map(
-          (column, i): Chunk =>
-            column && {
-              element: elements[i]!,
-              codec: column.codec,
-              offset: Number(column.dictionary_page_offset || column.data_page_offset),
-              byteCount: Number(column.total_compressed_size),
-            },
-        );
-        return {
-          rowCount: Number(group.num_rows),
-          location,
-          statistics: columns.map((column, i) => column && statisticsOf(column, schema[i].type)),
-        };
-      });
+    const stored = columnsOf(footer);
+    const columns = matchColumns(file, stored, schema).map((at): StoredColumn | undefined => stored[at]);
+    return footer.rowGroups
+      .filter(({ rowCount }) => rowCount > 0)
+      .map((group) => ({
+        rowCount: group.rowCount,
+        location: { columns, chunks: group.chunks } satisfies Location,
+        statistics: columns.map((column, i) => (column ? statisticsOf(group, column, schema[i].type) : ALL_NULL)),
+      }));
   },
 
   async *read({ split: { file, location, rowCount }, schema, ordinals }) {
-    const columns: Vector[] = [];
-    for (const ordinal of ordinals) {
-      const [chunk, { type }] = [(location as Chunk[])[ordinal], schema[ordinal]];
-      if (chunk)
-        columns.push(
-          decodeChunk(await readRange(file, chunk.offset, chunk.byteCount), rowCount, chunk.codec, chunk.element, type),
-        );
-      else columns.push(indexedVector(vectorOf([null], type), new Uint8Array(rowCount)));
-    }
+    const { columns: stored, chunks } = location as Location;
+    const columns = await mapFiles(ordinals, async (ordinal) => {
+      const [column, { type }] = [stored[ordinal], schema[ordinal]];
+      return column ? readColumn(file, chunks, column, type) : nullVector(type, rowCount);
+    });
+    if (columns.some(({ length }) => length !== rowCount)) throw new Error('its columns differ in length');
     yield { rowCount, columns };
   },
 
-  createWriter(path, schema) {
-    const elements = elementsOf(schema);
-    const writer = new ParquetWriter({ writer: fileWriter(path), schema: elements });
-    return {
-      write({ rowCount, columns }) {
-        const readers = columns.map((column, i) => readerOf(column, schema[i].type));
-        const columnData = schema.map(({ name }, i) => ({
-          name,
-          data: Array.from({ length: rowCount }, (_, row) => readers[i](row)),
-        }));
-        return writer.write({ columnData, rowGroupSize: rowCount });
-      },
-      finish: () => writer.finish(),
-    };
-  },
+  loadWriter: async () => (await import('./writer.js')).writer,
 };

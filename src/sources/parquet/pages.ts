@@ -1,126 +1,143 @@
-// A column chunk's pages, joined into one vector.
-import { gunzipSync } from 'node:zlib';
-import type { CompressionCodec, SchemaElement } from 'hyparquet';
+// A column chunk's pages, joined into its levels and one vector of the values that are present.
+import { crc32 } from 'node:zlib';
+import type { Encoding, PageHeader } from 'hyparquet';
 import { parquetHeader } from 'hyparquet/src/column.js';
-import { heap } from '../../columnar/allocator.js';
-import { codesFor, concat, concatFlat } from '../../columnar/concat.js';
-import { take } from '../../columnar/select.js';
+import { readVarInt } from 'hyparquet/src/thrift.js';
+import { codesFor, concat } from '../../columnar/concat.js';
 import { vectorOf } from '../../columnar/values.js';
 import { type FlatVector, indexedVector, type Rows, type Vector } from '../../columnar/vector.js';
-import { unsupported } from '../../core/errors.js';
-import { lazyRequire } from '../../core/lazy-require.js';
-import type { DataType } from '../../core/types.js';
-import { plainBytes, zstdDecompress } from '../../core/zstd.js';
-import { decodeHybrid, decodePlain } from './encodings.js';
+import { decompress } from './codecs.js';
+import { bitWidthOf, decodeHybrid, decodePlain, decodeValues } from './encodings.js';
+import { type Chunk, viewOf } from './footer.js';
+import { interpret, leafType } from './leaf-types.js';
+import type { Leaf } from './schema.js';
 
-const snappy = lazyRequire<typeof import('snappy')>('snappy');
+/** Levels are absent when all are at their greatest definition, or at no repetition. */
+export type LeafData = Readonly<{ count: number; definitions?: Uint8Array; repetitions?: Uint8Array; values: Vector }>;
 
-function decompress(bytes: Uint8Array, codec: CompressionCodec): Uint8Array {
-  switch (codec) {
-    case 'UNCOMPRESSED':
-      return bytes;
-    case 'SNAPPY':
-      return plainBytes(snappy().uncompressSync(bytes, { copyOutputData: true }) as Buffer);
-    case 'ZSTD':
-      return zstdDecompress(bytes);
-    case 'GZIP':
-      return plainBytes(gunzipSync(bytes));
-    default:
-      throw unsupported(`The Parquet codec ${codec}`);
-  }
-}
+type Page = Readonly<{
+  count: number;
+  encoding: Encoding;
+  repetitions: Uint8Array;
+  definitions: Uint8Array;
+  values: Uint8Array;
+}>;
 
-type Page = Readonly<{ rowCount: number; encoding: string; levels: Uint8Array | undefined; values: Uint8Array }>;
-
-function dataPage(
-  header: ReturnType<typeof parquetHeader>,
-  stored: Uint8Array,
-  codec: CompressionCodec,
-  isOptional: boolean,
-): Page {
+function dataPage(header: PageHeader, stored: Uint8Array, { codec }: Chunk, leaf: Leaf): Page {
   const second = header.data_page_header_v2;
   if (second) {
-    const rest = stored.subarray(second.definition_levels_byte_length);
-    const levels = isOptional ? stored.subarray(0, second.definition_levels_byte_length) : undefined;
+    const levelsEnd = second.repetition_levels_byte_length + second.definition_levels_byte_length;
     return {
-      rowCount: second.num_values,
+      count: second.num_values,
       encoding: second.encoding,
-      levels,
-      values: second.is_compressed && rest.length > 0 ? decompress(rest, codec) : rest,
+      repetitions: stored.subarray(0, second.repetition_levels_byte_length),
+      definitions: stored.subarray(second.repetition_levels_byte_length, levelsEnd),
+      values: decompress(
+        stored.subarray(levelsEnd),
+        header.uncompressed_page_size - levelsEnd,
+        second.is_compressed ? codec : 'UNCOMPRESSED',
+      ),
     };
   }
-  const { num_values: rowCount, encoding } = header.data_page_header!;
-  const bytes = decompress(stored, codec);
-  const levelsEnd = isOptional ? 4 + new DataView(bytes.buffer, bytes.byteOffset).getUint32(0, true) : 0;
-  return {
-    rowCount,
-    encoding,
-    levels: isOptional ? bytes.subarray(4, levelsEnd) : undefined,
-    values: bytes.subarray(levelsEnd),
+  const first = header.data_page_header!;
+  let rest = decompress(stored, header.uncompressed_page_size, codec);
+  const levels = (greatest: number, encoding: Encoding) => {
+    if (greatest === 0) return rest.subarray(0, 0);
+    if (encoding !== 'RLE') throw new Error(`its levels have the obsolete encoding ${encoding}`);
+    const encoded = rest.subarray(4, 4 + viewOf(rest).getUint32(0, true));
+    rest = rest.subarray(4 + encoded.length);
+    return encoded;
   };
+  const repetitions = levels(leaf.depth, first.repetition_level_encoding);
+  const definitions = levels(leaf.definedAt, first.definition_level_encoding);
+  return { count: first.num_values, encoding: first.encoding, repetitions, definitions, values: rest };
 }
 
-/** One byte per row, 1 where it has a value; undefined when all rows do. */
-function presenceOf({ levels, rowCount }: Page): Uint8Array | undefined {
-  const present = levels && new Uint8Array(rowCount);
-  if (present) decodeHybrid(levels, 1, present);
-  return present?.includes(0) ? present : undefined;
+/** The usual page has no NULL, and says so in a single run. */
+function isAllPresent({ definitions, count }: Page, { definedAt }: Leaf): boolean {
+  if (definedAt === 0 || count === 0) return true;
+  const reader = { view: viewOf(definitions), offset: 0 };
+  return readVarInt(reader) === count * 2 && definitions[reader.offset] === definedAt;
 }
 
-function pageVector(page: Page, dictionary: FlatVector | undefined, element: SchemaElement, type: DataType): Vector {
-  const present = presenceOf(page);
-  const count = present ? present.reduce((sum, flag) => sum + flag, 0) : page.rowCount;
-  let base: FlatVector;
-  let codes: Rows | undefined;
-  if (page.encoding === 'PLAIN') base = decodePlain(page.values, count, element, type);
-  else if (page.encoding === 'RLE') {
-    base = vectorOf([false, true], type);
-    codes = new Uint8Array(count);
-    decodeHybrid(page.values.subarray(4), 1, codes);
-  } else if (dictionary && page.encoding.endsWith('DICTIONARY')) {
-    base = dictionary;
-    codes = base.form === 'text' ? codesFor(base.length, count) : new Int32Array(count);
-    if (page.values[0] > 0) decodeHybrid(page.values.subarray(1), page.values[0], codes);
-  } else throw unsupported(`The Parquet encoding ${page.encoding}`);
+function countOf(levels: Uint8Array, level: number): number {
+  let count = 0;
+  for (let i = 0; i < levels.length; i++) if (levels[i] === level) count++;
+  return count;
+}
 
-  if (present) {
-    const rows = codesFor(base.length + 1, page.rowCount);
-    for (let row = 0, next = 0; row < rows.length; row++)
-      rows[row] = present[row] ? (codes ? codes[next++] : next++) : base.length;
-    [base, codes] = [concatFlat([base, vectorOf([null], type)]), rows];
+function assertCodesBelow(codes: Rows, limit: number): void {
+  for (let i = 0; i < codes.length; i++) if (codes[i] >>> 0 >= limit) throw new Error('a page points outside its dictionary');
+}
+
+/** Collects the values of a chunk. Pages that use the dictionary one after another share an array of codes. */
+class ValueCollector {
+  readonly #parts: Vector[] = [];
+  #dictionary?: Readonly<{ entries: FlatVector; codes: Rows }>;
+  #codeStart = 0;
+  #codeEnd = 0;
+
+  constructor(private readonly leaf: Leaf, private readonly capacity: number) {}
+
+  setDictionary(bytes: Uint8Array, count: number): void {
+    const { element } = this.leaf;
+    this.#dictionary = { entries: interpret(decodePlain(bytes, count, element), element), codes: codesFor(count + 1, this.capacity) };
   }
-  if (!codes) return base;
-  return base.form === 'text' && base.length * 2 <= codes.length ? indexedVector(base, codes) : take(base, codes, heap);
+
+  add({ encoding, values }: Page, count: number): void {
+    if (count === 0) return;
+    if (!encoding.endsWith('DICTIONARY')) {
+      this.#endCodes();
+      this.#parts.push(interpret(decodeValues(values, count, encoding, this.leaf.element), this.leaf.element));
+      return;
+    }
+    if (!this.#dictionary) throw new Error('a dictionary page is missing');
+    const codes = this.#dictionary.codes.subarray(this.#codeEnd, this.#codeEnd + count);
+    if (values[0] > 0) decodeHybrid(values.subarray(1), values[0], codes);
+    if (2 ** values[0] > this.#dictionary.entries.length) assertCodesBelow(codes, this.#dictionary.entries.length);
+    this.#codeEnd += count;
+  }
+
+  finish(): Vector {
+    this.#endCodes();
+    if (this.#parts.length === 0) return vectorOf([], leafType(this.leaf.element));
+    return this.#parts.length === 1 ? this.#parts[0] : concat(this.#parts);
+  }
+
+  #endCodes(): void {
+    if (!this.#dictionary || this.#codeEnd === this.#codeStart) return;
+    this.#parts.push(indexedVector(this.#dictionary.entries, this.#dictionary.codes.subarray(this.#codeStart, this.#codeEnd)));
+    this.#codeStart = this.#codeEnd;
+  }
 }
 
-export function decodeChunk(
-  bytes: Uint8Array,
-  rowCount: number,
-  codec: CompressionCodec,
-  element: SchemaElement,
-  type: DataType,
-): Vector {
-  const reader = { view: new DataView(bytes.buffer, bytes.byteOffset, bytes.length), offset: 0 };
-  const parts: Vector[] = [];
-  let dictionary: FlatVector | undefined;
-  for (let done = 0; done < rowCount; ) {
+export function decodeChunk(bytes: Uint8Array, chunk: Chunk, leaf: Leaf): LeafData {
+  const reader = { view: viewOf(bytes), offset: 0 };
+  const count = chunk.valueCount;
+  const values = new ValueCollector(leaf, count);
+  const repetitions = leaf.depth > 0 ? new Uint8Array(count) : undefined;
+  let definitions: Uint8Array | undefined;
+  for (let done = 0; done < count; ) {
+    if (reader.offset >= bytes.length) throw new Error(`the column \`${leaf.element.name}\` ends early`);
     const header = parquetHeader(reader);
     const stored = bytes.subarray(reader.offset, reader.offset + header.compressed_page_size);
-    reader.offset += header.compressed_page_size;
-    if (header.type === 'DICTIONARY_PAGE')
-      dictionary = decodePlain(decompress(stored, codec), header.dictionary_page_header!.num_values, element, type);
-    else
-      done +=
-        parts[
-          parts.push(
-            pageVector(
-              dataPage(header, stored, codec, element.repetition_type === 'OPTIONAL'),
-              dictionary,
-              element,
-              type,
-            ),
-          ) - 1
-        ].length;
+    reader.offset += stored.length;
+    if (header.crc !== undefined && (crc32(stored) | 0) !== header.crc)
+      throw new Error(`a page of the column \`${leaf.element.name}\` fails its checksum, so the file is damaged`);
+    if (header.dictionary_page_header)
+      values.setDictionary(decompress(stored, header.uncompressed_page_size, chunk.codec), header.dictionary_page_header.num_values);
+    if (!header.data_page_header && !header.data_page_header_v2) continue;
+    const page = dataPage(header, stored, chunk, leaf);
+    if (done + page.count > count) throw new Error('a column has more values than the footer gives');
+    if (repetitions) decodeHybrid(page.repetitions, bitWidthOf(leaf.depth), repetitions.subarray(done, done + page.count));
+    if (isAllPresent(page, leaf)) values.add(page, page.count);
+    else {
+      definitions ??= new Uint8Array(count).fill(leaf.definedAt);
+      const levels = definitions.subarray(done, done + page.count);
+      decodeHybrid(page.definitions, bitWidthOf(leaf.definedAt), levels);
+      values.add(page, countOf(levels, leaf.definedAt));
+    }
+    done += page.count;
   }
-  return parts.length === 1 ? parts[0] : concat(parts);
+  return { count, definitions, repetitions, values: values.finish() };
 }

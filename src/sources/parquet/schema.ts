@@ -1,85 +1,76 @@
-// Between Parquet's types and Spark's.
-import type { SchemaElement } from 'hyparquet';
-import type { ParquetWriter } from 'hyparquet-writer';
-import { unsupported } from '../../core/errors.js';
-import * as types from '../../core/types.js';
+// From a footer's flat list of elements to columns, by the format's rules for lists and maps old and new.
+import { arrayType, type DataType, type Field, field, mapType, type StructType, structType, VOID } from '../../core/types.js';
+import type { Element, Footer } from './footer.js';
+import { leafType } from './leaf-types.js';
+import { SPARK_SCHEMA_KEY, withIntervals } from './spark-schema.js';
 
-const INTEGERS = new Map([
-  ['INT_8', types.TINYINT],
-  ['INT_16', types.SMALLINT],
-  ['UINT_8', types.SMALLINT],
-  ['UINT_16', types.INT],
-]);
+/** A value is present from the definition level `definedAt`. `depth` counts the lists around it. */
+type Levels = Readonly<{ definedAt: number; depth: number }>;
+export type Leaf = Levels & Readonly<{ kind: 'leaf'; element: Element; chunkIndex: number; inputs: readonly [] }>;
+/** How a column is stored. A map is a list of structs. */
+export type Shape = Leaf | (Levels & Readonly<{ kind: 'list' | 'struct'; inputs: readonly Shape[] }>);
+export type StoredColumn = Field & Readonly<{ shape: Shape }>;
 
-export function typeOfElement(element: SchemaElement): types.DataType {
-  const { converted_type: converted, logical_type: logical, type } = element;
-  if (logical?.type === 'DECIMAL') return types.decimalType(logical.precision, logical.scale);
-  if (converted === 'DECIMAL') return types.decimalType(element.precision!, element.scale ?? 0);
-  if (converted === 'DATE' || logical?.type === 'DATE') return types.DATE;
-  if (logical?.type === 'TIMESTAMP' && logical.unit === 'MICROS')
-    return logical.isAdjustedToUTC ? types.TIMESTAMP : types.TIMESTAMP_NTZ;
-  if (converted === 'UTF8' || logical?.type === 'STRING') return types.STRING;
-  if (INTEGERS.has(converted!)) return INTEGERS.get(converted!)!;
-  const isPlain = converted === 'INT_32' || converted === 'INT_64' || (!converted && !logical);
-  const plain = {
-    BOOLEAN: types.BOOLEAN,
-    INT32: types.INT,
-    INT64: types.BIGINT,
-    FLOAT: types.FLOAT,
-    DOUBLE: types.DOUBLE,
-    BYTE_ARRAY: types.BINARY,
-    FIXED_LEN_BYTE_ARRAY: types.BINARY,
-    INT96: undefined,
+type Node = Readonly<{ element: Element; chunkIndex: number; children: readonly Node[] }>;
+type Typed = Readonly<{ type: DataType; shape: Shape }>;
+
+function treeOf(elements: readonly Element[]): Node {
+  let [next, leafCount] = [0, 0];
+  const read = (): Node => {
+    const element = elements[next++];
+    const chunkIndex = element.physical ? leafCount++ : -1;
+    return { element, chunkIndex, children: Array.from({ length: element.childCount }, read) };
   };
-  const found = isPlain && type && element.repetition_type !== 'REPEATED' ? plain[type] : undefined;
-  if (!found) throw unsupported(`The Parquet type of the column \`${element.name}\``);
-  return found;
+  return read();
 }
 
-/** The writer has its own copy of the reader's types. */
-type WrittenElement = ParquetWriter['schema'][number];
-
-function physicalOf(type: types.DataType): Omit<WrittenElement, 'name'> {
-  switch (type.kind) {
-    case 'boolean':
-      return { type: 'BOOLEAN' };
-    case 'tinyint':
-      return { type: 'INT32', converted_type: 'INT_8' };
-    case 'smallint':
-      return { type: 'INT32', converted_type: 'INT_16' };
-    case 'int':
-      return { type: 'INT32' };
-    case 'bigint':
-      return { type: 'INT64' };
-    case 'float':
-      return { type: 'FLOAT' };
-    case 'double':
-      return { type: 'DOUBLE' };
-    case 'string':
-      return { type: 'BYTE_ARRAY', converted_type: 'UTF8' };
-    case 'binary':
-      return { type: 'BYTE_ARRAY' };
-    case 'date':
-      return { type: 'INT32', converted_type: 'DATE' };
-    case 'timestamp':
-    case 'timestamp_ntz':
-      return {
-        type: 'INT64',
-        logical_type: { type: 'TIMESTAMP', unit: 'MICROS', isAdjustedToUTC: type.kind === 'timestamp' },
-      };
-    case 'decimal': {
-      const storage =
-        type.precision <= 18
-          ? ({ type: 'INT64' } as const)
-          : ({ type: 'FIXED_LEN_BYTE_ARRAY', type_length: 16 } as const);
-      return { ...storage, converted_type: 'DECIMAL', precision: type.precision, scale: type.scale };
-    }
-    default:
-      throw unsupported(`Writing ${types.typeSql(type)} to Parquet`);
-  }
+function listOf(levels: Levels, entryOf: (inner: Levels) => Typed): Typed {
+  const entry = entryOf({ definedAt: levels.definedAt + 1, depth: levels.depth + 1 });
+  return { type: arrayType(entry.type), shape: { kind: 'list', ...levels, inputs: [entry.shape] } };
 }
 
-export const elementsOf = (schema: readonly types.Field[]): WrittenElement[] => [
-  { name: 'spark_schema', num_children: schema.length },
-  ...schema.map(({ name, type }): WrittenElement => ({ name, repetition_type: 'OPTIONAL', ...physicalOf(type) })),
-];
+function structOf({ children }: Node, levels: Levels): Typed {
+  const columns = children.map((child) => columnOf(child, levels));
+  return {
+    type: structType(columns.map(({ name, type }) => field(name, type))),
+    shape: { kind: 'struct', ...levels, inputs: columns.map(({ shape }) => shape) },
+  };
+}
+
+/** Old writers repeat the element itself, and newer ones a group around it. */
+const isElementItself = ({ element, children }: Node, listName: string) =>
+  children.length !== 1 || element.name === 'array' || element.name === `${listName}_tuple`;
+
+function valueOf(node: Node, levels: Levels): Typed {
+  const { element, chunkIndex, children } = node;
+  if (element.physical)
+    return { type: leafType(element), shape: { kind: 'leaf', ...levels, element, chunkIndex, inputs: [] } };
+  const [repeated] = children;
+  if (children.length !== 1 || repeated.element.repetition !== 'repeated') return structOf(node, levels);
+  if (element.annotation === 'LIST')
+    return listOf(levels, (inner) =>
+      isElementItself(repeated, element.name) ? valueOf(repeated, inner) : columnOf(repeated.children[0], inner),
+    );
+  if (!element.annotation?.startsWith('MAP')) return structOf(node, levels);
+  if (repeated.children.length === 1) return listOf(levels, (inner) => columnOf(repeated.children[0], inner));
+  const { type, shape } = listOf(levels, (inner) => structOf(repeated, inner));
+  const [key, value] = type.kind === 'array' && type.element.kind === 'struct' ? type.element.fields : [];
+  return { type: mapType(key?.type ?? VOID, value?.type ?? VOID), shape };
+}
+
+function columnOf(node: Node, parent: Levels): StoredColumn {
+  const { name, repetition } = node.element;
+  const { type, shape } =
+    repetition === 'repeated'
+      ? listOf(parent, (inner) => valueOf(node, inner))
+      : valueOf(node, { ...parent, definedAt: parent.definedAt + Number(repetition === 'optional') });
+  return { ...field(name, type), shape };
+}
+
+export function columnsOf({ elements, metadata }: Footer): StoredColumn[] {
+  const { type, shape } = structOf(treeOf(elements), { definedAt: 0, depth: 0 });
+  const { fields } = withIntervals(type, JSON.parse(metadata.get(SPARK_SCHEMA_KEY) || 'null')) as StructType;
+  return fields.map((column, i) => ({ ...column, shape: shape.inputs[i] }));
+}
+
+export const leavesOf = (shape: Shape): Leaf[] => (shape.kind === 'leaf' ? [shape] : shape.inputs.flatMap(leavesOf));

@@ -1,0 +1,29 @@
+// Reading the options of a file format. Names are given here as users write them, and stored in lower case.
+import { SqlError } from '../core/errors.js';
+import type { Options } from '../logical/syntax.js';
+
+export const textOption = (options: Options, name: string): string | undefined => options[name.toLowerCase()];
+
+export const invalidOption = (name: string, value: string, expected: string) =>
+  new SqlError('INVALID_OPTIONS', `The option \`${name}\` must be ${expected}, not '${value}'.`);
+
+export function choiceOption<T extends string>(options: Options, name: string, choices: readonly T[]): T | undefined {
+  const text = textOption(options, name);
+  const choice = choices.find((candidate) => candidate.toLowerCase() === text?.toLowerCase());
+  if (text !== undefined && choice === undefined) throw invalidOption(name, text, choices.map((each) => `'${each}'`).join(' or '));
+  return choice;
+}
+
+export function flagOption(options: Options, name: string): boolean | undefined {
+  const choice = choiceOption(options, name, ['true', 'false']);
+  return choice && choice === 'true';
+}
+
+export function countOption(options: Options, name: string): number | undefined {
+  const text = textOption(options, name);
+  if (text !== undefined && !/^\d+$/.test(text)) throw invalidOption(name, text, 'a whole number');
+  return text === undefined ? undefined : Number(text);
+}
+
+/** Whether what the options leave open is taken from the file, as in `FROM 'sales.csv'`, or has Spark's default. */
+export const detects = (options: Options) => flagOption(options, 'detect') ?? false;

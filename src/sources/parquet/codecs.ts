@@ -1,0 +1,63 @@
+// The compression of Parquet pages.
+import { brotliCompressSync, brotliDecompressSync, constants, gunzipSync, gzipSync } from 'node:zlib';
+import type { CompressionCodec } from 'hyparquet';
+import { unsupported } from '../../core/errors.js';
+import { lazyRequire } from '../../core/lazy-require.js';
+import { plainBytes, zstdCompress, zstdDecompress } from '../../core/zstd.js';
+import { viewOf } from './footer.js';
+
+const snappy = lazyRequire<typeof import('snappy')>('snappy');
+const lz4 = lazyRequire<typeof import('lz4-napi')>('lz4-napi');
+
+/** The library's blocks start with their decompressed size. */
+function decompressLz4(block: Uint8Array, byteCount: number): Uint8Array {
+  const sized = Buffer.concat([Buffer.alloc(4), block]);
+  sized.writeUInt32LE(byteCount);
+  return lz4().uncompressSync(sized);
+}
+
+/** The codec LZ4 means Hadoop's frames to some writers, and one bare block to others. */
+function decompressHadoopLz4(bytes: Uint8Array, byteCount: number): Uint8Array {
+  const view = viewOf(bytes);
+  const frames: [block: Uint8Array, byteCount: number][] = [];
+  let [at, total] = [0, 0];
+  while (at + 8 <= bytes.length) {
+    const end = at + 8 + view.getUint32(at + 4);
+    frames.push([bytes.subarray(at + 8, end), view.getUint32(at)]);
+    [at, total] = [end, total + view.getUint32(at)];
+  }
+  return at === bytes.length && total === byteCount
+    ? Buffer.concat(frames.map((frame) => decompressLz4(...frame)))
+    : decompressLz4(bytes, byteCount);
+}
+
+type Codec = Readonly<{
+  decompress(bytes: Uint8Array, byteCount: number): Uint8Array;
+  compress?(bytes: Uint8Array): Uint8Array;
+}>;
+
+const CODECS: Partial<Record<CompressionCodec, Codec>> = {
+  UNCOMPRESSED: { decompress: (bytes) => bytes, compress: (bytes) => bytes },
+  SNAPPY: {
+    decompress: (bytes) => snappy().uncompressSync(bytes, { copyOutputData: true }) as Buffer,
+    compress: (bytes) => snappy().compressSync(bytes, { copyOutputData: true }),
+  },
+  ZSTD: { decompress: zstdDecompress, compress: zstdCompress },
+  GZIP: { decompress: (bytes) => gunzipSync(bytes), compress: (bytes) => gzipSync(bytes) },
+  BROTLI: {
+    decompress: (bytes) => brotliDecompressSync(bytes),
+    compress: (bytes) => brotliCompressSync(bytes, { params: { [constants.BROTLI_PARAM_QUALITY]: 4 } }),
+  },
+  LZ4: { decompress: decompressHadoopLz4 },
+  LZ4_RAW: { decompress: decompressLz4, compress: (bytes) => lz4().compressSync(Buffer.from(bytes)).subarray(4) },
+};
+
+export function decompress(bytes: Uint8Array, byteCount: number, codec: CompressionCodec): Uint8Array {
+  if (!CODECS[codec]) throw unsupported(`The Parquet codec ${codec}`);
+  if (byteCount === 0) return new Uint8Array(0);
+  const result = plainBytes(CODECS[codec].decompress(bytes, byteCount));
+  if (result.length !== byteCount) throw new Error('a page does not have the size that its header gives');
+  return result;
+}
+
+export const compress = (bytes: Uint8Array, codec: CompressionCodec) => CODECS[codec]!.compress!(bytes);

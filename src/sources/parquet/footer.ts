@@ -1,0 +1,115 @@
+// A Parquet file's footer. It is read from the Thrift fields, since hyparquet's own reading rounds statistics.
+import type { CompressionCodec, ParquetType } from 'hyparquet';
+import { CompressionCodecs, ConvertedTypes, ParquetTypes } from 'hyparquet/src/constants.js';
+import { deserializeTCompactProtocol } from 'hyparquet/src/thrift.js';
+import { bufferOf } from '../../core/value-text.js';
+import type { FileVersion } from '../../logical/table.js';
+import { readRange } from '../file-system.js';
+
+export const MAGIC = 'PAR1';
+
+export type Element = Readonly<{
+  name: string;
+  /** Absent for a group. */
+  physical?: ParquetType;
+  byteLength: number;
+  repetition: 'required' | 'optional' | 'repeated';
+  childCount: number;
+  /** The converted type's name, or one in the same style for a logical type that has none. */
+  annotation?: string;
+  precision: number;
+  scale: number;
+}>;
+
+export type Chunk = Readonly<{ codec: CompressionCodec; offset: number; byteCount: number; valueCount: number }>;
+export type ChunkStatistics = Readonly<{ min?: Uint8Array; max?: Uint8Array; nullCount?: bigint; distinctCount?: bigint }>;
+export type RowGroup = Readonly<{ rowCount: number; chunks: readonly Chunk[]; statistics: readonly ChunkStatistics[] }>;
+export type Footer = Readonly<{
+  elements: readonly Element[];
+  rowGroups: readonly RowGroup[];
+  metadata: ReadonlyMap<string, string>;
+}>;
+
+type Thrift = ReturnType<typeof deserializeTCompactProtocol>;
+
+const TAIL_BYTES = 64 << 10;
+const REPETITIONS = ['required', 'optional', 'repeated'] as const;
+const PLAIN_LOGICAL_TYPES: Readonly<Record<string, string>> = {
+  field_1: 'UTF8',
+  field_2: 'MAP',
+  field_3: 'LIST',
+  field_4: 'ENUM',
+  field_5: 'DECIMAL',
+  field_6: 'DATE',
+  field_11: 'NULL',
+  field_12: 'JSON',
+  field_14: 'UUID',
+  field_15: 'FLOAT16',
+};
+
+export const viewOf = (bytes: Uint8Array) => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+const textOf = (bytes: Uint8Array | undefined) => (bytes ? bufferOf(bytes).toString() : '');
+const unitOf = ({ field_2: unit }: Thrift) => (unit.field_1 ? 'MILLIS' : unit.field_2 ? 'MICROS' : 'NANOS');
+
+function annotationOf(logical: Thrift): string | undefined {
+  const { field_7: time, field_8: timestamp, field_10: integer } = logical;
+  if (time) return `TIME_${unitOf(time)}`;
+  if (timestamp) return `${timestamp.field_1 ? '' : 'LOCAL_'}TIMESTAMP_${unitOf(timestamp)}`;
+  if (integer) return `${integer.field_2 ? 'INT' : 'UINT'}_${integer.field_1}`;
+  return PLAIN_LOGICAL_TYPES[Object.keys(logical)[0]];
+}
+
+const elementOf = (element: Thrift): Element => ({
+  name: textOf(element.field_4),
+  physical: element.field_5 ? undefined : ParquetTypes[element.field_1],
+  byteLength: element.field_2,
+  repetition: REPETITIONS[element.field_3 ?? 0],
+  childCount: element.field_5 ?? 0,
+  annotation: annotationOf(element.field_10 ?? {}) ?? ConvertedTypes[element.field_6],
+  precision: element.field_10?.field_5?.field_2 ?? element.field_8,
+  scale: element.field_10?.field_5?.field_1 ?? element.field_7 ?? 0,
+});
+
+function chunkOf(column: Thrift): Chunk {
+  const [data, dictionary] = [Number(column.field_9), Number(column.field_11 ?? 0)];
+  return {
+    codec: CompressionCodecs[column.field_4],
+    offset: dictionary > 0 && (dictionary < data || data === 0) ? dictionary : data,
+    byteCount: Number(column.field_7),
+    valueCount: Number(column.field_5),
+  };
+}
+
+function rowGroupOf(group: Thrift): RowGroup {
+  const columns: Thrift[] = group.field_1.map((column: Thrift) => {
+    if (!column.field_3 || column.field_8) throw new Error('it has encrypted columns');
+    return column.field_3;
+  });
+  return {
+    rowCount: Number(group.field_3),
+    chunks: columns.map(chunkOf),
+    // Fields 1 and 2 are older bounds, which some writers found in the wrong order.
+    statistics: columns.map(({ field_12: known }) => ({
+      min: known?.field_6,
+      max: known?.field_5,
+      nullCount: known?.field_3,
+      distinctCount: known?.field_4,
+    })),
+  };
+}
+
+export async function readFooter(file: FileVersion): Promise<Footer> {
+  const tailOf = (byteCount: number) => readRange(file, file.byteCount - byteCount, byteCount);
+  let tail = await tailOf(Math.min(TAIL_BYTES, file.byteCount));
+  const magic = textOf(tail.subarray(-4));
+  if (magic === 'PARE') throw new Error('it is encrypted');
+  const length = tail.length >= 12 && magic === MAGIC ? viewOf(tail).getUint32(tail.length - 8, true) + 8 : undefined;
+  if (!length || length > file.byteCount) throw new Error('it is not a Parquet file, or its end is missing');
+  if (length > tail.length) tail = await tailOf(length);
+  const footer = deserializeTCompactProtocol({ view: viewOf(tail.subarray(-length)), offset: 0 });
+  return {
+    elements: footer.field_2.map(elementOf),
+    rowGroups: (footer.field_4 ?? []).map(rowGroupOf),
+    metadata: new Map(footer.field_5?.map((entry: Thrift) => [textOf(entry.field_1), textOf(entry.field_2)])),
+  };
+}

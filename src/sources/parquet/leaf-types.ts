@@ -1,0 +1,95 @@
+// What the values of a Parquet leaf column mean.
+import { readerOf, vectorOf } from '../../columnar/values.js';
+import type { FlatVector } from '../../columnar/vector.js';
+import { floorDiv, MICROS_PER_DAY } from '../../core/calendar.js';
+import { formatLocalTimestamp } from '../../core/datetime-text.js';
+import { unsupported } from '../../core/errors.js';
+import * as types from '../../core/types.js';
+import { bufferOf } from '../../core/value-text.js';
+import type { Value } from '../../core/values.js';
+import { type Element, viewOf } from './footer.js';
+
+/** Without `convert`, the stored values are the column's. */
+type Meaning = readonly [type: types.DataType, convert?: (stored: never) => Value];
+
+const JULIAN_DAY_OF_EPOCH = 2_440_588;
+
+const PHYSICAL_TYPES = {
+  BOOLEAN: types.BOOLEAN,
+  INT32: types.INT,
+  INT64: types.BIGINT,
+  FLOAT: types.FLOAT,
+  DOUBLE: types.DOUBLE,
+  BYTE_ARRAY: types.BINARY,
+  FIXED_LEN_BYTE_ARRAY: types.BINARY,
+  INT96: types.BINARY,
+};
+
+const fromMillis = (millis: bigint) => millis * 1000n;
+const fromNanos = (nanos: bigint) => floorDiv(nanos, 1000n);
+const timeOfDay = (micros: bigint) => formatLocalTimestamp(micros).split(' ')[1];
+const hexOf = (bytes: Uint8Array) => bufferOf(bytes).toString('hex');
+const fromBigEndian = (bytes: Uint8Array) => BigInt.asIntN(bytes.length * 8, BigInt(`0x0${hexOf(bytes)}`));
+
+function fromInt96(bytes: Uint8Array): bigint {
+  const view = viewOf(bytes);
+  const days = BigInt(view.getInt32(8, true) - JULIAN_DAY_OF_EPOCH);
+  return BigInt.asIntN(64, days * MICROS_PER_DAY + view.getBigInt64(0, true) / 1000n);
+}
+
+function fromFloat16([low, high]: Uint8Array): number {
+  const [sign, exponent, fraction] = [high & 0x80 ? -1 : 1, (high >> 2) & 31, (((high & 3) << 8) | low) / 1024];
+  if (exponent === 31) return fraction ? Number.NaN : sign * Number.POSITIVE_INFINITY;
+  return sign * (exponent ? 2 ** (exponent - 15) * (1 + fraction) : 2 ** -14 * fraction);
+}
+
+function fromInterval(bytes: Uint8Array): Value {
+  const view = viewOf(bytes);
+  return [view.getInt32(0, true), view.getInt32(4, true), BigInt(view.getUint32(8, true)) * 1000n];
+}
+
+const ANNOTATED: Readonly<Record<string, Meaning>> = {
+  UTF8: [types.STRING],
+  ENUM: [types.STRING],
+  JSON: [types.STRING],
+  UUID: [types.STRING, (bytes: Uint8Array) => hexOf(bytes).replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-')],
+  NULL: [types.VOID],
+  INT_8: [types.TINYINT],
+  INT_16: [types.SMALLINT],
+  UINT_8: [types.SMALLINT],
+  UINT_16: [types.INT],
+  UINT_32: [types.BIGINT, (value: number) => BigInt(value >>> 0)],
+  UINT_64: [types.decimalType(20, 0), (value: bigint) => BigInt.asUintN(64, value)],
+  FLOAT16: [types.FLOAT, fromFloat16],
+  DATE: [types.DATE],
+  TIME_MILLIS: [types.STRING, (millis: number) => timeOfDay(fromMillis(BigInt(millis)))],
+  TIME_MICROS: [types.STRING, timeOfDay],
+  TIME_NANOS: [types.STRING, (nanos: bigint) => timeOfDay(fromNanos(nanos))],
+  TIMESTAMP_MILLIS: [types.TIMESTAMP, fromMillis],
+  TIMESTAMP_MICROS: [types.TIMESTAMP],
+  TIMESTAMP_NANOS: [types.TIMESTAMP, fromNanos],
+  LOCAL_TIMESTAMP_MILLIS: [types.TIMESTAMP_NTZ, fromMillis],
+  LOCAL_TIMESTAMP_MICROS: [types.TIMESTAMP_NTZ],
+  LOCAL_TIMESTAMP_NANOS: [types.TIMESTAMP_NTZ, fromNanos],
+  INTERVAL: [types.CALENDAR_INTERVAL, fromInterval],
+};
+
+function meaningOf({ name, physical, annotation = '', precision, scale }: Element): Meaning {
+  if (physical === 'INT96') return [types.TIMESTAMP, fromInt96];
+  const stored = PHYSICAL_TYPES[physical!];
+  if (annotation !== 'DECIMAL') return ANNOTATED[annotation] ?? [stored];
+  if (precision > types.MAX_PRECISION) throw unsupported(`The ${precision}-digit decimal column \`${name}\``);
+  return [types.decimalType(precision, scale), stored === types.BINARY ? fromBigEndian : undefined];
+}
+
+export const leafType = (element: Element) => meaningOf(element)[0];
+
+export function interpret(stored: FlatVector, element: Element): FlatVector {
+  const [type, convert] = meaningOf(element);
+  if (!convert) return stored;
+  const read = readerOf(stored, PHYSICAL_TYPES[element.physical!]);
+  return vectorOf(
+    Array.from({ length: stored.length }, (_, row) => convert(read(row) as never)),
+    type,
+  );
+}
