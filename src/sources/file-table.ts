@@ -41,10 +41,12 @@ async function columnsOf(
   const format = await loadFormat(spec.format);
   const columns =
     spec.columns ??
-    (await format.inferSchema(
-      files.map(({ file }) => file),
-      options,
-    )).columns;
+    (
+      await format.inferSchema(
+        files.map(({ file }) => file),
+        options,
+      )
+    ).columns;
   const inferred = inferPartitionColumns(files, timeZone('UTC'));
   const partition = (spec.partitionedBy ?? inferred.map(({ name }) => name)).flatMap((name) => {
     const isNamed = (column: Field) => sameName(column.name, name);

@@ -10,7 +10,8 @@ export const invalidOption = (name: string, value: string, expected: string) =>
 export function choiceOption<T extends string>(options: Options, name: string, choices: readonly T[]): T | undefined {
   const text = textOption(options, name);
   const choice = choices.find((candidate) => candidate.toLowerCase() === text?.toLowerCase());
-  if (text !== undefined && choice === undefined) throw invalidOption(name, text, choices.map((each) => `'${each}'`).join(' or '));
+  if (text !== undefined && choice === undefined)
+    throw invalidOption(name, text, choices.map((each) => `'${each}'`).join(' or '));
   return choice;
 }
 

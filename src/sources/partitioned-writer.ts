@@ -67,12 +67,15 @@ async function writeAll(batches: AsyncIterable<Batch>, spec: WriteSpec): Promise
       partition.path ??= spec.pathFor(partition.folders, `part-${randomUUID()}.${spec.format}`);
       mkdirSync(dirname(partition.path), { recursive: true });
       partition.writer ??= format.createEncoder(stored, spec.options);
-      appendFileSync(partition.path, partition.writer.encode(
-        concatBatches(
-          partition.held.splice(0),
-          stored.map(({ type }) => type),
+      appendFileSync(
+        partition.path,
+        partition.writer.encode(
+          concatBatches(
+            partition.held.splice(0),
+            stored.map(({ type }) => type),
+          ),
         ),
-      ));
+      );
     }
     heldRows = 0;
   };

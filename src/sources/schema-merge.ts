@@ -22,7 +22,9 @@ function widerNumber(a: types.DataType, b: types.DataType): types.DataType | und
   // DOUBLE loses digits of a BIGINT beyond 2^53 only, and reading such a value fails.
   if (types.isFloating(a) || types.isFloating(b))
     return a.kind === 'decimal' || b.kind === 'decimal' ? undefined : types.DOUBLE;
-  const [x, y] = [a, b].map((type) => (type.kind === 'decimal' ? type : types.decimalType(INTEGRAL_DIGITS[type.kind], 0)));
+  const [x, y] = [a, b].map((type) =>
+    type.kind === 'decimal' ? type : types.decimalType(INTEGRAL_DIGITS[type.kind], 0),
+  );
   const scale = Math.max(x.scale, y.scale);
   const precision = Math.max(x.precision - x.scale, y.precision - y.scale) + scale;
   return precision <= types.MAX_PRECISION ? types.decimalType(precision, scale) : undefined;
@@ -82,7 +84,11 @@ function canRead(stored: types.DataType, wanted: types.DataType): boolean {
 }
 
 /** For each column of the table, its place among the file's columns, or -1. */
-export function matchColumns(file: FileVersion, stored: readonly types.Field[], schema: readonly types.Field[]): number[] {
+export function matchColumns(
+  file: FileVersion,
+  stored: readonly types.Field[],
+  schema: readonly types.Field[],
+): number[] {
   const names = namesOf(stored);
   return schema.map(({ name, type }) => {
     const at = indexOfName(names, name);

@@ -55,5 +55,9 @@ export function assemble(shape: Shape, leaves: ReadonlyMap<number, LeafData>, ex
   const { length, nulls, offsets } = rowsOf(shape, existsAt, data);
   if (shape.kind === 'leaf') return expanded(nulls ? withNulls(data.values, nulls, shape) : data.values);
   if (shape.kind === 'list') return listVector(offsets, assemble(shape.inputs[0], leaves, shape.definedAt + 1), nulls);
-  return structVector(length, shape.inputs.map((child) => assemble(child, leaves, existsAt)), nulls);
+  return structVector(
+    length,
+    shape.inputs.map((child) => assemble(child, leaves, existsAt)),
+    nulls,
+  );
 }

@@ -11,7 +11,15 @@ const MAX_WORD_BITS = 25;
 
 export const bitWidthOf = (largest: number) => 32 - Math.clz32(largest);
 
-function unpack(bytes: Uint8Array, view: DataView, start: number, width: number, target: Rows, first: number, end: number): void {
+function unpack(
+  bytes: Uint8Array,
+  view: DataView,
+  start: number,
+  width: number,
+  target: Rows,
+  first: number,
+  end: number,
+): void {
   const mask = (2 ** width - 1) | 0;
   const byteEnd = start + Math.ceil(((end - first) * width) / 8);
   if (byteEnd > bytes.length) throw new Error('a page ends early');
@@ -24,8 +32,7 @@ function unpack(bytes: Uint8Array, view: DataView, start: number, width: number,
     const at = start + (bit >>> 3);
     const word = bytes[at] | (bytes[at + 1] << 8) | (bytes[at + 2] << 16) | (bytes[at + 3] << 24);
     target[i] =
-      ((bit & 7) > 0 ? (word >>> (bit & 7)) | (bytes[at + 4] << (32 - (bit & 7))) : word >>> (bit & 7)) &
-      mask;
+      ((bit & 7) > 0 ? (word >>> (bit & 7)) | (bytes[at + 4] << (32 - (bit & 7))) : word >>> (bit & 7)) & mask;
   }
 }
 
@@ -103,7 +110,10 @@ export function decodePlain(bytes: Uint8Array, count: number, element: Element):
     case 'DOUBLE':
       return numberVector(new Float64Array(aligned().buffer));
     default:
-      return textVector(new Int32Array(count + 1).map((_, row) => row * width), aligned());
+      return textVector(
+        new Int32Array(count + 1).map((_, row) => row * width),
+        aligned(),
+      );
   }
 }
 

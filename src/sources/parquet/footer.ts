@@ -22,7 +22,12 @@ export type Element = Readonly<{
 }>;
 
 export type Chunk = Readonly<{ codec: CompressionCodec; offset: number; byteCount: number; valueCount: number }>;
-export type ChunkStatistics = Readonly<{ min?: Uint8Array; max?: Uint8Array; nullCount?: bigint; distinctCount?: bigint }>;
+export type ChunkStatistics = Readonly<{
+  min?: Uint8Array;
+  max?: Uint8Array;
+  nullCount?: bigint;
+  distinctCount?: bigint;
+}>;
 export type RowGroup = Readonly<{ rowCount: number; chunks: readonly Chunk[]; statistics: readonly ChunkStatistics[] }>;
 export type Footer = Readonly<{
   elements: readonly Element[];
@@ -41,7 +46,6 @@ const PLAIN_LOGICAL_TYPES: Readonly<Record<string, string>> = {
   field_4: 'ENUM',
   field_5: 'DECIMAL',
   field_6: 'DATE',
-  field_11: 'NULL',
   field_12: 'JSON',
   field_14: 'UUID',
   field_15: 'FLOAT16',

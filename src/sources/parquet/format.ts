@@ -18,9 +18,16 @@ type Location = Readonly<{ columns: readonly (StoredColumn | undefined)[]; chunk
 const MAX_REMEMBERED_FOOTERS = 64;
 
 const footerOf = oncePerVersion(readFooter, MAX_REMEMBERED_FOOTERS);
-const schemaOf = oncePerVersion(async (file) => columnsOf(await footerOf(file)).map(({ name, type }) => field(name, type)));
+const schemaOf = oncePerVersion(async (file) =>
+  columnsOf(await footerOf(file)).map(({ name, type }) => field(name, type)),
+);
 
-async function readColumn(file: FileVersion, chunks: readonly Chunk[], { shape, type }: StoredColumn, wanted: DataType): Promise<Vector> {
+async function readColumn(
+  file: FileVersion,
+  chunks: readonly Chunk[],
+  { shape, type }: StoredColumn,
+  wanted: DataType,
+): Promise<Vector> {
   const leaves = new Map<number, LeafData>();
   for (const leaf of leavesOf(shape)) {
     const chunk = chunks[leaf.chunkIndex];

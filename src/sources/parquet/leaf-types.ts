@@ -53,7 +53,6 @@ const ANNOTATED: Readonly<Record<string, Meaning>> = {
   ENUM: [types.STRING],
   JSON: [types.STRING],
   UUID: [types.STRING, (bytes: Uint8Array) => hexOf(bytes).replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-')],
-  NULL: [types.VOID],
   INT_8: [types.TINYINT],
   INT_16: [types.SMALLINT],
   UINT_8: [types.SMALLINT],

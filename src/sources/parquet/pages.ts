@@ -67,7 +67,8 @@ function countOf(levels: Uint8Array, level: number): number {
 }
 
 function assertCodesBelow(codes: Rows, limit: number): void {
-  for (let i = 0; i < codes.length; i++) if (codes[i] >>> 0 >= limit) throw new Error('a page points outside its dictionary');
+  for (let i = 0; i < codes.length; i++)
+    if (codes[i] >>> 0 >= limit) throw new Error('a page points outside its dictionary');
 }
 
 /** Collects the values of a chunk. Pages that use the dictionary one after another share an array of codes. */
@@ -77,11 +78,17 @@ class ValueCollector {
   #codeStart = 0;
   #codeEnd = 0;
 
-  constructor(private readonly leaf: Leaf, private readonly capacity: number) {}
+  constructor(
+    private readonly leaf: Leaf,
+    private readonly capacity: number,
+  ) {}
 
   setDictionary(bytes: Uint8Array, count: number): void {
     const { element } = this.leaf;
-    this.#dictionary = { entries: interpret(decodePlain(bytes, count, element), element), codes: codesFor(count + 1, this.capacity) };
+    this.#dictionary = {
+      entries: interpret(decodePlain(bytes, count, element), element),
+      codes: codesFor(count + 1, this.capacity),
+    };
   }
 
   add({ encoding, values }: Page, count: number): void {
@@ -106,7 +113,9 @@ class ValueCollector {
 
   #endCodes(): void {
     if (!this.#dictionary || this.#codeEnd === this.#codeStart) return;
-    this.#parts.push(indexedVector(this.#dictionary.entries, this.#dictionary.codes.subarray(this.#codeStart, this.#codeEnd)));
+    this.#parts.push(
+      indexedVector(this.#dictionary.entries, this.#dictionary.codes.subarray(this.#codeStart, this.#codeEnd)),
+    );
     this.#codeStart = this.#codeEnd;
   }
 }
@@ -125,11 +134,15 @@ export function decodeChunk(bytes: Uint8Array, chunk: Chunk, leaf: Leaf): LeafDa
     if (header.crc !== undefined && (crc32(stored) | 0) !== header.crc)
       throw new Error(`a page of the column \`${leaf.element.name}\` fails its checksum, so the file is damaged`);
     if (header.dictionary_page_header)
-      values.setDictionary(decompress(stored, header.uncompressed_page_size, chunk.codec), header.dictionary_page_header.num_values);
+      values.setDictionary(
+        decompress(stored, header.uncompressed_page_size, chunk.codec),
+        header.dictionary_page_header.num_values,
+      );
     if (!header.data_page_header && !header.data_page_header_v2) continue;
     const page = dataPage(header, stored, chunk, leaf);
     if (done + page.count > count) throw new Error('a column has more values than the footer gives');
-    if (repetitions) decodeHybrid(page.repetitions, bitWidthOf(leaf.depth), repetitions.subarray(done, done + page.count));
+    if (repetitions)
+      decodeHybrid(page.repetitions, bitWidthOf(leaf.depth), repetitions.subarray(done, done + page.count));
     if (isAllPresent(page, leaf)) values.add(page, page.count);
     else {
       definitions ??= new Uint8Array(count).fill(leaf.definedAt);

@@ -1,8 +1,17 @@
 // From a footer's flat list of elements to columns, by the format's rules for lists and maps old and new.
-import { arrayType, type DataType, type Field, field, mapType, type StructType, structType, VOID } from '../../core/types.js';
+import {
+  arrayType,
+  type DataType,
+  type Field,
+  field,
+  mapType,
+  type StructType,
+  structType,
+  VOID,
+} from '../../core/types.js';
 import type { Element, Footer } from './footer.js';
 import { leafType } from './leaf-types.js';
-import { SPARK_SCHEMA_KEY, withIntervals } from './spark-schema.js';
+import { SPARK_SCHEMA_KEY, withSparkTypes } from './spark-schema.js';
 
 /** A value is present from the definition level `definedAt`. `depth` counts the lists around it. */
 type Levels = Readonly<{ definedAt: number; depth: number }>;
@@ -41,7 +50,7 @@ function structOf({ children }: Node, levels: Levels): Typed {
 const isElementItself = ({ element, children }: Node, listName: string) =>
   children.length !== 1 || element.name === 'array' || element.name === `${listName}_tuple`;
 
-function valueOf(node: Node, levels: Levels): Typed {
+function contentOf(node: Node, levels: Levels): Typed {
   const { element, chunkIndex, children } = node;
   if (element.physical)
     return { type: leafType(element), shape: { kind: 'leaf', ...levels, element, chunkIndex, inputs: [] } };
@@ -49,7 +58,7 @@ function valueOf(node: Node, levels: Levels): Typed {
   if (children.length !== 1 || repeated.element.repetition !== 'repeated') return structOf(node, levels);
   if (element.annotation === 'LIST')
     return listOf(levels, (inner) =>
-      isElementItself(repeated, element.name) ? valueOf(repeated, inner) : columnOf(repeated.children[0], inner),
+      isElementItself(repeated, element.name) ? contentOf(repeated, inner) : columnOf(repeated.children[0], inner),
     );
   if (!element.annotation?.startsWith('MAP')) return structOf(node, levels);
   if (repeated.children.length === 1) return listOf(levels, (inner) => columnOf(repeated.children[0], inner));
@@ -62,14 +71,14 @@ function columnOf(node: Node, parent: Levels): StoredColumn {
   const { name, repetition } = node.element;
   const { type, shape } =
     repetition === 'repeated'
-      ? listOf(parent, (inner) => valueOf(node, inner))
-      : valueOf(node, { ...parent, definedAt: parent.definedAt + Number(repetition === 'optional') });
+      ? listOf(parent, (inner) => contentOf(node, inner))
+      : contentOf(node, { ...parent, definedAt: parent.definedAt + Number(repetition === 'optional') });
   return { ...field(name, type), shape };
 }
 
 export function columnsOf({ elements, metadata }: Footer): StoredColumn[] {
   const { type, shape } = structOf(treeOf(elements), { definedAt: 0, depth: 0 });
-  const { fields } = withIntervals(type, JSON.parse(metadata.get(SPARK_SCHEMA_KEY) || 'null')) as StructType;
+  const { fields } = withSparkTypes(type, JSON.parse(metadata.get(SPARK_SCHEMA_KEY) || 'null')) as StructType;
   return fields.map((column, i) => ({ ...column, shape: shape.inputs[i] }));
 }
 

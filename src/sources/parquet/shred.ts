@@ -61,7 +61,8 @@ function shredPresent(entries: Entries, vector: Vector, type: DataType): Shredde
     return [{ ...entries, type, values: gather([vector], rows, heap)[0] }];
   }
   const list = flatten(vector, heap) as ListVector;
-  if (type.kind === 'array') return shredOptional(enterList(entries, list, 'list'), list.elements, 'element', type.element);
+  if (type.kind === 'array')
+    return shredOptional(enterList(entries, list, 'list'), list.elements, 'element', type.element);
   const pairs = enterList(entries, list, 'key_value');
   const [keys, values] = (flatten(list.elements, heap) as StructVector).fields;
   return [
@@ -73,5 +74,10 @@ function shredPresent(entries: Entries, vector: Vector, type: DataType): Shredde
 export function shred(vector: Vector, name: string, type: DataType): ShreddedLeaf[] {
   const levels = new Uint8Array(vector.length);
   const rows = sequence(0, vector.length, heap);
-  return shredOptional({ path: [], definedAt: 0, depth: 0, rows, definitions: levels, repetitions: levels }, vector, name, type);
+  return shredOptional(
+    { path: [], definedAt: 0, depth: 0, rows, definitions: levels, repetitions: levels },
+    vector,
+    name,
+    type,
+  );
 }

@@ -1,4 +1,4 @@
-// The schema that Spark keeps in a footer. It alone tells an interval from the integer that stores it.
+// The schema that Spark keeps in a footer. It alone tells an interval or a VOID from the integer that stores it.
 import * as types from '../../core/types.js';
 
 export const SPARK_SCHEMA_KEY = 'org.apache.spark.sql.parquet.row.metadata';
@@ -15,35 +15,53 @@ export type SparkType =
       valueContainsNull?: boolean;
     }>;
 
-const SPARK_NAMES: Readonly<Record<string, string>> = { tinyint: 'byte', smallint: 'short', int: 'integer', bigint: 'long' };
+const SPARK_NAMES: Readonly<Record<string, string>> = {
+  tinyint: 'byte',
+  smallint: 'short',
+  int: 'integer',
+  bigint: 'long',
+};
 
 export function toSparkType(type: types.DataType): SparkType {
   switch (type.kind) {
     case 'struct':
       return {
         type: 'struct',
-        fields: type.fields.map((child) => ({ name: child.name, type: toSparkType(child.type), nullable: true, metadata: {} })),
+        fields: type.fields.map((child) => ({
+          name: child.name,
+          type: toSparkType(child.type),
+          nullable: true,
+          metadata: {},
+        })),
       };
     case 'array':
       return { type: 'array', elementType: toSparkType(type.element), containsNull: true };
     case 'map':
-      return { type: 'map', keyType: toSparkType(type.key), valueType: toSparkType(type.value), valueContainsNull: true };
+      return {
+        type: 'map',
+        keyType: toSparkType(type.key),
+        valueType: toSparkType(type.value),
+        valueContainsNull: true,
+      };
     default:
       return SPARK_NAMES[type.kind] ?? types.typeName(type);
   }
 }
 
-export function withIntervals(type: types.DataType, spark: SparkType | undefined): types.DataType {
+export function withSparkTypes(type: types.DataType, spark: SparkType | undefined): types.DataType {
+  if (spark === 'void') return types.VOID;
   if (typeof spark === 'string') {
     const [, start, end = start] = /^interval (\w+)(?: to (\w+))?$/.exec(spark) ?? [];
     const kind = type.kind === 'int' ? 'yearMonthInterval' : 'dayTimeInterval';
     return start && types.isIntegral(type) ? ({ kind, start, end } as types.DataType) : type;
   }
   if (!spark) return type;
-  if (type.kind === 'array') return types.arrayType(withIntervals(type.element, spark.elementType));
+  if (type.kind === 'array') return types.arrayType(withSparkTypes(type.element, spark.elementType));
   if (type.kind === 'map')
-    return types.mapType(withIntervals(type.key, spark.keyType), withIntervals(type.value, spark.valueType));
+    return types.mapType(withSparkTypes(type.key, spark.keyType), withSparkTypes(type.value, spark.valueType));
   if (type.kind !== 'struct') return type;
   const declared = new Map(spark.fields?.map((child) => [child.name, child.type]));
-  return types.structType(type.fields.map(({ name, type: child }) => types.field(name, withIntervals(child, declared.get(name)))));
+  return types.structType(
+    type.fields.map(({ name, type: child }) => types.field(name, withSparkTypes(child, declared.get(name)))),
+  );
 }

@@ -21,7 +21,8 @@ function boundOf(bytes: Uint8Array, element: Element, type: DataType): Value {
 
 function boundsOf({ min, max }: ChunkStatistics, element: Element, type: DataType): ColumnStatistics['bounds'] {
   // The format gives the first two no order.
-  if (!min || !max || element.physical === 'INT96' || type.kind === 'calendarInterval' || type.kind === 'void') return undefined;
+  if (!min || !max || element.physical === 'INT96' || type.kind === 'calendarInterval' || type.kind === 'void')
+    return undefined;
   // A bound may have been cut within a character.
   if (type.kind === 'string' && !(isUtf8(min) && isUtf8(max))) return undefined;
   const [low, high] = [boundOf(min, element, type), boundOf(max, element, type)];
@@ -30,7 +31,11 @@ function boundsOf({ min, max }: ChunkStatistics, element: Element, type: DataTyp
   return [low, isFloating(type) ? Number.NaN : high];
 }
 
-export function statisticsOf(group: RowGroup, { shape, type }: StoredColumn, wanted: DataType): ColumnStatistics | undefined {
+export function statisticsOf(
+  group: RowGroup,
+  { shape, type }: StoredColumn,
+  wanted: DataType,
+): ColumnStatistics | undefined {
   if (shape.kind !== 'leaf') return undefined;
   const known = group.statistics[shape.chunkIndex];
   if (known.nullCount === BigInt(group.rowCount) && !known.min) return ALL_NULL;

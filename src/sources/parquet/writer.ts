@@ -9,9 +9,17 @@ import { flatten, take } from '../../columnar/select.js';
 import { numberRange } from '../../columnar/statistics.js';
 import { readerOf } from '../../columnar/values.js';
 import type { Batch, FlatVector, Rows, Vector } from '../../columnar/vector.js';
-import { containsType, type DataType, type Field, isBigValued, isFloating, isNested, structType } from '../../core/types.js';
+import {
+  containsType,
+  type DataType,
+  type Field,
+  isBigValued,
+  isFloating,
+  isNested,
+  structType,
+} from '../../core/types.js';
 import { comparatorOf, type Value } from '../../core/values.js';
-import { VERSION } from '../../core/version.js';
+import { version } from '../../core/version.js';
 import type { Encoder, FormatWriter } from '../format.js';
 import { choiceOption } from '../options.js';
 import { compress } from './codecs.js';
@@ -84,12 +92,17 @@ class ParquetEncoder implements Encoder {
   /** Of the bytes that were returned before those in the output. */
   #returnedBytes = 0;
 
-  constructor(private readonly schema: readonly Field[], private readonly codec: CompressionCodec) {
+  constructor(
+    private readonly schema: readonly Field[],
+    private readonly codec: CompressionCodec,
+  ) {
     this.#output.appendBytes(Buffer.from(MAGIC));
   }
 
   encode({ rowCount, columns: vectors }: Batch): Uint8Array {
-    const columns = this.schema.flatMap(({ name, type }, i) => shred(vectors[i], name, type).map((leaf) => this.#writeChunk(leaf)));
+    const columns = this.schema.flatMap(({ name, type }, i) =>
+      shred(vectors[i], name, type).map((leaf) => this.#writeChunk(leaf)),
+    );
     const byteCount = columns.reduce((sum, column) => sum + column.meta_data!.total_uncompressed_size, 0n);
     this.#rowGroups.push({ columns, num_rows: BigInt(rowCount), total_byte_size: byteCount });
     return this.#drain();
@@ -98,7 +111,7 @@ class ParquetEncoder implements Encoder {
   finish(): Uint8Array {
     writeMetadata(this.#output, {
       version: 1,
-      created_by: `hearth version ${VERSION} (build release)`,
+      created_by: `hearth version ${version()} (build release)`,
       schema: schemaElements(this.schema),
       num_rows: this.#rowGroups.reduce((sum, group) => sum + group.num_rows, 0n),
       row_groups: this.#rowGroups,
@@ -142,14 +155,22 @@ class ParquetEncoder implements Encoder {
     let [body, savedBytes] = [[encodePlain(flat, physical)], 0];
     if (dictionary) {
       const width = Math.max(1, bitWidthOf(flat.length - 1));
-      savedBytes += this.#writePage({ type: 'DICTIONARY_PAGE', dictionary_page_header: { num_values: flat.length, encoding: 'PLAIN' } }, body[0]);
+      savedBytes += this.#writePage(
+        { type: 'DICTIONARY_PAGE', dictionary_page_header: { num_values: flat.length, encoding: 'PLAIN' } },
+        body[0],
+      );
       body = [Uint8Array.of(width), encodeHybrid(dictionary.codes, width)];
     }
     const dataStart = this.#position;
     savedBytes += this.#writePage(
       {
         type: 'DATA_PAGE',
-        data_page_header: { num_values: definitions.length, encoding, definition_level_encoding: 'RLE', repetition_level_encoding: 'RLE' },
+        data_page_header: {
+          num_values: definitions.length,
+          encoding,
+          definition_level_encoding: 'RLE',
+          repetition_level_encoding: 'RLE',
+        },
       },
       Buffer.concat([...encodeLevels(repetitions, depth), ...encodeLevels(definitions, definedAt), ...body]),
     );
@@ -177,10 +198,14 @@ class ParquetEncoder implements Encoder {
   }
 }
 
-const isUnstorable = (type: DataType) => (type.kind === 'struct' ? type.fields.length === 0 : !isNested(type) && !storageOf(type));
+const isUnstorable = (type: DataType) =>
+  type.kind === 'struct' ? type.fields.length === 0 : !isNested(type) && !storageOf(type);
 
 export const writer: FormatWriter = {
   canHold: (type) => !containsType(type, isUnstorable),
   createEncoder: (schema, options) =>
-    new ParquetEncoder(schema, CODECS[choiceOption(options, 'compression', Object.keys(CODECS) as (keyof typeof CODECS)[]) ?? 'snappy']),
+    new ParquetEncoder(
+      schema,
+      CODECS[choiceOption(options, 'compression', Object.keys(CODECS) as (keyof typeof CODECS)[]) ?? 'snappy'],
+    ),
 };

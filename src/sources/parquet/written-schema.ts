@@ -32,7 +32,9 @@ export function storageOf(type: DataType): Storage | undefined {
   if (type.kind !== 'decimal') return STORAGE[type.kind];
   const { precision, scale } = type;
   const physical: Storage =
-    precision <= MAX_INT64_DIGITS ? { type: 'INT64' } : { type: 'FIXED_LEN_BYTE_ARRAY', type_length: WIDE_DECIMAL_BYTES };
+    precision <= MAX_INT64_DIGITS
+      ? { type: 'INT64' }
+      : { type: 'FIXED_LEN_BYTE_ARRAY', type_length: WIDE_DECIMAL_BYTES };
   return { ...physical, converted_type: 'DECIMAL', precision, scale };
 }
 
@@ -40,7 +42,10 @@ function elementsOf(name: string, type: DataType, repetition: 'OPTIONAL' | 'REQU
   const head = { name, repetition_type: repetition };
   switch (type.kind) {
     case 'struct':
-      return [{ ...head, num_children: type.fields.length }, ...type.fields.flatMap((child) => elementsOf(child.name, child.type))];
+      return [
+        { ...head, num_children: type.fields.length },
+        ...type.fields.flatMap((child) => elementsOf(child.name, child.type)),
+      ];
     case 'array':
       return [
         { ...head, num_children: 1, converted_type: 'LIST' },
