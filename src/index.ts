@@ -1,4 +1,6 @@
 // The public API of hearth-sql.
+
+export type { MemoryUsage } from './api/engine.js';
 export type { Parameter, ParameterValues } from './api/parameters.js';
 export type { ValueOptions } from './api/results/js-values.js';
 export type { Result, ResultColumn, Row } from './api/results/result.js';

@@ -15,6 +15,8 @@ import type { TemporaryView } from './session-state.js';
 
 export type EngineOptions = Readonly<{ path?: string; memoryBytes?: number; threads?: number; settings: Settings }>;
 
+export type MemoryUsage = Readonly<{ budgetBytes: number; cacheBytes: number; executionBytes: number }>;
+
 /** The rest is for the JavaScript heaps, batches in flight and the program around us. */
 const DEFAULT_MEMORY_SHARE = 0.5;
 
@@ -61,6 +63,12 @@ export class Engine {
   applySettings(settings: Settings): void {
     this.store.offHeapBudgetBytes = settings.get('spark.memory.offHeap.size');
     this.maxDiskBytes = settings.get('hearth.cache.maxDiskBytes');
+  }
+
+  memoryUsage(): MemoryUsage {
+    const { budgetBytes, usedBytes, exemptBytes } = this.runtime.pool;
+    const cacheBytes = this.store.memoryBytes();
+    return { budgetBytes, cacheBytes, executionBytes: usedBytes + exemptBytes - cacheBytes };
   }
 
   /** Notes a running statement until `ended` settles. */

@@ -1,8 +1,10 @@
 // What a session has for itself. Each field is replaced, never changed, so a statement keeps what it began with.
+
 import type { Parameters } from '../analyzer/context.js';
 import type { TableDefinition } from '../catalog/definitions.js';
 import type { Settings } from '../core/settings.js';
 import type { Query } from '../logical/syntax.js';
+import type { QueryRecord } from './cache/history.js';
 
 export type TemporaryView = Readonly<{
   kind: 'temporaryView';
@@ -23,6 +25,8 @@ export type SessionState = {
   /** What RESET returns to. */
   readonly initialSettings: Settings;
   database: string;
+  /** Oldest first. */
+  readonly history: QueryRecord[];
   /** By lower-case name. */
   temporary: ReadonlyMap<string, TemporaryObject>;
 };

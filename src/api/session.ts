@@ -9,7 +9,7 @@ import { parseStatement } from '../parser/parse.js';
 import { streamBatches } from '../runtime/stages.js';
 import { restoreCache } from './commands/cache.js';
 import { runStatement } from './commands/run.js';
-import { Engine } from './engine.js';
+import { Engine, type MemoryUsage } from './engine.js';
 import { Result, type Row } from './results/result.js';
 import { type QueryOptions, StatementRunner } from './statement-runner.js';
 
@@ -36,6 +36,7 @@ export class Session {
       initialSettings: settings,
       database: DEFAULT_DATABASE,
       temporary: new Map(),
+      history: [],
     });
   }
 
@@ -85,6 +86,11 @@ export class Session {
     } catch (error) {
       throw toSqlError(error).locate(sql);
     }
+  }
+
+  /** How the store's memory budget is being used. */
+  memoryUsage(): MemoryUsage {
+    return this.#runner.engine.memoryUsage();
   }
 
   /** A session that shares the tables and the cache, but has its own temporary views and settings. */

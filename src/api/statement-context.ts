@@ -1,4 +1,5 @@
 // One statement's view of the world, and the steps from its query to rows.
+
 import { analyze, type Inputs } from '../analyzer/analyze.js';
 import type { Names, Parameters } from '../analyzer/context.js';
 import type { Settings } from '../core/settings.js';
@@ -9,6 +10,7 @@ import { optimize } from '../optimizer/optimize.js';
 import type { PhysicalQuery } from '../physical/plan.js';
 import { planQuery } from '../physical/planner.js';
 import type { Execution } from '../runtime/execution.js';
+import type { Trace } from './cache/explanation.js';
 import type { Engine } from './engine.js';
 import { type NamedObject, NameLoader } from './name-loader.js';
 import type { SessionState } from './session-state.js';
@@ -16,6 +18,8 @@ import type { SessionState } from './session-state.js';
 export class StatementContext {
   readonly settings: Settings;
   readonly loader: NameLoader;
+
+  lastQuery: Readonly<{ analyzed: Plan; trace: Trace }> | undefined;
   readonly #startTime = BigInt(Date.now()) * 1000n;
 
   constructor(
@@ -23,14 +27,16 @@ export class StatementContext {
     readonly session: SessionState,
     readonly execution: Execution,
     readonly parameters: Parameters = new Map(),
+    /** Set when filling a cache failed, so that the statement runs again without. */
+    private readonly avoidsCache = false,
   ) {
-    this.settings = session.settings;
+    this.settings = avoidsCache ? session.settings.with('hearth.cache.reuse', 'false') : session.settings;
     this.loader = new NameLoader(engine, session);
   }
 
   /** The same statement, seeing what has been committed since it began. */
   refreshed(): StatementContext {
-    return new StatementContext(this.engine, this.session, this.execution, this.parameters);
+    return new StatementContext(this.engine, this.session, this.execution, this.parameters, this.avoidsCache);
   }
 
   require({ parts, span }: ObjectName): NamedObject {
@@ -58,10 +64,9 @@ export class StatementContext {
   }
 
   optimize(analyzed: Plan): Plan {
-    return optimize(
-      this.engine.cache.substitute(analyzed, this.settings),
-      this.settings.get('hearth.optimizer.enabled'),
-    );
+    const trace = this.engine.cache.match(analyzed, this.settings);
+    this.lastQuery = { analyzed, trace };
+    return optimize(trace.matched, this.settings.get('hearth.optimizer.enabled'));
   }
 
   plan(analyzed: Plan): PhysicalQuery {

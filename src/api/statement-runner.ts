@@ -1,6 +1,6 @@
 // The life of a session's statements: admission, cancelling, retries and closing.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { cancelled, SqlError, toSqlError } from '../core/errors.js';
+import { cancelled, isTransient, SqlError, toSqlError } from '../core/errors.js';
 import { Execution, type Metrics, type Progress } from '../runtime/execution.js';
 import type { Engine } from './engine.js';
 import { type ParameterValues, parametersOf } from './parameters.js';
@@ -15,10 +15,6 @@ export type QueryOptions = Readonly<{
 
 const MAX_ATTEMPTS = 3;
 const CLOSE_GRACE_MS = 1000;
-
-/** A statement changes nothing until it succeeds, so after these it can start over. */
-const isWorthRetrying = ({ condition }: SqlError) =>
-  condition === 'FAILED_READ_FILE.FILE_CHANGED' || condition === 'CACHE_BLOCK_LOST';
 
 export class StatementRunner {
   readonly #running = new Map<Execution, Readonly<{ ended: Promise<void>; end(): Promise<void> }>>();
@@ -49,11 +45,12 @@ export class StatementRunner {
     return value;
   }
 
-  /** Starts over only as long as nothing has been given out. */
+  /** A statement changes nothing until it succeeds, so it can start over as long as nothing has been given out. */
   async *stream<T>(options: QueryOptions, work: (context: StatementContext) => AsyncIterable<T>): AsyncGenerator<T> {
-    let hasYielded = false;
+    let [hasYielded, avoidsCache] = [false, false];
     for (let attempt = 1; ; attempt++) {
-      const { context, end } = this.#begin(options);
+      const { context, end } = this.#begin(options, avoidsCache);
+
       try {
         for await (const value of work(context)) {
           hasYielded = true;
@@ -63,7 +60,11 @@ export class StatementRunner {
         return;
       } catch (thrown) {
         const error = toSqlError(thrown);
-        if (hasYielded || attempt === MAX_ATTEMPTS || !isWorthRetrying(error)) throw error;
+        // A cache may hold rows or columns that the statement does not need, and must not make it fail.
+        const blamesCache: boolean =
+          !avoidsCache && context.execution.hasFailedFill && !context.execution.isCancelled && !isTransient(error);
+        if (hasYielded || attempt >= MAX_ATTEMPTS || !(blamesCache || isTransient(error))) throw error;
+        avoidsCache ||= blamesCache;
         this.engine.listings.distrust();
       } finally {
         await end();
@@ -76,11 +77,14 @@ export class StatementRunner {
     return this.#closing;
   }
 
-  #begin({ params, signal, onProgress }: QueryOptions): { context: StatementContext; end(): Promise<void> } {
+  #begin(
+    { params, signal, onProgress }: QueryOptions,
+    avoidsCache: boolean,
+  ): { context: StatementContext; end(): Promise<void> } {
     this.assertOpen();
     if (signal?.aborted) throw cancelled();
     const execution = new Execution(this.engine.runtime, this.state.settings);
-    const context = new StatementContext(this.engine, this.state, execution, parametersOf(params));
+    const context = new StatementContext(this.engine, this.state, execution, parametersOf(params), avoidsCache);
     const cancel = () => execution.cancel();
     let markEnded: () => void;
     const ended = new Promise<void>((resolve) => {

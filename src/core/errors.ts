@@ -78,3 +78,8 @@ export function deserializeError({ condition, reason, span, stack }: SerializedE
 export const unsupported = (feature: string, span?: Span) =>
   new SqlError('UNSUPPORTED_FEATURE', `${feature} is not supported.`, span);
 export const cancelled = () => new SqlError('QUERY_CANCELLED', 'The query was cancelled.');
+
+/** Whether the same work may succeed if it starts over. */
+export const isTransient = (error: unknown) =>
+  error instanceof SqlError &&
+  (error.condition === 'FAILED_READ_FILE.FILE_CHANGED' || error.condition === 'CACHE_BLOCK_LOST');

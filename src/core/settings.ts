@@ -47,6 +47,7 @@ export const SETTINGS = {
     'A budget of their own for OFF_HEAP caches; with 0 they share the main one.',
   ),
   'hearth.cache.reuse': define('true', flag, 'Whether queries are answered from cached plans.'),
+  'hearth.cache.auto': define('false', flag, 'Whether repeated work is cached without being asked, in spare memory.'),
   'hearth.cache.maxDiskBytes': define('10GB', parseBytes, 'Disk space for cached blocks that no open cache uses.'),
   'hearth.files.trustSeconds': define(
     '0',

@@ -60,6 +60,9 @@ const rowCountOf = (morsels: readonly Morsel[]) => morsels.reduce((sum, morsel) 
 
 export class Execution {
   onProgress: ((progress: Progress) => void) | undefined;
+  /** Whether a scan of it waited for a cache fill, and whether one of those failed. */
+  hasFilled = false;
+  hasFailedFill = false;
   readonly #progress = { doneTasks: 0, totalTasks: 0 };
   readonly #cancellation = new Int32Array(new SharedArrayBuffer(4));
   readonly #running = new Set<Promise<unknown>>();

@@ -35,6 +35,10 @@ export class BlockStore {
     return this.options.isDurable;
   }
 
+  memoryBytes(): number {
+    return [...this.#blocks.values()].reduce((sum, block) => sum + memoryBytesOf(block), 0);
+  }
+
   /** A block is kept only while its name is referenced. */
   reference(names: readonly string[]): void {
     for (const name of names) this.#references.set(name, (this.#references.get(name) ?? 0) + 1);
@@ -79,8 +83,11 @@ export class BlockStore {
     }
     const limit = pool.budgetBytes * CACHE_SHARE;
     const excess = () => pool.usedBytes + byteCount - limit;
-    if (excess() > 0 && byteCount <= limit)
-      this.#evict(excess() - this.#leavingBytes(), (block) => block.owner !== owner && !block.owner.isBeingRead());
+    if (excess() > 0 && byteCount <= limit && !owner.isAutomatic())
+      this.#evict(
+        excess() - this.#leavingBytes(),
+        (block) => block.owner !== owner && (block.owner.isAutomatic() || !block.owner.isBeingRead()),
+      );
     return excess() <= 0 || excess() <= Math.min(this.#leavingBytes(), pool.budgetBytes * MAX_LEAVING_SHARE)
       ? pool.allocate(byteCount)
       : undefined;

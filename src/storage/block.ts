@@ -11,6 +11,8 @@ export interface BlockOwner {
   folders(): readonly string[];
   /** A relation that is being read gives up no memory to a fill. */
   isBeingRead(): boolean;
+  /** Nobody asked for it, so it evicts nothing and goes first. */
+  isAutomatic(): boolean;
   /** Whether its blocks must go to disk rather than be dropped, whatever the level says. */
   mustKeepBlocks(): boolean;
   onEvicted(): void;
@@ -41,6 +43,7 @@ export const diskBytesOf = (block: Block) => block.paths.length * block.fileByte
 
 /** Time saved per byte, fading with age. Reading a block back from disk is cheap, so having one there halves its worth. */
 export function worthOf(block: Block, now: number): number {
+  if (block.owner.isAutomatic()) return 0;
   const secondsIdle = (now - block.lastUsedAt) / 1000;
   return ((block.costMs + 1) * (block.paths.length > 0 ? 0.5 : 1)) / (memoryBytesOf(block) * (secondsIdle + 1));
 }

@@ -1,13 +1,11 @@
 // A cache entry: a plan, a storage level, and the rows for the latest versions of the plan's inputs.
 import type { StorageLevel } from '../../core/storage-level.js';
 import { someNode, transformUp } from '../../core/tree.js';
-import { digest, planKey } from '../../logical/canonical.js';
+import { planKey } from '../../logical/canonical.js';
 import { literal } from '../../logical/expression.js';
-import { expressionsOf, type Origin, type Plan, type View } from '../../logical/plan.js';
+import { expressionsOf, type Origin, type Plan, type Scan, type View } from '../../logical/plan.js';
 import { isDeterministicPlan } from '../../logical/properties.js';
-import type { FileTable } from '../../logical/table.js';
 import { allPlansOf, mapSubqueries, transformExpressions } from '../../logical/walk.js';
-import type { Shape } from '../../optimizer/cache/match.js';
 import type { Materialization, Usage } from '../../runtime/cache/materialization.js';
 
 export type EntrySpec = Readonly<{
@@ -16,6 +14,8 @@ export type EntrySpec = Readonly<{
   level: StorageLevel;
   /** It ignores changes to its sources until REFRESH TABLE. */
   isManual: boolean;
+  /** Made by hearth.cache.auto. It gives way to all other entries. */
+  isAutomatic?: boolean;
   /** The key of its record in the catalog, if it comes back after a restart. */
   recordName?: string;
   /** Analyzes its definition as things stand now. Rejects once that is gone. */
@@ -28,33 +28,49 @@ export type Entry = {
   spec: EntrySpec;
   readonly origin: Origin;
   readonly usage: Usage;
-  /** Normalized. Its tables may be out of date: see `withTables`. */
+  /** By `performance.now()`. */
+  readonly createdAt: number;
+  /** Normalized. Its tables may be out of date: see `withSources`. */
   plan: Plan;
   /** Changes when the definition does, but not with a new seed or a later clock. */
   definitionKey: string;
   isSnapshot: boolean;
-  shapes: readonly Shape[];
+  sources: Sources;
   /** The tables and views that it names. */
   dependencies: ReadonlySet<Origin>;
   current?: Readonly<{ version: string; rows: Materialization }>;
 };
 
-export const displayNameOf = (entry: Entry) => entry.spec.name ?? `dataframe_${entry.id}`;
+export const displayNameOf = (entry: Entry) =>
+  entry.spec.name ?? `${entry.spec.isAutomatic ? 'auto' : 'dataframe'}_${entry.id}`;
 
-export const tablesOf = (plan: Plan): Map<string, FileTable> =>
-  new Map(allPlansOf(plan).flatMap((node) => (node.kind === 'Scan' ? [[node.table.identity, node.table]] : [])));
+/** The leaves of a plan, by what they read. */
+export type Sources = ReadonlyMap<string, Plan>;
 
-export const versionOf = (tables: Iterable<FileTable>) =>
-  digest(`${[...tables].map(({ identity, version }) => identity + version).sort()}`);
-
-/** The plan over the given versions of its tables. */
-export const withTables = (root: Plan, tables: ReadonlyMap<string, FileTable>): Plan =>
-  transformUp(
-    mapSubqueries(root, (plan) => withTables(plan, tables)),
-    (plan) => (plan.kind === 'Scan' ? { ...plan, table: tables.get(plan.table.identity)! } : plan),
+export const sourcesOf = (plan: Plan): Sources =>
+  new Map(
+    allPlansOf(plan)
+      .filter(({ inputs }) => inputs.length === 0)
+      .map((leaf) => [leaf.kind === 'Scan' ? leaf.table.identity : planKey(leaf), leaf]),
   );
 
-const readsClockOrSeed = (root: Plan) =>
+export const originsOf = (plan: Plan) =>
+  new Set(allPlansOf(plan).flatMap((node) => (node.kind === 'View' ? [node.origin] : [])));
+
+/** The versions that an entry's tables have in `current`. */
+export function versionOf(own: Sources, current: Sources): string {
+  const leaves = [...own.keys()].sort().map((key) => current.get(key));
+  return `${leaves.map((leaf) => (leaf?.kind === 'Scan' ? leaf.table.version : ''))}`;
+}
+
+/** The plan over the versions of its tables that `current` has. */
+export const withSources = (root: Plan, current: Sources): Plan =>
+  transformUp(
+    mapSubqueries(root, (plan) => withSources(plan, current)),
+    (plan) => (plan.kind === 'Scan' ? { ...plan, table: (current.get(plan.table.identity) as Scan).table } : plan),
+  );
+
+export const readsClockOrSeed = (root: Plan) =>
   allPlansOf(root).some((plan) =>
     expressionsOf(plan).some((expr) => someNode(expr, (node) => node.kind === 'Literal' && node.isVolatile === true)),
   );

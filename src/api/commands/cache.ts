@@ -60,7 +60,8 @@ async function cacheObject(
     recordOf(statement, object, context),
   ];
   const equal = cache.find(view, settings);
-  const existing = !isManual || equal?.origin === view.origin ? equal : undefined;
+  if (equal?.spec.isAutomatic) cache.drop(equal);
+  const existing = !equal?.spec.isAutomatic && (!isManual || equal?.origin === view.origin) ? equal : undefined;
   if (existing && isManual && !existing.spec.isManual)
     throw new SqlError(
       'INVALID_ARGUMENT',

@@ -3,7 +3,7 @@ import { SqlError } from '../../core/errors.js';
 import { type ArrayType, arrayType, BINARY, BOOLEAN, field, INT, STRING, structType, VOID } from '../../core/types.js';
 import { comparatorOf, nullsFirst, type Value } from '../../core/values.js';
 import { ANY, ANY_ARRAY, ANY_MAP, commonType, toCommonType, typeClass } from '../coercion.js';
-import { type Argument, defineMacro, defineScalar, firstType, TOTAL } from '../definition.js';
+import { defineMacro, defineScalar, firstType, TOTAL } from '../definition.js';
 import {
   arrayOf,
   checkedLength,

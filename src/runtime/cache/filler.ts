@@ -84,6 +84,7 @@ export class Filler {
         { kind: 'block', input: this.query.root.output, destination },
         admit,
       );
+      if (!extent && this.owner.level.useMemory) this.owner.onEvicted();
       return this.store.add(output, extent, this.owner, elapsedMs);
     } catch (error) {
       if (extent) this.store.giveBack(extent);

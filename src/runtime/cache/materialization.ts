@@ -2,7 +2,7 @@
 // It keeps blocks only while someone uses it: its cache entry, or a query that is reading it.
 import { randomBytes } from 'node:crypto';
 import { mergeStatistics } from '../../columnar/statistics.js';
-import { SqlError } from '../../core/errors.js';
+import { isTransient, SqlError } from '../../core/errors.js';
 import type { Settings } from '../../core/settings.js';
 import type { StorageLevel } from '../../core/storage-level.js';
 import type { Field } from '../../core/types.js';
@@ -32,6 +32,7 @@ export type MaterializationSpec = Readonly<{
   isSnapshot: boolean;
   /** It is computed all at once even if it could be by partition. */
   isWhole: boolean;
+  isAutomatic: boolean;
   query: PhysicalQuery;
   estimate: TableStatistics;
   usage: Usage;
@@ -52,11 +53,15 @@ export class Materialization implements ScannableRelation, PartitionedRelation, 
   readonly createdAt = Date.now();
   /** A snapshot that lost a block, and must be replaced by a new run. */
   isBroken = false;
+  /** Its plan fails on these versions of its inputs. */
+  hasFailed = false;
   /** The blocks that it references; undefined for a whole run that has not been computed. */
   #names: readonly string[] | undefined;
   #isOwned = false;
   #keepsFiles = false;
   #hasNewBlocks = false;
+  readonly #replacesRows: boolean;
+  readonly #computed = new Set<number>();
   #statistics: TableStatistics | undefined;
   #filler: Filler | undefined;
   readonly #readers = new Set<Execution>();
@@ -70,6 +75,7 @@ export class Materialization implements ScannableRelation, PartitionedRelation, 
   ) {
     const definitionKey = `${spec.definitionKey} ${engineFingerprint()}`;
     this.name = spec.name;
+    this.#replacesRows = spec.usage.wasFilled;
     this.level = spec.level;
     this.query = spec.query;
     this.schema = spec.query.root.output;
@@ -78,6 +84,7 @@ export class Materialization implements ScannableRelation, PartitionedRelation, 
   }
 
   folders = () => this.spec.folders();
+  isAutomatic = () => this.spec.isAutomatic;
   isBeingRead = () => this.#readers.size > 0;
   mustKeepBlocks = () => this.spec.isSnapshot || (!this.partitionNames && (this.isBeingRead() || this.#fills.size > 0));
   onEvicted = () => void this.spec.usage.evictions++;
@@ -185,7 +192,7 @@ export class Materialization implements ScannableRelation, PartitionedRelation, 
       this.blocks().some((block) => block?.paths.length);
     if (!this.#isOwned || overflowed) this.#release();
     if (!this.#hasNewBlocks) return;
-    [this.#hasNewBlocks, this.spec.usage.wasFilled] = [false, this.spec.usage.wasFilled || this.isFilled];
+    this.#hasNewBlocks = false;
     for (const block of this.spec.isSnapshot ? [] : this.blocks()) if (block) this.store.persist(block);
   }
 
@@ -217,15 +224,22 @@ export class Materialization implements ScannableRelation, PartitionedRelation, 
       });
       this.#fills.set(key, filling);
     }
-    return execution.waitFor(this.#fills.get(key)!);
+    if (key < -1) return this.#fills.get(key)!;
+    execution.hasFilled = true;
+    return execution.waitFor(this.#fills.get(key)!).catch((error) => {
+      if (!execution.isCancelled && !isTransient(error)) this.hasFailed = execution.hasFailedFill = true;
+      throw error;
+    });
   }
 
-  #record(elapsedMs: number, partitionCount: number, filler: Filler): void {
+  #record(elapsedMs: number, partitions: readonly number[], filler: Filler): void {
     const { usage } = this.spec;
-    if (usage.wasFilled) filler.execution.metrics.recomputedPartitions += partitionCount;
+    if (this.#replacesRows || partitions.some((partition) => this.#computed.has(partition)))
+      filler.execution.metrics.recomputedPartitions += partitions.length;
     else usage.fillMs += elapsedMs;
+    for (const partition of partitions) this.#computed.add(partition);
     usage.savedMs -= elapsedMs;
-    this.#hasNewBlocks = true;
+    usage.wasFilled = this.#hasNewBlocks = true;
   }
 
   async #computeWhole(filler: Filler): Promise<undefined> {
@@ -248,7 +262,7 @@ export class Materialization implements ScannableRelation, PartitionedRelation, 
     await filler.execution.end();
     this.#release();
     this.#names = names;
-    this.#record(performance.now() - startedAt, names.length, filler);
+    this.#record(performance.now() - startedAt, [...names.keys()], filler);
   }
 
   async #blockAt(partition: number, execution: Execution): Promise<Block> {
@@ -257,7 +271,7 @@ export class Materialization implements ScannableRelation, PartitionedRelation, 
     if (found || !this.partitionNames) return found ?? Promise.reject(this.#lostRun());
     return (await this.#shared(partition, execution, async (filler) => {
       const block = await filler.compute(await filler.sourceOf(partition), this.store.destinationFor(name, this));
-      this.#record(block.costMs / this.runtime.workers.threads, 1, filler);
+      this.#record(block.costMs / this.runtime.workers.threads, [partition], filler);
       return block;
     }))!;
   }
