@@ -88,6 +88,8 @@ export interface ScalarFunction extends Described {
     position: number,
     count: number,
   ): readonly DataType[] | undefined;
+  /** An argument that cannot be cast to its parameter becomes NULL. */
+  castsLeniently?: true;
   /** Two arguments that may swap. */
   commutative?: true;
 }
@@ -98,6 +100,7 @@ export interface Builder<E> {
   /** `call` for lists that may be too long to spread. */
   apply(name: string, args: readonly E[]): E;
   cast(value: E, type: DataType): E;
+  tryCast(value: E, type: DataType): E;
   literal(value: Value, type: DataType): E;
   describe(value: E): Argument;
 }

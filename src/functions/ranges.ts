@@ -59,3 +59,11 @@ export function emitDivideHalfUp(dividend: Code, divisor: Code, emitter: Emitter
   const size = emitter.local(js`Math.floor(${shifted} / (2 * Math.abs(${divisor})))`);
   return emitter.local(js`(${dividend} < 0) === (${divisor} < 0) ? ${size} : 0 - ${size}`);
 }
+
+const LONG_BOUND = 2n ** 63n;
+
+/** The nearest BIGINT toward zero, as Java narrows numbers. */
+export function saturated(value: number | bigint): bigint {
+  if (value >= LONG_BOUND) return LONG_BOUND - 1n;
+  return value <= -LONG_BOUND ? -LONG_BOUND : BigInt(typeof value === 'number' ? Math.trunc(value) : value);
+}

@@ -1,11 +1,12 @@
 // Building typed calls: overloads are chosen and implicit casts added here, for the analyzer and the optimizer alike.
 import { type Span, SqlError } from '../core/errors.js';
-import { containsType, type DataType, isFloating, sameType, typeSql } from '../core/types.js';
+import { containsType, type DataType, isDatetime, isFloating, sameType, typeSql } from '../core/types.js';
 import { canCast } from '../functions/cast/rules.js';
+import { specialValue, specialWordIn } from '../functions/datetime/special-values.js';
 import type { AggregateFunction, Builder, Occasion, ScalarFunction } from '../functions/definition.js';
 import { isResultNullable, matchOverload, resultType, wrongArgumentCount } from '../functions/overloads.js';
 import { findFunction } from '../functions/registry.js';
-import { describe } from './evaluate.js';
+import { constantValue, describe } from './evaluate.js';
 import { type AggregateCall, type Call, type Expr, literal } from './expression.js';
 
 /** These treat a timestamp as a number, so the zone is no part of their meaning. */
@@ -35,8 +36,12 @@ export function builderFor(zone: () => string | undefined, span?: Span, occasion
       ? zone()
       : undefined;
 
-  const cast = (value: Expr, type: DataType): Expr =>
-    sameType(value.type, type) ? value : castCall(value, type, false, zone, span);
+  function cast(value: Expr, type: DataType, orNull = false): Expr {
+    if (sameType(value.type, type)) return value;
+    const text = value.type.kind === 'string' && isDatetime(type) ? constantValue(value) : undefined;
+    const word = typeof text === 'string' ? specialWordIn(text) : undefined;
+    return word && occasion ? specialValue(word, type, builder, occasion) : castCall(value, type, orNull, zone, span);
+  }
 
   function resolve(definition: ScalarFunction | AggregateFunction, args: readonly Expr[]): Call | AggregateCall {
     const { name } = definition;
@@ -44,7 +49,7 @@ export function builderFor(zone: () => string | undefined, span?: Span, occasion
     const inputs = args.map((arg, i) =>
       arg.kind === 'Lambda' && !sameType(arg.type, types[i])
         ? { ...arg, type: types[i], inputs: [cast(arg.inputs[0], types[i])] }
-        : cast(arg, types[i]),
+        : cast(arg, types[i], 'castsLeniently' in definition),
     );
     const described = inputs.map(describe);
     const type = resultType(definition.overloads[overload], described);
@@ -63,7 +68,8 @@ export function builderFor(zone: () => string | undefined, span?: Span, occasion
   const builder: Builder<Expr> = {
     literal,
     describe,
-    cast,
+    cast: (value, type) => cast(value, type),
+    tryCast: (value, type) => cast(value, type, true),
     call: (name, ...args) => builder.apply(name, args),
     apply(name, args) {
       const definition = findFunction(name)!;

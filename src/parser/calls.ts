@@ -20,7 +20,7 @@ import {
   rule,
   when,
 } from './grammar.js';
-import { literalTerm } from './literals.js';
+import { literalTerm, specialDatetime } from './literals.js';
 import { identifier, NAME, stringValue } from './names.js';
 import { dataType } from './types.js';
 
@@ -186,7 +186,13 @@ export const specialCalls = (span: () => Span): Alternative<Term>[] => [
       expect('(');
       const term = expression();
       expect('AS');
-      return { kind: 'Cast', term, type: closing(dataType()), orNull, span: span() };
+      const type = closing(dataType());
+      const special = build(() =>
+        term.kind === 'Literal' && typeof term.value === 'string'
+          ? specialDatetime(term.value, type, span())
+          : undefined,
+      );
+      return special ?? { kind: 'Cast', term, type, orNull, span: span() };
     },
   ],
   on('STRUCT (', () => ({ kind: 'Struct', fields: closing(optionalList(aliasedExpression)), span: span() })),

@@ -1,13 +1,12 @@
 // Numbers, strings, typed literals and intervals.
 import { digitCount, parseDecimal, rescale } from '../core/decimal.js';
 import { type Span, SqlError } from '../core/errors.js';
-import { MICROS_PER_UNIT } from '../core/interval-text.js';
+import { parseUnitList } from '../core/interval-parse.js';
 import {
   BIGINT,
   BINARY,
   BOOLEAN,
   type DataType,
-  type DayTimeUnit,
   DOUBLE,
   FLOAT,
   INT,
@@ -18,11 +17,13 @@ import {
   VOID,
 } from '../core/types.js';
 import type { Value } from '../core/values.js';
+import { specialWordIn } from '../functions/datetime/special-values.js';
 import { rangeTest } from '../functions/ranges.js';
-import type { Term } from '../logical/syntax.js';
-import { type Alternative, at, build, expect, gate, mark, on, peek, rule } from './grammar.js';
+import { callTerm, type Term } from '../logical/syntax.js';
+import { type Alternative, at, build, gate, on, peek } from './grammar.js';
+import { AT_INTERVAL, interval, unitListLiteral } from './intervals.js';
 import { identifier, stringValue } from './names.js';
-import { checkedDecimal, SIMPLE_TYPES } from './types.js';
+import { checkedDecimal, SIMPLE_TYPES, timeIsUnsupported } from './types.js';
 
 export const literalTerm = (value: Value, type: DataType, span?: Span): Term => ({
   kind: 'Literal',
@@ -62,42 +63,26 @@ function numberLiteral(image: string, span: Span): Term {
   return literalTerm(rescale(parsed.unscaled, parsed.scale, scale), type, span);
 }
 
+/** Words such as 'today' read the statement's clock, which only functions can. */
+export const specialDatetime = (text: string, type: DataType, span: Span): Term | undefined =>
+  isDatetime(type) && specialWordIn(text) ? callTerm(`to_${type.kind}`, [literalTerm(text, STRING)], span) : undefined;
+
 function typedLiteral(name: string, text: string, span: Span): Term {
   if (name === 'x') {
     if (!/^[\da-f]*$/i.test(text)) throw new SqlError('INVALID_TYPED_LITERAL', `'${text}' is not hexadecimal.`, span);
     return literalTerm(new Uint8Array(Buffer.from(text.length % 2 ? `0${text}` : text, 'hex')), BINARY, span);
   }
+  if (name === 'time') throw timeIsUnsupported(span);
+  if (name === 'interval') {
+    const list = parseUnitList(text);
+    if (!list)
+      throw new SqlError('INVALID_TYPED_LITERAL', `'${text}' is not an interval, such as '1 day 2 hours'.`, span);
+    return unitListLiteral(list, span);
+  }
   const type = SIMPLE_TYPES.get(name);
-  if (type && isDatetime(type)) return { kind: 'TypedLiteral', text, type, span };
+  if (type && isDatetime(type)) return specialDatetime(text, type, span) ?? { kind: 'TypedLiteral', text, type, span };
   throw new SqlError('UNSUPPORTED_TYPED_LITERAL', `There are no literals of type ${name.toUpperCase()}.`, span);
 }
-
-const interval = rule('interval', (): Term => {
-  const span = mark();
-  expect('INTERVAL');
-  const amount = expect('<string>|<number>');
-  const unitName = identifier();
-  return build(() => {
-    const count = amount.image.replace(/^'|'$/g, '');
-    const unit = unitName.toLowerCase().replace(/s$/, '');
-    if (/^[+-]?\d{1,8}$/.test(count)) {
-      if (unit === 'year' || unit === 'month')
-        return literalTerm(
-          Number(count) * (unit === 'year' ? 12 : 1),
-          { kind: 'yearMonthInterval', start: unit, end: unit },
-          span(),
-        );
-      const start = unit as DayTimeUnit;
-      if (Object.hasOwn(MICROS_PER_UNIT, unit))
-        return literalTerm(
-          BigInt(count) * MICROS_PER_UNIT[start],
-          { kind: 'dayTimeInterval', start, end: start },
-          span(),
-        );
-    }
-    throw new SqlError('INVALID_TYPED_LITERAL', 'An interval is a whole number and a unit.', span());
-  });
-});
 
 /** Words after which a string is an operand. */
 const BEFORE_OPERAND = 'CASE|WHEN|THEN|ELSE|NOT|DISTINCT|ALL';
@@ -114,7 +99,7 @@ export const literalAlternatives = (span: () => Span): Alternative<Term>[] => [
       span(),
     ),
   ),
-  ['INTERVAL <string>|<number>', interval],
+  [AT_INTERVAL, interval],
   [
     gate('typed literal', () => at('<word> <string>') && !at(BEFORE_OPERAND)),
     () => {

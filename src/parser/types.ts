@@ -1,5 +1,7 @@
 // Data types and column definitions.
+
 import { type Span, SqlError } from '../core/errors.js';
+import { DAY_TIME_UNITS } from '../core/interval-text.js';
 import * as types from '../core/types.js';
 import {
   accept,
@@ -42,6 +44,7 @@ export const SIMPLE_TYPES: ReadonlyMap<string, types.DataType> = new Map(
     timestamp_ltz: TIMESTAMP,
     timestamp_ntz: types.TIMESTAMP_NTZ,
     void: types.VOID,
+    interval: types.CALENDAR_INTERVAL,
   }),
 );
 
@@ -54,10 +57,41 @@ export function checkedDecimal(precision: number, scale: number, span: Span): ty
   );
 }
 
+const INTERVAL_FIELD = 'YEAR|MONTH|DAY|HOUR|MINUTE|SECOND';
+const INTERVAL_FIELDS: readonly (readonly string[])[] = [['year', 'month'], DAY_TIME_UNITS];
+
+export function intervalType(
+  start: string,
+  end: string | undefined,
+  span: Span,
+): types.YearMonthType | types.DayTimeType {
+  const fields = INTERVAL_FIELDS.find((family) => family.includes(start));
+  if (!fields || (end !== undefined && fields.indexOf(end) <= fields.indexOf(start)))
+    throw new SqlError(
+      'INVALID_INTERVAL_FORMAT.UNSUPPORTED_FROM_TO_EXPRESSION',
+      `No interval runs from ${start} to ${end}.`,
+      span,
+    );
+  const kind = fields === DAY_TIME_UNITS ? 'dayTimeInterval' : 'yearMonthInterval';
+  return { kind, start, end: end ?? start } as types.YearMonthType | types.DayTimeType;
+}
+
+export const timeIsUnsupported = (span: Span) =>
+  new SqlError('UNSUPPORTED_TIME_TYPE', 'The data type TIME is not supported. Use a timestamp or an interval.', span);
+
 function namedType(name: string, sizes: readonly number[], span: Span): types.DataType {
   if (/^(decimal|dec|numeric)$/.test(name) && sizes.length <= 2)
     return checkedDecimal(sizes[0] ?? 10, sizes[1] ?? 0, span);
   if (/^(char|character|varchar)$/.test(name) && sizes.length === 1) return STRING;
+  if (/^(char|character|varchar)$/.test(name) && sizes.length === 0)
+    throw new SqlError('DATATYPE_MISSING_SIZE', `${name.toUpperCase()} needs a length, as in VARCHAR(20).`, span);
+  if (/^(array|map|struct)$/.test(name))
+    throw new SqlError(
+      'INCOMPLETE_TYPE_DEFINITION',
+      `${name.toUpperCase()} needs the types of its contents in angle brackets.`,
+      span,
+    );
+  if (name === 'time') throw timeIsUnsupported(span);
   const type = sizes.length === 0 ? SIMPLE_TYPES.get(name) : undefined;
   if (!type) throw new SqlError('UNSUPPORTED_DATATYPE', `The data type ${name.toUpperCase()} is not supported.`, span);
   return type;
@@ -104,6 +138,10 @@ export const dataType = rule('dataType', (): types.DataType => {
         ),
       ),
     ),
+    on(`INTERVAL ${INTERVAL_FIELD}`, ({ image }) => {
+      const end = when(`TO ${INTERVAL_FIELD}`, (last) => last.image.toLowerCase());
+      return build(() => intervalType(image.toLowerCase(), end, span()));
+    }),
     otherwise(() => {
       const name = identifier();
       const sizes = maybe('(', () => parenthesized(() => list(() => Number(expect('<number>').image)))) ?? [];

@@ -1,8 +1,11 @@
 // CAST and TRY_CAST. The target is the call's own type, which whoever builds the call sets.
+
 import { asDecimal } from '../../core/decimal.js';
-import { isFloating, isIntegral, isNumeric } from '../../core/types.js';
+import { isFloating, isIntegral, isNumeric, isTimestamp } from '../../core/types.js';
 import { integer, js } from '../code.js';
 import { ANY } from '../coercion.js';
+import { emitDay, emitMidnight } from '../datetime/narrow.js';
+import { clockOf } from '../datetime/parameters.js';
 import { defineScalar, firstType, type ScalarOverload } from '../definition.js';
 import { emitInRange, emitRescale } from '../ranges.js';
 import { converterOf } from './converters.js';
@@ -10,7 +13,9 @@ import { castNeverFails } from './rules.js';
 
 const MAX_EXACT_SCALE = 15;
 
-const emit: ScalarOverload['emit'] = ([{ value }], emitter, { args: [{ type: from }], type: to }) => {
+const emit: ScalarOverload['emit'] = ([{ value }], emitter, { args: [{ type: from }], type: to, zone }) => {
+  if (from.kind === 'date' && isTimestamp(to)) return emitMidnight(value, clockOf(to, zone), emitter);
+  if (isTimestamp(from) && to.kind === 'date') return emitDay(value, clockOf(from, zone), emitter);
   if (!isNumeric(from) || !isNumeric(to)) return undefined;
   if (isFloating(from)) return to.kind === 'double' ? value : undefined;
   const { scale } = asDecimal(from);

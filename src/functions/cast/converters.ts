@@ -1,8 +1,17 @@
 // The exact implementation of every cast.
+
 import { dayOfMicros, floorDiv, MICROS_PER_SECOND, microsOfDay } from '../../core/calendar.js';
 import { parseDate, parseLocalTimestamp, parseTimestamp, trimAll } from '../../core/datetime-text.js';
-import { decimalToDouble, fitDecimal, type ParsedDecimal, parseDecimal, pow10 } from '../../core/decimal.js';
+import {
+  decimalToDouble,
+  digitCount,
+  fitDecimal,
+  type ParsedDecimal,
+  parseDecimal,
+  pow10,
+} from '../../core/decimal.js';
 import { SqlError, unsupported } from '../../core/errors.js';
+import { parseDayTime, parseUnitList, parseYearMonth } from '../../core/interval-parse.js';
 import type { TimeZone } from '../../core/time-zone.js';
 import {
   childTypes,
@@ -11,13 +20,14 @@ import {
   isFloating,
   isIntegral,
   isNested,
-  isNumeric,
+  MAX_PRECISION,
   sameType,
   typeSql,
 } from '../../core/types.js';
 import { formatValue, valueSql } from '../../core/value-text.js';
 import type { MapValue, Value } from '../../core/values.js';
-import { decimalOutOfRange, rangeTest } from '../ranges.js';
+import { decimalOutOfRange, rangeTest, saturated } from '../ranges.js';
+import { intervalAmount, toInterval } from './intervals.js';
 
 export type Converter = (value: Value) => Value;
 /** Gives undefined for a value that the target cannot hold. */
@@ -61,10 +71,18 @@ function fromString(to: DataType, zone: TimeZone): (text: string) => Value | und
       return (text) => parseTimestamp(text, zone);
     case 'timestamp_ntz':
       return parseLocalTimestamp;
+    case 'yearMonthInterval':
+      return (text) => parseYearMonth(text, to);
+    case 'dayTimeInterval':
+      return (text) => parseDayTime(text, to);
+    case 'calendarInterval':
+      return (text) => parseUnitList(text)?.interval ?? null;
     case 'decimal':
       return (text) => {
         const parsed = parseDecimal(trimAll(text));
         const result = parsed && fitDecimal(parsed, to);
+        if (parsed && result === undefined && digitCount(parsed.unscaled) - parsed.scale > MAX_PRECISION)
+          throw new SqlError('NUMERIC_OUT_OF_SUPPORTED_RANGE', `${text} has more than ${MAX_PRECISION} digits.`);
         if (parsed && result === undefined) throw decimalOutOfRange(text, to);
         return result;
       };
@@ -75,6 +93,7 @@ function fromString(to: DataType, zone: TimeZone): (text: string) => Value | und
 
 /** Numbers, booleans and timestamps (as seconds) on their way to an exact number. */
 function exactValueOf(from: DataType): (value: never) => ParsedDecimal | undefined {
+  if ('start' in from) return (value: number | bigint) => intervalAmount(value, from);
   if (isFloating(from)) return (value: number) => parseDecimal(String(value));
   const scale = from.kind === 'decimal' ? from.scale : from.kind === 'timestamp' ? 6 : 0;
   return (value: number | bigint | boolean) => ({ unscaled: BigInt(value), scale });
@@ -98,6 +117,11 @@ function toNumeric(from: DataType, to: DataType, zone: TimeZone): Attempt {
     };
   }
   const narrow = integralOf(to);
+  if ('start' in from)
+    return (value: number | bigint) => {
+      const amount = intervalAmount(value, from);
+      return narrow(amount.unscaled / pow10(amount.scale));
+    };
   // 2^63 is the double nearest to the largest BIGINT, and Spark lets it through.
   if (isFloating(from))
     return (value: number) =>
@@ -120,8 +144,9 @@ function betweenDatetimes(from: DataType, to: DataType, zone: TimeZone): Attempt
 function secondsToTimestamp(from: DataType, to: DataType): Attempt {
   const fits = rangeTest(to);
   const scale = from.kind === 'decimal' ? from.scale : 0;
+  if (isIntegral(from)) return (value: number | bigint) => saturated(BigInt(value) * MICROS_PER_SECOND);
   return (value: number | bigint) => {
-    if (!Number.isFinite(Number(value))) return undefined;
+    if (!Number.isFinite(Number(value) * 1e6)) return undefined;
     const micros = isFloating(from)
       ? BigInt(Math.trunc(Number(value) * 1e6))
       : (BigInt(value) * MICROS_PER_SECOND) / pow10(scale);
@@ -135,8 +160,7 @@ function attemptOf(from: DataType, to: DataType, zone: TimeZone): Attempt {
   if (to.kind === 'boolean') return (value: number | bigint) => Number(value) !== 0;
   if (isDatetime(from) && isDatetime(to)) return betweenDatetimes(from, to, zone);
   if (to.kind === 'timestamp') return secondsToTimestamp(from, to);
-  if (isNumeric(to) && !from.kind.endsWith('Interval')) return toNumeric(from, to, zone);
-  throw unsupported(`A cast from ${typeSql(from)} to ${typeSql(to)}`);
+  return 'start' in to ? toInterval(from, to) : toNumeric(from, to, zone);
 }
 
 function betweenNested(from: DataType, to: DataType, convert: (from: DataType, to: DataType) => Converter): Converter {

@@ -64,5 +64,6 @@ export function isLosslessCast(from: DataType, to: DataType): boolean {
 export function castNeverFails(from: DataType, to: DataType): boolean {
   if (isLosslessCast(from, to) || isText(to)) return true;
   if (isNested(from)) return allChildren(from, to, castNeverFails);
+  if (isDatetime(from) && to.kind === 'date') return true;
   return isNumeric(from) && (isFloating(to) || to.kind === 'boolean');
 }

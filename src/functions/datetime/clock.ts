@@ -1,4 +1,5 @@
 // The current date and time, which stand still during a statement.
+import { STRING, TIMESTAMP_NTZ } from '../../core/types.js';
 import { defineMacro } from '../definition.js';
 
 export const currentTimestamp = defineMacro({
@@ -18,4 +19,20 @@ export const currentDate = defineMacro({
   display: () => 'current_date()',
   expand: (_args, _build, occasion) => occasion!.today(),
   examples: { 'current_date() = cast(now() AS DATE)': 'true' },
+});
+
+export const localTimestamp = defineMacro({
+  name: 'localtimestamp',
+  doc: "The time at which the statement began, as the session's clocks show it.",
+  arity: [0, 0],
+  expand: (_args, { cast }, occasion) => cast(occasion!.now(), TIMESTAMP_NTZ),
+  examples: { 'localtimestamp() = cast(now() AS TIMESTAMP_NTZ)': 'true' },
+});
+
+export const currentTimezone = defineMacro({
+  name: 'current_timezone',
+  doc: "The session's time zone.",
+  arity: [0, 0],
+  expand: (_args, { literal }, occasion) => literal(occasion!.setting('spark.sql.session.timeZone')!, STRING),
+  examples: { 'current_timezone()': 'UTC' },
 });

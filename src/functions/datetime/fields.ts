@@ -1,40 +1,103 @@
-// Fields of dates.
-import { type CivilDate, toCivil } from '../../core/calendar.js';
-import { DATE, INT } from '../../core/types.js';
-import { type Code, js } from '../code.js';
-import { defineMacro, defineScalar, TOTAL } from '../definition.js';
+// Fields of dates and timestamps.
+import {
+  floorMod,
+  isoWeekday,
+  MICROS_PER_MINUTE,
+  ordinalDay,
+  quarterOf,
+  SECONDS_PER_DAY,
+  secondsOf,
+  toCivil,
+} from '../../core/calendar.js';
+import { abbreviated, DAY_NAMES, MONTH_NAMES } from '../../core/datetime-pattern.js';
+import { DATE, decimalType, INT, STRING } from '../../core/types.js';
+import { js } from '../code.js';
+import { defineScalar, TOTAL } from '../definition.js';
+import { emitLocalSeconds } from './narrow.js';
+import { ANY_TIMESTAMP, clockOf } from './parameters.js';
 
-const dateField = (name: keyof CivilDate, property: Code, example: string) =>
+const dateField = ([name, ...aliases]: string[], read: (date: number) => number, doc?: string, example = '') =>
   defineScalar({
     name,
-    doc: `The ${name} of a date.`,
+    aliases,
+    doc,
     params: [DATE],
     returns: INT,
     ...TOTAL,
-    scalar: (date: number) => toCivil(date)[name],
-    emit: ([{ value }], emitter) => js`${emitter.constant(toCivil)}(${value}).${property}`,
+    scalar: read,
+    emit: ([{ value }], emitter) => js`${emitter.constant(read)}(${value})`,
     examples: { [`${name}(DATE '2024-02-29')`]: example },
   });
 
+/** An ISO week belongs to the year that holds its Thursday. */
+const thursdayOf = (date: number) => date + 4 - isoWeekday(date);
+
 export const dateFields = [
-  dateField('year', js`year`, '2024'),
-  dateField('month', js`month`, '2'),
-  dateField('day', js`day`, '29'),
+  dateField(['year'], (date) => toCivil(date).year, 'The year of a date.', '2024'),
+  dateField(['quarter'], quarterOf, 'The quarter of the year, from 1 to 4.', '1'),
+  dateField(['month'], (date) => toCivil(date).month, 'The month of a date, from 1 to 12.', '2'),
+  dateField(['day', 'dayofmonth'], (date) => toCivil(date).day, 'The day of the month.', '29'),
+  dateField(['dayofyear'], ordinalDay, 'The day of the year, from 1 to 366.', '60'),
+  dateField(['dayofweek'], (date) => (isoWeekday(date) % 7) + 1, 'The day of the week, from 1 for Sunday to 7.', '5'),
+  dateField(['weekday'], (date) => isoWeekday(date) - 1, 'The day of the week, from 0 for Monday to 6.', '3'),
+  dateField(
+    ['weekofyear'],
+    (date) => Math.ceil(ordinalDay(thursdayOf(date)) / 7),
+    'The ISO week, which starts on Monday. Week 1 holds the first Thursday of the year.',
+    '9',
+  ),
+  dateField(['$iso_weekday'], isoWeekday),
+  dateField(['$year_of_week'], (date) => toCivil(thursdayOf(date)).year),
 ];
 
-export const dateAdd = defineScalar({
-  name: 'date_add',
-  doc: 'The date that many days later.',
-  params: [DATE, INT],
-  returns: DATE,
-  ...TOTAL,
-  scalar: (date: number, days: number) => (date + days) | 0,
-  emit: ([date, days]) => js`(${date.value} + ${days.value}) | 0`,
-  examples: { "date_add(DATE '2024-02-28', 2)": '2024-03-01' },
-});
+const dateName = (name: string, subject: string, read: (date: number) => string, example: string) =>
+  defineScalar({
+    name,
+    doc: `The English name of the ${subject}, in three letters.`,
+    params: [DATE],
+    returns: STRING,
+    ...TOTAL,
+    scalar: (date: number) => abbreviated(read(date)),
+    examples: { [`${name}(DATE '2024-02-29')`]: example },
+  });
 
-export const extract = defineMacro({
-  name: 'extract',
-  arity: [2, 2],
-  expand: ([field, source], { call, describe }) => call(String(describe(field).constant), source),
+export const dateNames = [
+  dateName('dayname', 'day of the week', (date) => DAY_NAMES[isoWeekday(date) - 1], 'Thu'),
+  dateName('monthname', 'month', (date) => MONTH_NAMES[toCivil(date).month - 1], 'Feb'),
+];
+
+function timeField(name: string, unitSeconds: number, count: number, example: string) {
+  const read = (seconds: number) =>
+    (((seconds - Math.floor(seconds / SECONDS_PER_DAY) * SECONDS_PER_DAY) / unitSeconds) | 0) % count;
+  return defineScalar({
+    name,
+    doc: `The ${name} of a timestamp, from 0 to ${count - 1}.`,
+    params: [ANY_TIMESTAMP],
+    returns: INT,
+    ...TOTAL,
+    bind({ args, zone }) {
+      const clock = clockOf(args[0].type, zone);
+      return (micros: bigint) => read(secondsOf(clock.toLocal(micros)));
+    },
+    emit: ([{ value }], emitter, { args, zone }) =>
+      js`${emitter.constant(read)}(${emitLocalSeconds(value, clockOf(args[0].type, zone), emitter)})`,
+    examples: { [`${name}(TIMESTAMP '1969-07-20 20:17:40')`]: example },
+  });
+}
+
+export const timeFields = [
+  timeField('hour', 3600, 24, '20'),
+  timeField('minute', 60, 60, '17'),
+  timeField('second', 1, 60, '40'),
+];
+
+export const secondWithFraction = defineScalar({
+  name: '$second_with_fraction',
+  params: [ANY_TIMESTAMP],
+  returns: decimalType(8, 6),
+  ...TOTAL,
+  bind:
+    ({ args, zone }) =>
+    (micros: bigint) =>
+      floorMod(clockOf(args[0].type, zone).toLocal(micros), MICROS_PER_MINUTE),
 });

@@ -1,9 +1,25 @@
 // Arithmetic on numbers, with ANSI overflow errors and Spark's decimal result types.
+
 import { adjustedDecimal, divideHalfUp, pow10, rescale } from '../../core/decimal.js';
 import { SqlError } from '../../core/errors.js';
-import { BIGINT, type DataType, type DecimalType, DOUBLE, isFloating, isNumeric } from '../../core/types.js';
+import {
+  BIGINT,
+  type DataType,
+  type DecimalType,
+  DOUBLE,
+  isFloating,
+  isIntegral,
+  isNumeric,
+} from '../../core/types.js';
 import { type Code, js, safeInteger } from '../code.js';
 import { ANSI_INTERVAL, ANY, NUMERIC } from '../coercion.js';
+import {
+  INTERVAL_DIVIDE,
+  INTERVAL_NEGATIVE,
+  INTERVAL_QUOTIENT,
+  INTERVAL_TIMES,
+  intervalSums,
+} from '../datetime/interval-operators.js';
 import { DATETIME_MINUS, DATETIME_PLUS } from '../datetime/operators.js';
 import { type Argument, defineScalar, firstType, infix, type ScalarOverload, TOTAL } from '../definition.js';
 import { emitDivideHalfUp, emitInRange, emitRescale, rangeCheck } from '../ranges.js';
@@ -131,7 +147,7 @@ export const plus = defineScalar({
   doc: 'Adds. Fails when the result does not fit its type.',
   display: infix('+'),
   commutative: true,
-  overloads: [...numeric({ apply: (a, b) => a + b, symbol: js`+` }, sumType), ...DATETIME_PLUS],
+  overloads: [...numeric({ apply: (a, b) => a + b, symbol: js`+` }, sumType), ...DATETIME_PLUS, ...intervalSums(1)],
   examples: { '20 + 22': '42', '0.1 + 0.25': '0.35', "DATE '2024-02-28' + 2": '2024-03-01' },
 });
 
@@ -139,7 +155,7 @@ export const minus = defineScalar({
   name: '-',
   doc: 'Subtracts. Fails when the result does not fit its type.',
   display: infix('-'),
-  overloads: [...numeric({ apply: (a, b) => a - b, symbol: js`-` }, sumType), ...DATETIME_MINUS],
+  overloads: [...numeric({ apply: (a, b) => a - b, symbol: js`-` }, sumType), ...DATETIME_MINUS, ...intervalSums(-1)],
   examples: { '1 - 0.05': '0.95', "DATE '2024-03-01' - INTERVAL '1' DAY": '2024-02-29' },
 });
 
@@ -148,11 +164,14 @@ export const times = defineScalar({
   doc: 'Multiplies. Fails when the result does not fit its type.',
   display: infix('*'),
   commutative: true,
-  overloads: numeric(
-    { apply: (a, b) => a * b, symbol: js`*` },
-    (a, b) => adjustedDecimal(a.precision + b.precision + 1, a.scale + b.scale),
-    false,
-  ),
+  overloads: [
+    ...numeric(
+      { apply: (a, b) => a * b, symbol: js`*` },
+      (a, b) => adjustedDecimal(a.precision + b.precision + 1, a.scale + b.scale),
+      false,
+    ),
+    ...INTERVAL_TIMES,
+  ],
   examples: { '6 * 7': '42', '1.5 * 1.5': '2.25', '3000000000 * 3000000000': '9000000000000000000' },
 });
 
@@ -201,6 +220,7 @@ export const divide = defineScalar({
       { apply: (a, b) => a / b, symbol: js`/`, divides: 'DIVIDE_BY_ZERO' },
       toDoubles((type) => isNumeric(type) || isVoid(type)),
     ),
+    ...INTERVAL_DIVIDE,
   ],
   examples: { '7 / 2': '3.5', '2.0 / 3': '0.666667' },
 });
@@ -209,18 +229,24 @@ export const integerDivide = defineScalar({
   name: 'div',
   doc: 'Divides and drops the fraction, giving a BIGINT.',
   display: infix('div'),
-  ...BINARY,
-  returns: BIGINT,
-  coerce: (args) => decimalOperands(args) ?? integralOperands(args)?.map(() => BIGINT),
-  bind({ args }) {
-    const [a, b] = args.map(({ type }) => (type.kind === 'decimal' ? type.scale : 0));
-    const checked = rangeCheck(BIGINT);
-    return (x: bigint, y: bigint) => checked((x * pow10(b)) / (nonZero(y, 'DIVIDE_BY_ZERO') * pow10(a)));
-  },
-  emit: ([a, b], emitter, { args }) =>
-    args[0].type.kind === 'bigint'
-      ? safeInteger(js`(${a.value} - ${a.value} % ${b.value}) / ${b.value}`, emitter)
-      : undefined,
+  overloads: [
+    {
+      ...BINARY,
+      returns: BIGINT,
+      coerce: (args) =>
+        decimalOperands(args) ?? commonOperands((type) => isIntegral(type) || isVoid(type))(args)?.map(() => BIGINT),
+      bind({ args }) {
+        const [a, b] = args.map(({ type }) => (type.kind === 'decimal' ? type.scale : 0));
+        const checked = rangeCheck(BIGINT);
+        return (x: bigint, y: bigint) => checked((x * pow10(b)) / (nonZero(y, 'DIVIDE_BY_ZERO') * pow10(a)));
+      },
+      emit: ([a, b], emitter, { args }) =>
+        args[0].type.kind === 'bigint'
+          ? safeInteger(js`(${a.value} - ${a.value} % ${b.value}) / ${b.value}`, emitter)
+          : undefined,
+    },
+    INTERVAL_QUOTIENT,
+  ],
   examples: { '-7 div 2': '-3' },
 });
 
@@ -228,17 +254,22 @@ export const negative = defineScalar({
   name: 'negative',
   doc: 'Changes the sign. Also written `-value`.',
   display: ([value], name) => (name === '-' ? `(- ${value})` : `negative(${value})`),
-  params: [[NUMERIC, ANSI_INTERVAL]],
-  returns: firstType,
-  nullable: 'withArguments',
-  bind({ type }) {
-    const checked = rangeCheck(type);
-    return isFloating(type)
-      ? (value: number) => -value
-      : (value: number | bigint) => checked(typeof value === 'bigint' ? -value : 0 - value);
-  },
-  emit: ([{ value }], emitter, { type }) =>
-    isFloating(type) ? js`-${value}` : emitInRange(js`0 - ${value}`, type, emitter),
+  overloads: [
+    {
+      params: [[NUMERIC, ANSI_INTERVAL]],
+      returns: firstType,
+      nullable: 'withArguments',
+      bind({ type }) {
+        const checked = rangeCheck(type);
+        return isFloating(type)
+          ? (value: number) => -value
+          : (value: number | bigint) => checked(typeof value === 'bigint' ? -value : 0 - value);
+      },
+      emit: ([{ value }], emitter, { type }) =>
+        isFloating(type) ? js`-${value}` : emitInRange(js`0 - ${value}`, type, emitter),
+    },
+    INTERVAL_NEGATIVE,
+  ],
   examples: { 'negative(2.5)': '-2.5' },
 });
 
@@ -246,7 +277,7 @@ export const positive = defineScalar({
   name: 'positive',
   doc: 'Gives its argument. Also written `+value`.',
   display: ([value]) => `(+ ${value})`,
-  params: [[NUMERIC, ANSI_INTERVAL]],
+  params: [[NUMERIC, ANSI_INTERVAL, ...INTERVAL_NEGATIVE.params.flat()]],
   returns: firstType,
   ...TOTAL,
   scalar: (value: number) => value,

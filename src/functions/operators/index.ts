@@ -3,3 +3,4 @@ export * from './arithmetic.js';
 export * from './comparison.js';
 export * from './conditional.js';
 export * from './logic.js';
+export * from './try-arithmetic.js';

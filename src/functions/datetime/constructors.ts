@@ -1,0 +1,170 @@
+// Dates, timestamps and intervals from their fields.
+import {
+  isValidDate,
+  MICROS_PER_DAY,
+  MICROS_PER_HOUR,
+  MICROS_PER_MINUTE,
+  microsOfDay,
+  toEpochDay,
+} from '../../core/calendar.js';
+import { SqlError } from '../../core/errors.js';
+import { type TimeZone, timeZone, UTC } from '../../core/time-zone.js';
+import {
+  CALENDAR_INTERVAL,
+  DATE,
+  DAY_TIME,
+  type DataType,
+  decimalType,
+  INT,
+  STRING,
+  TIMESTAMP,
+  TIMESTAMP_NTZ,
+  VOID,
+  YEAR_MONTH,
+} from '../../core/types.js';
+import { defineScalar, withDefaults } from '../definition.js';
+import { orNull } from '../operators/try.js';
+import { rangeCheck } from '../ranges.js';
+import { checkedInterval } from './interval-operators.js';
+import { exactly } from './parameters.js';
+import { checkedDate, checkedMicros } from './shifts.js';
+
+const outOfBounds = (fields: string) =>
+  new SqlError('DATETIME_FIELD_OUT_OF_BOUNDS.WITH_SUGGESTION', `There is no ${fields}.`);
+
+function dateOf(year: number, month: number, day: number): number {
+  if (!isValidDate(year, month, day)) throw outOfBounds(`day ${day} in month ${month} of ${year}`);
+  return checkedDate(toEpochDay(year, month, day));
+}
+
+export const makeDate = defineScalar({
+  name: 'make_date',
+  doc: 'The date with this year, month and day. Fails if there is none.',
+  params: [INT, INT, INT],
+  returns: DATE,
+  nullable: 'withArguments',
+  scalar: dateOf,
+  examples: { 'make_date(2024, 2, 29)': '2024-02-29' },
+});
+
+const timeOf = (hours: number, minutes: number, micros: bigint) =>
+  BigInt(hours) * MICROS_PER_HOUR + BigInt(minutes) * MICROS_PER_MINUTE + micros;
+
+function localTimestamp(
+  year: number,
+  month: number,
+  day: number,
+  hour: number,
+  minute: number,
+  micros: bigint,
+): bigint {
+  // Second 60 is allowed, as the start of the next minute.
+  if (micros > MICROS_PER_MINUTE && micros < MICROS_PER_MINUTE + 1_000_000n)
+    throw new SqlError('INVALID_FRACTION_OF_SECOND', 'Second 60 cannot have a fraction.');
+  if (hour < 0 || hour > 23 || minute < 0 || minute > 59 || micros < 0n || micros > MICROS_PER_MINUTE)
+    throw outOfBounds(`time ${hour}:${minute}:${Number(micros) / 1e6}`);
+  return microsOfDay(dateOf(year, month, day)) + timeOf(hour, minute, micros);
+}
+
+const ints = (count: number) => Array.from({ length: count }, () => INT);
+
+function timestampMaker([name, ...aliases]: string[], type: DataType) {
+  const isTry = name.startsWith('try_');
+  const guarded = isTry ? orNull : <F>(make: F) => make;
+  const [make, check] = [guarded(localTimestamp), guarded(checkedMicros<bigint>)];
+  const zoneParams = type === TIMESTAMP ? [STRING] : [];
+  const place = (local: bigint | null, sessionZone: TimeZone, zoneId?: string) => {
+    const zone = zoneId === undefined ? sessionZone : timeZone(zoneId);
+    return local === null ? null : check((type === TIMESTAMP ? zone : UTC).fromLocal(local));
+  };
+  return defineScalar({
+    name,
+    aliases,
+    doc: `The ${type.kind.toUpperCase()} with this year, month, day, hour, minute and second${type === TIMESTAMP ? ", in a time zone or the session's" : ''}. ${isTry ? 'NULL' : 'Fails'} if there is none.`,
+    overloads: [
+      {
+        params: [...ints(5), decimalType(16, 6), ...zoneParams],
+        optional: zoneParams.length,
+        returns: type,
+        bind:
+          ({ zone }) =>
+          (year: number, month: number, day: number, hour: number, minute: number, micros: bigint, zoneId?: string) =>
+            place(make(year, month, day, hour, minute, micros), zone, zoneId),
+      },
+      // Spark's form with a date and a TIME, a type that Hearth lacks.
+      {
+        params: [DATE, exactly(VOID, 'TIME'), ...zoneParams],
+        optional: 1 + zoneParams.length,
+        returns: type,
+        bind:
+          ({ zone }) =>
+          (date: number) =>
+            place(microsOfDay(date), zone),
+      },
+    ],
+    examples: isTry
+      ? { [`${name}(2023, 2, 29, 0, 0, 0)`]: 'NULL' }
+      : { [`${name}(2024, 2, 29, 8, 30, 1.5)`]: '2024-02-29 08:30:01.5' },
+  });
+}
+
+export const timestampMakers = ['', 'try_'].flatMap((prefix) => [
+  timestampMaker([`${prefix}make_timestamp`, `${prefix}make_timestamp_ltz`], TIMESTAMP),
+  timestampMaker([`${prefix}make_timestamp_ntz`], TIMESTAMP_NTZ),
+]);
+
+const SECONDS = decimalType(18, 6);
+
+const intervalOf = (years = 0, months = 0, weeks = 0, days = 0, hours = 0, minutes = 0, micros = 0n) =>
+  checkedInterval(years * 12 + months, weeks * 7 + days, timeOf(hours, minutes, micros));
+
+const MAKE_INTERVAL = {
+  display: withDefaults(0, ...'000000', '0.000000'),
+  params: [...ints(6), SECONDS],
+  optional: 7,
+  returns: CALENDAR_INTERVAL,
+};
+
+export const makeInterval = defineScalar({
+  name: 'make_interval',
+  doc: 'An interval of years, months, weeks, days, hours, minutes and seconds, each 0 by default.',
+  ...MAKE_INTERVAL,
+  scalar: intervalOf,
+  examples: { 'make_interval(1, 2, 1, 1, 0, 90)': '1 years 2 months 8 days 1 hours 30 minutes' },
+});
+
+export const tryMakeInterval = defineScalar({
+  name: 'try_make_interval',
+  doc: 'Like `make_interval`, but NULL on overflow.',
+  ...MAKE_INTERVAL,
+  optional: 6,
+  scalar: orNull(intervalOf),
+  examples: { 'try_make_interval(2000000000)': 'NULL' },
+});
+
+const [checkedMonths, checkedDuration] = [rangeCheck(YEAR_MONTH), rangeCheck(DAY_TIME)];
+
+export const makeYmInterval = defineScalar({
+  name: 'make_ym_interval',
+  doc: 'An interval of years and months, each 0 by default.',
+  display: withDefaults(0, '0', '0'),
+  params: ints(2),
+  optional: 2,
+  returns: YEAR_MONTH,
+  nullable: 'withArguments',
+  scalar: (years = 0, months = 0) => checkedMonths(years * 12 + months),
+  examples: { 'make_ym_interval(1, 14)': "INTERVAL '2-2' YEAR TO MONTH" },
+});
+
+export const makeDtInterval = defineScalar({
+  name: 'make_dt_interval',
+  doc: 'An interval of days, hours, minutes and seconds, each 0 by default.',
+  display: withDefaults(0, '0', '0', '0', '0.000000'),
+  params: [...ints(3), SECONDS],
+  optional: 4,
+  returns: DAY_TIME,
+  nullable: 'withArguments',
+  scalar: (days = 0, hours = 0, minutes = 0, micros: bigint = 0n) =>
+    checkedDuration(BigInt(days) * MICROS_PER_DAY + timeOf(hours, minutes, micros)),
+  examples: { 'make_dt_interval(1, 25, 0, 0.5)': "INTERVAL '2 01:00:00.5' DAY TO SECOND" },
+});
