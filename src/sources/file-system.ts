@@ -78,3 +78,5 @@ export const unreadable = (path: string, error: unknown) =>
     : new SqlError('FAILED_READ_FILE.NO_HINT', `Cannot read ${path}: ${(error as Error).message}`, undefined, {
         cause: error,
       });
+
+export const isRemote = (path: string) => /^s3[an]?:\/\//i.test(path);

@@ -9,6 +9,8 @@ import type { FileFormat, ReadRequest } from './format.js';
 
 const LOADERS = new Map<string, () => Promise<{ format: FileFormat }>>([
   ['parquet', () => import('./parquet/format.js')],
+  ['csv', () => import('./csv/format.js')],
+  ['json', () => import('./json/format.js')],
 ]);
 
 export const isFormatName = (name: string) => LOADERS.has(name.toLowerCase());

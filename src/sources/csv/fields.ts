@@ -1,0 +1,71 @@
+// The common spellings of values, read from a field's bytes without making a string.
+import { isValidDate, toEpochDay } from '../../core/calendar.js';
+import type { Options } from '../../logical/syntax.js';
+import { textOption } from '../options.js';
+import { MAX_DOUBLE_DIGITS } from '../text/number-profile.js';
+import { type Records, startsWith } from './scanner.js';
+
+const [MINUS, POINT, ZERO] = [45, 46, 48];
+const DATE_LENGTH = 10;
+
+/** Reads numbers such as `-12.50`, of few enough digits to be exact. It keeps the parts of the last one. */
+export class ShortNumber {
+  /** A typed array, since a field would allocate for each value beyond 2^31. */
+  readonly unscaled = new Float64Array(1);
+  wholeDigits = 0;
+  scale = 0;
+  hasLeadingZero = false;
+
+  read(bytes: Uint8Array, start: number, end: number): boolean {
+    const first = bytes[start] === MINUS ? start + 1 : start;
+    let value = 0;
+    let point = end;
+    for (let at = first; at < end; at++) {
+      const digit = bytes[at] - ZERO;
+      if (digit >= 0 && digit <= 9) value = value * 10 + digit;
+      else if (digit === POINT - ZERO && point === end) point = at;
+      else return false;
+    }
+    this.wholeDigits = point - first;
+    this.scale = point === end ? 0 : end - point - 1;
+    this.hasLeadingZero = this.wholeDigits > 1 && bytes[first] === ZERO;
+    this.unscaled[0] = first === start ? value : -value;
+    return this.wholeDigits > 0 && point !== end - 1 && this.wholeDigits + this.scale <= MAX_DOUBLE_DIGITS;
+  }
+}
+
+/** Negative if a byte is not a digit. */
+function digitsAt(bytes: Uint8Array, start: number, count: number): number {
+  let value = 0;
+  for (let at = start; at < start + count; at++) {
+    const digit = bytes[at] - ZERO;
+    if (digit < 0 || digit > 9) return -1;
+    value = value * 10 + digit;
+  }
+  return value;
+}
+
+/** The day of `2025-03-04`. */
+export function readIsoDate(bytes: Uint8Array, start: number, end: number): number | undefined {
+  if (end - start !== DATE_LENGTH || bytes[start + 4] !== MINUS || bytes[start + 7] !== MINUS) return undefined;
+  const year = digitsAt(bytes, start, 4);
+  const month = digitsAt(bytes, start + 5, 2);
+  const day = digitsAt(bytes, start + 8, 2);
+  return year >= 0 && isValidDate(year, month, day) ? toEpochDay(year, month, day) : undefined;
+}
+
+/** As in Spark, `""` is empty text only when `nullValue` gives NULL another spelling. */
+export class NullTest {
+  readonly #marker: Uint8Array;
+
+  constructor(options: Options) {
+    this.#marker = new Uint8Array(Buffer.from(textOption(options, 'nullValue') ?? ''));
+  }
+
+  isNull(records: Records, field: number): boolean {
+    const start = records.starts[field];
+    const length = records.ends[field] - start;
+    if (length === 0) return this.#marker.length === 0 || !records.isQuoted(field);
+    return length === this.#marker.length && startsWith(records.bytes, start, this.#marker);
+  }
+}

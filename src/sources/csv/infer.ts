@@ -1,0 +1,82 @@
+// The columns of CSV files, with types that keep every value in them.
+import { SqlError } from '../../core/errors.js';
+import { field } from '../../core/types.js';
+import type { Options } from '../../logical/syntax.js';
+import type { FileVersion } from '../../logical/table.js';
+import type { Inferred } from '../format.js';
+import { detects, flagOption } from '../options.js';
+import { mapFiles, oncePerVersion } from '../per-file.js';
+import { ColumnProfile, DATE_READINGS, NUMBER_READINGS, READINGS } from '../text/column-profile.js';
+import type { Spelling } from '../text/spellings.js';
+import { NullTest, readIsoDate, ShortNumber } from './fields.js';
+import { layoutOf } from './layout.js';
+import { namedCount, type Rows, rowsOf } from './rows.js';
+
+const PATTERN_READINGS = READINGS.datePattern | READINGS.timestampPattern;
+const SEMICOLON = 59;
+/** `1.234` may be a whole number with its thousands grouped. */
+const GROUP_DIGITS = 3;
+
+function addColumn(profile: ColumnProfile, { records, rows }: Rows, position: number, nullTest: NullTest): void {
+  const { bytes, starts, ends, firstFields } = records;
+  const { point, comma } = profile.numbers;
+  const number = new ShortNumber();
+  for (let row = 0; row < rows.length && profile.readings !== 0; row++) {
+    const at = firstFields[rows[row]] + position;
+    if (at >= firstFields[rows[row] + 1] || nullTest.isNull(records, at)) continue;
+    // Once the first value has ruled out most readings, the usual spellings need no string.
+    const readings = profile.isEmpty || profile.readings & PATTERN_READINGS ? 0 : profile.readings;
+    if (readings & DATE_READINGS && readIsoDate(bytes, starts[at], ends[at]) !== undefined) continue;
+    const isShort = readings & NUMBER_READINGS && number.read(bytes, starts[at], ends[at]) && !number.hasLeadingZero;
+    if (!isShort || (number.scale === GROUP_DIGITS && readings & READINGS.comma)) {
+      profile.add(records.textOf(at));
+      continue;
+    }
+    point.addShort(number.wholeDigits, number.scale, number.unscaled[0]);
+    if (number.scale > 0) profile.readings &= ~READINGS.comma;
+    else comma.addShort(number.wholeDigits, 0, number.unscaled[0]);
+  }
+}
+
+const profilesOf = oncePerVersion(async (file, options: Options) => {
+  const layout = await layoutOf(file, options);
+  const profiles = layout.names.map(() => new ColumnProfile(options));
+  const infersTypes = flagOption(options, 'inferSchema') ?? detects(options);
+  const nullTest = new NullTest(options);
+  for await (const rows of infersTypes ? rowsOf(layout, { start: layout.start }, layout.names, options) : []) {
+    for (const [position, profile] of profiles.entries()) addColumn(profile, rows, position, nullTest);
+    if (profiles.every(({ readings }) => readings === 0)) break;
+  }
+  // A delimiter at the end of each line makes no column.
+  const minWidth = detects(options) && infersTypes ? namedCount(layout) : profiles.length;
+  const width = Math.max(minWidth, profiles.findLastIndex(({ isEmpty }) => !isEmpty) + 1);
+  return {
+    columns: layout.names.slice(0, width).map((name, i) => ({ name, profile: profiles[i] })),
+    hasSemicolons: layout.dialect.delimiter[0] === SEMICOLON,
+  };
+});
+
+export const inferredSpellings = (options: Options) => new Map<string, Spelling>(JSON.parse(options.spellings ?? '[]'));
+
+export async function inferSchema(files: readonly FileVersion[], options: Options): Promise<Inferred> {
+  const surveys = await mapFiles(files, (file) => profilesOf(file, options));
+  const merged = new Map<string, Readonly<{ name: string; profile: ColumnProfile }>>();
+  for (const { name, profile } of surveys.flatMap(({ columns }) => columns)) {
+    if (!merged.has(name.toLowerCase())) merged.set(name.toLowerCase(), { name, profile: new ColumnProfile(options) });
+    merged.get(name.toLowerCase())!.profile.merge(profile);
+  }
+  if (merged.size === 0)
+    throw new SqlError('UNABLE_TO_INFER_SCHEMA', `${files[0].path} is empty, so it has no columns.`);
+  const proofs = new Set([...merged.values()].map(({ profile }) => profile.proof));
+  const hasSemicolons = surveys.some((survey) => survey.hasSemicolons);
+  const verdicts = [...merged.values()].map(({ name, profile }) => ({
+    name,
+    ...profile.verdict(name, proofs, hasSemicolons),
+  }));
+  return {
+    columns: verdicts.map(({ name, type }) => field(name, type)),
+    options: {
+      spellings: JSON.stringify(verdicts.flatMap(({ name, spelling }) => (spelling ? [[name, spelling]] : []))),
+    },
+  };
+}

@@ -1,0 +1,67 @@
+// Writes CSV as RFC 4180 describes it, with doubled quotes, unless the options say otherwise.
+import { readerOf } from '../../columnar/values.js';
+import { type DataType, isNested, isText } from '../../core/types.js';
+import type { Value } from '../../core/values.js';
+import type { Options } from '../../logical/syntax.js';
+import type { FormatWriter } from '../format.js';
+import { flagOption, textOption } from '../options.js';
+import { textEncoder, textFormatter } from '../text/value-formatters.js';
+import { characterOption, delimiterOf } from './layout.js';
+import { NONE } from './scanner.js';
+
+/** Spreadsheets run a cell that starts like this, unless an apostrophe comes first. */
+const FORMULA = /^(\s*[-=+@\uff0d\uff1d\uff0b\uff20]|[\t\r\n])/;
+/** Besides line breaks: what a reader may trim, or take for another delimiter or a comment. */
+const NEEDS_QUOTES = /[\r\n\t;|]|^[ #\ufeff]| $/;
+
+function quotingOf(options: Options, delimiter: string): (text: string) => string {
+  const quoteCode = characterOption(options, 'quote', '"'.charCodeAt(0));
+  const escapeCode = characterOption(options, 'escape', quoteCode);
+  const quotesAll = flagOption(options, 'quoteAll');
+  const [quote, escaper] = [quoteCode, escapeCode === NONE ? quoteCode : escapeCode].map((code) =>
+    String.fromCharCode(code),
+  );
+  // With a delimiter of several characters, the end of a value may begin one.
+  const breaksField = (text: string) => (text + delimiter).indexOf(delimiter) < text.length;
+  return (text) => {
+    if (quoteCode === NONE) {
+      if (breaksField(text) || /[\r\n]/.test(text))
+        throw new Error('a value holds the delimiter or a line break, and `quote` is empty');
+      return text;
+    }
+    if (!quotesAll && text !== '' && !breaksField(text) && !text.includes(quote) && !NEEDS_QUOTES.test(text))
+      return text;
+    const escaped = escaper === quote ? text : text.split(escaper).join(escaper + escaper);
+    return quote + escaped.split(quote).join(escaper + quote) + quote;
+  };
+}
+
+export const writer: FormatWriter = {
+  canHold: (type) => !isNested(type) && type.kind !== 'calendarInterval' && type.kind !== 'binary',
+
+  createEncoder(schema, options) {
+    const delimiter = delimiterOf(options) ?? ',';
+    const quoted = quotingOf(options, delimiter);
+    const lineEnd = textOption(options, 'lineSep') ?? '\n';
+    const nullText = textOption(options, 'nullValue') ?? '';
+    const escapesFormulas = flagOption(options, 'escapeFormulas');
+    const textCell = (text: string) => quoted(escapesFormulas && FORMULA.test(text) ? `'${text}` : text);
+    const cellOf = (type: DataType) => {
+      const [format, finish] = [textFormatter(type, options), isText(type) ? textCell : quoted];
+      return (value: Value) => (value === null ? nullText : finish(format(value)));
+    };
+    const cells = schema.map(({ type }) => cellOf(type));
+    const blankLine = delimiter.repeat(schema.length - 1);
+    const header = flagOption(options, 'header')
+      ? schema.map(({ name }) => textCell(name)).join(delimiter) + lineEnd
+      : '';
+    return textEncoder(options, header, ({ rowCount, columns }) => {
+      const readers = columns.map((column, i) => readerOf(column, schema[i].type));
+      return Array.from({ length: rowCount }, (_, row) => {
+        const line = readers.map((read, i) => cells[i](read(row))).join(delimiter);
+        // Readers skip a blank row.
+        return (line === blankLine ? quoted('') + line : line) + lineEnd;
+      }).join('');
+    });
+  },
+};

@@ -1,0 +1,63 @@
+// Finds the narrowest numeric type that keeps every number of a column as it is written.
+import { BIGINT, type DataType, DOUBLE, decimalType, INT, MAX_PRECISION } from '../../core/types.js';
+
+/** Every decimal number of this many digits comes back from a DOUBLE unchanged. */
+export const MAX_DOUBLE_DIGITS = 15;
+/** No more digits than these are printed for a DOUBLE. */
+const MAX_PRINTED_DIGITS = 17;
+const MIN_NORMAL_DOUBLE = 2 ** -1022;
+
+export class NumberProfile {
+  wholeDigits = 0;
+  scale = 0;
+  /** Of the integers. */
+  bits = 32;
+  /** Some number has an exponent or is not finite. */
+  isScientific = false;
+  exceedsDouble = false;
+
+  /** For a number of at most MAX_DOUBLE_DIGITS digits. */
+  addShort(wholeDigits: number, scale: number, unscaled: number): void {
+    if (wholeDigits > this.wholeDigits) this.wholeDigits = wholeDigits;
+    if (scale > this.scale) this.scale = scale;
+    if (this.bits === 32 && (unscaled | 0) !== unscaled) this.bits = 64;
+  }
+
+  /** `text` has digits, and perhaps a minus, a point and an exponent. */
+  add(text: string): void {
+    const [, whole = '', fraction = '', exponent] = /^[-+]?(\d*)(?:\.(\d*))?(?:e([-+]?\d+))?$/i.exec(text) ?? [];
+    const value = Math.abs(Number(text));
+    if (exponent !== undefined || whole + fraction === '') this.isScientific = true;
+    if (whole + fraction === '') return;
+    const shift = Number(exponent ?? 0);
+    this.addShort(whole.length + shift, fraction.length - shift, Number(text));
+    if (text.length > MAX_DOUBLE_DIGITS && /^-?\d+$/.test(text) && BigInt.asIntN(64, BigInt(text)) !== BigInt(text))
+      this.bits = 128;
+    const digits = (whole + fraction).replace(/^0+|0+$/g, '');
+    const printed = (count?: number) => value.toExponential(count).replace(/\.|e.*/g, '');
+    // Numerical programs print more digits than a DOUBLE has, but always with an exponent.
+    const mayBePrinted = digits.length <= (exponent === undefined ? MAX_PRINTED_DIGITS : MAX_PRECISION);
+    const fits =
+      digits === '' ||
+      (Number.isFinite(value) &&
+        ((digits.length <= MAX_DOUBLE_DIGITS && value >= MIN_NORMAL_DOUBLE) ||
+          digits === printed() ||
+          (mayBePrinted && digits === printed(digits.length - 1))));
+    if (!fits) this.exceedsDouble = true;
+  }
+
+  merge(other: NumberProfile): void {
+    this.addShort(other.wholeDigits, other.scale, 0);
+    this.bits = Math.max(this.bits, other.bits);
+    this.isScientific ||= other.isScientific;
+    this.exceedsDouble ||= other.exceedsDouble;
+  }
+
+  /** Undefined when only text keeps the numbers. */
+  type(prefersDecimal: boolean): DataType | undefined {
+    const precision = Math.max(1, this.wholeDigits + this.scale);
+    const decimal = precision <= MAX_PRECISION && !this.isScientific ? decimalType(precision, this.scale) : undefined;
+    if (this.scale === 0 && !this.isScientific) return this.bits === 32 ? INT : this.bits === 64 ? BIGINT : decimal;
+    return this.exceedsDouble ? decimal : (prefersDecimal && decimal) || DOUBLE;
+  }
+}

@@ -1,0 +1,175 @@
+// A text file as a stream of UTF-8, whatever its compression and encoding. Offsets count the bytes of that stream.
+import { isUtf8 } from 'node:buffer';
+import { pipeline, Readable } from 'node:stream';
+import { setImmediate } from 'node:timers/promises';
+import { createGunzip } from 'node:zlib';
+import { getBOMEncoding, normalizeEncoding, TextDecoder } from '@exodus/bytes/encoding.js';
+import { SqlError } from '../../core/errors.js';
+import { bufferOf } from '../../core/value-text.js';
+import { plainBytes } from '../../core/zstd.js';
+import type { Options } from '../../logical/syntax.js';
+import type { FileVersion } from '../../logical/table.js';
+import { isRemote, readRange } from '../file-system.js';
+import { invalidOption, textOption } from '../options.js';
+
+/** The text begins at `start`, after any byte order mark. */
+export type TextSource = Readonly<{ file: FileVersion; isGzip: boolean; encoding: string; start: number }>;
+export type ByteRange = Readonly<{ start: number; end?: number }>;
+/** Begins with a record. Unless it `isLast`, it may end within one. */
+export type Window = Readonly<{ bytes: Uint8Array; offset: number; isLast: boolean }>;
+
+export const [TAB, LF, CR, SPACE] = [9, 10, 13, 32];
+
+const WINDOW_BYTES = 1 << 20;
+const REMOTE_READ_BYTES = 8 << 20;
+const MAX_RECORD_BYTES = 128 << 20;
+const SPLIT_BYTES = 16 << 20;
+const HEAD_BYTES = 4096;
+
+async function* rangeChunks(file: FileVersion, start: number, end: number): AsyncIterable<Uint8Array> {
+  const step = isRemote(file.path) ? REMOTE_READ_BYTES : WINDOW_BYTES;
+  for (let at = start; at < end; at += step) {
+    const bytes = await readRange(file, at, Math.min(step, end - at));
+    for (let i = 0; i < bytes.length; i += WINDOW_BYTES) yield bytes.subarray(i, i + WINDOW_BYTES);
+  }
+}
+
+function storedChunks(file: FileVersion, isGzip: boolean): AsyncIterable<Uint8Array> {
+  const chunks = rangeChunks(file, 0, file.byteCount);
+  if (!isGzip) return chunks;
+  // A failure reaches whoever iterates over the last stream.
+  return pipeline(Readable.from(chunks, { objectMode: false }), createGunzip({ chunkSize: WINDOW_BYTES }), () => {});
+}
+
+const notText = (place: string, encoding: string) =>
+  new SqlError(
+    'MALFORMED_CHARACTER_CODING',
+    `${place} is not valid ${encoding.toUpperCase()} text. Name the file's encoding with the option \`encoding\`, such as 'windows-1252'.`,
+  );
+
+async function* decodedChunks({ file, isGzip, encoding }: TextSource): AsyncIterable<Uint8Array> {
+  if (encoding === 'utf-8') return yield* storedChunks(file, isGzip);
+  const decoder = new TextDecoder(encoding, { fatal: true });
+  const decode = (chunk?: Uint8Array) => {
+    try {
+      return Buffer.from(decoder.decode(chunk, { stream: chunk !== undefined }));
+    } catch {
+      throw notText(file.path, encoding);
+    }
+  };
+  for await (const chunk of storedChunks(file, isGzip)) yield decode(chunk);
+  yield decode();
+}
+
+/** Whether reading can begin at any offset. */
+export const isSeekable = ({ isGzip, encoding }: TextSource) => !isGzip && encoding === 'utf-8';
+
+async function* chunksOf(source: TextSource, { start, end }: ByteRange): AsyncIterable<Uint8Array> {
+  if (isSeekable(source)) return yield* rangeChunks(source.file, start, end ?? source.file.byteCount);
+  let offset = 0;
+  for await (const chunk of decodedChunks(source)) {
+    yield chunk.subarray(Math.max(0, start - offset), end === undefined ? undefined : end - offset);
+    offset += chunk.length;
+    if (end !== undefined && offset >= end) return;
+  }
+}
+
+export async function openText(file: FileVersion, options: Options): Promise<TextSource> {
+  let head = await readRange(file, 0, Math.min(HEAD_BYTES, file.byteCount));
+  const isGzip = head[0] === 0x1f && head[1] === 0x8b;
+  if (isGzip) {
+    head = new Uint8Array(0);
+    for await (const chunk of storedChunks(file, true)) {
+      head = chunk.subarray(0, HEAD_BYTES);
+      break;
+    }
+  }
+  const label = textOption(options, 'encoding') ?? textOption(options, 'charset') ?? 'utf-8';
+  const marked = getBOMEncoding(head);
+  const encoding = marked ?? normalizeEncoding(label);
+  if (!encoding) throw invalidOption('encoding', label, "the name of an encoding, such as 'windows-1252'");
+  return { file, isGzip, encoding, start: marked === 'utf-8' ? 3 : 0 };
+}
+
+/** Reads the file again up to `offset`, so that reading records need not count lines. */
+export async function lineAt(source: TextSource, offset: number): Promise<number> {
+  let [line, previous] = [1, 0];
+  for await (const chunk of chunksOf(source, { start: 0, end: offset }))
+    for (let i = 0; i < chunk.length; previous = chunk[i++])
+      if (chunk[i] === CR || (chunk[i] === LF && previous !== CR)) line++;
+  return line;
+}
+
+async function invalidText(source: TextSource, { bytes, offset }: Window): Promise<SqlError> {
+  const replaced = Buffer.from(bufferOf(bytes).toString());
+  const line = await lineAt(source, offset + bytes.findIndex((byte, i) => byte !== replaced[i]));
+  return notText(`Line ${line} of ${source.file.path}`, source.encoding);
+}
+
+/** `scan` takes the whole records of a window and says where they end. The rest begins the next window. */
+export async function* scanWindows<T extends Readonly<{ byteCount: number }>>(
+  source: TextSource,
+  range: ByteRange,
+  scan: (window: Window) => T,
+): AsyncIterable<T> {
+  const chunks = chunksOf(source, range)[Symbol.asyncIterator]();
+  let [rest, offset, isLast] = [new Uint8Array(0) as Uint8Array, range.start, false];
+  try {
+    while (!isLast) {
+      if (rest.length > MAX_RECORD_BYTES)
+        throw new SqlError(
+          'LIMIT_EXCEEDED.RECORD',
+          `The record at line ${await lineAt(source, offset)} of ${source.file.path} is longer than ${MAX_RECORD_BYTES >> 20} MB. A quote or bracket may not be closed.`,
+        );
+      const parts = [rest];
+      // A long record doubles the window, so that it is not scanned once per chunk.
+      for (let added = 0; !isLast && (added <= rest.length || added < WINDOW_BYTES / 2); ) {
+        const { done, value } = await chunks.next();
+        if (done) isLast = true;
+        else added += parts[parts.push(value) - 1].length;
+      }
+      const window = { bytes: plainBytes(Buffer.concat(parts)), offset, isLast };
+      const scanned = scan(window);
+      if (!isUtf8(window.bytes.subarray(0, scanned.byteCount))) throw await invalidText(source, window);
+      yield scanned;
+      [rest, offset] = [window.bytes.subarray(scanned.byteCount), offset + scanned.byteCount];
+      if (!isLast) await setImmediate();
+    }
+  } finally {
+    await chunks.return?.();
+  }
+}
+
+/** The first bytes of the text, from which its layout is told. */
+export async function sampleOf(source: TextSource): Promise<Window> {
+  for await (const { window } of scanWindows(source, { start: source.start }, (first) => ({
+    window: first,
+    byteCount: 0,
+  }))) {
+    // UTF-16 without a byte order mark is valid UTF-8, with a zero in every other byte.
+    if (window.bytes.subarray(0, 2).includes(0)) throw notText(source.file.path, source.encoding);
+    return window;
+  }
+  return { bytes: new Uint8Array(0), offset: source.start, isLast: true };
+}
+
+/** Cuts between records. `endOfRecords` says where the last whole record of a window ends. */
+export async function splitRanges(
+  source: TextSource,
+  start: number,
+  endOfRecords: (bytes: Uint8Array) => number,
+): Promise<ByteRange[]> {
+  const starts = [start];
+  if (isSeekable(source) && source.file.byteCount > SPLIT_BYTES) {
+    const scan = ({ bytes, offset, isLast }: Window) => ({ offset, byteCount: isLast ? 0 : endOfRecords(bytes) });
+    for await (const { offset } of scanWindows(source, { start }, scan))
+      if (offset - starts.at(-1)! >= SPLIT_BYTES) starts.push(offset);
+  }
+  return starts.map((first, i) => ({ start: first, end: starts[i + 1] }));
+}
+
+const USUAL_GZIP_RATIO = 5;
+
+export function estimateRows({ file, isGzip }: TextSource, { start, end }: ByteRange, bytesPerRow: number): number {
+  return Math.max(1, Math.ceil(((end ?? file.byteCount * (isGzip ? USUAL_GZIP_RATIO : 1)) - start) / bytesPerRow));
+}
