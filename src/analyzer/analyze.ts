@@ -1,19 +1,25 @@
 // From an unresolved query to a typed plan. A pure function of the names that were loaded for it.
+
 import { randomBytes } from 'node:crypto';
 import { atSpan, SqlError } from '../core/errors.js';
 import { evaluateConstant } from '../logical/evaluate.js';
 import { filter, ONE_ROW, type Plan } from '../logical/plan.js';
-import type { CommonTable, Query, Term } from '../logical/syntax.js';
-import { type Context, type Relation, visibleColumns } from './context.js';
+import type { Query, Term } from '../logical/syntax.js';
+import { analyzeWith } from './common-tables.js';
+import type { Context, Relation } from './context.js';
 import { resolveCondition, resolveConstant } from './expressions.js';
+import { analyzeLateralView } from './generators.js';
 import { analyzeJoin } from './joins.js';
 import { analyzeTable, analyzeTableFunction, analyzeValues } from './leaves.js';
-import { castColumns, renamed } from './output.js';
-import { analyzeSelect, rejectAggregates, resolveSortKey } from './select.js';
-import { analyzeSetOperation } from './set-operations.js';
+import { aliased, castColumns } from './output.js';
+import { assigned, dropped, extended } from './pipes.js';
+import { analyzePivot, analyzeUnpivot } from './pivots.js';
+import { wanting } from './recursion.js';
+import { analyzeSelect, analyzeSort } from './select.js';
+import { combineRelations } from './set-operations.js';
 
 function rowCountOf(term: Term, clause: string, context: Context): number {
-  const expr = resolveConstant(term, context);
+  const expr = term.kind === 'Name' ? undefined : resolveConstant(term, context);
   const value = expr?.type.kind === 'int' ? (evaluateConstant(expr) as number | null) : undefined;
   if (typeof value === 'number' && value >= 0) return value;
   const problem = !expr
@@ -30,17 +36,6 @@ function rowCountOf(term: Term, clause: string, context: Context): number {
   );
 }
 
-function withCommonTables(tables: readonly CommonTable[], outer: Context): Context {
-  let context = outer;
-  for (const [i, table] of tables.entries()) {
-    const name = table.name.toLowerCase();
-    if (tables.findIndex((other) => other.name.toLowerCase() === name) < i)
-      throw new SqlError('DUPLICATED_CTE_NAMES', `WITH defines \`${table.name}\` twice.`, table.span);
-    context = { ...context, commonTables: new Map(context.commonTables).set(name, { table, context }) };
-  }
-  return context;
-}
-
 function analyzeNode(query: Query, context: Context): Relation {
   switch (query.kind) {
     case 'OneRow':
@@ -50,40 +45,47 @@ function analyzeNode(query: Query, context: Context): Relation {
     case 'Values':
       return analyzeValues(query.rows, context);
     case 'TableFunction':
-      return analyzeTableFunction(query.name, query.args, context);
+      return analyzeTableFunction(query, context);
     case 'Aliased':
-      return renamed(analyzeQuery(query.from, context), [query.name], query.columns);
+      return aliased(analyzeQuery(query.from, context), query);
     case 'Select':
-      return analyzeSelect(query, [], context);
+      return analyzeSelect(query, context);
     case 'Join':
       return analyzeJoin(query, context);
     case 'SetOperation':
-      return analyzeSetOperation(query, context);
+      return combineRelations(
+        query,
+        query.operands.map((operand) => analyzeQuery(operand, context)),
+        context,
+      );
     case 'With':
-      return analyzeQuery(query.body, withCommonTables(query.tables, context));
+      return analyzeWith(query, context);
+    case 'Pivot':
+      return analyzePivot(query, context);
+    case 'Unpivot':
+      return analyzeUnpivot(query, context);
+    case 'LateralView':
+      return analyzeLateralView(query, context);
+    case 'Extend':
+      return extended(analyzeQuery(query.from, context), query.items, context);
+    case 'Assign':
+      return query.items.reduce((input, item) => assigned(input, item, context), analyzeQuery(query.from, context));
+    case 'Drop':
+      return dropped(analyzeQuery(query.from, context), query.names);
     case 'Filter': {
       const { plan, columns } = analyzeQuery(query.from, context);
       return { plan: filter(plan, [resolveCondition(query.condition, { context, columns }, 'WHERE')]), columns };
     }
-    case 'Sort': {
-      if (query.from.kind === 'Select') return analyzeSelect(query.from, query.keys, context);
-      const { plan, columns } = analyzeQuery(query.from, context);
-      const keys = query.keys.map((item) => resolveSortKey(item, visibleColumns({ columns }), { context, columns }));
-      for (const [i, { expr }] of keys.entries()) rejectAggregates(expr, query.keys[i].term);
-      return { plan: { kind: 'Sort', inputs: [plan], keys }, columns };
-    }
+    case 'Sort':
+      return analyzeSort(query, context);
     case 'Limit': {
       const { plan, columns } = analyzeQuery(query.from, context);
       const limit = query.limit ? rowCountOf(query.limit, 'LIMIT', context) : Number.POSITIVE_INFINITY;
-      return {
-        plan: {
-          kind: 'Limit',
-          inputs: [plan],
-          limit,
-          offset: query.offset ? rowCountOf(query.offset, 'OFFSET', context) : 0,
-        },
-        columns,
-      };
+      const offset = query.offset ? rowCountOf(query.offset, 'OFFSET', context) : 0;
+      if (query.limit && limit + offset >= 2 ** 31)
+        throw new SqlError('SUM_OF_LIMIT_AND_OFFSET_EXCEEDS_MAX_INT', 'LIMIT and OFFSET together must fit an INT.');
+      const input = query.limit === undefined ? plan : wanting(plan, limit + offset);
+      return { plan: query.limit || offset > 0 ? { kind: 'Limit', inputs: [input], limit, offset } : input, columns };
     }
   }
 }
@@ -99,7 +101,7 @@ export function rootContext(inputs: Inputs): Context {
     if (!seeds.has(call)) seeds.set(call, randomBytes(8).readBigInt64LE());
     return seeds.get(call)!;
   };
-  return { ...inputs, seedFor, commonTables: new Map(), analyzeQuery };
+  return { ...inputs, seedFor, commonTables: new Map(), recursionDepth: 0, analyzeQuery };
 }
 
 /** The plan's output is the query's columns, with their names. */

@@ -1,8 +1,10 @@
 // What the analyzer works in: the names that were loaded for a statement, and the scopes that it is inside.
+
 import type { Settings } from '../core/settings.js';
+import type { Texts } from '../logical/column-names.js';
 import type { Column, Expr, Literal } from '../logical/expression.js';
 import type { Origin, Plan } from '../logical/plan.js';
-import type { CommonTable, QualifiedName, Query, TableQuery, Term } from '../logical/syntax.js';
+import type { NamedWindow, QualifiedName, Query, TableQuery, Term } from '../logical/syntax.js';
 import type { FileTable } from '../logical/table.js';
 
 /** What a table name stands for. */
@@ -24,7 +26,17 @@ export type ScopeColumn = Readonly<{ name: string; qualifier: QualifiedName; col
 export type Relation = Readonly<{ plan: Plan; columns: readonly ScopeColumn[] }>;
 
 /** The query around a subquery, and the arguments that the subquery has taken from it so far. */
-export type Correlation = Readonly<{ resolve(parts: QualifiedName): Expr | undefined; args: Expr[] }>;
+export type Correlation = Readonly<{
+  resolve(parts: QualifiedName): Expr | undefined;
+  columns: readonly ScopeColumn[];
+  args: Expr[];
+  /** The name of each outer column, as often as it is used. */
+  usedNames: string[];
+  parent?: Correlation;
+}>;
+
+/** Analyzes a common table for a place that refers to it. */
+export type CommonTableSource = (user: Context) => Relation;
 
 export type Context = Readonly<{
   names: Names;
@@ -34,8 +46,10 @@ export type Context = Readonly<{
   startTime: bigint;
   /** The seed for a call that names none. It is the same each time one call is analyzed, as in a CTE used twice. */
   seedFor(call: object): bigint;
-  /** By lower-case name, each with the context of its definition. */
-  commonTables: ReadonlyMap<string, Readonly<{ table: CommonTable; context: Context }>>;
+  /** By lower-case name. */
+  commonTables: ReadonlyMap<string, CommonTableSource>;
+  /** How many recursive CTEs are being defined around here. */
+  recursionDepth: number;
   outer?: Correlation;
   /** Passed in, since expressions and queries contain each other. */
   analyzeQuery(query: Query, context: Context): Relation;
@@ -52,6 +66,11 @@ export type Scope = Readonly<{
   columns: readonly ScopeColumn[];
   /** Replaces the search of `columns` outside aggregate functions, for clauses that also see aliases. */
   find?(parts: QualifiedName): Expr | undefined;
+  /** Asked for names that no column has, before the query around a subquery is. */
+  fallback?(parts: QualifiedName): Expr | undefined;
+  windows?: readonly NamedWindow[];
+  /** Collects what the names of the select list need. */
+  texts?: Texts;
   /** The parameters of the enclosing lambdas, outermost first. */
   variables?: readonly Readonly<{ name: string; expr: Expr }>[];
 }>;

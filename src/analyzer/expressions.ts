@@ -1,44 +1,36 @@
 // Resolves the names and types of an expression.
+
 import { atSpan, SqlError } from '../core/errors.js';
 import { timeZone } from '../core/time-zone.js';
 import { BOOLEAN, STRING, typeSql, VOID } from '../core/types.js';
 import { converterOf } from '../functions/cast/converters.js';
+import { findFunction } from '../functions/registry.js';
 import { builderFor, castCall } from '../logical/build.js';
-import { expressionKey } from '../logical/canonical.js';
-import { ownName } from '../logical/column-names.js';
-import { constantValue, isFoldable } from '../logical/evaluate.js';
+import { ownName, subqueryText, textOf } from '../logical/column-names.js';
+import { constantValue, evaluateConstant, isFoldable } from '../logical/evaluate.js';
 import { contains, type Expr, literal } from '../logical/expression.js';
-import type { QualifiedName, SubqueryTerm, Term } from '../logical/syntax.js';
+import { isDeterministic } from '../logical/properties.js';
+import type { FunctionTerm, SubqueryTerm, Term } from '../logical/syntax.js';
+import { parseName } from '../parser/parse.js';
 import { resolveCall } from './calls.js';
 import type { Scope } from './context.js';
-import { type Context, sameName, visibleColumns, zoneOf } from './context.js';
+import { type Context, type Resolver, visibleColumns, zoneOf } from './context.js';
+import { analyzeCorrelated, liftOuterAggregates } from './correlation.js';
+import { rejectGroupingCalls } from './grouping.js';
+import { findLocal, resolveName } from './names.js';
 import { castColumns } from './output.js';
-import { expandStar, fieldOf, findColumn, unresolvedColumn } from './scope.js';
+import { expandStar, fieldOf } from './scope.js';
+import { resolveWindow } from './windows.js';
 
-function resolveName(parts: QualifiedName, scope: Scope): Expr | undefined {
-  const variable = scope.variables?.findLast(({ name }) => sameName(name, parts[0]));
-  if (variable) return parts.slice(1).reduce(fieldOf, variable.expr);
-  const local = scope.find ? scope.find(parts) : findColumn(scope.columns, parts);
-  const { outer } = scope.context;
-  const argument = local ? undefined : outer?.resolve(parts);
-  if (!outer || !argument) return local;
-  const known = outer.args.findIndex((other) => expressionKey(other) === expressionKey(argument));
-  return {
-    kind: 'Outer',
-    index: known < 0 ? outer.args.push(argument) - 1 : known,
-    type: argument.type,
-    nullable: argument.nullable,
-    inputs: [],
-  };
-}
-
-function resolveSubquery({ mode, query, tested: testedTerms, span }: SubqueryTerm, scope: Scope): Expr {
+function resolveSubquery(term: SubqueryTerm, scope: Scope): Expr {
+  const { mode, query, tested: testedTerms, span } = term;
   const { context } = scope;
-  const args: Expr[] = [];
-  const relation = context.analyzeQuery(query, {
-    ...context,
-    outer: { args, resolve: (parts) => resolveName(parts, scope) },
-  });
+  const relation = analyzeCorrelated(query, scope, (parts) => findLocal(parts, scope));
+  const { args, usedNames } = relation;
+  scope.texts?.set(
+    term,
+    subqueryText(term, usedNames, (tested) => textOf(tested, scope.texts)),
+  );
   const types = visibleColumns(relation).map(({ column }) => column.type);
   const subquery = {
     kind: 'Subquery',
@@ -63,7 +55,9 @@ function resolveSubquery({ mode, query, tested: testedTerms, span }: SubqueryTer
     );
   }
   const { call } = builderFor(zoneOf(context), span);
-  const tested = testedTerms.map((term, i) => call('in', resolveTerm(term, scope), literal(null, types[i])).inputs[0]);
+  const tested = testedTerms.map(
+    (value, i) => call('in', resolveTerm(value, scope), literal(null, types[i])).inputs[0],
+  );
   return {
     ...subquery,
     plan: castColumns(
@@ -73,6 +67,34 @@ function resolveSubquery({ mode, query, tested: testedTerms, span }: SubqueryTer
     ),
     inputs: [...tested, ...args],
   };
+}
+
+/** IDENTIFIER() of a parameter or another constant. The parser has replaced those of plain text. */
+function resolveIdentifier({ args, span }: FunctionTerm, scope: Scope): Expr {
+  const expr = args.length === 1 ? resolveConstant(args[0], scope.context) : undefined;
+  const text = expr && evaluateConstant(expr);
+  if (typeof text !== 'string')
+    throw new SqlError('NOT_A_CONSTANT_STRING.NOT_CONSTANT', 'IDENTIFIER takes a constant string.');
+  return resolveTerm({ kind: 'Name', parts: parseName(text), span }, scope);
+}
+
+function resolveFunction(term: FunctionTerm, scope: Scope): Expr {
+  if (term.name === 'identifier') return resolveIdentifier(term, scope);
+  const definition = findFunction(term.name);
+  if (definition?.kind === 'window')
+    throw new SqlError('WINDOW_FUNCTION_WITHOUT_OVER_CLAUSE', `\`${term.name}\` needs an OVER clause.`);
+  const call = resolveCall(term, scope, RESOLVER);
+  if (definition?.kind === 'macro' && definition.generates)
+    throw new SqlError(
+      'UNSUPPORTED_GENERATOR.NESTED_IN_EXPRESSIONS',
+      `\`${term.name}\` gives rows, so it must stand alone in a select list, or in FROM.`,
+    );
+  if (call.kind === 'Aggregate' && contains(call, 'Window'))
+    throw new SqlError(
+      '_LEGACY_ERROR_TEMP_1033',
+      'A window function cannot be inside an aggregate function. Compute it in a subquery.',
+    );
+  return liftOuterAggregates(call, scope.context.outer);
 }
 
 function resolveNode(term: Term, scope: Scope): Expr {
@@ -102,13 +124,14 @@ function resolveNode(term: Term, scope: Scope): Expr {
         );
       return value;
     }
-    case 'Name': {
-      const found = resolveName(term.parts, scope);
-      if (!found) throw unresolvedColumn(term.parts, scope.columns);
-      return found;
-    }
+    case 'Name':
+      return resolveName(term, scope, resolveTerm);
     case 'Function':
-      return resolveCall(term, scope, { resolveTerm, resolveCondition });
+      return resolveFunction(term, scope);
+    case 'Window':
+      return resolveWindow(term, scope, RESOLVER);
+    case 'MultiAlias':
+      throw new SqlError('MULTI_ALIAS_WITHOUT_GENERATOR', 'Only a generator can be given a list of names.');
     case 'Cast':
       return castCall(resolve(term.term), term.type, term.orNull, zone, term.span);
     case 'Case':
@@ -158,6 +181,28 @@ export function resolveCondition(term: Term, scope: Scope, clause: 'WHERE' | 'ON
       term.span,
     );
   }
+  if (contains(condition, 'Window')) {
+    const conditions = {
+      FILTER: 'INVALID_AGGREGATE_FILTER.CONTAINS_WINDOW_FUNCTION',
+      ON: 'UNSUPPORTED_EXPR_FOR_OPERATOR',
+      WHERE: '_LEGACY_ERROR_TEMP_1034',
+      HAVING: '_LEGACY_ERROR_TEMP_1034',
+    } as const;
+    throw new SqlError(
+      conditions[clause],
+      `${clause} cannot hold a window function. Compute it in a subquery.`,
+      term.span,
+    );
+  }
+  if (clause === 'FILTER' && (contains(condition, 'Aggregate') || !isDeterministic(condition))) {
+    const problem = isDeterministic(condition) ? 'CONTAINS_AGGREGATE' : 'NON_DETERMINISTIC';
+    throw new SqlError(
+      `INVALID_AGGREGATE_FILTER.${problem}`,
+      'FILTER must be deterministic and hold no aggregate function.',
+      term.span,
+    );
+  }
+  if (clause === 'WHERE' || clause === 'ON') rejectGroupingCalls(condition);
   if ((clause === 'WHERE' || clause === 'ON') && contains(condition, 'Aggregate')) {
     throw new SqlError(
       clause === 'ON' ? 'UNSUPPORTED_EXPR_FOR_OPERATOR' : 'INVALID_WHERE_CONDITION',
@@ -167,6 +212,8 @@ export function resolveCondition(term: Term, scope: Scope, clause: 'WHERE' | 'ON
   }
   return condition;
 }
+
+export const RESOLVER: Resolver = { resolveTerm, resolveCondition };
 
 /** An expression that reads no column; undefined if it is not foldable. */
 export function resolveConstant(term: Term, context: Context): Expr | undefined {

@@ -1,4 +1,5 @@
 // Joins with ON, USING and NATURAL.
+
 import { SqlError } from '../core/errors.js';
 import { didYouMean } from '../core/suggest.js';
 import { builderFor } from '../logical/build.js';
@@ -7,6 +8,7 @@ import { join, outputOf, padsLeft, padsRight, project } from '../logical/plan.js
 import type { JoinQuery } from '../logical/syntax.js';
 import { type Context, type Relation, type ScopeColumn, sameName, scopeOf, visibleColumns, zoneOf } from './context.js';
 import { resolveCondition } from './expressions.js';
+import { analyzeLateralJoin } from './lateral-joins.js';
 
 const padded = (columns: readonly ScopeColumn[], isPadded: boolean) =>
   isPadded ? columns.map((entry) => ({ ...entry, column: asNullable(entry.column) })) : columns;
@@ -34,6 +36,7 @@ function sharedNames(left: Relation, right: Relation): string[] {
 }
 
 export function analyzeJoin(query: JoinQuery, context: Context): Relation {
+  if (query.lateral) return analyzeLateralJoin(query, context);
   const { joinKind } = query;
   const [left, right] = [context.analyzeQuery(query.left, context), context.analyzeQuery(query.right, context)];
   const leftColumns = padded(left.columns, padsLeft(joinKind));

@@ -1,16 +1,19 @@
 // Relations without an input: tables, views, inline tables and table functions.
+
 import { SqlError } from '../core/errors.js';
+import { someNode } from '../core/tree.js';
 import { BIGINT, field, typeSql } from '../core/types.js';
-import { commonType } from '../functions/coercion.js';
+import { canPassAs, commonType } from '../functions/coercion.js';
 import { wrongArgumentCount } from '../functions/overloads.js';
 import { builderFor } from '../logical/build.js';
 import { ownName } from '../logical/column-names.js';
 import { evaluateConstant } from '../logical/evaluate.js';
-import { newColumn } from '../logical/expression.js';
-import { outputOf, type Plan } from '../logical/plan.js';
-import type { TableQuery, Term } from '../logical/syntax.js';
+import { named, newColumn } from '../logical/expression.js';
+import { ONE_ROW, outputOf, type Plan, project } from '../logical/plan.js';
+import type { TableFunctionQuery, TableQuery, Term } from '../logical/syntax.js';
 import { type Context, type Relation, type Resolved, scopeOf, zoneOf } from './context.js';
 import { resolveConstant } from './expressions.js';
+import { asCall, generated, isGeneratorName, resolveGenerator } from './generators.js';
 import { castColumns, renamed } from './output.js';
 
 function expand(resolved: Resolved, context: Context): Plan {
@@ -43,10 +46,7 @@ function expand(resolved: Resolved, context: Context): Plan {
 
 export function analyzeTable(query: TableQuery, context: Context): Relation {
   const common = query.name.length === 1 ? context.commonTables.get(query.name[0].toLowerCase()) : undefined;
-  if (common) {
-    const { name, columns, query: definition, span } = common.table;
-    return renamed(context.analyzeQuery(definition, common.context), [name], columns, span);
-  }
+  if (common) return common(context);
   const resolved = context.names(query);
   const plan: Plan = {
     kind: 'View',
@@ -95,19 +95,40 @@ export function analyzeValues(rows: readonly Term[], context: Context): Relation
     );
   });
   const { cast } = builderFor(zoneOf(context));
+  // Evaluating the clock here would hide it from the cache.
+  if (
+    cells.some((row) =>
+      row.some((cell) => someNode(cell, (node) => node.kind === 'Literal' && node.isVolatile === true)),
+    )
+  ) {
+    const inputs = cells.map((row) =>
+      project(
+        ONE_ROW,
+        row.map((cell, i) => named(cast(cell, output[i].type), output[i].name)),
+      ),
+    );
+    return { plan: { kind: 'Union', inputs, output }, columns: scopeOf(output) };
+  }
   const values = cells.map((row) => row.map((cell, i) => evaluateConstant(cast(cell, output[i].type))));
   return { plan: { kind: 'Values', inputs: [], output, rows: values }, columns: scopeOf(output) };
 }
 
-export function analyzeTableFunction(name: string, args: readonly Term[], context: Context): Relation {
+export function analyzeTableFunction(query: TableFunctionQuery, context: Context): Relation {
+  const { name, args } = query;
+  if (isGeneratorName(name)) {
+    const generator = resolveGenerator(asCall(query), { context, columns: [] });
+    return { plan: generated(ONE_ROW, generator), columns: scopeOf(generator.columns) };
+  }
   if (name.toLowerCase() !== 'range')
     throw new SqlError('UNRESOLVABLE_TABLE_VALUED_FUNCTION', `There is no table function \`${name}\`.`);
   if (args.length < 1 || args.length > 4) throw wrongArgumentCount('range', [1, 4], args.length);
   const values = args.map((term) => {
     const expr = resolveConstant(term, context);
-    const value = expr && evaluateConstant(builderFor(zoneOf(context), term.span).cast(expr, BIGINT));
+    if (!expr) throw new SqlError('NON_FOLDABLE_ARGUMENT', 'The arguments of `range` must be constants.', term.span);
+    const value =
+      canPassAs(expr.type, BIGINT) && evaluateConstant(builderFor(zoneOf(context), term.span).cast(expr, BIGINT));
     if (typeof value !== 'bigint')
-      throw new SqlError('UNEXPECTED_INPUT_TYPE', 'The arguments of `range` must be constant integers.', term.span);
+      throw new SqlError('UNEXPECTED_INPUT_TYPE', 'The arguments of `range` must be integers.', term.span);
     return value;
   });
   const [start, end, step = 1n, partitions] = values.length === 1 ? [0n, values[0]] : values;

@@ -4,7 +4,7 @@ import type { DataType } from '../core/types.js';
 import { builderFor } from '../logical/build.js';
 import { type Expr, isPassed, type Named, named, passed } from '../logical/expression.js';
 import { keepColumns, type Plan, project } from '../logical/plan.js';
-import type { QualifiedName } from '../logical/syntax.js';
+import type { QualifiedName, Query } from '../logical/syntax.js';
 import { type Context, type Relation, visibleColumns, zoneOf } from './context.js';
 
 /** Columns keep their id where they can, but no id appears twice. */
@@ -49,4 +49,24 @@ export function renamed(
     plan: relation.plan,
     columns: columns.map(({ name, column }, i) => ({ name: names?.[i] ?? name, qualifier, column })),
   };
+}
+
+export function aliased(
+  relation: Relation,
+  { from, name, columns, span }: Extract<Query, { kind: 'Aliased' }>,
+): Relation {
+  const { length } = visibleColumns(relation);
+  if (from.kind === 'TableFunction' && columns && columns.length !== length)
+    throw new SqlError(
+      'NUM_TABLE_VALUE_ALIASES_MISMATCH',
+      `\`${from.name}\` gives ${length} columns, but has ${columns.length} names.`,
+      span,
+    );
+  if (from.kind === 'Values' && columns && columns.length !== length)
+    throw new SqlError(
+      'INVALID_INLINE_TABLE.NUM_COLUMNS_MISMATCH',
+      `The rows have ${length} values, but there are ${columns.length} names.`,
+      span,
+    );
+  return renamed(relation, [name], columns, span);
 }

@@ -1,11 +1,12 @@
 // Finding columns and their fields by name.
-import { SqlError } from '../core/errors.js';
+import { atSpan, SqlError } from '../core/errors.js';
 import { didYouMean } from '../core/suggest.js';
-import { type Field, INT, quoteIdentifier, STRING, typeSql } from '../core/types.js';
-import { call } from '../logical/build.js';
+import { type Field, INT, quoteIdentifier, STRING, type StructType, typeSql } from '../core/types.js';
+import { apply, call } from '../logical/build.js';
 import { type Expr, literal } from '../logical/expression.js';
 import type { QualifiedName, StarTerm } from '../logical/syntax.js';
-import { type ScopeColumn, sameName } from './context.js';
+import { type Correlation, type ScopeColumn, sameName } from './context.js';
+import { asArgument } from './correlation.js';
 
 export const quotedName = (parts: QualifiedName) => parts.map(quoteIdentifier).join('.');
 
@@ -74,18 +75,74 @@ export function unresolvedColumn(
 
 export type Item = Readonly<{ name: string; expr: Expr; qualifier: QualifiedName }>;
 
-export function expandStar({ qualifier, span }: StarTerm, columns: readonly ScopeColumn[]): Item[] {
+function starItems({ qualifier, span }: StarTerm, columns: readonly ScopeColumn[]): Item[] | undefined {
   const matching = columns.filter((candidate) =>
     qualifier.length === 0 ? !candidate.hidden : endsWith(candidate.qualifier, qualifier),
   );
-  if (matching.length > 0 || qualifier.length === 0)
-    return matching.map((found) => ({ name: found.name, expr: found.column, qualifier: found.qualifier }));
+  if (matching.length > 0 || qualifier.length === 0) {
+    // The keys of a USING join come first, also those that it hides.
+    const ordered = [...matching.filter(({ hidden }) => hidden), ...matching.filter(({ hidden }) => !hidden)];
+    return ordered.map((found) => ({ name: found.name, expr: found.column, qualifier: found.qualifier }));
+  }
   const struct = findColumn(columns, qualifier);
-  if (struct?.type.kind !== 'struct')
-    throw new SqlError('CANNOT_RESOLVE_STAR_EXPAND', `${quotedName(qualifier)} is neither a table nor a struct.`, span);
-  return struct.type.fields.map(({ name }, i) => ({
+  if (struct && struct.type.kind !== 'struct')
+    throw new SqlError('_LEGACY_ERROR_TEMP_1050', `${quotedName(qualifier)} is not a struct.`, span);
+  return struct && fieldItems(struct);
+}
+
+const fieldItems = (struct: Expr): Item[] =>
+  (struct.type as StructType).fields.map(({ name }, i) => ({
     name,
     expr: call('$field', struct, literal(i, INT)),
     qualifier: [],
   }));
+
+/** Drops the items that `paths` name, and rebuilds the structs whose fields they name. */
+function withoutPaths(items: readonly Item[], paths: readonly QualifiedName[]): Item[] {
+  const targets = paths.map((path) => {
+    for (let length = path.length - 1; length >= 0; length--) {
+      const found = items.filter(
+        ({ name, qualifier }) => sameName(name, path[length]) && endsWith(qualifier, path.slice(0, length)),
+      );
+      if (found.length > 1)
+        throw new SqlError('AMBIGUOUS_REFERENCE', `More than one column is called ${quotedName(path)}.`);
+      if (found.length === 0) continue;
+      const fields = path.slice(length + 1);
+      fields.reduce(fieldOf, found[0].expr);
+      return { item: found[0], fields };
+    }
+    throw unresolvedColumn(path, items);
+  });
+  return items.flatMap((item) => {
+    const inside = targets.filter((target) => target.item === item).map(({ fields }) => fields);
+    if (inside.length === 0) return item;
+    if (inside.some((fields) => fields.length === 0)) {
+      if (inside.length === 1) return [];
+      throw new SqlError('EXCEPT_OVERLAPPING_COLUMNS', `\`${item.name}\` is left out more than once.`);
+    }
+    if (item.expr.type.kind !== 'struct')
+      throw new SqlError('EXCEPT_NESTED_COLUMN_INVALID_TYPE', `\`${item.name}\` is not a struct.`);
+    const kept = withoutPaths(fieldItems(item.expr), inside);
+    return {
+      ...item,
+      expr: apply(
+        'named_struct',
+        kept.flatMap(({ name, expr }) => [literal(name, STRING), expr]),
+      ),
+    };
+  });
+}
+
+/** `t.*` may also name a table of the query around a subquery. */
+export function expandStar(star: StarTerm, columns: readonly ScopeColumn[], outer?: Correlation): Item[] {
+  const items =
+    starItems(star, columns) ??
+    (outer && starItems(star, outer.columns)?.map((item) => ({ ...item, expr: asArgument(outer, item.expr) })));
+  if (!items)
+    throw new SqlError(
+      'CANNOT_RESOLVE_STAR_EXPAND',
+      `${quotedName(star.qualifier)} is neither a table nor a struct.`,
+      star.span,
+    );
+  return star.except ? atSpan(star.span, () => withoutPaths(items, star.except!)) : items;
 }

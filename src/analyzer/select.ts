@@ -1,79 +1,59 @@
 // A query block: the select list with its GROUP BY, HAVING, DISTINCT and ORDER BY.
 import { type Span, SqlError } from '../core/errors.js';
 import { replaceNodes } from '../core/tree.js';
-import { isOrderable, typeSql } from '../core/types.js';
 import { expressionKey } from '../logical/canonical.js';
-import { columnNameOf } from '../logical/column-names.js';
 import { columnsIn, contains, type Expr, idsOf, type Named, passed, type SortKey } from '../logical/expression.js';
-import { distinct, filter, keepColumns, type Plan, project } from '../logical/plan.js';
-import type { QualifiedName, SelectQuery, SortItem, Term } from '../logical/syntax.js';
-import type { Scope } from './context.js';
-import { type Context, type Relation, type ScopeColumn, sameName } from './context.js';
+import { distinct, filter, keepColumns, outputOf, type Plan, project } from '../logical/plan.js';
+import type { QualifiedName, SelectQuery, SortQuery, Term } from '../logical/syntax.js';
+import { extractWindows } from '../logical/windows.js';
+import { type Context, type Relation, type Scope, type ScopeColumn, visibleColumns } from './context.js';
 import { resolveCondition, resolveTerm } from './expressions.js';
-import { Grouping } from './grouping.js';
+import { byOrdinal, findItem, isAll, resolveGroups } from './group-by.js';
+import { type Complaint, Grouping, rejectGroupingCalls } from './grouping.js';
 import { namedItems } from './output.js';
-import { expandStar, fieldOf, findColumn, type Item, unresolvedColumn } from './scope.js';
+import { checkPipedSelect, withGroupsSelected } from './pipes.js';
+import { findColumn, unresolvedColumn } from './scope.js';
+import { SelectList } from './select-list.js';
+import { sortKeyOf } from './windows.js';
 
-type SelectItem = Item & Readonly<{ span?: Span }>;
+type Ordering = Pick<SortQuery, 'keys' | 'distributeBy'>;
 
-function resolveItems(terms: readonly Term[], scope: Scope): SelectItem[] {
-  return terms.flatMap((term): SelectItem[] => {
-    if (term.kind === 'Star') return expandStar(term, scope.columns).map((item) => ({ ...item, span: term.span }));
-    const expr = resolveTerm(term, scope);
-    const source =
-      term.kind === 'Name' && expr.kind === 'Column'
-        ? scope.columns.find(({ column }) => column.id === expr.id)
-        : undefined;
-    return [{ name: columnNameOf(term), expr, qualifier: source?.qualifier ?? [], span: term.span }];
-  });
-}
-
-function findItem(items: readonly Item[], [name, ...fields]: QualifiedName): Expr | undefined {
-  const found = items.filter((item) => sameName(item.name, name));
-  if (new Set(found.map(({ expr }) => expressionKey(expr))).size > 1)
-    throw new SqlError('AMBIGUOUS_REFERENCE', `More than one selected column is called \`${name}\`.`);
-  return found.length === 0 ? undefined : fields.reduce(fieldOf, found[0].expr);
-}
-
-function byOrdinal<T>(term: Term, items: readonly T[], clause: 'GROUP' | 'ORDER'): T | undefined {
-  if (term.kind !== 'Literal' || term.type.kind !== 'int') return undefined;
-  const item = items[(term.value as number) - 1];
-  if (!item)
-    throw new SqlError(
-      `${clause}_BY_POS_OUT_OF_RANGE`,
-      `${clause} BY ${term.value} is outside the select list, which has ${items.length} columns.`,
-      term.span,
-    );
-  return item;
-}
-
-function resolveGroup(term: Term, items: readonly Item[], scope: Scope): Expr {
-  const positional = byOrdinal(term, items, 'GROUP')?.expr;
-  const expr =
-    positional ??
-    resolveTerm(term, { ...scope, find: (parts) => findColumn(scope.columns, parts) ?? findItem(items, parts) });
-  if (contains(expr, 'Aggregate'))
-    throw new SqlError(
-      positional ? 'GROUP_BY_POS_AGGREGATE' : 'GROUP_BY_AGGREGATE',
-      'GROUP BY cannot hold an aggregate function.',
-      term.span,
-    );
-  return expr;
-}
-
-export function resolveSortKey(
-  { term, ascending, nullsFirst }: SortItem,
+function resolveSortKeys(
+  { keys, distributeBy = [] }: Ordering,
   output: readonly ScopeColumn[],
   scope: Scope,
-): SortKey {
-  const expr = byOrdinal(term, output, 'ORDER')?.column ?? resolveTerm(term, scope);
-  if (!isOrderable(expr.type))
-    throw new SqlError(
-      'DATATYPE_MISMATCH.INVALID_ORDERING_TYPE',
-      `Values of type ${typeSql(expr.type)} cannot be sorted.`,
-      term.span,
-    );
-  return { expr, ascending, nullsFirst: nullsFirst ?? ascending };
+): SortKey[] {
+  for (const term of distributeBy) resolveTerm(term, scope);
+  if (
+    isAll(
+      keys.map(({ term }) => term),
+      { columns: output },
+    ) &&
+    !findColumn(scope.columns, ['all'])
+  )
+    return output.map(({ column }) => sortKeyOf(column, keys[0]));
+  return keys.map((item) =>
+    sortKeyOf(byOrdinal(item.term, output, 'ORDER')?.column ?? resolveTerm(item.term, scope), item),
+  );
+}
+
+function ungrouped(expr: Expr, span?: Span): Expr {
+  rejectGroupingCalls(expr);
+  if (!contains(expr, 'Aggregate')) return expr;
+  throw new SqlError(
+    'UNSUPPORTED_EXPR_FOR_OPERATOR',
+    'ORDER BY can hold an aggregate function only in a query that aggregates.',
+    span,
+  );
+}
+
+function sorted(input: Plan, keys: readonly SortKey[]): Plan {
+  if (keys.length === 0) return input;
+  const [plan, exprs] = extractWindows(
+    input,
+    keys.map(({ expr }) => expr),
+  );
+  return { kind: 'Sort', inputs: [plan], keys: keys.map((key, i) => ({ ...key, expr: exprs[i] })) };
 }
 
 /** Sorting may read columns that the select list leaves out, unless DISTINCT has merged their rows. */
@@ -85,7 +65,9 @@ function finishBlock(
   isDistinct: boolean,
 ): Plan {
   const output = items.map(({ column }) => column);
-  const selected = new Map(items.map(({ column, expr }) => [expressionKey(expr), column]));
+  const selected = new Map(
+    items.filter(({ expr }) => expr.kind !== 'Literal').map(({ column, expr }) => [expressionKey(expr), column]),
+  );
   const sortKeys = keys.map((key) => ({
     ...key,
     expr: replaceNodes(key.expr, (node) => selected.get(expressionKey(node))),
@@ -93,31 +75,50 @@ function finishBlock(
   const outputIds = idsOf(output);
   const extra = columnsIn(sortKeys.map(({ expr }) => expr)).filter(({ id }) => !outputIds.has(id));
   if (isDistinct && extra.length > 0) throw unresolvedColumn([extra[0].name], columns);
-  const projected = project(input, [...items, ...extra.map(passed)]);
-  const unique = isDistinct ? distinct(projected) : projected;
-  return keys.length === 0 ? unique : keepColumns({ kind: 'Sort', inputs: [unique], keys: sortKeys }, output);
+  const [windowed, exprs] = extractWindows(
+    input,
+    items.map(({ expr }) => expr),
+  );
+  const projected = project(windowed, [
+    ...output.map((column, i) => ({ column, expr: exprs[i] })),
+    ...extra.map(passed),
+  ]);
+  return keepColumns(sorted(isDistinct ? distinct(projected) : projected, sortKeys), output);
 }
 
-export function analyzeSelect(select: SelectQuery, orderBy: readonly SortItem[], context: Context): Relation {
-  const input = context.analyzeQuery(select.from, context);
-  const scope: Scope = { context, columns: input.columns };
-  const items = resolveItems(select.items, scope);
-  const groups = select.groupBy?.map((term) => resolveGroup(term, items, scope));
+export function analyzeSelect(written: SelectQuery, context: Context, ordering: Ordering = { keys: [] }): Relation {
+  const input = context.analyzeQuery(written.from, context);
+  const select = written.pipe === 'AGGREGATE' ? withGroupsSelected(written, input) : written;
+  const scope: Scope = { context, columns: input.columns, windows: select.windows };
+  const list = new SelectList(select.items, scope, select.groupingSets !== undefined);
+  if (select.pipe) checkPipedSelect(written, list);
+  const isGrouped =
+    select.groupBy !== undefined ||
+    select.having !== undefined ||
+    list.expressions.some((expr) => contains(expr, 'Aggregate'));
+  const spelledOut = isGrouped ? list.items.map((item) => ({ ...item, expr: list.inlined(item.expr) })) : [];
+  const groups = resolveGroups(select, spelledOut, scope);
 
-  const groupKeys = new Set(groups?.map(expressionKey));
+  const groupKeys = new Set(groups.keys.map(expressionKey));
+  const fallback = (parts: QualifiedName) => findItem(spelledOut, parts);
   const findForHaving = (parts: QualifiedName) => {
     const column = findColumn(input.columns, parts);
-    return column && groupKeys.has(expressionKey(column)) ? column : (findItem(items, parts) ?? column);
+    return column && groupKeys.has(expressionKey(column)) ? column : (findItem(spelledOut, parts) ?? column);
   };
-  const having = select.having && resolveCondition(select.having, { ...scope, find: findForHaving }, 'HAVING');
+  const having =
+    select.having && resolveCondition(select.having, { ...scope, find: findForHaving, fallback }, 'HAVING');
 
-  const isGrouped =
-    groups !== undefined || having !== undefined || items.some(({ expr }) => contains(expr, 'Aggregate'));
-  const grouping = isGrouped ? new Grouping(input.plan, groups ?? []) : undefined;
-  const lift = (expr: Expr, span?: Span) => grouping?.lift(expr, span) ?? expr;
-  const outputs = namedItems(items.map(({ name, expr, span }) => ({ name, expr: lift(expr, span) })));
-  const conditions = having ? [lift(having, select.having?.span)] : [];
-  const columns = items.map(({ name, qualifier }, i) => ({ name, qualifier, column: outputs[i].column }));
+  const grouping = isGrouped ? new Grouping(input.plan, groups.keys, groups.sets) : undefined;
+  const lift = (expr: Expr, span?: Span, complaint?: Complaint) =>
+    grouping?.lift(expr, span, complaint) ?? ungrouped(expr, span);
+  const addSteps = list.prepare(lift);
+  const outputs = namedItems(list.items.map(({ name, expr, span }) => ({ name, expr: lift(expr, span) })));
+  const columns = list.items.map(({ name, qualifier }, i) => ({ name, qualifier, column: outputs[i].column }));
+  const notSelected =
+    ({ span }: Term): Complaint =>
+    ({ name }) =>
+      Object.assign(unresolvedColumn([name], columns), { span });
+  const conditions = having ? [lift(having, select.having!.span, notSelected(select.having!))] : [];
 
   // A column that is selected twice is not ambiguous in ORDER BY.
   const firstOfExpression = new Map(outputs.toReversed().map(({ expr, column }) => [expressionKey(expr), column]));
@@ -125,24 +126,20 @@ export function analyzeSelect(select: SelectQuery, orderBy: readonly SortItem[],
     ...candidate,
     column: firstOfExpression.get(expressionKey(outputs[i].expr))!,
   }));
-  const keys = orderBy.map((item) => {
-    const key = resolveSortKey(item, columns, {
-      ...scope,
-      find: (parts) => findColumn(sortable, parts) ?? findColumn(input.columns, parts),
-    });
-    if (!isGrouped) rejectAggregates(key.expr, item.term);
-    return { ...key, expr: lift(key.expr, item.term.span) };
+  const find = (parts: QualifiedName) => findColumn(sortable, parts) ?? findColumn(input.columns, parts);
+  const keys = resolveSortKeys(ordering, columns, { ...scope, find, fallback }).map((key, i) => {
+    const { term } = ordering.keys[i] ?? ordering.keys[0];
+    return { ...key, expr: lift(key.expr, term.span, notSelected(term)) };
   });
 
-  const source = filter(grouping?.plan() ?? input.plan, conditions);
+  const source = addSteps(filter(grouping?.plan() ?? input.plan, conditions));
   return { plan: finishBlock(source, outputs, keys, columns, select.distinct === true), columns };
 }
 
-export function rejectAggregates(sortKey: Expr, { span }: Term): void {
-  if (contains(sortKey, 'Aggregate'))
-    throw new SqlError(
-      'UNSUPPORTED_EXPR_FOR_OPERATOR',
-      'ORDER BY can hold an aggregate function only in a query that aggregates.',
-      span,
-    );
+export function analyzeSort(query: SortQuery, context: Context): Relation {
+  if (query.from.kind === 'Select' && !query.isPiped) return analyzeSelect(query.from, context, query);
+  const { plan, columns } = context.analyzeQuery(query.from, context);
+  const keys = resolveSortKeys(query, visibleColumns({ columns }), { context, columns });
+  for (const { expr } of keys) ungrouped(expr, query.keys[0].term.span);
+  return { plan: keepColumns(sorted(plan, keys), outputOf(plan)), columns };
 }

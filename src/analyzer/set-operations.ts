@@ -1,12 +1,14 @@
 // UNION, INTERSECT and EXCEPT.
-import { SqlError, unsupported } from '../core/errors.js';
-import { type DataType, typeSql } from '../core/types.js';
+
+import { SqlError } from '../core/errors.js';
+import { containsType, type DataType, sameType, typeSql } from '../core/types.js';
 import { commonType } from '../functions/coercion.js';
 import { call } from '../logical/build.js';
 import { newColumn } from '../logical/expression.js';
-import { distinct, join, outputOf, type Plan } from '../logical/plan.js';
+import { distinct, join, keepColumns, outputOf, type Plan } from '../logical/plan.js';
 import type { SetQuery } from '../logical/syntax.js';
-import { type Context, type Relation, scopeOf, visibleColumns } from './context.js';
+import { withRowNumbers } from '../logical/windows.js';
+import { type Context, type Relation, visibleColumns } from './context.js';
 import { castColumns } from './output.js';
 
 function commonTypes(operands: readonly Relation[], operator: string): DataType[] {
@@ -36,20 +38,38 @@ export function unionOf(inputs: readonly Plan[]): Plan {
   return { kind: 'Union', inputs, output };
 }
 
-function combine({ operator, all }: SetQuery, inputs: readonly Plan[]): Plan {
-  if (operator === 'union') return all ? unionOf(inputs) : distinct(unionOf(inputs));
-  if (all) throw unsupported(`${operator.toUpperCase()} ALL`);
-  const [left, right] = inputs;
+/** Numbers the copies of each row, so that INTERSECT ALL and EXCEPT ALL can pair them. */
+const numbered = (plan: Plan) => withRowNumbers(plan, outputOf(plan), [])[0];
+
+function combine({ operator, all }: Pick<SetQuery, 'operator' | 'all'>, inputs: readonly Plan[]): Plan {
+  if (operator === 'union' && all) return unionOf(inputs);
+  const map = outputOf(inputs[0]).find(({ type }) => containsType(type, ({ kind }) => kind === 'map'));
+  if (map)
+    throw new SqlError(
+      'UNSUPPORTED_FEATURE.SET_OPERATION_ON_MAP_TYPE',
+      `${operator.toUpperCase()} cannot compare the maps in \`${map.name}\`.`,
+    );
+  if (operator === 'union') return distinct(unionOf(inputs));
+  const [left, right] = all ? inputs.map(numbered) : inputs;
   const conditions = outputOf(left).map((column, i) => call('<=>', column, outputOf(right)[i]));
-  return distinct(join(operator === 'intersect' ? 'semi' : 'anti', left, right, conditions));
+  const joined = join(operator === 'intersect' ? 'semi' : 'anti', left, right, conditions);
+  return all ? keepColumns(joined, outputOf(inputs[0])) : distinct(joined);
 }
 
-export function analyzeSetOperation(query: SetQuery, context: Context): Relation {
-  const operands = query.operands.map((operand) => context.analyzeQuery(operand, context));
+export function combineRelations(
+  query: Pick<SetQuery, 'operator' | 'all'>,
+  operands: readonly Relation[],
+  context: Context,
+): Relation {
   const types = commonTypes(operands, query.operator.toUpperCase());
   const plan = combine(
     query,
     operands.map((operand) => castColumns(operand, types, context)),
   );
-  return { plan, columns: scopeOf(outputOf(plan)) };
+  const first = visibleColumns(operands[0]);
+  const qualifierOf = (i: number) => (sameType(first[i].column.type, types[i]) ? first[i].qualifier : []);
+  return {
+    plan,
+    columns: outputOf(plan).map((column, i) => ({ name: column.name, qualifier: qualifierOf(i), column })),
+  };
 }

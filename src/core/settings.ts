@@ -14,6 +14,7 @@ const define = <T>(initial: string | (() => string), parse: Definition<T>['parse
 
 const flag = (text: string) => (/^(true|false)$/i.test(text) ? text.toLowerCase() === 'true' : undefined);
 const count = (text: string) => (/^[1-9]\d{0,8}$/.test(text) ? Number(text) : undefined);
+const countOrUnlimited = (text: string) => (text === '-1' ? Number.POSITIVE_INFINITY : count(text));
 const seconds = (text: string) => (/^\d+(\.\d+)?$/.test(text) ? Number(text) : undefined);
 
 /** Reads `512MB`, `4g` or a number of bytes. Units are powers of 1024, as in Spark. */
@@ -35,6 +36,16 @@ export const SETTINGS = {
     'MEMORY_AND_DISK',
     StorageLevel.fromString,
     'The level of caches that name none.',
+  ),
+  'spark.sql.cteRecursionLevelLimit': define(
+    '100',
+    countOrUnlimited,
+    'How many levels a recursive CTE may have; -1 allows any number.',
+  ),
+  'spark.sql.cteRecursionRowLimit': define(
+    '1000000',
+    countOrUnlimited,
+    'How many rows a recursive CTE may give; -1 allows any number.',
   ),
   'spark.local.dir': define(
     '',

@@ -1,4 +1,5 @@
 // What a SQL function declares. Analysis, constant folding, kernels, documentation and tests all read these entries.
+import type { FlatVector, Vector } from '../columnar/vector.js';
 import type { TimeZone } from '../core/time-zone.js';
 import type { DataType } from '../core/types.js';
 import type { Value } from '../core/values.js';
@@ -120,7 +121,18 @@ export interface Occasion<E> {
   parseSchema(text: string): DataType;
 }
 
+/** How the elements of an array or map become rows. */
+export type RowShape = Readonly<{
+  /** A NULL or empty collection gives one row of NULLs. */
+  isOuter: boolean;
+  hasPosition: boolean;
+  /** Each field of an element is a column. The entries of a map always unpack. */
+  unpacks: boolean;
+}>;
+
 export interface Macro extends Described {
+  /** Makes it a generator: it expands to an array or map, whose elements are its rows. */
+  generates?: RowShape;
   kind: 'macro';
   arity: readonly [min: number, max: number];
   /** `occasion` is absent only in calls that the optimizer makes. */
@@ -162,7 +174,31 @@ export interface AggregateFunction extends Described {
   ): readonly E[];
 }
 
-export type FunctionDefinition = ScalarFunction | Macro | AggregateFunction;
+/** For each row, the rows from `starts[row]` up to `ends[row]`. Neither ever falls from one row to the next. */
+export type RowRanges = Readonly<{ starts: Int32Array; ends: Int32Array }>;
+/** Where sorted rows stand in their window. Peers are rows with equal sort keys. */
+export type WindowLayout = Readonly<{
+  rowCount: number;
+  partitions: RowRanges;
+  peers(): RowRanges;
+  frames(): RowRanges;
+}>;
+
+export interface WindowOverload extends Signature {
+  compute(layout: WindowLayout, args: readonly FlatVector[], call: BoundCall & { ignoreNulls: boolean }): Vector;
+}
+
+export interface WindowFunction extends Described {
+  kind: 'window';
+  overloads: readonly WindowOverload[];
+  /** The only frame that it allows, as offsets in rows; absent if it takes any. */
+  frame?(args: readonly Argument[]): readonly [start: number, end: number];
+  mayIgnoreNulls?: true;
+}
+
+/** What can be called without OVER. */
+export type RowFunction = ScalarFunction | Macro | AggregateFunction;
+export type FunctionDefinition = RowFunction | WindowFunction;
 
 /** A function with one overload may spell it inline. */
 type Spelled<F extends { overloads: readonly unknown[] }> =
@@ -178,6 +214,12 @@ export const defineAggregate = (entry: Spelled<AggregateFunction>): AggregateFun
   ...entry,
   kind: 'aggregate',
   overloads: 'overloads' in entry ? entry.overloads : [entry],
+});
+
+export const defineWindow = (entry: Omit<WindowFunction, 'kind' | 'overloads'> & WindowOverload): WindowFunction => ({
+  ...entry,
+  kind: 'window',
+  overloads: [entry],
 });
 
 export const defineMacro = (entry: Omit<Macro, 'kind'>): Macro => ({ ...entry, kind: 'macro' });

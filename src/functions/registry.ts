@@ -6,6 +6,7 @@ import * as datetime from './datetime/index.js';
 import type { AggregateFunction, FunctionDefinition, ScalarFunction } from './definition.js';
 import * as formats from './formats/index.js';
 import * as generator from './generator/index.js';
+import * as grouping from './grouping/index.js';
 import * as math from './math/index.js';
 import * as operators from './operators/index.js';
 import * as string from './string/index.js';
@@ -20,6 +21,7 @@ const FAMILIES: readonly Record<string, FunctionDefinition | readonly FunctionDe
   datetime,
   formats,
   generator,
+  grouping,
   math,
   operators,
   string,

@@ -1,9 +1,14 @@
 // Building typed calls: overloads are chosen and implicit casts added here, for the analyzer and the optimizer alike.
+
 import { type Span, SqlError } from '../core/errors.js';
 import { containsType, type DataType, isDatetime, isFloating, sameType, typeSql } from '../core/types.js';
 import { canCast } from '../functions/cast/rules.js';
+
+
 import { specialValue, specialWordIn } from '../functions/datetime/special-values.js';
-import type { AggregateFunction, Builder, Occasion, ScalarFunction } from '../functions/definition.js';
+import type { AggregateFunction, Builder, Occasion, RowFunction, ScalarFunction } from '../functions/definition.js';
+
+
 import { isResultNullable, matchOverload, resultType, wrongArgumentCount } from '../functions/overloads.js';
 import { findFunction } from '../functions/registry.js';
 import { constantValue, describe } from './evaluate.js';
@@ -72,7 +77,7 @@ export function builderFor(zone: () => string | undefined, span?: Span, occasion
     tryCast: (value, type) => cast(value, type, true),
     call: (name, ...args) => builder.apply(name, args),
     apply(name, args) {
-      const definition = findFunction(name)!;
+      const definition = findFunction(name) as RowFunction;
       if (definition.kind !== 'macro') return resolve(definition, args);
       if (args.length < definition.arity[0] || args.length > definition.arity[1])
         throw wrongArgumentCount(name, definition.arity, args.length);

@@ -30,6 +30,11 @@ function headOf(expr: Expr, columnKey: (column: Column) => string): string {
       return `${expr.name}/${expr.overload}:${typeSql(expr.type)}${expr.zone ? `@${expr.zone}` : ''}`;
     case 'Aggregate':
       return `${expr.name}/${expr.overload}:${typeSql(expr.type)}:${expr.distinct}:${expr.filtered}@${expr.zone ?? ''}`;
+    case 'Window': {
+      const { name, overload, zone, ignoreNulls, argumentCount, partitionCount, frame } = expr;
+      const order = expr.order.map(({ ascending, nullsFirst }) => `${+ascending}${+nullsFirst}`);
+      return `over:${[name, overload, typeSql(expr.type), zone, ignoreNulls, argumentCount, partitionCount, frame.unit, frame.start, frame.end]}:${order}`;
+    }
     case 'Subquery':
       return `${expr.mode}:${expr.testedCount}:${planKey(expr.plan)}`;
     case 'Outer':
@@ -72,6 +77,15 @@ function traitsOf(plan: Plan): unknown {
       return [plan.output.map(({ type }) => typeSql(type)), identityKey(plan.rows)];
     case 'Range':
       return `${[plan.start, plan.end, plan.step, plan.partitionCount, plan.output.length]}`;
+    case 'Expand':
+      return plan.projections.length;
+    case 'Generate':
+      return [plan.shape.isOuter, plan.shape.hasPosition, plan.shape.unpacks];
+    case 'Recursion':
+      return `${[plan.depth, plan.maxLevels, plan.maxRows, plan.wantedRows]}`;
+    case 'RecursiveReference':
+      return [plan.depth, plan.output.map(({ type }) => typeSql(type))];
+    case 'LateralJoin':
     case 'Join':
       return plan.joinType;
     case 'Aggregate':
@@ -80,6 +94,7 @@ function traitsOf(plan: Plan): unknown {
       return plan.keys.map(({ ascending, nullsFirst }) => [ascending, nullsFirst]);
     case 'Limit':
       return [plan.limit, plan.offset];
+    case 'Window':
     case 'Project':
     case 'Filter':
     case 'Union':
@@ -90,7 +105,8 @@ function traitsOf(plan: Plan): unknown {
 
 function combinePlan(plan: Plan, inputs: string[]): string {
   if (plan.kind === 'View') return inputs[0];
-  const positions = new Map(plan.inputs.flatMap(outputOf).map(({ id }, position) => [id, `$${position}`]));
+  const visible = plan.kind === 'LateralJoin' ? outputOf(plan) : plan.inputs.flatMap(outputOf);
+  const positions = new Map(visible.map(({ id }, position) => [id, `$${position}`]));
   const exprs = expressionsOf(plan).map((expr) => expressionKeyWith(expr, ({ id }) => positions.get(id)!));
   return digest(JSON.stringify([plan.kind, traitsOf(plan), exprs, inputs]));
 }

@@ -1,8 +1,16 @@
 import { typeSql } from '../core/types.js';
 import { callText, literalText } from './call-names.js';
-import type { Term } from './syntax.js';
+import type { FrameBound, SubqueryTerm, Term, WindowSpecification } from './syntax.js';
 
-export function textOf(term: Term): string {
+/** Texts that only analysis can tell, such as that of a window with its default frame. */
+export type Texts = Map<Term, string>;
+
+export function textOf(root: Term, texts?: Texts): string {
+  const text = (term: Term): string => texts?.get(term) ?? writtenText(term, text);
+  return text(root);
+}
+
+function writtenText(term: Term, textOf: (term: Term) => string): string {
   switch (term.kind) {
     case 'Literal':
     case 'TypedLiteral':
@@ -31,11 +39,42 @@ export function textOf(term: Term): string {
       return `lambdafunction(${textOf(term.body)}, ${term.parameters.join(', ')})`;
     case 'Alias':
       return `${textOf(term.term)} AS ${term.name}`;
+    case 'MultiAlias':
+      return `${textOf(term.term)} AS (${term.names.join(', ')})`;
+    case 'Window':
+      return `${textOf(term.call)} OVER ${typeof term.window === 'string' ? term.window : windowText(term.window, textOf)}`;
     case 'Subquery':
-      return term.mode === 'in'
-        ? `(${term.tested.map(textOf).join(', ')} IN (listquery()))`
-        : `${term.mode === 'scalar' ? 'scalarsubquery' : 'exists'}()`;
+      return subqueryText(term, [], textOf);
   }
+}
+
+export function subqueryText(
+  { mode, tested }: SubqueryTerm,
+  outerNames: readonly string[],
+  textOf: (term: Term) => string,
+): string {
+  const names = outerNames.join(', ');
+  if (mode !== 'in') return `${mode === 'scalar' ? 'scalarsubquery' : 'exists'}(${names})`;
+  const fields = tested.map((term, i) => `${ownName(term) ?? `_${i}`}, ${textOf(term)}`);
+  return `(${tested.length > 1 ? `named_struct(${fields.join(', ')})` : textOf(tested[0])} IN (listquery(${names})))`;
+}
+
+export function windowText(
+  { partitionBy, orderBy, frame }: WindowSpecification,
+  textOf: (term: Term) => string,
+): string {
+  const boundText = (bound: FrameBound) =>
+    bound === 'CURRENT ROW' ? bound : `${bound.offset ? textOf(bound.offset) : 'UNBOUNDED'} ${bound.side}`;
+  const keys = orderBy.map(
+    ({ term, ascending, nullsFirst = ascending }) =>
+      `${textOf(term)} ${ascending ? 'ASC' : 'DESC'} NULLS ${nullsFirst ? 'FIRST' : 'LAST'}`,
+  );
+  const clauses = [
+    partitionBy.length > 0 && `PARTITION BY ${partitionBy.map(textOf).join(', ')}`,
+    keys.length > 0 && `ORDER BY ${keys.join(', ')}`,
+    frame && `${frame.unit.toUpperCase()} BETWEEN ${boundText(frame.start)} AND ${boundText(frame.end)}`,
+  ];
+  return `(${clauses.filter(Boolean).join(' ')})`;
 }
 
 /** The name that a term has of itself, if it has one. */
@@ -45,8 +84,8 @@ export function ownName(term: Term): string | undefined {
 }
 
 /** A cast of a column keeps the column's name. */
-export function columnNameOf(term: Term): string {
+export function columnNameOf(term: Term, texts?: Texts): string {
   let inner = term;
   while (inner.kind === 'Cast') inner = inner.term;
-  return ownName(inner) ?? textOf(term);
+  return ownName(inner) ?? textOf(term, texts);
 }

@@ -132,6 +132,7 @@ export function evaluatorOf(expr: Expr, environment: Environment, cells: Cells =
       return lambdaAt as unknown as Evaluator;
     }
     case 'Aggregate':
+    case 'Window':
     case 'Subquery':
     case 'Outer':
       throw new Error(`${expr.kind} must be planned before it is evaluated`);

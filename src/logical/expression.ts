@@ -27,14 +27,34 @@ export type AggregateCall = Node<
  * Its inputs are the values that an IN tests and then the arguments: what `plan` uses of the enclosing query.
  * So rewrites of the enclosing query need not look inside.
  */
-export type Subquery = Node<'Subquery', { mode: 'scalar' | 'exists' | 'in'; plan: Plan; testedCount: number }>;
+export type Subquery = Node<
+  'Subquery',
+  { mode: 'scalar' | 'exists' | 'in' | 'lateral'; plan: Plan; testedCount: number }
+>;
 /** An argument of the nearest enclosing subquery. In a physical plan, the result of one of the plan's subqueries. */
 export type Outer = Node<'Outer', { index: number }>;
 /** Its one input is the body, whose type it has. */
 export type Lambda = Node<'Lambda', { slots: readonly number[] }>;
 export type Variable = Node<'Variable', { slot: number }>;
 
-export type Expr = Literal | Column | Call | AggregateCall | Subquery | Outer | Lambda | Variable;
+/** Offsets from the current row, infinite when unbounded. In a range, 0 takes in the row's peers and 'value' is an input. */
+export type Frame = Readonly<{ unit: 'rows' | 'range'; start: number | 'value'; end: number | 'value' }>;
+/** A window function, or an aggregate over a frame. `windowParts` tells its inputs apart. */
+export type WindowCall = Node<
+  'Window',
+  {
+    name: string;
+    overload: number;
+    zone?: string;
+    ignoreNulls: boolean;
+    argumentCount: number;
+    partitionCount: number;
+    order: readonly SortOrder[];
+    frame: Frame;
+  }
+>;
+
+export type Expr = Literal | Column | Call | AggregateCall | WindowCall | Subquery | Outer | Lambda | Variable;
 
 /** An expression and the column that holds its result. */
 export type Named<E extends Expr = Expr> = Readonly<{ column: Column; expr: E }>;
@@ -74,6 +94,17 @@ export const contains = (expr: Expr, kind: Expr['kind']) => someNode(expr, (node
 
 export const argumentsOf = (call: AggregateCall) => (call.filtered ? call.inputs.slice(0, -1) : call.inputs);
 
+/** `bounds` are the values of the sort key at which a range starts and ends, where the frame has such. */
+export function windowParts({ inputs, argumentCount, partitionCount, order }: WindowCall) {
+  const orderStart = argumentCount + partitionCount;
+  return {
+    args: inputs.slice(0, argumentCount),
+    partitionBy: inputs.slice(argumentCount, orderStart),
+    orderBy: order.map((direction, i): SortKey => ({ ...direction, expr: inputs[orderStart + i] })),
+    bounds: inputs.slice(orderStart + order.length),
+  };
+}
+
 /** The distinct columns that the expressions read. */
 export function columnsIn(exprs: readonly Expr[]): Column[] {
   const columns = new Map<number, Column>();
@@ -87,6 +118,9 @@ export const readsOnly = (expr: Expr, ids: ReadonlySet<number>) =>
 
 export const substitute = (expr: Expr, byId: ReadonlyMap<number, Expr>): Expr =>
   replaceNodes(expr, (node) => (node.kind === 'Column' ? byId.get(node.id) : undefined));
+
+export const bindArguments = (expr: Expr, args: readonly Expr[]) =>
+  replaceNodes(expr, (node) => (node.kind === 'Outer' ? args[node.index] : undefined));
 
 export const definitionsOf = (items: readonly Named[]) => new Map(items.map(({ column, expr }) => [column.id, expr]));
 

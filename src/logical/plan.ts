@@ -1,6 +1,8 @@
 // Resolved logical plans. Every node keeps its children in `inputs`.
+
 import { foldUp } from '../core/tree.js';
 import type { Value } from '../core/values.js';
+import type { RowShape } from '../functions/definition.js';
 import {
   type AggregateCall,
   allOf,
@@ -10,6 +12,8 @@ import {
   type Named,
   passed,
   type SortKey,
+  type Subquery,
+  type WindowCall,
 } from './expression.js';
 import type { JoinKind } from './syntax.js';
 import type { CachedRelation, FileTable } from './table.js';
@@ -48,8 +52,47 @@ export type View = Node<'View', { name: string; origin: Origin }>;
 /** Identifies the definition of a table or view, whatever it is called. */
 export type Origin = string | object;
 
+/** Adds a column per call. All calls have the same PARTITION BY and ORDER BY. */
+export type Window = Node<'Window', { items: readonly Named<WindowCall>[] }>;
+/** Gives each row once per projection, with the projection's values added as `columns`. */
+export type Expand = Node<'Expand', { columns: readonly Column[]; projections: readonly (readonly Expr[])[] }>;
+/** Gives each row once per element of the array or map `source`, with the element added as `columns`. */
+export type Generate = Node<'Generate', { source: Expr; shape: RowShape; columns: readonly Column[] }>;
+/** Joins each row to the rows that the subquery gives for it, which are added as `columns`. */
+export type LateralJoin = Node<
+  'LateralJoin',
+  { joinType: 'inner' | 'left'; subquery: Subquery; columns: readonly Column[]; condition: Expr }
+>;
+/**
+ * The rows of its first input, then those of its second for the rows of the round before, until a round gives none or
+ * there are `wantedRows`. `depth` counts the recursions around it.
+ */
+export type Recursion = Node<
+  'Recursion',
+  { output: readonly Column[]; depth: number; maxLevels: number; maxRows: number; wantedRows: number }
+>;
+/** The rows of the last round of the nearest Recursion of that depth. */
+export type RecursiveReference = Node<'RecursiveReference', { output: readonly Column[]; depth: number }>;
+
 export type Plan =
-  Scan | InMemoryRelation | Values | Range | Project | Filter | Join | Aggregate | Sort | Limit | Union | View;
+  | Scan
+  | InMemoryRelation
+  | Values
+  | Range
+  | Project
+  | Filter
+  | Join
+  | Aggregate
+  | Sort
+  | Limit
+  | Union
+  | View
+  | Window
+  | Expand
+  | Generate
+  | LateralJoin
+  | Recursion
+  | RecursiveReference;
 
 export const ONE_ROW: Values = { kind: 'Values', inputs: [], output: [], rows: [[]] };
 
@@ -68,6 +111,9 @@ export const aggregate = (
   aggregates: readonly Named<AggregateCall>[],
 ): Aggregate => ({ kind: 'Aggregate', inputs: [input], groups, aggregates });
 export const distinct = (input: Plan) => aggregate(input, outputOf(input).map(passed), []);
+
+export const withItems = (plan: Plan, items: readonly Named[]) =>
+  project(plan, [...outputOf(plan).map(passed), ...items]);
 
 /** `plan`, with exactly these of its columns. */
 export function keepColumns(plan: Plan, columns: readonly Column[]): Plan {
@@ -101,7 +147,15 @@ function computeOutput(plan: Plan, inputs: (readonly Column[])[]): readonly Colu
     case 'Values':
     case 'Range':
     case 'Union':
+    case 'Recursion':
+    case 'RecursiveReference':
       return plan.output;
+    case 'Window':
+      return [...inputs[0], ...plan.items.map(({ column }) => column)];
+    case 'Expand':
+    case 'Generate':
+    case 'LateralJoin':
+      return [...inputs[0], ...plan.columns];
     case 'Project':
       return plan.items.map(({ column }) => column);
     case 'Aggregate':
@@ -120,7 +174,7 @@ const outputs = new WeakMap<Plan, readonly Column[]>();
 
 export const outputOf = (plan: Plan): readonly Column[] => outputs.get(plan) ?? foldUp(plan, computeOutput, outputs);
 
-/** Maps the node's own expressions. An aggregate call must stay one. */
+/** Maps the node's own expressions. An aggregate call, a window call and a lateral subquery must stay what they are. */
 export function mapExpressions(plan: Plan, map: (expr: Expr) => Expr): Plan {
   let changed = false;
   const visit = <E extends Expr>(expr: E) => {
@@ -141,6 +195,16 @@ export function mapExpressions(plan: Plan, map: (expr: Expr) => Expr): Plan {
         return { ...plan, groups: each(plan.groups), aggregates: each(plan.aggregates) };
       case 'Sort':
         return { ...plan, keys: each(plan.keys) };
+      case 'Window':
+        return { ...plan, items: each(plan.items) };
+      case 'Expand':
+        return { ...plan, projections: plan.projections.map((exprs) => exprs.map(visit)) };
+      case 'Generate':
+        return { ...plan, source: visit(plan.source) };
+      case 'LateralJoin':
+        return { ...plan, subquery: visit(plan.subquery), condition: visit(plan.condition) };
+      case 'Recursion':
+      case 'RecursiveReference':
       case 'Scan':
       case 'InMemoryRelation':
       case 'Values':

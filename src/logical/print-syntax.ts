@@ -4,7 +4,7 @@ import { textOf } from './column-names.js';
 import { bracketed, JOIN_NAMES } from './print.js';
 import type { Query, Term } from './syntax.js';
 
-const terms = (list: readonly Term[]) => bracketed(list.map(textOf));
+const terms = (list: readonly Term[]) => bracketed(list.map((term) => textOf(term)));
 
 function describe(query: Query): [label: string, children: readonly Query[]] {
   switch (query.kind) {
@@ -18,6 +18,17 @@ function describe(query: Query): [label: string, children: readonly Query[]] {
       return [`UnresolvedTableValuedFunction [${query.name}], ${terms(query.args)}`, []];
     case 'Aliased':
       return [`SubqueryAlias ${query.name}`, [query.from]];
+    case 'Pivot':
+      return [`Pivot ${terms(query.columns)}, ${terms(query.values)}, ${terms(query.aggregates)}`, [query.from]];
+    case 'Unpivot':
+      return [`Unpivot ${bracketed(query.sets.map(({ columns }) => terms(columns)))}`, [query.from]];
+    case 'LateralView':
+      return [`Generate ${textOf(query.call)}, ${query.name}`, [query.from]];
+    case 'Extend':
+    case 'Assign':
+      return [`${query.kind} ${terms(query.items)}`, [query.from]];
+    case 'Drop':
+      return [`Drop ${bracketed(query.names)}`, [query.from]];
     case 'Filter':
       return [`Filter ${textOf(query.condition)}`, [query.from]];
     case 'Sort':

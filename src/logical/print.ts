@@ -1,9 +1,20 @@
 // Resolved plans as EXPLAIN prints them.
+
 import { timeZone } from '../core/time-zone.js';
 import { foldUp } from '../core/tree.js';
 import { typeName } from '../core/types.js';
 import { formatValue } from '../core/value-text.js';
-import { type Call, type Column, type Expr, isLiteral, isPassed, type Named, type SortKey } from './expression.js';
+import {
+  type Call,
+  type Column,
+  type Expr,
+  type Frame,
+  isLiteral,
+  isPassed,
+  type Named,
+  type SortKey,
+  windowParts,
+} from './expression.js';
 import type { JoinType, Plan } from './plan.js';
 
 const MAX_LISTED = 25;
@@ -35,6 +46,14 @@ function callText({ name, type }: Call, args: readonly string[]): string {
   if (name !== 'case') return `${name.replace('$', '')}(${shortened(args)})`;
   const words = args.map((arg, i) => `${i === args.length - 1 ? 'ELSE' : i % 2 === 0 ? 'WHEN' : 'THEN'} ${arg}`);
   return `CASE ${words.join(' ')} END`;
+}
+
+function frameText({ unit, start, end }: Frame): string {
+  const boundText = (bound: Frame['start']) => {
+    if (bound === 0 || bound === 'value') return bound === 0 ? 'CURRENT ROW' : 'OFFSET';
+    return `${Number.isFinite(bound) ? Math.abs(bound) : 'UNBOUNDED'} ${bound < 0 ? 'PRECEDING' : 'FOLLOWING'}`;
+  };
+  return `${unit.toUpperCase()} BETWEEN ${boundText(start)} AND ${boundText(end)}`;
 }
 
 /** Numbers columns and subqueries as it meets them, so that one plan always prints the same. */
@@ -78,10 +97,15 @@ export class Printer {
         const condition = expr.filtered ? ` FILTER (WHERE ${args.pop()})` : '';
         return `${expr.name.replace('$', '')}(${expr.distinct ? 'distinct ' : ''}${args.join(', ')})${condition}`;
       }
+      case 'Window': {
+        const { partitionBy, orderBy } = windowParts(expr);
+        const window = `${this.exprs(partitionBy)}, ${this.sortKeys(orderBy)}, ${frameText(expr.frame)}`;
+        return `${expr.name.replace('$', '')}(${args.slice(0, expr.argumentCount).join(', ')}) OVER (${window})`;
+      }
       case 'Subquery': {
         const subquery = `#${this.numberOf(expr.plan)} ${bracketed(args.slice(expr.testedCount))}`;
         if (expr.mode === 'in') return `${args.slice(0, expr.testedCount).join(', ')} IN (list${subquery})`;
-        return `${expr.mode === 'scalar' ? 'scalar-subquery' : 'exists'}${subquery}`;
+        return `${expr.mode === 'scalar' ? 'scalar-subquery' : expr.mode}${subquery}`;
       }
       case 'Outer':
         return this.outerName(expr.index);
@@ -118,6 +142,18 @@ export class Printer {
         return limitText(plan);
       case 'Union':
         return `Union ${this.columns(plan.output)}`;
+      case 'Window':
+        return `Window ${this.items(plan.items)}`;
+      case 'Expand':
+        return `Expand ${bracketed(plan.projections.map(this.exprs))}, ${this.columns(plan.columns)}`;
+      case 'Generate':
+        return `Generate ${this.expr(plan.source)}, ${plan.shape.isOuter}, ${this.columns(plan.columns)}`;
+      case 'LateralJoin':
+        return `LateralJoin ${this.expr(plan.subquery)}, ${JOIN_NAMES[plan.joinType]}, ${this.expr(plan.condition)}`;
+      case 'Recursion':
+        return `UnionLoop ${this.columns(plan.output)}`;
+      case 'RecursiveReference':
+        return `UnionLoopRef ${this.columns(plan.output)}`;
       case 'View':
         return `View ${plan.name}`;
     }

@@ -24,7 +24,19 @@ export type FunctionTerm = Node<
     argumentNames?: readonly (string | undefined)[];
   }
 >;
-export type StarTerm = Node<'Star', { qualifier: QualifiedName }>;
+export type StarTerm = Node<'Star', { qualifier: QualifiedName; except?: readonly QualifiedName[] }>;
+
+export type FrameBound =
+  Readonly<{ side: 'PRECEDING' | 'FOLLOWING' /** Absent when unbounded. */; offset?: Term }> | 'CURRENT ROW';
+export type WindowSpecification = Readonly<{
+  partitionBy: readonly Term[];
+  orderBy: readonly SortItem[];
+  frame?: Readonly<{ unit: 'rows' | 'range'; start: FrameBound; end: FrameBound }>;
+}>;
+/** A string is the name of a window. */
+export type WindowTerm = Node<'Window', { call: FunctionTerm; window: WindowSpecification | string }>;
+export type NamedWindow = Readonly<{ name: string; window: WindowSpecification | string }>;
+
 export type SubqueryTerm = Node<
   'Subquery',
   { mode: 'scalar' | 'exists' | 'in'; query: Query; tested: readonly Term[] }
@@ -48,6 +60,9 @@ export type Term =
   | Node<'Subscript', { term: Term; index: Term }>
   | Node<'Lambda', { parameters: readonly string[]; body: Term }>
   | Node<'Alias', { term: Term; name: string }>
+  /** Names the columns of a generator. */
+  | Node<'MultiAlias', { term: Term; names: readonly string[] }>
+  | WindowTerm
   | SubqueryTerm;
 
 export type JoinKind = 'inner' | 'left' | 'right' | 'full' | 'semi' | 'anti';
@@ -58,17 +73,67 @@ export type TableQuery = Node<
 >;
 export type SelectQuery = Node<
   'Select',
-  { from: Query; items: readonly Term[]; distinct?: boolean; groupBy?: readonly Term[]; having?: Term }
+  {
+    from: Query;
+    items: readonly Term[];
+    distinct?: boolean;
+    groupBy?: readonly Term[];
+    /** Each lists some of `groupBy`. */
+    groupingSets?: readonly (readonly Term[])[];
+    having?: Term;
+    windows?: readonly NamedWindow[];
+    /** The pipe operator that it was written as. AGGREGATE also selects what it groups by. */
+    pipe?: 'SELECT' | 'AGGREGATE';
+  }
 >;
 export type JoinQuery = Node<
   'Join',
-  { left: Query; right: Query; joinKind: JoinKind; on?: Term; using?: readonly string[]; natural?: boolean }
+  {
+    left: Query;
+    right: Query;
+    joinKind: JoinKind;
+    on?: Term;
+    using?: readonly string[];
+    natural?: boolean;
+    lateral?: boolean;
+  }
 >;
 export type SetQuery = Node<
   'SetOperation',
   { operator: 'union' | 'intersect' | 'except'; all: boolean; operands: readonly Query[] }
 >;
-export type CommonTable = Readonly<{ name: string; columns?: readonly string[]; query: Query; span?: Span }>;
+export type CommonTable = Readonly<{
+  name: string;
+  columns?: readonly string[];
+  query: Query;
+  maxLevels?: number;
+  span?: Span;
+}>;
+export type PivotQuery = Node<
+  'Pivot',
+  { from: Query; aggregates: readonly Term[]; columns: readonly Term[]; values: readonly Term[] }
+>;
+export type UnpivotQuery = Node<
+  'Unpivot',
+  {
+    from: Query;
+    nameColumn: string;
+    valueColumns: readonly string[];
+    sets: readonly Readonly<{ columns: readonly Term[]; label?: string }>[];
+    includesNulls: boolean;
+  }
+>;
+export type LateralViewQuery = Node<
+  'LateralView',
+  { from: Query; call: FunctionTerm; isOuter: boolean; name: string; columns?: readonly string[] }
+>;
+export type TableFunctionQuery = Node<'TableFunction', Pick<FunctionTerm, 'name' | 'args' | 'argumentNames'>>;
+/** A result is one partition, so `distributeBy` is only checked. A piped one sees only the columns that it is given. */
+export type SortQuery = Node<
+  'Sort',
+  { from: Query; keys: readonly SortItem[]; distributeBy?: readonly Term[]; isPiped?: boolean }
+>;
+export type WithQuery = Node<'With', { tables: readonly CommonTable[]; body: Query; recursive?: boolean }>;
 
 export type Query =
   | TableQuery
@@ -78,12 +143,19 @@ export type Query =
   /** What a SELECT without FROM reads. */
   | Node<'OneRow'>
   | Node<'Values', { rows: readonly Term[] }>
-  | Node<'TableFunction', { name: string; args: readonly Term[] }>
+  | TableFunctionQuery
+  | PivotQuery
+  | UnpivotQuery
+  | LateralViewQuery
+  /** The pipe operators EXTEND, SET and DROP. The items of a SET are aliases. */
+  | Node<'Extend' | 'Assign', { from: Query; items: readonly Term[] }>
+  | Node<'Drop', { from: Query; names: readonly string[] }>
   | Node<'Aliased', { from: Query; name: string; columns?: readonly string[] }>
   | Node<'Filter', { from: Query; condition: Term }>
-  | Node<'Sort', { from: Query; keys: readonly SortItem[] }>
-  | Node<'Limit', { from: Query; limit?: Term; offset?: Term }>
-  | Node<'With', { tables: readonly CommonTable[]; body: Query }>;
+  | SortQuery
+  /** LIMIT ALL is a null `limit`. */
+  | Node<'Limit', { from: Query; limit?: Term | null; offset?: Term }>
+  | WithQuery;
 
 export const callTerm = (name: string, args: readonly Term[], span?: Span): FunctionTerm => ({
   kind: 'Function',

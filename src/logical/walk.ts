@@ -24,6 +24,8 @@ export const mapSubqueries = (root: Plan, rewrite: (plan: Plan) => Plan): Plan =
     return plan === expr.plan ? expr : { ...expr, plan };
   });
 
+const DECLARING_FIELDS = new Set(['output', 'columns', 'mark', 'items', 'groups', 'aggregates']);
+
 /** A copy that can stand in one plan with the original. */
 export function withFreshColumns(root: Plan): Plan {
   const fresh = new Map<number, number>();
@@ -49,7 +51,7 @@ export function withFreshColumns(root: Plan): Plan {
   return transformUp(root, (plan) => {
     const declared = Object.entries(plan).map(([key, value]) => [
       key,
-      key === 'rows' || key === 'condition' ? value : renewField(value),
+      DECLARING_FIELDS.has(key) ? renewField(value) : value,
     ]);
     return mapExpressions(Object.fromEntries(declared) as Plan, (expr) => transformUp(expr, renewExpr));
   });

@@ -14,6 +14,7 @@ type Domains = ReadonlyMap<number, Domain>;
 export type Estimate = Readonly<{ rowCount: number; domains: Domains }>;
 
 const UNKNOWN_SHARE = 0.25;
+const UNKNOWN_FAN_OUT = 10;
 const PATTERN_SHARE = 0.1;
 /** Text without statistics is more often a category than a key. */
 const MIN_EQUALITY_SHARE_OF_TEXT = 0.02;
@@ -194,6 +195,16 @@ function estimateNode(plan: Plan, inputs: Estimate[]): Estimate {
       return estimateJoin(plan, input, inputs[1]);
     case 'Limit':
       return { ...input, rowCount: Math.min(input.rowCount, plan.limit) };
+    case 'Expand':
+      return { ...input, rowCount: input.rowCount * plan.projections.length };
+    case 'Generate':
+    case 'LateralJoin':
+      return { ...input, rowCount: input.rowCount * UNKNOWN_FAN_OUT };
+    case 'Recursion':
+      return leaf(plan.output, input.rowCount * UNKNOWN_FAN_OUT);
+    case 'RecursiveReference':
+      return leaf(plan.output, UNKNOWN_FAN_OUT);
+    case 'Window':
     case 'Sort':
     case 'View':
       return input;

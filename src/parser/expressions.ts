@@ -1,7 +1,9 @@
 // Expressions, from OR down to primaries.
+
 import type { Span } from '../core/errors.js';
+import { unsupported } from '../core/errors.js';
 import { BOOLEAN, STRING } from '../core/types.js';
-import { callTerm, type Term } from '../logical/syntax.js';
+import { callTerm, type QualifiedName, type Term } from '../logical/syntax.js';
 import { call, specialCalls } from './calls.js';
 import {
   accept,
@@ -24,9 +26,10 @@ import {
   when,
 } from './grammar.js';
 import { literalAlternatives, literalTerm } from './literals.js';
-import { identifier, identifierList, NAME, optionalAlias, stringValue } from './names.js';
-import { AT_SUBQUERY, subquery } from './queries.js';
+import { identifier, identifierList, NAME, objectName, optionalAlias, stringValue } from './names.js';
+import { AT_SUBQUERY, isSubqueryAt, subquery } from './queries.js';
 import { dataType } from './types.js';
+import { windowed } from './windows.js';
 
 function chain(keyword: string, operand: () => Term): Term {
   const span = mark();
@@ -38,8 +41,27 @@ export const expression = rule('expression', (): Term => chain('OR', () => chain
 
 export const aliasedExpression = rule('aliasedExpression', (): Term => {
   const term = expression();
+  const names = maybe(AT_MULTI_ALIAS, () => {
+    accept('AS');
+    return identifierList();
+  });
   const name = optionalAlias();
+  if (names) return { kind: 'MultiAlias', term, names, span: term.span };
   return name === undefined ? term : { kind: 'Alias', term, name, span: term.span };
+});
+
+const AT_MULTI_ALIAS = gate('aliases', () => at(`AS ( ${NAME} ,|)`) || at(`( ${NAME} ,|)`));
+
+const star = rule('star', (qualifier: QualifiedName, span: () => Span): Term => {
+  expect('*');
+  const except = maybe(
+    gate('except', () => at('EXCEPT (') && !isSubqueryAt(2)),
+    () => {
+      expect('EXCEPT');
+      return parenthesized(() => list(() => objectName().parts));
+    },
+  );
+  return build(() => ({ kind: 'Star', qualifier, except, span: span() }));
 });
 
 const negation = rule('negation', (): Term => {
@@ -53,8 +75,24 @@ const negation = rule('negation', (): Term => {
   );
 });
 
-const PREDICATE_WORDS = 'BETWEEN|IN|LIKE|ILIKE';
+const PREDICATE_WORDS = 'BETWEEN|IN|LIKE|ILIKE|RLIKE|REGEXP';
 const AT_PREDICATE = gate('predicate', () => at('IS') || at(PREDICATE_WORDS) || at(`NOT|! ${PREDICATE_WORDS}`));
+
+const QUANTIFIED_LIKE = 'LIKE|ILIKE ANY|SOME|ALL (';
+const AT_QUANTIFIED_LIKE = gate('quantified', () => at(QUANTIFIED_LIKE, at('NOT|!') ? 2 : 1));
+
+/** `a NOT LIKE ANY (x, y)` is `a NOT LIKE x OR a NOT LIKE y`. */
+const quantifiedLike = rule('quantifiedLike', (value: Term, span: () => Span): Term => {
+  const isNegated = accept('NOT|!');
+  const [like, quantifier] = [expect('LIKE|ILIKE'), expect('ANY|SOME|ALL')];
+  const patterns = parenthesized(() => list(expression));
+  return build(() => {
+    const tests = patterns
+      .map((pattern) => callTerm(like.tokenType.name, [value, pattern], span()))
+      .map((test) => (isNegated ? callTerm('not', [test], span()) : test));
+    return tests.length === 1 ? tests[0] : callTerm(quantifier.tokenType.name === 'ALL' ? 'and' : 'or', tests, span());
+  });
+});
 
 const predicate = rule('predicate', (value: Term, spanSoFar: () => Span): Term => {
   const spanOf = () => build(spanSoFar);
@@ -71,40 +109,46 @@ const predicate = rule('predicate', (value: Term, spanSoFar: () => Span): Term =
       );
     }),
     otherwise(() =>
-      negated(
-        accept('NOT|!'),
-        choose<Term>(
-          on('BETWEEN', () => {
-            const low = operation(0);
-            expect('AND');
-            return apply('between', low, operation(0));
-          }),
-          on('IN', () =>
+      choose<Term>(
+        [AT_QUANTIFIED_LIKE, () => quantifiedLike(value, spanOf)],
+        otherwise(() =>
+          negated(
+            accept('NOT|!'),
             choose<Term>(
-              [
-                AT_SUBQUERY,
-                () => {
-                  const query = subquery();
-                  return build(() => ({
-                    kind: 'Subquery',
-                    mode: 'in',
-                    query,
-                    tested: value.kind === 'Struct' ? value.fields : [value],
-                    span: spanOf(),
-                  }));
-                },
-              ],
-              otherwise(() => {
-                const values = parenthesized(() => list(expression));
-                return build(() => callTerm('in', [value, ...values], spanOf()));
+              on('RLIKE|REGEXP', () => apply('RLIKE', operation(0))),
+              on('BETWEEN', () => {
+                const low = operation(0);
+                expect('AND');
+                return apply('between', low, operation(0));
+              }),
+              on('IN', () =>
+                choose<Term>(
+                  [
+                    AT_SUBQUERY,
+                    () => {
+                      const query = subquery();
+                      return build(() => ({
+                        kind: 'Subquery',
+                        mode: 'in',
+                        query,
+                        tested: value.kind === 'Struct' ? value.fields : [value],
+                        span: spanOf(),
+                      }));
+                    },
+                  ],
+                  otherwise(() => {
+                    const values = parenthesized(() => list(expression));
+                    return build(() => callTerm('in', [value, ...values], spanOf()));
+                  }),
+                ),
+              ),
+              on('LIKE|ILIKE', ({ image }) => {
+                const pattern = operation(0);
+                const escapeCharacter = when('ESCAPE', () => literalTerm(stringValue(), STRING));
+                return apply(image.toUpperCase(), pattern, ...(escapeCharacter ? [escapeCharacter] : []));
               }),
             ),
           ),
-          on('LIKE|ILIKE', ({ image }) => {
-            const pattern = operation(0);
-            const escapeCharacter = when('ESCAPE', () => literalTerm(stringValue(), STRING));
-            return apply(image.toUpperCase(), pattern, ...(escapeCharacter ? [escapeCharacter] : []));
-          }),
         ),
       ),
     ),
@@ -165,7 +209,16 @@ const unary = rule('unary', (): Term => {
       let term = primary();
       repeat('.|[|::', () => {
         term = choose<Term>(
-          on('. *', () => build(() => starAfter(term, span()))),
+          [
+            '. *',
+            () => {
+              expect('.');
+              return star(
+                build(() => qualifierOf(term)),
+                span,
+              );
+            },
+          ],
           on('.', () => {
             const name = identifier();
             return term.kind === 'Name'
@@ -180,14 +233,19 @@ const unary = rule('unary', (): Term => {
           on('::', () => ({ kind: 'Cast', term, type: dataType(), orNull: false, span: span() })),
         );
       });
+      when('COLLATE', () =>
+        build(() => {
+          throw unsupported('COLLATE', span());
+        }),
+      );
       return term;
     }),
   );
 });
 
-function starAfter(term: Term, span: Span): Term {
-  if (term.kind !== 'Name') throw syntaxError(peek(0));
-  return { kind: 'Star', qualifier: term.parts, span };
+function qualifierOf(term: Term): QualifiedName {
+  if (term.kind !== 'Name') throw syntaxError(peek());
+  return term.parts;
 }
 
 const caseExpression = rule('caseExpression', (): Term => {
@@ -224,7 +282,7 @@ const primary = rule('primary', (): Term => {
     ...literalAlternatives(span),
     ['CASE', caseExpression],
     [
-      gate('exists', () => at('EXISTS ( SELECT|WITH|VALUES|TABLE|FROM') || at('EXISTS ( ( SELECT')),
+      gate('exists', () => at('EXISTS') && isSubqueryAt(2)),
       () => {
         expect('EXISTS');
         return { kind: 'Subquery', mode: 'exists', query: subquery(), tested: [], span: span() };
@@ -249,11 +307,11 @@ const primary = rule('primary', (): Term => {
         return fields.length === 1 && fields[0].kind !== 'Alias' ? fields[0] : { kind: 'Struct', fields, span: span() };
       },
     ],
-    on('*', () => ({ kind: 'Star', qualifier: [], span: span() })),
+    ['*', () => star([], span)],
     on('?', () => ({ kind: 'Parameter', name: nextPositionalParameter(), span: span() })),
     on(':', () => ({ kind: 'Parameter', name: identifier(), span: span() })),
     ...specialCalls(span),
-    [`${NAME} (`, call],
+    [`${NAME} (`, () => windowed(call(), span)],
     [
       gate('name', () => !at('FROM|SELECT|WHERE') || at('.', 2)),
       () => ({ kind: 'Name', parts: [identifier()], span: span() }),

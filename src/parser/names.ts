@@ -34,7 +34,15 @@ export const objectName = rule('objectName', (): ObjectName => {
   return { parts: list(identifier, '.'), span: span() };
 });
 
-export const AT_ALIAS = gate('alias', () => at('AS') || (at(NAME) && !CLAUSE_WORDS.has(peek().tokenType.name)));
+const CLAUSE_PHRASES = [
+  `WINDOW ${NAME} AS`,
+  'SORT|CLUSTER|DISTRIBUTE BY',
+  'PIVOT|UNPIVOT|TABLESAMPLE (',
+  'UNPIVOT INCLUDE|EXCLUDE',
+];
+const atClause = () => CLAUSE_WORDS.has(peek().tokenType.name) || CLAUSE_PHRASES.some((phrase) => at(phrase));
+
+export const AT_ALIAS = gate('alias', () => at('AS') || (at(NAME) && !atClause()));
 
 export const optionalAlias = () =>
   maybe(AT_ALIAS, () => {

@@ -1,4 +1,5 @@
 // The parser's entry points.
+
 import type { IToken } from 'chevrotain';
 import { SqlError } from '../core/errors.js';
 import type { DataType, Field } from '../core/types.js';
@@ -6,6 +7,8 @@ import type { Statement } from '../logical/statement.js';
 import type { Query, Term } from '../logical/syntax.js';
 import { aliasedExpression } from './expressions.js';
 import { parseWith } from './grammar.js';
+import { expandIdentifierClauses } from './identifier-clause.js';
+import { objectName } from './names.js';
 import { query } from './queries.js';
 import { statement } from './statements.js';
 import { spanOfToken, tokenize } from './tokens.js';
@@ -34,10 +37,11 @@ export function parseStatement(sql: string): Statement {
   const tokens = tokenize(sql);
   while (tokens.at(-1)?.image === ';') tokens.pop();
   if (tokens.length === 0) throw new SqlError('PARSE_EMPTY_STATEMENT', 'The statement is empty.');
-  return freeFormStatement(sql, tokens) ?? parseWith(statement, sql, tokens);
+  return freeFormStatement(sql, tokens) ?? parseWith(statement, sql, expandIdentifierClauses(tokens));
 }
 
-export const parseQuery = (sql: string): Query => parseWith(query, sql);
+export const parseQuery = (sql: string): Query => parseWith(query, sql, expandIdentifierClauses(tokenize(sql)));
+export const parseName = (text: string) => parseWith(objectName, text).parts;
 export const parseExpression = (sql: string): Term => parseWith(aliasedExpression, sql);
 export const parseDataType = (sql: string): DataType => parseWith(dataType, sql);
 export const parseColumns = (sql: string): Field[] => parseWith(columnDefinitions, sql);

@@ -1,5 +1,6 @@
 // Queries: WITH, set operations, SELECT and its clauses.
-import type { CommonTable, Query, SetQuery, SortItem } from '../logical/syntax.js';
+import { SqlError } from '../core/errors.js';
+import type { CommonTable, NamedWindow, Query, SelectQuery, SetQuery, SortItem, Term } from '../logical/syntax.js';
 import { aliasedExpression, expression } from './expressions.js';
 import {
   accept,
@@ -19,24 +20,28 @@ import {
   rule,
   when,
 } from './grammar.js';
-import { identifier, identifierList, objectName } from './names.js';
-import { fromClause, inlineTable } from './relations.js';
+import { grouping } from './grouping.js';
+import { identifier, identifierList, NAME, objectName } from './names.js';
+import { pipeOperator } from './pipes.js';
+import { fromClause, inlineTable, lateralViews } from './relations.js';
+import { windowClause } from './windows.js';
 
-export const QUERY_START = 'SELECT|WITH|VALUES|TABLE';
+export const QUERY_START = 'SELECT|WITH|VALUES|TABLE|FROM';
 
 /** The distance of the token after the parenthesis that closes the one at `distance`. */
-function afterParentheses(distance: number): number {
+export function afterParentheses(distance: number): number {
   let next = distance + 1;
   for (let depth = 1; depth > 0 && !at('<end>', next); next++) depth += at('(', next) ? 1 : at(')', next) ? -1 : 0;
   return next;
 }
 
 /** `((SELECT 1) UNION ...)` is a query, but `((SELECT 1) + 1)` and `((SELECT 1) a JOIN ...)` are not. */
-function isSubqueryAt(distance: number): boolean {
+export function isSubqueryAt(distance: number): boolean {
   if (!at('( (', distance)) return at(`( ${QUERY_START}`, distance) && !at(',|)|.', distance + 2);
   return (
     isSubqueryAt(distance + 1) &&
-    at(')|UNION|INTERSECT|EXCEPT|MINUS|ORDER|LIMIT|OFFSET', afterParentheses(distance + 1))
+    (at(')|UNION|INTERSECT|EXCEPT|MINUS|ORDER|SORT|CLUSTER|DISTRIBUTE|LIMIT|OFFSET', afterParentheses(distance + 1)) ||
+      at('|>', afterParentheses(distance + 1)))
   );
 }
 
@@ -70,34 +75,85 @@ const commonTable = rule('commonTable', (): CommonTable => {
     gate('columns', () => at('(') && !isSubqueryAt(1)),
     identifierList,
   );
+  const maxLevels = when('MAX RECURSION LEVEL <number>', ({ image }) => Number(image));
   accept('AS');
-  return { name, columns, query: subquery(), span: span() };
+  return { name, columns, maxLevels, query: subquery(), span: span() };
 });
 
 export const query = rule('query', (): Query => {
-  const tables = when('WITH', () => list(commonTable));
+  const common = when('WITH', () => {
+    const recursive = maybe(
+      gate('recursive', () => at(`RECURSIVE ${NAME}`) && !at('AS', 2)),
+      () => expect('RECURSIVE'),
+    );
+    return { recursive: recursive !== undefined, tables: list(commonTable) };
+  });
   let body = setOperations('UNION|EXCEPT|MINUS', () => setOperations('INTERSECT', queryPrimary));
-  body = when('ORDER BY', (): Query => ({ kind: 'Sort', from: body, keys: list(sortItem) })) ?? body;
+  body = organized(body);
+  repeat('|>', () => {
+    body = pipeOperator(body);
+  });
+  return common ? { kind: 'With', ...common, body } : body;
+});
+
+function withWindows(from: Query, windows: readonly NamedWindow[] | undefined): Query {
+  if (!windows) return from;
+  if (from.kind === 'SetOperation')
+    return { ...from, operands: from.operands.map((operand) => withWindows(operand, windows)) };
+  return from.kind === 'Select' ? { ...from, windows: [...(from.windows ?? []), ...windows] } : from;
+}
+
+/** The clauses that order and cut a result. A result is one partition, so SORT BY and CLUSTER BY order all of it. */
+export function organized(source: Query, isPiped = false): Query {
+  const span = mark();
+  const orderBy = when('ORDER BY', () => list(sortItem));
+  const clusterBy = when('CLUSTER BY', () => list(expression));
+  const distributeBy = when('DISTRIBUTE BY', () => list(expression));
+  const sortBy = when('SORT BY', () => list(sortItem));
+  const windows = windowClause();
   const limit = when('LIMIT', () =>
-    choose(
-      on('ALL', () => undefined),
+    choose<Term | null>(
+      on('ALL', () => null),
       otherwise(expression),
     ),
   );
   const offset = when('OFFSET', () => expression());
-  if (limit || offset) body = { kind: 'Limit', from: body, limit, offset };
-  return tables ? { kind: 'With', tables, body } : body;
-});
+  return build(() => {
+    const orderings = [orderBy, clusterBy, distributeBy ?? sortBy].filter(Boolean).length;
+    const isCut = limit !== undefined || offset !== undefined;
+    if (orderings > 1)
+      throw new SqlError(
+        'UNSUPPORTED_FEATURE.COMBINATION_QUERY_RESULT_CLAUSES',
+        'Use one of ORDER BY, CLUSTER BY, and DISTRIBUTE BY with SORT BY.',
+        span(),
+      );
+    if (isPiped && orderings > 0 && isCut)
+      throw new SqlError(
+        'MULTIPLE_QUERY_RESULT_CLAUSES_WITH_PIPE_OPERATORS',
+        'Put |> between ordering and LIMIT or OFFSET.',
+        span(),
+      );
+    const keys = orderBy ?? sortBy ?? clusterBy?.map((term) => ({ term, ascending: true })) ?? [];
+    const from = withWindows(source, windows);
+    const sorted: Query = orderings > 0 ? { kind: 'Sort', from, keys, distributeBy, isPiped } : from;
+    return isCut ? { kind: 'Limit', from: sorted, limit, offset } : sorted;
+  });
+}
+
+export function setOperator(keywords: string): Pick<SetQuery, 'operator' | 'all'> {
+  expect(keywords);
+  const operator = build(() => peek(0).image.toLowerCase().replace('minus', 'except') as SetQuery['operator']);
+  const all = accept('ALL');
+  accept('DISTINCT');
+  return { operator, all };
+}
 
 function setOperations(keywords: string, operand: () => Query): Query {
   const span = mark();
   let left = operand();
   let operands: Query[] = [];
   repeat(keywords, () => {
-    expect(keywords);
-    const operator = build(() => peek(0).image.toLowerCase().replace('minus', 'except') as SetQuery['operator']);
-    const all = accept('ALL');
-    accept('DISTINCT');
+    const { operator, all } = setOperator(keywords);
     // A chain of UNION ALL is one node, however long it is.
     const continuesChain =
       left.kind === 'SetOperation' &&
@@ -113,25 +169,46 @@ function setOperations(keywords: string, operand: () => Query): Query {
   return left;
 }
 
-const select = rule('select', (): Query => {
+export const selectClause = rule('selectClause', (): Pick<SelectQuery, 'distinct' | 'items'> => {
   expect('SELECT');
   const distinct = accept('DISTINCT');
   maybe(
-    gate('all', () => at('ALL') && !at(',|FROM', 2)),
+    gate('all', () => at('ALL') && !at(',|FROM|.|AS', 2)),
     () => expect('ALL'),
   );
-  const items = list(aliasedExpression);
-  const source = when('FROM', () => fromClause()) ?? { kind: 'OneRow' };
-  const from = when('WHERE', (): Query => ({ kind: 'Filter', from: source, condition: expression() })) ?? source;
-  const groupBy = when('GROUP BY', () => list(expression));
-  return { kind: 'Select', from, items, distinct, groupBy, having: when('HAVING', () => expression()) };
+  return { distinct, items: list(aliasedExpression) };
 });
 
-const queryPrimary = rule(
+function clausesAfter(selected: Pick<SelectQuery, 'distinct' | 'items'>, source: Query): Query {
+  const from = when('WHERE', (): Query => ({ kind: 'Filter', from: source, condition: expression() })) ?? source;
+  const groups = when('GROUP BY', () => grouping(expression));
+  return {
+    kind: 'Select',
+    from,
+    ...selected,
+    ...groups,
+    having: when('HAVING', () => expression()),
+    windows: windowClause(),
+  };
+}
+
+const select = rule('select', (): Query => {
+  const selected = selectClause();
+  return clausesAfter(selected, lateralViews(when('FROM', () => fromClause()) ?? { kind: 'OneRow' }));
+});
+
+const fromFirst = rule('fromFirst', (): Query => {
+  expect('FROM');
+  const source = fromClause();
+  return maybe('SELECT', () => clausesAfter(selectClause(), lateralViews(source))) ?? source;
+});
+
+export const queryPrimary = rule(
   'queryPrimary',
   (): Query =>
     choose<Query>(
       ['SELECT', select],
+      ['FROM', fromFirst],
       ['VALUES', inlineTable],
       on('TABLE', () => {
         const { parts, span } = objectName();

@@ -75,6 +75,16 @@ function describe(plan: PhysicalPlan, print: Printer): [name: string, details: (
         : [plan.kind, () => print.sortKeys(plan.keys)];
     case 'Limit':
       return ['CollectLimit', () => limitText(plan).replace('Limit ', '')];
+    case 'Window':
+      return [plan.kind, () => print.items(plan.items)];
+    case 'Expand':
+      return [plan.kind, () => `${bracketed(plan.projections.map(print.exprs))}, ${print.columns(plan.columns)}`];
+    case 'Generate':
+      return [plan.kind, () => `${print.expr(plan.source)}, ${plan.shape.isOuter}, ${print.columns(plan.columns)}`];
+    case 'Recursion':
+      return ['UnionLoop', output];
+    case 'RecursiveReference':
+      return ['UnionLoopRef', output];
     case 'Union':
       return [plan.kind, output];
   }

@@ -23,6 +23,13 @@ export function mapNodeExpressions(plan: PhysicalPlan, map: (expr: Expr) => Expr
       return { ...plan, aggregates: each(plan.aggregates) };
     case 'Sort':
       return { ...plan, keys: each(plan.keys) };
+    case 'Expand':
+      return { ...plan, projections: plan.projections.map((exprs) => exprs.map(map)) };
+    case 'Generate':
+      return { ...plan, source: map(plan.source) };
+    case 'Window':
+    case 'Recursion':
+    case 'RecursiveReference':
     case 'LocalTableScan':
     case 'Range':
     case 'Exchange':

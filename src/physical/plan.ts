@@ -1,6 +1,16 @@
 // Physical plans. Operators are plain data that travels to workers; scans stay on the calling thread.
 import type { AggregateCall, Column, Expr, Named, SortKey } from '../logical/expression.js';
-import type { InMemoryRelation, JoinType, Range, Scan, Values } from '../logical/plan.js';
+import type {
+  Expand,
+  Generate,
+  InMemoryRelation,
+  JoinType,
+  Range,
+  Recursion,
+  Scan,
+  Values,
+  Window,
+} from '../logical/plan.js';
 import type { JoinKey } from '../optimizer/join-keys.js';
 
 type Node<K extends string, Fields = unknown> = Readonly<
@@ -41,6 +51,13 @@ export type SortExec = Node<'Sort', { keys: readonly SortKey[]; limit: number }>
 export type LimitExec = Node<'Limit', { limit: number; offset: number }>;
 export type UnionExec = Node<'Union'>;
 
+/** Takes whole partitions, sorted. The inputs of its calls are columns or literals. */
+export type WindowExec = Node<'Window', Pick<Window, 'items'>>;
+export type ExpandExec = Node<'Expand', Pick<Expand, 'columns' | 'projections'>>;
+export type GenerateExec = Node<'Generate', Pick<Generate, 'source' | 'shape' | 'columns'>>;
+export type RecursionExec = Node<'Recursion', Pick<Recursion, 'depth' | 'maxLevels' | 'maxRows' | 'wantedRows'>>;
+export type RecursiveReferenceExec = Node<'RecursiveReference', { depth: number }>;
+
 export type PhysicalPlan =
   | FileScan
   | InMemoryTableScan
@@ -53,7 +70,12 @@ export type PhysicalPlan =
   | Exchange
   | SortExec
   | LimitExec
-  | UnionExec;
+  | UnionExec
+  | WindowExec
+  | ExpandExec
+  | GenerateExec
+  | RecursionExec
+  | RecursiveReferenceExec;
 
 /** Each subquery gives at most one value, and runs first. An `Outer` in `root` stands for that value. */
 export type PhysicalQuery = Readonly<{ root: PhysicalPlan; subqueries: readonly PhysicalQuery[] }>;

@@ -1,9 +1,11 @@
 // From an optimized plan to a physical one.
+
 import { foldUp, replaceNodes } from '../core/tree.js';
 import { BOOLEAN } from '../core/types.js';
 import { aggregateFunction } from '../functions/registry.js';
 import { call } from '../logical/build.js';
 import { expressionKey, planKey } from '../logical/canonical.js';
+import { constantValue } from '../logical/evaluate.js';
 import {
   type AggregateCall,
   allOf,
@@ -19,8 +21,19 @@ import {
   passed,
   type Subquery,
   TRUE,
+  type WindowCall,
+  windowParts,
 } from '../logical/expression.js';
-import { type Aggregate, type Join, mapExpressions, outputOf, type Plan, project, type Sort } from '../logical/plan.js';
+import {
+  type Aggregate,
+  type Join,
+  mapExpressions,
+  outputOf,
+  type Plan,
+  project,
+  type Sort,
+  type Window,
+} from '../logical/plan.js';
 import { isDeterministic } from '../logical/properties.js';
 import { estimateOf } from '../optimizer/estimates.js';
 import { splitJoinCondition } from '../optimizer/join-keys.js';
@@ -125,6 +138,36 @@ function planSort({ keys }: Pick<Sort, 'keys'>, input: PhysicalPlan, limit = Num
   return sorted(exchange(Number.isFinite(limit) ? sorted(input) : input, []));
 }
 
+function planWindow(plan: Window, input: PhysicalPlan): PhysicalPlan {
+  const computed = new Map<string, Named>();
+  const columnFor = (expr: Expr): Expr => {
+    const constant = constantValue(expr);
+    if (constant !== undefined) return literal(constant, expr.type);
+    if (expr.kind === 'Column') return expr;
+    const key = expressionKey(expr);
+    if (!computed.has(key)) computed.set(key, named(expr, 'argument'));
+    return computed.get(key)!.column;
+  };
+  const items = plan.items.map(({ column, expr }): Named<WindowCall> => {
+    const inputs = expr.inputs.map(columnFor);
+    return { column, expr: { ...expr, inputs } };
+  });
+  const { partitionBy, orderBy } = windowParts(items[0].expr);
+  const partitionKeys = partitionBy.filter((key) => key.kind === 'Column');
+  const keys = [...partitionKeys.map((expr) => ({ expr, ascending: true, nullsFirst: true })), ...orderBy];
+  const source = exchange(planProject(input, [...input.output.map(passed), ...computed.values()]), partitionKeys);
+  const { output } = source;
+  const sorted: PhysicalPlan =
+    keys.length === 0 ? source : { kind: 'Sort', inputs: [source], output, keys, limit: Number.POSITIVE_INFINITY };
+  const window: PhysicalPlan = {
+    kind: 'Window',
+    inputs: [sorted],
+    output: [...output, ...items.map(({ column }) => column)],
+    items,
+  };
+  return planProject(window, outputOf(plan).map(passed));
+}
+
 function planLimit(input: PhysicalPlan, limit: number, offset: number): PhysicalPlan {
   const isTop =
     input.kind === 'Sort' &&
@@ -146,7 +189,16 @@ function planNode(plan: Plan, inputs: PhysicalPlan[]): PhysicalPlan {
       return { ...plan, kind: 'LocalTableScan', inputs };
     case 'Range':
     case 'Union':
+    case 'Recursion':
+    case 'RecursiveReference':
       return { ...plan, inputs };
+    case 'Expand':
+    case 'Generate':
+      return { ...plan, inputs, output: [...input.output, ...plan.columns] };
+    case 'Window':
+      return planWindow(plan, input);
+    case 'LateralJoin':
+      throw new Error('A lateral join must be decorrelated before it is planned');
     case 'Project':
       return planProject(input, plan.items);
     case 'Filter':

@@ -1,5 +1,6 @@
 // Cuts a physical plan into pipelines. Where an operator needs all of an input first, that input is run here and now,
 // so later stages can use what it found: its size, its keys, its value.
+
 import { sliceBatch } from '../columnar/select.js';
 import { readerOf } from '../columnar/values.js';
 import { type Batch, numberVector } from '../columnar/vector.js';
@@ -20,12 +21,14 @@ import {
   type PhysicalQuery,
   probeInputOf,
   probeKeysOf,
+  type RecursionExec,
   tracksBuildRows,
 } from '../physical/plan.js';
 import type { Execution, Morsel, Pipeline } from './execution.js';
 import { distributeFilters, type JoinFilter, sourceColumn } from './join-filters.js';
 import { positionsOf } from './kernels/expression.js';
 import { tooManyRows } from './operators/join-probe.js';
+import { runRecursion } from './recursion.js';
 import { fileMorsels, localMorsel, morselOf, partitionTest, rangeMorsels, type ScannableRelation } from './scans.js';
 import { BUCKET_COUNT, type BucketedChunk, CHUNK_ROWS } from './sinks.js';
 import type { StepSpec } from './steps.js';
@@ -60,7 +63,11 @@ function bucketMorsels(chunks: readonly BucketedChunk[]): Morsel[] {
 }
 
 class Stages {
-  constructor(private readonly execution: Execution) {}
+  constructor(
+    private readonly execution: Execution,
+    /** The rows of the last round of each enclosing recursion, by depth. */
+    private readonly rounds: ReadonlyMap<number, readonly Batch[]> = new Map(),
+  ) {}
 
   async prepare(plan: PhysicalPlan, filters: readonly JoinFilter[]): Promise<Pipeline[]> {
     // Each level continues from the event loop's queue, so a deep plan does not deepen the call stack.
@@ -98,6 +105,9 @@ class Stages {
       case 'Filter':
       case 'Project':
       case 'HashAggregate':
+      case 'Window':
+      case 'Expand':
+      case 'Generate':
       case 'Sort':
         return append(await input(), { ...plan, inputs: [], input: plan.inputs[0].output }, workFactorOf(plan));
       case 'Exchange':
@@ -106,6 +116,10 @@ class Stages {
         return this.#limit(plan, await input());
       case 'HashJoin':
         return this.#join(plan, below);
+      case 'Recursion':
+        return pipelineOf(await this.#recursion(plan));
+      case 'RecursiveReference':
+        return pipelineOf(chunkMorsels(this.rounds.get(plan.depth)!));
       case 'Union': {
         const parts: Pipeline[][] = [];
         for (const [i, part] of plan.inputs.entries()) parts.push(await this.prepare(part, below[i]));
@@ -121,6 +135,15 @@ class Stages {
 
   async #chunks(pipelines: readonly Pipeline[], input: readonly Column[]): Promise<Batch[]> {
     return (await this.execution.collect(pipelines, { kind: 'chunks', input })).flat();
+  }
+
+  async #recursion(plan: RecursionExec): Promise<Morsel[]> {
+    const [anchor, step] = plan.inputs;
+    const batches = await runRecursion(plan, async (previous) => {
+      const stages = previous ? new Stages(this.execution, new Map(this.rounds).set(plan.depth, previous)) : this;
+      return this.#chunks(await stages.prepare(previous ? step : anchor, []), plan.output);
+    });
+    return [morselOf(batches)];
   }
 
   async #inOnePartition(pipelines: readonly Pipeline[], input: readonly Column[]): Promise<Pipeline[]> {
@@ -193,7 +216,14 @@ class Stages {
   }
 }
 
-const workFactorOf = (plan: PhysicalPlan) => (expressionsOfNode(plan).some(isCostly) ? Number.POSITIVE_INFINITY : 1);
+/** A guess: a row's collection, or its frame, may have any size. */
+const ROWS_PER_COLLECTION = 10;
+
+function workFactorOf(plan: PhysicalPlan): number {
+  if (expressionsOfNode(plan).some(isCostly)) return Number.POSITIVE_INFINITY;
+  if (plan.kind === 'Expand') return plan.projections.length;
+  return plan.kind === 'Generate' || plan.kind === 'Window' ? ROWS_PER_COLLECTION : 1;
+}
 
 function rangeConditions({ column, bitmap }: JoinFilter): Expr[] {
   const bound = (value: number) => literal(column.type.kind === 'bigint' ? BigInt(value) : value, column.type);

@@ -1,11 +1,24 @@
 // The steps of a pipeline as they travel to a worker, and the operator for each.
+
 import type { Column } from '../logical/expression.js';
-import type { FilterExec, HashAggregate, HashJoin, LimitExec, ProjectExec, SortExec } from '../physical/plan.js';
+import type {
+  ExpandExec,
+  FilterExec,
+  GenerateExec,
+  HashAggregate,
+  HashJoin,
+  LimitExec,
+  ProjectExec,
+  SortExec,
+  WindowExec,
+} from '../physical/plan.js';
 import { type KeyFilter, keyFilterStep } from './hashing/key-filter.js';
+import { expandStep, generateStep } from './operators/generate.js';
 import { aggregateStep } from './operators/hash-aggregate.js';
 import { type BuildSide, probeStep } from './operators/join-probe.js';
 import { filterStep, limitStep, projectStep } from './operators/row-wise.js';
 import { sortStep } from './operators/sort.js';
+import { windowStep } from './operators/window.js';
 import type { Step, TaskContext } from './task-context.js';
 
 /** An operator without its inputs, and the columns of the batches that it gets. */
@@ -16,6 +29,9 @@ export type StepSpec = Readonly<{ input: readonly Column[] }> &
     | HashAggregate
     | SortExec
     | LimitExec
+    | WindowExec
+    | ExpandExec
+    | GenerateExec
     | (HashJoin & Readonly<{ build: BuildSide }>)
     | (KeyFilter & Readonly<{ kind: 'KeyFilter'; position: number }>)
   );
@@ -32,6 +48,12 @@ export function createStep(spec: StepSpec, next: Step, task: TaskContext): Step 
       return aggregateStep(spec, spec.input, next, task);
     case 'Sort':
       return sortStep(spec, spec.input, next, task);
+    case 'Window':
+      return windowStep(spec, spec.input, next, task);
+    case 'Expand':
+      return expandStep(spec, spec.input, next, task);
+    case 'Generate':
+      return generateStep(spec, spec.input, next, task);
     case 'HashJoin':
       return probeStep(spec, spec.input, spec.build, next, task);
     case 'KeyFilter':

@@ -1,1 +1,2 @@
-export {};
+export * from './explode.js';
+export * from './tuples.js';

@@ -1,1 +1,2 @@
-export {};
+export * from './offsets.js';
+export * from './ranking.js';

@@ -1,6 +1,6 @@
 import { transformDown } from '../../core/tree.js';
-import { type Column, columnsIn, idsOf } from '../../logical/expression.js';
-import { expressionsOf, keepColumns, outputOf, type Plan } from '../../logical/plan.js';
+import { type Column, columnsIn, idsOf, passed } from '../../logical/expression.js';
+import { expressionsOf, keepColumns, outputOf, type Plan, project } from '../../logical/plan.js';
 
 function withoutUnused(plan: Plan, isNeeded: (column: Column) => boolean): Plan {
   const byPosition = <T>(items: readonly T[], output: readonly Column[]) => items.filter((_, i) => isNeeded(output[i]));
@@ -20,6 +20,12 @@ function withoutUnused(plan: Plan, isNeeded: (column: Column) => boolean): Plan 
       return { ...plan, items: plan.items.filter(({ column }) => isNeeded(column)) };
     case 'Aggregate':
       return { ...plan, aggregates: plan.aggregates.filter(({ column }) => isNeeded(column)) };
+    case 'Window': {
+      const items = plan.items.filter(({ column }) => isNeeded(column));
+      return items.length > 0
+        ? { ...plan, items }
+        : project(plan.inputs[0], outputOf(plan.inputs[0]).filter(isNeeded).map(passed));
+    }
     case 'Union':
       return {
         ...plan,
@@ -44,7 +50,8 @@ export function pruneColumns(root: Plan): Plan {
     const pruned = outputOf(plan).every(isNeeded) ? plan : withoutUnused(plan, isNeeded);
     const narrowed = keepColumns(pruned, outputOf(pruned).filter(isNeeded));
     done.add(pruned);
-    for (const { id } of pruned.kind === 'Union' ? pruned.inputs.flatMap(outputOf) : columnsIn(expressionsOf(pruned)))
+    const readsByPosition = pruned.kind === 'Union' || pruned.kind === 'Recursion';
+    for (const { id } of readsByPosition ? pruned.inputs.flatMap(outputOf) : columnsIn(expressionsOf(pruned)))
       needed.add(id);
     return narrowed;
   });

@@ -1,4 +1,5 @@
 import { nodesOf, someNode } from '../../core/tree.js';
+import { containsType, isFloating } from '../../core/types.js';
 import {
   allOf,
   columnsIn,
@@ -10,8 +11,18 @@ import {
   type Named,
   readsOnly,
   substitute,
+  windowParts,
 } from '../../logical/expression.js';
-import { filter, type Join, type JoinType, outputOf, type Plan, padsLeft, padsRight } from '../../logical/plan.js';
+import {
+  expressionsOf,
+  filter,
+  type Join,
+  type JoinType,
+  outputOf,
+  type Plan,
+  padsLeft,
+  padsRight,
+} from '../../logical/plan.js';
 import { canFail, isCostly, isDeterministic, rejectsNulls } from '../../logical/properties.js';
 
 const MAX_SUBSTITUTED_NODES = 30;
@@ -93,6 +104,12 @@ function throughJoin(original: Join, conditions: readonly Expr[]): [Plan, Expr[]
   ];
 }
 
+function intoInput(plan: Plan, conditions: readonly Expr[], canMove: (condition: Expr) => boolean): [Plan, Expr[]] {
+  const isPure = expressionsOf(plan).every(isDeterministic);
+  const [moved, kept] = split(conditions, (condition) => isPure && canMove(condition));
+  return [{ ...plan, inputs: [filter(plan.inputs[0], moved)] }, kept];
+}
+
 function through(plan: Plan, conditions: readonly Expr[]): [Plan, Expr[]] | undefined {
   switch (plan.kind) {
     case 'Project':
@@ -103,9 +120,22 @@ function through(plan: Plan, conditions: readonly Expr[]): [Plan, Expr[]] | unde
         : undefined;
     case 'Join':
       return throughJoin(plan, conditions);
-    case 'Sort': {
-      const [moved, kept] = split(conditions, () => plan.keys.every(({ expr }) => isDeterministic(expr)));
-      return [{ ...plan, inputs: [filter(plan.inputs[0], moved)] }, kept];
+    case 'Sort':
+      return intoInput(plan, conditions, () => true);
+    case 'Window': {
+      // Whole partitions may go; single rows may not, since their neighbours see them.
+      const keyIds = idsOf(
+        windowParts(plan.items[0].expr)
+          .partitionBy.filter((key) => key.kind === 'Column')
+          .filter(({ type }) => !containsType(type, isFloating)),
+      );
+      return intoInput(plan, conditions, (condition) => readsOnly(condition, keyIds));
+    }
+    case 'Expand':
+    case 'Generate':
+    case 'LateralJoin': {
+      const inputIds = idsOf(outputOf(plan.inputs[0]));
+      return intoInput(plan, conditions, (condition) => readsOnly(condition, inputIds) && !canFail(condition));
     }
     case 'Union': {
       const [moved, kept] = split(conditions, () => true);

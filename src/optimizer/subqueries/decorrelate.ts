@@ -1,4 +1,5 @@
 // Replaces subqueries that depend on the row, and all IN subqueries, by joins.
+
 import { SqlError } from '../../core/errors.js';
 import { nodesOf, someNode, transformUp } from '../../core/tree.js';
 import { BOOLEAN, field } from '../../core/types.js';
@@ -8,6 +9,7 @@ import {
   allOf,
   anyOf,
   asNullable,
+  bindArguments,
   conjunctsOf,
   definitionsOf,
   type Expr,
@@ -16,6 +18,7 @@ import {
   literal,
   named,
   newColumn,
+  passed,
   readsOnly,
   type Subquery,
   substitute,
@@ -28,18 +31,22 @@ import {
   type Join,
   join,
   keepColumns,
+  type LateralJoin,
   mapExpressions,
   outputOf,
   type Plan,
+  project,
+  withItems,
 } from '../../logical/plan.js';
 import { canFail, isDeterministic } from '../../logical/properties.js';
 import { mapSubqueries, withFreshColumns } from '../../logical/walk.js';
-import { bindArguments, type Domain, groupByTags, isCorrelated, keysMatch, unnest, withItems } from './unnest.js';
+import { type Domain, groupByTags, isCorrelated, keysMatch, unnest } from './unnest.js';
 
 /** A subquery as the right side of a join: `conditions` pair its rows with a left row, and `values` are its columns. */
 type JoinSide = Readonly<{ plan: Plan; conditions: readonly Expr[]; values: readonly Expr[] }>;
 
-const needsJoin = (expr: Expr): expr is Subquery => expr.kind === 'Subquery' && expr.inputs.length > 0;
+const needsJoin = (expr: Expr): expr is Subquery =>
+  expr.kind === 'Subquery' && (expr.inputs.length > 0 || expr.mode === 'lateral');
 const holdsJoinable = (expr: Expr) => someNode(expr, needsJoin);
 const argumentsOf = ({ inputs, testedCount }: Subquery) => inputs.slice(testedCount);
 
@@ -204,7 +211,20 @@ function decorrelateJoin(plan: Join): Plan {
   return { ...plan, inputs, condition };
 }
 
+function decorrelateLateral({ inputs: [left], joinType, subquery, columns, condition }: LateralJoin): Plan {
+  const side = sideOf(left, subquery);
+  const isPresent = named(TRUE, 'present');
+  const values = new Map(columns.map(({ id }, i) => [id, side.values[i]]));
+  const right = joinType === 'left' ? withItems(side.plan, [isPresent]) : side.plan;
+  const joined = decorrelateJoin(join(joinType, left, right, [...side.conditions, substitute(condition, values)]));
+  const padded = (value: Expr) =>
+    joinType === 'left' ? call('case', asNullable(isPresent.column), value, literal(null, value.type)) : value;
+  const items = columns.map((column, i) => ({ column, expr: padded(side.values[i]) }));
+  return project(joined, [...outputOf(left).map(passed), ...items]);
+}
+
 function decorrelateNode(plan: Plan): Plan {
+  if (plan.kind === 'LateralJoin') return decorrelateLateral(plan);
   if (plan.kind === 'Filter') return applyConditions(plan.inputs[0], conjunctsOf(plan.condition));
   if (plan.kind === 'Join') return decorrelateJoin(plan);
   const inputs = [...plan.inputs];

@@ -1,8 +1,9 @@
 // Turns a plan that depends on arguments into one that gives its rows for all argument values at once, each row
 // tagged with its values (after Neumann and Kemper, "Unnesting Arbitrary Queries", 2015).
+
 import { SqlError } from '../../core/errors.js';
-import { replaceNodes, someNode } from '../../core/tree.js';
-import { isFloating, isNested } from '../../core/types.js';
+import { someNode } from '../../core/tree.js';
+import { INT, isFloating, isNested } from '../../core/types.js';
 import { aggregateFunction } from '../../functions/registry.js';
 import { call } from '../../logical/build.js';
 import { boundCall } from '../../logical/evaluate.js';
@@ -11,6 +12,7 @@ import {
   allOf,
   argumentsOf,
   asNullable,
+  bindArguments,
   type Column,
   conjunctsOf,
   contains,
@@ -31,11 +33,15 @@ import {
   type Join,
   join,
   keepColumns,
+  type Limit,
   mapExpressions,
   outputOf,
   type Plan,
   project,
+  type Window,
+  withItems,
 } from '../../logical/plan.js';
+import { withRowNumbers } from '../../logical/windows.js';
 
 /** `keys` has a column per argument. Rows with values that no argument takes may be there too. */
 export type Tagged = Readonly<{ plan: Plan; keys: readonly Column[] }>;
@@ -45,10 +51,6 @@ export type Domain = Readonly<{ argumentCount: number; create(): Tagged }>;
 
 export const isCorrelated = (root: Plan) =>
   someNode(root, (plan) => expressionsOf(plan).some((expr) => contains(expr, 'Outer')));
-export const bindArguments = (expr: Expr, args: readonly Expr[]) =>
-  replaceNodes(expr, (node) => (node.kind === 'Outer' ? args[node.index] : undefined));
-export const withItems = (plan: Plan, items: readonly Named[]) =>
-  project(plan, [...outputOf(plan).map(passed), ...items]);
 
 export const keysMatch = (left: readonly Expr[], right: readonly Expr[]) =>
   left.map((key, i) => call(key.nullable && right[i].nullable ? '<=>' : '=', key, right[i]));
@@ -123,6 +125,29 @@ function unnestJoin(plan: Join, domain: Domain): Tagged {
   return { plan: withItems(joined, merged), keys: merged.map(({ column }) => column) };
 }
 
+const partitionedBy = (plan: Window, keys: readonly Column[]): Window => ({
+  ...plan,
+  items: plan.items.map(({ column, expr }) => ({
+    column,
+    expr: {
+      ...expr,
+      inputs: expr.inputs.toSpliced(expr.argumentCount, 0, ...keys),
+      partitionCount: expr.partitionCount + keys.length,
+    },
+  })),
+});
+
+/** Numbers the rows of each tag. Window's sort is stable, so they keep the order of any Sort below. */
+function unnestLimit({ inputs, limit, offset }: Limit, domain: Domain): Tagged {
+  const { plan, keys } = unnest(inputs[0], domain);
+  const [numbered, number] = withRowNumbers(plan, keys, []);
+  const bound = (value: number) => literal(Math.min(value, 2 ** 31 - 1), INT);
+  return {
+    plan: filter(numbered, [call('>', number, bound(offset)), call('<=', number, bound(offset + limit))]),
+    keys,
+  };
+}
+
 export function unnest(plan: Plan, domain: Domain): Tagged {
   if (!isCorrelated(plan)) {
     const values = domain.create();
@@ -146,7 +171,13 @@ export function unnest(plan: Plan, domain: Domain): Tagged {
           : tagByEqualities(plan.inputs[0], conjunctsOf(plan.condition), domain.argumentCount)) ?? rebuilt()
       );
     case 'Sort':
+    case 'Expand':
+    case 'Generate':
       return rebuilt();
+    case 'Window':
+      return rebuilt((bound, keys) => partitionedBy(bound as Window, keys));
+    case 'Limit':
+      return unnestLimit(plan, domain);
     case 'Project':
       return rebuilt((bound, keys) => project(bound.inputs[0], [...(bound as typeof plan).items, ...keys.map(passed)]));
     case 'Join':

@@ -1,0 +1,67 @@
+// The order in which a name is looked up.
+import type { Expr } from '../logical/expression.js';
+import { callTerm, type QualifiedName, type Term } from '../logical/syntax.js';
+import { type Resolver, type Scope, sameName } from './context.js';
+import { asArgument } from './correlation.js';
+import { fieldOf, findColumn, unresolvedColumn } from './scope.js';
+
+/** Functions that may be called without parentheses, unless a column has their name. */
+const BARE_FUNCTIONS = new Map([
+  ...['current_date', 'current_timestamp', 'current_time', 'current_user'].map((name) => [name, name] as const),
+  ['user', 'current_user'],
+  ['session_user', 'current_user'],
+  ['grouping__id', 'grouping_id'],
+]);
+
+export function findLocal(parts: QualifiedName, scope: Scope): Expr | undefined {
+  const variable = scope.variables?.findLast(({ name }) => sameName(name, parts[0]));
+  if (variable) return parts.slice(1).reduce(fieldOf, variable.expr);
+  return scope.find ? scope.find(parts) : findColumn(scope.columns, parts);
+}
+
+/** Splits a resolved name into its column, and the text of the fields that follow. */
+function withoutFields(expr: Expr, parts: QualifiedName): [base: Expr, name: string, fields: string] {
+  let [base, fields, length] = [expr, '', parts.length];
+  for (; length > 1 && base.kind === 'Call' && /^\$(fields?|item)$/.test(base.name); [base] = base.inputs) {
+    length--;
+    fields = (base.name === '$item' ? `[${parts[length]}]` : `.${parts[length]}`) + fields;
+  }
+  return [base, parts[length - 1], fields];
+}
+
+export function resolveName(
+  term: Extract<Term, { kind: 'Name' }>,
+  scope: Scope,
+  resolveTerm: Resolver['resolveTerm'],
+): Expr {
+  const { parts } = term;
+  const { outer } = scope.context;
+  const local = findLocal(parts, scope);
+  if (local) {
+    const [base, name, fields] = withoutFields(local, parts);
+    scope.texts?.set(term, (base.kind === 'Variable' ? 'namedlambdavariable()' : name) + fields);
+    return local;
+  }
+  const bare = parts.length === 1 ? BARE_FUNCTIONS.get(parts[0].toLowerCase()) : undefined;
+  if (bare) {
+    scope.texts?.set(term, `${bare}()`);
+    return resolveTerm(callTerm(bare, [], term.span), scope);
+  }
+  const alias = scope.fallback?.(parts);
+  if (alias) {
+    scope.texts?.set(term, `lateralAliasReference(${parts.join('.')})`);
+    return alias;
+  }
+  const argument = outer?.resolve(parts);
+  if (!outer || !argument) throw unresolvedColumn(parts, scope.columns);
+  const [base, name, fields] = withoutFields(argument, parts);
+  const qualifier = outer.columns.find(({ column }) => column === base)?.qualifier ?? [];
+  scope.texts?.set(term, `outer(${[...qualifier, name].join('.')})${fields}`);
+  outer.usedNames.push(name);
+  return asArgument(outer, argument);
+}
+
+export const isBareFunction = (term: Term, texts: ReadonlyMap<Term, string>) =>
+  term.kind === 'Name' &&
+  term.parts.length === 1 &&
+  texts.get(term) === `${BARE_FUNCTIONS.get(term.parts[0].toLowerCase())}()`;

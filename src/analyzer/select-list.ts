@@ -1,0 +1,112 @@
+// The items of a select list: stars, generators, and aliases that later items use.
+import { type Span, SqlError } from '../core/errors.js';
+import { nodesOf } from '../core/tree.js';
+import { columnNameOf, type Texts } from '../logical/column-names.js';
+import { asNullable, definitionsOf, type Expr, type Named, named, substitute } from '../logical/expression.js';
+import { type Plan, withItems } from '../logical/plan.js';
+import type { QualifiedName, Term } from '../logical/syntax.js';
+import { extractWindows } from '../logical/windows.js';
+import { type Scope, sameName } from './context.js';
+import { resolveTerm } from './expressions.js';
+import { type Generator, isGeneratorCall, resolveGenerator } from './generators.js';
+import { isBareFunction } from './names.js';
+import { expandStar, fieldOf, type Item } from './scope.js';
+
+export type SelectItem = Item & Readonly<{ span?: Span }>;
+
+export class SelectList {
+  readonly items: SelectItem[] = [];
+  /** What must be computed before the items, in order: generators, and the aliases that other items use. */
+  readonly #steps: (Generator | Named)[] = [];
+  readonly #aliases: { name: string; position: number; shared?: Named }[] = [];
+  readonly #texts: Texts = new Map();
+  readonly #scope: Scope;
+
+  constructor(
+    terms: readonly Term[],
+    scope: Scope,
+    /** Under grouping sets any key may be NULL. */
+    private readonly mayBecomeNull = false,
+  ) {
+    this.#scope = { ...scope, texts: this.#texts, fallback: (parts) => this.#lateralAlias(parts) };
+    for (const term of terms) this.#add(term);
+  }
+
+  /** All that the list computes. */
+  get expressions(): Expr[] {
+    return [...this.items, ...this.#steps].map((part) => ('source' in part ? part.source : part.expr));
+  }
+
+  /** `expr` with the aliases that it uses spelled out, for clauses that run before the list. */
+  inlined(expr: Expr): Expr {
+    return this.#steps.reduceRight(
+      (result, step) => ('source' in step ? result : substitute(result, definitionsOf([step]))),
+      expr,
+    );
+  }
+
+  /** Call `prepare` while the Aggregate is still open; its result adds the steps to the finished plan. */
+  prepare(lift: (expr: Expr) => Expr): (input: Plan) => Plan {
+    const exprs = this.#steps.map((step) => lift('source' in step ? step.source : step.expr));
+    return (input) =>
+      this.#steps.reduce((below: Plan, step, i): Plan => {
+        const [plan, [expr]] = extractWindows(below, [exprs[i]]);
+        return 'source' in step
+          ? { kind: 'Generate', inputs: [plan], ...step, source: expr }
+          : withItems(plan, [{ ...step, expr }]);
+      }, input);
+  }
+
+  #add(term: Term): void {
+    const { span } = term;
+    const inner = term.kind === 'Alias' || term.kind === 'MultiAlias' ? term.term : term;
+    if (term.kind === 'Star')
+      for (const item of expandStar(term, this.#scope.columns, this.#scope.context.outer))
+        this.items.push({ ...item, span });
+    else if (isGeneratorCall(inner)) {
+      const names = term.kind === 'Alias' ? [term.name] : term.kind === 'MultiAlias' ? term.names : undefined;
+      const generator = resolveGenerator(inner, this.#scope, names);
+      this.#steps.push(generator);
+      for (const column of generator.columns) {
+        this.#aliases.push({ name: column.name, position: this.items.length, shared: { column, expr: column } });
+        this.items.push({ name: column.name, expr: column, qualifier: [], span });
+      }
+    } else {
+      const expr = resolveTerm(term, this.#scope);
+      this.#checkAliasUse(expr, span);
+      const source = term.kind === 'Name' ? this.#scope.columns.find(({ column }) => column === expr) : undefined;
+      const name = isBareFunction(term, this.#texts) ? this.#texts.get(term)! : columnNameOf(term, this.#texts);
+      if (term.kind === 'Alias') this.#aliases.push({ name, position: this.items.length });
+      this.items.push({ name, expr, qualifier: source?.qualifier ?? [], span });
+    }
+  }
+
+  #lateralAlias([name, ...fields]: QualifiedName): Expr | undefined {
+    const found = this.#aliases.filter((alias) => sameName(alias.name, name));
+    if (found.length > 1)
+      throw new SqlError('AMBIGUOUS_LATERAL_COLUMN_ALIAS', `More than one earlier column is called \`${name}\`.`);
+    if (found.length === 0) return undefined;
+    const [alias] = found;
+    const item = this.items[alias.position];
+    if (item.expr.kind === 'Literal') return fields.reduce<Expr>(fieldOf, item.expr);
+    if (!alias.shared) {
+      const { column, expr } = named(item.expr, item.name);
+      alias.shared = { column: this.mayBecomeNull ? asNullable(column) : column, expr };
+      this.#steps.push(alias.shared);
+      this.items[alias.position] = { ...item, expr: alias.shared.column };
+    }
+    return fields.reduce<Expr>(fieldOf, alias.shared.column);
+  }
+
+  #checkAliasUse(expr: Expr, span: Span | undefined): void {
+    const isAlias = (node: Expr) => this.#aliases.some(({ shared }) => shared?.column === node);
+    const isInAggregate =
+      this.#steps.length > 0 && nodesOf(expr).some((node) => node.kind === 'Aggregate' && nodesOf(node).some(isAlias));
+    if (isInAggregate)
+      throw new SqlError(
+        'UNSUPPORTED_FEATURE.LATERAL_COLUMN_ALIAS_IN_AGGREGATE_FUNC',
+        'An aggregate function cannot use an alias from its own select list.',
+        span,
+      );
+  }
+}

@@ -1,0 +1,68 @@
+// Functions that read another row of the partition.
+import { concatFlat } from '../../columnar/concat.js';
+import { vectorOf } from '../../columnar/values.js';
+import { indexedVector } from '../../columnar/vector.js';
+import { INT } from '../../core/types.js';
+import { ANY, canPassAs, widerType } from '../coercion.js';
+import { type Argument, defineWindow } from '../definition.js';
+import { constantOffset, positiveConstant } from './arguments.js';
+import { countedRows, pickInFrames } from './picks.js';
+
+function shifting(name: string, direction: 1 | -1, doc: string, example: string) {
+  const offsetOf = (args: readonly Argument[]) => direction * (args[1] ? constantOffset(name, args[1]) : 1) || 0;
+  return defineWindow({
+    name,
+    doc,
+    params: [ANY, INT, ANY],
+    optional: 2,
+    coerce([{ type }, ...others]) {
+      const fallback = others[1]?.type ?? type;
+      if (type.kind === 'void') return [fallback, INT, fallback].slice(0, others.length + 1);
+      return canPassAs(fallback, type) || widerType(fallback, type)
+        ? [type, INT, type].slice(0, others.length + 1)
+        : undefined;
+    },
+    returns: ([{ type }]) => type,
+    nullable: ([value, , fallback]) => value.nullable || !fallback || fallback.nullable,
+    mayIgnoreNulls: true,
+    frame: (args) => [offsetOf(args), offsetOf(args)],
+    display: ([value, offset = '1', fallback = 'NULL']) => `${name}(${value}, ${offset}, ${fallback})`,
+    compute({ rowCount, partitions: { starts, ends } }, [values, , fallbacks], { args, type, ignoreNulls }) {
+      const offset = offsetOf(args);
+      const { rows, before } = countedRows(values, ignoreNulls && offset !== 0);
+      const picked = starts.map((start, row) => {
+        const index = offset > 0 ? before[row + 1] + offset - 1 : before[row] + offset;
+        return index >= before[start] && index < before[ends[row]] ? rows[index] : rowCount + (fallbacks ? row : 0);
+      });
+      return indexedVector(concatFlat([values, fallbacks ?? vectorOf([null], type)]), picked);
+    },
+    examples: { [`${name}(x, 1, 0) OVER (ORDER BY x) FROM VALUES 4, 5 AS t(x) ORDER BY x LIMIT 1`]: example },
+  });
+}
+
+export const lag = shifting(
+  'lag',
+  -1,
+  'The value that many rows back, 1 by default, or the third argument if there is no such row.',
+  '0',
+);
+export const lead = shifting(
+  'lead',
+  1,
+  'The value that many rows on, 1 by default, or the third argument if there is no such row.',
+  '5',
+);
+
+export const nthValue = defineWindow({
+  name: 'nth_value',
+  doc: 'The value in that row of the frame, counted from 1, or NULL if the frame is shorter.',
+  params: [ANY, INT],
+  returns([{ type }, position]) {
+    positiveConstant('nth_value', position);
+    return type;
+  },
+  mayIgnoreNulls: true,
+  compute: ({ frames }, [values], { args, type, ignoreNulls }) =>
+    pickInFrames(frames(), values, type, Number(args[1].constant) - 1, ignoreNulls),
+  examples: { 'nth_value(x, 2) OVER (ORDER BY x) FROM VALUES 4, 5, 6 AS t(x) ORDER BY x DESC LIMIT 1': '5' },
+});

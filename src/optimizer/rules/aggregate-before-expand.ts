@@ -1,0 +1,38 @@
+import { aggregateFunction } from '../../functions/registry.js';
+import { call } from '../../logical/build.js';
+import { expressionKey, uniqueExpressions } from '../../logical/canonical.js';
+import { type AggregateCall, idsOf, named, passed, readsOnly } from '../../logical/expression.js';
+import { type Aggregate, aggregate, mapExpressions, outputOf } from '../../logical/plan.js';
+import { isDeterministic } from '../../logical/properties.js';
+
+/**
+ * Before: Aggregate(Expand(x)). After: Aggregate(Expand(Aggregate(x))), where the inner one groups by all keys, so
+ * that groups are multiplied rather than rows. It applies when all aggregates roll up.
+ */
+export function aggregateBeforeExpand(plan: Aggregate): Aggregate {
+  const [expand] = plan.inputs;
+  if (expand.kind !== 'Expand' || expand.inputs[0].kind === 'Aggregate') return plan;
+  const [inputIds, keyIds] = [idsOf(outputOf(expand.inputs[0])), idsOf(expand.columns)];
+  const keys = uniqueExpressions(expand.projections.flat().filter(({ kind }) => kind !== 'Literal'));
+  const rollsUp = (expr: AggregateCall) =>
+    !expr.distinct && aggregateFunction(expr.name).rollup && readsOnly(expr, inputIds) && isDeterministic(expr);
+  const applies =
+    keys.length > 0 &&
+    keys.every(isDeterministic) &&
+    plan.groups.every(({ expr }) => readsOnly(expr, keyIds)) &&
+    plan.aggregates.every(({ expr }) => rollsUp(expr));
+  if (!applies) return plan;
+  const groups = new Map(
+    keys.map((key) => [expressionKey(key), key.kind === 'Column' ? passed(key) : named(key, 'group')]),
+  );
+  const partials = plan.aggregates.map(({ column, expr }) => named(expr, column.name));
+  const inputs = [aggregate(expand.inputs[0], [...groups.values()], partials)];
+  return aggregate(
+    mapExpressions({ ...expand, inputs }, (expr) => groups.get(expressionKey(expr))?.column ?? expr),
+    plan.groups,
+    plan.aggregates.map(({ column, expr }, i) => ({
+      column,
+      expr: call(aggregateFunction(expr.name).rollup!, partials[i].column) as AggregateCall,
+    })),
+  );
+}

@@ -1,0 +1,42 @@
+// IDENTIFIER('a.b') with constant text stands for that name, wherever a name may stand.
+import type { IToken } from 'chevrotain';
+import { SqlError } from '../core/errors.js';
+import { unquote } from './names.js';
+import { QuotedName, spanOfToken, Text, tokenize, Word } from './tokens.js';
+
+const isNamePart = ({ tokenType }: IToken) =>
+  tokenType === Word || tokenType === QuotedName || tokenType.CATEGORIES?.includes(Word);
+
+/** The tokens of a qualified name. Its parts are quoted, so that none is taken for a keyword. */
+function nameTokens(text: string, at: IToken): IToken[] {
+  const tokens = tokenize(text);
+  const isName =
+    tokens.length % 2 === 1 && tokens.every((token, i) => (i % 2 === 0 ? isNamePart(token) : token.image === '.'));
+  if (!isName)
+    throw new SqlError(
+      tokens.length === 0 ? 'PARSE_EMPTY_STATEMENT' : 'PARSE_SYNTAX_ERROR',
+      `'${text}' is not a name.`,
+      spanOfToken(at),
+    );
+  const quoted = tokens.map(({ image }) => (image === '.' || image[0] === '`' ? image : `\`${image}\``));
+  return tokenize(quoted.join('')).map((token) => ({ ...token, startOffset: at.startOffset }));
+}
+
+export function expandIdentifierClauses(tokens: readonly IToken[]): IToken[] {
+  const expanded: IToken[] = [];
+  for (let i = 0; i < tokens.length; i++) {
+    let end = i + 2;
+    const isClause = tokens[i].tokenType.name === 'IDENTIFIER' && tokens[i + 1]?.image === '(';
+    while (isClause && (tokens[end]?.tokenType === Text || tokens[end]?.image === '||')) end++;
+    if (end === i + 2 || tokens[end]?.image !== ')') expanded.push(tokens[i]);
+    else {
+      const pieces = tokens.slice(i + 2, end).filter(({ tokenType }) => tokenType === Text);
+      const name = nameTokens(pieces.map(({ image }) => unquote(image)).join(''), tokens[i]);
+      // Spans that end with the name must end where the clause does.
+      const last = name.pop()!;
+      expanded.push(...name, { ...last, startOffset: tokens[end].startOffset + 1 - last.image.length });
+      i = end;
+    }
+  }
+  return expanded;
+}

@@ -1,0 +1,182 @@
+// Aggregates over frames. Frames only move forward, which the sliding methods here rely on.
+import { readerOf, vectorOf } from '../../columnar/values.js';
+import { type FlatVector, type NumberLane, numberVector, type Vector } from '../../columnar/vector.js';
+import { isFloating } from '../../core/types.js';
+import type { Value } from '../../core/values.js';
+import type { RowRanges } from '../../functions/definition.js';
+import { aggregateFunction } from '../../functions/registry.js';
+import { countedRows, pickInFrames, pickOrNull } from '../../functions/window/picks.js';
+import { call as callOf } from '../../logical/build.js';
+import { type AggregateCall, isLiteral, newColumn, type WindowCall, windowParts } from '../../logical/expression.js';
+import type { TaskContext } from '../task-context.js';
+import { accumulatorFactory, type RowAccumulator } from './accumulators.js';
+import { rowComparator } from './sort.js';
+
+/** Frames up to this size are added up row by row, in Spark's order. */
+const BLOCK_ROWS = 32;
+
+function counts(values: FlatVector, { starts, ends }: RowRanges): Int32Array {
+  const { before } = countedRows(values, true);
+  return ends.map((end, row) => before[end] - before[starts[row]]);
+}
+
+/** Differences of running totals, if those stay exact. */
+function integerTotals(
+  values: NumberLane,
+  nulls: Uint8Array | null,
+  { starts, ends }: RowRanges,
+): Float64Array | undefined {
+  const running = new Float64Array(values.length + 1);
+  let reach = 0;
+  for (let row = 0; row < values.length; row++) {
+    const value = nulls?.[row] ? 0 : values[row];
+    running[row + 1] = running[row] + value;
+    reach += Math.abs(value);
+  }
+  if (reach > Number.MAX_SAFE_INTEGER) return undefined;
+  return new Float64Array(values.length).map((_, row) => running[ends[row]] - running[starts[row]]);
+}
+
+/**
+ * Subtracting would lose precision and never forget an infinity. So a frame is cut at `middle`: the totals from each
+ * earlier row up to there are kept, and the total from there on grows.
+ */
+function floatingTotals(values: NumberLane, nulls: Uint8Array | null, { starts, ends }: RowRanges): Float64Array {
+  const [totals, toMiddle] = [new Float64Array(values.length), new Float64Array(values.length + 1)];
+  const valueAt = (row: number) => (nulls?.[row] ? 0 : values[row]);
+  for (let row = 0, middle = 0, reached = 0, rest = 0; row < totals.length; row++) {
+    const [start, end] = [starts[row], ends[row]];
+    if (start > middle) {
+      middle = end - start <= BLOCK_ROWS || start >= reached ? start : end;
+      [reached, rest, toMiddle[middle]] = [middle, 0, 0];
+      for (let at = middle - 1; at >= start; at--) toMiddle[at] = valueAt(at) + toMiddle[at + 1];
+    }
+    for (; reached < end; reached++) rest += valueAt(reached);
+    totals[row] = toMiddle[start] + rest;
+  }
+  return totals;
+}
+
+/** Keeps a queue of the rows that may yet be the extreme of a frame. */
+function extremes(call: WindowCall, values: FlatVector, { starts, ends }: RowRanges): Vector {
+  const compare = rowComparator(
+    [values],
+    [{ expr: call.inputs[0], ascending: call.name === 'min', nullsFirst: false }],
+  );
+  const queue = new Int32Array(values.length);
+  let [head, tail, reached] = [0, 0, 0];
+  const best = starts.map((start, row) => {
+    for (; reached < ends[row]; reached++) {
+      while (tail > head && compare(queue[tail - 1], reached) > 0) tail--;
+      queue[tail++] = reached;
+    }
+    while (head < tail && queue[head] < start) head++;
+    return head < tail ? queue[head] : values.length;
+  });
+  return pickOrNull(values, best, call.type);
+}
+
+function sumOrMean({ name, type, inputs }: WindowCall, vector: FlatVector, frames: RowRanges): Vector | undefined {
+  if (vector.form !== 'number' || (name === 'avg' ? !isFloating(type) : type.kind === 'yearMonthInterval'))
+    return undefined;
+  const totals = (isFloating(inputs[0].type) ? floatingTotals : integerTotals)(vector.values, vector.nulls, frames);
+  if (!totals || (type.kind === 'decimal' && totals.some((total) => Math.abs(total) >= 10 ** type.precision)))
+    return undefined;
+  const rowCounts = counts(vector, frames);
+  const nulls = rowCounts.includes(0) ? Uint8Array.from(rowCounts, (count) => Number(count === 0)) : null;
+  return numberVector(name === 'avg' ? totals.map((total, row) => total / rowCounts[row]) : totals, nulls);
+}
+
+function onTypedArrays(call: WindowCall, args: readonly FlatVector[], frames: RowRanges): Vector | undefined {
+  switch (call.name) {
+    case 'count':
+      return args.length === 1 ? numberVector(counts(args[0], frames)) : undefined;
+    case 'sum':
+    case 'avg':
+      return sumOrMean(call, args[0], frames);
+    case 'min':
+    case 'max':
+      return extremes(call, args[0], frames);
+    case 'first':
+    case 'last':
+      return pickInFrames(
+        frames,
+        args[0],
+        call.type,
+        call.name === 'first' ? 0 : -1,
+        args.length > 1 && isLiteral(call.inputs[1], true),
+      );
+    default:
+      return undefined;
+  }
+}
+
+/** Gives the result for a range of rows from the results for aligned blocks, whose sizes are powers of BLOCK_ROWS. */
+function byBlocks(call: AggregateCall, rollup: string, direct: (start: number, end: number) => Value) {
+  const create = accumulatorFactory(callOf(rollup, newColumn(call)) as AggregateCall);
+  const blocks = new Map<number, Value[]>();
+  const blockAt = (start: number, size: number): Value => {
+    const results = blocks.get(size) ?? blocks.set(size, []).get(size)!;
+    if (results[start / size] === undefined) results[start / size] = resultFor(start, start + size, size / BLOCK_ROWS);
+    return results[start / size];
+  };
+  function resultFor(start: number, end: number, maxSize = Number.POSITIVE_INFINITY): Value {
+    if (end - start <= BLOCK_ROWS) return direct(start, end);
+    const merged = create();
+    for (let at = start, size = 1; at < end; at += size, size = 1) {
+      while (size < maxSize && at % (size * BLOCK_ROWS) === 0 && at + size * BLOCK_ROWS <= end) size *= BLOCK_ROWS;
+      if (size > 1) merged.add([blockAt(at, size)]);
+      else {
+        size = Math.min(end - at, BLOCK_ROWS - (at % BLOCK_ROWS));
+        merged.add([direct(at, at + size)]);
+      }
+    }
+    return merged.result();
+  }
+  return resultFor;
+}
+
+function onExactTier(
+  window: WindowCall,
+  args: readonly FlatVector[],
+  { starts, ends }: RowRanges,
+  task: TaskContext,
+): Vector {
+  const call: AggregateCall = {
+    ...window,
+    kind: 'Aggregate',
+    inputs: windowParts(window).args,
+    distinct: false,
+    filtered: false,
+  };
+  const create = accumulatorFactory(call);
+  const readers = args.map((vector, i) => readerOf(vector, call.inputs[i].type));
+  const add = (accumulator: RowAccumulator, start: number, end: number) => {
+    for (let row = start; row < end; row++) accumulator.add(readers.map((read) => read(row)));
+    return accumulator.result();
+  };
+  const { rollup } = aggregateFunction(call.name);
+  const slides = window.frame.start !== Number.NEGATIVE_INFINITY;
+  const fromBlocks = slides && rollup ? byBlocks(call, rollup, (start, end) => add(create(), start, end)) : undefined;
+  const results: Value[] = [];
+  let accumulator = create();
+  for (let row = 0; row < starts.length; row++) {
+    task.checkCancelled();
+    const [start, end] = [starts[row], ends[row]];
+    const continues = start === starts[row - 1];
+    if (continues && end === ends[row - 1]) results.push(results[row - 1]);
+    else if (fromBlocks) results.push(fromBlocks(start, end));
+    else {
+      if (!continues) accumulator = create();
+      results.push(add(accumulator, continues ? ends[row - 1] : start, end));
+    }
+  }
+  return vectorOf(results, call.type);
+}
+
+export const aggregateOverFrames = (
+  call: WindowCall,
+  args: readonly FlatVector[],
+  frames: RowRanges,
+  task: TaskContext,
+): Vector => onTypedArrays(call, args, frames) ?? onExactTier(call, args, frames, task);

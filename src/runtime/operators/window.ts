@@ -1,0 +1,151 @@
+// Window functions over the sorted partitions that one task sees.
+import { heap, withScratch } from '../../columnar/allocator.js';
+import { concatBatches, concatFlat, retain } from '../../columnar/concat.js';
+import { flatten } from '../../columnar/select.js';
+import { vectorOf } from '../../columnar/values.js';
+import { type Batch, type FlatVector, indexedVector, type Vector } from '../../columnar/vector.js';
+import { timeZone } from '../../core/time-zone.js';
+import type { RowRanges } from '../../functions/definition.js';
+import { findFunction } from '../../functions/registry.js';
+import { describe } from '../../logical/evaluate.js';
+import {
+  type Column,
+  type Expr,
+  type Literal,
+  type SortKey,
+  type WindowCall,
+  windowParts,
+} from '../../logical/expression.js';
+import type { WindowExec } from '../../physical/plan.js';
+import { positionsOf } from '../kernels/expression.js';
+import type { Step, TaskContext } from '../task-context.js';
+import { emitInBatches } from './emit.js';
+import { rowComparator } from './sort.js';
+import { aggregateOverFrames } from './window-aggregates.js';
+
+/** The runs of rows with equal keys, inside the runs of `outer`. */
+function runsOf(vectors: readonly FlatVector[], keys: readonly SortKey[], outer: RowRanges): RowRanges {
+  if (keys.length === 0) return outer;
+  const compare = rowComparator(vectors, keys);
+  const { length } = outer.starts;
+  const [starts, ends] = [new Int32Array(length), new Int32Array(length)];
+  for (let row = 1; row < length; row++)
+    starts[row] = outer.starts[row] === row || compare(row - 1, row) !== 0 ? row : starts[row - 1];
+  for (let row = length - 1; row >= 0; row--) ends[row] = starts[row + 1] === starts[row] ? ends[row + 1] : row + 1;
+  return { starts, ends };
+}
+
+class SortedRows {
+  readonly #partitions: RowRanges;
+  #peers: RowRanges | undefined;
+  readonly #orderBy: readonly SortKey[];
+
+  constructor(
+    private readonly batch: Batch,
+    private readonly input: readonly Column[],
+    first: WindowCall,
+  ) {
+    const { partitionBy, orderBy } = windowParts(first);
+    const all = { starts: new Int32Array(batch.rowCount), ends: new Int32Array(batch.rowCount).fill(batch.rowCount) };
+    this.#partitions = this.#runs(
+      partitionBy.map((expr) => ({ expr, ascending: true, nullsFirst: true })),
+      all,
+    );
+    this.#orderBy = orderBy;
+  }
+
+  compute(call: WindowCall, task: TaskContext): Vector {
+    const { args } = windowParts(call);
+    const vectors = args.map(this.#vector);
+    const definition = findFunction(call.name)!;
+    if (definition.kind !== 'window') return aggregateOverFrames(call, vectors, this.#frames(call), task);
+    const layout = {
+      rowCount: this.batch.rowCount,
+      partitions: this.#partitions,
+      peers: this.#peerRanges,
+      frames: () => this.#frames(call),
+    };
+    const bound = {
+      args: args.map(describe),
+      type: call.type,
+      zone: timeZone(call.zone ?? 'UTC'),
+      ignoreNulls: call.ignoreNulls,
+    };
+    return definition.overloads[call.overload].compute(layout, vectors, bound);
+  }
+
+  readonly #vector = (expr: Expr): FlatVector =>
+    flatten(
+      expr.kind === 'Column'
+        ? this.batch.columns[positionsOf(this.input).get(expr.id)!]
+        : indexedVector(vectorOf([(expr as Literal).value], expr.type), new Uint8Array(this.batch.rowCount)),
+      heap,
+    );
+
+  readonly #peerRanges = () => (this.#peers ??= this.#runs(this.#orderBy, this.#partitions));
+
+  #runs(keys: readonly SortKey[], outer: RowRanges): RowRanges {
+    return runsOf(
+      keys.map(({ expr }) => this.#vector(expr)),
+      keys,
+      outer,
+    );
+  }
+
+  #frames(call: WindowCall): RowRanges {
+    const { bounds } = windowParts(call);
+    const { unit, start, end } = call.frame;
+    const edge = (offset: number | 'value', side: keyof RowRanges, bound: Expr): Int32Array => {
+      if (offset === 'value') return this.#edgeAtValue(bound, side);
+      if (!Number.isFinite(offset)) return this.#partitions[offset < 0 ? 'starts' : 'ends'];
+      if (unit === 'range') return this.#peerRanges()[side];
+      const { starts, ends } = this.#partitions;
+      const shift = offset + Number(side === 'ends');
+      return starts.map((first, row) => Math.max(first, Math.min(ends[row], row + shift)));
+    };
+    const starts = edge(start, 'starts', bounds[0]);
+    return { starts, ends: edge(end, 'ends', bounds.at(-1)!).map((last, row) => Math.max(last, starts[row])) };
+  }
+
+  /** For each row, the first whose key is not before the bound or, for the end, is after it. */
+  #edgeAtValue(bound: Expr, side: keyof RowRanges): Int32Array {
+    const { rowCount } = this.batch;
+    const { starts, ends } = this.#partitions;
+    const compare = rowComparator(
+      [concatFlat([this.#vector(this.#orderBy[0].expr), this.#vector(bound)])],
+      this.#orderBy,
+    );
+    const isBefore = (candidate: number, row: number) => {
+      const order = compare(candidate, rowCount + row);
+      return order < 0 || (order === 0 && side === 'ends');
+    };
+    let edge = 0;
+    return starts.map((first, row) => {
+      edge = Math.max(edge, first);
+      while (edge < ends[row] && isBefore(edge, row)) edge++;
+      return edge;
+    });
+  }
+}
+
+export function windowStep({ items }: WindowExec, input: readonly Column[], next: Step, task: TaskContext): Step {
+  const batches: Batch[] = [];
+  const withResults = (): Batch => {
+    const batch = concatBatches(
+      batches.splice(0),
+      input.map(({ type }) => type),
+    );
+    const rows = new SortedRows(batch, input, items[0].expr);
+    return retain({ ...batch, columns: [...batch.columns, ...items.map(({ expr }) => rows.compute(expr, task))] });
+  };
+  return {
+    push(batch) {
+      batches.push(retain(batch));
+      return true;
+    },
+    finish() {
+      if (batches.length > 0) emitInBatches(withScratch(withResults), next, task);
+      next.finish();
+    },
+  };
+}
