@@ -107,6 +107,6 @@ export function wanting(plan: Plan, wantedRows: number): Plan {
     return { ...plan, wantedRows: Math.min(wantedRows, plan.wantedRows), maxRows: Number.POSITIVE_INFINITY };
   const keepsRows =
     plan.kind === 'Project' || plan.kind === 'View' || plan.kind === 'Union' || !Number.isFinite(wantedRows);
-  if (!keepsRows || !someNode(plan, ({ kind }) => kind === 'Recursion')) return plan;
+  if (!keepsRows || !someNode<Plan>(plan, ({ kind }) => kind === 'Recursion')) return plan;
   return { ...plan, inputs: plan.inputs.map((input) => wanting(input, wantedRows)) };
 }

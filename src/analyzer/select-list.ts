@@ -101,7 +101,8 @@ export class SelectList {
   #checkAliasUse(expr: Expr, span: Span | undefined): void {
     const isAlias = (node: Expr) => this.#aliases.some(({ shared }) => shared?.column === node);
     const isInAggregate =
-      this.#steps.length > 0 && nodesOf(expr).some((node) => node.kind === 'Aggregate' && nodesOf(node).some(isAlias));
+      this.#steps.length > 0 &&
+      nodesOf(expr).some((node) => node.kind === 'Aggregate' && nodesOf<Expr>(node).some(isAlias));
     if (isInAggregate)
       throw new SqlError(
         'UNSUPPORTED_FEATURE.LATERAL_COLUMN_ALIAS_IN_AGGREGATE_FUNC',

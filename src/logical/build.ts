@@ -4,10 +4,8 @@ import { type Span, SqlError } from '../core/errors.js';
 import { containsType, type DataType, isDatetime, isFloating, sameType, typeSql } from '../core/types.js';
 import { canCast } from '../functions/cast/rules.js';
 
-
 import { specialValue, specialWordIn } from '../functions/datetime/special-values.js';
 import type { AggregateFunction, Builder, Occasion, RowFunction, ScalarFunction } from '../functions/definition.js';
-
 
 import { isResultNullable, matchOverload, resultType, wrongArgumentCount } from '../functions/overloads.js';
 import { findFunction } from '../functions/registry.js';

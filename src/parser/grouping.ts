@@ -3,7 +3,7 @@ import { SqlError } from '../core/errors.js';
 import type { SelectQuery, Term } from '../logical/syntax.js';
 import { optionalList } from './calls.js';
 import { expression } from './expressions.js';
-import { at, build, choose, expect, gate, list, maybe, on, otherwise, parenthesized, rule, when } from './grammar.js';
+import { at, build, choose, gate, list, maybe, on, otherwise, parenthesized, rule, when } from './grammar.js';
 import { afterParentheses, isSubqueryAt } from './queries.js';
 
 type Sets = readonly (readonly Term[])[];

@@ -107,5 +107,5 @@ export const jsonTuple = defineMacro({
       throw new SqlError('DATATYPE_MISMATCH.NON_STRING_TYPE', 'All arguments of `json_tuple` must be strings.');
     return apply('$json_tuple', args);
   },
-  examples: { [`json_tuple('{"a": [1, 2], "b": "x"}', 'b', 'a')`]: 'x\t[1,2]' },
+  examples: { 'json_tuple(\'{"a": [1, 2], "b": "x"}\', \'b\', \'a\')': 'x\t[1,2]' },
 });
