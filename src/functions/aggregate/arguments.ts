@@ -1,7 +1,7 @@
 // Checks of the arguments that configure an aggregate.
 import { SqlError } from '../../core/errors.js';
 import type { Value } from '../../core/values.js';
-import type { Argument } from '../definition.js';
+import type { Argument, GroupOrder } from '../definition.js';
 
 export function constantOf<T extends Value>({ constant }: Argument, meaning: string): T {
   if (constant === undefined)
@@ -16,4 +16,11 @@ export function checkBetween(value: number, least: number, greatest: number, mea
     'DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE',
     `${meaning} must be between ${least} and ${greatest}, but is ${value}.`,
   );
+}
+
+export const misusedWithinGroup = (problem: string) => new SqlError('INVALID_WITHIN_GROUP_EXPRESSION', problem);
+
+export function soleKey<E>(name: string, keys: readonly GroupOrder<E>[], distinct: boolean): GroupOrder<E> {
+  if (keys.length === 1 && !distinct) return keys[0];
+  throw misusedWithinGroup(`\`${name}\` needs WITHIN GROUP (ORDER BY ...) with one key, and takes no DISTINCT.`);
 }

@@ -1,8 +1,10 @@
 // COUNT, SUM, AVG, MIN and MAX. Hash aggregation has generated code for them; these are the exact definitions.
+
 import { boundedDecimal, divideHalfUp, pow10 } from '../../core/decimal.js';
 import { BIGINT, type DataType, type DecimalType, DOUBLE, isFloating, isIntegral } from '../../core/types.js';
 import { comparatorOf, type Value } from '../../core/values.js';
 import { ANSI_INTERVAL, ANY, ANY_DECIMAL, NUMERIC, ORDERABLE } from '../coercion.js';
+import { widestInterval } from '../datetime/interval-operators.js';
 import { type Accumulator, type Argument, defineAggregate, defineScalar, firstType } from '../definition.js';
 import { overflow, rangeCheck, rangeTest } from '../ranges.js';
 
@@ -119,6 +121,15 @@ export const avg = defineAggregate({
           call('sum', describe(value).type.kind === 'bigint' ? cast(value, DOUBLE) : value),
           call('count', value),
         ),
+    },
+    {
+      params: [ANSI_INTERVAL],
+      returns: ([{ type }]) => widestInterval(type),
+      bind: ({ type }) =>
+        summing(type, (total: bigint, rows) =>
+          rows === 0 ? null : checkedTotal(divideHalfUp(rangeCheck(type)(total), BigInt(rows)), type),
+        ),
+      decompose: ([value], { call }) => call('/', call('sum', value), call('count', value)),
     },
   ],
   examples: { 'avg(x) FROM VALUES 1, 2, NULL AS t(x)': '1.5', 'avg(x) FROM VALUES 1.0, 1.0, 2.0 AS t(x)': '1.33333' },

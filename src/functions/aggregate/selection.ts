@@ -20,16 +20,13 @@ const pick = (name: string, aliases: string[], keepsFirst: boolean, doc: string,
       return args[0].type;
     },
     seesNulls: true,
-    bind({ args }) {
-      const ignoresNulls = args[1]?.constant === true;
-      return () => {
-        let picked: Value | undefined;
-        return {
-          add(value: Value) {
-            if ((picked === undefined || !keepsFirst) && (value !== null || !ignoresNulls)) picked = value;
-          },
-          result: () => picked ?? null,
-        };
+    bind: () => () => {
+      let picked: Value | undefined;
+      return {
+        add(value: Value, ignoresNulls = false) {
+          if ((picked === undefined || !keepsFirst) && (value !== null || !ignoresNulls)) picked = value;
+        },
+        result: () => picked ?? null,
       };
     },
     examples: { [`${name}(x) IGNORE NULLS FROM VALUES NULL, 4, 9, NULL AS t(x)`]: example },
