@@ -81,7 +81,7 @@ export class TimeZone {
 
 function parseOffset(text: string): number | undefined {
   if (/^(Z|UTC?|GMT)$/.test(text)) return 0;
-  const match = /^(?:UTC?|GMT)?([+-])(\d\d?)(?::?(\d\d?)(?::?(\d\d))?)?$/.exec(text);
+  const match = /^(?:UTC?|GMT)?([+-])(?!\d{3}$|\d{5}$)(\d\d?)(?::?(\d\d?)(?::?(\d\d))?)?$/.exec(text);
   if (!match) return undefined;
   const [hours, minutes, seconds] = match.slice(2).map((part) => Number(part ?? 0));
   const total = hours * 3600 + minutes * 60 + seconds;
@@ -104,6 +104,8 @@ function createZone(written: string): TimeZone | undefined {
   const id = SHORT_IDS.get(written) ?? written;
   const fixed = parseOffset(id);
   if (fixed !== undefined) return new TimeZone(id, fixed);
+  // Intl ignores case, but Java does not.
+  if (!/^[A-Z]/.test(id)) return undefined;
   try {
     const format = new Intl.DateTimeFormat('en-US', { timeZone: id, timeZoneName: 'longOffset' });
     return new TimeZone(id, (seconds) => {

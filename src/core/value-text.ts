@@ -1,13 +1,38 @@
 // Values as text: what CAST(x AS STRING) gives, and how a value is written in SQL.
 import { formatDate, formatLocalTimestamp } from './datetime-text.js';
-import { formatDecimal } from './decimal.js';
+import { divideHalfUp, formatDecimal, pow10 } from './decimal.js';
 import { formatCalendarInterval, formatDayTime, formatYearMonth } from './interval-text.js';
 import type { TimeZone } from './time-zone.js';
 import { type DataType, typeSql } from './types.js';
 import type { CalendarInterval, MapValue, Value } from './values.js';
 
+/**
+ * Java 17, which Spark runs on, writes whole numbers below 2^63 with more digits than it needs: it rounds off only
+ * those below a quarter of the distance to the next number.
+ */
+export function wholeNumberDigits(value: number, significantBits: 24 | 53): string | undefined {
+  const size = Math.abs(value);
+  if (size < 2 ** significantBits || !(size < 2 ** 63)) return undefined;
+  const spareBits = BigInt(size).toString(2).length - significantBits - 2;
+  const unit = pow10(Math.floor(Math.max(spareBits, 0) * Math.log10(2)));
+  return String(divideHalfUp(BigInt(value), unit) * unit);
+}
+
+const scientific = (whole: string) =>
+  whole.replace(/(\d)(\d+)/, (_, first, rest) => `${first}.${rest.replace(/0+$/, '') || '0'}E${rest.length}`);
+
 /** Java's Double.toString: plain from 0.001 up to ten million, scientific elsewhere. */
 export function formatDouble(value: number): string {
+  const whole = wholeNumberDigits(value, 53);
+  return whole ? scientific(whole) : shortestText(value);
+}
+
+export function formatFloat(value: number): string {
+  const whole = wholeNumberDigits(value, 24);
+  return whole ? scientific(whole) : shortestText(shortestFloat(value));
+}
+
+function shortestText(value: number): string {
   if (!Number.isFinite(value)) return String(value);
   if (value === 0) return Object.is(value, -0) ? '-0.0' : '0.0';
   const size = Math.abs(value);
@@ -35,7 +60,7 @@ export function formatValue(value: Value, type: DataType, zone: TimeZone): strin
     case 'double':
       return formatDouble(value as number);
     case 'float':
-      return formatDouble(shortestFloat(value as number));
+      return formatFloat(value as number);
     case 'decimal':
       return formatDecimal(value as bigint, type.scale);
     case 'binary':

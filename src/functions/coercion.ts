@@ -56,6 +56,8 @@ function widerNested(a: DataType, b: DataType): DataType | undefined {
   }
   if (a.kind === 'map' && b.kind === 'map') {
     const [key, value] = [widerType(a.key, b.key), widerType(a.value, b.value)];
+    // A key that is parsed from text could fail to be one.
+    if (key?.kind !== 'string' && (a.key.kind === 'string' || b.key.kind === 'string')) return undefined;
     return key && value && mapType(key, value, a.valueContainsNull || b.valueContainsNull);
   }
   if (a.kind !== 'struct' || b.kind !== 'struct' || a.fields.length !== b.fields.length) return undefined;

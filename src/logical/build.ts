@@ -2,7 +2,7 @@
 
 import { type Span, SqlError } from '../core/errors.js';
 import { containsType, type DataType, isDatetime, isFloating, sameType, typeSql } from '../core/types.js';
-import { canCast } from '../functions/cast/rules.js';
+import { canCast, canTryCast } from '../functions/cast/rules.js';
 
 import { specialValue, specialWordIn } from '../functions/datetime/special-values.js';
 import type { AggregateFunction, Builder, Occasion, RowFunction, ScalarFunction } from '../functions/definition.js';
@@ -92,7 +92,7 @@ export function castCall(
   zone: () => string | undefined,
   span?: Span,
 ): Call {
-  if (!canCast(value.type, type)) {
+  if (!(orNull ? canTryCast : canCast)(value.type, type)) {
     throw new SqlError(
       'DATATYPE_MISMATCH.CAST_WITHOUT_SUGGESTION',
       `${typeSql(value.type)} cannot be cast to ${typeSql(type)}.`,

@@ -58,6 +58,12 @@ function typedLiteralText(text: string, type: DataType): string {
 
 export function literalText(term: Extract<Term, { kind: 'Literal' | 'TypedLiteral' }>): string {
   if (term.kind === 'TypedLiteral') return `${typeSql(term.type)} '${typedLiteralText(term.text, term.type)}'`;
+  if (term.type.kind === 'decimal' && term.value) {
+    // Java writes very small decimals with an exponent.
+    const [, sign, first, rest] = /(-?)(\d)(\d*)/.exec(String(term.value))!;
+    const exponent = rest.length - term.type.scale;
+    if (exponent < -6) return `${sign}${first}${rest && `.${rest}`}E${exponent}`;
+  }
   const isPlain = term.value !== null && (isNumeric(term.type) || term.type.kind === 'string');
   return (isPlain ? formatValue : valueSql)(term.value, term.type, timeZone('UTC'));
 }

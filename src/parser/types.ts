@@ -1,6 +1,6 @@
 // Data types and column definitions.
 
-import { type Span, SqlError } from '../core/errors.js';
+import { type Span, SqlError, unsupported } from '../core/errors.js';
 import { DAY_TIME_UNITS } from '../core/interval-text.js';
 import * as types from '../core/types.js';
 import {
@@ -16,6 +16,7 @@ import {
   on,
   otherwise,
   parenthesized,
+  peek,
   rule,
   when,
 } from './grammar.js';
@@ -124,6 +125,21 @@ export const dataType = rule('dataType', (): types.DataType => {
         const key = dataType();
         expect(',');
         return types.mapType(key, dataType());
+      }),
+    ),
+    [
+      gate(
+        'without zone',
+        () => at('<word> <word> TIME ZONE') && /^timestamp without$/i.test(`${peek().image} ${peek(2).image}`),
+      ),
+      () => {
+        expect('<word> <word> TIME ZONE');
+        return types.TIMESTAMP_NTZ;
+      },
+    ],
+    on('<word> COLLATE', () =>
+      build(() => {
+        throw unsupported('COLLATE', span());
       }),
     ),
     on('STRUCT <>', () => types.structType([])),

@@ -76,6 +76,22 @@ const CO_MOMENTS: Summary = {
   },
 };
 
+/** The same quantities for `y` and `x`, rounded as Spark's regression line rounds them. */
+const REGRESSION: Summary = {
+  ...CO_MOMENTS,
+  name: 'regression',
+  add(state, y, x) {
+    const count = ++state[0];
+    const dy = y - state[1];
+    const dx = x - state[2];
+    state[1] += dy / count;
+    state[2] += dx / count;
+    state[3] += dx * (y - state[1]);
+    state[4] += dy * (dy - dy / count);
+    state[5] += dx * (dx - dx / count);
+  },
+};
+
 const STATE = arrayType(DOUBLE, false);
 const paramsOf = ({ arity }: Summary) => Array.from({ length: arity }, () => DOUBLE);
 const emptyState = ({ size }: Summary): number[] => Array.from({ length: size }, () => 0);
@@ -89,7 +105,7 @@ const summarizing =
     };
   };
 
-export const summaries = [MOMENTS, CO_MOMENTS].flatMap((summary) => {
+export const summaries = [MOMENTS, CO_MOMENTS, REGRESSION].flatMap((summary) => {
   const rollup = `$merge_${summary.name}`;
   const merging = (): Accumulator => {
     let state: number[] | undefined;
@@ -146,6 +162,10 @@ function correlation([n, , , ab, aa, bb]: readonly number[]): number | null {
   return ab / Math.sqrt(aa * bb);
 }
 
+/** Spark merges each mean into an empty summary, which divides it by the count and multiplies it again. */
+const intercept = ([n, y, x, xy, , xx]: readonly number[]) =>
+  xx === 0 ? null : (y / n) * n - (xy / xx) * ((x / n) * n);
+
 export const statistics = [
   statistic(
     MOMENTS,
@@ -200,31 +220,31 @@ export const statistics = [
     '4.0',
   ),
   statistic(
-    CO_MOMENTS,
+    REGRESSION,
     ['regr_syy'],
     'The sum of the squared distances of `y` from its mean.',
     ([, , , , yy]) => yy,
     '8.0',
   ),
   statistic(
-    CO_MOMENTS,
+    REGRESSION,
     ['regr_sxx'],
     'The sum of the squared distances of `x` from its mean.',
     ([, , , , , xx]) => xx,
     '2.0',
   ),
   statistic(
-    CO_MOMENTS,
+    REGRESSION,
     ['regr_slope'],
     'The slope of the least-squares line of `y` on `x`.',
     ([, , , xy, , xx]) => (xx === 0 ? null : xy / xx),
     '2.0',
   ),
   statistic(
-    CO_MOMENTS,
+    REGRESSION,
     ['regr_intercept'],
     'Where the least-squares line of `y` on `x` crosses the y axis.',
-    ([, y, x, xy, , xx]) => (xx === 0 ? null : y - (xy / xx) * x),
+    intercept,
     '1.0',
   ),
   statistic(

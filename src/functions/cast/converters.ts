@@ -24,7 +24,7 @@ import {
   sameType,
   typeSql,
 } from '../../core/types.js';
-import { formatValue, valueSql } from '../../core/value-text.js';
+import { formatValue, valueSql, wholeNumberDigits } from '../../core/value-text.js';
 import type { MapValue, Value } from '../../core/values.js';
 import { decimalOutOfRange, rangeTest, saturated } from '../ranges.js';
 import { intervalAmount, toInterval } from './intervals.js';
@@ -94,15 +94,16 @@ function fromString(to: DataType, zone: TimeZone): (text: string) => Value | und
 /** Numbers, booleans and timestamps (as seconds) on their way to an exact number. */
 function exactValueOf(from: DataType): (value: never) => ParsedDecimal | undefined {
   if ('start' in from) return (value: number | bigint) => intervalAmount(value, from);
-  if (isFloating(from)) return (value: number) => parseDecimal(String(value));
+  if (isFloating(from)) return (value: number) => parseDecimal(wholeNumberDigits(value, 53) ?? String(value));
   const scale = from.kind === 'decimal' ? from.scale : from.kind === 'timestamp' ? 6 : 0;
   return (value: number | bigint | boolean) => ({ unscaled: BigInt(value), scale });
 }
 
 function toNumeric(from: DataType, to: DataType, zone: TimeZone): Attempt {
-  const scale = from.kind === 'decimal' ? from.scale : from.kind === 'timestamp' ? 6 : 0;
+  const scale = from.kind === 'decimal' ? from.scale : 0;
   if (isFloating(to)) {
     const round = to.kind === 'float' ? Math.fround : Number;
+    if (from.kind === 'timestamp') return (micros: bigint) => round(Number(micros) / 1e6);
     return scale === 0
       ? (value: number | bigint) => round(Number(value))
       : (value: bigint) => round(decimalToDouble(value, scale));

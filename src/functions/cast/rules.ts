@@ -67,3 +67,9 @@ export function castNeverFails(from: DataType, to: DataType): boolean {
   if (isDatetime(from) && to.kind === 'date') return true;
   return isNumeric(from) && (isFloating(to) || to.kind === 'boolean');
 }
+
+/** TRY_CAST puts NULL in place of a nested value that fails, which a map's key cannot be. */
+export function canTryCast(from: DataType, to: DataType): boolean {
+  if (from.kind === 'map' && to.kind === 'map' && !castNeverFails(from.key, to.key)) return false;
+  return isNested(from) && isNested(to) ? allChildren(from, to, canTryCast) : canCast(from, to);
+}

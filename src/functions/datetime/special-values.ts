@@ -1,9 +1,13 @@
 // The words that a constant may use for a date or a time: 'epoch', 'now', 'today', 'yesterday' and 'tomorrow'.
+import { findTimeZone } from '../../core/time-zone.js';
 import { type DataType, INT } from '../../core/types.js';
 import type { Builder, Occasion } from '../definition.js';
 
-export const specialWordIn = (text: string) =>
-  /^\s*(epoch|now|today|yesterday|tomorrow)\s*$/i.exec(text)?.[1].toLowerCase();
+/** A time zone may follow any word but 'now', and Spark ignores it. */
+export function specialWordIn(text: string): string | undefined {
+  const [, word, zone] = /^(epoch|now$|today|yesterday|tomorrow)(?:[ \t]+(.+))?$/i.exec(text.trim()) ?? [];
+  return zone === undefined || findTimeZone(zone) ? word?.toLowerCase() : undefined;
+}
 
 /** The word becomes the statement's clock, so that a cache never keeps yesterday's 'today'. */
 export function specialValue<E>(

@@ -1,5 +1,5 @@
 // Dates and timestamps to and from text, with a pattern.
-import { MICROS_PER_SECOND, secondsOf } from '../../core/calendar.js';
+import { MICROS_PER_SECOND } from '../../core/calendar.js';
 import { formatterOf } from '../../core/datetime-pattern-format.js';
 import { parserOf } from '../../core/datetime-pattern-parse.js';
 import { SqlError } from '../../core/errors.js';
@@ -105,13 +105,13 @@ export const converters = [
   }),
 ];
 
-/** Spark reads a TIMESTAMP_NTZ here as if it were in UTC. */
+/** Here Spark rounds toward 1970, and reads a TIMESTAMP_NTZ as if it were in UTC. */
 export const epochSeconds = defineScalar({
   name: '$epoch_seconds',
   params: [[TIMESTAMP, TIMESTAMP_NTZ]],
   returns: BIGINT,
-  scalar: (micros: bigint) => BigInt(secondsOf(micros)),
-  emit: ([{ value }]) => js`Math.floor(${value} / 1e6)`,
+  scalar: (micros: bigint) => micros / MICROS_PER_SECOND,
+  emit: ([{ value }]) => js`Math.trunc(${value} / 1e6) + 0`,
 });
 
 const unixSeconds = (name: string, minArity: number, doc: string) =>

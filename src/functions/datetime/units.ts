@@ -43,9 +43,8 @@ export const timestampAdd = defineScalar({
     const [size, clock] = [unitSize(args[0]), clockOf(type, zone)];
     return (unit: string, count: bigint, micros: bigint) => {
       try {
-        return typeof size === 'number'
-          ? shiftTimestamp(micros, Number(count) * size, 0, 0n, clock)
-          : addDayTime(micros, count * size, clock);
+        if (typeof size === 'number') return shiftTimestamp(micros, Number(count) * size, 0, 0n, clock);
+        return size < MICROS_PER_DAY ? checkedMicros(micros + count * size) : addDayTime(micros, count * size, clock);
       } catch (cause) {
         throw new SqlError('DATETIME_OVERFLOW', `Adding ${count} ${unit} leaves the range of timestamps.`, undefined, {
           cause,
