@@ -18,10 +18,10 @@ import { resolveWithLambdas } from './lambdas.js';
 import { occasionOf } from './occasion.js';
 import { expandStar } from './scope.js';
 
-function resolveArguments({ name, args }: FunctionTerm, scope: Scope, { resolveTerm }: Resolver): Expr[] {
+function resolveArguments({ name, args, distinct }: FunctionTerm, scope: Scope, { resolveTerm }: Resolver): Expr[] {
   return args.flatMap((arg) => {
     if (arg.kind === 'Star')
-      return name === 'count' && args.length === 1 && arg.qualifier.length === 0
+      return name === 'count' && args.length === 1 && arg.qualifier.length === 0 && !distinct && !arg.except
         ? [literal(1, INT)]
         : expandStar(arg, scope.columns).map(({ expr }) => expr);
     const expr = resolveTerm(arg, scope);

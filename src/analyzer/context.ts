@@ -20,7 +20,14 @@ export type Names = (table: TableQuery) => Resolved;
 export type Parameters = ReadonlyMap<string | number, Literal>;
 
 /** A column as a query can name it. A hidden one needs its qualifier, as the keys of a USING join do. */
-export type ScopeColumn = Readonly<{ name: string; qualifier: QualifiedName; column: Column; hidden?: boolean }>;
+export type ScopeColumn = Readonly<{
+  name: string;
+  qualifier: QualifiedName;
+  column: Column;
+  hidden?: boolean;
+  /** It was selected before under the same name, so the name is not ambiguous. */
+  isRepeat?: boolean;
+}>;
 
 /** An analyzed query. Its plan may give more columns than it shows. */
 export type Relation = Readonly<{ plan: Plan; columns: readonly ScopeColumn[] }>;
@@ -30,8 +37,6 @@ export type Correlation = Readonly<{
   resolve(parts: QualifiedName): Expr | undefined;
   columns: readonly ScopeColumn[];
   args: Expr[];
-  /** The name of each outer column, as often as it is used. */
-  usedNames: string[];
   parent?: Correlation;
 }>;
 

@@ -2,7 +2,7 @@
 
 import { atSpan, SqlError } from '../core/errors.js';
 import { timeZone } from '../core/time-zone.js';
-import { BOOLEAN, STRING, typeSql, VOID } from '../core/types.js';
+import { BOOLEAN, isNested, STRING, typeSql, VOID } from '../core/types.js';
 import { converterOf } from '../functions/cast/converters.js';
 import { findFunction } from '../functions/registry.js';
 import { builderFor, castCall } from '../logical/build.js';
@@ -15,11 +15,11 @@ import { parseName } from '../parser/parse.js';
 import { resolveCall } from './calls.js';
 import type { Scope } from './context.js';
 import { type Context, type Resolver, visibleColumns, zoneOf } from './context.js';
-import { analyzeCorrelated, liftOuterAggregates } from './correlation.js';
+import { analyzeCorrelated, liftIfOuter, liftOuterAggregates } from './correlation.js';
 import { rejectGroupingCalls } from './grouping.js';
 import { findLocal, resolveName } from './names.js';
 import { castColumns } from './output.js';
-import { expandStar, fieldOf } from './scope.js';
+import { expandStar, fieldOf, findColumn } from './scope.js';
 import { resolveWindow } from './windows.js';
 
 function resolveSubquery(term: SubqueryTerm, scope: Scope): Expr {
@@ -78,12 +78,54 @@ function resolveIdentifier({ args, span }: FunctionTerm, scope: Scope): Expr {
   return resolveTerm({ kind: 'Name', parts: parseName(text), span }, scope);
 }
 
+function noteStars(terms: readonly Term[], { texts, columns }: Scope): void {
+  for (const term of terms)
+    if (term.kind === 'Star')
+      texts?.set(
+        term,
+        expandStar(term, columns)
+          .map(({ name }) => name)
+          .join(', '),
+      );
+}
+
+function resolveSubscript(container: Expr, index: Expr, { context }: Scope, span: Term['span']): Expr {
+  const { kind } = container.type;
+  if (!isNested(container.type) && kind !== 'void')
+    throw new SqlError(
+      'INVALID_EXTRACT_BASE_FIELD_TYPE',
+      `Nothing can be taken from a value of type ${typeSql(container.type)}.`,
+    );
+  const name = constantValue(index);
+  const holdsStructs = container.type.kind === 'array' && container.type.element.kind === 'struct';
+  if (typeof name === 'string' && (kind === 'struct' || holdsStructs)) return fieldOf(container, name);
+  const item = builderFor(zoneOf(context), span).call('$item', container, index);
+  // Maps cannot be the keys that pair a subquery's rows with outer ones, but what is taken from them can.
+  return kind === 'map' ? liftIfOuter(item, context.outer) : item;
+}
+
 function resolveFunction(term: FunctionTerm, scope: Scope): Expr {
   if (term.name === 'identifier') return resolveIdentifier(term, scope);
   const definition = findFunction(term.name);
   if (definition?.kind === 'window')
     throw new SqlError('WINDOW_FUNCTION_WITHOUT_OVER_CLAUSE', `\`${term.name}\` needs an OVER clause.`);
+  const [first] = term.args;
+  if (
+    term.name === 'count' &&
+    term.args.length === 1 &&
+    first.kind === 'Star' &&
+    first.qualifier.length > 0 &&
+    !term.distinct &&
+    !findColumn(scope.columns, first.qualifier)
+  )
+    throw new SqlError('_LEGACY_ERROR_TEMP_1021', 'count(table.*) is ambiguous. Write count(*), or list the columns.');
   const call = resolveCall(term, scope, RESOLVER);
+  noteStars(term.args, scope);
+  if (call.kind === 'Aggregate' && !isDeterministic(call))
+    throw new SqlError(
+      'AGGREGATE_FUNCTION_WITH_NONDETERMINISTIC_EXPRESSION',
+      `The arguments of \`${term.name}\` must be deterministic. Compute them in a subquery.`,
+    );
   if (definition?.kind === 'macro' && definition.generates)
     throw new SqlError(
       'UNSUPPORTED_GENERATOR.NESTED_IN_EXPRESSIONS',
@@ -140,6 +182,7 @@ function resolveNode(term: Term, scope: Scope): Expr {
         term.otherwise ? resolve(term.otherwise) : literal(null, VOID),
       ]);
     case 'Struct': {
+      noteStars(term.fields, scope);
       const fields = term.fields.flatMap((child) =>
         child.kind === 'Star' ? expandStar(child, scope.columns) : [{ name: ownName(child), expr: resolve(child) }],
       );
@@ -150,11 +193,8 @@ function resolveNode(term: Term, scope: Scope): Expr {
     }
     case 'Field':
       return fieldOf(resolve(term.term), term.name);
-    case 'Subscript': {
-      const [container, index] = [resolve(term.term), resolve(term.index)];
-      const name = container.type.kind === 'struct' ? constantValue(index) : undefined;
-      return typeof name === 'string' ? fieldOf(container, name) : apply('$item', [container, index]);
-    }
+    case 'Subscript':
+      return resolveSubscript(resolve(term.term), resolve(term.index), scope, term.span);
     case 'Alias':
       return resolve(term.term);
     case 'Subquery':
@@ -172,7 +212,8 @@ function resolveNode(term: Term, scope: Scope): Expr {
 export const resolveTerm = (term: Term, scope: Scope): Expr => atSpan(term.span, () => resolveNode(term, scope));
 
 export function resolveCondition(term: Term, scope: Scope, clause: 'WHERE' | 'ON' | 'HAVING' | 'FILTER'): Expr {
-  const condition = resolveTerm(term, scope);
+  const value = resolveTerm(term, scope);
+  const condition = clause === 'HAVING' ? builderFor(zoneOf(scope.context), term.span).cast(value, BOOLEAN) : value;
   if (condition.type.kind !== 'boolean') {
     const name = clause === 'ON' ? 'JOIN_CONDITION_IS_NOT_BOOLEAN_TYPE' : 'DATATYPE_MISMATCH.FILTER_NOT_BOOLEAN';
     throw new SqlError(

@@ -7,7 +7,7 @@ import type { QualifiedName, SelectQuery, Term } from '../logical/syntax.js';
 import { type Scope, sameName } from './context.js';
 import { resolveTerm } from './expressions.js';
 import { holdsGroupingCall } from './grouping.js';
-import { fieldOf, findColumn, type Item } from './scope.js';
+import { fieldOf, type Item } from './scope.js';
 
 export function findItem(items: readonly Item[], [name, ...fields]: QualifiedName): Expr | undefined {
   const found = items.filter((item) => sameName(item.name, name));
@@ -33,7 +33,7 @@ export const isAll = ([term, ...others]: readonly Term[], { columns }: Pick<Scop
   term?.kind === 'Name' &&
   term.parts.length === 1 &&
   sameName(term.parts[0], 'all') &&
-  !findColumn(columns, term.parts);
+  !columns.some(({ name }) => sameName(name, 'all'));
 
 const aggregates = (expr: Expr) => contains(expr, 'Aggregate') || holdsGroupingCall(expr);
 

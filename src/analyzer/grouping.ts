@@ -80,7 +80,7 @@ export class Grouping {
       const computed =
         node.kind === 'Literal' && node !== expr ? undefined : (this.#groups.get(key) ?? this.#aggregates.get(key));
       if (computed || node.kind !== 'Column' || !this.#inputIds.has(node.id)) return computed?.column;
-      const condition = this.#groups.size === 0 ? 'MISSING_GROUP_BY' : 'MISSING_AGGREGATION';
+      const condition = this.#groups.size === 0 && !this.#sets ? 'MISSING_GROUP_BY' : 'MISSING_AGGREGATION';
       throw (
         complaint?.(node) ??
         new SqlError(condition, `\`${node.name}\` is neither in GROUP BY nor inside an aggregate function.`, span)

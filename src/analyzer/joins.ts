@@ -13,10 +13,10 @@ import { analyzeLateralJoin } from './lateral-joins.js';
 const padded = (columns: readonly ScopeColumn[], isPadded: boolean) =>
   isPadded ? columns.map((entry) => ({ ...entry, column: asNullable(entry.column) })) : columns;
 
-function keyNamed(name: string, columns: readonly ScopeColumn[], side: string): ScopeColumn {
+function keyNamed(name: string, columns: readonly ScopeColumn[], side: string, takesFirst = false): ScopeColumn {
   const visible = visibleColumns({ columns });
-  const found = visible.filter((candidate) => sameName(candidate.name, name));
-  if (found.length === 1) return found[0];
+  const found = visible.filter((candidate) => sameName(candidate.name, name) && !candidate.isRepeat);
+  if (found.length === 1 || takesFirst) return found[0];
   if (found.length > 1)
     throw new SqlError('AMBIGUOUS_REFERENCE', `The ${side} side of the join has more than one column \`${name}\`.`);
   throw new SqlError(
@@ -32,7 +32,7 @@ function sharedNames(left: Relation, right: Relation): string[] {
   const rightColumns = visibleColumns(right);
   return visibleColumns(left)
     .map(({ name }) => name)
-    .filter((name) => rightColumns.some((other) => sameName(other.name, name)));
+    .filter((name, i, names) => names.indexOf(name) === i && rightColumns.some((other) => sameName(other.name, name)));
 }
 
 export function analyzeJoin(query: JoinQuery, context: Context): Relation {
@@ -51,7 +51,10 @@ export function analyzeJoin(query: JoinQuery, context: Context): Relation {
   }
 
   const { call } = builderFor(zoneOf(context), query.span);
-  const pairs = using.map((name) => [keyNamed(name, leftColumns, 'left'), keyNamed(name, rightColumns, 'right')]);
+  const pairs = using.map((name) => [
+    keyNamed(name, leftColumns, 'left', query.natural),
+    keyNamed(name, rightColumns, 'right', query.natural),
+  ]);
   const joined = join(
     joinKind,
     left.plan,

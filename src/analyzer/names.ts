@@ -57,11 +57,11 @@ export function resolveName(
   const [base, name, fields] = withoutFields(argument, parts);
   const qualifier = outer.columns.find(({ column }) => column === base)?.qualifier ?? [];
   scope.texts?.set(term, `outer(${[...qualifier, name].join('.')})${fields}`);
-  outer.usedNames.push(name);
   return asArgument(outer, argument);
 }
 
 export const isBareFunction = (term: Term, texts: ReadonlyMap<Term, string>) =>
   term.kind === 'Name' &&
+  term.parts[0].toLowerCase() !== 'grouping__id' &&
   term.parts.length === 1 &&
   texts.get(term) === `${BARE_FUNCTIONS.get(term.parts[0].toLowerCase())}()`;

@@ -47,7 +47,12 @@ export function renamed(
   }
   return {
     plan: relation.plan,
-    columns: columns.map(({ name, column }, i) => ({ name: names?.[i] ?? name, qualifier, column })),
+    columns: columns.map(({ name, column, isRepeat }, i) => ({
+      name: names?.[i] ?? name,
+      qualifier,
+      column,
+      isRepeat: isRepeat && !names,
+    })),
   };
 }
 

@@ -59,7 +59,7 @@ export function extended(input: Relation, terms: readonly Term[], context: Conte
 }
 
 function columnNamed(name: string, relation: Relation): ScopeColumn {
-  const found = visibleColumns(relation).filter((candidate) => sameName(candidate.name, name));
+  const found = visibleColumns(relation).filter((candidate) => sameName(candidate.name, name) && !candidate.isRepeat);
   if (found.length > 1) throw new SqlError('AMBIGUOUS_REFERENCE', `More than one column is called \`${name}\`.`);
   if (found.length === 0) throw unresolvedColumn([name], visibleColumns(relation));
   return found[0];

@@ -5,7 +5,6 @@ import { sameType, typeSql } from '../core/types.js';
 import { asNullable, type Column, newColumn } from '../logical/expression.js';
 import { outputOf, type Plan } from '../logical/plan.js';
 import type { CommonTable, Query, WithQuery } from '../logical/syntax.js';
-import { allPlansOf, subqueriesOf } from '../logical/walk.js';
 import { type Context, type Relation, scopeOf } from './context.js';
 import { castColumns, renamed } from './output.js';
 import { combineRelations } from './set-operations.js';
@@ -22,13 +21,10 @@ function mayRecur(plan: Plan, input: number): boolean {
 
 function checkPlaces(step: Plan, isReference: (plan: Plan) => boolean): void {
   foldUp<Plan, boolean>(step, (plan, inputs) => {
-    const isInSubquery = subqueriesOf(plan).some(
-      (subquery) => subquery.inputs.length === 0 && allPlansOf(subquery.plan).some(isReference),
-    );
-    if (isInSubquery || inputs.some((recurs, i) => recurs && !mayRecur(plan, i)))
+    if (inputs.some((recurs, i) => recurs && !mayRecur(plan, i)))
       throw new SqlError(
         'INVALID_RECURSIVE_REFERENCE.PLACE',
-        'A recursive CTE cannot refer to itself in a subquery, under an aggregate, a window or a sort, or on the padded side of a join.',
+        'A recursive CTE cannot refer to itself under an aggregate, a window or a sort, or on the padded side of a join.',
       );
     return isReference(plan) || inputs.includes(true);
   });

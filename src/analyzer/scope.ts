@@ -48,6 +48,7 @@ export function findColumn(columns: readonly ScopeColumn[], parts: QualifiedName
     const found = columns.filter(
       (candidate) =>
         sameName(candidate.name, parts[length]) &&
+        !candidate.isRepeat &&
         (length > 0 || !candidate.hidden) &&
         endsWith(candidate.qualifier, qualifier),
     );
@@ -58,6 +59,22 @@ export function findColumn(columns: readonly ScopeColumn[], parts: QualifiedName
     }
     if (preferred.length > 0) return parts.slice(length + 1).reduce<Expr>(fieldOf, preferred[0].column);
   }
+  return undefined;
+}
+
+/** The first result of the attempts. One that fails gives way to the next, and its error counts if none succeeds. */
+export function firstThatResolves(...attempts: (() => Expr | undefined)[]): Expr | undefined {
+  let failure: SqlError | undefined;
+  for (const attempt of attempts) {
+    try {
+      const found = attempt();
+      if (found) return found;
+    } catch (error) {
+      if (!(error instanceof SqlError)) throw error;
+      failure ??= error;
+    }
+  }
+  if (failure) throw failure;
   return undefined;
 }
 

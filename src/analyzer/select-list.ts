@@ -76,7 +76,8 @@ export class SelectList {
       this.#checkAliasUse(expr, span);
       const source = term.kind === 'Name' ? this.#scope.columns.find(({ column }) => column === expr) : undefined;
       const name = isBareFunction(term, this.#texts) ? this.#texts.get(term)! : columnNameOf(term, this.#texts);
-      if (term.kind === 'Alias') this.#aliases.push({ name, position: this.items.length });
+      if (term.kind === 'Alias' || (term.kind === 'Name' && term.parts.length > 1 && expr.kind === 'Call'))
+        this.#aliases.push({ name, position: this.items.length });
       this.items.push({ name, expr, qualifier: source?.qualifier ?? [], span });
     }
   }
@@ -100,13 +101,15 @@ export class SelectList {
 
   #checkAliasUse(expr: Expr, span: Span | undefined): void {
     const isAlias = (node: Expr) => this.#aliases.some(({ shared }) => shared?.column === node);
-    const isInAggregate =
+    const user =
       this.#steps.length > 0 &&
-      nodesOf(expr).some((node) => node.kind === 'Aggregate' && nodesOf<Expr>(node).some(isAlias));
-    if (isInAggregate)
+      nodesOf(expr).find(
+        (node) => (node.kind === 'Aggregate' || node.kind === 'Window') && nodesOf<Expr>(node).some(isAlias),
+      );
+    if (user)
       throw new SqlError(
-        'UNSUPPORTED_FEATURE.LATERAL_COLUMN_ALIAS_IN_AGGREGATE_FUNC',
-        'An aggregate function cannot use an alias from its own select list.',
+        `UNSUPPORTED_FEATURE.LATERAL_COLUMN_ALIAS_IN_${user.kind === 'Window' ? 'WINDOW' : 'AGGREGATE_FUNC'}`,
+        'An aggregate or window function cannot use an alias from its own select list.',
         span,
       );
   }

@@ -1,41 +1,33 @@
 // A query block: the select list with its GROUP BY, HAVING, DISTINCT and ORDER BY.
+
 import { type Span, SqlError } from '../core/errors.js';
 import { replaceNodes } from '../core/tree.js';
 import { expressionKey } from '../logical/canonical.js';
-import { columnsIn, contains, type Expr, idsOf, type Named, passed, type SortKey } from '../logical/expression.js';
-import { distinct, filter, keepColumns, outputOf, type Plan, project } from '../logical/plan.js';
+import {
+  columnsIn,
+  contains,
+  type Expr,
+  idsOf,
+  type Named,
+  passed,
+  readsOnly,
+  type SortKey,
+  substitute,
+  TRUE,
+} from '../logical/expression.js';
+import { distinct, filter, keepColumns, type Plan, project } from '../logical/plan.js';
 import type { QualifiedName, SelectQuery, SortQuery, Term } from '../logical/syntax.js';
 import { extractWindows } from '../logical/windows.js';
 import { type Context, type Relation, type Scope, type ScopeColumn, visibleColumns } from './context.js';
-import { resolveCondition, resolveTerm } from './expressions.js';
-import { byOrdinal, findItem, isAll, resolveGroups } from './group-by.js';
-import { type Complaint, Grouping, rejectGroupingCalls } from './grouping.js';
+import { rejectOuterColumns } from './correlation.js';
+import { resolveCondition } from './expressions.js';
+import { findItem, type Groups, resolveGroups } from './group-by.js';
+import { type Complaint, Grouping, holdsGroupingCall, rejectGroupingCalls } from './grouping.js';
+import { type Ordering, resolveSortKeys, sorted } from './order-by.js';
 import { namedItems } from './output.js';
 import { checkPipedSelect, withGroupsSelected } from './pipes.js';
-import { findColumn, unresolvedColumn } from './scope.js';
+import { findColumn, firstThatResolves, type Item, unresolvedColumn } from './scope.js';
 import { SelectList } from './select-list.js';
-import { sortKeyOf } from './windows.js';
-
-type Ordering = Pick<SortQuery, 'keys' | 'distributeBy'>;
-
-function resolveSortKeys(
-  { keys, distributeBy = [] }: Ordering,
-  output: readonly ScopeColumn[],
-  scope: Scope,
-): SortKey[] {
-  for (const term of distributeBy) resolveTerm(term, scope);
-  if (
-    isAll(
-      keys.map(({ term }) => term),
-      { columns: output },
-    ) &&
-    !findColumn(scope.columns, ['all'])
-  )
-    return output.map(({ column }) => sortKeyOf(column, keys[0]));
-  return keys.map((item) =>
-    sortKeyOf(byOrdinal(item.term, output, 'ORDER')?.column ?? resolveTerm(item.term, scope), item),
-  );
-}
 
 function ungrouped(expr: Expr, span?: Span): Expr {
   rejectGroupingCalls(expr);
@@ -45,15 +37,6 @@ function ungrouped(expr: Expr, span?: Span): Expr {
     'ORDER BY can hold an aggregate function only in a query that aggregates.',
     span,
   );
-}
-
-function sorted(input: Plan, keys: readonly SortKey[]): Plan {
-  if (keys.length === 0) return input;
-  const [plan, exprs] = extractWindows(
-    input,
-    keys.map(({ expr }) => expr),
-  );
-  return { kind: 'Sort', inputs: [plan], keys: keys.map((key, i) => ({ ...key, expr: exprs[i] })) };
 }
 
 /** Sorting may read columns that the select list leaves out, unless DISTINCT has merged their rows. */
@@ -86,50 +69,81 @@ function finishBlock(
   return keepColumns(sorted(isDistinct ? distinct(projected) : projected, sortKeys), output);
 }
 
+/** HAVING sees the columns that the query groups by, then the selected ones, then those in other grouping expressions. */
+function resolveHaving(term: Term, groups: Groups, items: readonly Item[], scope: Scope): Expr {
+  const groupKeys = new Set(groups.keys.map(expressionKey));
+  const grouped = scope.columns.filter(({ column }) => groupKeys.has(expressionKey(column)));
+  const find = (parts: QualifiedName) =>
+    firstThatResolves(
+      () => findColumn(grouped, parts),
+      () => findItem(items, parts),
+      () => findColumn(scope.columns, parts),
+    );
+  return resolveCondition(term, { ...scope, find }, 'HAVING');
+}
+
+/** Spark lets ORDER BY compute aggregates only if neither a window nor a HAVING that needs more than is selected comes between. */
+function hidesGroups(items: readonly Item[], having: Expr | undefined): boolean {
+  const selected = new Set(items.map(({ expr }) => expressionKey(expr)));
+  const rest = having && replaceNodes(having, (node) => (selected.has(expressionKey(node)) ? TRUE : undefined));
+  return (
+    items.some(({ expr }) => contains(expr, 'Window')) ||
+    (rest !== undefined && (contains(rest, 'Column') || contains(rest, 'Aggregate')))
+  );
+}
+
+function checkKeyOverHiddenGroups(key: Expr, visibleIds: ReadonlySet<number>, span: Span | undefined): void {
+  const advice =
+    'After a window function, or a HAVING on something that is not selected, ORDER BY sees only selected and grouping columns. Select the expression, and sort by its alias.';
+  if (!readsOnly(key, visibleIds)) throw new SqlError('UNRESOLVED_COLUMN.WITH_SUGGESTION', advice, span);
+  if (contains(key, 'Aggregate')) throw new SqlError('UNSUPPORTED_EXPR_FOR_OPERATOR', advice, span);
+}
+
+function scopeColumnsOf(items: readonly Item[], outputs: readonly Named[]): ScopeColumn[] {
+  const seen = new Set<string>();
+  return items.map(({ name, qualifier, expr }, i) => {
+    const isRepeat =
+      expr.kind === 'Column' && seen.size === seen.add(JSON.stringify([expr.id, name.toLowerCase(), qualifier])).size;
+    return { name, qualifier, column: outputs[i].column, isRepeat };
+  });
+}
+
 export function analyzeSelect(written: SelectQuery, context: Context, ordering: Ordering = { keys: [] }): Relation {
   const input = context.analyzeQuery(written.from, context);
   const select = written.pipe === 'AGGREGATE' ? withGroupsSelected(written, input) : written;
-  const scope: Scope = { context, columns: input.columns, windows: select.windows };
-  const list = new SelectList(select.items, scope, select.groupingSets !== undefined);
+  const inputScope: Scope = { context, columns: input.columns, windows: select.windows };
+  const list = new SelectList(select.items, inputScope, select.groupingSets !== undefined);
   if (select.pipe) checkPipedSelect(written, list);
   const isGrouped =
     select.groupBy !== undefined ||
     select.having !== undefined ||
     list.expressions.some((expr) => contains(expr, 'Aggregate'));
   const spelledOut = isGrouped ? list.items.map((item) => ({ ...item, expr: list.inlined(item.expr) })) : [];
-  const groups = resolveGroups(select, spelledOut, scope);
-
-  const groupKeys = new Set(groups.keys.map(expressionKey));
-  const fallback = (parts: QualifiedName) => findItem(spelledOut, parts);
-  const findForHaving = (parts: QualifiedName) => {
-    const column = findColumn(input.columns, parts);
-    return column && groupKeys.has(expressionKey(column)) ? column : (findItem(spelledOut, parts) ?? column);
-  };
-  const having =
-    select.having && resolveCondition(select.having, { ...scope, find: findForHaving, fallback }, 'HAVING');
+  const groups = resolveGroups(select, spelledOut, inputScope);
+  if (isGrouped) rejectOuterColumns([...groups.keys, ...list.expressions]);
+  const scope: Scope = { ...inputScope, fallback: (parts) => findItem(spelledOut, parts) };
+  const having = select.having && resolveHaving(select.having, groups, spelledOut, scope);
 
   const grouping = isGrouped ? new Grouping(input.plan, groups.keys, groups.sets) : undefined;
   const lift = (expr: Expr, span?: Span, complaint?: Complaint) =>
     grouping?.lift(expr, span, complaint) ?? ungrouped(expr, span);
   const addSteps = list.prepare(lift);
   const outputs = namedItems(list.items.map(({ name, expr, span }) => ({ name, expr: lift(expr, span) })));
-  const columns = list.items.map(({ name, qualifier }, i) => ({ name, qualifier, column: outputs[i].column }));
-  const notSelected =
-    ({ span }: Term): Complaint =>
-    ({ name }) =>
-      Object.assign(unresolvedColumn([name], columns), { span });
-  const conditions = having ? [lift(having, select.having!.span, notSelected(select.having!))] : [];
+  const columns = scopeColumnsOf(list.items, outputs);
+  const liftClause = (expr: Expr, { span }: Term) =>
+    lift(expr, span, ({ name }) => Object.assign(unresolvedColumn([name], columns), { span }));
+  const conditions = having ? [liftClause(having, select.having!)] : [];
 
-  // A column that is selected twice is not ambiguous in ORDER BY.
-  const firstOfExpression = new Map(outputs.toReversed().map(({ expr, column }) => [expressionKey(expr), column]));
-  const sortable = columns.map((candidate, i) => ({
-    ...candidate,
-    column: firstOfExpression.get(expressionKey(outputs[i].expr))!,
-  }));
-  const find = (parts: QualifiedName) => findColumn(sortable, parts) ?? findColumn(input.columns, parts);
-  const keys = resolveSortKeys(ordering, columns, { ...scope, find, fallback }).map((key, i) => {
+  const keys = resolveSortKeys(ordering, columns, scope).map(({ expr, ...direction }, i) => {
     const { term } = ordering.keys[i] ?? ordering.keys[0];
-    return { ...key, expr: lift(key.expr, term.span, notSelected(term)) };
+    if (isGrouped && !groups.sets && hidesGroups(spelledOut, having)) {
+      const groupColumns = groups.keys.filter((key) => key.kind === 'Column');
+      checkKeyOverHiddenGroups(expr, idsOf([...columns.map(({ column }) => column), ...groupColumns]), term.span);
+    }
+    const definitions = new Map(
+      holdsGroupingCall(expr) ? spelledOut.map((item, at) => [columns[at].column.id, item.expr]) : [],
+    );
+    return { ...direction, expr: liftClause(substitute(expr, definitions), term) };
   });
 
   const source = addSteps(filter(grouping?.plan() ?? input.plan, conditions));
@@ -141,5 +155,5 @@ export function analyzeSort(query: SortQuery, context: Context): Relation {
   const { plan, columns } = context.analyzeQuery(query.from, context);
   const keys = resolveSortKeys(query, visibleColumns({ columns }), { context, columns });
   for (const { expr } of keys) ungrouped(expr, query.keys[0].term.span);
-  return { plan: keepColumns(sorted(plan, keys), outputOf(plan)), columns };
+  return { plan: sorted(plan, keys), columns };
 }

@@ -70,6 +70,11 @@ export function combineRelations(
   const qualifierOf = (i: number) => (sameType(first[i].column.type, types[i]) ? first[i].qualifier : []);
   return {
     plan,
-    columns: outputOf(plan).map((column, i) => ({ name: column.name, qualifier: qualifierOf(i), column })),
+    columns: outputOf(plan).map((column, i) => ({
+      name: column.name,
+      qualifier: qualifierOf(i),
+      column,
+      isRepeat: first[i].isRepeat,
+    })),
   };
 }

@@ -1,11 +1,13 @@
 // The frame of a window call.
+
 import { SqlError } from '../core/errors.js';
-import { INT, isAnsiInterval, isNumeric, isTimestamp, MAX_PRECISION, typeSql } from '../core/types.js';
+import { INT, isAnsiInterval, isNumeric, isTimestamp, MAX_PRECISION, sameType, typeSql } from '../core/types.js';
 import { comparatorOf } from '../core/values.js';
 import type { Builder } from '../functions/definition.js';
 import { constantValue, isFoldable } from '../logical/evaluate.js';
 import type { Expr, Frame, SortKey } from '../logical/expression.js';
 import type { FrameBound, Term, WindowSpecification } from '../logical/syntax.js';
+import { callTerm } from '../logical/syntax.js';
 
 export type WrittenFrame = NonNullable<WindowSpecification['frame']>;
 
@@ -44,6 +46,20 @@ function rangeOffset(offset: Expr, { type }: Expr, { cast }: Builder<Expr>): Exp
     'RANGE_FRAME_INVALID_TYPE',
     `A RANGE over ${typeSql(type)} cannot have an offset of type ${typeSql(offset.type)}.`,
   );
+}
+
+/** Spark names an offset that it casts by its signed value. */
+export function frameAsNamed(
+  { unit, start, end }: WrittenFrame,
+  [key]: readonly SortKey[],
+  resolve: (term: Term) => Expr,
+): WrittenFrame {
+  const named = (bound: FrameBound): FrameBound => {
+    if (bound === 'CURRENT ROW' || !bound.offset || bound.side === 'FOLLOWING' || unit === 'rows') return bound;
+    const isCast = isNumeric(key.expr.type) && !sameType(resolve(bound.offset).type, key.expr.type);
+    return isCast ? { side: 'FOLLOWING', offset: callTerm('-', [bound.offset]) } : bound;
+  };
+  return { unit, start: named(start), end: named(end) };
 }
 
 /** `bounds` are the values at which a range with offsets starts and ends. */

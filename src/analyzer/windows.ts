@@ -22,7 +22,7 @@ import type { FrameBound, FunctionTerm, SortItem, Term, WindowSpecification, Win
 import { directionOf } from '../logical/windows.js';
 import { resolveCall } from './calls.js';
 import { type Resolver, type Scope, sameName, zoneOf } from './context.js';
-import { defaultFrame, resolveFrame, type WrittenFrame } from './window-frames.js';
+import { defaultFrame, frameAsNamed, resolveFrame, type WrittenFrame } from './window-frames.js';
 
 type Head = Pick<WindowCall, 'name' | 'overload' | 'zone' | 'type' | 'nullable' | 'inputs'>;
 
@@ -136,7 +136,10 @@ export function resolveWindow(term: WindowTerm, scope: Scope, resolver: Resolver
     );
   const text = (child: Term) => textOf(child, scope.texts);
   const nulls = head?.name === 'nth_value' && call.ignoreNulls ? ' ignore nulls' : '';
-  scope.texts?.set(term, `${text(call)}${nulls} OVER ${windowText({ ...specification, frame: written }, text)}`);
+  scope.texts?.set(
+    term,
+    `${text(call)}${nulls} OVER ${windowText({ ...specification, frame: frameAsNamed(written, orderBy, resolve) }, text)}`,
+  );
 
   const keys = orderBy.map(({ expr }) => (bounds.length > 0 ? build.cast(expr, bounds[0].type) : expr));
   const over = ({ name, overload, zone, type, nullable, inputs }: Head): Expr => ({

@@ -40,7 +40,7 @@ function withinGroupText({ name, withinGroup }: FunctionTerm, textOf: (term: Ter
 export function callText(term: FunctionTerm, textOf: (term: Term) => string): string {
   const definition = findFunction(functionNameOf(term));
   const args = (definition?.parameterNames ? positionalArguments(term, definition) : term.args).map((arg) =>
-    arg.kind === 'Star' && term.name === 'count' ? '1' : textOf(arg),
+    arg.kind === 'Star' && term.name === 'count' && !term.distinct && !arg.except ? '1' : textOf(arg),
   );
   if (term.distinct) args[0] = `DISTINCT ${args[0]}`;
   const call =

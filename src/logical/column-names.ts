@@ -22,7 +22,7 @@ function writtenText(term: Term, textOf: (term: Term) => string): string {
     case 'Star':
       return [...term.qualifier, '*'].join('.');
     case 'Function':
-      return callText(term, textOf);
+      return term.shownAs ? textOf(term.shownAs) : callText(term, textOf);
     case 'Cast':
       return `${term.orNull ? 'TRY_CAST' : 'CAST'}(${textOf(term.term)} AS ${typeSql(term.type)})`;
     case 'Case': {
@@ -30,13 +30,15 @@ function writtenText(term: Term, textOf: (term: Term) => string): string {
       return `CASE${branches.join('')}${term.otherwise ? ` ELSE ${textOf(term.otherwise)}` : ''} END`;
     }
     case 'Struct':
+      if (term.isTuple)
+        return `named_struct(${term.fields.map((child, i) => `${ownName(child) ?? `col${i + 1}`}, ${textOf(child.kind === 'Alias' ? child.term : child)}`).join(', ')})`;
       return `struct(${term.fields.map(textOf).join(', ')})`;
     case 'Field':
       return `${textOf(term.term)}.${term.name}`;
     case 'Subscript':
       return `${textOf(term.term)}[${textOf(term.index)}]`;
     case 'Lambda':
-      return `lambdafunction(${textOf(term.body)}, ${term.parameters.join(', ')})`;
+      return `lambdafunction(${textOf(term.body)}, ${term.parameters.map(() => 'namedlambdavariable()').join(', ')})`;
     case 'Alias':
       return `${textOf(term.term)} AS ${term.name}`;
     case 'MultiAlias':

@@ -19,6 +19,8 @@ export type FunctionTerm = Node<
     filter?: Term;
     /** Set by IGNORE NULLS and RESPECT NULLS. */
     ignoreNulls?: boolean;
+    /** What names its column, if the parser has spelled the written form out. */
+    shownAs?: Term;
     withinGroup?: readonly SortItem[];
     /** By position: the name of an argument that is written `name => value`. */
     argumentNames?: readonly (string | undefined)[];
@@ -55,7 +57,7 @@ export type Term =
   | Node<'Cast', { term: Term; type: DataType; orNull: boolean }>
   | Node<'Case', { branches: readonly (readonly [condition: Term, result: Term])[]; otherwise?: Term }>
   /** `(a, b)` or `struct(a, b)`. */
-  | Node<'Struct', { fields: readonly Term[] }>
+  | Node<'Struct', { fields: readonly Term[]; isTuple?: boolean }>
   | Node<'Field', { term: Term; name: string }>
   | Node<'Subscript', { term: Term; index: Term }>
   | Node<'Lambda', { parameters: readonly string[]; body: Term }>

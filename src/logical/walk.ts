@@ -1,6 +1,6 @@
 // Walks that cross between plans and the subqueries in their expressions.
-import { nodesOf, transformUp } from '../core/tree.js';
-import { type Column, type Expr, newColumn, type Subquery } from './expression.js';
+import { nodesOf, someNode, transformUp } from '../core/tree.js';
+import { type Column, contains, type Expr, newColumn, type Subquery } from './expression.js';
 import { expressionsOf, mapExpressions, type Plan } from './plan.js';
 
 export const subqueriesOf = (plan: Plan): Subquery[] =>
@@ -11,6 +11,9 @@ export const subqueriesOf = (plan: Plan): Subquery[] =>
 /** Every node of a plan and of its subqueries. */
 export const allPlansOf = (root: Plan): Plan[] =>
   nodesOf(root).flatMap((plan) => [plan, ...subqueriesOf(plan).flatMap((subquery) => allPlansOf(subquery.plan))]);
+
+export const isCorrelated = (root: Plan) =>
+  someNode(root, (plan) => expressionsOf(plan).some((expr) => contains(expr, 'Outer')));
 
 /** Applies `rule` to every expression node in a plan, but not inside its subqueries. */
 export const transformExpressions = (root: Plan, rule: (expr: Expr) => Expr): Plan =>

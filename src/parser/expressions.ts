@@ -90,7 +90,11 @@ const quantifiedLike = rule('quantifiedLike', (value: Term, span: () => Span): T
     const tests = patterns
       .map((pattern) => callTerm(like.tokenType.name, [value, pattern], span()))
       .map((test) => (isNegated ? callTerm('not', [test], span()) : test));
-    return tests.length === 1 ? tests[0] : callTerm(quantifier.tokenType.name === 'ALL' ? 'and' : 'or', tests, span());
+    const isAll = quantifier.tokenType.name === 'ALL';
+    const name = `${isNegated ? 'not' : ''}like${isAll ? 'all' : 'any'}`;
+    const shownAs = callTerm(name, [like.tokenType.name === 'ILIKE' ? callTerm('lower', [value]) : value]);
+    const combined = tests.length === 1 ? tests[0] : callTerm(isAll ? 'and' : 'or', tests, span());
+    return patterns.every(({ kind }) => kind === 'Literal') ? { ...combined, shownAs } : combined;
   });
 });
 
@@ -304,7 +308,9 @@ const primary = rule('primary', (): Term => {
       '(',
       () => {
         const fields = parenthesized(() => list(aliasedExpression));
-        return fields.length === 1 && fields[0].kind !== 'Alias' ? fields[0] : { kind: 'Struct', fields, span: span() };
+        return fields.length === 1 && fields[0].kind !== 'Alias'
+          ? fields[0]
+          : { kind: 'Struct', fields, isTuple: true, span: span() };
       },
     ],
     ['*', () => star([], span)],

@@ -14,6 +14,7 @@ const generators = (name: string, doc: string, argument: string, result: string)
       name: fullName,
       doc: isOuter ? `As \`${name}\`, but a NULL or empty collection gives one row of NULLs.` : doc,
       arity: [1, 1],
+      parameterNames: [unpacks ? 'input' : 'collection'],
       generates: { isOuter, hasPosition: name === 'posexplode', unpacks },
       expand([collection], { describe }) {
         const { type } = describe(collection);

@@ -39,14 +39,16 @@ import {
   withItems,
 } from '../../logical/plan.js';
 import { canFail, isDeterministic } from '../../logical/properties.js';
-import { mapSubqueries, withFreshColumns } from '../../logical/walk.js';
-import { type Domain, groupByTags, isCorrelated, keysMatch, unnest } from './unnest.js';
+import { allPlansOf, isCorrelated, mapSubqueries, withFreshColumns } from '../../logical/walk.js';
+import { type Domain, groupByTags, keysMatch, unnest } from './unnest.js';
 
 /** A subquery as the right side of a join: `conditions` pair its rows with a left row, and `values` are its columns. */
 type JoinSide = Readonly<{ plan: Plan; conditions: readonly Expr[]; values: readonly Expr[] }>;
 
+/** Any other subquery runs once, before the query; this one may give another result in each round of a recursion. */
+const isInRecursion = ({ plan }: Subquery) => allPlansOf(plan).some(({ kind }) => kind === 'RecursiveReference');
 const needsJoin = (expr: Expr): expr is Subquery =>
-  expr.kind === 'Subquery' && (expr.inputs.length > 0 || expr.mode === 'lateral');
+  expr.kind === 'Subquery' && (expr.inputs.length > 0 || expr.mode === 'lateral' || isInRecursion(expr));
 const holdsJoinable = (expr: Expr) => someNode(expr, needsJoin);
 const argumentsOf = ({ inputs, testedCount }: Subquery) => inputs.slice(testedCount);
 
@@ -126,7 +128,7 @@ function attachMark(left: Plan, right: Plan, conditions: readonly Expr[]): Attac
 function attachUnknown(left: Plan, subquery: Subquery): Attached {
   const side = sideOf(left, subquery);
   const tests = equalities(subquery, side);
-  if (subquery.inputs.length > 1)
+  if (subquery.inputs.length > 1 || isInRecursion(subquery))
     return attachMark(left, side.plan, [...side.conditions, call('isnull', allOf(tests))]);
   // NULL when the subquery has no rows.
   const hasNull = named(call('max', call('isnull', side.values[0])) as AggregateCall, 'has_null');
@@ -142,19 +144,23 @@ function attachUnknown(left: Plan, subquery: Subquery): Attached {
   return [left, allOf([call('isnotnull', summary), anyOf([summary, call('isnull', subquery.inputs[0])])])];
 }
 
-/** As in Spark, an IN that is a value is never NULL: an unknown counts as a match under NOT, and otherwise as none. */
-function attach(left: Plan, subquery: Subquery, isNegated: boolean): Attached {
+/**
+ * As in Spark, an IN that is a value is never NULL: an unknown counts as a match under NOT, and otherwise as none.
+ * Only in a join's condition does one without outer columns keep all three values.
+ */
+function attach(left: Plan, subquery: Subquery, isNegated: boolean, isInJoin: boolean): Attached {
   if (subquery.mode === 'scalar') return attachScalar(left, subquery);
   const side = sideOf(left, subquery);
   const tests = equalities(subquery, side);
   const [marked, found] = attachMark(left, side.plan, [...side.conditions, ...tests]);
-  if (!isNegated || !tests.some(({ nullable }) => nullable)) return [marked, found];
+  const keepsUnknown = isInJoin && argumentsOf(subquery).length === 0;
+  if (!(isNegated || keepsUnknown) || !tests.some(({ nullable }) => nullable)) return [marked, found];
   const [plan, isUnknown] = attachUnknown(marked, subquery);
-  return [plan, anyOf([found, isUnknown])];
+  return [plan, anyOf([found, keepsUnknown ? allOf([isUnknown, literal(null, BOOLEAN)]) : isUnknown])];
 }
 
 /** Replaces the subqueries in an expression, innermost first, joining each to the input that `chooseInput` names. */
-function attachAll(inputs: Plan[], expr: Expr, chooseInput: (subquery: Subquery) => number = () => 0): Expr {
+function attachAll(inputs: Plan[], expr: Expr, chooseInput?: (subquery: Subquery) => number): Expr {
   const negated = new Set(
     nodesOf(expr).flatMap((node) =>
       isCall(node, 'not') && node.inputs[0].kind === 'Subquery' ? [node.inputs[0].plan] : [],
@@ -162,19 +168,19 @@ function attachAll(inputs: Plan[], expr: Expr, chooseInput: (subquery: Subquery)
   );
   return transformUp(expr, (node) => {
     if (!needsJoin(node)) return node;
-    const index = chooseInput(node);
-    const [plan, value] = attach(inputs[index], node, negated.has(node.plan));
+    const index = chooseInput?.(node) ?? 0;
+    const [plan, value] = attach(inputs[index], node, negated.has(node.plan), chooseInput !== undefined);
     inputs[index] = plan;
     return value;
   });
 }
 
-function applyCondition(input: Plan, condition: Expr): Plan {
+function applyCondition(input: Plan, condition: Expr, isInJoin: boolean): Plan {
   const isNegated = isCall(condition, 'not');
   const subquery = isNegated ? condition.inputs[0] : condition;
   if (!needsJoin(subquery) || subquery.mode === 'scalar' || subquery.inputs.some(holdsJoinable)) {
     const inputs = [input];
-    const rewritten = attachAll(inputs, condition);
+    const rewritten = attachAll(inputs, condition, isInJoin ? () => 0 : undefined);
     return filter(inputs[0], [rewritten]);
   }
   const side = sideOf(input, subquery);
@@ -185,11 +191,14 @@ function applyCondition(input: Plan, condition: Expr): Plan {
   return filter(plan, [call('not', isUnknown)]);
 }
 
-function applyConditions(input: Plan, conditions: readonly Expr[]): Plan {
+function applyConditions(input: Plan, conditions: readonly Expr[], isInJoin = false): Plan {
   const goesFirst = (condition: Expr) => !holdsJoinable(condition) && !canFail(condition) && isDeterministic(condition);
   return conditions
     .filter((condition) => !goesFirst(condition))
-    .reduce(applyCondition, filter(input, conditions.filter(goesFirst)));
+    .reduce(
+      (plan, condition) => applyCondition(plan, condition, isInJoin),
+      filter(input, conditions.filter(goesFirst)),
+    );
 }
 
 function decorrelateJoin(plan: Join): Plan {
@@ -198,6 +207,7 @@ function decorrelateJoin(plan: Join): Plan {
     return applyConditions(
       { ...plan, condition: allOf(conditions.filter((expr) => !holdsJoinable(expr))) },
       conditions.filter(holdsJoinable),
+      true,
     );
   const inputs = [...plan.inputs];
   const condition = attachAll(inputs, plan.condition, (subquery) => {

@@ -2,8 +2,7 @@
 // tagged with its values (after Neumann and Kemper, "Unnesting Arbitrary Queries", 2015).
 
 import { SqlError } from '../../core/errors.js';
-import { someNode } from '../../core/tree.js';
-import { INT, isFloating, isNested } from '../../core/types.js';
+import { containsType, INT, isFloating, isNested } from '../../core/types.js';
 import { aggregateFunction } from '../../functions/registry.js';
 import { call } from '../../logical/build.js';
 import { boundCall } from '../../logical/evaluate.js';
@@ -28,7 +27,6 @@ import {
 import {
   type Aggregate,
   aggregate,
-  expressionsOf,
   filter,
   type Join,
   join,
@@ -41,6 +39,7 @@ import {
   type Window,
   withItems,
 } from '../../logical/plan.js';
+import { isCorrelated } from '../../logical/walk.js';
 import { withRowNumbers } from '../../logical/windows.js';
 
 /** `keys` has a column per argument. Rows with values that no argument takes may be there too. */
@@ -49,11 +48,14 @@ export type Tagged = Readonly<{ plan: Plan; keys: readonly Column[] }>;
 /** Makes a fresh plan of the distinct values of the arguments. */
 export type Domain = Readonly<{ argumentCount: number; create(): Tagged }>;
 
-export const isCorrelated = (root: Plan) =>
-  someNode(root, (plan) => expressionsOf(plan).some((expr) => contains(expr, 'Outer')));
-
-export const keysMatch = (left: readonly Expr[], right: readonly Expr[]) =>
-  left.map((key, i) => call(key.nullable && right[i].nullable ? '<=>' : '=', key, right[i]));
+export function keysMatch(left: readonly Expr[], right: readonly Expr[]): Expr[] {
+  if (left.some(({ type }) => containsType(type, ({ kind }) => kind === 'map')))
+    throw new SqlError(
+      'UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.UNSUPPORTED_CORRELATED_REFERENCE_DATA_TYPE',
+      'This subquery cannot use a whole map of the outer query.',
+    );
+  return left.map((key, i) => call(key.nullable && right[i].nullable ? '<=>' : '=', key, right[i]));
+}
 
 /** Where the filter equates every argument with a value of the row, those values are the tags, and no domain is needed. */
 function tagByEqualities(input: Plan, conditions: readonly Expr[], argumentCount: number): Tagged | undefined {
