@@ -2,7 +2,7 @@
 import { SqlError } from '../../core/errors.js';
 import { arrayType, BOOLEAN, DOUBLE, field, INT, structType } from '../../core/types.js';
 import { comparatorOf, groupingKey, type Value } from '../../core/values.js';
-import { ANY, ORDERABLE } from '../coercion.js';
+import { ANY } from '../coercion.js';
 import { type Accumulator, type BoundCall, defineAggregate, firstType } from '../definition.js';
 import { wrongArgumentCount } from '../overloads.js';
 import { checkBetween, constantOf, misusedWithinGroup, soleKey } from './arguments.js';
@@ -56,7 +56,7 @@ export const mode = defineAggregate({
   },
   overloads: [
     { params: [ANY], returns: firstType, bind: commonest },
-    { params: [ORDERABLE, BOOLEAN], returns: firstType, bind: commonest },
+    { params: [ANY, BOOLEAN], returns: firstType, bind: commonest },
   ],
   examples: {
     'mode(x) FROM VALUES 4, 7, 7 AS t(x)': '7',

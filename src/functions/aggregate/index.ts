@@ -1,4 +1,5 @@
 export * from './basic.js';
+export * from './bitmaps.js';
 export * from './derived.js';
 export * from './frequencies.js';
 export * from './listagg.js';

@@ -7,23 +7,29 @@ import { aggregateFunction } from '../../functions/registry.js';
 import { boundCall } from '../../logical/evaluate.js';
 import { type AggregateCall, argumentsOf } from '../../logical/expression.js';
 
-/** Takes the values of all the call's inputs, and applies its FILTER, its DISTINCT and its rule for NULLs. */
+/** Takes the values of all the call's inputs, and applies its FILTER, its DISTINCT and its rule for NULLs. It does not keep the list. */
 export type RowAccumulator = Readonly<{ add(inputs: Value[]): void; result(): Value }>;
 
 export function accumulatorFactory(call: AggregateCall): () => RowAccumulator {
   const args = argumentsOf(call);
   const overload = aggregateFunction(call.name).overloads[call.overload];
   const create = overload.bind(boundCall(call, args));
+  const count = args.length;
+  const keyOf = (values: readonly Value[]) =>
+    count === 1 && typeof values[0] !== 'object'
+      ? values[0]
+      : `${args.map(({ type }, i) => groupingKey(values[i], type))}`;
   return () => {
-    const accumulator: Accumulator = create();
-    const seen = call.distinct ? new Set<string>() : undefined;
+    const accumulator = create() as { add(...values: Value[]): void } & Accumulator;
+    const seen = call.distinct ? new Set<Value>() : undefined;
     return {
       add(inputs) {
-        const values = call.filtered ? inputs.slice(0, -1) : inputs;
-        if ((call.filtered && inputs.at(-1) !== true) || (!overload.seesNulls && values.includes(null))) return;
-        if (seen && seen.size === seen.add(`${values.map((value, i) => groupingKey(value, args[i].type))}`).size)
-          return;
-        accumulator.add(...(values as never[]));
+        if (call.filtered && inputs[count] !== true) return;
+        if (!overload.seesNulls) for (let i = 0; i < count; i++) if (inputs[i] === null) return;
+        if (seen && seen.size === seen.add(keyOf(inputs)).size) return;
+        if (count === 1) accumulator.add(inputs[0]);
+        else if (count === 2) accumulator.add(inputs[0], inputs[1]);
+        else accumulator.add(...inputs.slice(0, count));
       },
       result: () => accumulator.result(),
     };
@@ -39,9 +45,14 @@ export class AccumulatedAggregate {
   }
 
   update(inputs: readonly Vector[], groups: Int32Array): void {
-    const readers = inputs.map((input, i) => readerOf(input, this.call.inputs[i].type));
-    for (let row = 0; row < groups.length; row++)
-      (this.#groups[groups[row]] ??= this.#create()).add(readers.map((read) => read(row)));
+    const readers = this.call.inputs.map((expr, i) =>
+      expr.kind === 'Literal' ? () => expr.value : readerOf(inputs[i], expr.type),
+    );
+    const values: Value[] = readers.map(() => null);
+    for (let row = 0; row < groups.length; row++) {
+      for (let i = 0; i < readers.length; i++) values[i] = readers[i](row);
+      (this.#groups[groups[row]] ??= this.#create()).add(values);
+    }
   }
 
   result(groupCount: number): FlatVector {

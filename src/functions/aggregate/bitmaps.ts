@@ -1,0 +1,93 @@
+// Bitmaps for counting distinct integers exactly: a number has a bucket, and a position in that bucket's bitmap.
+import { SqlError } from '../../core/errors.js';
+import { BIGINT, BINARY } from '../../core/types.js';
+import { exactly } from '../datetime/parameters.js';
+import { type Accumulator, defineAggregate, defineScalar, TOTAL } from '../definition.js';
+
+const BITMAP_BYTES = 4096;
+const BITMAP_BITS = BigInt(BITMAP_BYTES * 8);
+const BITMAP = exactly(BINARY);
+
+export const bitmapBucketNumber = defineScalar({
+  name: 'bitmap_bucket_number',
+  doc: `Which bitmap of ${BITMAP_BITS} bits holds a number.`,
+  params: [BIGINT],
+  returns: BIGINT,
+  ...TOTAL,
+  scalar: (value: bigint) => (value > 0n ? 1n + (value - 1n) / BITMAP_BITS : value / BITMAP_BITS),
+  examples: { 'bitmap_bucket_number(40000)': '2' },
+});
+
+export const bitmapBitPosition = defineScalar({
+  name: 'bitmap_bit_position',
+  doc: "A number's place in its bitmap, from 0.",
+  params: [BIGINT],
+  returns: BIGINT,
+  ...TOTAL,
+  scalar: (value: bigint) => (value > 0n ? value - 1n : -value) % BITMAP_BITS,
+  examples: { 'bitmap_bit_position(40000)': '7231' },
+});
+
+export const bitmapCount = defineScalar({
+  name: 'bitmap_count',
+  doc: 'The bits that are set in a bitmap.',
+  params: [BITMAP],
+  returns: BIGINT,
+  ...TOTAL,
+  scalar(bitmap: Uint8Array) {
+    let count = 0;
+    for (const byte of bitmap) for (let rest = byte; rest !== 0; rest &= rest - 1) count++;
+    return BigInt(count);
+  },
+  examples: { "bitmap_count(X'0F01')": '5' },
+});
+
+const updating =
+  <T>(initialByte: number, update: (bitmap: Uint8Array, value: T) => void) =>
+  () =>
+  (): Accumulator => {
+    const bitmap = new Uint8Array(BITMAP_BYTES).fill(initialByte);
+    return { add: (value: T) => update(bitmap, value), result: () => bitmap.slice() };
+  };
+
+const TO_BITMAP = { returns: BINARY, nullable: 'never', ignoresDuplicates: true } as const;
+
+export const bitmapConstructAgg = defineAggregate({
+  name: 'bitmap_construct_agg',
+  doc: 'The bitmap in which these positions are set.',
+  rollup: 'bitmap_or_agg',
+  params: [BIGINT],
+  ...TO_BITMAP,
+  bind: updating(0, (bitmap, position: bigint) => {
+    if (position < 0n || position >= BITMAP_BITS)
+      throw new SqlError(
+        'INVALID_BITMAP_POSITION',
+        `A bitmap has the positions 0 to ${BITMAP_BITS - 1n}, not ${position}.`,
+      );
+    bitmap[Number(position) >> 3] |= 1 << (Number(position) & 7);
+  }),
+  examples: { 'bitmap_count(bitmap_construct_agg(x)) FROM VALUES 0, 9, 9 AS t(x)': '2' },
+});
+
+const combination = (
+  operator: string,
+  initialByte: number,
+  combine: (a: number, b: number) => number,
+  example: string,
+) =>
+  defineAggregate({
+    name: `bitmap_${operator}_agg`,
+    doc: `The bitwise ${operator.toUpperCase()} of bitmaps.`,
+    rollup: `bitmap_${operator}_agg`,
+    params: [BITMAP],
+    ...TO_BITMAP,
+    bind: updating(initialByte, (bitmap, other: Uint8Array) => {
+      for (let i = 0; i < BITMAP_BYTES; i++) bitmap[i] = combine(bitmap[i], other[i] ?? 0);
+    }),
+    examples: { [`bitmap_count(bitmap_${operator}_agg(x)) FROM VALUES X'03', X'06' AS t(x)`]: example },
+  });
+
+export const bitmapCombinations = [
+  combination('or', 0, (a, b) => a | b, '3'),
+  combination('and', 0xff, (a, b) => a & b, '1'),
+];
