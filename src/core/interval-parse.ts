@@ -43,11 +43,8 @@ export function parseUnitList(input: string): UnitList | undefined {
   return { interval: [Number(totals[0]), Number(totals[1]), totals[2]], fields };
 }
 
-const malformed = (text: string, type: YearMonthType | DayTimeType, problem: string) =>
-  new SqlError(
-    'INVALID_INTERVAL_FORMAT.UNMATCHED_FORMAT_STRING',
-    `'${text}' is not a valid ${typeSql(type)}: ${problem}.`,
-  );
+const invalid = (kind: string, text: string, type: YearMonthType | DayTimeType, problem: string) =>
+  new SqlError(`INVALID_INTERVAL_FORMAT.${kind}`, `'${text}' is not a valid ${typeSql(type)}: ${problem}.`);
 
 /** The sign and the unsigned fields of `-1-2`, or of a whole literal of the same type. */
 function signedFields(input: string, type: YearMonthType | DayTimeType): [sign: bigint, fields: string] {
@@ -61,10 +58,16 @@ function signedFields(input: string, type: YearMonthType | DayTimeType): [sign: 
 export function parseYearMonth(text: string, type: YearMonthType): number {
   const [sign, fields] = signedFields(text, type);
   const match = (type.start === type.end ? /^(\d{1,20})$/ : /^(\d{1,20})-(\d{1,20})$/).exec(fields);
-  if (!match) throw malformed(text, type, `expected ${type.start === type.end ? 'a whole number' : 'years-months'}`);
+  if (!match)
+    throw invalid(
+      'UNMATCHED_FORMAT_STRING',
+      text,
+      type,
+      `expected ${type.start === type.end ? 'a whole number' : 'years-months'}`,
+    );
   const months = BigInt(match[2] ?? 0);
   const total = sign * (BigInt(match[1]) * (type.start === 'year' ? 12n : 1n) + months);
-  if (months > 11n || !fits(total, 32)) throw malformed(text, type, 'a field is out of range');
+  if (months > 11n || !fits(total, 32)) throw invalid('INTERVAL_PARSING', text, type, 'a field is out of range');
   return Number(total);
 }
 
@@ -74,12 +77,18 @@ export function parseDayTime(text: string, type: DayTimeType): bigint {
   const shape = units.map((unit, i) => (i === 0 ? '' : unit === 'hour' ? ' ' : ':'));
   const source = shape.map((separator) => (separator ? `${separator}(\\d\\d?)` : '(\\d{1,13})')).join('');
   const match = new RegExp(`^${source}${type.end === 'second' ? '(?:\\.(\\d{1,9}))?' : ''}$`).exec(fields);
-  if (!match) throw malformed(text, type, `expected '${units.map((unit, i) => `${shape[i]}${unit}s`).join('')}'`);
+  if (!match)
+    throw invalid(
+      'UNMATCHED_FORMAT_STRING_WITH_NOTICE',
+      text,
+      type,
+      `expected '${units.map((unit, i) => `${shape[i]}${unit}s`).join('')}'`,
+    );
   const counts = units.map((_, i) => BigInt(match[i + 1]));
   const total =
     sign *
     counts.reduce((sum, count, i) => sum + count * MICROS_PER_UNIT[units[i]], fractionMicros(match[units.length + 1]));
   if (!fits(total, 64) || counts.some((count, i) => i > 0 && count >= (units[i] === 'hour' ? 24n : 60n)))
-    throw malformed(text, type, 'a field is out of range');
+    throw invalid('INTERVAL_PARSING', text, type, 'a field is out of range');
   return total;
 }

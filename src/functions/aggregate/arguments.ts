@@ -18,9 +18,14 @@ export function checkBetween(value: number, least: number, greatest: number, mea
   );
 }
 
-export const misusedWithinGroup = (problem: string) => new SqlError('INVALID_WITHIN_GROUP_EXPRESSION', problem);
+export const misusedWithinGroup = (kind: string, problem: string) =>
+  new SqlError(`INVALID_WITHIN_GROUP_EXPRESSION.${kind}`, problem);
 
 export function soleKey<E>(name: string, keys: readonly GroupOrder<E>[], distinct: boolean): GroupOrder<E> {
-  if (keys.length === 1 && !distinct) return keys[0];
-  throw misusedWithinGroup(`\`${name}\` needs WITHIN GROUP (ORDER BY ...) with one key, and takes no DISTINCT.`);
+  if (distinct) throw misusedWithinGroup('DISTINCT_UNSUPPORTED', `\`${name}\` does not take DISTINCT.`);
+  if (keys.length === 1) return keys[0];
+  throw misusedWithinGroup(
+    keys.length === 0 ? 'WITHIN_GROUP_MISSING' : 'WRONG_NUM_ORDERINGS',
+    `\`${name}\` needs WITHIN GROUP (ORDER BY ...) with one key.`,
+  );
 }

@@ -42,7 +42,10 @@ export const mode = defineAggregate({
       return [value, literal(ascending, BOOLEAN)];
     }
     if (keys.length > 0 || distinct)
-      throw misusedWithinGroup('`mode` with an argument takes neither WITHIN GROUP nor DISTINCT.');
+      throw misusedWithinGroup(
+        distinct ? 'DISTINCT_UNSUPPORTED' : 'WRONG_NUM_ORDERINGS',
+        '`mode` with an argument takes neither WITHIN GROUP nor DISTINCT.',
+      );
     if (args.length === 1) return args;
     const { type, constant } = describe(args[1]);
     if (constant === undefined)

@@ -35,7 +35,10 @@ export const listagg = defineAggregate({
     if (describe(delimiter).constant === undefined)
       throw new SqlError('DATATYPE_MISMATCH.NON_FOLDABLE_INPUT', 'The delimiter of `listagg` must be a constant.');
     if (distinct && keys.some((key) => key.value !== value || !isText(describe(value).type)))
-      throw misusedWithinGroup('With DISTINCT, `listagg` can only be ordered by the text that it joins.');
+      throw misusedWithinGroup(
+        'MISMATCH_WITH_DISTINCT_INPUT',
+        'With DISTINCT, `listagg` can only be ordered by the text that it joins.',
+      );
     return [
       value,
       describe(delimiter).type.kind === 'void' && isText(describe(value).type)
