@@ -103,7 +103,7 @@ export function canPassAs(from: DataType, to: DataType): boolean {
   if (from.kind === 'array' && to.kind === 'array') return canPassAs(from.element, to.element);
   if (isNested(from) || isNested(to)) return false;
   if (from.kind === 'string') return to.kind !== 'calendarInterval';
-  if (to.kind === 'string') return from.kind !== 'calendarInterval';
+  if (to.kind === 'string') return true;
   return (isNumeric(from) && isNumeric(to)) || (isDatetime(from) && isDatetime(to)) || from.kind === to.kind;
 }
 

@@ -18,7 +18,7 @@ export function rangeTest(type: DataType): (value: number | bigint) => boolean {
 export function overflow(type: DataType): SqlError {
   const reason = `The result does not fit ${typeSql(type)}. The try_ functions give NULL instead.`;
   if (type.kind === 'tinyint' || type.kind === 'smallint') return new SqlError('BINARY_ARITHMETIC_OVERFLOW', reason);
-  if (type.kind.endsWith('Interval')) return new SqlError('INTERVAL_ARITHMETIC_OVERFLOW.WITHOUT_SUGGESTION', reason);
+  if (type.kind.endsWith('Interval')) return new SqlError('INTERVAL_ARITHMETIC_OVERFLOW.WITH_SUGGESTION', reason);
   return new SqlError('ARITHMETIC_OVERFLOW', reason);
 }
 

@@ -5,7 +5,14 @@ import { BIGINT, type DataType, type DecimalType, DOUBLE, isFloating, isIntegral
 import { comparatorOf, type Value } from '../../core/values.js';
 import { ANSI_INTERVAL, ANY, ANY_DECIMAL, NUMERIC, ORDERABLE } from '../coercion.js';
 import { widestInterval } from '../datetime/interval-operators.js';
-import { type Accumulator, type Argument, defineAggregate, defineScalar, firstType } from '../definition.js';
+import {
+  type Accumulator,
+  type Argument,
+  defineAggregate,
+  defineScalar,
+  firstType,
+  type TypeClass,
+} from '../definition.js';
 import { overflow, rangeCheck, rangeTest } from '../ranges.js';
 
 export const count = defineAggregate({
@@ -48,6 +55,12 @@ const totalOf = ({ type }: { type: DataType }) =>
     rows === 0 ? null : typeof total === 'number' ? total : checkedTotal(total, type),
   );
 
+/** Timestamps are added up as seconds since 1970. */
+const ADDEND: TypeClass = {
+  ...NUMERIC,
+  convert: (type) => (type.kind === 'timestamp' ? DOUBLE : NUMERIC.convert!(type)),
+};
+
 function sumType([{ type }]: readonly Argument[]): DataType {
   if (type.kind === 'decimal') return boundedDecimal(type.precision + 10, type.scale);
   return isIntegral(type) ? BIGINT : isFloating(type) ? DOUBLE : type;
@@ -57,7 +70,7 @@ export const sum = defineAggregate({
   name: 'sum',
   doc: 'The total of the values that are not NULL.',
   rollup: '$merge_sums',
-  params: [[NUMERIC, ANSI_INTERVAL]],
+  params: [[ADDEND, ANSI_INTERVAL]],
   returns: sumType,
   bind: totalOf,
   examples: { 'sum(x) FROM VALUES 1.5, NULL, 2.25 AS t(x)': '3.75' },
@@ -110,7 +123,7 @@ export const avg = defineAggregate({
         call('$mean', call('sum', value), call('count', value), literal(null, type)),
     },
     {
-      params: [NUMERIC],
+      params: [ADDEND],
       returns: DOUBLE,
       bind: ({ args }) =>
         summing(args[0].type, (total: number | bigint, rows) => (rows === 0 ? null : Number(total) / rows)),

@@ -20,7 +20,7 @@ import { firstType, infix, type ScalarOverload } from '../definition.js';
 import { commonOperands } from '../operators/numeric-operands.js';
 import { emitInRange, overflow, rangeCheck } from '../ranges.js';
 import { swapped } from './operators.js';
-import { exactly } from './parameters.js';
+import { exactly, exactlyOrNull } from './parameters.js';
 
 const MIXED = exactly(CALENDAR_INTERVAL, 'INTERVAL');
 const [checkedInt, checkedLong] = [rangeCheck(INT), rangeCheck(BIGINT)];
@@ -48,7 +48,7 @@ export function intervalSums(sign: 1 | -1): ScalarOverload[] {
     },
     {
       ...shared,
-      params: [MIXED, MIXED],
+      params: [MIXED, exactlyOrNull(CALENDAR_INTERVAL, 'INTERVAL')],
       scalar: (a: CalendarInterval, b: CalendarInterval) =>
         checkedInterval(a[0] + sign * b[0], a[1] + sign * b[1], a[2] + BigInt(sign) * b[2]),
     },

@@ -3,7 +3,7 @@ import { compareBytes, equalBytes } from '../../columnar/text-set.js';
 import { BOOLEAN, type DataType, isFloating, isNested, isNumberLike, isOrderable, isText } from '../../core/types.js';
 import { comparatorOf, compareDoubles, groupingKey, type Value } from '../../core/values.js';
 import { type Code, type Emitter, js, type Operand, textArguments } from '../code.js';
-import { ANY, commonType, toCommonType } from '../coercion.js';
+import { ANY, commonType } from '../coercion.js';
 import { type Argument, defineMacro, defineScalar, infix, TOTAL } from '../definition.js';
 import { decimalOperands } from './numeric-operands.js';
 
@@ -109,10 +109,8 @@ export const isIn = defineScalar({
   rest: ANY,
   returns: BOOLEAN,
   ...TOTAL,
-  coerce: (args) =>
-    args[0].type.kind === 'struct'
-      ? comparableTypes(args.map(({ type }) => ({ type, nullable: true })))
-      : toCommonType(args),
+  // Unlike the two sides of a comparison, integer literals in a list keep their full width.
+  coerce: (args) => comparableTypes(args.map(({ type }) => ({ type, nullable: true }))),
   bindLazy({ args }, [tested, ...list]) {
     const { type } = args[0];
     const keyOf = (value: Value) =>
