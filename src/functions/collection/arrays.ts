@@ -4,11 +4,13 @@ import { type ArrayType, arrayType, BINARY, BOOLEAN, field, INT, STRING, structT
 import { comparatorOf, nullsFirst, type Value } from '../../core/values.js';
 import { ANY, ANY_ARRAY, ANY_MAP, commonType, toCommonType, typeClass } from '../coercion.js';
 import { defineMacro, defineScalar, firstType, TOTAL } from '../definition.js';
+import { emitConcat } from '../string/bytes.js';
 import {
   arrayOf,
   checkedLength,
   type Elements,
   elementType,
+  extremeOf,
   requireOrderable,
   withElement,
   zeroIndex,
@@ -49,7 +51,14 @@ export const concat = defineScalar({
   name: 'concat',
   doc: 'Joins strings, binary values or arrays end to end. Also written `a || b`.',
   overloads: [
-    { params: [], rest: STRING, returns: STRING, ...TOTAL, scalar: (...texts: string[]) => texts.join('') },
+    {
+      params: [],
+      rest: STRING,
+      returns: STRING,
+      ...TOTAL,
+      scalar: (...texts: string[]) => texts.join(''),
+      emit: emitConcat,
+    },
     {
       params: [],
       rest: typeClass('BINARY', ({ kind }) => kind === 'binary'),
@@ -191,11 +200,7 @@ const extreme = (name: string, sign: number, doc: string, example: string) =>
     neverFails: true,
     bind({ type }) {
       const compare = comparatorOf(type);
-      return (items: Elements) =>
-        items.reduce(
-          (best, item) => (best === null || (item !== null && compare(item, best) * sign > 0) ? item : best),
-          null,
-        );
+      return (items: Elements) => extremeOf(items, compare, sign);
     },
     examples: { [`${name}(array(5, NULL, 8))`]: example },
   });

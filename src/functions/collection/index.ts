@@ -1,4 +1,6 @@
 export * from './arrays.js';
 export * from './constructors.js';
+export * from './higher-order.js';
 export * from './lookups.js';
 export * from './maps.js';
+export * from './sequence.js';

@@ -9,7 +9,7 @@ import {
   type MapType,
   typeSql,
 } from '../../core/types.js';
-import { groupingKey, identityKey, type MapValue, type Value } from '../../core/values.js';
+import { type Comparator, groupingKey, identityKey, type MapValue, type Value } from '../../core/values.js';
 import { widerType } from '../coercion.js';
 import type { Argument } from '../definition.js';
 
@@ -80,3 +80,10 @@ export const tightestType: typeof widerType = (a, b) =>
     : undefined;
 
 export const zeroIndex = () => new SqlError('INVALID_INDEX_OF_ZERO', 'Positions count from 1, or back from -1.');
+
+/** The greatest of the values that are not NULL, or with a `sign` of -1 the least. */
+export function extremeOf(values: Elements, compare: Comparator, sign: number): Value {
+  let best: Value = null;
+  for (const value of values) if (value !== null && (best === null || compare(value, best) * sign > 0)) best = value;
+  return best;
+}

@@ -1,1 +1,3 @@
-export {};
+export * from './encodings.js';
+export * from './numbers.js';
+export * from './url.js';

@@ -1,20 +1,12 @@
 // Signs and rounding. Doubles are rounded as the decimals that they print as.
 import { absolute, asDecimal, boundedDecimal, parseDecimal, pow10 } from '../../core/decimal.js';
 import { SqlError } from '../../core/errors.js';
-import {
-  BIGINT,
-  type DataType,
-  DOUBLE,
-  decimalType,
-  INT,
-  isFloating,
-  isIntegral,
-  MAX_PRECISION,
-} from '../../core/types.js';
+import { BIGINT, type DataType, DOUBLE, decimalType, INT, isFloating, MAX_PRECISION } from '../../core/types.js';
 import { integer, js, safeInteger } from '../code.js';
 import { ANSI_INTERVAL, ANY_DECIMAL, NUMERIC, typeClass } from '../coercion.js';
 import { type Argument, type BoundCall, defineScalar, firstType, type ScalarOverload, TOTAL } from '../definition.js';
 import { emitInRange, emitRescale, overflow, rangeCheck, rangeTest } from '../ranges.js';
+import { AS_DECIMAL } from './as-decimal.js';
 
 export const abs = defineScalar({
   name: 'abs',
@@ -147,15 +139,6 @@ function saturatedBigint(value: number): bigint {
   if (Math.abs(value) < 2 ** 63) return BigInt(Math.trunc(value));
   return value > 0 ? MAX_BIGINT : value < 0 ? -MAX_BIGINT - 1n : 0n;
 }
-
-const AS_DECIMAL = {
-  ...ANY_DECIMAL,
-  convert(type: DataType) {
-    if (isIntegral(type)) return asDecimal(type);
-    if (isFloating(type)) return type.kind === 'float' ? decimalType(14, 7) : decimalType(30, 15);
-    return type.kind === 'string' || type.kind === 'void' ? decimalType(38, 18) : undefined;
-  },
-};
 
 function directed(mode: Mode): ScalarOverload[] {
   const [round, code] = mode === upward ? [Math.ceil, js`Math.ceil`] : [Math.floor, js`Math.floor`];

@@ -1,6 +1,9 @@
 // CASE and its relatives. They evaluate only the arguments that they need.
-import { BOOLEAN, VOID } from '../../core/types.js';
+import { SqlError } from '../../core/errors.js';
+import { BINARY, BOOLEAN, type DataType, INT, STRING, VOID } from '../../core/types.js';
+import { comparatorOf, type Value } from '../../core/values.js';
 import { ANY, commonType, toCommonType } from '../coercion.js';
+import { extremeOf, requireOrderable, tightestType } from '../collection/shared.js';
 import { defineMacro, defineScalar, firstType } from '../definition.js';
 
 /** Arguments alternate between conditions and results, and end with the ELSE result. */
@@ -72,3 +75,73 @@ export const nullIf = defineMacro({
   expand: ([value, other], { call, literal }) => call('case', call('=', value, other), literal(null, VOID), value),
   examples: { 'nullif(0, 0)': 'NULL', 'nullif(5, 0)': '5' },
 });
+
+export const nvl2 = defineMacro({
+  name: 'nvl2',
+  doc: 'The second argument if the first is not NULL, and otherwise the third.',
+  arity: [3, 3],
+  expand: ([test, ...results], { call }) => call('case', call('isnotnull', test), ...results),
+  examples: { "nvl2(NULL, 'some', 'none')": 'none' },
+});
+
+export const nullIfZero = defineMacro({
+  name: 'nullifzero',
+  doc: 'NULL for zero, and otherwise the argument.',
+  arity: [1, 1],
+  expand: ([value], { call, literal }) => call('nullif', value, literal(0, INT)),
+  examples: { 'nullifzero(0)': 'NULL' },
+});
+
+export const zeroIfNull = defineMacro({
+  name: 'zeroifnull',
+  doc: 'Zero for NULL, and otherwise the argument.',
+  arity: [1, 1],
+  expand: ([value], { call, literal }) => call('coalesce', value, literal(0, INT)),
+  examples: { 'zeroifnull(NULL)': '0' },
+});
+
+export const elt = defineScalar({
+  name: 'elt',
+  doc: 'The argument at the position that the first one gives, counted from 1 after it.',
+  params: [INT, [STRING, BINARY]],
+  rest: [STRING, BINARY],
+  coerce([, ...choices]) {
+    const type = choices.every((choice) => choice.type.kind === 'binary') ? BINARY : STRING;
+    return [INT, ...choices.map(() => type)];
+  },
+  returns: ([, choice]) => choice.type,
+  bindLazy: (_, args) => (row) => {
+    const position = args[0](row) as number | null;
+    if (position === null) return null;
+    if (position > 0 && position < args.length) return args[position](row);
+    throw new SqlError('INVALID_ARRAY_INDEX', `Position ${position} is outside the ${args.length - 1} choices.`);
+  },
+  examples: { "elt(2, 'oak', 'elm')": 'elm' },
+});
+
+function extreme(name: string, sign: number, doc: string, example: string) {
+  return defineScalar({
+    name,
+    doc,
+    params: [ANY, ANY],
+    rest: ANY,
+    coerce(args) {
+      const common = args.reduce<DataType | undefined>((a, { type }) => a && tightestType(a, type), VOID);
+      return common && args.map(() => common);
+    },
+    returns: ([{ type }]) => requireOrderable(type, name),
+    nullable: (args) => args.every(({ nullable }) => nullable),
+    neverFails: true,
+    seesNulls: true,
+    bind({ type }) {
+      const compare = comparatorOf(type);
+      return (...values: Value[]) => extremeOf(values, compare, sign);
+    },
+    examples: { [`${name}(4, NULL, 9)`]: example },
+  });
+}
+
+export const extremeArguments = [
+  extreme('greatest', 1, 'The greatest argument that is not NULL.', '9'),
+  extreme('least', -1, 'The least argument that is not NULL.', '4'),
+];

@@ -1,1 +1,3 @@
-export {};
+export * from './aes.js';
+export * from './hashes.js';
+export * from './session.js';

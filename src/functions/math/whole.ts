@@ -1,0 +1,126 @@
+// Remainders, buckets and number bases.
+
+import { asDecimal, pow10 } from '../../core/decimal.js';
+import { SqlError } from '../../core/errors.js';
+import { BIGINT, DAY_TIME, DOUBLE, INT, isIntegral, STRING, YEAR_MONTH } from '../../core/types.js';
+import type { Value } from '../../core/values.js';
+import { js } from '../code.js';
+import { typeClass } from '../coercion.js';
+import { defineScalar, TOTAL } from '../definition.js';
+import { remainder } from '../operators/arithmetic.js';
+import { rangeCheck } from '../ranges.js';
+
+export const pmod = defineScalar({
+  name: 'pmod',
+  doc: 'The remainder of a division, made positive by adding the divisor.',
+  overloads: remainder.overloads.map((overload) => ({
+    ...overload,
+    scalar: undefined,
+    bind(call) {
+      const divide = (overload.scalar ?? overload.bind!(call)) as (a: Value, b: Value) => number;
+      const { type, args } = call;
+      const factor = type.kind === 'decimal' ? pow10(type.scale - asDecimal(args[1].type).scale) : undefined;
+      const fitted =
+        type.kind === 'decimal' ? rangeCheck(type) : type.kind === 'float' ? Math.fround : (value: number) => value;
+      // Bigints take the same steps as numbers.
+      return (dividend: number, divisor: number) => {
+        const rest = divide(dividend, divisor);
+        if (!(rest < 0)) return rest;
+        const step = factor ? ((BigInt(divisor) * factor) as unknown as number) : divisor;
+        return fitted(fitted(rest + (step > 0 ? step : rest - rest)) % step);
+      };
+    },
+    emit(operands, emitter, call) {
+      if (!isIntegral(call.type)) return undefined;
+      const [{ value: dividend }, { value: divisor }] = operands;
+      emitter.require(js`${divisor} > 0`);
+      const rest = emitter.local(js`${dividend} % ${divisor} + 0`);
+      return js`${rest} < 0 ? ${rest} + ${divisor} : ${rest}`;
+    },
+  })),
+  examples: { 'pmod(0 - 7, 5)': '3', 'pmod(-0.5, 2)': '1.5' },
+});
+
+export const factorial = defineScalar({
+  name: 'factorial',
+  doc: 'The factorial of a number from 0 to 20, and otherwise NULL.',
+  params: [INT],
+  returns: BIGINT,
+  neverFails: true,
+  scalar(count: number) {
+    if (count < 0 || count > 20) return null;
+    return Array.from({ length: count }, (_, i) => BigInt(i + 1)).reduce((a, b) => a * b, 1n);
+  },
+  examples: { 'factorial(6)': '720' },
+});
+
+export const bin = defineScalar({
+  name: 'bin',
+  doc: "A BIGINT in binary digits, as two's complement.",
+  params: [BIGINT],
+  returns: STRING,
+  ...TOTAL,
+  scalar: (value: bigint) => BigInt.asUintN(64, value).toString(2),
+  examples: { 'bin(10)': '1010' },
+});
+
+const MAX_UNSIGNED = 2n ** 64n - 1n;
+const isBase = (base: number) => base >= 2 && base <= 36;
+
+export const conv = defineScalar({
+  name: 'conv',
+  doc: 'Converts a 64-bit number between bases from 2 to 36. It is unsigned unless the new base is negative.',
+  params: [STRING, INT, INT],
+  returns: STRING,
+  scalar(input: string, from: number, to: number) {
+    const text = input.replace(/^ +/, '');
+    if (!isBase(from) || !isBase(Math.abs(to)) || text === '') return null;
+    const isNegative = text.startsWith('-');
+    let value = 0n;
+    for (const character of text.slice(Number(isNegative))) {
+      const digit = Number.parseInt(character, from);
+      if (Number.isNaN(digit)) break;
+      value = value * BigInt(from) + BigInt(digit);
+      if (value > MAX_UNSIGNED) throw new SqlError('ARITHMETIC_OVERFLOW', `'${input}' does not fit 64 bits.`);
+    }
+    const signed = BigInt.asIntN(64, value);
+    if (to < 0)
+      return `${isNegative || signed < 0n ? '-' : ''}${(signed < 0n ? -signed : signed).toString(-to).toUpperCase()}`;
+    if (isNegative) value = signed < 0n ? MAX_UNSIGNED : BigInt.asUintN(64, -value);
+    return value.toString(to).toUpperCase();
+  },
+  examples: { "conv('ff', 16, 2)": '11111111' },
+});
+
+const MAX_BIGINT = 2n ** 63n - 1n;
+
+function bucketOf(...[position, first, last, count]: [number | bigint, number | bigint, number | bigint, bigint]) {
+  const [value, start, end] = [position, first, last].map(Number);
+  if (
+    count <= 0n ||
+    count === MAX_BIGINT ||
+    Number.isNaN(value) ||
+    start === end ||
+    ![start, end].every(Number.isFinite)
+  )
+    return null;
+  if (start < end ? value < start : value > start) return 0n;
+  if (start < end ? value >= end : value <= end) return count + 1n;
+  const bucket = Math.trunc((Number(count) * (value - start)) / (end - start));
+  return Number.isFinite(bucket) ? BigInt(bucket) + 1n : 1n;
+}
+
+export const widthBucket = defineScalar({
+  name: 'width_bucket',
+  doc: 'The bucket of a value, from 1, when a range is cut into equal ones. Values outside get 0 or one more than their number.',
+  overloads: [
+    DOUBLE,
+    ...[YEAR_MONTH, DAY_TIME].map((type) => typeClass('INTERVAL', ({ kind }) => kind === type.kind, type)),
+  ].map((bound) => ({
+    params: [bound, bound, bound, BIGINT],
+    returns: BIGINT,
+    neverFails: true,
+    scalar: bucketOf,
+  })),
+  examples: { 'width_bucket(35, 0, 100, 4)': '2' },
+});

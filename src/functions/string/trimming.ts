@@ -1,0 +1,121 @@
+// Removing characters at the ends of a string, and adding them.
+import { BINARY, INT, STRING } from '../../core/types.js';
+import { js, textArguments } from '../code.js';
+import { typeClass } from '../coercion.js';
+import { checkedLength } from '../collection/shared.js';
+import { defineMacro, defineScalar, TOTAL } from '../definition.js';
+import { skipSpaces, skipSpacesBack } from './bytes.js';
+import { charactersOf, checkedTextLength } from './characters.js';
+
+type Side = 'LEADING' | 'TRAILING' | 'BOTH';
+
+function trimmed(text: string, unwanted: string, side: Side): string {
+  const characters = charactersOf(text);
+  let [start, end] = [0, characters.length];
+  while (side !== 'TRAILING' && start < end && unwanted.includes(characters[start])) start++;
+  while (side !== 'LEADING' && start < end && unwanted.includes(characters[end - 1])) end--;
+  const part = characters.slice(start, end);
+  return typeof part === 'string' ? part : part.join('');
+}
+
+const trimming = (name: string, side: Side, where: string, example: string) =>
+  defineScalar({
+    name,
+    doc: `Removes spaces from ${where} of the last argument, or any of the characters in the one before it.`,
+    display: ([first, text]) => (text === undefined ? `${name}(${first})` : `TRIM(${side} ${first} FROM ${text})`),
+    overloads: [
+      {
+        params: [STRING],
+        returns: STRING,
+        ...TOTAL,
+        scalar: (text: string) => trimmed(text, ' ', side),
+        emit([text], { constant, local }) {
+          const { value, range } = text;
+          const start = side === 'TRAILING' ? range![0] : local(js`${constant(skipSpaces)}(${textArguments(text)})`);
+          const end =
+            side === 'LEADING' ? range![1] : local(js`${constant(skipSpacesBack)}(${value}, ${start}, ${range![1]})`);
+          return { value, range: [start, end] };
+        },
+      },
+      {
+        params: [STRING, STRING],
+        returns: STRING,
+        ...TOTAL,
+        scalar: (unwanted: string, text: string) => trimmed(text, unwanted, side),
+      },
+    ],
+    examples: { [`${name}('*', '*ash*')`]: example, [`replace(${name}(' ash '), ' ', '*')`]: example },
+  });
+
+export const trims = [
+  trimming('trim', 'BOTH', 'both ends', 'ash'),
+  trimming('ltrim', 'LEADING', 'the start', 'ash*'),
+  trimming('rtrim', 'TRAILING', 'the end', '*ash'),
+];
+
+export const btrim = defineMacro({
+  name: 'btrim',
+  doc: 'Removes spaces from both ends of the first argument, or any of the characters in the second.',
+  arity: [1, 2],
+  expand: (args, { apply }) => apply('trim', args.toReversed()),
+  examples: { "btrim('-ash+', '+-')": 'ash' },
+});
+
+function padded<T>(items: readonly T[], length: number, filler: readonly T[], atStart: boolean): T[] {
+  if (length <= items.length || filler.length === 0) return items.slice(0, Math.max(length, 0));
+  const fill = Array.from({ length: checkedLength(length, 'pad') - items.length }, (_, i) => filler[i % filler.length]);
+  return atStart ? [...fill, ...items] : [...items, ...fill];
+}
+
+const ONLY_BINARY = typeClass('BINARY', ({ kind }) => kind === 'binary');
+
+const padding = (name: string, atStart: boolean, example: string) =>
+  defineScalar({
+    name,
+    doc: `Cuts a string to a length, or fills it at the ${atStart ? 'start' : 'end'} with spaces or the third argument.`,
+    display: ([value, length, filler = value.startsWith("X'") ? "X'00'" : ' ']) =>
+      `${name}(${value}, ${length}, ${filler})`,
+    overloads: [
+      {
+        params: [ONLY_BINARY, INT, ONLY_BINARY],
+        optional: 1,
+        returns: BINARY,
+        nullable: 'withArguments',
+        scalar: (bytes: Uint8Array, length: number, filler: Uint8Array = Uint8Array.of(0)) =>
+          Uint8Array.from(padded([...bytes], length, [...filler], atStart)),
+      },
+      {
+        params: [STRING, INT, STRING],
+        optional: 1,
+        returns: STRING,
+        nullable: 'withArguments',
+        scalar(text: string, length: number, filler: string = ' ') {
+          if (typeof charactersOf(text + filler) !== 'string')
+            return padded([...text], length, [...filler], atStart).join('');
+          const cut = text.slice(0, Math.max(checkedTextLength(length), 0));
+          return atStart ? cut.padStart(length, filler) : cut.padEnd(length, filler);
+        },
+      },
+    ],
+    examples: { [`${name}('ash', 6, '-+')`]: example },
+  });
+
+export const pads = [padding('lpad', true, '-+-ash'), padding('rpad', false, 'ash-+-')];
+
+export const repeat = defineScalar({
+  name: 'repeat',
+  doc: 'A string the given number of times.',
+  params: [STRING, INT],
+  returns: STRING,
+  nullable: 'withArguments',
+  scalar: (text: string, count: number) => (checkedTextLength(text.length * count) > 0 ? text.repeat(count) : ''),
+  examples: { "repeat('ho', 3)": 'hohoho' },
+});
+
+export const space = defineMacro({
+  name: 'space',
+  doc: 'The given number of spaces.',
+  arity: [1, 1],
+  expand: ([count], { call, literal }) => call('repeat', literal(' ', STRING), count),
+  examples: { "concat('a', space(2), 'b')": 'a  b' },
+});
