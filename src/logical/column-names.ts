@@ -10,6 +10,17 @@ export function textOf(root: Term, texts?: Texts): string {
   return text(root);
 }
 
+const VARIABLE = 'namedlambdavariable()';
+
+function lambdaText({ parameters, body }: Extract<Term, { kind: 'Lambda' }>, outerText: (term: Term) => string): string {
+  const text = (term: Term): string => {
+    if (term.kind !== 'Name') return writtenText(term, text);
+    const [first, ...fields] = term.parts;
+    return parameters.some((name) => name.toLowerCase() === first.toLowerCase()) ? [VARIABLE, ...fields].join('.') : outerText(term);
+  };
+  return `lambdafunction(${[text(body), ...parameters.map(() => VARIABLE)].join(', ')})`;
+}
+
 function writtenText(term: Term, textOf: (term: Term) => string): string {
   switch (term.kind) {
     case 'Literal':
@@ -38,7 +49,7 @@ function writtenText(term: Term, textOf: (term: Term) => string): string {
     case 'Subscript':
       return `${textOf(term.term)}[${textOf(term.index)}]`;
     case 'Lambda':
-      return `lambdafunction(${textOf(term.body)}, ${term.parameters.map(() => 'namedlambdavariable()').join(', ')})`;
+      return lambdaText(term, textOf);
     case 'Alias':
       return `${textOf(term.term)} AS ${term.name}`;
     case 'MultiAlias':

@@ -47,7 +47,7 @@ function times({ args: [{ type }], zone }: BoundCall) {
     const values: Value[] = [];
     for (let i = 0; ; i++) {
       const moved = local + microsOfDay(addMonths(day, months * i) + days * i - day);
-      const time = (moved === local ? start : isZoned ? zone.toInstant(moved) : moved) + micros * BigInt(i);
+      const time = (moved === local ? start : isZoned ? zone.fromLocal(moved) : moved) + micros * BigInt(i);
       if (roughStep > 0n ? time > stop : time < stop) return values;
       values.push(isDate ? dayOfMicros(time) : time);
     }

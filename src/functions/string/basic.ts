@@ -1,7 +1,7 @@
 // Lengths, parts and case of strings. Positions count code points from 1.
 import { BINARY, INT, STRING } from '../../core/types.js';
 import { integer, js, textArguments } from '../code.js';
-import { defineScalar, firstType, TOTAL } from '../definition.js';
+import { defineScalar, firstType, TOTAL, withDefaults } from '../definition.js';
 import { emitRecase } from './bytes.js';
 import { charactersOf, countCharacters, skipCharacters, skipCharactersBack } from './characters.js';
 
@@ -139,7 +139,7 @@ export const right = defineScalar({
 export const overlay = defineScalar({
   name: 'overlay',
   doc: 'Writes the second argument over the first from a position, in place of its own length or the given one.',
-  display: ([value, part, position, count = '-1']) => `overlay(${value}, ${part}, ${position}, ${count})`,
+  display: withDefaults(3, '-1'),
   params: [[STRING, BINARY], [STRING, BINARY], INT, INT],
   optional: 1,
   coerce: (args) => (args[0].type.kind === args[1].type.kind ? args.map(({ type }) => type) : undefined),

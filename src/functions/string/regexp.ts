@@ -2,15 +2,11 @@
 import { SqlError } from '../../core/errors.js';
 import { arrayType, BOOLEAN, INT, mapType, STRING } from '../../core/types.js';
 import { mapBuilder } from '../collection/shared.js';
-import { defineScalar } from '../definition.js';
+import { defineScalar, withDefaults } from '../definition.js';
 import { characterCount, unitOffset } from './characters.js';
 import { type Match, type Pattern, patternOf } from './pattern.js';
 
 const MATCHING = { costly: true, nullable: 'withArguments' } as const;
-
-/** Spark shows the last parameter's default in the column's name. */
-const showing = (count: number, last: string) => (args: readonly string[], name: string) =>
-  `${name}(${(args.length < count ? [...args, last] : args).join(', ')})`;
 
 export const rlike = defineScalar({
   name: 'rlike',
@@ -35,7 +31,7 @@ function groupOf(match: Match, index: number, { groupCount }: Pattern): string {
 export const regexpExtract = defineScalar({
   name: 'regexp_extract',
   doc: 'A group of the first match, by default group 1, or an empty string.',
-  display: showing(3, '1'),
+  display: withDefaults(2, '1'),
   params: [STRING, STRING, INT],
   optional: 1,
   returns: STRING,
@@ -51,7 +47,7 @@ export const regexpExtract = defineScalar({
 export const regexpExtractAll = defineScalar({
   name: 'regexp_extract_all',
   doc: 'A group of each match, by default group 1.',
-  display: showing(3, '1'),
+  display: withDefaults(2, '1'),
   params: [STRING, STRING, INT],
   optional: 1,
   returns: arrayType(STRING),
@@ -86,7 +82,7 @@ export const regexpCount = defineScalar({
 export const regexpInstr = defineScalar({
   name: 'regexp_instr',
   doc: 'The position of the first match, or 0.',
-  display: showing(3, '0'),
+  display: withDefaults(2, '0'),
   params: [STRING, STRING, INT],
   optional: 1,
   returns: INT,
@@ -113,7 +109,7 @@ function expanded(replacement: string, match: Match, { groupCount, translation }
 export const regexpReplace = defineScalar({
   name: 'regexp_replace',
   doc: 'Replaces each match from a position on. In the replacement, `$1` is the first group.',
-  display: showing(4, '1'),
+  display: withDefaults(3, '1'),
   params: [STRING, STRING, STRING, INT],
   optional: 1,
   returns([, , , position]) {
@@ -151,7 +147,7 @@ function splitAt(text: string, source: string, limit = -1): string[] {
 export const split = defineScalar({
   name: 'split',
   doc: 'The parts between matches, and at most the given number of them if that is positive.',
-  display: showing(3, '-1'),
+  display: withDefaults(2, '-1'),
   params: [STRING, STRING, INT],
   optional: 1,
   returns: arrayType(STRING, false),
@@ -163,7 +159,7 @@ export const split = defineScalar({
 export const strToMap = defineScalar({
   name: 'str_to_map',
   doc: 'Reads a map. The patterns between entries and between a key and its value are `,` and `:` by default.',
-  display: ([text, between = ',', within = ':']) => `str_to_map(${text}, ${between}, ${within})`,
+  display: withDefaults(1, ',', ':'),
   params: [STRING, STRING, STRING],
   optional: 2,
   returns: mapType(STRING, STRING),

@@ -3,7 +3,7 @@ import { arrayType, BOOLEAN, INT, STRING } from '../../core/types.js';
 import { js, textArguments } from '../code.js';
 import { typeClass } from '../coercion.js';
 import { zeroIndex } from '../collection/shared.js';
-import { defineScalar, type ScalarOverload, TOTAL } from '../definition.js';
+import { defineScalar, type ScalarOverload, TOTAL, withDefaults } from '../definition.js';
 import { endsWithBytes, indexOfBytes, positionOfBytes, startsWithBytes } from './bytes.js';
 import { characterCount, unitOffset } from './characters.js';
 
@@ -67,7 +67,7 @@ export const locate = defineScalar({
   name: 'locate',
   aliases: ['position'],
   doc: 'The first position of the first argument in the second, at or after the given one, or 0.',
-  display: ([part, text, from = '1'], name) => `${name}(${part}, ${text}, ${from})`,
+  display: withDefaults(2, '1'),
   params: [STRING, STRING, INT],
   optional: 1,
   returns: INT,
@@ -95,7 +95,7 @@ export const findInSet = defineScalar({
 export const replace = defineScalar({
   name: 'replace',
   doc: 'Replaces each occurrence of the second argument by the third, or removes it.',
-  display: ([text, part, replacement = '']) => `replace(${text}, ${part}, ${replacement})`,
+  display: withDefaults(2, ''),
   params: [STRING, STRING, STRING],
   optional: 1,
   returns: STRING,

@@ -2,7 +2,7 @@
 
 import { SqlError } from '../../core/errors.js';
 import { arrayType, BIGINT, BOOLEAN, INT, STRING } from '../../core/types.js';
-import { defineScalar, TOTAL } from '../definition.js';
+import { defineScalar, TOTAL, withDefaults } from '../definition.js';
 import { characterCount, charactersOf } from './characters.js';
 
 export const ascii = defineScalar({
@@ -103,7 +103,7 @@ const WORD = /(?:[\p{L}\p{M}]+(?:['’.\-_]\p{L}[\p{L}\p{M}]*)*|\d+(?:[.,']\d+)*
 export const sentences = defineScalar({
   name: 'sentences',
   doc: 'Splits text into sentences, and those into words. The language and the country are accepted and not used.',
-  display: ([text, language = '', country = '']) => `sentences(${text}, ${language}, ${country})`,
+  display: withDefaults(1, '', ''),
   params: [STRING, STRING, STRING],
   optional: 2,
   returns: arrayType(arrayType(STRING, false), false),
@@ -118,9 +118,10 @@ type Mark = string | null;
 
 export const mask = defineScalar({
   name: 'mask',
+  parameterNames: ['str', 'upperChar', 'lowerChar', 'digitChar', 'otherChar'],
+  parameterDefaults: { upperChar: 'X', lowerChar: 'x', digitChar: 'n', otherChar: null },
   doc: 'Hides capitals, small letters, digits and other characters behind the given ones. NULL leaves that kind as it is.',
-  display: ([text, upper = 'X', lower = 'x', digit = 'n', other = 'NULL']) =>
-    `mask(${[text, upper, lower, digit, other].join(', ')})`,
+  display: withDefaults(1, 'X', 'x', 'n', 'NULL'),
   params: [STRING, STRING, STRING, STRING, STRING],
   optional: 4,
   returns([, ...marks]) {
