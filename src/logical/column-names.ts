@@ -12,11 +12,16 @@ export function textOf(root: Term, texts?: Texts): string {
 
 const VARIABLE = 'namedlambdavariable()';
 
-function lambdaText({ parameters, body }: Extract<Term, { kind: 'Lambda' }>, outerText: (term: Term) => string): string {
+function lambdaText(
+  { parameters, body }: Extract<Term, { kind: 'Lambda' }>,
+  outerText: (term: Term) => string,
+): string {
   const text = (term: Term): string => {
     if (term.kind !== 'Name') return writtenText(term, text);
     const [first, ...fields] = term.parts;
-    return parameters.some((name) => name.toLowerCase() === first.toLowerCase()) ? [VARIABLE, ...fields].join('.') : outerText(term);
+    return parameters.some((name) => name.toLowerCase() === first.toLowerCase())
+      ? [VARIABLE, ...fields].join('.')
+      : outerText(term);
   };
   return `lambdafunction(${[text(body), ...parameters.map(() => VARIABLE)].join(', ')})`;
 }

@@ -1,0 +1,184 @@
+// Between JSON and typed values.
+import { fitDecimal, parseDecimal } from '../../core/decimal.js';
+import {
+  type DataType,
+  isAnsiInterval,
+  isDatetime,
+  isFloating,
+  isIntegral,
+  STRING,
+  type StructType,
+} from '../../core/types.js';
+import { bufferOf, formatValue, shortestFloat } from '../../core/value-text.js';
+import type { MapValue, Value } from '../../core/values.js';
+import { converterOf } from '../cast/converters.js';
+import { rangeTest } from '../ranges.js';
+import { doubleJson, type Json, JsonNumber, JsonObject, printJson, quoteJson } from './json-text.js';
+import { decimalText, type RecordOptions } from './record-options.js';
+
+/** Undefined for JSON that does not fit the type. */
+type JsonReader = (json: Json) => Value | undefined;
+
+const NON_NUMERIC = /^(?:NaN|[+-]?Infinity|[+-]INF)$/;
+
+function structReader({ fields }: StructType, options: RecordOptions, onMismatch: () => void): JsonReader {
+  const readers = fields.map(({ type }) => jsonReader(type, options, onMismatch));
+  const positions = new Map(fields.map(({ name }, i) => [name, i]));
+  return (json) => {
+    if (!(json instanceof JsonObject)) return undefined;
+    const values: Value[] = fields.map(() => null);
+    for (const [key, child] of json.entries) {
+      const at = positions.get(key);
+      if (at === undefined) continue;
+      const value = readers[at](child);
+      if (value === undefined) onMismatch();
+      else values[at] = value;
+    }
+    return values;
+  };
+}
+
+function numberReader(type: DataType, options: RecordOptions): JsonReader {
+  if (isFloating(type)) {
+    const takesWords = options.flag('allowNonNumericNumbers', true);
+    return (json) => {
+      const number = takesWords && typeof json === 'string' && NON_NUMERIC.test(json) ? new JsonNumber(json) : json;
+      if (!(number instanceof JsonNumber)) return undefined;
+      return type.kind === 'float' ? Math.fround(number.value) : number.value;
+    };
+  }
+  if (type.kind === 'decimal') {
+    return (json) => {
+      const parsed = parseDecimal(
+        json instanceof JsonNumber ? json.text : typeof json === 'string' ? json.replaceAll(',', '') : '',
+      );
+      return parsed && fitDecimal(parsed, type);
+    };
+  }
+  const fits = rangeTest(type);
+  return (json) => {
+    const value = json instanceof JsonNumber && json.isWhole ? BigInt(json.text) : undefined;
+    return value === undefined || !fits(value) ? undefined : type.kind === 'bigint' ? value : Number(value);
+  };
+}
+
+function presentReader(type: DataType, options: RecordOptions, onMismatch: () => void): JsonReader {
+  if (isIntegral(type) || isFloating(type) || type.kind === 'decimal') return numberReader(type, options);
+  if (isDatetime(type)) {
+    const read = options.datetimeReader(type);
+    return (json) => {
+      if (typeof json === 'string') return read(json);
+      return type.kind === 'timestamp' && json instanceof JsonNumber && json.isWhole
+        ? BigInt.asIntN(64, BigInt(json.text) * 1_000_000n)
+        : undefined;
+    };
+  }
+  switch (type.kind) {
+    case 'void':
+      return () => null;
+    case 'string':
+      return (json) => (typeof json === 'string' ? json : printJson(json));
+    case 'boolean':
+      return (json) => (typeof json === 'boolean' ? json : undefined);
+    case 'binary':
+      return (json) =>
+        typeof json === 'string' && json.length % 4 === 0 && /^[A-Za-z\d+/]*={0,2}$/.test(json)
+          ? Buffer.from(json, 'base64')
+          : undefined;
+    case 'struct':
+      return structReader(type, options, onMismatch);
+    case 'array': {
+      const read = jsonReader(type.element, options, onMismatch);
+      return (json) => {
+        const items = Array.isArray(json) ? json.map(read) : undefined;
+        return items?.every((item) => item !== undefined) ? items : undefined;
+      };
+    }
+    case 'map': {
+      const read = jsonReader(type.value, options, onMismatch);
+      return (json) => {
+        const entries = json instanceof JsonObject ? json.entries.map(([key, value]) => [key, read(value)]) : undefined;
+        return entries?.every(([, value]) => value !== undefined) ? (entries as Value) : undefined;
+      };
+    }
+    default: {
+      const convert = converterOf(STRING, type, options.zone, true);
+      return (json) => (typeof json === 'string' ? (convert(json) ?? undefined) : undefined);
+    }
+  }
+}
+
+/** A field of a struct that does not fit stays NULL, and is reported to `onMismatch`. */
+export function jsonReader(type: DataType, options: RecordOptions, onMismatch: () => void): JsonReader {
+  const read = presentReader(type, options, onMismatch);
+  return (json) => (json === null ? null : read(json));
+}
+
+/** `indent` is the line break and the spaces before the enclosing object's keys, or empty for compact text. */
+type JsonWriter = (value: Value, indent: string) => string;
+
+const deeper = (indent: string) => indent && `${indent}  `;
+
+function objectText(entries: readonly (readonly [string, string])[], indent: string): string {
+  const members = entries.map(([key, text]) => `${deeper(indent)}${quoteJson(key)}${indent ? ' : ' : ':'}${text}`);
+  return `{${members}${members.length === 0 ? indent && ' ' : indent}}`;
+}
+
+/** Spark writes a key as Java prints the value that it stores. */
+function keyText(key: Value, type: DataType, options: RecordOptions): string {
+  if (type.kind === 'struct')
+    return `[${(key as Value[]).map((child, i) => keyText(child, type.fields[i].type, options))}]`;
+  if (type.kind === 'array') return `[${(key as Value[]).map((child) => keyText(child, type.element, options))}]`;
+  return isDatetime(type) || isAnsiInterval(type) ? String(key) : formatValue(key, type, options.zone);
+}
+
+function presentWriter(type: DataType, options: RecordOptions): JsonWriter {
+  if (isIntegral(type) || type.kind === 'boolean') return String;
+  if (isDatetime(type)) {
+    const write = options.datetimeWriter(type);
+    return (value) => quoteJson(write(value));
+  }
+  switch (type.kind) {
+    case 'double':
+      return (value) => doubleJson(value as number);
+    case 'float':
+      return (value) => doubleJson(shortestFloat(value as number));
+    case 'decimal':
+      return (value) => decimalText(value as bigint, type.scale);
+    case 'binary':
+      return (value) => `"${bufferOf(value as Uint8Array).toString('base64')}"`;
+    case 'array': {
+      const write = jsonWriter(type.element, options);
+      return (value, indent) => {
+        const items = (value as Value[]).map((item) => (indent && ' ') + write(item, indent));
+        return `[${items}${indent && ' '}]`;
+      };
+    }
+    case 'map': {
+      const write = jsonWriter(type.value, options);
+      return (value, indent) =>
+        objectText(
+          (value as MapValue).map(([key, item]) => [keyText(key, type.key, options), write(item, deeper(indent))]),
+          indent,
+        );
+    }
+    case 'struct': {
+      const writers = type.fields.map((child) => jsonWriter(child.type, options));
+      const skipsNulls = options.flag('ignoreNullFields', true);
+      return (value, indent) =>
+        objectText(
+          (value as Value[]).flatMap((item, i) =>
+            item === null && skipsNulls ? [] : [[type.fields[i].name, writers[i](item, deeper(indent))] as const],
+          ),
+          indent,
+        );
+    }
+    default:
+      return (value) => quoteJson(formatValue(value, type, options.zone));
+  }
+}
+
+export function jsonWriter(type: DataType, options: RecordOptions): JsonWriter {
+  const write = presentWriter(type, options);
+  return (value, indent) => (value === null ? 'null' : write(value, indent));
+}

@@ -1,0 +1,127 @@
+// Reading and writing JSON by a schema.
+import { SqlError } from '../../core/errors.js';
+import { containsType, type DataType, isNested, STRING, typeSql } from '../../core/types.js';
+import type { Value } from '../../core/values.js';
+import { ANY, typeClass } from '../coercion.js';
+import { defineMacro, defineScalar } from '../definition.js';
+import { inferJsonType } from './json-schema.js';
+import { type JsonDialect, JsonObject, parseJson } from './json-text.js';
+import { jsonReader, jsonWriter } from './json-values.js';
+import {
+  expandParsing,
+  firstOnly,
+  malformedRecord,
+  OPTIONS,
+  optionsArgument,
+  RecordOptions,
+  requireSample,
+} from './record-options.js';
+
+const ONLY_STRING = typeClass('STRING', ({ kind }) => kind === 'string', STRING);
+
+const dialectOf = (options: RecordOptions): JsonDialect => ({
+  singleQuotes: options.flag('allowSingleQuotes', true),
+  nonNumericNumbers: options.flag('allowNonNumericNumbers', true),
+  controlCharacters: options.flag('allowUnquotedControlChars'),
+  comments: options.flag('allowComments'),
+  unquotedNames: options.flag('allowUnquotedFieldNames'),
+  leadingZeros: options.flag('allowNumericLeadingZeros'),
+  anyEscape: options.flag('allowBackslashEscapingAnyCharacter'),
+});
+
+function requireJsonSchema(type: DataType): DataType {
+  if (!isNested(type))
+    throw new SqlError(
+      'DATATYPE_MISMATCH.INVALID_JSON_SCHEMA',
+      `The schema is a struct, an array or a map, not ${typeSql(type)}.`,
+    );
+  if (!containsType(type, (part) => part.kind === 'map' && part.key.kind !== 'string')) return type;
+  throw new SqlError('DATATYPE_MISMATCH.INVALID_JSON_MAP_KEY_TYPE', 'The keys of a map in JSON are strings.');
+}
+
+export const readJson = defineScalar({
+  name: '$from_json',
+  params: [ONLY_STRING, ANY, OPTIONS],
+  returns: ([, schema]) => requireJsonSchema(schema.type),
+  seesNulls: true,
+  bind({ args, type, zone }) {
+    const options = new RecordOptions(args[2].constant, zone);
+    const [dialect, failsFast, corruptField] = [dialectOf(options), options.failsFast, options.corruptField(type)];
+    const wrapsObjects = type.kind === 'array' && type.element.kind === 'struct';
+    let mismatches = 0;
+    const read = jsonReader(type, options, () => mismatches++);
+    return (text: string | null) => {
+      if (text === null || /^[ \t\r\n]*$/.test(text)) return null;
+      mismatches = 0;
+      const json = parseJson(text, dialect) ?? null;
+      const value = read(wrapsObjects && json instanceof JsonObject ? [json] : json) ?? null;
+      const isMalformed = value === null || mismatches > 0;
+      if (isMalformed && failsFast) throw malformedRecord(text);
+      if (type.kind !== 'struct') return value;
+      const fields = (value as Value[] | null) ?? type.fields.map(() => null);
+      return corruptField < 0 ? fields : fields.with(corruptField, isMalformed ? text : null);
+    };
+  },
+});
+
+export const fromJson = defineMacro({
+  name: 'from_json',
+  doc: 'Reads JSON by a schema, with a map of options. What does not fit becomes NULL, unless the option `mode` is FAILFAST.',
+  arity: [2, 3],
+  display: (args, name) => (/^\s*map\s*</i.test(args[1]) ? 'entries' : firstOnly(args, name)),
+  expand: expandParsing('$from_json'),
+  examples: { [`from_json('{"w": 4, "h": "?"}', 'w INT, h INT')`]: '{4, null}' },
+});
+
+export const writeJson = defineScalar({
+  name: '$to_json',
+  params: [ANY, OPTIONS],
+  returns([{ type }]) {
+    if (isNested(type)) return STRING;
+    throw new SqlError(
+      'DATATYPE_MISMATCH.INVALID_JSON_SCHEMA',
+      `\`to_json\` takes a struct, an array or a map, not ${typeSql(type)}.`,
+    );
+  },
+  bind({ args, zone }) {
+    const options = new RecordOptions(args[1].constant, zone);
+    const [write, indent] = [jsonWriter(args[0].type, options), options.flag('pretty') ? '\n' : ''];
+    return (value: Value) => write(value, indent);
+  },
+});
+
+export const toJson = defineMacro({
+  name: 'to_json',
+  doc: 'Writes a struct, an array or a map as JSON, with a map of options. NULL fields are left out.',
+  arity: [1, 2],
+  display: firstOnly,
+  expand: ([value, options], build) => build.call('$to_json', value, optionsArgument(options, build)),
+  examples: { "to_json(map('sizes', array(4, 9)))": '{"sizes":[4,9]}' },
+});
+
+export const inferJson = defineScalar({
+  name: '$schema_of_json',
+  params: [ONLY_STRING, OPTIONS],
+  returns([sample]) {
+    requireSample(sample);
+    return STRING;
+  },
+  nullable: 'never',
+  bind:
+    ({ zone }) =>
+    (text: string, entries: Value) => {
+      const options = new RecordOptions(entries, zone);
+      const json = text.trim() === '' ? null : parseJson(text, dialectOf(options));
+      if (json !== undefined) return typeSql(inferJsonType(json, options));
+      throw new SqlError('INVALID_ARGUMENT', `'${text}' is not JSON.`);
+    },
+});
+
+export const schemaOfJson = defineMacro({
+  name: 'schema_of_json',
+  doc: 'The schema of a sample of JSON, with a map of options.',
+  arity: [1, 2],
+  display: firstOnly,
+  expand: ([sample, options], build) => build.call('$schema_of_json', sample, optionsArgument(options, build)),
+  examples: { [`schema_of_json('{"sizes": [4, 9.5]}')`]: 'STRUCT<sizes: ARRAY<DOUBLE>>' },
+});
