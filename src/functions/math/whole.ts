@@ -38,7 +38,7 @@ export const pmod = defineScalar({
       return js`${rest} < 0 ? ${rest} + ${divisor} : ${rest}`;
     },
   })),
-  examples: { 'pmod(0 - 7, 5)': '3', 'pmod(-0.5, 2)': '1.5' },
+  examples: { 'pmod(0 - 7, 5)': '3', 'pmod(-2.5, 2)': '1.5' },
 });
 
 export const factorial = defineScalar({
