@@ -1,4 +1,5 @@
 // How often values occur: mode and histogram_numeric.
+
 import { SqlError } from '../../core/errors.js';
 import { arrayType, BOOLEAN, DOUBLE, field, INT, structType } from '../../core/types.js';
 import { comparatorOf, groupingKey, type Value } from '../../core/values.js';
@@ -6,26 +7,31 @@ import { ANY } from '../coercion.js';
 import { type Accumulator, type BoundCall, defineAggregate, firstType } from '../definition.js';
 import { wrongArgumentCount } from '../overloads.js';
 import { checkBetween, constantOf, misusedWithinGroup, soleKey } from './arguments.js';
+import { slotOf } from './hash-order.js';
 import { fromDouble, MAGNITUDE, toDouble } from './percentiles.js';
 
-/** A tie goes to the value that got there first, or with a direction to the first in that order. */
+/** With a direction, a tie goes to the first value in that order. */
 function commonest({ type }: BoundCall): () => Accumulator {
   const compare = comparatorOf(type);
   return () => {
     const counts = new Map<Value, number>();
-    let best: Value = null;
+    let leaders: Value[] = [];
     let most = 0;
+    let ascending: boolean | undefined;
+    const order = (a: Value, b: Value) =>
+      ascending === undefined
+        ? slotOf(a, type, counts.size) - slotOf(b, type, counts.size)
+        : compare(a, b) * (ascending ? 1 : -1);
     return {
-      add(value: Value, ascending?: boolean) {
+      add(value: Value, isAscending?: boolean) {
         const key = typeof value === 'object' ? groupingKey(value, type) : value;
         const count = (counts.get(key) ?? 0) + 1;
         counts.set(key, count);
-        if (count < most || (count === most && (ascending === undefined || compare(value, best) > 0 === ascending)))
-          return;
-        best = value;
-        most = count;
+        ascending = isAscending;
+        if (count > most) [leaders, most] = [[value], count];
+        else if (count === most) leaders.push(value);
       },
-      result: () => best,
+      result: () => (most === 0 ? null : leaders.reduce((best, value) => (order(value, best) < 0 ? value : best))),
     };
   };
 }

@@ -1,6 +1,7 @@
 export * from './basic.js';
 export * from './bitmaps.js';
 export * from './derived.js';
+export * from './distinct-estimate.js';
 export * from './frequencies.js';
 export * from './listagg.js';
 export * from './logical.js';

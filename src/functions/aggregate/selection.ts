@@ -1,10 +1,12 @@
 // Aggregates that pick or collect values of their group.
+
 import { SqlError } from '../../core/errors.js';
 import { arrayType, BOOLEAN, containsType } from '../../core/types.js';
 import { comparatorOf, groupingKey, type Value } from '../../core/values.js';
 import { ANY, ORDERABLE } from '../coercion.js';
 import { defineAggregate, firstType } from '../definition.js';
 import { constantOf } from './arguments.js';
+import { inSetOrder } from './hash-order.js';
 
 const pick = (name: string, aliases: string[], keepsFirst: boolean, doc: string, example: string) =>
   defineAggregate({
@@ -97,7 +99,7 @@ export const collectSet = defineAggregate({
       const values = new Map<Value, Value>();
       return {
         add: (value: Value) => void values.set(typeof value === 'object' ? groupingKey(value, type) : value, value),
-        result: () => [...values.values()],
+        result: () => inSetOrder([...values.values()], type),
       };
     },
   examples: { 'collect_set(x) FROM VALUES 1, NULL, 2, 1 AS t(x)': '[1, 2]' },
