@@ -1,14 +1,19 @@
 // Resolves function calls.
-import { SqlError } from '../core/errors.js';
+
+import { SqlError, unsupported } from '../core/errors.js';
 import { didYouMean } from '../core/suggest.js';
+import { timeZone } from '../core/time-zone.js';
 import { type ArrayType, BOOLEAN, INT } from '../core/types.js';
+import { valueSql } from '../core/value-text.js';
 import type { Value } from '../core/values.js';
 import type { AggregateFunction, Builder, FunctionDefinition } from '../functions/definition.js';
 import { findFunction, publicFunctionNames } from '../functions/registry.js';
+import { missingFeatureOf } from '../functions/unsupported.js';
 import { builderFor } from '../logical/build.js';
-import { functionNameOf, noteOverload } from '../logical/call-names.js';
+import { functionNameOf } from '../logical/call-names.js';
 import { expressionKey } from '../logical/canonical.js';
-import { evaluateConstant } from '../logical/evaluate.js';
+import { textOf } from '../logical/column-names.js';
+import { evaluateConstant, overloadOf } from '../logical/evaluate.js';
 import { contains, type Expr, literal } from '../logical/expression.js';
 import { positionalArguments } from '../logical/named-arguments.js';
 import type { FunctionTerm, Term } from '../logical/syntax.js';
@@ -65,13 +70,34 @@ function withClauses(
   return definition.withinGroup?.(args, keys, build, term.distinct === true) ?? args;
 }
 
+/** Spark names `a + b` by what it resolves to, such as `date_add(a, b)`, and shows timestamps in the session's zone. */
+function noteName(term: FunctionTerm, args: readonly Expr[], call: Expr, { texts, context }: Scope): void {
+  if (!texts) return;
+  term.args.forEach((arg, i) => {
+    const resolved = args[i];
+    if (
+      arg.kind === 'TypedLiteral' &&
+      resolved?.kind === 'Literal' &&
+      resolved.type.kind === 'timestamp' &&
+      args.length === term.args.length &&
+      !term.argumentNames
+    )
+      texts.set(arg, valueSql(resolved.value, resolved.type, timeZone(zoneOf(context)())));
+  });
+  const columnName = call.kind === 'Call' && !args.includes(call) ? overloadOf(call).columnName : undefined;
+  if (columnName) texts.set(term, columnName(term.args.map((arg) => textOf(arg, texts))));
+}
+
+function unknownFunction(name: string): SqlError {
+  const feature = missingFeatureOf(name);
+  return feature
+    ? unsupported(`\`${name}\`, like all else for ${feature},`)
+    : new SqlError('UNRESOLVED_ROUTINE', `There is no function \`${name}\`.${didYouMean(name, publicFunctionNames())}`);
+}
+
 export function resolveCall(written: FunctionTerm, scope: Scope, resolver: Resolver): Expr {
   const definition = findFunction(functionNameOf(written));
-  if (!definition)
-    throw new SqlError(
-      'UNRESOLVED_ROUTINE',
-      `There is no function \`${written.name}\`.${didYouMean(written.name, publicFunctionNames())}`,
-    );
+  if (!definition) throw unknownFunction(written.name);
   const term = { ...written, args: positionalArguments(written, definition) };
   checkSyntax(term, definition);
   const inner = definition.kind === 'aggregate' ? { ...scope, find: undefined } : scope;
@@ -86,7 +112,7 @@ export function resolveCall(written: FunctionTerm, scope: Scope, resolver: Resol
       ? withClauses(args, term, definition, build, (key) => resolver.resolveTerm(key, inner))
       : args,
   );
-  if (definition.kind === 'scalar' && call.kind === 'Call') noteOverload(written, definition.overloads[call.overload]);
+  noteName(written, args, call, scope);
   if (definition.kind !== 'aggregate' || call.kind !== 'Aggregate') return call;
   const inputs = term.filter ? [...call.inputs, resolver.resolveCondition(term.filter, inner, 'FILTER')] : call.inputs;
   if (inputs.some((input) => contains(input, 'Aggregate'))) {

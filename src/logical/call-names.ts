@@ -4,7 +4,6 @@ import { parseDate, parseLocalTimestamp } from '../core/datetime-text.js';
 import { timeZone } from '../core/time-zone.js';
 import { type DataType, isNumeric, typeSql } from '../core/types.js';
 import { formatValue, valueSql } from '../core/value-text.js';
-import type { ScalarOverload } from '../functions/definition.js';
 import { findFunction } from '../functions/registry.js';
 import { positionalArguments } from './named-arguments.js';
 import type { FunctionTerm, Term } from './syntax.js';
@@ -17,14 +16,6 @@ const UNARY_NAMES = new Map([
 /** Signs are functions of their own. */
 export const functionNameOf = ({ name, args }: FunctionTerm) =>
   args.length === 1 ? (UNARY_NAMES.get(name) ?? name) : name;
-
-const overloadsChosen = new WeakMap<FunctionTerm, ScalarOverload>();
-
-/** Spark names `a + b` by what it resolves to, such as `date_add(a, b)`, so analysis tells which overload it took. */
-export function noteOverload(term: FunctionTerm, overload: ScalarOverload): void {
-  if (overload.columnName) overloadsChosen.set(term, overload);
-  else overloadsChosen.delete(term);
-}
 
 function withinGroupText({ name, withinGroup }: FunctionTerm, textOf: (term: Term) => string): string {
   if (!withinGroup) return '';
@@ -43,10 +34,7 @@ export function callText(term: FunctionTerm, textOf: (term: Term) => string): st
     arg.kind === 'Star' && term.name === 'count' && !term.distinct && !arg.except ? '1' : textOf(arg),
   );
   if (term.distinct) args[0] = `DISTINCT ${args[0]}`;
-  const call =
-    overloadsChosen.get(term)?.columnName?.(args) ??
-    definition?.display?.(args, term.name) ??
-    `${term.name}(${args.join(', ')})`;
+  const call = definition?.display?.(args, term.name) ?? `${term.name}(${args.join(', ')})`;
   const text = call + withinGroupText(term, textOf);
   return term.filter ? `${text} FILTER (WHERE ${textOf(term.filter)})` : text;
 }

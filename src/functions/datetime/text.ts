@@ -22,6 +22,8 @@ const DEFAULT_PATTERN = 'yyyy-MM-dd HH:mm:ss';
 export const dateFormat = defineScalar({
   name: 'date_format',
   doc: 'Writes a date or timestamp with a datetime pattern.',
+  // Also names the calls of `to_char` that come down to this function.
+  columnName: (args) => `date_format(${args.join(', ')})`,
   params: [TIMESTAMP, STRING],
   returns: STRING,
   nullable: 'withArguments',
