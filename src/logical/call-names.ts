@@ -33,8 +33,10 @@ export function callText(term: FunctionTerm, textOf: (term: Term) => string): st
   const args = (definition?.parameterNames ? positionalArguments(term, definition) : term.args).map((arg) =>
     arg.kind === 'Star' && term.name === 'count' && !term.distinct && !arg.except ? '1' : textOf(arg),
   );
+  // With these clauses Spark forgets which alias was written.
+  const name = definition?.kind === 'aggregate' && (term.withinGroup || term.ignoreNulls) ? definition.name : term.name;
   if (term.distinct) args[0] = `DISTINCT ${args[0]}`;
-  const call = definition?.display?.(args, term.name) ?? `${term.name}(${args.join(', ')})`;
+  const call = definition?.display?.(args, name) ?? `${term.name}(${args.join(', ')})`;
   const text = call + withinGroupText(term, textOf);
   return term.filter ? `${text} FILTER (WHERE ${textOf(term.filter)})` : text;
 }

@@ -168,14 +168,14 @@ const overlay = rule('overlay', (): Term => {
 
 const substring = rule('substring', (): Term => {
   const span = mark();
-  const name = expect('SUBSTRING|SUBSTR').image.toLowerCase();
+  expect('SUBSTRING|SUBSTR');
   const args = parenthesized(() => {
     const first = expression();
     const position = when('FROM|,', () => expression());
     const length = when('FOR|,', () => expression());
     return [first, position, length].filter((term) => term !== undefined);
   });
-  return callTerm(name, args, span());
+  return callTerm('substring', args, span());
 });
 
 export const specialCalls = (span: () => Span): Alternative<Term>[] => [

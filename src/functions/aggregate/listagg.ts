@@ -4,7 +4,7 @@ import { SqlError } from '../../core/errors.js';
 import { BOOLEAN, isText, VOID } from '../../core/types.js';
 import { comparatorOf, type Value } from '../../core/values.js';
 import { ORDERABLE, TEXT } from '../coercion.js';
-import { type Argument, defineAggregate } from '../definition.js';
+import { type Argument, defineAggregate, withDefaults } from '../definition.js';
 import { wrongArgumentCount } from '../overloads.js';
 import { misusedWithinGroup } from './arguments.js';
 
@@ -28,7 +28,7 @@ export const listagg = defineAggregate({
   name: 'listagg',
   aliases: ['string_agg'],
   doc: 'Joins the strings or binary values that are not NULL, with an optional delimiter, in the order given by WITHIN GROUP.',
-  display: ([value, delimiter = 'NULL']) => `listagg(${value}, ${delimiter})`,
+  display: withDefaults(1, 'NULL'),
   withinGroup(args, keys, { describe, literal }, distinct) {
     if (args.length < 1 || args.length > 2) throw wrongArgumentCount('listagg', [1, 2], args.length);
     const [value, delimiter = literal(null, VOID)] = args;
