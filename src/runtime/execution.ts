@@ -41,6 +41,8 @@ export type Pipeline = Readonly<{
   steps: readonly StepSpec[];
   /** A bound on the work per source row; Infinity if none is known. */
   workPerRow: number;
+  /** What further steps add to the partition numbers of its morsels. */
+  partitionOffset?: number;
 }>;
 
 type TaskPlan = Readonly<{ pipeline: Pipeline; morsels: readonly Morsel[] }>;

@@ -40,7 +40,7 @@ const chunkMorsels = (batches: readonly Batch[]) => batches.map((batch, partitio
 function append(pipelines: readonly Pipeline[], step: StepSpec, workFactor = 1): Pipeline[] {
   return pipelines.map((pipeline) => ({
     ...pipeline,
-    steps: [...pipeline.steps, step],
+    steps: [...pipeline.steps, { ...step, partitionOffset: pipeline.partitionOffset }],
     workPerRow: pipeline.workPerRow * workFactor,
   }));
 }
@@ -123,12 +123,14 @@ class Stages {
       case 'Union': {
         const parts: Pipeline[][] = [];
         for (const [i, part] of plan.inputs.entries()) parts.push(await this.prepare(part, below[i]));
-        // Partition numbers seed rand(), so they must differ between the parts.
-        let partition = 0;
-        return parts.flat().map((pipeline) => ({
-          ...pipeline,
-          morsels: pipeline.morsels.map((morsel) => ({ ...morsel, partition: partition++ })),
-        }));
+        // Partition numbers seed rand(). Above the union they must differ between the parts, and below it they must not.
+        let partitionOffset = 0;
+        return parts.flatMap((part) => {
+          const shifted = part.map((pipeline) => ({ ...pipeline, partitionOffset: (pipeline.partitionOffset ?? 0) + partitionOffset }));
+          for (const pipeline of shifted)
+            for (const { partition } of pipeline.morsels) partitionOffset = Math.max(partitionOffset, pipeline.partitionOffset + partition + 1);
+          return shifted;
+        });
       }
     }
   }

@@ -22,7 +22,7 @@ import { windowStep } from './operators/window.js';
 import type { Step, TaskContext } from './task-context.js';
 
 /** An operator without its inputs, and the columns of the batches that it gets. */
-export type StepSpec = Readonly<{ input: readonly Column[] }> &
+export type StepSpec = Readonly<{ input: readonly Column[]; partitionOffset?: number }> &
   (
     | FilterExec
     | ProjectExec
@@ -36,7 +36,15 @@ export type StepSpec = Readonly<{ input: readonly Column[] }> &
     | (KeyFilter & Readonly<{ kind: 'KeyFilter'; position: number }>)
   );
 
-export function createStep(spec: StepSpec, next: Step, task: TaskContext): Step {
+const shifted = (task: TaskContext, offset: number): TaskContext => ({
+  ...task,
+  get partition() {
+    return task.partition + offset;
+  },
+});
+
+export function createStep(spec: StepSpec, next: Step, context: TaskContext): Step {
+  const task = spec.partitionOffset ? shifted(context, spec.partitionOffset) : context;
   switch (spec.kind) {
     case 'Filter':
       return filterStep(spec, spec.input, next, task);
