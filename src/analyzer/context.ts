@@ -73,6 +73,8 @@ export type Scope = Readonly<{
   find?(parts: QualifiedName): Expr | undefined;
   /** Asked for names that no column has, before the query around a subquery is. */
   fallback?(parts: QualifiedName): Expr | undefined;
+  /** Whether what `fallback` gave is a generator's column, which is named like any other. */
+  isGenerated?(expr: Expr): boolean;
   windows?: readonly NamedWindow[];
   /** Collects what the names of the select list need. */
   texts?: Texts;

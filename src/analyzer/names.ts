@@ -49,7 +49,7 @@ export function resolveName(
   }
   const alias = scope.fallback?.(parts);
   if (alias) {
-    scope.texts?.set(term, `lateralAliasReference(${parts.join('.')})`);
+    if (!scope.isGenerated?.(alias)) scope.texts?.set(term, `lateralAliasReference(${parts.join('.')})`);
     return alias;
   }
   const argument = outer?.resolve(parts);

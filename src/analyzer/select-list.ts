@@ -28,7 +28,13 @@ export class SelectList {
     /** Under grouping sets any key may be NULL. */
     private readonly mayBecomeNull = false,
   ) {
-    this.#scope = { ...scope, texts: this.#texts, fallback: (parts) => this.#lateralAlias(parts) };
+    this.#scope = {
+      ...scope,
+      texts: this.#texts,
+      fallback: (parts) => this.#lateralAlias(parts),
+      isGenerated: (expr) =>
+        this.#steps.some((step) => 'source' in step && step.columns.some((column) => column === expr)),
+    };
     for (const term of terms) this.#add(term);
   }
 

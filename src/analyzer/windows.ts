@@ -126,7 +126,7 @@ export function resolveWindow(term: WindowTerm, scope: Scope, resolver: Resolver
   const written = specification.frame ?? (required ? fixedFrame(required) : defaultFrame(orderBy.length > 0));
   const { frame, bounds } = resolveFrame(written, orderBy, resolve, build);
   if (required && (frame.unit !== 'rows' || frame.start !== required[0] || frame.end !== required[1]))
-    throw new SqlError('WINDOW_FUNCTION_AND_FRAME_MISMATCH', `\`${call.name}\` has a frame of its own.`);
+    throw new SqlError('_LEGACY_ERROR_TEMP_1036', `\`${call.name}\` has a frame of its own.`);
   const isWhole =
     orderBy.length === 0 && frame.start === Number.NEGATIVE_INFINITY && frame.end === Number.POSITIVE_INFINITY;
   if (!isWhole && (WHOLE_PARTITION_AGGREGATES.has(call.name) || (call.withinGroup && call.name !== 'mode')))

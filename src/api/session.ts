@@ -64,7 +64,7 @@ export class Session {
   async query<R = Row>(sql: string, options: QueryOptions = {}): Promise<Result<R>> {
     const { settings } = this.#runner.state;
     try {
-      const statement = parseStatement(sql);
+      const statement = parseStatement(sql, options.params);
       const { value, metrics } = await this.#runner.run(options, (context) => runStatement(statement, context));
       return new Result(value, metrics, settings);
     } catch (error) {
@@ -75,7 +75,7 @@ export class Session {
   /** Runs one statement, computing its rows only a little ahead of the reader. */
   async *stream(sql: string, options: QueryOptions = {}): AsyncGenerator<RecordBatch> {
     try {
-      const statement = parseStatement(sql);
+      const statement = parseStatement(sql, options.params);
       yield* this.#runner.stream(options, async function* (context) {
         const analyzed = statement.kind === 'Query' ? await context.analyze(statement.query) : undefined;
         const { schema, batches } = analyzed

@@ -94,7 +94,9 @@ const quantifiedLike = rule('quantifiedLike', (value: Term, span: () => Span): T
     const name = `${isNegated ? 'not' : ''}like${isAll ? 'all' : 'any'}`;
     const shownAs = callTerm(name, [like.tokenType.name === 'ILIKE' ? callTerm('lower', [value]) : value]);
     const combined = tests.length === 1 ? tests[0] : callTerm(isAll ? 'and' : 'or', tests, span());
-    return patterns.every(({ kind }) => kind === 'Literal') ? { ...combined, shownAs } : combined;
+    return patterns.every((pattern) => pattern.kind === 'Literal' && pattern.type.kind === 'string')
+      ? { ...combined, shownAs }
+      : combined;
   });
 });
 

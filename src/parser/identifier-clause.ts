@@ -22,16 +22,28 @@ function nameTokens(text: string, at: IToken): IToken[] {
   return tokenize(quoted.join('')).map((token) => ({ ...token, startOffset: at.startOffset }));
 }
 
-export function expandIdentifierClauses(tokens: readonly IToken[]): IToken[] {
+/** The text of the strings and named parameters from `start` on, which || may join, and where they end. */
+function constantText(tokens: readonly IToken[], start: number, parameters: object): [text: string, end: number] {
+  let [text, end] = ['', start];
+  for (; end < tokens.length; end++) {
+    const { tokenType, image } = tokens[end];
+    const parameter =
+      image === ':' ? Object.entries(parameters).find(([name]) => name === tokens[end + 1]?.image)?.[1] : undefined;
+    if (tokenType === Text) text += unquote(image);
+    else if (typeof parameter === 'string') [text, end] = [text + parameter, end + 1];
+    else if (image !== '||') break;
+  }
+  return [text, end];
+}
+
+export function expandIdentifierClauses(tokens: readonly IToken[], parameters: object = {}): IToken[] {
   const expanded: IToken[] = [];
   for (let i = 0; i < tokens.length; i++) {
-    let end = i + 2;
     const isClause = tokens[i].tokenType.name === 'IDENTIFIER' && tokens[i + 1]?.image === '(';
-    while (isClause && (tokens[end]?.tokenType === Text || tokens[end]?.image === '||')) end++;
+    const [text, end] = isClause ? constantText(tokens, i + 2, parameters) : ['', i + 2];
     if (end === i + 2 || tokens[end]?.image !== ')') expanded.push(tokens[i]);
     else {
-      const pieces = tokens.slice(i + 2, end).filter(({ tokenType }) => tokenType === Text);
-      const name = nameTokens(pieces.map(({ image }) => unquote(image)).join(''), tokens[i]);
+      const name = nameTokens(text, tokens[i]);
       // Spans that end with the name must end where the clause does.
       const last = name.pop()!;
       expanded.push(...name, { ...last, startOffset: tokens[end].startOffset + 1 - last.image.length });

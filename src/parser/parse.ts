@@ -33,11 +33,12 @@ function freeFormStatement(sql: string, tokens: readonly IToken[]): Statement | 
   };
 }
 
-export function parseStatement(sql: string): Statement {
+/** `parameters` are needed only by IDENTIFIER(:name). */
+export function parseStatement(sql: string, parameters?: object): Statement {
   const tokens = tokenize(sql);
   while (tokens.at(-1)?.image === ';') tokens.pop();
   if (tokens.length === 0) throw new SqlError('PARSE_EMPTY_STATEMENT', 'The statement is empty.');
-  return freeFormStatement(sql, tokens) ?? parseWith(statement, sql, expandIdentifierClauses(tokens));
+  return freeFormStatement(sql, tokens) ?? parseWith(statement, sql, expandIdentifierClauses(tokens, parameters));
 }
 
 export const parseQuery = (sql: string): Query => parseWith(query, sql, expandIdentifierClauses(tokenize(sql)));

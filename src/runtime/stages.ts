@@ -126,9 +126,13 @@ class Stages {
         // Partition numbers seed rand(). Above the union they must differ between the parts, and below it they must not.
         let partitionOffset = 0;
         return parts.flatMap((part) => {
-          const shifted = part.map((pipeline) => ({ ...pipeline, partitionOffset: (pipeline.partitionOffset ?? 0) + partitionOffset }));
+          const shifted = part.map((pipeline) => ({
+            ...pipeline,
+            partitionOffset: (pipeline.partitionOffset ?? 0) + partitionOffset,
+          }));
           for (const pipeline of shifted)
-            for (const { partition } of pipeline.morsels) partitionOffset = Math.max(partitionOffset, pipeline.partitionOffset + partition + 1);
+            for (const { partition } of pipeline.morsels)
+              partitionOffset = Math.max(partitionOffset, pipeline.partitionOffset + partition + 1);
           return shifted;
         });
       }

@@ -191,12 +191,12 @@ function applyCondition(input: Plan, condition: Expr, isInJoin: boolean): Plan {
   return filter(plan, [call('not', isUnknown)]);
 }
 
-function applyConditions(input: Plan, conditions: readonly Expr[], isInJoin = false): Plan {
+function applyConditions(input: Plan, conditions: readonly Expr[], isInJoin?: (condition: Expr) => boolean): Plan {
   const goesFirst = (condition: Expr) => !holdsJoinable(condition) && !canFail(condition) && isDeterministic(condition);
   return conditions
     .filter((condition) => !goesFirst(condition))
     .reduce(
-      (plan, condition) => applyCondition(plan, condition, isInJoin),
+      (plan, condition) => applyCondition(plan, condition, isInJoin?.(condition) ?? false),
       filter(input, conditions.filter(goesFirst)),
     );
 }
@@ -207,7 +207,8 @@ function decorrelateJoin(plan: Join): Plan {
     return applyConditions(
       { ...plan, condition: allOf(conditions.filter((expr) => !holdsJoinable(expr))) },
       conditions.filter(holdsJoinable),
-      true,
+      // Spark makes a filter of a condition that reads one side.
+      (condition) => !plan.inputs.some((input) => readsOnly(condition, idsOf(outputOf(input)))),
     );
   const inputs = [...plan.inputs];
   const condition = attachAll(inputs, plan.condition, (subquery) => {
