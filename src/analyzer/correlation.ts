@@ -48,6 +48,10 @@ export const liftIfOuter = (expr: Expr, outer: Correlation | undefined): Expr =>
     ? asArgument(outer, bindArguments(expr, outer.args))
     : expr;
 
+export const usesOuterAggregate = (expr: Expr, outer: Correlation | undefined) =>
+  outer !== undefined &&
+  someNode(expr, (node) => node.kind === 'Outer' && contains(outer.args[node.index], 'Aggregate'));
+
 export function rejectOuterColumns(exprs: readonly Expr[]): void {
   if (exprs.some((expr) => contains(expr, 'Outer')))
     throw new SqlError(

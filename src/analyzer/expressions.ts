@@ -133,7 +133,7 @@ function resolveFunction(term: FunctionTerm, scope: Scope): Expr {
     );
   if (call.kind === 'Aggregate' && contains(call, 'Window'))
     throw new SqlError(
-      '_LEGACY_ERROR_TEMP_1033',
+      '_LEGACY_ERROR_TEMP_1031',
       'A window function cannot be inside an aggregate function. Compute it in a subquery.',
     );
   return liftOuterAggregates(call, scope.context.outer);

@@ -76,10 +76,20 @@ export class Grouping {
       if (node.kind === 'Literal' && !this.#sets) return node;
       if (isGroupingCall(node)) return this.#groupingValue(node);
       const key = expressionKey(node);
-      if (node.kind === 'Aggregate' && !this.#aggregates.has(key)) this.#aggregates.set(key, named(node, node.name));
+      if (node.kind === 'Aggregate' && !this.#aggregates.has(key))
+        this.#aggregates.set(key, named(this.#withGroupingValues(node), node.name));
       const computed =
         node.kind === 'Literal' && node !== expr ? undefined : (this.#groups.get(key) ?? this.#aggregates.get(key));
       if (computed || node.kind !== 'Column' || !this.#inputIds.has(node.id)) return computed?.column;
+      if (
+        !complaint &&
+        someNode(expr, (user) => user.kind === 'Subquery' && user.mode === 'scalar' && user.inputs.includes(node))
+      )
+        throw new SqlError(
+          'SCALAR_SUBQUERY_IS_IN_GROUP_BY_OR_AGGREGATE_FUNCTION',
+          `A subquery uses \`${node.name}\`, which is not in GROUP BY.`,
+          span,
+        );
       const condition = this.#groups.size === 0 && !this.#sets ? 'MISSING_GROUP_BY' : 'MISSING_AGGREGATION';
       throw (
         complaint?.(node) ??
@@ -90,6 +100,12 @@ export class Grouping {
     const mayBeNull = (node: Expr) =>
       !node.nullable && node.inputs.some(({ nullable }) => nullable) ? { ...node, nullable: true } : node;
     return this.#sets ? transformUp(lifted, mayBeNull) : lifted;
+  }
+
+  #withGroupingValues(call: AggregateCall): AggregateCall {
+    return replaceNodes<Expr>(call, (node) =>
+      isGroupingCall(node) ? this.#groupingValue(node) : undefined,
+    ) as AggregateCall;
   }
 
   #groupingValue(groupingCall: Call): Expr {

@@ -1,8 +1,11 @@
 // Joins whose right side reads the columns of the left.
+
 import { SqlError } from '../core/errors.js';
+import { someNode } from '../core/tree.js';
 import { BOOLEAN } from '../core/types.js';
-import { asNullable, newColumn, TRUE } from '../logical/expression.js';
-import { filter, outputOf } from '../logical/plan.js';
+import { asNullable, contains, newColumn, TRUE } from '../logical/expression.js';
+import { filter, outputOf, type Plan } from '../logical/plan.js';
+import { isDeterministicPlan } from '../logical/properties.js';
 import type { JoinQuery } from '../logical/syntax.js';
 import { type Context, type Relation, type ScopeColumn, scopeOf, visibleColumns } from './context.js';
 import { analyzeCorrelated } from './correlation.js';
@@ -10,6 +13,11 @@ import { resolveCondition } from './expressions.js';
 import { asCall, generated, isGeneratorName, resolveGenerator } from './generators.js';
 import { aliased, castColumns } from './output.js';
 import { findColumn } from './scope.js';
+
+const mayMultiplyRows = (plan: Plan) =>
+  plan.kind === 'Values'
+    ? plan.rows.length > 1
+    : plan.kind !== 'Project' && plan.kind !== 'View' && plan.kind !== 'Filter';
 
 export function analyzeLateralJoin(
   { left: leftQuery, right, joinKind, on, using }: JoinQuery,
@@ -33,6 +41,14 @@ export function analyzeLateralJoin(
 
   const relation = analyzeCorrelated(right, scope, (parts) => findColumn(left.columns, parts));
   const plan = castColumns(relation, undefined, context);
+  if (relation.args.some((arg) => contains(arg, 'Aggregate')))
+    throw new SqlError('UNSUPPORTED_EXPR_FOR_OPERATOR', 'A LATERAL subquery cannot aggregate the columns to its left.');
+  // It runs once per distinct value of its arguments, not once per row.
+  if (!isDeterministicPlan(plan) && someNode(left.plan, mayMultiplyRows))
+    throw new SqlError(
+      'UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.NON_DETERMINISTIC_LATERAL_SUBQUERIES',
+      'A LATERAL subquery must be deterministic, unless it is joined to one row.',
+    );
   const added = outputOf(plan).map((column) => newColumn(joinKind === 'left' ? asNullable(column) : column));
   const columns = [...left.columns, ...visibleColumns(relation).map((entry, i) => ({ ...entry, column: added[i] }))];
   return {

@@ -3,10 +3,9 @@
 import { SqlError } from '../core/errors.js';
 import { someNode } from '../core/tree.js';
 import { BIGINT, field, typeSql } from '../core/types.js';
-import { canPassAs, commonType } from '../functions/coercion.js';
+import { canPassAs } from '../functions/coercion.js';
 import { wrongArgumentCount } from '../functions/overloads.js';
 import { builderFor } from '../logical/build.js';
-import { ownName } from '../logical/column-names.js';
 import { evaluateConstant } from '../logical/evaluate.js';
 import { named, newColumn } from '../logical/expression.js';
 import { ONE_ROW, outputOf, type Plan, project } from '../logical/plan.js';
@@ -14,7 +13,7 @@ import type { TableFunctionQuery, TableQuery, Term } from '../logical/syntax.js'
 import { type Context, type Relation, type Resolved, scopeOf, zoneOf } from './context.js';
 import { resolveConstant } from './expressions.js';
 import { asCall, generated, isGeneratorName, resolveGenerator } from './generators.js';
-import { castColumns, renamed } from './output.js';
+import { castColumns, commonTypeKeepingText, renamed } from './output.js';
 
 function expand(resolved: Resolved, context: Context): Plan {
   if (resolved.kind === 'table') {
@@ -78,9 +77,9 @@ export function analyzeValues(rows: readonly Term[], context: Context): Relation
       return expr;
     });
   });
-  const output = terms[0].map((term, i) => {
+  const output = terms[0].map((_, i) => {
     const types = cells.map((row) => row[i].type);
-    const type = commonType(types);
+    const type = commonTypeKeepingText(types);
     if (!type)
       throw new SqlError(
         'INVALID_INLINE_TABLE.INCOMPATIBLE_TYPES_IN_INLINE_TABLE',
@@ -88,7 +87,7 @@ export function analyzeValues(rows: readonly Term[], context: Context): Relation
       );
     return newColumn(
       field(
-        ownName(term) ?? `col${i + 1}`,
+        `col${i + 1}`,
         type,
         cells.some((row) => row[i].nullable),
       ),

@@ -1,6 +1,8 @@
 // Shaping the columns that a relation gives.
+
 import { type Span, SqlError } from '../core/errors.js';
 import type { DataType } from '../core/types.js';
+import { commonType } from '../functions/coercion.js';
 import { builderFor } from '../logical/build.js';
 import { type Expr, isPassed, type Named, named, passed } from '../logical/expression.js';
 import { keepColumns, type Plan, project } from '../logical/plan.js';
@@ -74,4 +76,10 @@ export function aliased(
       span,
     );
   return renamed(relation, [name], columns, span);
+}
+
+/** The common type, where strings are not parsed into another. */
+export function commonTypeKeepingText(types: readonly DataType[]): DataType | undefined {
+  const type = commonType(types);
+  return type?.kind !== 'string' && types.some(({ kind }) => kind === 'string') ? undefined : type;
 }

@@ -1,11 +1,11 @@
 // PIVOT as filtered aggregates, and UNPIVOT as an Expand.
+
 import { SqlError } from '../core/errors.js';
 import { timeZone } from '../core/time-zone.js';
 import { replaceNodes } from '../core/tree.js';
 import { field, INT, isNumeric, isOrderable, STRING, typeSql } from '../core/types.js';
 import { formatValue } from '../core/value-text.js';
 import { canCast } from '../functions/cast/rules.js';
-import { commonType } from '../functions/coercion.js';
 import { builderFor } from '../logical/build.js';
 import { columnNameOf } from '../logical/column-names.js';
 import { evaluateConstant, isFoldable } from '../logical/evaluate.js';
@@ -25,7 +25,7 @@ import type { PivotQuery, Term, UnpivotQuery } from '../logical/syntax.js';
 import { type Context, type Relation, scopeOf, visibleColumns, zoneOf } from './context.js';
 import { resolveTerm } from './expressions.js';
 import { Grouping } from './grouping.js';
-import { namedItems } from './output.js';
+import { commonTypeKeepingText, namedItems } from './output.js';
 
 const unread = (input: Relation, exprs: readonly Expr[]) => {
   const readIds = idsOf(columnsIn(exprs));
@@ -112,9 +112,7 @@ export function analyzeUnpivot(
     throw new SqlError('UNPIVOT_REQUIRES_ATTRIBUTES', 'UNPIVOT takes columns, not their fields.');
   const values = valueColumns.map((name, i) => {
     const types = rows.map((row) => row[i].type);
-    const mixesText =
-      types.some(({ kind }) => kind === 'string') && types.some(({ kind }) => kind !== 'string' && kind !== 'void');
-    const type = mixesText ? undefined : commonType(types);
+    const type = commonTypeKeepingText(types);
     if (type) return newColumn(field(name, type));
     throw new SqlError(
       'UNPIVOT_VALUE_DATA_TYPE_MISMATCH',

@@ -19,7 +19,7 @@ import { distinct, filter, keepColumns, type Plan, project } from '../logical/pl
 import type { QualifiedName, SelectQuery, SortQuery, Term } from '../logical/syntax.js';
 import { extractWindows } from '../logical/windows.js';
 import { type Context, type Relation, type Scope, type ScopeColumn, visibleColumns } from './context.js';
-import { rejectOuterColumns } from './correlation.js';
+import { rejectOuterColumns, usesOuterAggregate } from './correlation.js';
 import { resolveCondition } from './expressions.js';
 import { findItem, type Groups, resolveGroups } from './group-by.js';
 import { type Complaint, Grouping, holdsGroupingCall, rejectGroupingCalls } from './grouping.js';
@@ -120,7 +120,8 @@ export function analyzeSelect(written: SelectQuery, context: Context, ordering: 
     list.expressions.some((expr) => contains(expr, 'Aggregate'));
   const spelledOut = isGrouped ? list.items.map((item) => ({ ...item, expr: list.inlined(item.expr) })) : [];
   const groups = resolveGroups(select, spelledOut, inputScope);
-  if (isGrouped) rejectOuterColumns([...groups.keys, ...list.expressions]);
+  if (isGrouped || list.expressions.some((expr) => usesOuterAggregate(expr, context.outer)))
+    rejectOuterColumns([...groups.keys, ...list.expressions]);
   const scope: Scope = { ...inputScope, fallback: (parts) => findItem(spelledOut, parts) };
   const having = select.having && resolveHaving(select.having, groups, spelledOut, scope);
 

@@ -1,14 +1,16 @@
 // Resolves a call with OVER.
+
 import { SqlError } from '../core/errors.js';
 import { replaceNodes } from '../core/tree.js';
 import { INT, isOrderable, typeSql } from '../core/types.js';
-import type { Builder, WindowFunction } from '../functions/definition.js';
+import type { Builder, FixedFrame, WindowFunction } from '../functions/definition.js';
 import { isResultNullable, matchOverload, resultType } from '../functions/overloads.js';
-import { findFunction } from '../functions/registry.js';
+import { aggregateFunction, findFunction } from '../functions/registry.js';
 import { builderFor } from '../logical/build.js';
 import { textOf, windowText } from '../logical/column-names.js';
 import { describe } from '../logical/evaluate.js';
 import {
+  type AggregateCall,
   contains,
   definitionsOf,
   type Expr,
@@ -97,14 +99,26 @@ function resolveAggregate(call: FunctionTerm, scope: Scope, resolver: Resolver, 
       '_LEGACY_ERROR_TEMP_1030',
       'An aggregate with OVER cannot take FILTER. Use CASE in its argument.',
     );
-  return expr;
+  return replaceNodes(expr, (node) => (node.kind === 'Aggregate' ? decomposed(node) : undefined));
 }
 
-function fixedFrame([start, end]: readonly [number, number]): WrittenFrame {
+/** Its parts, such as the sum and the count of a mean, can slide where the whole cannot. */
+function decomposed(call: AggregateCall): Expr {
+  const { decompose } = aggregateFunction(call.name).overloads[call.overload];
+  return (
+    decompose?.(
+      call.inputs,
+      builderFor(() => call.zone),
+      call.type,
+    ) ?? call
+  );
+}
+
+function fixedFrame([start, end, unit = 'rows']: FixedFrame): WrittenFrame {
   const at = (value: number): FrameBound => ({ side: 'FOLLOWING', offset: { kind: 'Literal', value, type: INT } });
   return Number.isFinite(start)
     ? { unit: 'rows', start: at(start), end: at(end) }
-    : { unit: 'rows', start: { side: 'PRECEDING' }, end: 'CURRENT ROW' };
+    : { unit, start: { side: 'PRECEDING' }, end: 'CURRENT ROW' };
 }
 
 export function resolveWindow(term: WindowTerm, scope: Scope, resolver: Resolver): Expr {
@@ -119,13 +133,20 @@ export function resolveWindow(term: WindowTerm, scope: Scope, resolver: Resolver
   const aggregate = head ? undefined : resolveAggregate(call, scope, resolver, hidden);
   const partitionBy = specification.partitionBy.map(resolve);
   const orderBy = specification.orderBy.map((item) => sortKeyOf(resolve(item.term), item));
+  const unsortable = partitionBy.find(({ type }) => !isOrderable(type));
+  if (unsortable)
+    throw new SqlError(
+      'EXPRESSION_TYPE_IS_NOT_ORDERABLE',
+      `A window cannot be partitioned by ${typeSql(unsortable.type)}.`,
+    );
   if (head && orderBy.length === 0)
     throw new SqlError('_LEGACY_ERROR_TEMP_1037', `\`${call.name}\` needs a window with ORDER BY.`);
 
   const required = definition?.kind === 'window' ? definition.frame?.(head!.inputs.map(describe)) : undefined;
   const written = specification.frame ?? (required ? fixedFrame(required) : defaultFrame(orderBy.length > 0));
   const { frame, bounds } = resolveFrame(written, orderBy, resolve, build);
-  if (required && (frame.unit !== 'rows' || frame.start !== required[0] || frame.end !== required[1]))
+  const [start, end, unit = 'rows'] = required ?? [];
+  if (required && (frame.unit !== unit || frame.start !== start || frame.end !== end))
     throw new SqlError('_LEGACY_ERROR_TEMP_1036', `\`${call.name}\` has a frame of its own.`);
   const isWhole =
     orderBy.length === 0 && frame.start === Number.NEGATIVE_INFINITY && frame.end === Number.POSITIVE_INFINITY;
@@ -149,12 +170,13 @@ export function resolveWindow(term: WindowTerm, scope: Scope, resolver: Resolver
     zone,
     type,
     nullable,
-    inputs: [...inputs.map((input) => substitute(input, definitionsOf(hidden))), ...partitionBy, ...keys, ...bounds],
+    inputs: [...inputs, ...partitionBy, ...keys, ...bounds],
     ignoreNulls: head !== undefined && call.ignoreNulls === true,
     argumentCount: inputs.length,
     partitionCount: partitionBy.length,
     order: orderBy.map(directionOf),
     frame,
   });
-  return head ? over(head) : replaceNodes(aggregate!, (node) => (node.kind === 'Aggregate' ? over(node) : undefined));
+  const windowed = (node: Expr) => (node.kind === 'Aggregate' ? over(node) : undefined);
+  return head ? over(head) : substitute(replaceNodes(aggregate!, windowed), definitionsOf(hidden));
 }

@@ -188,11 +188,14 @@ export interface WindowOverload extends Signature {
   compute(layout: WindowLayout, args: readonly FlatVector[], call: BoundCall & { ignoreNulls: boolean }): Vector;
 }
 
+/** Offsets from the current row, in rows unless it says otherwise. */
+export type FixedFrame = readonly [start: number, end: number, unit?: 'rows' | 'range'];
+
 export interface WindowFunction extends Described {
   kind: 'window';
   overloads: readonly WindowOverload[];
-  /** The only frame that it allows, as offsets in rows; absent if it takes any. */
-  frame?(args: readonly Argument[]): readonly [start: number, end: number];
+  /** The only frame that it allows; absent if it takes any. */
+  frame?(args: readonly Argument[]): FixedFrame;
   mayIgnoreNulls?: true;
 }
 

@@ -62,7 +62,7 @@ export const getJsonObject = defineScalar({
       return found[0] ?? null;
     };
   },
-  examples: { [`get_json_object('{"sizes": [4, 9]}', '$.sizes[1]')`]: '9' },
+  examples: { "get_json_object('{\"sizes\": [4, 9]}', '$.sizes[1]')": '9' },
 });
 
 export const jsonArrayLength = defineScalar({
@@ -88,5 +88,5 @@ export const jsonObjectKeys = defineScalar({
     const json = parseJson(text, DIALECT);
     return json instanceof JsonObject ? json.entries.map(([key]) => key) : null;
   },
-  examples: { [`json_object_keys('{"w": 4, "h": 9}')`]: '[w, h]' },
+  examples: { 'json_object_keys(\'{"w": 4, "h": 9}\')': '[w, h]' },
 });

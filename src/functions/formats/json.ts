@@ -70,7 +70,7 @@ export const fromJson = defineMacro({
   arity: [2, 3],
   display: (args, name) => (/^\s*map\s*</i.test(args[1]) ? 'entries' : firstOnly(args, name)),
   expand: expandParsing('$from_json'),
-  examples: { [`from_json('{"w": 4, "h": "?"}', 'w INT, h INT')`]: '{4, null}' },
+  examples: { 'from_json(\'{"w": 4, "h": "?"}\', \'w INT, h INT\')': '{4, null}' },
 });
 
 export const writeJson = defineScalar({
@@ -123,5 +123,5 @@ export const schemaOfJson = defineMacro({
   arity: [1, 2],
   display: firstOnly,
   expand: ([sample, options], build) => build.call('$schema_of_json', sample, optionsArgument(options, build)),
-  examples: { [`schema_of_json('{"sizes": [4, 9.5]}')`]: 'STRUCT<sizes: ARRAY<DOUBLE>>' },
+  examples: { 'schema_of_json(\'{"sizes": [4, 9.5]}\')': 'STRUCT<sizes: ARRAY<DOUBLE>>' },
 });

@@ -64,6 +64,7 @@ export const percentRank = defineWindow({
 
 export const cumeDist = defineWindow({
   name: 'cume_dist',
+  frame: () => [Number.NEGATIVE_INFINITY, 0, 'range'],
   doc: "The share of the partition's rows that do not sort after this one.",
   params: [],
   returns: DOUBLE,

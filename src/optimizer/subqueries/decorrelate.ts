@@ -144,23 +144,19 @@ function attachUnknown(left: Plan, subquery: Subquery): Attached {
   return [left, allOf([call('isnotnull', summary), anyOf([summary, call('isnull', subquery.inputs[0])])])];
 }
 
-/**
- * As in Spark, an IN that is a value is never NULL: an unknown counts as a match under NOT, and otherwise as none.
- * Only in a join's condition does one without outer columns keep all three values.
- */
-function attach(left: Plan, subquery: Subquery, isNegated: boolean, isInJoin: boolean): Attached {
+/** As in Spark, an IN that is a value is never NULL: an unknown counts as a match under NOT, and otherwise as none. */
+function attach(left: Plan, subquery: Subquery, isNegated: boolean): Attached {
   if (subquery.mode === 'scalar') return attachScalar(left, subquery);
   const side = sideOf(left, subquery);
   const tests = equalities(subquery, side);
   const [marked, found] = attachMark(left, side.plan, [...side.conditions, ...tests]);
-  const keepsUnknown = isInJoin && argumentsOf(subquery).length === 0;
-  if (!(isNegated || keepsUnknown) || !tests.some(({ nullable }) => nullable)) return [marked, found];
+  if (!isNegated || !tests.some(({ nullable }) => nullable)) return [marked, found];
   const [plan, isUnknown] = attachUnknown(marked, subquery);
-  return [plan, anyOf([found, keepsUnknown ? allOf([isUnknown, literal(null, BOOLEAN)]) : isUnknown])];
+  return [plan, anyOf([found, isUnknown])];
 }
 
 /** Replaces the subqueries in an expression, innermost first, joining each to the input that `chooseInput` names. */
-function attachAll(inputs: Plan[], expr: Expr, chooseInput?: (subquery: Subquery) => number): Expr {
+function attachAll(inputs: Plan[], expr: Expr, chooseInput: (subquery: Subquery) => number = () => 0): Expr {
   const negated = new Set(
     nodesOf(expr).flatMap((node) =>
       isCall(node, 'not') && node.inputs[0].kind === 'Subquery' ? [node.inputs[0].plan] : [],
@@ -168,19 +164,19 @@ function attachAll(inputs: Plan[], expr: Expr, chooseInput?: (subquery: Subquery
   );
   return transformUp(expr, (node) => {
     if (!needsJoin(node)) return node;
-    const index = chooseInput?.(node) ?? 0;
-    const [plan, value] = attach(inputs[index], node, negated.has(node.plan), chooseInput !== undefined);
+    const index = chooseInput(node);
+    const [plan, value] = attach(inputs[index], node, negated.has(node.plan));
     inputs[index] = plan;
     return value;
   });
 }
 
-function applyCondition(input: Plan, condition: Expr, isInJoin: boolean): Plan {
+function applyCondition(input: Plan, condition: Expr): Plan {
   const isNegated = isCall(condition, 'not');
   const subquery = isNegated ? condition.inputs[0] : condition;
   if (!needsJoin(subquery) || subquery.mode === 'scalar' || subquery.inputs.some(holdsJoinable)) {
     const inputs = [input];
-    const rewritten = attachAll(inputs, condition, isInJoin ? () => 0 : undefined);
+    const rewritten = attachAll(inputs, condition);
     return filter(inputs[0], [rewritten]);
   }
   const side = sideOf(input, subquery);
@@ -191,14 +187,11 @@ function applyCondition(input: Plan, condition: Expr, isInJoin: boolean): Plan {
   return filter(plan, [call('not', isUnknown)]);
 }
 
-function applyConditions(input: Plan, conditions: readonly Expr[], isInJoin?: (condition: Expr) => boolean): Plan {
+function applyConditions(input: Plan, conditions: readonly Expr[]): Plan {
   const goesFirst = (condition: Expr) => !holdsJoinable(condition) && !canFail(condition) && isDeterministic(condition);
   return conditions
     .filter((condition) => !goesFirst(condition))
-    .reduce(
-      (plan, condition) => applyCondition(plan, condition, isInJoin?.(condition) ?? false),
-      filter(input, conditions.filter(goesFirst)),
-    );
+    .reduce(applyCondition, filter(input, conditions.filter(goesFirst)));
 }
 
 function decorrelateJoin(plan: Join): Plan {
@@ -207,8 +200,6 @@ function decorrelateJoin(plan: Join): Plan {
     return applyConditions(
       { ...plan, condition: allOf(conditions.filter((expr) => !holdsJoinable(expr))) },
       conditions.filter(holdsJoinable),
-      // Spark makes a filter of a condition that reads one side.
-      (condition) => !plan.inputs.some((input) => readsOnly(condition, idsOf(outputOf(input)))),
     );
   const inputs = [...plan.inputs];
   const condition = attachAll(inputs, plan.condition, (subquery) => {

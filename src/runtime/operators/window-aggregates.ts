@@ -76,15 +76,16 @@ function extremes(call: WindowCall, values: FlatVector, { starts, ends }: RowRan
   return pickOrNull(values, best, call.type);
 }
 
-function sumOrMean({ name, type, inputs }: WindowCall, vector: FlatVector, frames: RowRanges): Vector | undefined {
-  if (vector.form !== 'number' || (name === 'avg' ? !isFloating(type) : type.kind === 'yearMonthInterval'))
-    return undefined;
-  const totals = (isFloating(inputs[0].type) ? floatingTotals : integerTotals)(vector.values, vector.nulls, frames);
-  if (!totals || (type.kind === 'decimal' && totals.some((total) => Math.abs(total) >= 10 ** type.precision)))
-    return undefined;
+function sums({ type }: WindowCall, vector: FlatVector, frames: RowRanges): Vector | undefined {
+  if (vector.form !== 'number' || type.kind === 'yearMonthInterval') return undefined;
+  const totals = (isFloating(type) ? floatingTotals : integerTotals)(vector.values, vector.nulls, frames);
+  const overflows = type.kind === 'decimal' && totals?.some((total) => Math.abs(total) >= 10 ** type.precision);
+  if (!totals || overflows) return undefined;
   const rowCounts = counts(vector, frames);
-  const nulls = rowCounts.includes(0) ? Uint8Array.from(rowCounts, (count) => Number(count === 0)) : null;
-  return numberVector(name === 'avg' ? totals.map((total, row) => total / rowCounts[row]) : totals, nulls);
+  return numberVector(
+    totals,
+    rowCounts.includes(0) ? new Uint8Array(totals.length).map((_, row) => Number(rowCounts[row] === 0)) : null,
+  );
 }
 
 function onTypedArrays(call: WindowCall, args: readonly FlatVector[], frames: RowRanges): Vector | undefined {
@@ -92,18 +93,18 @@ function onTypedArrays(call: WindowCall, args: readonly FlatVector[], frames: Ro
     case 'count':
       return args.length === 1 ? numberVector(counts(args[0], frames)) : undefined;
     case 'sum':
-    case 'avg':
-      return sumOrMean(call, args[0], frames);
+      return sums(call, args[0], frames);
     case 'min':
     case 'max':
       return extremes(call, args[0], frames);
+    case 'any_value':
     case 'first':
     case 'last':
       return pickInFrames(
         frames,
         args[0],
         call.type,
-        call.name === 'first' ? 0 : -1,
+        call.name === 'last' ? -1 : 0,
         args.length > 1 && isLiteral(call.inputs[1], true),
       );
     default:
