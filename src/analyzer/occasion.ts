@@ -6,14 +6,14 @@ import type { Occasion } from '../functions/definition.js';
 import { ownName } from '../logical/column-names.js';
 import { type Expr, literal } from '../logical/expression.js';
 import type { FunctionTerm } from '../logical/syntax.js';
-import { parseSchema } from '../parser/parse.js';
 import { type Context, zoneOf } from './context.js';
+import { schemaOf } from './schema-text.js';
 
 export const occasionOf = (call: object, context: Context): Occasion<Expr> => ({
   now: () => ({ ...literal(context.startTime, TIMESTAMP), isVolatile: true }),
   today: () => literal(dayOfMicros(timeZone(zoneOf(context)()).toLocal(context.startTime)), DATE),
   seed: () => ({ ...literal(context.seedFor(call), BIGINT), isVolatile: true }),
-  parseSchema,
+  parseSchema: schemaOf,
   argumentName(position) {
     const arg = (call as Partial<FunctionTerm>).args?.[position];
     return arg && (arg.kind === 'Field' ? arg.name : ownName(arg));

@@ -1,9 +1,11 @@
 // Reading and reshaping arrays.
+
 import { SqlError } from '../../core/errors.js';
-import { type ArrayType, arrayType, BINARY, BOOLEAN, field, INT, STRING, structType, VOID } from '../../core/types.js';
+import { type ArrayType, arrayType, BINARY, BOOLEAN, field, INT, STRING, structType } from '../../core/types.js';
 import { comparatorOf, nullsFirst, type Value } from '../../core/values.js';
 import { ANY, ANY_ARRAY, ANY_MAP, commonType, toCommonType, typeClass } from '../coercion.js';
 import { defineMacro, defineScalar, firstType, TOTAL } from '../definition.js';
+import { ARRAY_OR_NULL, ONLY_BINARY } from '../parameters.js';
 import { emitConcat } from '../string/bytes.js';
 import {
   arrayOf,
@@ -11,7 +13,9 @@ import {
   type Elements,
   elementType,
   extremeOf,
+  POSITION,
   requireOrderable,
+  tightestType,
   withElement,
   zeroIndex,
 } from './shared.js';
@@ -20,7 +24,7 @@ export const size = defineScalar({
   name: 'size',
   aliases: ['cardinality'],
   doc: 'The number of elements in an array, or of entries in a map.',
-  params: [[typeClass('ARRAY', ANY_ARRAY.accepts, arrayType(VOID)), ANY_MAP]],
+  params: [[ARRAY_OR_NULL, ANY_MAP]],
   returns: INT,
   ...TOTAL,
   scalar: (items: Elements) => items.length,
@@ -30,7 +34,7 @@ export const size = defineScalar({
 export const arraySize = defineScalar({
   name: 'array_size',
   doc: 'The number of elements in an array.',
-  params: [typeClass('ARRAY', ANY_ARRAY.accepts, arrayType(VOID))],
+  params: [ARRAY_OR_NULL],
   returns: INT,
   ...TOTAL,
   scalar: (items: Elements) => items.length,
@@ -40,7 +44,7 @@ export const arraySize = defineScalar({
 export const get = defineScalar({
   name: 'get',
   doc: 'The element at an index that counts from 0, or NULL outside the array.',
-  params: [ANY_ARRAY, INT],
+  params: [ARRAY_OR_NULL, INT],
   returns: elementType,
   neverFails: true,
   scalar: (items: Elements, index: number) => items[index] ?? null,
@@ -61,7 +65,7 @@ export const concat = defineScalar({
     },
     {
       params: [],
-      rest: typeClass('BINARY', ({ kind }) => kind === 'binary'),
+      rest: ONLY_BINARY,
       returns: BINARY,
       ...TOTAL,
       scalar: (...parts: Uint8Array[]) => Buffer.concat(parts),
@@ -69,7 +73,7 @@ export const concat = defineScalar({
     {
       params: [],
       rest: typeClass('ARRAY', ({ kind }) => kind === 'array' || kind === 'void'),
-      coerce: (args) => (args.some(({ type }) => type.kind === 'array') ? toCommonType(args) : undefined),
+      coerce: (args) => (args.every(({ type }) => type.kind === 'array') ? toCommonType(args) : undefined),
       returns: (args) => commonType(args.map(({ type }) => type))!,
       ...TOTAL,
       scalar: (...arrays: Elements[]) => arrays.flat() as Value[],
@@ -92,7 +96,7 @@ export const reverse = defineScalar({
 export const slice = defineScalar({
   name: 'slice',
   doc: 'The given number of elements from a position, which counts from 1, or from the end if negative.',
-  params: [ANY_ARRAY, INT, INT],
+  params: [ARRAY_OR_NULL, INT, INT],
   returns: firstType,
   nullable: 'withArguments',
   scalar(items: Elements, position: number, count: number) {
@@ -118,7 +122,7 @@ export const flatten = defineScalar({
 export const arrayCompact = defineScalar({
   name: 'array_compact',
   doc: 'An array without its NULL elements.',
-  params: [ANY_ARRAY],
+  params: [ARRAY_OR_NULL],
   returns: (args) => arrayType(elementType(args), false),
   ...TOTAL,
   scalar: (items: Elements) => items.filter((item) => item !== null),
@@ -142,7 +146,7 @@ const adding = (name: string, doc: string, example: string, add: (items: Element
     name,
     doc,
     params: [ANY_ARRAY, ANY],
-    coerce: ([array, value]) => withElement(array, value),
+    coerce: ([array, value]) => withElement(array, value, tightestType),
     returns: (args) => arrayType(elementType(args)),
     nullable: ([array]) => array.nullable,
     neverFails: true,
@@ -159,8 +163,8 @@ export const additions = [
 export const arrayInsert = defineScalar({
   name: 'array_insert',
   doc: 'Inserts an element so that it has the given position, counted from the end if negative. Gaps become NULL.',
-  params: [ANY_ARRAY, typeClass('INT', ({ kind }) => kind === 'int'), ANY],
-  coerce: ([array, , value]) => withElement(array, value).toSpliced(1, 0, INT),
+  params: [ANY_ARRAY, POSITION, ANY],
+  coerce: ([array, , value]) => withElement(array, value, tightestType).toSpliced(1, 0, INT),
   returns: (args) => arrayType(elementType(args)),
   nullable: ([array, position]) => array.nullable || position.nullable,
   seesNulls: true,
@@ -195,7 +199,7 @@ const extreme = (name: string, sign: number, doc: string, example: string) =>
   defineScalar({
     name,
     doc,
-    params: [ANY_ARRAY],
+    params: [ARRAY_OR_NULL],
     returns: (args) => requireOrderable(elementType(args), name),
     neverFails: true,
     bind({ type }) {
@@ -213,7 +217,7 @@ export const extremes = [
 export const namedZip = defineScalar({
   name: '$zip',
   params: [ANY],
-  rest: ANY_ARRAY,
+  rest: ARRAY_OR_NULL,
   returns: ([names, ...arrays]) =>
     arrayType(
       structType(arrays.map(({ type }, i) => field((names.constant as string[])[i], (type as ArrayType).element))),

@@ -72,10 +72,7 @@ export const mapFromArrays = defineScalar({
     const build = mapBuilder(type);
     return (keys: Elements, values: Elements) => {
       if (keys.length === values.length) return build(keys.map((key, i) => [key, values[i]]));
-      throw new SqlError(
-        'INVALID_PARAMETER_VALUE.LENGTH',
-        `There are ${keys.length} keys but ${values.length} values.`,
-      );
+      throw new SqlError('_LEGACY_ERROR_TEMP_2128', `There are ${keys.length} keys but ${values.length} values.`);
     };
   },
   examples: { "map_from_arrays(array(7, 8), array('p', 'q'))": '{7 -> p, 8 -> q}' },

@@ -12,7 +12,7 @@ import {
   mapOf,
   requireMapKey,
   requireOrderable,
-  tightestType,
+  widerWithoutStrings,
 } from './shared.js';
 
 type Types = readonly (DataType | undefined)[];
@@ -223,7 +223,7 @@ export const transformValues = defineScalar({
 
 function zippedTypes(types: Types): DataType[] {
   const [left, right] = [containerAt(types, 0, 'map'), containerAt(types, 1, 'map')];
-  const key = tightestType(left.key, right.key);
+  const key = widerWithoutStrings(left.key, right.key);
   if (key) return [key, left.value, right.value];
   throw new SqlError('DATATYPE_MISMATCH.MAP_ZIP_WITH_DIFF_TYPES', 'The keys of the two maps have no common type.');
 }

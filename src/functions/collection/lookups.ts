@@ -1,17 +1,21 @@
 // Finding values in arrays and maps, and arrays as sets.
+
 import { SqlError } from '../../core/errors.js';
-import { arrayType, BIGINT, BOOLEAN, type DataType, INT, mapType } from '../../core/types.js';
+import { arrayType, BIGINT, BOOLEAN, type DataType, mapType } from '../../core/types.js';
 import { comparatorOf, type MapValue, type Value } from '../../core/values.js';
-import { ANY, ANY_ARRAY, ANY_MAP, canPassAs, typeClass } from '../coercion.js';
+import { ANY, ANY_ARRAY, ANY_MAP } from '../coercion.js';
 import { type Argument, type BoundCall, defineScalar, firstType, TOTAL } from '../definition.js';
+import { ARRAY_OR_NULL } from '../parameters.js';
 import {
   arrayOf,
   type Elements,
   elementType,
   equalityKeyOf,
   mapOf,
+  POSITION,
   requireOrderable,
   tightestType,
+  widerWithoutStrings,
   withElement,
   zeroIndex,
 } from './shared.js';
@@ -66,7 +70,7 @@ export const arrayRemove = defineScalar({
 
 function withKey([map, key]: readonly Argument[]): DataType[] {
   const { key: own, value, valueContainsNull } = mapOf(map);
-  const wider = tightestType(own, key.type);
+  const wider = widerWithoutStrings(own, key.type);
   if (wider) return [mapType(wider, value, valueContainsNull), wider];
   throw new SqlError('DATATYPE_MISMATCH.MAP_FUNCTION_DIFF_TYPES', 'The key does not fit the keys of the map.');
 }
@@ -92,13 +96,6 @@ export const mapContainsKey = defineScalar({
   },
   examples: { "map_contains_key(map('k', NULL), 'k')": 'true' },
 });
-
-const POSITION = typeClass(
-  'INT',
-  (type) => type.kind !== 'bigint' && type.kind.endsWith('int') && canPassAs(type, INT),
-  INT,
-  true,
-);
 
 const elementAt = (name: string, doc: string, outside: (position: number, length: number) => null) =>
   defineScalar({
@@ -144,6 +141,12 @@ export const elementLookups = [
 
 type KeyOf = (value: Value) => unknown;
 
+/** Unlike `=`, Spark's set functions tell 0 from -0. */
+function setKeyOf(type: DataType): KeyOf {
+  const keyOf = equalityKeyOf(type);
+  return (value) => (Object.is(value, -0) ? '-0' : keyOf(value));
+}
+
 function distinct(items: Elements, keyOf: KeyOf): Elements {
   const seen = new Set<unknown>();
   return items.filter((item) => seen.size < seen.add(keyOf(item)).size);
@@ -157,11 +160,11 @@ function membersOf(items: Elements, keyOf: KeyOf): (item: Value) => boolean {
 export const arrayDistinct = defineScalar({
   name: 'array_distinct',
   doc: 'An array with only the first of equal elements.',
-  params: [ANY_ARRAY],
+  params: [ARRAY_OR_NULL],
   returns: ([array]) => requireOrderable(array.type, 'array_distinct'),
   ...TOTAL,
   bind({ args }) {
-    const keyOf = equalityKeyOf(elementType(args));
+    const keyOf = setKeyOf(elementType(args));
     return (items: Elements) => distinct(items, keyOf);
   },
   examples: { 'array_distinct(array(6, 5, 6))': '[6, 5]' },
@@ -182,7 +185,7 @@ const onTwoSets = (name: string, combine: (left: Elements, right: Elements, keyO
   },
   ...TOTAL,
   bind({ args }: BoundCall) {
-    const keyOf = equalityKeyOf(elementType(args));
+    const keyOf = setKeyOf(elementType(args));
     return (left: Elements, right: Elements) => combine(left, right, keyOf);
   },
 });

@@ -1,14 +1,16 @@
 // Taking maps apart and joining them.
+
 import { arrayType, field, mapType, STRING, structType } from '../../core/types.js';
 import type { MapValue } from '../../core/values.js';
-import { ANY_MAP, commonType, toCommonType, typeClass } from '../coercion.js';
+import { commonType, toCommonType, typeClass } from '../coercion.js';
 import { defineScalar, TOTAL } from '../definition.js';
+import { MAP_OR_NULL } from '../parameters.js';
 import { mapBuilder, mapOf } from './shared.js';
 
 export const mapKeys = defineScalar({
   name: 'map_keys',
   doc: 'The keys of a map.',
-  params: [ANY_MAP],
+  params: [MAP_OR_NULL],
   returns: ([map]) => arrayType(mapOf(map).key),
   ...TOTAL,
   scalar: (map: MapValue) => map.map(([key]) => key),
@@ -18,7 +20,7 @@ export const mapKeys = defineScalar({
 export const mapValues = defineScalar({
   name: 'map_values',
   doc: 'The values of a map.',
-  params: [ANY_MAP],
+  params: [MAP_OR_NULL],
   returns: ([map]) => arrayType(mapOf(map).value),
   ...TOTAL,
   scalar: (map: MapValue) => map.map(([, value]) => value),
@@ -28,7 +30,7 @@ export const mapValues = defineScalar({
 export const mapEntries = defineScalar({
   name: 'map_entries',
   doc: 'The entries of a map, as structs of `key` and `value`.',
-  params: [ANY_MAP],
+  params: [MAP_OR_NULL],
   returns([map]) {
     const { key, value, valueContainsNull } = mapOf(map);
     return arrayType(structType([field('key', key, false), field('value', value, valueContainsNull)]), false);
@@ -43,8 +45,7 @@ export const mapConcat = defineScalar({
   doc: 'The entries of all the maps, whose keys must differ.',
   params: [],
   rest: typeClass('MAP', ({ kind }) => kind === 'map' || kind === 'void'),
-  coerce: (args) =>
-    args.length > 0 && args.every(({ type }) => type.kind === 'void') ? undefined : toCommonType(args),
+  coerce: (args) => (args.every(({ type }) => type.kind === 'map') ? toCommonType(args) : undefined),
   returns: (args) => (args.length > 0 ? commonType(args.map(({ type }) => type))! : mapType(STRING, STRING)),
   nullable: 'withArguments',
   bind({ type }) {

@@ -57,7 +57,7 @@ function times({ args: [{ type }], zone }: BoundCall) {
 function coerce(args: readonly Argument[]): DataType[] {
   const types = args.map(({ type }) => type);
   const all = commonType(types);
-  if (all && isIntegral(all) && types.every(({ kind }) => kind !== 'string')) return types.map(() => all);
+  if (all && isIntegral(all)) return types.map(() => all);
   const [bound, step] = [commonType(types.slice(0, 2)), types.slice(2)];
   if (bound && isDatetime(bound) && step.every((type) => isAnsiInterval(type) || type.kind === 'calendarInterval'))
     return [bound, bound, ...step];

@@ -5,12 +5,14 @@ import {
   arrayType,
   containsType,
   type DataType,
+  INT,
   isOrderable,
   type MapType,
+  sameType,
   typeSql,
 } from '../../core/types.js';
 import { type Comparator, groupingKey, identityKey, type MapValue, type Value } from '../../core/values.js';
-import { widerType } from '../coercion.js';
+import { typeClass, widerType } from '../coercion.js';
 import type { Argument } from '../definition.js';
 
 export type Elements = readonly Value[];
@@ -64,9 +66,9 @@ export function mapBuilder(type: DataType): (entries: readonly (readonly Value[]
 }
 
 /** The array and the value with one element type. Spark does not turn strings into numbers here. */
-export function withElement(array: Argument, value: Argument) {
+export function withElement(array: Argument, value: Argument, meet = widerWithoutStrings) {
   const { element, containsNull } = arrayOf(array);
-  const wider = tightestType(element, value.type);
+  const wider = meet(element, value.type);
   if (wider) return [arrayType(wider, containsNull), wider] as const;
   throw new SqlError(
     'DATATYPE_MISMATCH.ARRAY_FUNCTION_DIFF_TYPES',
@@ -74,10 +76,22 @@ export function withElement(array: Argument, value: Argument) {
   );
 }
 
-export const tightestType: typeof widerType = (a, b) =>
+export const widerWithoutStrings: typeof widerType = (a, b) =>
   (a.kind === 'string') === (b.kind === 'string') || a.kind === 'void' || b.kind === 'void'
     ? widerType(a, b)
     : undefined;
+
+/** Decimals meet other types only where one of the two already holds the other. */
+export const tightestType: typeof widerType = (a, b) => {
+  const wider = widerWithoutStrings(a, b);
+  const hasDecimal = a.kind === 'decimal' || b.kind === 'decimal';
+  return wider && (!hasDecimal || sameType(wider, a) || sameType(wider, b)) ? wider : undefined;
+};
+
+export const POSITION = {
+  ...typeClass('INT', ({ kind }) => kind === 'int'),
+  convert: ({ kind }: DataType) => (['void', 'tinyint', 'smallint'].includes(kind) ? INT : undefined),
+};
 
 export const zeroIndex = () => new SqlError('INVALID_INDEX_OF_ZERO', 'Positions count from 1, or back from -1.');
 

@@ -66,13 +66,14 @@ export function lineJoiner(options: RecordOptions): (fields: readonly (string | 
   const [quotesAll, escapesQuotes] = [options.flag('quoteAll'), options.flag('escapeQuotes', true)];
   const [nullValue, emptyValue] = [options.text('nullValue') ?? '', options.text('emptyValue') ?? '""'];
 
-  function written(field: string | null): string {
+  function written(field: string | null, index: number): string {
     if (field === null) return quotesAll ? quote + nullValue + quote : nullValue;
     const started = trimsStart ? trimStart(field) : field;
     const text = trimsEnd ? trimEnd(started) : started;
     if (text === '') return emptyValue;
     const needsQuotes =
       quotesAll ||
+      (index === 0 && text.startsWith('#')) ||
       text.includes(separator) ||
       /[\r\n]/.test(text) ||
       (escapesQuotes ? text.includes(quote) : text.startsWith(quote));

@@ -1,4 +1,5 @@
 // Reading and writing a line of CSV by a schema.
+
 import { digitCount, fitDecimal, parseDecimal } from '../../core/decimal.js';
 import { SqlError } from '../../core/errors.js';
 import {
@@ -25,8 +26,9 @@ import {
 import { formatValue } from '../../core/value-text.js';
 import type { MapValue, Value } from '../../core/values.js';
 import { converterOf } from '../cast/converters.js';
-import { ANY, ANY_STRUCT, typeClass } from '../coercion.js';
+import { ANY, ANY_STRUCT } from '../coercion.js';
 import { defineMacro, defineScalar } from '../definition.js';
+import { ONLY_STRING } from '../parameters.js';
 import { lineJoiner, lineSplitter } from './csv-text.js';
 import {
   decimalText,
@@ -38,8 +40,6 @@ import {
   RecordOptions,
   requireSample,
 } from './record-options.js';
-
-const ONLY_STRING = typeClass('STRING', ({ kind }) => kind === 'string', STRING);
 
 /** Gives undefined for text that does not fit. It is stricter than a cast about spaces and words. */
 function fieldReader(type: DataType, options: RecordOptions): (text: string) => Value | undefined {
@@ -128,7 +128,7 @@ export const writeCsv = defineScalar({
     const options = new RecordOptions(args[1].constant, zone);
     const join = lineJoiner(options);
     const writers = childTypes(args[0].type).map((type) => fieldWriter(type, options));
-    return (values: Value[]) => join(values.map((value, i) => (value === null ? null : writers[i](value))));
+    return (values: Value[]) => join(values.map((value, i) => (value === null ? null : writers[i](value)))) || null;
   },
 });
 

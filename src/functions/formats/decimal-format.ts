@@ -38,11 +38,13 @@ export function formatWithPattern({ unscaled, scale }: ParsedDecimal, isNegative
   const { prefix, whole, fraction, exponent, suffix } = partsOf(positive);
   const marks = (prefix + suffix).replace(/'[^']*'/g, '');
   const ownScale = scale - (marks.includes('%') ? 2 : marks.includes('‰') ? 3 : 0);
-  const places = Math.max(fraction.length - 1, 0);
+  let places = Math.max(fraction.length - 1, 0);
   const wholeDigits = digitCount(unscaled) - ownScale;
   const step = whole.length > 1 && whole.includes('#') ? whole.length : 1;
   const leading = step > 1 ? 1 : zerosIn(whole);
   let power = exponent && unscaled !== 0n ? Math.floor((wholeDigits - leading) / step) * step : 0;
+  // In engineering notation, unused places before the point go to the fraction.
+  if (exponent && step > 1 && unscaled !== 0n) places += step - (wholeDigits - power);
   let rounded = roundHalfEven(absolute(unscaled), ownScale + power - places);
   if (exponent && digitCount(rounded) > Math.max(leading, step) + places)
     [rounded, power] = [rounded / pow10(step), power + step];

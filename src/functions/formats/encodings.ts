@@ -69,13 +69,18 @@ export const unbase64 = defineScalar({
   examples: { "unbase64('b2s=')": 'ok' },
 });
 
-const STRICT_BASE64 = /^(?:[A-Za-z\d+/]{4})*(?:[A-Za-z\d+/]{2}(?:==)?|[A-Za-z\d+/]{3}=?)?$/;
+/** Allows spaces before the padding, and nothing else outside the alphabet. */
+function fromStrictBase64(text: string): Uint8Array | null {
+  const isWellFormed =
+    /^[A-Za-z\d+/\s]*={0,2}$/.test(text) && (!text.endsWith('=') || text.replace(/\s/g, '').length % 4 === 0);
+  return isWellFormed ? fromBase64(text) : null;
+}
 
 const BINARY_FORMATS = new Map<string, (text: string) => Uint8Array | null>([
   ['hex', fromHex],
   ['utf-8', bytesOf],
   ['utf8', bytesOf],
-  ['base64', (text) => (STRICT_BASE64.test(text.replace(/\s/g, '')) ? fromBase64(text) : null)],
+  ['base64', fromStrictBase64],
 ]);
 
 function toBytes(text: string, format = 'hex'): Uint8Array {

@@ -1,12 +1,11 @@
 // Looking into JSON text without a schema.
+
 import { arrayType, INT, STRING } from '../../core/types.js';
-import { typeClass } from '../coercion.js';
 import { defineScalar } from '../definition.js';
+import { ONLY_STRING } from '../parameters.js';
 import { type Json, JsonObject, parseJson, printJson } from './json-text.js';
 
 const DIALECT = { singleQuotes: true, controlCharacters: true, nonNumericNumbers: false };
-const ONLY_STRING = typeClass('STRING', ({ kind }) => kind === 'string', STRING);
-
 const EVERY_ELEMENT = Symbol('[*]');
 type Step = string | number | typeof EVERY_ELEMENT;
 /** How a match is written: a string without quotes, as JSON, or an array without its brackets. */

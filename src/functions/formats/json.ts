@@ -1,9 +1,11 @@
 // Reading and writing JSON by a schema.
+
 import { SqlError } from '../../core/errors.js';
 import { containsType, type DataType, isNested, STRING, typeSql } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
-import { ANY, typeClass } from '../coercion.js';
+import { ANY } from '../coercion.js';
 import { defineMacro, defineScalar } from '../definition.js';
+import { ONLY_STRING } from '../parameters.js';
 import { inferJsonType } from './json-schema.js';
 import { type JsonDialect, JsonObject, parseJson } from './json-text.js';
 import { jsonReader, jsonWriter } from './json-values.js';
@@ -16,8 +18,6 @@ import {
   RecordOptions,
   requireSample,
 } from './record-options.js';
-
-const ONLY_STRING = typeClass('STRING', ({ kind }) => kind === 'string', STRING);
 
 const dialectOf = (options: RecordOptions): JsonDialect => ({
   singleQuotes: options.flag('allowSingleQuotes', true),
@@ -77,7 +77,7 @@ export const writeJson = defineScalar({
   name: '$to_json',
   params: [ANY, OPTIONS],
   returns([{ type }]) {
-    if (isNested(type)) return STRING;
+    if (isNested(type) || type.kind === 'void') return STRING;
     throw new SqlError(
       'DATATYPE_MISMATCH.INVALID_JSON_SCHEMA',
       `\`to_json\` takes a struct, an array or a map, not ${typeSql(type)}.`,

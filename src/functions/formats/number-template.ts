@@ -67,7 +67,7 @@ export function readNumber(text: string, { tokens, type }: Template): bigint | u
     } else if (token === '$') {
       if (!take(/^\$/)) return undefined;
     } else if (token === 'PR') {
-      if (isNegative) take(/^>/);
+      if (isNegative && !take(/^>/)) return undefined;
     } else if (/[-<]/.test(take(token === 'S' ? /^[+-]/ : token === 'MI' ? /^-/ : /^</))) isNegative = !isNegative;
   }
   if (rest.trim() !== '' || whole + fraction === '') return undefined;

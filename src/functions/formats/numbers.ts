@@ -1,12 +1,16 @@
 // Numbers to and from formatted text.
+
 import { asDecimal, parseDecimal } from '../../core/decimal.js';
 import { SqlError } from '../../core/errors.js';
-import { type DataType, decimalType, INT, isDatetime, isFloating, STRING } from '../../core/types.js';
+import { type DataType, DOUBLE, decimalType, INT, isFloating, isNumeric, STRING } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
-import { ANY, NUMERIC } from '../coercion.js';
-import { type Argument, type BoundCall, defineMacro, defineScalar } from '../definition.js';
+import { ANY, typeClass } from '../coercion.js';
+import { dateFormat } from '../datetime/text.js';
+import { type Argument, type BoundCall, defineScalar, type ScalarOverload } from '../definition.js';
 import { AS_DECIMAL } from '../math/as-decimal.js';
+import { ONLY_BINARY } from '../parameters.js';
 import { exactDecimal, formatWithPattern } from './decimal-format.js';
+import { base64, decodeBytes, hex } from './encodings.js';
 import { parseTemplate, readNumber, type Template, writeNumber } from './number-template.js';
 import { formatTemplate } from './printf.js';
 
@@ -43,33 +47,42 @@ export const tryToNumber = defineScalar({
   examples: { "try_to_number('1250', '999')": 'NULL' },
 });
 
-export const numberToChar = defineScalar({
-  name: '$to_char',
-  params: [AS_DECIMAL, STRING],
-  returns: (args) => templateOf(args) && STRING,
-  nullable: 'withArguments',
-  bind({ args }) {
-    const template = templateOf(args);
-    return (unscaled: bigint) => writeNumber(unscaled, asDecimal(args[0].type).scale, template);
-  },
-});
+const BYTE_FORMATS = new Map([
+  ['hex', hex],
+  ['base64', base64],
+  ['utf-8', decodeBytes],
+]);
 
-export const toChar = defineMacro({
+function byteFormatOf([, { constant }]: readonly Argument[]): ScalarOverload {
+  if (constant === undefined) throw new SqlError('NON_FOLDABLE_ARGUMENT', 'The format must be a constant.');
+  const format = BYTE_FORMATS.get(String(constant).toLowerCase());
+  if (format) return format.overloads[0];
+  throw new SqlError('INVALID_PARAMETER_VALUE.BINARY_FORMAT', "The format of bytes is 'hex', 'base64' or 'utf-8'.");
+}
+
+export const toChar = defineScalar({
   name: 'to_char',
   aliases: ['to_varchar'],
   doc: "Writes a number by a format of `to_number`, a date or timestamp by a pattern, or bytes as 'hex', 'base64' or 'utf-8'.",
-  arity: [2, 2],
   display: (args) => `to_char(${args.join(', ')})`,
-  expand([value, format], { call, describe }) {
-    const { type } = describe(value);
-    if (type.kind !== 'binary') return call(isDatetime(type) ? 'date_format' : '$to_char', value, format);
-    const { constant } = describe(format);
-    if (constant === undefined) throw new SqlError('NON_FOLDABLE_ARGUMENT', 'The format must be a constant.');
-    const name = String(constant).trim().toLowerCase();
-    if (name === 'hex' || name === 'base64') return call(name, value);
-    if (name === 'utf-8') return call('$decode', value, format);
-    throw new SqlError('INVALID_PARAMETER_VALUE.BINARY_FORMAT', "The format of bytes is 'hex', 'base64' or 'utf-8'.");
-  },
+  overloads: [
+    {
+      params: [AS_DECIMAL, STRING],
+      returns: (args) => templateOf(args) && STRING,
+      nullable: 'withArguments',
+      bind({ args }) {
+        const template = templateOf(args);
+        return (unscaled: bigint) => writeNumber(unscaled, asDecimal(args[0].type).scale, template);
+      },
+    },
+    {
+      params: [ONLY_BINARY, STRING],
+      returns: (args) => byteFormatOf(args) && STRING,
+      columnName: ([bytes, format]) => (format === 'utf-8' ? `decode(${bytes}, ${format})` : `${format}(${bytes})`),
+      bind: ({ args }) => byteFormatOf(args).scalar!,
+    },
+    { ...dateFormat.overloads[0], columnName: (args) => `date_format(${args.join(', ')})` },
+  ],
   examples: { "to_char(1250.5, '$9,999.99')": '$1,250.50' },
 });
 
@@ -92,7 +105,7 @@ function formatNumber(value: number | bigint, type: DataType, pattern: string): 
 export const formatNumberFunction = defineScalar({
   name: 'format_number',
   doc: "Writes a number with commas and the given number of places, or by a pattern such as '#,##0.0#'.",
-  params: [NUMERIC, [INT, STRING]],
+  params: [typeClass('NUMERIC', isNumeric, DOUBLE), [INT, STRING]],
   returns: STRING,
   bind:
     ({ args }) =>

@@ -1,6 +1,6 @@
 // Random values. Each depends only on the seed, the partition and the row's place in it.
 import { SqlError } from '../../core/errors.js';
-import { BIGINT, type DataType, DOUBLE, INT, isIntegral, isNumeric, STRING, typeSql } from '../../core/types.js';
+import { BIGINT, type DataType, DOUBLE, INT, isNumeric, STRING, typeSql } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
 import { ANY_ARRAY, widerType } from '../coercion.js';
 import { checkedLength, type Elements } from '../collection/shared.js';
@@ -83,7 +83,9 @@ function constantArgument<E>(
 }
 
 function seedOf<E>(seed: E | undefined, build: Builder<E>, occasion?: Occasion<E>): E {
-  return seed === undefined ? occasion!.seed() : constantArgument(seed, build, isIntegral, 'seed');
+  return seed === undefined
+    ? occasion!.seed()
+    : constantArgument(seed, build, ({ kind }) => kind === 'int' || kind === 'bigint', 'seed');
 }
 
 function strictSeedOf<E>(seed: E | undefined, build: Builder<E>, occasion?: Occasion<E>): E {

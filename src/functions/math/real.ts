@@ -1,8 +1,10 @@
 // Functions of doubles.
+
 import { BOOLEAN, DOUBLE, FLOAT } from '../../core/types.js';
 import { js } from '../code.js';
 import { ANSI_INTERVAL, toCommonType } from '../coercion.js';
 import { defineMacro, defineScalar, firstType, TOTAL } from '../definition.js';
+import { cosh, exp, pow } from './strict-math.js';
 
 const capitals = (name: string) => (args: readonly string[]) => `${name.toUpperCase()}(${args.join(', ')})`;
 
@@ -40,14 +42,10 @@ function hypot(a: number, b: number): number {
   return squares > 1e-290 && squares < 1e290 ? Math.sqrt(squares) : Math.hypot(a, b);
 }
 
-/** V8's Math.pow can miss a whole power of ten by the last digit. */
-const pow = (base: number, exponent: number) =>
-  base === 10 && Number.isInteger(exponent) && Math.abs(exponent) < 400 ? Number(`1e${exponent}`) : base ** exponent;
-
 export const reals = [
   real('sqrt', 'The square root.', Math.sqrt, '49', '7.0'),
   real('cbrt', 'The cube root.', Math.cbrt, '64', '4.0'),
-  real('exp', 'e to a power.', Math.exp, '0', '1.0'),
+  real('exp', 'e to a power.', exp, '0', '1.0'),
   real('expm1', 'e to a power, minus 1.', Math.expm1, '0', '0.0'),
   real('sin', 'The sine of an angle in radians.', Math.sin, '0', '0.0'),
   real('cos', 'The cosine of an angle in radians.', Math.cos, '0', '1.0'),
@@ -60,7 +58,7 @@ export const reals = [
   real('atan', 'The inverse tangent, in radians.', Math.atan, '0', '0.0'),
   real('atan2', 'The angle of the point with the given y and x.', (y, x) => Math.atan2(y + 0, x + 0), '0, 5', '0.0'),
   real('sinh', 'The hyperbolic sine.', Math.sinh, '0', '0.0'),
-  real('cosh', 'The hyperbolic cosine.', Math.cosh, '0', '1.0'),
+  real('cosh', 'The hyperbolic cosine.', cosh, '0', '1.0'),
   real('tanh', 'The hyperbolic tangent.', Math.tanh, '99', '1.0'),
   real('asinh', 'The inverse hyperbolic sine.', asinh, '0', '0.0'),
   real('acosh', 'The inverse hyperbolic cosine.', acosh, '1', '0.0'),

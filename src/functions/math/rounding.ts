@@ -3,7 +3,7 @@ import { absolute, asDecimal, boundedDecimal, parseDecimal, pow10 } from '../../
 import { SqlError } from '../../core/errors.js';
 import { BIGINT, type DataType, DOUBLE, decimalType, INT, isFloating, MAX_PRECISION } from '../../core/types.js';
 import { integer, js, safeInteger } from '../code.js';
-import { ANSI_INTERVAL, ANY_DECIMAL, NUMERIC, typeClass } from '../coercion.js';
+import { ANSI_INTERVAL, ANY, ANY_DECIMAL, NUMERIC } from '../coercion.js';
 import { type Argument, type BoundCall, defineScalar, firstType, type ScalarOverload, TOTAL } from '../definition.js';
 import { emitInRange, emitRescale, overflow, rangeCheck, rangeTest } from '../ranges.js';
 import { AS_DECIMAL } from './as-decimal.js';
@@ -163,9 +163,9 @@ function directed(mode: Mode): ScalarOverload[] {
       },
     },
     {
-      params: [AS_DECIMAL, typeClass('INT', ({ kind }) => kind === 'int')],
+      params: [AS_DECIMAL, ANY],
       returns(args) {
-        if (typeof args[1].constant === 'number') return roundedType(args);
+        if (args[1].type.kind === 'int' && typeof args[1].constant === 'number') return roundedType(args);
         throw new SqlError('NON_FOLDABLE_ARGUMENT', 'The number of places must be a constant INT.');
       },
       bind: (call) => rounderOf(call, mode),

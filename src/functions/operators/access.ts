@@ -1,9 +1,9 @@
 // Making structs, and reaching into nested values.
 import { SqlError } from '../../core/errors.js';
-import { type ArrayType, arrayType, INT, type MapType, type StructType, structType } from '../../core/types.js';
+import { type ArrayType, arrayType, INT, type MapType, STRING, type StructType, structType } from '../../core/types.js';
 import { comparatorOf, type MapValue, type Value } from '../../core/values.js';
 import { ANY, ANY_ARRAY, ANY_MAP, ANY_STRUCT, canPassAs, INTEGRAL } from '../coercion.js';
-import { defineScalar } from '../definition.js';
+import { defineMacro, defineScalar } from '../definition.js';
 
 export const namedStruct = defineScalar({
   name: 'named_struct',
@@ -31,6 +31,18 @@ export const namedStruct = defineScalar({
   },
   scalar: (...values: Value[]) => values.filter((_, i) => i % 2 === 1),
   examples: { "named_struct('id', 7, 'tag', 'x').tag": 'x' },
+});
+
+export const struct = defineMacro({
+  name: 'struct',
+  doc: 'A struct of the arguments. Fields are named after their columns or aliases, or `col1`, `col2` and so on.',
+  arity: [0, Number.POSITIVE_INFINITY],
+  expand: (args, { apply, literal }, occasion) =>
+    apply(
+      'named_struct',
+      args.flatMap((arg, i) => [literal(occasion?.argumentName(i) ?? `col${i + 1}`, STRING), arg]),
+    ),
+  examples: { "struct(7 AS id, 'x').col2": 'x' },
 });
 
 export const structField = defineScalar({

@@ -3,7 +3,7 @@ import { SqlError } from '../../core/errors.js';
 import { BINARY, BOOLEAN, type DataType, INT, STRING, VOID } from '../../core/types.js';
 import { comparatorOf, type Value } from '../../core/values.js';
 import { ANY, commonType, toCommonType } from '../coercion.js';
-import { extremeOf, requireOrderable, tightestType } from '../collection/shared.js';
+import { extremeOf, requireOrderable, widerWithoutStrings } from '../collection/shared.js';
 import { defineMacro, defineScalar, firstType } from '../definition.js';
 
 /** Arguments alternate between conditions and results, and end with the ELSE result. */
@@ -126,7 +126,7 @@ function extreme(name: string, sign: number, doc: string, example: string) {
     params: [ANY, ANY],
     rest: ANY,
     coerce(args) {
-      const common = args.reduce<DataType | undefined>((a, { type }) => a && tightestType(a, type), VOID);
+      const common = args.reduce<DataType | undefined>((a, { type }) => a && widerWithoutStrings(a, type), VOID);
       return common && args.map(() => common);
     },
     returns: ([{ type }]) => requireOrderable(type, name),

@@ -4,8 +4,12 @@
 export type Translation = Readonly<{
   /** For the `v` flag. */
   native: string;
-  /** Absent when the pattern needs backtracking. Its `$` is wrong for text that ends in a line break. */
+  /** Absent when the pattern needs backtracking. */
   linear: string | undefined;
+  /** `linear` is then wrong for text with letters beyond ASCII. */
+  hasWordBoundary: boolean;
+  /** Has a `$`, for which `linear` is wrong on text that ends in a line break. */
+  hasLooseEnd: boolean;
   /** The engines' number of each of Java's groups, 0 included. */
   groups: readonly number[];
   names: ReadonlyMap<string, number>;
@@ -19,6 +23,7 @@ type Piece =
 
 const code = (point: number) => `\\u{${point.toString(16)}}`;
 const BREAK = '\\n\\r\\u{85}\\u{2028}\\u{2029}';
+const WORD = '[\\p{L}\\p{Nd}\\p{Mn}_]';
 const PUNCTUATION = '\\x21-\\x2f\\x3a-\\x40\\x5b-\\x60\\x7b-\\x7e';
 const SETS: Readonly<Record<string, string>> = {
   d: '0-9',
@@ -66,6 +71,8 @@ class Translator {
   #quantifierCount = 0;
   #groupCount = 0;
   #backtracks = false;
+  #hasWordBoundary = false;
+  #hasLooseEnd = false;
   readonly #names = new Map<string, number>();
   readonly #pattern: string;
 
@@ -98,6 +105,8 @@ class Translator {
       linear: this.#backtracks ? undefined : text('linear').replaceAll('\\u{', '\\x{'),
       groups: Array.from({ length: this.#groupCount + 1 }, (_, group) => opened.indexOf(group)),
       names: this.#names,
+      hasWordBoundary: this.#hasWordBoundary,
+      hasLooseEnd: this.#hasLooseEnd,
       isSimple: this.#quantifierCount <= MAX_SIMPLE_QUANTIFIERS,
     };
   }
@@ -164,13 +173,21 @@ class Translator {
 
   #anchor(anchor: string, breaks: string): Piece {
     const notInsideBreak = '(?!(?<=\\r)\\n)';
-    if (anchor === '\\b' || anchor === '\\B') return anchor;
+    if (anchor === '\\b' || anchor === '\\B') {
+      this.#hasWordBoundary = true;
+      return {
+        native: `(?${anchor === '\\b' ? ':' : '!'}(?<=${WORD})(?!${WORD})|(?<!${WORD})(?=${WORD}))`,
+        linear: anchor,
+      };
+    }
     if (anchor === '\\R') return `(?:\\r\\n|[${SETS.v}])`;
     if (anchor === '\\G') throw new SyntaxError('\\G is not supported');
     if (anchor === '^' && this.#flags.has('m')) return this.#backtracking(`(?<![^${breaks}])${notInsideBreak}(?!$)`);
     if (anchor === '$' && this.#flags.has('m')) return this.#backtracking(`(?![^${breaks}])${notInsideBreak}`);
     if (anchor === '^' || anchor === '\\A') return '^';
-    return anchor === '\\z' ? '$' : { native: `(?=(?:\\r\\n|[${breaks}])?$)${notInsideBreak}`, linear: '$' };
+    if (anchor === '\\z') return '$';
+    this.#hasLooseEnd = true;
+    return { native: `(?=(?:\\r\\n|[${breaks}])?$)${notInsideBreak}`, linear: '$' };
   }
 
   #group(): Piece[] {
@@ -236,6 +253,8 @@ class Translator {
     const known = PROPERTIES.get(name);
     if (known) return this.#flags.has('i') && /^(Lower|Upper)$/.test(name) ? 'a-zA-Z' : known;
     const bare = name.replace(/^Is|^\w+=/, '');
+    if (/^(In[A-Z]|bl(oc)?k=)/.test(name))
+      throw new SyntaxError('Unicode blocks are not supported, but scripts such as IsGreek are');
     if (bare.length <= 2) return `\\p{${bare}}`;
     const isBinary = /^(Alphabetic|Ideographic|Lowercase|Uppercase|White_Space|Hex_Digit|Assigned|Emoji\w*)$/.test(
       bare,

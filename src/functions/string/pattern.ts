@@ -26,9 +26,10 @@ export class Pattern {
   }
 
   #linearFor(text: string): RE2JS | null {
-    const { linear, native, isSimple } = this.translation;
+    const { linear, isSimple, hasLooseEnd, hasWordBoundary } = this.translation;
     if (linear === undefined || (isSimple && text.length <= MAX_SHORT_TEXT)) return null;
-    if (native.includes('(?=') && FINAL_BREAK.test(text.slice(-1))) return null;
+    if ((hasLooseEnd && FINAL_BREAK.test(text.slice(-1))) || (hasWordBoundary && /[\x80-\uffff]/.test(text)))
+      return null;
     if (this.#linear !== undefined) return this.#linear;
     try {
       this.#linear = re2().RE2JS.compile(linear);

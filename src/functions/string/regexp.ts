@@ -3,7 +3,6 @@ import { SqlError } from '../../core/errors.js';
 import { arrayType, BOOLEAN, INT, mapType, STRING } from '../../core/types.js';
 import { mapBuilder } from '../collection/shared.js';
 import { defineScalar, withDefaults } from '../definition.js';
-import { characterCount, unitOffset } from './characters.js';
 import { type Match, type Pattern, patternOf } from './pattern.js';
 
 const MATCHING = { costly: true, nullable: 'withArguments' } as const;
@@ -122,8 +121,8 @@ export const regexpReplace = defineScalar({
   ...MATCHING,
   scalar(text: string, source: string, replacement: string, position: number = 1) {
     const pattern = patternOf(source);
-    if (position > 1 && position > characterCount(text)) return text;
-    const start = position > 1 ? unitOffset(text, position - 1) : 0;
+    if (position > 1 && position > text.length) return text;
+    const start = position - 1;
     const rest = text.slice(start);
     const isPlain = !/[\\$]/.test(replacement);
     let [result, at] = [text.slice(0, start), 0];

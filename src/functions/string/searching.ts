@@ -1,13 +1,12 @@
 // Finding, replacing and splitting at plain text.
+
 import { arrayType, BOOLEAN, INT, STRING } from '../../core/types.js';
 import { js, textArguments } from '../code.js';
-import { typeClass } from '../coercion.js';
 import { zeroIndex } from '../collection/shared.js';
 import { defineScalar, type ScalarOverload, TOTAL, withDefaults } from '../definition.js';
+import { ONLY_BINARY } from '../parameters.js';
 import { endsWithBytes, indexOfBytes, positionOfBytes, startsWithBytes } from './bytes.js';
 import { characterCount, unitOffset } from './characters.js';
-
-const ONLY_BINARY = typeClass('BINARY', ({ kind }) => kind === 'binary');
 
 const calling =
   (helper: unknown): ScalarOverload['emit'] =>

@@ -1,9 +1,10 @@
 // Removing characters at the ends of a string, and adding them.
+
 import { BINARY, INT, STRING } from '../../core/types.js';
 import { js, textArguments } from '../code.js';
-import { typeClass } from '../coercion.js';
 import { checkedLength } from '../collection/shared.js';
-import { defineMacro, defineScalar, TOTAL } from '../definition.js';
+import { defineMacro, defineScalar, TOTAL, withDefaults } from '../definition.js';
+import { ONLY_BINARY } from '../parameters.js';
 import { skipSpaces, skipSpacesBack } from './bytes.js';
 import { charactersOf, checkedTextLength } from './characters.js';
 
@@ -67,17 +68,15 @@ function padded<T>(items: readonly T[], length: number, filler: readonly T[], at
   return atStart ? [...fill, ...items] : [...items, ...fill];
 }
 
-const ONLY_BINARY = typeClass('BINARY', ({ kind }) => kind === 'binary');
-
 const padding = (name: string, atStart: boolean, example: string) =>
   defineScalar({
     name,
     doc: `Cuts a string to a length, or fills it at the ${atStart ? 'start' : 'end'} with spaces or the third argument.`,
-    display: ([value, length, filler = value.startsWith("X'") ? "X'00'" : ' ']) =>
-      `${name}(${value}, ${length}, ${filler})`,
+    display: withDefaults(2, ' '),
     overloads: [
       {
         params: [ONLY_BINARY, INT, ONLY_BINARY],
+        columnName: (args) => withDefaults(2, "X'00'")(args, name),
         optional: 1,
         returns: BINARY,
         nullable: 'withArguments',

@@ -3,6 +3,7 @@
 import { SqlError } from '../../core/errors.js';
 import { arrayType, BIGINT, BOOLEAN, INT, STRING } from '../../core/types.js';
 import { defineScalar, TOTAL, withDefaults } from '../definition.js';
+import { ONLY_STRING } from '../parameters.js';
 import { characterCount, charactersOf } from './characters.js';
 
 export const ascii = defineScalar({
@@ -122,7 +123,7 @@ export const mask = defineScalar({
   parameterDefaults: { upperChar: 'X', lowerChar: 'x', digitChar: 'n', otherChar: null },
   doc: 'Hides capitals, small letters, digits and other characters behind the given ones. NULL leaves that kind as it is.',
   display: withDefaults(1, 'X', 'x', 'n', 'NULL'),
-  params: [STRING, STRING, STRING, STRING, STRING],
+  params: [ONLY_STRING, ONLY_STRING, ONLY_STRING, ONLY_STRING, ONLY_STRING],
   optional: 4,
   returns([, ...marks]) {
     for (const { constant } of marks) {

@@ -3,7 +3,7 @@ import type { CipherGCM, DecipherGCM } from 'node:crypto';
 import { SqlError } from '../../core/errors.js';
 import { lazyRequire } from '../../core/lazy-require.js';
 import { BINARY, STRING } from '../../core/types.js';
-import { defineScalar, withDefaults } from '../definition.js';
+import { defineMacro, defineScalar, withDefaults } from '../definition.js';
 import { orNull } from '../operators/try.js';
 
 const crypto = lazyRequire<typeof import('node:crypto')>('node:crypto');
@@ -84,14 +84,29 @@ function decrypt(
 
 const KEY = "'sixteen byte key'";
 
-export const aesEncrypt = defineScalar({
-  name: 'aes_encrypt',
-  doc: 'Encrypts with a key of 16, 24 or 32 bytes. A mode (GCM, CBC or ECB), padding, initialization vector and associated data may follow.',
-  display: withDefaults(2, 'GCM', 'DEFAULT', '', ''),
+const ENCRYPTING = {
   params: [BINARY, BINARY, STRING, STRING, BINARY, BINARY],
   optional: 4,
   returns: BINARY,
   scalar: encrypt,
+};
+
+/** Rows with equal values must not share a random vector, as they would if the result were reused. */
+export const encryptions = [
+  defineScalar({ name: '$aes_encrypt', ...ENCRYPTING }),
+  defineScalar({ name: '$aes_encrypt_each', nondeterministic: true, ...ENCRYPTING }),
+];
+
+export const aesEncrypt = defineMacro({
+  name: 'aes_encrypt',
+  doc: 'Encrypts with a key of 16, 24 or 32 bytes. A mode (GCM, CBC or ECB), padding, initialization vector and associated data may follow.',
+  display: withDefaults(2, 'GCM', 'DEFAULT', '', ''),
+  arity: [2, 6],
+  expand(args, { apply, describe }) {
+    const [input, , mode] = args.map(describe);
+    const isRepeatable = input.constant !== undefined || /^ecb$/i.test(String(mode?.constant));
+    return apply(isRepeatable ? '$aes_encrypt' : '$aes_encrypt_each', args);
+  },
   examples: { [`length(aes_encrypt('ash', ${KEY}))`]: '31' },
 });
 

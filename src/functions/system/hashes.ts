@@ -93,8 +93,8 @@ function valueHash<H extends number | bigint>(
     if (type.kind === 'struct')
       return (value as Value[]).reduce<H>((sum, item, i) => add(sum, item, type.fields[i].type), hash);
     if (type.kind !== 'calendarInterval') return hashBytes(bytesOf(value, type), hash);
-    const [months, , micros] = value as CalendarInterval;
-    return add(add(hash, micros, BIGINT), months, INT);
+    const [months, days, micros] = value as CalendarInterval;
+    return add(add(add(hash, micros, BIGINT), days, INT), months, INT);
   }
   return defineScalar({
     name,

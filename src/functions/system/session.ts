@@ -12,7 +12,7 @@ export const typeOf = defineMacro({
   arity: [1, 1],
   expand([value], { call, describe, literal }) {
     const name = literal(typeName(describe(value).type), STRING);
-    return describe(value).constant === undefined ? call('$first', name, value) : name;
+    return call('$first', name, value);
   },
   examples: { 'typeof(array(2.5))': 'array<decimal(2,1)>' },
 });

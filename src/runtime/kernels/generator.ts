@@ -182,6 +182,9 @@ export class Generator implements Emitter {
       case 'case':
       case 'coalesce':
         return this.#choice(call);
+      case 'greatest':
+      case 'least':
+        return this.#extreme(call);
       case 'in':
         return this.#membership(call);
       case 'isnull':
@@ -238,6 +241,22 @@ export class Generator implements Emitter {
     const flag = this.local(isNull);
     this.statements.push(js`if (!${flag}) { ${statements} ${assign(computed)} }`);
     return { ...result, isNull: flag };
+  }
+
+  /** NULL arguments are skipped, and NaN is the greatest double. */
+  #extreme({ name, inputs, type }: Call): Generated | undefined {
+    if (!isNumberLike(type) || inputs.length > MAX_INLINE_BRANCHES) return undefined;
+    const operands = inputs.map((input) => this.#operand(input));
+    if (!operands.every((operand) => operand !== undefined)) return undefined;
+    const [best, isNull] = [this.#variable(operands[0].value), this.#variable(operands[0].isNull)];
+    for (const operand of operands.slice(1)) {
+      const [high, low] = name === 'greatest' ? [operand.value, best] : [best, operand.value];
+      const isBetter = js`${isNull} || ${high} > ${low} || ${high} !== ${high}`;
+      this.statements.push(
+        js`if (!${operand.isNull} && (${isBetter})) { ${best} = ${operand.value}; ${isNull} = false; }`,
+      );
+    }
+    return { value: best, isNull: operands.some((operand) => operand.isNull === FALSE) ? FALSE : isNull };
   }
 
   #membership({ inputs: [tested, ...list], type }: Call): Generated | undefined {
