@@ -1,7 +1,6 @@
 // Joins whose right side reads the columns of the left.
 
 import { SqlError } from '../core/errors.js';
-import { someNode } from '../core/tree.js';
 import { BOOLEAN } from '../core/types.js';
 import { asNullable, contains, newColumn, TRUE } from '../logical/expression.js';
 import { filter, outputOf, type Plan } from '../logical/plan.js';
@@ -14,10 +13,14 @@ import { asCall, generated, isGeneratorName, resolveGenerator } from './generato
 import { aliased, castColumns } from './output.js';
 import { findColumn } from './scope.js';
 
-const mayMultiplyRows = (plan: Plan) =>
-  plan.kind === 'Values'
-    ? plan.rows.length > 1
-    : plan.kind !== 'Project' && plan.kind !== 'View' && plan.kind !== 'Filter';
+function hasOneRowAtMost(plan: Plan): boolean {
+  if (plan.kind === 'Values') return plan.rows.length <= 1;
+  if ((plan.kind === 'Aggregate' && plan.groups.length === 0) || (plan.kind === 'Limit' && plan.limit <= 1))
+    return true;
+  return (
+    ['Project', 'View', 'Filter', 'Sort', 'Limit', 'Aggregate'].includes(plan.kind) && hasOneRowAtMost(plan.inputs[0])
+  );
+}
 
 export function analyzeLateralJoin(
   { left: leftQuery, right, joinKind, on, using }: JoinQuery,
@@ -44,7 +47,7 @@ export function analyzeLateralJoin(
   if (relation.args.some((arg) => contains(arg, 'Aggregate')))
     throw new SqlError('UNSUPPORTED_EXPR_FOR_OPERATOR', 'A LATERAL subquery cannot aggregate the columns to its left.');
   // It runs once per distinct value of its arguments, not once per row.
-  if (!isDeterministicPlan(plan) && someNode(left.plan, mayMultiplyRows))
+  if (!isDeterministicPlan(plan) && !hasOneRowAtMost(left.plan))
     throw new SqlError(
       'UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.NON_DETERMINISTIC_LATERAL_SUBQUERIES',
       'A LATERAL subquery must be deterministic, unless it is joined to one row.',

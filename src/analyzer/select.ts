@@ -77,8 +77,7 @@ function resolveHaving(term: Term, groups: Groups, items: readonly Item[], scope
     firstThatResolves(
       () => findColumn(grouped, parts),
       () => findItem(items, parts),
-      () => findColumn(scope.columns, parts),
-    );
+    ) ?? findColumn(scope.columns, parts);
   return resolveCondition(term, { ...scope, find }, 'HAVING');
 }
 

@@ -7,14 +7,17 @@ import type { RecursionExec } from '../physical/plan.js';
 /** Small rounds run on the calling thread, which must now and then be free to hear a cancellation. */
 const ROUNDS_PER_PAUSE = 64;
 
-/** `runRound` gets the rows of the round before, or nothing for the first. */
+/** `number` counts from 0. */
+export type Round = Readonly<{ batches: readonly Batch[]; number: number }>;
+
+/** `runRound` gets the round before, or nothing for the first. */
 export async function runRecursion(
   { maxLevels, maxRows, wantedRows }: RecursionExec,
-  runRound: (previous?: readonly Batch[]) => Promise<Batch[]>,
+  runRound: (previous?: Round) => Promise<Batch[]>,
 ): Promise<Batch[]> {
   const batches: Batch[] = [];
   let rowCount = 0;
-  for (let level = 1, round = await runRound(); round.length > 0; level++, round = await runRound(round)) {
+  for (let level = 1, round = await runRound(); round.length > 0; level++) {
     if (level > maxLevels)
       throw new SqlError(
         'RECURSION_LEVEL_LIMIT_EXCEEDED',
@@ -31,6 +34,7 @@ export async function runRecursion(
         `The recursion gives more than ${maxRows} rows. Give it an end, or a LIMIT; LIMIT ALL allows any number.`,
       );
     if (level % ROUNDS_PER_PAUSE === 0) await setImmediate();
+    round = await runRound({ batches: round, number: level - 1 });
   }
   return batches;
 }

@@ -28,7 +28,7 @@ import type { Execution, Morsel, Pipeline } from './execution.js';
 import { distributeFilters, type JoinFilter, sourceColumn } from './join-filters.js';
 import { positionsOf } from './kernels/expression.js';
 import { tooManyRows } from './operators/join-probe.js';
-import { runRecursion } from './recursion.js';
+import { type Round, runRecursion } from './recursion.js';
 import { fileMorsels, localMorsel, morselOf, partitionTest, rangeMorsels, type ScannableRelation } from './scans.js';
 import { BUCKET_COUNT, type BucketedChunk, CHUNK_ROWS } from './sinks.js';
 import type { StepSpec } from './steps.js';
@@ -65,8 +65,8 @@ function bucketMorsels(chunks: readonly BucketedChunk[]): Morsel[] {
 class Stages {
   constructor(
     private readonly execution: Execution,
-    /** The rows of the last round of each enclosing recursion, by depth. */
-    private readonly rounds: ReadonlyMap<number, readonly Batch[]> = new Map(),
+    /** The last round of each enclosing recursion, by depth. */
+    private readonly rounds: ReadonlyMap<number, Round> = new Map(),
   ) {}
 
   async prepare(plan: PhysicalPlan, filters: readonly JoinFilter[]): Promise<Pipeline[]> {
@@ -118,8 +118,11 @@ class Stages {
         return this.#join(plan, below);
       case 'Recursion':
         return pipelineOf(await this.#recursion(plan));
-      case 'RecursiveReference':
-        return pipelineOf(chunkMorsels(this.rounds.get(plan.depth)!));
+      case 'RecursiveReference': {
+        const { batches, number } = this.rounds.get(plan.depth)!;
+        // So that rand() gives other values in each round.
+        return [{ ...pipelineOf([morselOf(batches)])[0], partitionOffset: number }];
+      }
       case 'Union': {
         const parts: Pipeline[][] = [];
         for (const [i, part] of plan.inputs.entries()) parts.push(await this.prepare(part, below[i]));
