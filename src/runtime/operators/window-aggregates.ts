@@ -13,7 +13,7 @@ import { accumulatorFactory, type RowAccumulator } from './accumulators.js';
 import { rowComparator } from './sort.js';
 
 /** Frames up to this size are added up row by row, in Spark's order. */
-const BLOCK_ROWS = 32;
+const MAX_DIRECT_ROWS = 16;
 
 function counts(values: FlatVector, { starts, ends }: RowRanges): Int32Array {
   const { before } = countedRows(values, true);
@@ -47,7 +47,7 @@ function floatingTotals(values: NumberLane, nulls: Uint8Array | null, { starts, 
   for (let row = 0, middle = 0, reached = 0, rest = 0; row < totals.length; row++) {
     const [start, end] = [starts[row], ends[row]];
     if (start > middle) {
-      middle = end - start <= BLOCK_ROWS || start >= reached ? start : end;
+      middle = end - start <= MAX_DIRECT_ROWS || start >= reached ? start : end;
       [reached, rest, toMiddle[middle]] = [middle, 0, 0];
       for (let at = middle - 1; at >= start; at--) toMiddle[at] = valueAt(at) + toMiddle[at + 1];
     }
@@ -112,29 +112,36 @@ function onTypedArrays(call: WindowCall, args: readonly FlatVector[], frames: Ro
   }
 }
 
-/** Gives the result for a range of rows from the results for aligned blocks, whose sizes are powers of BLOCK_ROWS. */
-function byBlocks(call: AggregateCall, rollup: string, direct: (start: number, end: number) => Value) {
-  const create = accumulatorFactory(callOf(rollup, newColumn(call)) as AggregateCall);
-  const blocks = new Map<number, Value[]>();
-  const blockAt = (start: number, size: number): Value => {
-    const results = blocks.get(size) ?? blocks.set(size, []).get(size)!;
-    if (results[start / size] === undefined) results[start / size] = resultFor(start, start + size, size / BLOCK_ROWS);
-    return results[start / size];
+/** As `floatingTotals`, for any aggregate whose results merge. `add` adds a range of rows and gives the result. */
+function byMerging(
+  call: AggregateCall,
+  rollup: string,
+  add: (accumulator: RowAccumulator, start: number, end: number) => Value,
+) {
+  const [create, createMerger] = [
+    accumulatorFactory(call),
+    accumulatorFactory(callOf(rollup, newColumn(call)) as AggregateCall),
+  ];
+  const merge = (first: Value, second: Value) => {
+    const merger = createMerger();
+    merger.add([first]);
+    merger.add([second]);
+    return merger.result();
   };
-  function resultFor(start: number, end: number, maxSize = Number.POSITIVE_INFINITY): Value {
-    if (end - start <= BLOCK_ROWS) return direct(start, end);
-    const merged = create();
-    for (let at = start, size = 1; at < end; at += size, size = 1) {
-      while (size < maxSize && at % (size * BLOCK_ROWS) === 0 && at + size * BLOCK_ROWS <= end) size *= BLOCK_ROWS;
-      if (size > 1) merged.add([blockAt(at, size)]);
-      else {
-        size = Math.min(end - at, BLOCK_ROWS - (at % BLOCK_ROWS));
-        merged.add([direct(at, at + size)]);
-      }
+  let [middle, reached, rest] = [0, 0, create()];
+  /** By distance from `middle`. */
+  let toMiddle = [rest.result()];
+  return (start: number, end: number): Value => {
+    if (end - start <= MAX_DIRECT_ROWS) return add(create(), start, end);
+    if (start > middle) {
+      [middle, reached, rest] = [end, end, create()];
+      toMiddle = [rest.result()];
+      for (let row = end - 1; row >= start; row--) toMiddle.push(merge(add(create(), row, row + 1), toMiddle.at(-1)!));
     }
-    return merged.result();
-  }
-  return resultFor;
+    const later = add(rest, reached, end);
+    reached = end;
+    return merge(toMiddle[middle - start], later);
+  };
 }
 
 function onExactTier(
@@ -158,7 +165,7 @@ function onExactTier(
   };
   const { rollup } = aggregateFunction(call.name);
   const slides = window.frame.start !== Number.NEGATIVE_INFINITY;
-  const fromBlocks = slides && rollup ? byBlocks(call, rollup, (start, end) => add(create(), start, end)) : undefined;
+  const merged = slides && rollup ? byMerging(call, rollup, add) : undefined;
   const results: Value[] = [];
   let accumulator = create();
   for (let row = 0; row < starts.length; row++) {
@@ -166,7 +173,7 @@ function onExactTier(
     const [start, end] = [starts[row], ends[row]];
     const continues = start === starts[row - 1];
     if (continues && end === ends[row - 1]) results.push(results[row - 1]);
-    else if (fromBlocks) results.push(fromBlocks(start, end));
+    else if (merged) results.push(merged(start, end));
     else {
       if (!continues) accumulator = create();
       results.push(add(accumulator, continues ? ends[row - 1] : start, end));
