@@ -68,9 +68,9 @@ export const arrayRemove = defineScalar({
   examples: { 'array_remove(array(5, 6, 5), 5)': '[6]' },
 });
 
-function withKey([map, key]: readonly Argument[]): DataType[] {
+function withKey([map, key]: readonly Argument[], meet = tightestType): DataType[] {
   const { key: own, value, valueContainsNull } = mapOf(map);
-  const wider = widerWithoutStrings(own, key.type);
+  const wider = meet(own, key.type);
   if (wider) return [mapType(wider, value, valueContainsNull), wider];
   throw new SqlError('DATATYPE_MISMATCH.MAP_FUNCTION_DIFF_TYPES', 'The key does not fit the keys of the map.');
 }
@@ -86,7 +86,7 @@ export const mapContainsKey = defineScalar({
   params: [ANY_MAP, ANY],
   coerce(args) {
     refuseUntypedNull(args, 'map_contains_key');
-    return withKey(args);
+    return withKey(args, widerWithoutStrings);
   },
   returns: BOOLEAN,
   ...TOTAL,

@@ -13,7 +13,7 @@ export type Translation = Readonly<{
   /** The engines' number of each of Java's groups, 0 included. */
   groups: readonly number[];
   names: ReadonlyMap<string, number>;
-  /** Few quantifiers and none on a group, so that backtracking is cheap on short text. */
+  /** Few quantifiers or alternatives, and no quantifier on a group, so that backtracking is cheap on short text. */
   isSimple: boolean;
 }>;
 
@@ -62,6 +62,7 @@ const PROPERTIES = new Map(
 );
 const CONTROLS: Readonly<Record<string, number>> = { t: 9, n: 10, f: 12, r: 13, a: 7, e: 27 };
 const MAX_SIMPLE_QUANTIFIERS = 3;
+const ALTERNATIVES_PER_QUANTIFIER = 4;
 const MAX_LINEAR_COUNT = 1000;
 
 class Translator {
@@ -107,7 +108,9 @@ class Translator {
       names: this.#names,
       hasWordBoundary: this.#hasWordBoundary,
       hasLooseEnd: this.#hasLooseEnd,
-      isSimple: this.#quantifierCount <= MAX_SIMPLE_QUANTIFIERS,
+      isSimple:
+        this.#quantifierCount + pieces.filter((piece) => piece === '|').length / ALTERNATIVES_PER_QUANTIFIER <=
+        MAX_SIMPLE_QUANTIFIERS,
     };
   }
 
@@ -144,7 +147,7 @@ class Translator {
     const match = this.#take(/^([*+?]|\{(\d+)(?:,(\d*))?\})([?+]?)/);
     if (!match) return atom;
     const [, count, min = 0, max = 0, mode] = match;
-    this.#quantifierCount += atom.length > 1 && count !== '?' ? Number.POSITIVE_INFINITY : 1;
+    this.#quantifierCount += atom.length > 1 ? Number.POSITIVE_INFINITY : 1;
     this.#backtracks ||= Math.max(Number(min), Number(max)) > MAX_LINEAR_COUNT;
     const repeated = ['(?:', ...atom, `)${count}`];
     return mode === '+' ? this.#atomic(repeated) : [...repeated, mode];

@@ -92,7 +92,7 @@ const plainPattern = ([, { constant }, ...escapes]: readonly Argument[]) =>
 export const like = defineScalar({
   name: 'like',
   doc: 'Whether a string matches a pattern in which `%` is any text and `_` any one character.',
-  display: ([text, pattern], name) => (name === 'LIKE' ? `${text} LIKE ${pattern}` : `like(${text}, ${pattern})`),
+  display: ([text, pattern, mark = '\\']) => `${text} LIKE ${pattern}${mark === '\\' ? '' : ` ESCAPE '${mark}'`}`,
   params: [STRING, STRING, STRING],
   optional: 1,
   returns: BOOLEAN,

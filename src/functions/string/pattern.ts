@@ -1,5 +1,7 @@
 // Matching Java's regular expressions. RE2 takes linear time, so it gets whatever could backtrack for long. Patterns that
 // it cannot run stay on JavaScript's engine, where cancelling stops the worker.
+import { type Context, createContext, runInContext } from 'node:vm';
+import { isMainThread } from 'node:worker_threads';
 import type { RE2JS } from 're2js';
 import { SqlError } from '../../core/errors.js';
 import { lazyRequire } from '../../core/lazy-require.js';
@@ -13,6 +15,20 @@ export type Match = Readonly<{ start: number; end: number; group(index: number):
 const MAX_SHORT_TEXT = 256;
 const FINAL_BREAK = /[\n\r\x85\u2028\u2029]/;
 
+const ANALYSIS_TIMEOUT_MS = 2000;
+let timedContext: Context | undefined;
+
+/** Constants in VALUES and the like are evaluated on the caller's thread, where only a timeout can stop a match. */
+function withTimeout<T>(match: () => T): T {
+  timedContext ??= createContext();
+  try {
+    return runInContext('match()', Object.assign(timedContext, { match }), { timeout: ANALYSIS_TIMEOUT_MS });
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
+    throw new SqlError('LIMIT_EXCEEDED.PATTERN', 'A regular expression in a constant backtracks for too long.');
+  }
+}
+
 export class Pattern {
   readonly #native: RegExp;
   #linear: RE2JS | null | undefined;
@@ -25,9 +41,13 @@ export class Pattern {
     return this.translation.groups.length - 1;
   }
 
+  #isCheap(text: string): boolean {
+    return this.translation.isSimple && text.length <= MAX_SHORT_TEXT;
+  }
+
   #linearFor(text: string): RE2JS | null {
-    const { linear, isSimple, hasLooseEnd, hasWordBoundary } = this.translation;
-    if (linear === undefined || (isSimple && text.length <= MAX_SHORT_TEXT)) return null;
+    const { linear, hasLooseEnd, hasWordBoundary } = this.translation;
+    if (linear === undefined || this.#isCheap(text)) return null;
     if ((hasLooseEnd && FINAL_BREAK.test(text.slice(-1))) || (hasWordBoundary && /[\x80-\uffff]/.test(text)))
       return null;
     if (this.#linear !== undefined) return this.#linear;
@@ -41,9 +61,13 @@ export class Pattern {
     return this.#linear;
   }
 
+  #exec(text: string, from: number): RegExpExecArray | null {
+    this.#native.lastIndex = from;
+    return isMainThread && !this.#isCheap(text) ? withTimeout(() => this.#native.exec(text)) : this.#native.exec(text);
+  }
+
   test(text: string): boolean {
-    this.#native.lastIndex = 0;
-    return (this.#linearFor(text) ?? this.#native).test(text);
+    return this.#linearFor(text)?.test(text) ?? this.#exec(text, 0) !== null;
   }
 
   find(text: string, from = 0): Match | undefined {
@@ -52,8 +76,7 @@ export class Pattern {
       if (!matcher.find(from)) return undefined;
       return { start: matcher.start(), end: matcher.end(), group: (index) => matcher.group(index) ?? undefined };
     }
-    this.#native.lastIndex = from;
-    const found = this.#native.exec(text);
+    const found = this.#exec(text, from);
     if (!found) return undefined;
     const { groups } = this.translation;
     return { start: found.index, end: found.index + found[0].length, group: (index) => found[groups[index]] };

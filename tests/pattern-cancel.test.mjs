@@ -1,0 +1,28 @@
+// Regular expressions that backtrack without end must neither hang a session nor resist cancelling.
+import { afterAll, expect, test } from 'vitest';
+import { Session } from '../dist/index.js';
+
+const session = await Session.open();
+afterAll(() => session.close());
+
+const TEXT = "concat(repeat('a', 200), '!')";
+
+test('nested quantifiers take linear time', async () => {
+  expect((await session.query(`SELECT ${TEXT} RLIKE '^(a+)+$'`)).format('hive')).toBe('false');
+});
+
+const RUNAWAY = `${TEXT} RLIKE '^(?=a)(a+)+$'`;
+
+test.each([`SELECT ${RUNAWAY}`, `SELECT id FROM range(3) WHERE ${RUNAWAY}`])(
+  'a pattern that needs backtracking can be cancelled: %s',
+  async (sql) => {
+    await expect(session.query(sql, { signal: AbortSignal.timeout(200) })).rejects.toMatchObject({
+      condition: 'QUERY_CANCELLED',
+    });
+    expect((await session.query('SELECT 1')).format('hive')).toBe('1');
+  },
+);
+
+test('a constant that is evaluated during analysis gives up', async () => {
+  await expect(session.query(`VALUES (${RUNAWAY})`)).rejects.toMatchObject({ condition: 'LIMIT_EXCEEDED.PATTERN' });
+});
