@@ -1,18 +1,21 @@
 // Finds what the table names of a statement stand for, and loads their schemas and listings ahead of analysis.
 // One loader serves one statement, so every mention of a table sees the same files.
-import { resolve } from 'node:path';
 import type { Names, Resolved } from '../analyzer/context.js';
 import { quotedName } from '../analyzer/scope.js';
 import { findObject, type Snapshot } from '../catalog/catalog.js';
 import { type Definition, isManaged, type TableDefinition, type ViewDefinition } from '../catalog/definitions.js';
 import { type Span, SqlError } from '../core/errors.js';
 import { didYouMean } from '../core/suggest.js';
-import { type QualifiedName, type Query, tablesIn } from '../logical/syntax.js';
+import { digest } from '../logical/canonical.js';
+import { type Options, type QualifiedName, type Query, type TableQuery, tablesIn } from '../logical/syntax.js';
 import type { FileTable } from '../logical/table.js';
 import { parseQuery } from '../parser/parse.js';
-import { IMMUTABLE, type ListedFile } from '../sources/file-system.js';
+import { assertSupported, formatOfFiles, formatOfName } from '../sources/file-names.js';
+import { IMMUTABLE, locationOf, resolvePath, withoutAccess } from '../sources/file-system.js';
+import { dataFiles, type ListedFile } from '../sources/list-files.js';
+import type { Location } from '../sources/stores/store.js';
 import { loadFileTable } from '../sources/file-table.js';
-import { isFormatName } from '../sources/formats.js';
+import { isFormatName, loadFormat } from '../sources/formats.js';
 import type { Engine } from './engine.js';
 import type { SessionState, TemporaryObject, TemporaryView } from './session-state.js';
 
@@ -81,7 +84,7 @@ export class NameLoader {
     const outcomes = new Map(
       await Promise.all(
         tablesIn(query).map(
-          async (table) => [table, await this.#loadName(table.name, place).catch((error: Error) => error)] as const,
+          async (table) => [table, await this.#loadName(table, place).catch((error: Error) => error)] as const,
         ),
       ),
     );
@@ -96,21 +99,19 @@ export class NameLoader {
     if (views.includes(object.id))
       return Promise.reject(new SqlError('RECURSIVE_VIEW', `The view \`${object.name}\` is defined by itself.`));
     if (object.kind !== 'table') return this.#loadView(object, [...views, object.id]);
-    if (!this.#loaded.has(object))
-      this.#loaded.set(
-        object,
-        this.fileTable(object).then((table) => ({ kind: 'table', table, ...this.#identify(object) })),
-      );
+    if (!this.#loaded.has(object)) this.#loaded.set(object, this.#loadTable(object));
     return this.#loaded.get(object)!;
   }
 
   async fileTable(table: TableDefinition): Promise<FileTable> {
-    const { path, ...options } = table.options;
     const { format, columns, partitionedBy } = table;
-    const files = isManaged(table) ? this.#managedFiles(table) : await this.#list(path);
+    const options = withoutAccess(table.options);
+    const place = isManaged(table) ? undefined : locationOf(table.options.path, table.options, this.#state.settings);
+    const files = place ? await dataFiles(await this.#list(place), format, options) : this.#managedFiles(table);
+    const location = place ? [place.path, place.access?.['fs.s3a.endpoint']].filter(Boolean).join(' at ') : table.id;
     const label = this.#identify(table).qualifier.join('.');
     return loadFileTable(
-      { label, location: path ?? table.id, format, options, columns, partitionedBy },
+      { label, location, format, options, columns, partitionedBy },
       files,
       this.#state.settings.get('spark.sql.session.timeZone'),
     );
@@ -126,19 +127,28 @@ export class NameLoader {
     };
   }
 
-  async #loadName(parts: QualifiedName, place: Place): Promise<Resolved | undefined> {
+  async #loadName({ name: parts, isPath, options }: TableQuery, place: Place): Promise<Resolved | undefined> {
+    if (isPath) return this.load(await this.#pathTable(parts[0], options?.format, { detect: 'true', ...options }));
     const object = this.find(parts, place);
+    if (object && options && object.kind === 'table' && !isManaged(object))
+      return this.#loadTable(object, { ...object, options: { ...object.options, ...options, path: object.options.path } });
     if (object) return this.load(object, place.views);
     if (parts.length !== 2 || !isFormatName(parts[0])) return undefined;
-    const [format, path] = [parts[0].toLowerCase(), resolve(parts[1])];
-    return this.load({
-      kind: 'table',
-      id: `${format}:${path}`,
-      database: '',
-      name: parts[1],
-      format,
-      options: { path },
-    });
+    await loadFormat(parts[0]);
+    return this.load(await this.#pathTable(parts[1], parts[0], options ?? {}));
+  }
+
+  async #pathTable(name: string, named: string | undefined, given: Options): Promise<TableDefinition> {
+    const path = resolvePath(name);
+    const listed = async () => (await this.#list(locationOf(path, given, this.#state.settings))).map(({ file }) => file.path);
+    assertSupported(path);
+    const format = named?.toLowerCase() ?? formatOfName(path) ?? formatOfFiles(path, await listed());
+    const id = `${format}:${path}:${digest(JSON.stringify(withoutAccess(given)))}`;
+    return { kind: 'table', id, database: '', name, format, options: { ...given, path } };
+  }
+
+  async #loadTable(object: TableDefinition, read = object): Promise<Resolved> {
+    return { kind: 'table', table: await this.fileTable(read), ...this.#identify(object) };
   }
 
   async #loadView(view: ViewDefinition | TemporaryView, views: readonly string[]): Promise<Resolved> {
@@ -161,9 +171,10 @@ export class NameLoader {
     }));
   }
 
-  #list(path: string): Promise<ListedFile[]> {
-    if (!this.#listings.has(path))
-      this.#listings.set(path, this.engine.listings.list(path, this.#state.settings.get('hearth.files.trustSeconds')));
-    return this.#listings.get(path)!;
+  #list(location: Location): Promise<ListedFile[]> {
+    const key = JSON.stringify(location);
+    if (!this.#listings.has(key))
+      this.#listings.set(key, this.engine.listings.list(location, this.#state.settings.get('hearth.files.trustSeconds')));
+    return this.#listings.get(key)!;
   }
 }

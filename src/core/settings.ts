@@ -47,6 +47,11 @@ export const SETTINGS = {
     countOrUnlimited,
     'How many rows a recursive CTE may give; -1 allows any number.',
   ),
+  'spark.sql.sources.partitionOverwriteMode': define(
+    'STATIC',
+    (text) => (['static', 'dynamic'] as const).find((mode) => mode === text.toLowerCase()),
+    'What an overwrite replaces: with STATIC all partitions that match, with DYNAMIC those for which it has rows.',
+  ),
   'spark.local.dir': define(
     '',
     (text) => text.split(',').filter(Boolean),
@@ -82,6 +87,8 @@ export const SETTINGS = {
 export type SettingName = keyof typeof SETTINGS;
 type SettingValue<N extends SettingName> = (typeof SETTINGS)[N] extends Definition<infer T> ? T : never;
 
+const SECRET_NAME = /secret|password|token|access\.?key/i;
+
 const isKnown = (name: string): name is SettingName => Object.hasOwn(SETTINGS, name);
 
 export class Settings {
@@ -91,7 +98,9 @@ export class Settings {
     return SETTINGS[name].parse(this.text(name)!) as SettingValue<N>;
   }
 
+  /** For showing: it hides secrets. */
   text(name: string): string | undefined {
+    if (SECRET_NAME.test(name) && this.explicit.has(name)) return '*********(redacted)';
     return this.explicit.get(name) ?? (isKnown(name) ? SETTINGS[name].initial() : undefined);
   }
 

@@ -34,6 +34,9 @@ type Statements = {
     query?: Query;
   };
   Insert: { name: ObjectName; overwrite: boolean; partition: PartitionSpec; columns?: readonly string[]; query: Query };
+  Copy: { query: Query; path: string; options: Options };
+  /** The path is among the options. */
+  OverwriteDirectory: { query: Query; format: string; options: Options };
   Drop: { name: ObjectName; objectKind: 'table' | 'view'; ifExists: boolean };
   Truncate: { name: ObjectName; partition: PartitionSpec };
   Rename: { name: ObjectName; newName: ObjectName };

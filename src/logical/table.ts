@@ -10,6 +10,8 @@ export type FileVersion = Readonly<{
   byteCount: number;
   /** Differs whenever the contents may. */
   version: string;
+  /** The endpoint and keys for a remote file. They belong in no label, message or cache key. */
+  access?: Options;
 }>;
 
 /** The unit of reading and of caching. Its bounds depend on the file alone. */

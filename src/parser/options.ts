@@ -7,7 +7,8 @@ import { identifier, stringValue, unquote } from './names.js';
 const optionValue = rule('optionValue', (): string =>
   choose(
     ['<string>', stringValue],
-    on('<number>|TRUE|FALSE', ({ image }) => image),
+    on('<number>|TRUE|FALSE', ({ image }) => image.toLowerCase()),
+    otherwise(() => identifier()),
   ),
 );
 

@@ -1,5 +1,5 @@
 import type { ExplainMode, PartitionSpec, QueryText, Statement, StatementOf } from '../logical/statement.js';
-import type { Options } from '../logical/syntax.js';
+import type { Options, Query } from '../logical/syntax.js';
 import { operation } from './expressions.js';
 import {
   accept,
@@ -117,6 +117,31 @@ const insert = rule('insert', (): Statement => {
   return { kind: 'Insert', name, overwrite, partition, columns, query: query() };
 });
 
+const overwriteDirectory = rule('overwriteDirectory', (): Statement => {
+  expect('INSERT OVERWRITE');
+  accept('LOCAL');
+  expect('DIRECTORY');
+  const path = maybe('<string>', stringValue);
+  expect('USING');
+  const format = identifier();
+  const given = when('OPTIONS', () => options());
+  return { kind: 'OverwriteDirectory', format, options: { ...given, ...(path && { path }) }, query: query() };
+});
+
+const copy = rule('copy', (): Statement => {
+  const source = choose<Query>(
+    ['(', () => parenthesized(query)],
+    otherwise(() => {
+      const { parts, span } = objectName();
+      return { kind: 'Table', name: parts, span };
+    }),
+  );
+  expect('TO');
+  const path = stringValue();
+  accept('WITH|OPTIONS');
+  return { kind: 'Copy', query: source, path, options: maybe('(', () => options()) ?? {} };
+});
+
 const alter = rule('alter', (): Statement => {
   const name = objectName();
   return choose<Statement>(
@@ -160,6 +185,8 @@ export const statement = rule(
         statement: statement(),
       })),
       on('CREATE', () => create()),
+      [gate('directory', () => at('INSERT OVERWRITE LOCAL DIRECTORY') || at('INSERT OVERWRITE DIRECTORY <string>|USING')), () => overwriteDirectory()],
+      on('COPY', () => copy()),
       on('INSERT', () => insert()),
       on('ALTER TABLE|VIEW', () => alter()),
       on('DROP TABLE|VIEW', ({ image }) => ({

@@ -1,82 +1,56 @@
-// Listing files, their versions, and reading ranges of them.
-import { randomUUID } from 'node:crypto';
-import { type BigIntStats, closeSync, openSync, readdirSync, readSync, realpathSync, statSync } from 'node:fs';
-import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
+// Paths, and reading ranges of the files at them, wherever they are stored.
+import { resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { SqlError } from '../core/errors.js';
+import type { Settings } from '../core/settings.js';
+import type { Options } from '../logical/syntax.js';
 import type { FileVersion } from '../logical/table.js';
-
-/** `folders` lead from the listed path to the file. */
-export type ListedFile = Readonly<{ file: FileVersion; folders: readonly string[] }>;
+import { local } from './stores/local.js';
+import type { Location, Store } from './stores/store.js';
 
 /** The version of a file that the store wrote and never changes. */
 export const IMMUTABLE = 'immutable';
 
-/** File times advance in ticks, and a second change within the tick of the first would leave the version as it was. */
-const [FINE_TICK_MS, COARSE_TICK_MS] = [12, 2000];
+const ACCESS_PREFIX = 'fs.s3a.';
+const HADOOP_PREFIX = 'spark.hadoop.';
 
-const versionOf = ({ ino, size, mtimeNs, ctimeNs }: BigIntStats) => `${ino}:${size}:${mtimeNs}:${ctimeNs}`;
-const stat = (path: string) => statSync(path, { bigint: true, throwIfNoEntry: false });
+export const isRemote = (path: string) => path.startsWith('s3://');
+export const storeOf = async ({ path }: Location): Promise<Store> => (isRemote(path) ? (await import('./stores/s3.js')).s3 : local);
 
-/** How long until a change to the file must show in its times. */
-function untrustedMs({ ctimeNs, ctimeMs }: BigIntStats): number {
-  const tick = ctimeNs % 1_000_000_000n === 0n ? COARSE_TICK_MS : FINE_TICK_MS;
-  const age = Date.now() - Number(ctimeMs);
-  return Math.abs(age) < tick ? tick - Math.max(age, 0) : 0;
+/** An absolute local path, or one that starts with `s3://`. Neither ends with a slash. */
+export function resolvePath(path: string): string {
+  if (path.trim() === '' || path.includes('\0')) throw new SqlError('INVALID_ARGUMENT', 'A path cannot be empty or hold a NUL.');
+  if (/^file:\//i.test(path)) return resolve(fileURLToPath(path));
+  const [, scheme, rest] = /^([a-z][a-z\d+]+):\/\/(.*)$/is.exec(path) ?? [];
+  if (!scheme) return resolve(path);
+  if (!/^s3[an]?$/i.test(scheme))
+    throw new SqlError('UNSUPPORTED_FEATURE', `Paths that start with ${scheme}:// are not supported, only local ones and s3://.`);
+  if (!/^[\w.-]+(\/|$)/.test(rest))
+    throw new SqlError('INVALID_ARGUMENT', 'An S3 path starts with the name of a bucket. Keys go in the options `fs.s3a.access.key` and `fs.s3a.secret.key`.');
+  return `s3://${rest.replace(/\/+$/, '')}`;
 }
 
-const isHidden = (name: string) => name.startsWith('.') || (name.startsWith('_') && !name.includes('='));
+/** Keys stay out of a format's options, which become part of plans and of cache keys. */
+export const withoutAccess = (options: Options): Options =>
+  Object.fromEntries(Object.entries(options).filter(([name]) => name !== 'path' && !name.startsWith(ACCESS_PREFIX)));
 
-type Found = Readonly<{ path: string; stats: BigIntStats; folders: readonly string[] }>;
-
-function walk(path: string, folders: readonly string[], ancestors: readonly bigint[]): Found[] {
-  const stats = stat(path);
-  if (!stats || ancestors.includes(stats.ino)) return [];
-  if (!stats.isDirectory()) return stats.isFile() ? [{ path, stats, folders: folders.slice(0, -1) }] : [];
-  return readdirSync(path)
-    .filter((name) => !isHidden(name))
-    .sort()
-    .flatMap((name) => walk(join(path, name), [...folders, name], [...ancestors, stats.ino]));
+/** Options named `fs.s3a.*` win over the settings `spark.hadoop.fs.s3a.*`. */
+export function locationOf(path: string, options: Options, settings: Settings): Location {
+  if (!isRemote(path)) return { path };
+  const fromSettings = [...settings.explicit].flatMap(([name, value]) =>
+    name.startsWith(HADOOP_PREFIX) ? [[name.slice(HADOOP_PREFIX.length), value]] : [],
+  );
+  return { path, access: Object.fromEntries([...fromSettings, ...Object.entries(options)].filter(([name]) => name.startsWith(ACCESS_PREFIX))) };
 }
 
-/** The data files at or under `path`, in the order of their names. It waits out a file that is too young to trust. */
-export async function listFiles(path: string): Promise<ListedFile[]> {
-  if (!stat(path)) throw new SqlError('PATH_NOT_FOUND', `There is no file or folder ${path}.`);
-  const root = realpathSync(path);
-  let found = walk(root, [], []);
-  const waitMs = found.reduce((longest, { stats }) => Math.max(longest, untrustedMs(stats)), 0);
-  if (waitMs > 0) {
-    await sleep(waitMs + 1);
-    found = walk(root, [], []);
-  }
-  return found.map(({ path: filePath, stats, folders }) => {
-    const version = untrustedMs(stats) > 0 ? `${versionOf(stats)} ${randomUUID()}` : versionOf(stats);
-    return { file: { path: filePath, byteCount: Number(stats.size), version }, folders };
-  });
+export async function assertUnchanged(file: FileVersion): Promise<void> {
+  if (file.version !== IMMUTABLE && (await storeOf(file)).hasChanged(file))
+    throw new SqlError('FAILED_READ_FILE.FILE_CHANGED', `${file.path} changed while it was being read.`);
 }
 
-export async function assertUnchanged({ path, version }: FileVersion): Promise<void> {
-  if (version === IMMUTABLE) return;
-  const stats = stat(path);
-  if (!stats || versionOf(stats) !== version.split(' ')[0])
-    throw new SqlError('FAILED_READ_FILE.FILE_CHANGED', `${path} changed while it was being read.`);
-}
-
-export async function readRange({ path }: FileVersion, offset: number, byteCount: number): Promise<Uint8Array> {
-  const descriptor = openSync(path, 'r');
-  try {
-    const bytes = new Uint8Array(Buffer.allocUnsafeSlow(byteCount).buffer);
-    return bytes.subarray(0, readSync(descriptor, bytes, 0, byteCount, offset));
-  } finally {
-    closeSync(descriptor);
-  }
-}
+export const readRange = async (file: FileVersion, offset: number, byteCount: number) => (await storeOf(file)).readRange(file, offset, byteCount);
 
 export const unreadable = (path: string, error: unknown) =>
   error instanceof SqlError
     ? error
-    : new SqlError('FAILED_READ_FILE.NO_HINT', `Cannot read ${path}: ${(error as Error).message}`, undefined, {
-        cause: error,
-      });
-
-export const isRemote = (path: string) => /^s3[an]?:\/\//i.test(path);
+    : new SqlError('FAILED_READ_FILE.NO_HINT', `Cannot read ${path}: ${(error as Error).message || (error as NodeJS.ErrnoException).code}`, undefined, { cause: error });

@@ -6,7 +6,10 @@ import { containsType, type Field, typeSql } from '../core/types.js';
 import { digest } from '../logical/canonical.js';
 import type { Options } from '../logical/syntax.js';
 import type { FileTable, Split } from '../logical/table.js';
-import { type ListedFile, unreadable } from './file-system.js';
+import type { ListedFile } from './list-files.js';
+import { mapFiles } from './map-files.js';
+import { oncePerVersion } from './per-file.js';
+import type { Inferred } from './format.js';
 import { loadFormat } from './formats.js';
 import { inferPartitionColumns, partitionValuesOf } from './partitions.js';
 
@@ -23,10 +26,11 @@ export type TableSpec = Readonly<{
 }>;
 
 const MAX_REMEMBERED_TABLES = 500;
-const MAX_REMEMBERED_FILES = 50_000;
 
 const tables = new LruMap<string, FileTable>(MAX_REMEMBERED_TABLES);
-const splitsByFile = new LruMap<string, Pick<Split, 'rowCount' | 'statistics' | 'location'>[]>(MAX_REMEMBERED_FILES);
+const partsOf = oncePerVersion(async (file, format: string, schema: readonly Field[], options: Options) =>
+  (await loadFormat(format)).splitsOf(file, schema, options),
+);
 
 const sameName = (a: string, b: string) => a.toLowerCase() === b.toLowerCase();
 const holdsInstants = ({ type }: Field) => containsType(type, ({ kind }) => kind === 'timestamp');
@@ -35,34 +39,27 @@ async function columnsOf(
   spec: TableSpec,
   files: readonly ListedFile[],
   options: Options,
-): Promise<[stored: Field[], partition: Field[]]> {
+): Promise<[stored: Field[], partition: Field[], options: Options]> {
   if (!spec.columns && files.length === 0)
     throw new SqlError('UNABLE_TO_INFER_SCHEMA', `There are no files in ${spec.location} to take the columns from.`);
   const format = await loadFormat(spec.format);
-  const columns =
-    spec.columns ??
-    (
-      await format.inferSchema(
-        files.map(({ file }) => file),
-        options,
-      )
-    ).columns;
-  const inferred = inferPartitionColumns(files, timeZone('UTC'));
+  const { columns, options: found }: Inferred = spec.columns ? { columns: spec.columns } : await format.inferSchema(files.map(({ file }) => file), options);
+  const inferred = inferPartitionColumns(files, timeZone(options.timezone));
   const partition = (spec.partitionedBy ?? inferred.map(({ name }) => name)).flatMap((name) => {
     const isNamed = (column: Field) => sameName(column.name, name);
     return spec.columns?.find(isNamed) ?? inferred.find(isNamed) ?? [];
   });
-  return [columns.filter(({ name }) => !partition.some((column) => sameName(column.name, name))), partition];
+  return [columns.filter(({ name }) => !partition.some((column) => sameName(column.name, name))), partition, { ...options, ...found }];
 }
 
 async function describe(
   spec: TableSpec,
   files: readonly ListedFile[],
   version: string,
-  options: Options,
+  given: Options,
 ): Promise<FileTable> {
   const format = await loadFormat(spec.format);
-  const [stored, partition] = await columnsOf(spec, files, options);
+  const [stored, partition, options] = await columnsOf(spec, files, given);
   // Nothing keeps a file from holding NULLs, whatever the table declares.
   const schema = [...stored, ...partition].map((column) => ({ ...column, nullable: true }));
   const { timezone, ...zoneFree } = options;
@@ -77,15 +74,9 @@ async function describe(
     ]),
   );
   const splits: Split[] = [];
-  for (const listed of files) {
-    const { file } = listed;
-    const key = `${identity} ${file.version} ${file.path}`;
-    const parts =
-      splitsByFile.get(key) ??
-      splitsByFile.set(
-        key,
-        await format.splitsOf(file, stored, options).catch((error) => Promise.reject(unreadable(file.path, error))),
-      );
+  const partsByFile = await mapFiles(files, ({ file }) => partsOf(file, spec.format, stored, options));
+  for (const [position, listed] of files.entries()) {
+    const [{ file }, parts] = [listed, partsByFile[position]];
     const partitionValues = partitionValuesOf(listed, partition, timeZone(timezone ?? 'UTC'));
     const constants = partitionValues.map((value) => ({
       bounds: [value, value] as const,
@@ -120,7 +111,7 @@ export async function loadFileTable(
   sessionZone: string,
 ): Promise<FileTable> {
   const version = digest(files.map(({ file }) => `${file.path}\0${file.version}`).join('\0'));
-  const key = JSON.stringify([spec, sessionZone]);
+  const key = JSON.stringify([spec, sessionZone, files[0]?.file.access]);
   const known = tables.get(key);
   return known?.version === version
     ? known

@@ -5,22 +5,26 @@ import { type Batch, indexedVector } from '../columnar/vector.js';
 import { SqlError } from '../core/errors.js';
 import { didYouMean } from '../core/suggest.js';
 import { assertUnchanged, unreadable } from './file-system.js';
+import { hintFor } from './file-names.js';
 import type { FileFormat, ReadRequest } from './format.js';
 
 const LOADERS = new Map<string, () => Promise<{ format: FileFormat }>>([
   ['parquet', () => import('./parquet/format.js')],
+  ['arrow', () => import('./arrow-format.js')],
+  ['sqlite', () => import('./sqlite-format.js')],
   ['csv', () => import('./csv/format.js')],
   ['json', () => import('./json/format.js')],
 ]);
 
-export const isFormatName = (name: string) => LOADERS.has(name.toLowerCase());
+/** Includes the formats that are refused with a hint. */
+export const isFormatName = (name: string) => LOADERS.has(name.toLowerCase()) || hintFor(name.toLowerCase()) !== undefined;
 
 export async function loadFormat(name: string): Promise<FileFormat> {
   const load = LOADERS.get(name.toLowerCase());
   if (!load)
     throw new SqlError(
       'DATA_SOURCE_NOT_FOUND',
-      `There is no file format \`${name}\`.${didYouMean(name, LOADERS.keys())}`,
+      `There is no file format \`${name}\`.${didYouMean(name, LOADERS.keys()) || ` ${hintFor(name.toLowerCase()) ?? `There are ${[...LOADERS.keys()].join(', ')}.`}`}`,
     );
   return (await load()).format;
 }

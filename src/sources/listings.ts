@@ -1,7 +1,8 @@
 // Shares the checking of file versions between queries.
 import { setImmediate } from 'node:timers/promises';
 import { LruMap } from '../core/lru.js';
-import { type ListedFile, listFiles } from './file-system.js';
+import { type ListedFile, listFiles } from './list-files.js';
+import type { Location } from './stores/store.js';
 
 const MAX_TRUSTED_PATHS = 1000;
 
@@ -11,12 +12,13 @@ export class Listings {
   #distrustedAt = 0;
 
   /** Callers share a listing only if it starts after they all asked, or was made within `trustSeconds`. */
-  list(path: string, trustSeconds: number): Promise<ListedFile[]> {
-    const latest = this.#latest.get(path);
+  list(location: Location, trustSeconds: number): Promise<ListedFile[]> {
+    const key = JSON.stringify(location);
+    const latest = this.#latest.get(key);
     if (latest && latest.startedAt > this.#distrustedAt && performance.now() - latest.startedAt < trustSeconds * 1000)
       return Promise.resolve(latest.files);
-    if (!this.#notYetStarted.has(path)) this.#notYetStarted.set(path, this.#start(path));
-    return this.#notYetStarted.get(path)!;
+    if (!this.#notYetStarted.has(key)) this.#notYetStarted.set(key, this.#start(key, location));
+    return this.#notYetStarted.get(key)!;
   }
 
   /** For when files are known to have changed. */
@@ -24,10 +26,10 @@ export class Listings {
     this.#distrustedAt = performance.now();
   }
 
-  async #start(path: string): Promise<ListedFile[]> {
+  async #start(key: string, location: Location): Promise<ListedFile[]> {
     await setImmediate();
-    this.#notYetStarted.delete(path);
+    this.#notYetStarted.delete(key);
     const startedAt = performance.now();
-    return this.#latest.set(path, { startedAt, files: await listFiles(path) }).files;
+    return this.#latest.set(key, { startedAt, files: await listFiles(location) }).files;
   }
 }

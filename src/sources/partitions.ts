@@ -1,21 +1,20 @@
 // Hive-style `key=value` folders.
 import { SqlError } from '../core/errors.js';
 import type { TimeZone } from '../core/time-zone.js';
-import { BIGINT, DATE, type Field, field, INT, STRING, typeSql } from '../core/types.js';
+import { BIGINT, DATE, DOUBLE, type Field, field, INT, STRING, TIMESTAMP, typeSql } from '../core/types.js';
 import { formatValue } from '../core/value-text.js';
 import type { Value } from '../core/values.js';
 import { converterOf } from '../functions/cast/converters.js';
-import type { ListedFile } from './file-system.js';
+import type { ListedFile } from './list-files.js';
 
 const NULL_FOLDER = '__HIVE_DEFAULT_PARTITION__';
 
-const escapeName = (text: string) =>
-  text.replace(
-    /[^ -~\u0080-\uffff]|["#%'*/:=?\\{[\]^]/g,
-    (character) => `%${character.charCodeAt(0).toString(16).toUpperCase().padStart(2, '0')}`,
-  );
-const unescapeName = (text: string) =>
-  text.replace(/%([\da-f]{2})/gi, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16)));
+const percentEncoded = (text: string) => Buffer.from(text).toString('hex').toUpperCase().replace(/../g, '%$&');
+const escapeName = (text: string) => text.replace(/[^ -~\u0080-\uffff]|["#%'*/:=?\\{[\]^]|^\.|^_(?=_HIVE_DEFAULT)/g, percentEncoded);
+const unescapeName = (text: string) => text.replace(/(%[\da-f]{2})+/gi, (run) => Buffer.from(run.replaceAll('%', ''), 'hex').toString());
+
+/** Another spelling of a folder, which differs from those of other values by more than case. */
+export const escapeLetters = (folder: string) => folder.replace(/=.*/s, (value) => `=${percentEncoded(unescapeName(value.slice(1)))}`);
 
 export const partitionFolder = ({ name, type }: Field, value: Value, zone: TimeZone) =>
   `${escapeName(name)}=${value === null ? NULL_FOLDER : escapeName(formatValue(value, type, zone))}`;
@@ -37,7 +36,7 @@ export function inferPartitionColumns(files: readonly ListedFile[], zone: TimeZo
     if (text !== null) texts.get(name)!.add(text);
   }
   return [...texts].map(([name, values]) => {
-    const fitting = [INT, BIGINT, DATE].find((type) => {
+    const fitting = [INT, BIGINT, DOUBLE, DATE, TIMESTAMP].find((type) => {
       const convert = converterOf(STRING, type, zone, true);
       return (
         values.size > 0 &&
@@ -60,4 +59,11 @@ export function partitionValuesOf({ folders, file }: ListedFile, columns: readon
       );
     return value;
   });
+}
+
+/** The folders that Hearth would write for the file's partition, which another writer may spell `k=01` or `K=1`. */
+export function canonicalFolders(listed: ListedFile, columns: readonly Field[], zone: TimeZone): string[] {
+  const names = new Set(entriesOf(listed.folders).map(([name]) => name.toLowerCase()));
+  const values = partitionValuesOf(listed, columns, zone);
+  return columns.flatMap((column, i) => (names.has(column.name.toLowerCase()) ? partitionFolder(column, values[i], zone) : []));
 }

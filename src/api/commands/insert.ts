@@ -1,14 +1,14 @@
 // INSERT INTO and INSERT OVERWRITE.
 import { unresolvedColumn } from '../../analyzer/scope.js';
 import { isManaged } from '../../catalog/definitions.js';
-import { SqlError, unsupported } from '../../core/errors.js';
+import { SqlError } from '../../core/errors.js';
 import { type Field, typeSql } from '../../core/types.js';
 import { canStore } from '../../functions/cast/rules.js';
 import { builderFor } from '../../logical/build.js';
 import { type Expr, literal, named } from '../../logical/expression.js';
 import { outputOf, project } from '../../logical/plan.js';
 import type { Command } from './output.js';
-import { fixedPartitionValues, inPartition, sessionZone, writeRows } from './table-writes.js';
+import { fixedPartitionValues, overwriteOf, sessionZone, writeRows } from './table-writes.js';
 import { inTurn, requireTable } from './tables.js';
 import { assertDistinctNames } from './views.js';
 
@@ -30,8 +30,6 @@ function targetsOf(candidates: readonly Field[], names: readonly string[] | unde
 export const insert: Command<'Insert'> = (statement, outer) =>
   inTurn(statement.name, outer, async (context) => {
     const table = requireTable(statement.name, context);
-    if (statement.overwrite && !isManaged(table))
-      throw unsupported('INSERT OVERWRITE of an external table', statement.name.span);
     const layout = await context.loader.fileTable(table);
     const fixed = fixedPartitionValues(statement.partition, layout, context);
     const targets = targetsOf(
@@ -56,12 +54,8 @@ export const insert: Command<'Insert'> = (statement, outer) =>
         `\`${column.name}\` is ${typeSql(column.type)} and cannot take ${typeSql(value.type)} without a CAST.`,
       );
     });
-    const replaces = statement.overwrite ? inPartition(fixed, context) : undefined;
-    await writeRows(
-      table,
-      layout,
-      project(source, items),
-      context,
-      (add) => isManaged(table) && context.engine.commit({ put: table, add, replaces }),
-    );
+    const overwrite = statement.overwrite ? overwriteOf(fixed, layout, table.options, context) : undefined;
+    await writeRows(table, { plan: project(source, items), layout, overwrite }, context, (change) => {
+      if (isManaged(table)) context.engine.commit({ put: table, ...change });
+    });
   });

@@ -5,6 +5,7 @@ import { explainCache, showCacheAdvice } from './cache-reports.js';
 import { insert } from './insert.js';
 import { type Command, NO_OUTPUT, type Output } from './output.js';
 import { explainQuery, runQuery } from './query.js';
+import { copy, overwriteDirectory } from './save.js';
 import { reset, set } from './settings.js';
 import { addColumns, createTable, drop, dropPartition, rename, truncate } from './tables.js';
 import { alterView, createView } from './views.js';
@@ -14,6 +15,7 @@ const COMMANDS: { [K in StatementKind]: Command<K> } = {
   AlterView: alterView,
   Cache: cacheTable,
   ClearCache: clearCache,
+  Copy: copy,
   CreateTable: createTable,
   CreateView: createView,
   Drop: drop,
@@ -21,6 +23,7 @@ const COMMANDS: { [K in StatementKind]: Command<K> } = {
   Explain: explainQuery,
   ExplainCache: explainCache,
   Insert: insert,
+  OverwriteDirectory: overwriteDirectory,
   Query: runQuery,
   Refresh: refresh,
   Rename: rename,

@@ -1,6 +1,8 @@
 // Writing rows into a table's files, and choosing files by partition.
-import { renameSync, rmSync, statSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { mkdirSync, statSync } from 'node:fs';
+import { dirname } from 'node:path';
+import type { Change } from '../../catalog/catalog.js';
+import type { Options } from '../../logical/syntax.js';
 import { rootContext } from '../../analyzer/analyze.js';
 import { resolveConstant } from '../../analyzer/expressions.js';
 import { type DataFile, isManaged, type TableDefinition } from '../../catalog/definitions.js';
@@ -14,8 +16,14 @@ import type { Plan } from '../../logical/plan.js';
 import type { PartitionSpec } from '../../logical/statement.js';
 import type { FileTable } from '../../logical/table.js';
 import { streamBatches } from '../../runtime/stages.js';
-import { flushToDevice, writeFiles } from '../../sources/partitioned-writer.js';
-import { partitionFolder } from '../../sources/partitions.js';
+import { isForeign } from '../../sources/file-names.js';
+import { locationOf, withoutAccess } from '../../sources/file-system.js';
+import { listEntries } from '../../sources/list-files.js';
+import { choiceOption } from '../../sources/options.js';
+import { canonicalFolders, partitionFolder } from '../../sources/partitions.js';
+import { flushToDevice } from '../../sources/stores/local.js';
+import { storedColumns, type WriteSpec, writeFailed, writeFiles } from '../../sources/writing/partitioned-writer.js';
+import { type Replacement, writeFolder, writeSingleFile } from '../../sources/writing/publish.js';
 import type { StatementContext } from '../statement-context.js';
 
 export type Layout = Pick<FileTable, 'schema' | 'partitionColumnCount'>;
@@ -58,51 +66,99 @@ export function fixedPartitionValues(
   );
 }
 
-export function inPartition(
-  values: ReadonlyMap<Field, Literal>,
-  context: StatementContext,
-): (file: DataFile) => boolean {
-  const folders = [...values].map(([column, { value }]) =>
-    partitionFolder(column, value, timeZone(sessionZone(context))),
-  );
+/** Says of the folders of a file whether it is chosen. */
+export type PartitionTest = (file: Pick<DataFile, 'folders'>) => boolean;
+
+export function inPartition(values: ReadonlyMap<Field, Literal>, context: StatementContext): PartitionTest {
+  const folders = [...values].map(([column, { value }]) => partitionFolder(column, value, timeZone(sessionZone(context))));
   return (file) => folders.every((folder) => file.folders.includes(folder));
 }
 
-/** Writes the rows of `plan`, which has the layout's columns, and calls `commit` with the files of a managed table. */
+/** The partitions that an overwrite replaces: those of a test, or those for which it has rows. */
+export type Overwrite = PartitionTest | 'dynamic';
+
+/** `fixed` are the partition columns to which the statement gives a value. */
+export function overwriteOf(fixed: ReadonlyMap<Field, Literal>, layout: Layout, options: Options, context: StatementContext): Overwrite {
+  const mode = choiceOption(options, 'partitionOverwriteMode', ['static', 'dynamic']) ?? context.settings.get('spark.sql.sources.partitionOverwriteMode');
+  return mode === 'dynamic' && fixed.size < layout.partitionColumnCount ? 'dynamic' : inPartition(fixed, context);
+}
+
+function testOf(overwrite: Overwrite, written: readonly Pick<DataFile, 'folders'>[]): PartitionTest {
+  if (overwrite !== 'dynamic') return overwrite;
+  const touched = new Set(written.map(({ folders }) => folders.join('/')));
+  return ({ folders }) => touched.has(folders.join('/'));
+}
+
+/** `plan` has the layout's columns. Without `overwrite` its rows are added. */
+export type Write = Readonly<{ plan: Plan; layout: Layout; overwrite?: Overwrite }>;
+type Destination = Pick<TableDefinition, 'format' | 'options'>;
+
+export const specOf = ({ format, options }: Destination, { schema, partitionColumnCount }: Layout, context: StatementContext): WriteSpec => ({
+  format,
+  schema,
+  partitionColumnCount,
+  options: { timezone: sessionZone(context), ...withoutAccess(options) },
+});
+
+const batchesOf = ({ plan }: Write, context: StatementContext) => streamBatches(context.plan(plan), context.execution);
+
+/** `isSingleFile` makes a file of a path where nothing is yet. */
+export async function writeExternal(destination: Destination, write: Write, context: StatementContext, isSingleFile = false): Promise<void> {
+  const { layout, overwrite } = write;
+  const location = locationOf(destination.options.path, destination.options, context.settings);
+  const spec = specOf(destination, layout, context);
+  const entries = await listEntries(location, () => false);
+  const file = entries?.find(({ names }) => names.length === 0)?.file;
+  const refusal = (reason: string) => new SqlError('PATH_ALREADY_EXISTS', `${location.path} ${reason}.`);
+  if (!entries && /[*?]/.test(location.path)) throw new SqlError('INVALID_ARGUMENT', `Rows cannot be written to the pattern ${location.path}.`);
+  if (entries && !file && isSingleFile) throw refusal('is a folder, not a file');
+  if (file && !overwrite) throw refusal('is a single file, to which rows cannot be added. Use a folder');
+  if (file && isForeign(file.path, spec.format)) throw refusal(`is not a ${spec.format} file, so it is not replaced`);
+  const partitionColumns = layout.schema.slice(storedColumns(spec).length);
+  const replacement: Replacement | undefined =
+    overwrite &&
+    ((written) => {
+      const replaces = testOf(overwrite, written);
+      return (old) => replaces({ folders: canonicalFolders(old, partitionColumns, timeZone(sessionZone(context))) });
+    });
+  try {
+    if (file || isSingleFile) await writeSingleFile(batchesOf(write, context), spec, file ?? location);
+    else await writeFolder(batchesOf(write, context), spec, location, replacement);
+  } finally {
+    context.engine.listings.distrust();
+  }
+}
+
+/** Writers to one path take turns, whichever tables they go through. */
+export const inTurnAt = (path: string, context: StatementContext, work: () => Promise<void>) =>
+  context.engine.inTurn(`\0${path}`, work);
+
+/** Calls `commit` with the change to the files of a managed table, which is none for an external one. */
 export async function writeRows(
   table: TableDefinition,
-  layout: Layout,
-  plan: Plan,
+  write: Write,
   context: StatementContext,
-  commit: (files: DataFile[]) => void,
+  commit: (change: Pick<Change, 'add' | 'replaces'>) => void,
 ): Promise<void> {
-  const { catalog, listings } = context.engine;
+  if (!isManaged(table)) {
+    await inTurnAt(table.options.path, context, () => writeExternal(table, write, context));
+    return commit({});
+  }
+  const { catalog } = context.engine;
   const begun: string[] = [];
-  // Readers skip a name that starts with a dot, so they never see half a file.
-  const reserve = (folders: readonly string[], name: string) =>
-    isManaged(table) ? catalog.reserveFile(name) : join(table.options.path, ...folders, `.${name}`);
   try {
-    const written = await writeFiles(streamBatches(context.plan(plan), context.execution), {
-      schema: layout.schema,
-      partitionColumnCount: layout.partitionColumnCount,
-      format: table.format,
-      options: { timezone: sessionZone(context), ...table.options },
-      isDurable: catalog.isDurable || !isManaged(table),
-      pathFor: (folders, name) => begun[begun.push(reserve(folders, name)) - 1],
-    });
-    for (const { path } of isManaged(table) ? [] : written) {
-      renameSync(path, join(dirname(path), basename(path).slice(1)));
-      flushToDevice(dirname(path));
-    }
-    listings.distrust();
-    commit(
-      isManaged(table)
-        ? written.map(({ path, folders }) => ({ name: basename(path), folders, byteCount: statSync(path).size }))
-        : [],
-    );
+    const reserve = (name: string) => {
+      const path = catalog.reserveFile(name);
+      begun.push(name);
+      mkdirSync(dirname(path), { recursive: true });
+      return path;
+    };
+    const written = await writeFiles(batchesOf(write, context), specOf(table, write.layout, context), reserve);
+    if (catalog.isDurable) for (const path of new Set(written.flatMap((file) => [file.path, dirname(file.path)]))) flushToDevice(path);
+    const add = written.map(({ path, name, folders }) => ({ name, folders, byteCount: statSync(path).size }));
+    commit({ add, replaces: write.overwrite && testOf(write.overwrite, add) });
   } catch (error) {
-    if (isManaged(table)) catalog.deleteFiles(begun.map((path) => basename(path)));
-    else for (const path of begun) rmSync(path, { force: true });
-    throw error;
+    catalog.deleteFiles(begun);
+    throw writeFailed(error as Error);
   }
 }

@@ -1,7 +1,5 @@
 // CREATE, ALTER, TRUNCATE and DROP of tables.
 import { randomUUID } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync } from 'node:fs';
-import { resolve } from 'node:path';
 import { findObject } from '../../catalog/catalog.js';
 import { type DataFile, isManaged, type TableDefinition } from '../../catalog/definitions.js';
 import { SqlError, unsupported } from '../../core/errors.js';
@@ -9,10 +7,14 @@ import type { Field } from '../../core/types.js';
 import type { Column } from '../../logical/expression.js';
 import { keepColumns, outputOf } from '../../logical/plan.js';
 import type { ObjectName, PartitionSpec, StatementOf } from '../../logical/statement.js';
+import { locationOf, resolvePath, storeOf } from '../../sources/file-system.js';
 import { loadFormat } from '../../sources/formats.js';
+import { isGlob } from '../../sources/glob.js';
+import { listEntries, unmasked } from '../../sources/list-files.js';
+import { writerFor } from '../../sources/writing/partitioned-writer.js';
 import type { StatementContext } from '../statement-context.js';
 import type { Command } from './output.js';
-import { fixedPartitionValues, inPartition, writeRows } from './table-writes.js';
+import { fixedPartitionValues, inPartition, specOf, writeRows } from './table-writes.js';
 import {
   alreadyExists,
   assertDistinctNames,
@@ -39,8 +41,9 @@ export function requireTable(name: ObjectName, context: StatementContext): Table
   return object;
 }
 
-function partitionsLast<F extends Field>(columns: readonly F[], partitionedBy: readonly string[]): F[] {
+export function partitionsLast<F extends Field>(columns: readonly F[], partitionedBy: readonly string[]): F[] {
   assertDistinctNames(columns.map(({ name }) => name));
+  assertDistinctNames(partitionedBy);
   const partition = partitionedBy.map((name) => {
     const column = columns.find((candidate) => candidate.name.toLowerCase() === name.toLowerCase());
     if (!column)
@@ -70,10 +73,18 @@ function definitionOf(
     id: randomUUID(),
     ...place,
     format: format.toLowerCase(),
-    options: options.path === undefined ? options : { ...options, path: resolve(options.path) },
+    options: options.path === undefined ? options : { ...options, path: resolvePath(options.path) },
     columns: declared && partitionsLast(declared, partitionedBy),
     partitionedBy: partitionedBy.length > 0 ? partitionedBy : undefined,
   };
+}
+
+async function prepareLocation({ options, columns }: TableDefinition, hasQuery: boolean, context: StatementContext): Promise<void> {
+  const location = locationOf(options.path, options, context.settings);
+  const entries = await listEntries(location);
+  if (hasQuery && (await unmasked(entries ?? [])).length > 0)
+    throw new SqlError('PATH_ALREADY_EXISTS', `${location.path} is not empty, so the table would hold more than the query's rows.`);
+  if (!entries && columns && !isGlob(location.path)) await (await storeOf(location)).createFolder(location);
 }
 
 async function createStoredTable(statement: StatementOf<'CreateTable'>, context: StatementContext): Promise<void> {
@@ -83,32 +94,21 @@ async function createStoredTable(statement: StatementOf<'CreateTable'>, context:
   if (old && statement.ifNotExists) return;
   if (old && (!statement.replace || old.kind !== 'table')) throw alreadyExists(table);
   await loadFormat(table.format);
-  const commit = (put: TableDefinition, add: DataFile[]) => {
+  const commit = (put: TableDefinition, add?: readonly DataFile[]) => {
     if (findObject(engine.catalog.snapshot, table.database, table.name)?.id !== old?.id) throw alreadyExists(table);
     engine.commit({ put, add, drop: old?.id });
   };
-  const { path } = table.options;
-  if (statement.query && path !== undefined && existsSync(path) && readdirSync(path).length > 0) {
-    throw new SqlError(
-      'PATH_ALREADY_EXISTS',
-      `${path} is not empty, so the table would hold more than the query's rows.`,
-    );
-  }
   if (statement.query && table.columns)
     throw new SqlError('PARSE_SYNTAX_ERROR', 'CREATE TABLE takes either columns or a query.', statement.name.span);
-  if (path !== undefined && (statement.query || table.columns) && !existsSync(path))
-    mkdirSync(path, { recursive: true });
+  if (!isManaged(table)) await prepareLocation(table, statement.query !== undefined, context);
+  else if (table.columns)
+    await writerFor(specOf(table, { schema: table.columns, partitionColumnCount: table.partitionedBy?.length ?? 0 }, context));
   if (statement.query) {
     const plan = await context.analyze(statement.query);
     const schema: Column[] = partitionsLast(outputOf(plan), table.partitionedBy ?? []);
     const filled = { ...table, columns: schema.map((column) => ({ ...plainField(column), nullable: true })) };
-    await writeRows(
-      filled,
-      { schema, partitionColumnCount: table.partitionedBy?.length ?? 0 },
-      keepColumns(plan, schema),
-      context,
-      (files) => commit(filled, files),
-    );
+    const layout = { schema, partitionColumnCount: table.partitionedBy?.length ?? 0 };
+    await writeRows(filled, { plan: keepColumns(plan, schema), layout }, context, ({ add }) => commit(filled, add));
   } else {
     await context.loader.fileTable(table);
     commit(table, []);

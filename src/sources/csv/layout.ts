@@ -162,7 +162,7 @@ export const layoutOf = oncePerVersion(async (file, options: Options): Promise<L
   const source = await openText(file, options);
   const whole = await sampleOf(source);
   // Excel takes the delimiter from a first line such as `sep=;`.
-  const announced = /^sep=(.)\r?\n/.exec(bufferOf(whole.bytes).toString('latin1', 0, 8))?.[1];
+  const announced = /^sep=(\W)\r?\n/.exec(bufferOf(whole.bytes).toString('latin1', 0, 8))?.[1];
   const skipRows = countOption(options, 'skipRows');
   const sample = skipLines(whole, skipRows ?? (announced ? 1 : 0));
   const header = flagOption(options, 'header') ?? (detects(options) ? undefined : false);

@@ -1,18 +1,20 @@
 // Writes CSV as RFC 4180 describes it, with doubled quotes, unless the options say otherwise.
 import { readerOf } from '../../columnar/values.js';
-import { type DataType, isNested, isText } from '../../core/types.js';
+import { type DataType, isNested, isNumeric, isText } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
 import type { Options } from '../../logical/syntax.js';
 import type { FormatWriter } from '../format.js';
-import { flagOption, textOption } from '../options.js';
+import { unsupported } from '../../core/errors.js';
+import { countOption, detects, flagOption, textOption } from '../options.js';
 import { textEncoder, textFormatter } from '../text/value-formatters.js';
+import { numberSpellingOf } from '../text/value-parsers.js';
 import { characterOption, delimiterOf } from './layout.js';
 import { NONE } from './scanner.js';
 
 /** Spreadsheets run a cell that starts like this, unless an apostrophe comes first. */
 const FORMULA = /^(\s*[-=+@\uff0d\uff1d\uff0b\uff20]|[\t\r\n])/;
-/** Besides line breaks: what a reader may trim, or take for another delimiter or a comment. */
-const NEEDS_QUOTES = /[\r\n\t;|]|^[ #\ufeff]| $/;
+/** Besides line breaks: what a reader may trim, or take for another delimiter. */
+const NEEDS_QUOTES = /[\r\n\t;|]|^[ \ufeff]| $/;
 
 function quotingOf(options: Options, delimiter: string): (text: string) => string {
   const quoteCode = characterOption(options, 'quote', '"'.charCodeAt(0));
@@ -23,13 +25,15 @@ function quotingOf(options: Options, delimiter: string): (text: string) => strin
   );
   // With a delimiter of several characters, the end of a value may begin one.
   const breaksField = (text: string) => (text + delimiter).indexOf(delimiter) < text.length;
+  const comment = textOption(options, 'comment') || '#';
+  const needsQuotes = (text: string) => text === '' || breaksField(text) || text.includes(quote) || text.startsWith(comment) || NEEDS_QUOTES.test(text);
   return (text) => {
     if (quoteCode === NONE) {
       if (breaksField(text) || /[\r\n]/.test(text))
         throw new Error('a value holds the delimiter or a line break, and `quote` is empty');
       return text;
     }
-    if (!quotesAll && text !== '' && !breaksField(text) && !text.includes(quote) && !NEEDS_QUOTES.test(text))
+    if (!quotesAll && !needsQuotes(text))
       return text;
     const escaped = escaper === quote ? text : text.split(escaper).join(escaper + escaper);
     return quote + escaped.split(quote).join(escaper + quote) + quote;
@@ -40,6 +44,7 @@ export const writer: FormatWriter = {
   canHold: (type) => !isNested(type) && type.kind !== 'calendarInterval' && type.kind !== 'binary',
 
   createEncoder(schema, options) {
+    if (countOption(options, 'skipRows')) throw unsupported('Writing with the option `skipRows`');
     const delimiter = delimiterOf(options) ?? ',';
     const quoted = quotingOf(options, delimiter);
     const lineEnd = textOption(options, 'lineSep') ?? '\n';
@@ -47,12 +52,14 @@ export const writer: FormatWriter = {
     const escapesFormulas = flagOption(options, 'escapeFormulas');
     const textCell = (text: string) => quoted(escapesFormulas && FORMULA.test(text) ? `'${text}` : text);
     const cellOf = (type: DataType) => {
-      const [format, finish] = [textFormatter(type, options), isText(type) ? textCell : quoted];
+      const hasComma = isNumeric(type) && numberSpellingOf(options) === 'comma';
+      const format = textFormatter(type, options);
+      const finish = isText(type) ? textCell : hasComma ? (text: string) => quoted(text.replace('.', ',')) : quoted;
       return (value: Value) => (value === null ? nullText : finish(format(value)));
     };
     const cells = schema.map(({ type }) => cellOf(type));
     const blankLine = delimiter.repeat(schema.length - 1);
-    const header = flagOption(options, 'header')
+    const header = (flagOption(options, 'header') ?? detects(options))
       ? schema.map(({ name }) => textCell(name)).join(delimiter) + lineEnd
       : '';
     return textEncoder(options, header, ({ rowCount, columns }) => {

@@ -1,0 +1,98 @@
+// Writes rows to a path outside the store, so that readers see all of the old data or all of the new.
+//
+// Files are first written to a staging folder. A folder's files cannot be swapped in one step, but one file can be:
+// a mask hides the new files while they are moved in, and is then replaced by one that hides the old files while they
+// are deleted. Wherever the process dies, the mask that it leaves shows one whole version.
+import { randomUUID } from 'node:crypto';
+import { rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { Batch } from '../../columnar/vector.js';
+import { SqlError } from '../../core/errors.js';
+import { isForeign, isOwn } from '../file-names.js';
+import { isRemote, storeOf } from '../file-system.js';
+import { isMask, type ListedFile, listEntries, MASK_PREFIX } from '../list-files.js';
+import { mapFiles } from '../map-files.js';
+import { escapeLetters } from '../partitions.js';
+import type { Entry, Location, Store } from '../stores/store.js';
+import { type WriteSpec, type WrittenFile, writeFailed, writeFiles, writerFor } from './partitioned-writer.js';
+
+/** Given the files of a write, says which old files they replace. */
+export type Replacement = (written: readonly WrittenFile[]) => (old: ListedFile) => boolean;
+
+type Staging = Readonly<{ store: Store; pathFor(name: string): string }>;
+
+async function withStaging(folder: Location, spec: WriteSpec, work: (staging: Staging) => Promise<void>): Promise<void> {
+  const store = await storeOf(folder);
+  await writerFor(spec);
+  let path: string | undefined;
+  try {
+    path = store.createStagingFolder(folder);
+    await work({ store, pathFor: (name) => join(path!, name) });
+  } catch (error) {
+    throw writeFailed(error as Error);
+  } finally {
+    if (path) rmSync(path, { recursive: true, force: true });
+  }
+}
+
+export async function writeSingleFile(batches: AsyncIterable<Batch>, spec: WriteSpec, target: Location): Promise<void> {
+  if (spec.partitionColumnCount > 0) throw new SqlError('PATH_ALREADY_EXISTS', `${target.path} is a file, and partitions need a folder.`);
+  const options = /\.gz$/i.test(target.path) ? { compression: 'gzip', ...spec.options } : spec.options;
+  await withStaging({ ...target, path: dirname(target.path) }, spec, async ({ store, pathFor }) => {
+    const [{ path }] = await writeFiles(batches, { ...spec, options }, pathFor, true);
+    await store.put(path, target);
+  });
+}
+
+function replacedEntries(entries: readonly Entry[], format: string, replaces: (old: ListedFile) => boolean): Entry[] {
+  const replaced = entries.filter((entry) => !isMask(entry) && !isForeign(entry.file.path, format) && replaces({ file: entry.file, folders: entry.names.slice(0, -1) }));
+  const doubtful = replaced.find(({ file }) => !isOwn(file.path, format));
+  if (!doubtful) return replaced;
+  throw new SqlError(
+    'UNSUPPORTED_OVERWRITE.PATH',
+    `${doubtful.file.path} would be read as data, but its name does not show that it is ${format}, so it is not deleted. Move or rename it.`,
+  );
+}
+
+/** The disks of macOS and Windows take `k=a` and `k=A` for one folder, so there the later one is spelled with escapes. */
+function relativePaths(written: readonly WrittenFile[], existing: readonly Entry[], ignoresCase: boolean): string[] {
+  const spellings = new Map(existing.flatMap(({ names }) => names.map((name) => [name.toLowerCase(), name])));
+  const distinct = (folder: string) => {
+    if (!spellings.has(folder.toLowerCase())) spellings.set(folder.toLowerCase(), folder);
+    return ignoresCase && spellings.get(folder.toLowerCase()) !== folder ? escapeLetters(folder) : folder;
+  };
+  return written.map(({ folders, name }) => [...folders.map(distinct), name].join('/'));
+}
+
+/** Without a `replacement` it appends. */
+export function writeFolder(batches: AsyncIterable<Batch>, spec: WriteSpec, folder: Location, replacement?: Replacement): Promise<void> {
+  return withStaging(folder, spec, async ({ store, pathFor }) => {
+    const written = await writeFiles(batches, spec, pathFor, true);
+    const existing = (await listEntries(folder)) ?? [];
+    const old = replacement ? replacedEntries(existing, spec.format, replacement(written)) : [];
+    const added = relativePaths(written, existing, process.platform !== 'linux' && !isRemote(folder.path));
+    const mask = `${MASK_PREFIX}${randomUUID()}`;
+    const pathOf = (relative: string) => `${folder.path}/${relative}`;
+    const remove = (relatives: readonly string[]) => store.remove(folder, relatives.map(pathOf));
+    const putText = (name: string, text: string) => {
+      writeFileSync(pathFor(name), text);
+      return store.put(pathFor(name), { ...folder, path: pathOf(name) });
+    };
+    await putText(mask, JSON.stringify(added));
+    try {
+      await mapFiles([...written.keys()], (i) => store.put(written[i].path, { ...folder, path: pathOf(added[i]) }));
+    } catch (error) {
+      await remove(added);
+      await remove([mask]);
+      throw error;
+    }
+    const removed = old.map(({ names }) => names.join('/'));
+    await putText(mask, JSON.stringify(removed));
+    await remove(removed);
+    await putText('_SUCCESS', '');
+    // Once all old data is gone, the masks of killed writers hide nothing.
+    const isAllNew = old.length > 0 && old.length === existing.filter(({ file }) => isOwn(file.path, spec.format)).length;
+    const stale = isAllNew ? existing.filter(isMask).map(({ names }) => names.join('/')) : [];
+    await remove([mask, ...stale]);
+  });
+}
