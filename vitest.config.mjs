@@ -1,4 +1,15 @@
-import { defineConfig } from 'vitest/config';
+import { configDefaults, defineConfig } from 'vitest/config';
 
-// Tests run the built package, since workers cannot load TypeScript.
-export default defineConfig({ test: { testTimeout: 120_000, server: { deps: { external: [/\/dist\//] } } } });
+// `npm run test:services` sets the mode. Those tests need servers, so `npm test` leaves them out.
+const SERVICE_TESTS = 'tests/services/**/*.test.mjs';
+
+export default defineConfig(({ mode }) => ({
+  test: {
+    ...(mode === 'services'
+      ? { include: [SERVICE_TESTS], fileParallelism: false, hookTimeout: 600_000 }
+      : { exclude: [...configDefaults.exclude, SERVICE_TESTS] }),
+    testTimeout: 120_000,
+    // Tests run the built package, since workers cannot load TypeScript.
+    server: { deps: { external: [/\/dist\//] } },
+  },
+}));

@@ -12,10 +12,10 @@ import type { FileTable } from '../logical/table.js';
 import { parseQuery } from '../parser/parse.js';
 import { assertSupported, formatOfFiles, formatOfName } from '../sources/file-names.js';
 import { IMMUTABLE, locationOf, resolvePath, withoutAccess } from '../sources/file-system.js';
-import { dataFiles, type ListedFile } from '../sources/list-files.js';
-import type { Location } from '../sources/stores/store.js';
 import { loadFileTable } from '../sources/file-table.js';
 import { isFormatName, loadFormat } from '../sources/formats.js';
+import { dataFiles, type ListedFile } from '../sources/list-files.js';
+import type { Location } from '../sources/stores/store.js';
 import type { Engine } from './engine.js';
 import type { SessionState, TemporaryObject, TemporaryView } from './session-state.js';
 
@@ -131,7 +131,10 @@ export class NameLoader {
     if (isPath) return this.load(await this.#pathTable(parts[0], options?.format, { detect: 'true', ...options }));
     const object = this.find(parts, place);
     if (object && options && object.kind === 'table' && !isManaged(object))
-      return this.#loadTable(object, { ...object, options: { ...object.options, ...options, path: object.options.path } });
+      return this.#loadTable(object, {
+        ...object,
+        options: { ...object.options, ...options, path: object.options.path },
+      });
     if (object) return this.load(object, place.views);
     if (parts.length !== 2 || !isFormatName(parts[0])) return undefined;
     await loadFormat(parts[0]);
@@ -140,7 +143,8 @@ export class NameLoader {
 
   async #pathTable(name: string, named: string | undefined, given: Options): Promise<TableDefinition> {
     const path = resolvePath(name);
-    const listed = async () => (await this.#list(locationOf(path, given, this.#state.settings))).map(({ file }) => file.path);
+    const listed = async () =>
+      (await this.#list(locationOf(path, given, this.#state.settings))).map(({ file }) => file.path);
     assertSupported(path);
     const format = named?.toLowerCase() ?? formatOfName(path) ?? formatOfFiles(path, await listed());
     const id = `${format}:${path}:${digest(JSON.stringify(withoutAccess(given)))}`;
@@ -174,7 +178,10 @@ export class NameLoader {
   #list(location: Location): Promise<ListedFile[]> {
     const key = JSON.stringify(location);
     if (!this.#listings.has(key))
-      this.#listings.set(key, this.engine.listings.list(location, this.#state.settings.get('hearth.files.trustSeconds')));
+      this.#listings.set(
+        key,
+        this.engine.listings.list(location, this.#state.settings.get('hearth.files.trustSeconds')),
+      );
     return this.#listings.get(key)!;
   }
 }

@@ -3,18 +3,31 @@ import type * as Arrow from 'apache-arrow';
 import { floorDiv } from '../core/calendar.js';
 import { formatLocalTimestamp } from '../core/datetime-text.js';
 import { unsupported } from '../core/errors.js';
-import { lazyRequire } from '../core/lazy-require.js';
 import * as types from '../core/types.js';
 import type { Value } from '../core/values.js';
 import { heap } from './allocator.js';
+import { arrow } from './arrow-library.js';
 import { concatFlat } from './concat.js';
 import { sequence, take } from './select.js';
 import { vectorOf } from './values.js';
-import { type Batch, type FlatVector, indexedVector, listVector, type Nulls, numberVector, structVector, textVector, type Vector } from './vector.js';
+import {
+  type Batch,
+  type FlatVector,
+  indexedVector,
+  listVector,
+  type Nulls,
+  numberVector,
+  structVector,
+  textVector,
+  type Vector,
+} from './vector.js';
 
-const arrow = lazyRequire<typeof Arrow>('apache-arrow');
-
-const SIGNED: Readonly<Record<number, types.DataType>> = { 8: types.TINYINT, 16: types.SMALLINT, 32: types.INT, 64: types.BIGINT };
+const SIGNED: Readonly<Record<number, types.DataType>> = {
+  8: types.TINYINT,
+  16: types.SMALLINT,
+  32: types.INT,
+  64: types.BIGINT,
+};
 const NANOS_PER_UNIT = [1_000_000_000n, 1_000_000n, 1000n, 1n];
 const MILLIS_PER_DAY = 86_400_000n;
 
@@ -23,7 +36,8 @@ export const fieldsOfArrow = (schema: Arrow.Schema): types.Field[] => schema.fie
 
 export function typeOfArrow(type: Arrow.DataType): types.DataType {
   const { Type, Precision, IntervalUnit } = arrow();
-  const details = type as Arrow.DataType & Partial<Record<'bitWidth' | 'precision' | 'scale' | 'unit', number> & { isSigned: boolean; timezone: string }>;
+  const details = type as Arrow.DataType &
+    Partial<Record<'bitWidth' | 'precision' | 'scale' | 'unit', number> & { isSigned: boolean; timezone: string }>;
   const { bitWidth = 0, precision = 0, scale = 0 } = details;
   switch (type.typeId) {
     case Type.Null:
@@ -89,16 +103,21 @@ function intervalReader({ values, stride }: Arrow.Data): (row: number) => Value 
 /** The library's own `get` rounds timestamps and leaves decimals as words, so those are read from the buffers. */
 function valueReader(data: Arrow.Data, type: types.DataType): (row: number) => Value {
   const { values, stride } = data;
-  const micros = (row: number) => floorDiv(BigInt(values[row]) * NANOS_PER_UNIT[(data.type as Arrow.Timestamp).unit], 1000n);
+  const micros = (row: number) =>
+    floorDiv(BigInt(values[row]) * NANOS_PER_UNIT[(data.type as Arrow.Timestamp).unit], 1000n);
   if (data.typeId === arrow().Type.Time) return (row) => formatLocalTimestamp(micros(row)).split(' ')[1];
   if (data.typeId === arrow().Type.Decimal)
     return (row) => {
       const words: Uint32Array = values.subarray(row * stride, (row + 1) * stride);
-      return BigInt.asIntN(stride * 32, words.reduceRight((sum, word) => (sum << 32n) | BigInt(word), 0n));
+      return BigInt.asIntN(
+        stride * 32,
+        words.reduceRight((sum, word) => (sum << 32n) | BigInt(word), 0n),
+      );
     };
   if (types.isTimestamp(type) || type.kind === 'dayTimeInterval') return micros;
   if (type.kind === 'calendarInterval') return intervalReader(data);
-  if (type.kind === 'date') return (row) => (typeof values[row] === 'bigint' ? Number(floorDiv(values[row], MILLIS_PER_DAY)) : values[row]);
+  if (type.kind === 'date')
+    return (row) => (typeof values[row] === 'bigint' ? Number(floorDiv(values[row], MILLIS_PER_DAY)) : values[row]);
   if (types.isBigValued(type)) return (row) => BigInt(values[row]);
   if (type.kind === 'yearMonthInterval') return (row) => values[row];
   const vector = new (arrow().Vector)([data]);
@@ -107,7 +126,9 @@ function valueReader(data: Arrow.Data, type: types.DataType): (row: number) => V
 
 function dictionaryVector(data: Arrow.Data, type: types.DataType): Vector {
   const entries = concatFlat([...data.dictionary!.data.map(vectorOfArrow), vectorOf([null], type)]);
-  const rows = sequence(0, data.length, heap).map((row) => (data.getValid(row) ? Number(data.values[row]) : entries.length - 1));
+  const rows = sequence(0, data.length, heap).map((row) =>
+    data.getValid(row) ? Number(data.values[row]) : entries.length - 1,
+  );
   return entries.form === 'text' ? indexedVector(entries, rows) : take(entries, rows, heap);
 }
 
@@ -118,11 +139,16 @@ function flatVector(data: Arrow.Data, type: types.DataType): FlatVector {
   const nulls = nullsOf(data);
   if (type.kind === 'struct') return structVector(length, data.children.map(vectorOfArrow), nulls);
   if (types.isNested(type)) return listVector(offsetsOf(data), vectorOfArrow(data.children[0]), nulls);
-  if (typeId === Type.Utf8 || typeId === Type.Binary) return textVector(offsetsOf(data), new Uint8Array(values.buffer, values.byteOffset, values.length), nulls);
+  if (typeId === Type.Utf8 || typeId === Type.Binary)
+    return textVector(offsetsOf(data), new Uint8Array(values.buffer, values.byteOffset, values.length), nulls);
   if (type.kind === 'double') return numberVector(values.subarray(0, length), nulls);
-  if (types.isIntegral(type) && type.kind !== 'bigint') return numberVector(new Int32Array(values.subarray(0, length)), nulls);
+  if (types.isIntegral(type) && type.kind !== 'bigint')
+    return numberVector(new Int32Array(values.subarray(0, length)), nulls);
   const read = valueReader(data, type);
-  return vectorOf(Array.from({ length }, (_, row) => (nulls?.[row] ? null : read(row))), type);
+  return vectorOf(
+    Array.from({ length }, (_, row) => (nulls?.[row] ? null : read(row))),
+    type,
+  );
 }
 
 export function vectorOfArrow(data: Arrow.Data): Vector {
@@ -130,4 +156,7 @@ export function vectorOfArrow(data: Arrow.Data): Vector {
   return data.typeId === arrow().Type.Dictionary ? dictionaryVector(data, type) : flatVector(data, type);
 }
 
-export const batchOfArrow = ({ numRows, data }: Arrow.RecordBatch): Batch => ({ rowCount: numRows, columns: data.children.map(vectorOfArrow) });
+export const batchOfArrow = ({ numRows, data }: Arrow.RecordBatch): Batch => ({
+  rowCount: numRows,
+  columns: data.children.map(vectorOfArrow),
+});

@@ -1,15 +1,13 @@
 // Vectors as Arrow data, with the Arrow types that Spark uses.
 import type * as Arrow from 'apache-arrow';
-import { lazyRequire } from '../core/lazy-require.js';
 import type { DataType, Field } from '../core/types.js';
 import type { CalendarInterval } from '../core/values.js';
+import { arrow } from './arrow-library.js';
 import { concatFlat } from './concat.js';
 import { readerOf } from './values.js';
 import { type Batch, type FlatVector, storedChildTypes, type Vector, writeWide } from './vector.js';
 
-export const arrow = lazyRequire<typeof Arrow>('apache-arrow');
-
-const arrowField = ({ name, type, nullable }: Field) => new (arrow().Field)(name, arrowType(type), nullable);
+export const arrowField = ({ name, type, nullable }: Field) => new (arrow().Field)(name, arrowType(type), nullable);
 
 function arrowType(type: DataType): Arrow.DataType {
   const A = arrow();

@@ -13,7 +13,8 @@ export type SerializedError = Readonly<{
 }>;
 
 const EXCERPT_RADIUS = 100;
-const SECRETS = /(fs\.s3a\.(?:access\.key|secret\.key|session\.token)['"`\s=]*|s3[an]?:\/\/(?=[^/\s'"`]*:))([^\s'"`]+)/gi;
+const SECRETS =
+  /(fs\.s3a\.(?:access\.key|secret\.key|session\.token)['"`\s=]*|s3[an]?:\/\/(?=[^/\s'"`]*:))([^\s'"`]+)/gi;
 
 /** Keeps the length, so that spans still hold. */
 const withoutSecrets = (sql: string) => sql.replace(SECRETS, (_, name, secret) => name + '*'.repeat(secret.length));

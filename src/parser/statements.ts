@@ -185,7 +185,13 @@ export const statement = rule(
         statement: statement(),
       })),
       on('CREATE', () => create()),
-      [gate('directory', () => at('INSERT OVERWRITE LOCAL DIRECTORY') || at('INSERT OVERWRITE DIRECTORY <string>|USING')), () => overwriteDirectory()],
+      [
+        gate(
+          'directory',
+          () => at('INSERT OVERWRITE LOCAL DIRECTORY') || at('INSERT OVERWRITE DIRECTORY <string>|USING'),
+        ),
+        () => overwriteDirectory(),
+      ],
       on('COPY', () => copy()),
       on('INSERT', () => insert()),
       on('ALTER TABLE|VIEW', () => alter()),

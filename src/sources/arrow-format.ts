@@ -1,6 +1,7 @@
 // Arrow IPC files and streams, also known as Feather. A split is a whole file, read a record batch at a time.
-import { CompressionType, compressionRegistry, RecordBatchReader } from 'apache-arrow';
+
 import { fieldsOfArrow, vectorOfArrow } from '../columnar/arrow-import.js';
+import { arrow } from '../columnar/arrow-library.js';
 import { lazyRequire } from '../core/lazy-require.js';
 import { bufferOf } from '../core/value-text.js';
 import { zstdDecompress } from '../core/zstd.js';
@@ -11,12 +12,15 @@ import { mapFiles } from './map-files.js';
 import { oncePerVersion } from './per-file.js';
 import { conform, matchColumns, mergeSchemas, nullVector } from './schema-merge.js';
 
+const { CompressionType, compressionRegistry, RecordBatchReader } = arrow();
 const lz4 = lazyRequire<typeof import('lz4-napi')>('lz4-napi');
 const USUAL_VALUE_BYTES = 8;
 
 // A copy is aligned for any typed array.
 compressionRegistry.set(CompressionType.ZSTD, { decode: (bytes) => zstdDecompress(bytes).slice() });
-compressionRegistry.set(CompressionType.LZ4_FRAME, { decode: (bytes) => new Uint8Array(lz4().decompressFrameSync(bufferOf(bytes))) });
+compressionRegistry.set(CompressionType.LZ4_FRAME, {
+  decode: (bytes) => new Uint8Array(lz4().decompressFrameSync(bufferOf(bytes))),
+});
 
 /** The library reads a file piece by piece only through something shaped like Node's FileHandle. */
 async function openReader(file: FileVersion) {
@@ -31,7 +35,8 @@ async function openReader(file: FileVersion) {
     },
   };
   const head = bufferOf(await readRange(file, 0, Math.min(8, file.byteCount))).toString('latin1');
-  if (!head.startsWith('ARROW1') && !head.startsWith('\xff\xff\xff\xff')) throw new Error('it is not an Arrow IPC file');
+  if (!head.startsWith('ARROW1') && !head.startsWith('\xff\xff\xff\xff'))
+    throw new Error('it is not an Arrow IPC file');
   return (await RecordBatchReader.from(handle as unknown as import('node:fs/promises').FileHandle)).open();
 }
 

@@ -9,7 +9,9 @@ const FORMAT_EXTENSIONS = {
   sqlite: 'sqlite sqlite3 db db3',
 };
 const FORMATS = new Map(
-  Object.entries(FORMAT_EXTENSIONS).flatMap(([format, extensions]) => extensions.split(' ').map((extension) => [extension, format])),
+  Object.entries(FORMAT_EXTENSIONS).flatMap(([format, extensions]) =>
+    extensions.split(' ').map((extension) => [extension, format]),
+  ),
 );
 
 const HINTS: readonly (readonly [extensions: RegExp, hint: string])[] = [
@@ -17,7 +19,8 @@ const HINTS: readonly (readonly [extensions: RegExp, hint: string])[] = [
   [/^(orc|avro|xml|delta|iceberg|duckdb)$/, 'Convert it to Parquet.'],
   [/^(zip|tar|tgz|7z|rar|bz2|xz|zst|lz4)$/, 'Unpack it first; CSV and JSON may be gzipped.'],
 ];
-const NOT_DATA = /^(md|pdf|docx?|pptx?|html?|png|jpe?g|gif|svg|crc|sql|py|ipynb|sh|m?js|ts|ya?ml|toml|ini|bak|tmp|swp|\w+-(wal|shm|journal))$/;
+const NOT_DATA =
+  /^(md|pdf|docx?|pptx?|html?|png|jpe?g|gif|svg|crc|sql|py|ipynb|sh|m?js|ts|ya?ml|toml|ini|bak|tmp|swp|\w+-(wal|shm|journal))$/;
 
 const extensionOf = (path: string) => /\.([\w-]+)$/.exec(path.toLowerCase().replace(/\.gz$/, ''))?.[1] ?? '';
 const nameOf = (path: string) => path.slice(path.lastIndexOf('/') + 1);
@@ -32,11 +35,17 @@ export function isForeign(path: string, format: string): boolean {
   const isText = format === 'csv' || format === 'json';
   // Archives may hold data, so skipping them in silence would lose rows.
   const isOtherKind = HINTS.slice(0, -1).some(([extensions]) => extensions.test(extension));
-  return isOtherKind || NOT_DATA.test(extension) || (extension === 'txt' && !isText) || /^(readme|license|notes)(\.txt)?$/i.test(nameOf(path));
+  return (
+    isOtherKind ||
+    NOT_DATA.test(extension) ||
+    (extension === 'txt' && !isText) ||
+    /^(readme|license|notes)(\.txt)?$/i.test(nameOf(path))
+  );
 }
 
 /** Whether the name says that the file is data in this format, as Hearth, Spark and Hive name it. */
-export const isOwn = (path: string, format: string) => formatOfName(path) === format || /^(part-[\w-]+|\d+_\d+)$/.test(nameOf(path));
+export const isOwn = (path: string, format: string) =>
+  formatOfName(path) === format || /^(part-[\w-]+|\d+_\d+)$/.test(nameOf(path));
 
 export function assertSupported(path: string): void {
   const hint = hintFor(extensionOf(path));
@@ -49,6 +58,7 @@ export function formatOfFiles(path: string, files: readonly string[]): string {
   if (formats.size === 1) return [...formats][0];
   if (formats.size === 0) for (const file of files) assertSupported(file);
   if (formats.size === 0 && files.some((file) => extensionOf(file) === 'txt')) return 'csv';
-  const problem = formats.size > 0 ? `${path} holds ${[...formats].join(' and ')} files` : `No file name at ${path} tells its format`;
+  const problem =
+    formats.size > 0 ? `${path} holds ${[...formats].join(' and ')} files` : `No file name at ${path} tells its format`;
   throw new SqlError('DATA_SOURCE_NOT_FOUND', `${problem}. Name one with the option \`format\`, such as 'csv'.`);
 }

@@ -15,18 +15,26 @@ const ACCESS_PREFIX = 'fs.s3a.';
 const HADOOP_PREFIX = 'spark.hadoop.';
 
 export const isRemote = (path: string) => path.startsWith('s3://');
-export const storeOf = async ({ path }: Location): Promise<Store> => (isRemote(path) ? (await import('./stores/s3.js')).s3 : local);
+export const storeOf = async ({ path }: Location): Promise<Store> =>
+  isRemote(path) ? (await import('./stores/s3.js')).s3 : local;
 
 /** An absolute local path, or one that starts with `s3://`. Neither ends with a slash. */
 export function resolvePath(path: string): string {
-  if (path.trim() === '' || path.includes('\0')) throw new SqlError('INVALID_ARGUMENT', 'A path cannot be empty or hold a NUL.');
+  if (path.trim() === '' || path.includes('\0'))
+    throw new SqlError('INVALID_ARGUMENT', 'A path cannot be empty or hold a NUL.');
   if (/^file:\//i.test(path)) return resolve(fileURLToPath(path));
   const [, scheme, rest] = /^([a-z][a-z\d+]+):\/\/(.*)$/is.exec(path) ?? [];
   if (!scheme) return resolve(path);
   if (!/^s3[an]?$/i.test(scheme))
-    throw new SqlError('UNSUPPORTED_FEATURE', `Paths that start with ${scheme}:// are not supported, only local ones and s3://.`);
+    throw new SqlError(
+      'UNSUPPORTED_FEATURE',
+      `Paths that start with ${scheme}:// are not supported, only local ones and s3://.`,
+    );
   if (!/^[\w.-]+(\/|$)/.test(rest))
-    throw new SqlError('INVALID_ARGUMENT', 'An S3 path starts with the name of a bucket. Keys go in the options `fs.s3a.access.key` and `fs.s3a.secret.key`.');
+    throw new SqlError(
+      'INVALID_ARGUMENT',
+      'An S3 path starts with the name of a bucket. Keys go in the options `fs.s3a.access.key` and `fs.s3a.secret.key`.',
+    );
   return `s3://${rest.replace(/\/+$/, '')}`;
 }
 
@@ -40,7 +48,12 @@ export function locationOf(path: string, options: Options, settings: Settings): 
   const fromSettings = [...settings.explicit].flatMap(([name, value]) =>
     name.startsWith(HADOOP_PREFIX) ? [[name.slice(HADOOP_PREFIX.length), value]] : [],
   );
-  return { path, access: Object.fromEntries([...fromSettings, ...Object.entries(options)].filter(([name]) => name.startsWith(ACCESS_PREFIX))) };
+  return {
+    path,
+    access: Object.fromEntries(
+      [...fromSettings, ...Object.entries(options)].filter(([name]) => name.startsWith(ACCESS_PREFIX)),
+    ),
+  };
 }
 
 export async function assertUnchanged(file: FileVersion): Promise<void> {
@@ -48,9 +61,15 @@ export async function assertUnchanged(file: FileVersion): Promise<void> {
     throw new SqlError('FAILED_READ_FILE.FILE_CHANGED', `${file.path} changed while it was being read.`);
 }
 
-export const readRange = async (file: FileVersion, offset: number, byteCount: number) => (await storeOf(file)).readRange(file, offset, byteCount);
+export const readRange = async (file: FileVersion, offset: number, byteCount: number) =>
+  (await storeOf(file)).readRange(file, offset, byteCount);
 
 export const unreadable = (path: string, error: unknown) =>
   error instanceof SqlError
     ? error
-    : new SqlError('FAILED_READ_FILE.NO_HINT', `Cannot read ${path}: ${(error as Error).message || (error as NodeJS.ErrnoException).code}`, undefined, { cause: error });
+    : new SqlError(
+        'FAILED_READ_FILE.NO_HINT',
+        `Cannot read ${path}: ${(error as Error).message || (error as NodeJS.ErrnoException).code}`,
+        undefined,
+        { cause: error },
+      );

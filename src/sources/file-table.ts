@@ -6,12 +6,12 @@ import { containsType, type Field, typeSql } from '../core/types.js';
 import { digest } from '../logical/canonical.js';
 import type { Options } from '../logical/syntax.js';
 import type { FileTable, Split } from '../logical/table.js';
-import type { ListedFile } from './list-files.js';
-import { mapFiles } from './map-files.js';
-import { oncePerVersion } from './per-file.js';
 import type { Inferred } from './format.js';
 import { loadFormat } from './formats.js';
+import type { ListedFile } from './list-files.js';
+import { mapFiles } from './map-files.js';
 import { inferPartitionColumns, partitionValuesOf } from './partitions.js';
+import { oncePerVersion } from './per-file.js';
 
 export type TableSpec = Readonly<{
   label: string;
@@ -43,13 +43,22 @@ async function columnsOf(
   if (!spec.columns && files.length === 0)
     throw new SqlError('UNABLE_TO_INFER_SCHEMA', `There are no files in ${spec.location} to take the columns from.`);
   const format = await loadFormat(spec.format);
-  const { columns, options: found }: Inferred = spec.columns ? { columns: spec.columns } : await format.inferSchema(files.map(({ file }) => file), options);
+  const { columns, options: found }: Inferred = spec.columns
+    ? { columns: spec.columns }
+    : await format.inferSchema(
+        files.map(({ file }) => file),
+        options,
+      );
   const inferred = inferPartitionColumns(files, timeZone(options.timezone));
   const partition = (spec.partitionedBy ?? inferred.map(({ name }) => name)).flatMap((name) => {
     const isNamed = (column: Field) => sameName(column.name, name);
     return spec.columns?.find(isNamed) ?? inferred.find(isNamed) ?? [];
   });
-  return [columns.filter(({ name }) => !partition.some((column) => sameName(column.name, name))), partition, { ...options, ...found }];
+  return [
+    columns.filter(({ name }) => !partition.some((column) => sameName(column.name, name))),
+    partition,
+    { ...options, ...found },
+  ];
 }
 
 async function describe(

@@ -3,9 +3,8 @@
 import { vectorOf } from '../columnar/values.js';
 import { type Batch, indexedVector } from '../columnar/vector.js';
 import { SqlError } from '../core/errors.js';
-import { didYouMean } from '../core/suggest.js';
-import { assertUnchanged, unreadable } from './file-system.js';
 import { hintFor } from './file-names.js';
+import { assertUnchanged, unreadable } from './file-system.js';
 import type { FileFormat, ReadRequest } from './format.js';
 
 const LOADERS = new Map<string, () => Promise<{ format: FileFormat }>>([
@@ -17,15 +16,13 @@ const LOADERS = new Map<string, () => Promise<{ format: FileFormat }>>([
 ]);
 
 /** Includes the formats that are refused with a hint. */
-export const isFormatName = (name: string) => LOADERS.has(name.toLowerCase()) || hintFor(name.toLowerCase()) !== undefined;
+export const isFormatName = (name: string) =>
+  LOADERS.has(name.toLowerCase()) || hintFor(name.toLowerCase()) !== undefined;
 
 export async function loadFormat(name: string): Promise<FileFormat> {
   const load = LOADERS.get(name.toLowerCase());
-  if (!load)
-    throw new SqlError(
-      'DATA_SOURCE_NOT_FOUND',
-      `There is no file format \`${name}\`.${didYouMean(name, LOADERS.keys()) || ` ${hintFor(name.toLowerCase()) ?? `There are ${[...LOADERS.keys()].join(', ')}.`}`}`,
-    );
+  const hint = hintFor(name.toLowerCase()) ?? `There are ${[...LOADERS.keys()].join(', ')}.`;
+  if (!load) throw new SqlError('DATA_SOURCE_NOT_FOUND', `There is no file format \`${name}\`. ${hint}`);
   return (await load()).format;
 }
 

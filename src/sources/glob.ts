@@ -6,7 +6,7 @@ export const isGlob = (path: string) => /[*?[{]/.test(path);
 const quoted = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 
 function sourceOf(pattern: string): string {
-  return pattern.replace(/\*+|\?|\[([!^]?)([^\]]+)\]|\{([^{}]*)\}|[^]/g, (token, negation, range, choices) => {
+  return pattern.replace(/\*+|\?|\[([!^]?)([^\]]+)\]|\{([^{}]*)\}|./gs, (token, negation, range, choices) => {
     if (range !== undefined) return `[${negation ? '^' : ''}${range.replaceAll('\\', '\\\\')}]`;
     if (choices !== undefined) return `(?:${choices.split(',').map(sourceOf).join('|')})`;
     return token[0] === '*' ? '.*' : token === '?' ? '.' : quoted(token);

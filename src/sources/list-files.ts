@@ -16,7 +16,11 @@ export type ListedFile = Readonly<{ file: FileVersion; folders: readonly string[
 export const MASK_PREFIX = '_hearth-mask-';
 
 export const isMask = ({ names }: Pick<Entry, 'names'>) => names.at(-1)?.startsWith(MASK_PREFIX) ?? false;
-const isHidden = (name: string) => name.startsWith('.') || name.endsWith('._COPYING_') || name.startsWith('~$') || (name.startsWith('_') && !name.includes('='));
+const isHidden = (name: string) =>
+  name.startsWith('.') ||
+  name.endsWith('._COPYING_') ||
+  name.startsWith('~$') ||
+  (name.startsWith('_') && !name.includes('='));
 
 /** Masks and the files that they hide are included. Undefined if nothing is at the path. */
 export async function listEntries(location: Location, filter: EntryFilter = () => true): Promise<Entry[] | undefined> {
@@ -44,18 +48,29 @@ async function matchingEntries(location: Location): Promise<Entry[] | undefined>
 
 /** In the order of their names. A path that exists is never a pattern. */
 export async function listFiles(location: Location): Promise<ListedFile[]> {
-  const entries = (await listEntries(location)) ?? (isGlob(location.path) ? await matchingEntries(location) : undefined);
+  const entries =
+    (await listEntries(location)) ?? (isGlob(location.path) ? await matchingEntries(location) : undefined);
   if (!entries) throw new SqlError('PATH_NOT_FOUND', `There is no file or folder ${location.path}.`);
-  return (await unmasked(entries)).map(({ file, names }) => ({ file, folders: names.slice(0, -1), isNamed: names.length === 0 }));
+  return (await unmasked(entries)).map(({ file, names }) => ({
+    file,
+    folders: names.slice(0, -1),
+    isNamed: names.length === 0,
+  }));
 }
 
 /** The files of a listing that hold a table's rows. */
-export async function dataFiles(files: readonly ListedFile[], format: string, options: Options): Promise<readonly ListedFile[]> {
+export async function dataFiles(
+  files: readonly ListedFile[],
+  format: string,
+  options: Options,
+): Promise<readonly ListedFile[]> {
   const filter = textOption(options, 'pathGlobFilter');
   const pattern = filter === undefined ? undefined : namePattern(filter);
-  const isData = ({ file: { path }, isNamed }: ListedFile) => (pattern ? pattern.test(path.split('/').at(-1)!) : isNamed || !isForeign(path, format));
+  const isData = ({ file: { path }, isNamed }: ListedFile) =>
+    pattern ? pattern.test(path.split('/').at(-1)!) : isNamed || !isForeign(path, format);
   // A folder with only another format is read all the same, so that a mistake is an error and no empty table.
-  const chosen = pattern || files.some(isData) ? files.filter(isData) : files.filter(({ file }) => formatOfName(file.path));
+  const chosen =
+    pattern || files.some(isData) ? files.filter(isData) : files.filter(({ file }) => formatOfName(file.path));
   for (const { file } of chosen) assertSupported(file.path);
   if (format !== 'sqlite') return chosen;
   return Promise.all(chosen.map(async (listed) => ({ ...listed, file: await withWriteAheadLog(listed.file) })));

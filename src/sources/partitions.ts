@@ -10,11 +10,14 @@ import type { ListedFile } from './list-files.js';
 const NULL_FOLDER = '__HIVE_DEFAULT_PARTITION__';
 
 const percentEncoded = (text: string) => Buffer.from(text).toString('hex').toUpperCase().replace(/../g, '%$&');
-const escapeName = (text: string) => text.replace(/[^ -~\u0080-\uffff]|["#%'*/:=?\\{[\]^]|^\.|^_(?=_HIVE_DEFAULT)/g, percentEncoded);
-const unescapeName = (text: string) => text.replace(/(%[\da-f]{2})+/gi, (run) => Buffer.from(run.replaceAll('%', ''), 'hex').toString());
+const escapeName = (text: string) =>
+  text.replace(/[^ -~\u0080-\uffff]|["#%'*/:=?\\{[\]^]|^\.|^_(?=_HIVE_DEFAULT)/g, percentEncoded);
+const unescapeName = (text: string) =>
+  text.replace(/(%[\da-f]{2})+/gi, (run) => Buffer.from(run.replaceAll('%', ''), 'hex').toString());
 
 /** Another spelling of a folder, which differs from those of other values by more than case. */
-export const escapeLetters = (folder: string) => folder.replace(/=.*/s, (value) => `=${percentEncoded(unescapeName(value.slice(1)))}`);
+export const escapeLetters = (folder: string) =>
+  folder.replace(/=.*/s, (value) => `=${percentEncoded(unescapeName(value.slice(1)))}`);
 
 export const partitionFolder = ({ name, type }: Field, value: Value, zone: TimeZone) =>
   `${escapeName(name)}=${value === null ? NULL_FOLDER : escapeName(formatValue(value, type, zone))}`;
@@ -65,5 +68,7 @@ export function partitionValuesOf({ folders, file }: ListedFile, columns: readon
 export function canonicalFolders(listed: ListedFile, columns: readonly Field[], zone: TimeZone): string[] {
   const names = new Set(entriesOf(listed.folders).map(([name]) => name.toLowerCase()));
   const values = partitionValuesOf(listed, columns, zone);
-  return columns.flatMap((column, i) => (names.has(column.name.toLowerCase()) ? partitionFolder(column, values[i], zone) : []));
+  return columns.flatMap((column, i) =>
+    names.has(column.name.toLowerCase()) ? partitionFolder(column, values[i], zone) : [],
+  );
 }

@@ -27,14 +27,20 @@ function open({ path }: FileVersion): Database.Database {
 
 function tableIn(database: Database.Database, { path }: FileVersion, options: Options): string {
   const tables = database
-    .prepare<[], string>("SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite!_%' ESCAPE '!' ORDER BY name")
+    .prepare<[], string>(
+      "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite!_%' ESCAPE '!' ORDER BY name",
+    )
     .pluck()
     .all();
   const wanted = options.table ?? options.dbtable ?? (tables.length === 1 ? tables[0] : undefined);
   if (wanted === undefined)
-    throw new SqlError('INVALID_OPTIONS', `Choose a table of ${path} with the option \`table\`. It has ${tables.join(', ') || 'none'}.`);
+    throw new SqlError(
+      'INVALID_OPTIONS',
+      `Choose a table of ${path} with the option \`table\`. It has ${tables.join(', ') || 'none'}.`,
+    );
   const table = tables[indexOfName(tables, wanted)];
-  if (table === undefined) throw new SqlError('TABLE_OR_VIEW_NOT_FOUND', `${path} has no table \`${wanted}\`.${didYouMean(wanted, tables)}`);
+  if (table === undefined)
+    throw new SqlError('TABLE_OR_VIEW_NOT_FOUND', `${path} has no table \`${wanted}\`.${didYouMean(wanted, tables)}`);
   return table;
 }
 
@@ -50,7 +56,9 @@ function candidatesFor(name: string, declared: string): [types.DataType, conditi
     [/BLOB/i, types.BINARY, `${kind} = 'blob'`],
   ];
   return [
-    ...byDeclaration.filter(([pattern]) => pattern.test(declared)).map(([, type, condition]): [types.DataType, string] => [type, condition]),
+    ...byDeclaration
+      .filter(([pattern]) => pattern.test(declared))
+      .map(([, type, condition]): [types.DataType, string] => [type, condition]),
     [types.BIGINT, `${kind} = 'integer'`],
     [types.DOUBLE, `${kind} = 'real' OR (${kind} = 'integer' AND ${column} = CAST(${column} AS REAL))`],
     [types.STRING, `${kind} <> 'blob'`],
@@ -66,13 +74,17 @@ function withTable<T>(file: FileVersion, options: Options, work: (database: Data
   }
 }
 
-const columnsIn = (database: Database.Database, table: string) => database.prepare(`SELECT * FROM ${quote(table)}`).columns();
+const columnsIn = (database: Database.Database, table: string) =>
+  database.prepare(`SELECT * FROM ${quote(table)}`).columns();
 
 const schemaOf = oncePerVersion(async (file, options: Options) =>
   withTable(file, options, (database, table) =>
     columnsIn(database, table).map(({ name, type: declared }) => {
       const fitting = candidatesFor(name, declared ?? '').find(
-        ([, condition]) => !database.prepare(`SELECT 1 FROM ${quote(table)} WHERE ${quote(name)} IS NOT NULL AND NOT (${condition})`).get(),
+        ([, condition]) =>
+          !database
+            .prepare(`SELECT 1 FROM ${quote(table)} WHERE ${quote(name)} IS NOT NULL AND NOT (${condition})`)
+            .get(),
       );
       return types.field(name, fitting?.[0] ?? types.BINARY);
     }),
@@ -83,7 +95,11 @@ function converterFor({ name, type }: types.Field, options: Options): (stored: S
   const parse = textParser(type, options);
   return (stored) => {
     if (stored === null || (type.kind === 'bigint' && typeof stored === 'bigint')) return stored;
-    if ((type.kind === 'double' && typeof stored === 'number') || (type.kind === 'binary' && typeof stored === 'object')) return stored;
+    if (
+      (type.kind === 'double' && typeof stored === 'number') ||
+      (type.kind === 'binary' && typeof stored === 'object')
+    )
+      return stored;
     const value = parse(String(stored));
     if (value === null) throw new Error(`in the column \`${name}\`, ${notValid(String(stored), type)}`);
     return value;
@@ -93,12 +109,17 @@ function converterFor({ name, type }: types.Field, options: Options): (stored: S
 export const format: FileFormat = {
   usesTimeZone: true,
 
-  inferSchema: async (files, options) => ({ columns: mergeSchemas(files, await mapFiles(files, (file) => schemaOf(file, options))) }),
+  inferSchema: async (files, options) => ({
+    columns: mergeSchemas(files, await mapFiles(files, (file) => schemaOf(file, options))),
+  }),
 
   splitsOf: async (file, _schema, options) =>
     withTable(file, options, (database, table) => [
       {
-        rowCount: database.prepare<[], number>(`SELECT count(*) FROM ${quote(table)}`).pluck().get()!,
+        rowCount: database
+          .prepare<[], number>(`SELECT count(*) FROM ${quote(table)}`)
+          .pluck()
+          .get()!,
         location: { table, names: namesOf(columnsIn(database, table)) } satisfies Location,
       },
     ]),
@@ -107,14 +128,20 @@ export const format: FileFormat = {
     const { table, names } = split.location as Location;
     const columns = ordinals.map((ordinal) => schema[ordinal]);
     const selected = columns.map(({ name }) => (indexOfName(names, name) < 0 ? 'NULL' : quote(name)));
-    const [converters, columnTypes] = [columns.map((column) => converterFor(column, options)), columns.map(({ type }) => type)];
+    const [converters, columnTypes] = [
+      columns.map((column) => converterFor(column, options)),
+      columns.map(({ type }) => type),
+    ];
     const database = open(split.file);
     try {
       // An index would give the rows in an order that depends on the columns.
-      const statement = database.prepare<[], Stored[]>(`SELECT ${selected.join(', ') || 'NULL'} FROM ${quote(table)} NOT INDEXED`);
+      const statement = database.prepare<[], Stored[]>(
+        `SELECT ${selected.join(', ') || 'NULL'} FROM ${quote(table)} NOT INDEXED`,
+      );
       const rows: Value[][] = [];
       for (const row of statement.raw().safeIntegers().iterate())
-        if (rows.push(converters.map((convert, i) => convert(row[i]))) === BATCH_ROWS) yield batchOf(rows.splice(0), columnTypes);
+        if (rows.push(converters.map((convert, i) => convert(row[i]))) === BATCH_ROWS)
+          yield batchOf(rows.splice(0), columnTypes);
       yield batchOf(rows, columnTypes);
     } finally {
       database.close();

@@ -37,7 +37,8 @@ export async function saveToPath(plan: Plan, request: SaveRequest, context: Stat
     if (mode !== 'append' && mode !== 'overwrite') {
       const existing = await unmasked((await listEntries(locationOf(path, options, context.settings))) ?? []);
       if (existing.length > 0 && mode === 'ignore') return;
-      if (existing.length > 0) throw new SqlError('PATH_ALREADY_EXISTS', `${path} already exists. Use the mode 'overwrite' or 'append'.`);
+      if (existing.length > 0)
+        throw new SqlError('PATH_ALREADY_EXISTS', `${path} already exists. Use the mode 'overwrite' or 'append'.`);
     }
     const overwrite = mode === 'overwrite' ? overwriteOf(new Map(), layout, options, context) : undefined;
     const write = { plan: keepColumns(plan, schema), layout, overwrite };
@@ -48,12 +49,18 @@ export async function saveToPath(plan: Plan, request: SaveRequest, context: Stat
 /** A single file is replaced, as a shell would do. A folder is not, unless the mode says so. */
 export const copy: Command<'Copy'> = async ({ query, path, options: given }, context) => {
   const { format: named, mode, ...rest } = given;
-  const partitionBy = textOption(given, 'partitionBy')?.split(',').map((name) => name.trim());
+  const partitionBy = textOption(given, 'partitionBy')
+    ?.split(',')
+    .map((name) => name.trim());
   const isSingleFile = !partitionBy && !path.endsWith('/');
   const format = named ?? (isSingleFile ? formatOfFiles(path, [path]) : (formatOfName(path) ?? 'parquet'));
   const separator: Options = /\.(tsv|tab)(\.gz)?$/i.test(path) && !rest.delimiter ? { sep: '\t' } : {};
   const options = { header: 'true', ignorenullfields: 'false', ...separator, ...rest };
-  await saveToPath(await context.analyze(query), { path, format, options, partitionBy, isSingleFile, mode: mode ?? (isSingleFile ? 'overwrite' : undefined) }, context);
+  await saveToPath(
+    await context.analyze(query),
+    { path, format, options, partitionBy, isSingleFile, mode: mode ?? (isSingleFile ? 'overwrite' : undefined) },
+    context,
+  );
 };
 
 export const overwriteDirectory: Command<'OverwriteDirectory'> = async ({ query, format, options }, context) => {

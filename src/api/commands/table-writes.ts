@@ -1,10 +1,9 @@
 // Writing rows into a table's files, and choosing files by partition.
 import { mkdirSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
-import type { Change } from '../../catalog/catalog.js';
-import type { Options } from '../../logical/syntax.js';
 import { rootContext } from '../../analyzer/analyze.js';
 import { resolveConstant } from '../../analyzer/expressions.js';
+import type { Change } from '../../catalog/catalog.js';
 import { type DataFile, isManaged, type TableDefinition } from '../../catalog/definitions.js';
 import { SqlError } from '../../core/errors.js';
 import { timeZone } from '../../core/time-zone.js';
@@ -14,6 +13,7 @@ import { evaluateConstant } from '../../logical/evaluate.js';
 import { type Literal, literal } from '../../logical/expression.js';
 import type { Plan } from '../../logical/plan.js';
 import type { PartitionSpec } from '../../logical/statement.js';
+import type { Options } from '../../logical/syntax.js';
 import type { FileTable } from '../../logical/table.js';
 import { streamBatches } from '../../runtime/stages.js';
 import { isForeign } from '../../sources/file-names.js';
@@ -70,7 +70,9 @@ export function fixedPartitionValues(
 export type PartitionTest = (file: Pick<DataFile, 'folders'>) => boolean;
 
 export function inPartition(values: ReadonlyMap<Field, Literal>, context: StatementContext): PartitionTest {
-  const folders = [...values].map(([column, { value }]) => partitionFolder(column, value, timeZone(sessionZone(context))));
+  const folders = [...values].map(([column, { value }]) =>
+    partitionFolder(column, value, timeZone(sessionZone(context))),
+  );
   return (file) => folders.every((folder) => file.folders.includes(folder));
 }
 
@@ -78,8 +80,15 @@ export function inPartition(values: ReadonlyMap<Field, Literal>, context: Statem
 export type Overwrite = PartitionTest | 'dynamic';
 
 /** `fixed` are the partition columns to which the statement gives a value. */
-export function overwriteOf(fixed: ReadonlyMap<Field, Literal>, layout: Layout, options: Options, context: StatementContext): Overwrite {
-  const mode = choiceOption(options, 'partitionOverwriteMode', ['static', 'dynamic']) ?? context.settings.get('spark.sql.sources.partitionOverwriteMode');
+export function overwriteOf(
+  fixed: ReadonlyMap<Field, Literal>,
+  layout: Layout,
+  options: Options,
+  context: StatementContext,
+): Overwrite {
+  const mode =
+    choiceOption(options, 'partitionOverwriteMode', ['static', 'dynamic']) ??
+    context.settings.get('spark.sql.sources.partitionOverwriteMode');
   return mode === 'dynamic' && fixed.size < layout.partitionColumnCount ? 'dynamic' : inPartition(fixed, context);
 }
 
@@ -93,7 +102,11 @@ function testOf(overwrite: Overwrite, written: readonly Pick<DataFile, 'folders'
 export type Write = Readonly<{ plan: Plan; layout: Layout; overwrite?: Overwrite }>;
 type Destination = Pick<TableDefinition, 'format' | 'options'>;
 
-export const specOf = ({ format, options }: Destination, { schema, partitionColumnCount }: Layout, context: StatementContext): WriteSpec => ({
+export const specOf = (
+  { format, options }: Destination,
+  { schema, partitionColumnCount }: Layout,
+  context: StatementContext,
+): WriteSpec => ({
   format,
   schema,
   partitionColumnCount,
@@ -103,14 +116,20 @@ export const specOf = ({ format, options }: Destination, { schema, partitionColu
 const batchesOf = ({ plan }: Write, context: StatementContext) => streamBatches(context.plan(plan), context.execution);
 
 /** `isSingleFile` makes a file of a path where nothing is yet. */
-export async function writeExternal(destination: Destination, write: Write, context: StatementContext, isSingleFile = false): Promise<void> {
+export async function writeExternal(
+  destination: Destination,
+  write: Write,
+  context: StatementContext,
+  isSingleFile = false,
+): Promise<void> {
   const { layout, overwrite } = write;
   const location = locationOf(destination.options.path, destination.options, context.settings);
   const spec = specOf(destination, layout, context);
   const entries = await listEntries(location, () => false);
   const file = entries?.find(({ names }) => names.length === 0)?.file;
   const refusal = (reason: string) => new SqlError('PATH_ALREADY_EXISTS', `${location.path} ${reason}.`);
-  if (!entries && /[*?]/.test(location.path)) throw new SqlError('INVALID_ARGUMENT', `Rows cannot be written to the pattern ${location.path}.`);
+  if (!entries && /[*?]/.test(location.path))
+    throw new SqlError('INVALID_ARGUMENT', `Rows cannot be written to the pattern ${location.path}.`);
   if (entries && !file && isSingleFile) throw refusal('is a folder, not a file');
   if (file && !overwrite) throw refusal('is a single file, to which rows cannot be added. Use a folder');
   if (file && isForeign(file.path, spec.format)) throw refusal(`is not a ${spec.format} file, so it is not replaced`);
@@ -154,7 +173,8 @@ export async function writeRows(
       return path;
     };
     const written = await writeFiles(batchesOf(write, context), specOf(table, write.layout, context), reserve);
-    if (catalog.isDurable) for (const path of new Set(written.flatMap((file) => [file.path, dirname(file.path)]))) flushToDevice(path);
+    if (catalog.isDurable)
+      for (const path of new Set(written.flatMap((file) => [file.path, dirname(file.path)]))) flushToDevice(path);
     const add = written.map(({ path, name, folders }) => ({ name, folders, byteCount: statSync(path).size }));
     commit({ add, replaces: write.overwrite && testOf(write.overwrite, add) });
   } catch (error) {

@@ -79,11 +79,18 @@ function definitionOf(
   };
 }
 
-async function prepareLocation({ options, columns }: TableDefinition, hasQuery: boolean, context: StatementContext): Promise<void> {
+async function prepareLocation(
+  { options, columns }: TableDefinition,
+  hasQuery: boolean,
+  context: StatementContext,
+): Promise<void> {
   const location = locationOf(options.path, options, context.settings);
   const entries = await listEntries(location);
   if (hasQuery && (await unmasked(entries ?? [])).length > 0)
-    throw new SqlError('PATH_ALREADY_EXISTS', `${location.path} is not empty, so the table would hold more than the query's rows.`);
+    throw new SqlError(
+      'PATH_ALREADY_EXISTS',
+      `${location.path} is not empty, so the table would hold more than the query's rows.`,
+    );
   if (!entries && columns && !isGlob(location.path)) await (await storeOf(location)).createFolder(location);
 }
 
@@ -102,7 +109,9 @@ async function createStoredTable(statement: StatementOf<'CreateTable'>, context:
     throw new SqlError('PARSE_SYNTAX_ERROR', 'CREATE TABLE takes either columns or a query.', statement.name.span);
   if (!isManaged(table)) await prepareLocation(table, statement.query !== undefined, context);
   else if (table.columns)
-    await writerFor(specOf(table, { schema: table.columns, partitionColumnCount: table.partitionedBy?.length ?? 0 }, context));
+    await writerFor(
+      specOf(table, { schema: table.columns, partitionColumnCount: table.partitionedBy?.length ?? 0 }, context),
+    );
   if (statement.query) {
     const plan = await context.analyze(statement.query);
     const schema: Column[] = partitionsLast(outputOf(plan), table.partitionedBy ?? []);

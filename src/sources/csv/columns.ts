@@ -2,13 +2,22 @@
 import { copyBytes } from '../../columnar/select.js';
 import { vectorOf } from '../../columnar/values.js';
 import { type FlatVector, numberVector, textVector } from '../../columnar/vector.js';
-import { type DataType, INTEGRAL_BITS, type IntegralKind, isBigValued, isIntegral, isText } from '../../core/types.js';
+import { UTC } from '../../core/time-zone.js';
+import {
+  type DataType,
+  INTEGRAL_BITS,
+  type IntegralKind,
+  isBigValued,
+  isIntegral,
+  isText,
+  isTimestamp,
+} from '../../core/types.js';
 import type { Value } from '../../core/values.js';
 import type { Options } from '../../logical/syntax.js';
 import { MAX_DOUBLE_DIGITS } from '../text/number-profile.js';
 import type { Spelling } from '../text/spellings.js';
-import { numberSpellingOf, patternFor, type TextParser, textParser } from '../text/value-parsers.js';
-import { NullTest, readIsoDate, ShortNumber } from './fields.js';
+import { numberSpellingOf, patternFor, type TextParser, textParser, zoneOf } from '../text/value-parsers.js';
+import { IsoTimestamp, NullTest, readIsoDate, ShortNumber } from './fields.js';
 import type { Rows } from './rows.js';
 import { NONE, type Records } from './scanner.js';
 
@@ -29,7 +38,8 @@ export class ColumnReader {
   readonly #nullTest: NullTest;
   readonly #number = new ShortNumber();
   /** How the usual spelling of a value is read from its bytes. */
-  readonly #shortcut?: 'date' | 'double' | 'exact';
+  readonly #shortcut?: 'date' | 'timestamp' | 'double' | 'exact';
+  readonly #timestamp: IsoTimestamp;
   readonly #scale: number;
   readonly #limit: number;
 
@@ -45,6 +55,8 @@ export class ColumnReader {
     this.#scale = type.kind === 'decimal' ? type.scale : 0;
     const limit = type.kind === 'decimal' ? 10 ** type.precision : 2 ** (INTEGRAL_BITS[type.kind as IntegralKind] - 1);
     this.#limit = Math.min(limit, 10 ** MAX_DOUBLE_DIGITS);
+    this.#timestamp = new IsoTimestamp(type.kind === 'timestamp' ? zoneOf(options) : UTC);
+    if (isTimestamp(type) && !patternFor(type, options)) this.#shortcut = 'timestamp';
     if (type.kind === 'date' && !patternFor(type, options)) this.#shortcut = 'date';
     if ((spelling ?? numberSpellingOf(options)) === 'comma') return;
     if (type.kind === 'double') this.#shortcut = 'double';
@@ -109,6 +121,10 @@ export class ColumnReader {
       const day = readIsoDate(bytes, start, end);
       if (day !== undefined) values[row] = day;
       return day !== undefined;
+    }
+    if (this.#shortcut === 'timestamp') {
+      values[row] = this.#timestamp.read(bytes, start, end);
+      return !Number.isNaN(values[row]);
     }
     const number = this.#number;
     if (!number.read(bytes, start, end)) return false;

@@ -1,11 +1,13 @@
 // The common spellings of values, read from a field's bytes without making a string.
-import { isValidDate, toEpochDay } from '../../core/calendar.js';
+import { isValidDate, microsOfDay, toEpochDay } from '../../core/calendar.js';
+import type { TimeZone } from '../../core/time-zone.js';
 import type { Options } from '../../logical/syntax.js';
 import { textOption } from '../options.js';
 import { MAX_DOUBLE_DIGITS } from '../text/number-profile.js';
 import { type Records, startsWith } from './scanner.js';
 
-const [MINUS, POINT, ZERO] = [45, 46, 48];
+const [MINUS, POINT, ZERO, COLON, SPACE, LETTER_T, LETTER_Z] = Buffer.from('-.0: TZ');
+const [TIMESTAMP_LENGTH, MICROS_DIGITS, MICROS_PER_DAY] = [19, 6, 86_400e6];
 const DATE_LENGTH = 10;
 
 /** Reads numbers such as `-12.50`, of few enough digits to be exact. It keeps the parts of the last one. */
@@ -52,6 +54,48 @@ export function readIsoDate(bytes: Uint8Array, start: number, end: number): numb
   const month = digitsAt(bytes, start + 5, 2);
   const day = digitsAt(bytes, start + 8, 2);
   return year >= 0 && isValidDate(year, month, day) ? toEpochDay(year, month, day) : undefined;
+}
+
+/** Reads `2025-03-04 05:06:07.89`, perhaps with a T and a Z, except on days when the zone's clocks change. */
+export class IsoTimestamp {
+  /** Of the last one. */
+  isUtc = false;
+  readonly #offsetsByDay = new Map<number, number>();
+
+  constructor(private readonly zone: TimeZone) {}
+
+  /** NaN for other text, and for a time too far from 1970 to be exact. */
+  read(bytes: Uint8Array, start: number, fieldEnd: number): number {
+    this.isUtc = bytes[fieldEnd - 1] === LETTER_Z;
+    const [time, end] = [start + DATE_LENGTH, this.isUtc ? fieldEnd - 1 : fieldEnd];
+    const fractionDigits = end - start - TIMESTAMP_LENGTH - 1;
+    const hasForm =
+      (fractionDigits === -1 ||
+        (fractionDigits > 0 && fractionDigits <= MICROS_DIGITS && bytes[start + TIMESTAMP_LENGTH] === POINT)) &&
+      (bytes[time] === SPACE || bytes[time] === LETTER_T) &&
+      bytes[time + 3] === COLON &&
+      bytes[time + 6] === COLON;
+    const day = hasForm ? readIsoDate(bytes, start, time) : undefined;
+    if (day === undefined) return Number.NaN;
+    const hours = digitsAt(bytes, time + 1, 2);
+    const minutes = digitsAt(bytes, time + 4, 2);
+    const seconds = digitsAt(bytes, time + 7, 2);
+    const fraction = digitsAt(bytes, end - fractionDigits, fractionDigits);
+    if ((hours | minutes | seconds | fraction) < 0 || hours > 23 || minutes > 59 || seconds > 59) return Number.NaN;
+    const withinDay = (hours * 3600 + minutes * 60 + seconds) * 1e6 + fraction * 10 ** (MICROS_DIGITS - fractionDigits);
+    const micros = day * MICROS_PER_DAY + (withinDay - (this.isUtc ? 0 : this.#offsetOn(day)));
+    return Math.abs(micros) < Number.MAX_SAFE_INTEGER - 2 * MICROS_PER_DAY ? micros : Number.NaN;
+  }
+
+  #offsetOn(day: number): number {
+    let offset = this.#offsetsByDay.get(day);
+    if (offset === undefined) {
+      const [before, after] = [day - 1, day + 2].map((near) => this.zone.offsetSeconds(microsOfDay(near)));
+      offset = before === after ? before * 1e6 : Number.NaN;
+      this.#offsetsByDay.set(day, offset);
+    }
+    return offset;
+  }
 }
 
 /** As in Spark, `""` is empty text only when `nullValue` gives NULL another spelling. */

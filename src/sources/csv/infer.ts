@@ -4,12 +4,13 @@ import { field } from '../../core/types.js';
 import type { Options } from '../../logical/syntax.js';
 import type { FileVersion } from '../../logical/table.js';
 import type { Inferred } from '../format.js';
-import { detects, flagOption } from '../options.js';
 import { mapFiles } from '../map-files.js';
+import { detects, flagOption } from '../options.js';
 import { oncePerVersion } from '../per-file.js';
 import { ColumnProfile, DATE_READINGS, NUMBER_READINGS, READINGS } from '../text/column-profile.js';
 import type { Spelling } from '../text/spellings.js';
-import { NullTest, readIsoDate, ShortNumber } from './fields.js';
+import { zoneOf } from '../text/value-parsers.js';
+import { IsoTimestamp, NullTest, readIsoDate, ShortNumber } from './fields.js';
 import { layoutOf } from './layout.js';
 import { namedCount, type Rows, rowsOf } from './rows.js';
 
@@ -18,7 +19,13 @@ const SEMICOLON = 59;
 /** `1.234` may be a whole number with its thousands grouped. */
 const GROUP_DIGITS = 3;
 
-function addColumn(profile: ColumnProfile, { records, rows }: Rows, position: number, nullTest: NullTest): void {
+function addColumn(
+  profile: ColumnProfile,
+  { records, rows }: Rows,
+  position: number,
+  nullTest: NullTest,
+  timestamp: IsoTimestamp,
+): void {
   const { bytes, starts, ends, firstFields } = records;
   const { point, comma } = profile.numbers;
   const number = new ShortNumber();
@@ -28,6 +35,11 @@ function addColumn(profile: ColumnProfile, { records, rows }: Rows, position: nu
     // Once the first value has ruled out most readings, the usual spellings need no string.
     const readings = profile.isEmpty || profile.readings & PATTERN_READINGS ? 0 : profile.readings;
     if (readings & DATE_READINGS && readIsoDate(bytes, starts[at], ends[at]) !== undefined) continue;
+    if (readings & DATE_READINGS && !Number.isNaN(timestamp.read(bytes, starts[at], ends[at]))) {
+      profile.hasTime = true;
+      profile.hasZone ||= timestamp.isUtc;
+      continue;
+    }
     const isShort = readings & NUMBER_READINGS && number.read(bytes, starts[at], ends[at]) && !number.hasLeadingZero;
     if (!isShort || (number.scale === GROUP_DIGITS && readings & READINGS.comma)) {
       profile.add(records.textOf(at));
@@ -43,9 +55,9 @@ const profilesOf = oncePerVersion(async (file, options: Options) => {
   const layout = await layoutOf(file, options);
   const profiles = layout.names.map(() => new ColumnProfile(options));
   const infersTypes = flagOption(options, 'inferSchema') ?? detects(options);
-  const nullTest = new NullTest(options);
+  const [nullTest, timestamp] = [new NullTest(options), new IsoTimestamp(zoneOf(options))];
   for await (const rows of infersTypes ? rowsOf(layout, { start: layout.start }, layout.names, options) : []) {
-    for (const [position, profile] of profiles.entries()) addColumn(profile, rows, position, nullTest);
+    for (const [position, profile] of profiles.entries()) addColumn(profile, rows, position, nullTest, timestamp);
     if (profiles.every(({ readings }) => readings === 0)) break;
   }
   // A delimiter at the end of each line makes no column.

@@ -75,10 +75,11 @@ export class Records {
     return bufferOf(this.#raw).toString('utf8', this.recordStarts[record], end);
   }
 
-  /** Whether a record has only spaces in its fields from `position` on. */
+  /** Whether a record has at most unquoted spaces in its fields from `position` on. */
   isBlankFrom(record: number, position: number): boolean {
     for (let field = this.firstFields[record] + position; field < this.firstFields[record + 1]; field++) {
-      for (let at = this.starts[field]; at < this.ends[field]; at++) if (this.bytes[at] > SPACE) return false;
+      for (let at = this.starts[field]; at < this.ends[field]; at++)
+        if (this.bytes[at] > SPACE || this.isQuoted(field)) return false;
     }
     return true;
   }

@@ -1,10 +1,10 @@
 // Writes CSV as RFC 4180 describes it, with doubled quotes, unless the options say otherwise.
 import { readerOf } from '../../columnar/values.js';
+import { unsupported } from '../../core/errors.js';
 import { type DataType, isNested, isNumeric, isText } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
 import type { Options } from '../../logical/syntax.js';
 import type { FormatWriter } from '../format.js';
-import { unsupported } from '../../core/errors.js';
 import { countOption, detects, flagOption, textOption } from '../options.js';
 import { textEncoder, textFormatter } from '../text/value-formatters.js';
 import { numberSpellingOf } from '../text/value-parsers.js';
@@ -26,15 +26,15 @@ function quotingOf(options: Options, delimiter: string): (text: string) => strin
   // With a delimiter of several characters, the end of a value may begin one.
   const breaksField = (text: string) => (text + delimiter).indexOf(delimiter) < text.length;
   const comment = textOption(options, 'comment') || '#';
-  const needsQuotes = (text: string) => text === '' || breaksField(text) || text.includes(quote) || text.startsWith(comment) || NEEDS_QUOTES.test(text);
+  const needsQuotes = (text: string) =>
+    text === '' || breaksField(text) || text.includes(quote) || text.startsWith(comment) || NEEDS_QUOTES.test(text);
   return (text) => {
     if (quoteCode === NONE) {
       if (breaksField(text) || /[\r\n]/.test(text))
         throw new Error('a value holds the delimiter or a line break, and `quote` is empty');
       return text;
     }
-    if (!quotesAll && !needsQuotes(text))
-      return text;
+    if (!quotesAll && !needsQuotes(text)) return text;
     const escaped = escaper === quote ? text : text.split(escaper).join(escaper + escaper);
     return quote + escaped.split(quote).join(escaper + quote) + quote;
   };
@@ -59,9 +59,10 @@ export const writer: FormatWriter = {
     };
     const cells = schema.map(({ type }) => cellOf(type));
     const blankLine = delimiter.repeat(schema.length - 1);
-    const header = (flagOption(options, 'header') ?? detects(options))
-      ? schema.map(({ name }) => textCell(name)).join(delimiter) + lineEnd
-      : '';
+    const header =
+      (flagOption(options, 'header') ?? detects(options))
+        ? schema.map(({ name }) => textCell(name)).join(delimiter) + lineEnd
+        : '';
     return textEncoder(options, header, ({ rowCount, columns }) => {
       const readers = columns.map((column, i) => readerOf(column, schema[i].type));
       return Array.from({ length: rowCount }, (_, row) => {

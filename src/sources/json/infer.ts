@@ -4,8 +4,8 @@ import * as types from '../../core/types.js';
 import type { Options } from '../../logical/syntax.js';
 import type { FileVersion } from '../../logical/table.js';
 import type { Inferred } from '../format.js';
-import { detects, flagOption } from '../options.js';
 import { mapFiles } from '../map-files.js';
+import { detects, flagOption } from '../options.js';
 import { oncePerVersion } from '../per-file.js';
 import { ColumnProfile, READINGS } from '../text/column-profile.js';
 import { corruptColumnOf } from '../text/malformed.js';
@@ -13,7 +13,7 @@ import { NumberProfile } from '../text/number-profile.js';
 import { type Json, JsonNumber } from './parse.js';
 import { layoutOf, recordsOf } from './records.js';
 
-const DATETIME_READINGS = READINGS.iso | READINGS.datePattern | READINGS.timestampPattern;
+const DATETIME_READINGS = READINGS.iso | READINGS.ymd | READINGS.datePattern | READINGS.timestampPattern;
 /** An object with more names than this is keyed by data, and is read as a map. */
 const MAX_FIELDS = 10_000;
 

@@ -19,6 +19,8 @@ export type Element = Readonly<{
   annotation?: string;
   precision: number;
   scale: number;
+  /** Its days before 15 October 1582 are those of the Julian calendar. */
+  isJulian?: boolean;
 }>;
 
 export type Chunk = Readonly<{ codec: CompressionCodec; offset: number; byteCount: number; valueCount: number }>;
@@ -102,6 +104,13 @@ function rowGroupOf(group: Thrift): RowGroup {
   };
 }
 
+/** Spark wrote the Julian calendar before version 3.0, for INT96 before 3.1, and since then on request. */
+function withCalendar(element: Element, metadata: Footer['metadata']): Element {
+  const [since, request] = element.physical === 'INT96' ? [3.1, 'legacyINT96'] : [3, 'legacyDateTime'];
+  const version = Number.parseFloat(metadata.get('org.apache.spark.version') ?? '');
+  return version < since || metadata.has(`org.apache.spark.${request}`) ? { ...element, isJulian: true } : element;
+}
+
 export async function readFooter(file: FileVersion): Promise<Footer> {
   const tailOf = (byteCount: number) => readRange(file, file.byteCount - byteCount, byteCount);
   let tail = await tailOf(Math.min(TAIL_BYTES, file.byteCount));
@@ -111,9 +120,12 @@ export async function readFooter(file: FileVersion): Promise<Footer> {
   if (!length || length > file.byteCount) throw new Error('it is not a Parquet file, or its end is missing');
   if (length > tail.length) tail = await tailOf(length);
   const footer = deserializeTCompactProtocol({ view: viewOf(tail.subarray(-length)), offset: 0 });
+  const metadata = new Map<string, string>(
+    footer.field_5?.map((entry: Thrift) => [textOf(entry.field_1), textOf(entry.field_2)]),
+  );
   return {
-    elements: footer.field_2.map(elementOf),
+    elements: footer.field_2.map((element: Thrift) => withCalendar(elementOf(element), metadata)),
     rowGroups: (footer.field_4 ?? []).map(rowGroupOf),
-    metadata: new Map(footer.field_5?.map((entry: Thrift) => [textOf(entry.field_1), textOf(entry.field_2)])),
+    metadata,
   };
 }

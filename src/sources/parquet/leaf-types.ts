@@ -1,7 +1,7 @@
 // What the values of a Parquet leaf column mean.
 import { readerOf, vectorOf } from '../../columnar/values.js';
 import type { FlatVector } from '../../columnar/vector.js';
-import { floorDiv, MICROS_PER_DAY } from '../../core/calendar.js';
+import { dayOfMicros, floorDiv, MICROS_PER_DAY, microsOfDay, toEpochDay } from '../../core/calendar.js';
 import { formatLocalTimestamp } from '../../core/datetime-text.js';
 import { unsupported } from '../../core/errors.js';
 import * as types from '../../core/types.js';
@@ -13,6 +13,9 @@ import { type Element, viewOf } from './footer.js';
 type Meaning = readonly [type: types.DataType, convert?: (stored: never) => Value];
 
 const JULIAN_DAY_OF_EPOCH = 2_440_588;
+
+const FIRST_GREGORIAN_DAY = toEpochDay(1582, 10, 15);
+const JULIAN_MARCH_OF_YEAR_ZERO = toEpochDay(0, 2, 28);
 
 const PHYSICAL_TYPES = {
   BOOLEAN: types.BOOLEAN,
@@ -73,12 +76,30 @@ const ANNOTATED: Readonly<Record<string, Meaning>> = {
   INTERVAL: [types.CALENDAR_INTERVAL, fromInterval],
 };
 
-function meaningOf({ name, physical, annotation = '', precision, scale }: Element): Meaning {
+function storedMeaning({ name, physical, annotation = '', precision, scale }: Element): Meaning {
   if (physical === 'INT96') return [types.TIMESTAMP, fromInt96];
   const stored = PHYSICAL_TYPES[physical!];
   if (annotation !== 'DECIMAL') return ANNOTATED[annotation] ?? [stored];
   if (precision > types.MAX_PRECISION) throw unsupported(`The ${precision}-digit decimal column \`${name}\``);
   return [types.decimalType(precision, scale), stored === types.BINARY ? fromBigEndian : undefined];
+}
+
+/** The day that has the same year, month and day in today's calendar. */
+function fromJulianDay(epochDay: number): number {
+  if (epochDay >= FIRST_GREGORIAN_DAY) return epochDay;
+  const sinceYearZero = epochDay - JULIAN_MARCH_OF_YEAR_ZERO;
+  const marchYear = Math.floor((4 * sinceYearZero + 3) / 1461);
+  return toEpochDay(marchYear, 3, 1) + sinceYearZero - Math.floor((1461 * marchYear) / 4);
+}
+
+const fromJulianMicros = (micros: bigint) =>
+  micros + microsOfDay(fromJulianDay(dayOfMicros(micros)) - dayOfMicros(micros));
+
+function meaningOf(element: Element): Meaning {
+  const [type, convert] = storedMeaning(element);
+  if (element.isJulian && type === types.DATE) return [type, fromJulianDay];
+  if (!element.isJulian || type !== types.TIMESTAMP) return [type, convert];
+  return [type, (stored) => fromJulianMicros(convert ? (convert(stored) as bigint) : stored)];
 }
 
 export const leafType = (element: Element) => meaningOf(element)[0];

@@ -3,7 +3,7 @@ import { isUtf8 } from 'node:buffer';
 import type { ColumnStatistics } from '../../columnar/statistics.js';
 import { readerOf } from '../../columnar/values.js';
 import { textVector } from '../../columnar/vector.js';
-import { type DataType, isFloating, sameType } from '../../core/types.js';
+import { type DataType, isDatetime, isFloating, sameType } from '../../core/types.js';
 import { comparatorOf, type Value } from '../../core/values.js';
 import { decodePlain } from './encodings.js';
 import type { ChunkStatistics, Element, RowGroup } from './footer.js';
@@ -23,6 +23,8 @@ function boundsOf({ min, max }: ChunkStatistics, element: Element, type: DataTyp
   // The format gives the first two no order.
   if (!min || !max || element.physical === 'INT96' || type.kind === 'calendarInterval' || type.kind === 'void')
     return undefined;
+  // Leaving the Julian calendar does not keep the order of all days.
+  if (element.isJulian && isDatetime(type)) return undefined;
   // A bound may have been cut within a character.
   if (type.kind === 'string' && !(isUtf8(min) && isUtf8(max))) return undefined;
   const [low, high] = [boundOf(min, element, type), boundOf(max, element, type)];

@@ -44,7 +44,10 @@ function logVersionOf(path: string): string {
 export async function withWriteAheadLog(file: FileVersion): Promise<FileVersion> {
   const waitMs = () => untrustedMs(stat(`${file.path}-wal`)?.mtimeNs ?? 0n);
   if (waitMs() > 0) await sleep(waitMs() + 1);
-  return { ...file, version: `${file.version}${waitMs() > 0 ? ` ${randomUUID()}` : ''}${LOG_MARK}${logVersionOf(file.path)}` };
+  return {
+    ...file,
+    version: `${file.version}${waitMs() > 0 ? ` ${randomUUID()}` : ''}${LOG_MARK}${logVersionOf(file.path)}`,
+  };
 }
 
 export function flushToDevice(path: string): void {

@@ -8,8 +8,9 @@ import { SqlError } from '../../core/errors.js';
 import { LruMap } from '../../core/lru.js';
 import { plainBytes } from '../../core/zstd.js';
 import type { Options } from '../../logical/syntax.js';
-import { flagOption } from '../options.js';
+import type { FileVersion } from '../../logical/table.js';
 import { mapFiles } from '../map-files.js';
+import { flagOption } from '../options.js';
 import type { Entry, Location, Store } from './store.js';
 
 const MAX_ATTEMPTS = 4;
@@ -18,6 +19,9 @@ const [CONNECTION_TIMEOUT_MS, IDLE_TIMEOUT_MS] = [10_000, 60_000];
 const [MIN_PART_BYTES, MAX_PARTS] = [8 << 20, 10_000];
 const [NOT_FOUND, PRECONDITION_FAILED] = [404, 412];
 
+const [MAX_SMALL_BYTES, MAX_SMALL_OBJECTS] = [256 << 10, 64];
+
+const smallObjects = new LruMap<string, Uint8Array>(MAX_SMALL_OBJECTS);
 const clients = new LruMap<string, sdk.S3Client>(MAX_CLIENTS);
 
 function credentialsOf(access: Options): sdk.S3ClientConfig {
@@ -26,7 +30,9 @@ function credentialsOf(access: Options): sdk.S3ClientConfig {
   const [accessKeyId, secretAccessKey] = [access['fs.s3a.access.key'], access['fs.s3a.secret.key']];
   if (!accessKeyId !== !secretAccessKey)
     throw new SqlError('INVALID_OPTIONS', 'Give both `fs.s3a.access.key` and `fs.s3a.secret.key`, or neither.');
-  return accessKeyId ? { credentials: { accessKeyId, secretAccessKey, sessionToken: access['fs.s3a.session.token'] } } : {};
+  return accessKeyId
+    ? { credentials: { accessKeyId, secretAccessKey, sessionToken: access['fs.s3a.session.token'] } }
+    : {};
 }
 
 function createClient(access: Options): sdk.S3Client {
@@ -49,7 +55,10 @@ function createClient(access: Options): sdk.S3Client {
 function open({ path, access = {} }: Location) {
   const [bucket, ...names] = path.slice('s3://'.length).split('/');
   const key = JSON.stringify(access);
-  return { client: clients.get(key) ?? clients.set(key, createClient(access)), object: { Bucket: bucket, Key: names.join('/') } };
+  return {
+    client: clients.get(key) ?? clients.set(key, createClient(access)),
+    object: { Bucket: bucket, Key: names.join('/') },
+  };
 }
 
 const statusOf = (error: unknown) => (error as sdk.S3ServiceException).$metadata?.httpStatusCode;
@@ -61,7 +70,28 @@ function refused(path: string, error: unknown): Error {
   return new Error(`the server answered ${statusOf(error)} ${error.name}`);
 }
 
-const request = <T>({ path }: Location, response: Promise<T>) => response.catch((error) => Promise.reject(refused(path, error)));
+const request = <T>({ path }: Location, response: Promise<T>) =>
+  response.catch((error) => Promise.reject(refused(path, error)));
+
+async function download(file: FileVersion, offset: number, byteCount: number): Promise<Uint8Array> {
+  if (byteCount === 0) return new Uint8Array(0);
+  const { client, object } = open(file);
+  const input = { ...object, Range: `bytes=${offset}-${offset + byteCount - 1}`, IfMatch: file.version };
+  const changed = () => new SqlError('FAILED_READ_FILE.FILE_CHANGED', `${file.path} changed while it was being read.`);
+  for (let attempt = 1; ; attempt++) {
+    const { Body, ETag } = await client.send(new sdk.GetObjectCommand(input)).catch((error) => {
+      throw statusOf(error) === PRECONDITION_FAILED || statusOf(error) === NOT_FOUND
+        ? changed()
+        : refused(file.path, error);
+    });
+    // The client repeats a failed request, but not a response that breaks off.
+    const bytes = await Body!
+      .transformToByteArray()
+      .catch((error) => (attempt < MAX_ATTEMPTS ? undefined : Promise.reject(error)));
+    if (ETag !== file.version) throw changed();
+    if (bytes) return plainBytes(bytes);
+  }
+}
 
 export const s3: Store = {
   async list(location, filter) {
@@ -71,37 +101,33 @@ export const s3: Store = {
       names,
     });
     // Asking for the object first needs no permission to list. A failure shows again in the listing.
-    const head = object.Key && (await client.send(new sdk.HeadObjectCommand(object)).catch(() => undefined));
-    if (head && head.ContentLength) return [entryOf([], head.ContentLength, head.ETag)];
+    const head = !object.Key ? undefined : await client.send(new sdk.HeadObjectCommand(object)).catch(() => undefined);
+    if (head?.ContentLength) return [entryOf([], head.ContentLength, head.ETag)];
     const prefix = object.Key && `${object.Key}/`;
     const entries: Entry[] = [];
     let [exists, token] = [prefix === '', undefined as string | undefined];
     do {
-      const page = await request(location, client.send(new sdk.ListObjectsV2Command({ Bucket: object.Bucket, Prefix: prefix, ContinuationToken: token })));
+      const page = await request(
+        location,
+        client.send(new sdk.ListObjectsV2Command({ Bucket: object.Bucket, Prefix: prefix, ContinuationToken: token })),
+      );
       for (const { Key = '', Size, ETag } of page.Contents ?? []) {
         const names = Key.slice(prefix.length).split('/');
         exists = true;
-        if (names.at(-1) !== '' && names.every((_, i) => filter(names.slice(0, i + 1)))) entries.push(entryOf(names, Size, ETag));
+        if (names.at(-1) !== '' && names.every((_, i) => filter(names.slice(0, i + 1))))
+          entries.push(entryOf(names, Size, ETag));
       }
       token = page.NextContinuationToken;
     } while (token);
     return exists ? entries : head ? [entryOf([], 0, head.ETag)] : undefined;
   },
 
+  /** Telling a file's layout takes several reads, which a small one can serve from one request. */
   async readRange(file, offset, byteCount) {
-    if (byteCount === 0) return new Uint8Array(0);
-    const { client, object } = open(file);
-    const input = { ...object, Range: `bytes=${offset}-${offset + byteCount - 1}`, IfMatch: file.version };
-    const changed = () => new SqlError('FAILED_READ_FILE.FILE_CHANGED', `${file.path} changed while it was being read.`);
-    for (let attempt = 1; ; attempt++) {
-      const { Body, ETag } = await client.send(new sdk.GetObjectCommand(input)).catch((error) => {
-        throw statusOf(error) === PRECONDITION_FAILED || statusOf(error) === NOT_FOUND ? changed() : refused(file.path, error);
-      });
-      // The client repeats a failed request, but not a response that breaks off.
-      const bytes = await Body!.transformToByteArray().catch((error) => (attempt < MAX_ATTEMPTS ? undefined : Promise.reject(error)));
-      if (ETag !== file.version) throw changed();
-      if (bytes) return plainBytes(bytes);
-    }
+    if (file.byteCount > MAX_SMALL_BYTES) return download(file, offset, byteCount);
+    const key = JSON.stringify(file);
+    const whole = smallObjects.get(key) ?? smallObjects.set(key, await download(file, 0, file.byteCount));
+    return whole.slice(offset, offset + byteCount);
   },
 
   /** Every read names the version that it wants. */
@@ -109,7 +135,11 @@ export const s3: Store = {
 
   async createFolder(location) {
     const { client, object } = open(location);
-    if (object.Key) await request(location, client.send(new sdk.PutObjectCommand({ ...object, Key: `${object.Key}/`, Body: new Uint8Array(0) })));
+    if (object.Key)
+      await request(
+        location,
+        client.send(new sdk.PutObjectCommand({ ...object, Key: `${object.Key}/`, Body: new Uint8Array(0) })),
+      );
   },
 
   createStagingFolder: () => mkdtempSync(join(tmpdir(), 'hearth-upload-')),
@@ -117,7 +147,10 @@ export const s3: Store = {
   async put(stagedPath, target) {
     const { client, object } = open(target);
     const partSize = Math.max(MIN_PART_BYTES, Math.ceil(statSync(stagedPath).size / MAX_PARTS));
-    await request(target, new Upload({ client, partSize, params: { ...object, Body: createReadStream(stagedPath) } }).done());
+    await request(
+      target,
+      new Upload({ client, partSize, params: { ...object, Body: createReadStream(stagedPath) } }).done(),
+    );
   },
 
   async remove(folder, paths) {

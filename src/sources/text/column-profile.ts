@@ -1,12 +1,12 @@
 // Infers a column's type from all of its values, by ruling out the ways of reading them.
 import { parseLocalTimestamp } from '../../core/datetime-text.js';
 import { SqlError } from '../../core/errors.js';
-import { BOOLEAN, DATE, type DataType, STRING, TIMESTAMP } from '../../core/types.js';
+import { BOOLEAN, DATE, type DataType, STRING, TIMESTAMP, TIMESTAMP_NTZ } from '../../core/types.js';
 import type { Options } from '../../logical/syntax.js';
 import { detects, flagOption } from '../options.js';
 import { NumberProfile } from './number-profile.js';
 import { isoDatetime, type NumberSpelling, plainNumber, type Spelling } from './spellings.js';
-import { dateSpellingOf, numberSpellingOf, patternFor, textParser } from './value-parsers.js';
+import { dateSpellingOf, numberSpellingOf, patternFor, textParser, zoneOf } from './value-parsers.js';
 
 /** Bits of a set. `plain` and `iso` are the spellings that need no translating. */
 export const READINGS = {
@@ -50,6 +50,9 @@ export class ColumnProfile {
   readings: number;
   isEmpty = true;
   hasTime = false;
+  hasZone = false;
+  /** Some time does not exist in the session's zone, whose clocks skip it. */
+  #hasSkippedTime = false;
   readonly numbers = { point: new NumberProfile(), comma: new NumberProfile() };
   /** A value that two readings take differently. */
   #doubtful?: string;
@@ -74,6 +77,8 @@ export class ColumnProfile {
     this.readings &= other.readings;
     this.isEmpty &&= other.isEmpty;
     this.hasTime ||= other.hasTime;
+    this.hasZone ||= other.hasZone;
+    this.#hasSkippedTime ||= other.#hasSkippedTime;
     this.#doubtful ??= other.#doubtful;
     this.numbers.point.merge(other.numbers.point);
     this.numbers.comma.merge(other.numbers.comma);
@@ -108,7 +113,8 @@ export class ColumnProfile {
     if (this.allows('timestampPattern')) return { type: TIMESTAMP };
     if (this.allows('boolean')) return { type: BOOLEAN };
     if (this.readings & DATE_READINGS) {
-      const type = this.hasTime ? TIMESTAMP : DATE;
+      if (this.#hasSkippedTime && this.hasZone) return { type: STRING };
+      const type = !this.hasTime ? DATE : this.#hasSkippedTime ? TIMESTAMP_NTZ : TIMESTAMP;
       if (this.allows('iso')) return { type, spelling: patternFor(type, this.options) ? 'ymd' : undefined };
       if (this.allows('ymd')) return { type, spelling: 'ymd' };
       if (!this.allows('dmy') || !this.allows('mdy') || !this.#doubtful)
@@ -151,14 +157,22 @@ export class ColumnProfile {
     if (point && comma && point !== comma) this.#doubtful ??= text;
   }
 
+  #addTime(iso: string, localMicros: bigint): void {
+    const zone = zoneOf(this.options);
+    this.hasTime = true;
+    if (/ .*[-+A-Z]/.test(iso)) this.hasZone = true;
+    else if (zone.toLocal(zone.fromLocal(localMicros)) !== localMicros) this.#hasSkippedTime = true;
+  }
+
   #addDate(text: string): void {
     const [ymd, dmy, mdy] = (['ymd', 'dmy', 'mdy'] as const).map((spelling) => {
       const isWanted = this.allows(spelling) || (spelling === 'ymd' && this.allows('iso'));
       const iso = isWanted ? isoDatetime(text, spelling) : undefined;
-      const valid = iso && parseLocalTimestamp(iso) !== undefined ? iso : undefined;
-      this.#keep(spelling, valid !== undefined);
-      if (valid?.includes(' ')) this.hasTime = true;
-      return valid;
+      const local = iso ? parseLocalTimestamp(iso) : undefined;
+      this.#keep(spelling, local !== undefined);
+      if (local === undefined) return undefined;
+      if (iso!.includes(' ')) this.#addTime(iso!, local);
+      return iso;
     });
     this.#keep('iso', ymd !== undefined && ISO_START.test(text));
     if (dmy && mdy && dmy !== mdy) this.#doubtful ??= text;

@@ -15,7 +15,11 @@ const numberPattern = (group: string, decimal: string) =>
   );
 const NUMBER_PATTERNS = { point: numberPattern(',', '.'), comma: numberPattern('.', ',') };
 
-export function plainNumber(text: string, spelling: NumberSpelling): string | undefined {
+/** Accountants write `(1.50)` or `1.50-`. Without a fraction, that is more often a footnote or an open range. */
+const ACCOUNTING_NEGATIVE = /^\((\d.*[.,]\d+)\)$|^(\d.*[.,]\d+)-$/;
+
+export function plainNumber(written: string, spelling: NumberSpelling): string | undefined {
+  const text = written.replace(ACCOUNTING_NEGATIVE, '-$1$2');
   const [, sign, whole, fraction, exponent = ''] = NUMBER_PATTERNS[spelling].exec(text) ?? [];
   if (!whole && !fraction) return undefined;
   return `${sign.replace('\u2212', '-')}${whole.replace(/\D/g, '')}${fraction ? `.${fraction}` : ''}${exponent}`;

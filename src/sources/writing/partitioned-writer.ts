@@ -32,19 +32,27 @@ const MAX_HELD_BYTES = 64 << 20;
 /** Roughly, for the objects around a vector's arrays, which outweigh them when a partition gets few rows at a time. */
 const VECTOR_OVERHEAD_BYTES = 400;
 
-export const storedColumns = ({ schema, partitionColumnCount }: WriteSpec) => schema.slice(0, schema.length - partitionColumnCount);
+export const storedColumns = ({ schema, partitionColumnCount }: WriteSpec) =>
+  schema.slice(0, schema.length - partitionColumnCount);
 
 /** Fails unless the format can be written and can hold the columns. */
 export async function writerFor(spec: WriteSpec): Promise<FormatWriter> {
   const writer = await (await loadFormat(spec.format)).loadWriter?.();
-  if (!writer) throw new SqlError('UNSUPPORTED_FEATURE', `The format ${spec.format} is only read. Write parquet, csv or json.`);
+  if (!writer)
+    throw new SqlError('UNSUPPORTED_FEATURE', `The format ${spec.format} is only read. Write parquet, csv or json.`);
   const stored = storedColumns(spec);
   for (const { name, type } of stored)
     if (!writer.canHold(type))
-      throw new SqlError('UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE', `The format ${spec.format} cannot hold \`${name}\`, which is ${typeSql(type)}.`);
+      throw new SqlError(
+        'UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE',
+        `The format ${spec.format} cannot hold \`${name}\`, which is ${typeSql(type)}.`,
+      );
   for (const { name, type } of spec.schema.slice(stored.length))
     if (isNested(type) || type.kind === 'binary' || type.kind === 'calendarInterval')
-      throw new SqlError('INVALID_PARTITION_COLUMN_DATA_TYPE', `\`${name}\` is ${typeSql(type)}, which cannot name a folder.`);
+      throw new SqlError(
+        'INVALID_PARTITION_COLUMN_DATA_TYPE',
+        `\`${name}\` is ${typeSql(type)}, which cannot name a folder.`,
+      );
   return writer;
 }
 
@@ -65,7 +73,9 @@ function splitByPartition(batch: Batch, { schema, partitionColumnCount, options 
 }
 
 export const writeFailed = (error: Error) =>
-  error instanceof SqlError ? error : new SqlError('TASK_WRITE_FAILED', `Writing failed: ${error.message}`, undefined, { cause: error });
+  error instanceof SqlError
+    ? error
+    : new SqlError('TASK_WRITE_FAILED', `Writing failed: ${error.message}`, undefined, { cause: error });
 
 /** `pathFor` is called before a file is created. With `writesEmpty`, no rows still give a file, which has the columns. */
 export async function writeFiles(
@@ -75,18 +85,29 @@ export async function writeFiles(
   writesEmpty = false,
 ): Promise<WrittenFile[]> {
   const [writer, stored] = [await writerFor(spec), storedColumns(spec)];
-  const extension = spec.format !== 'parquet' && spec.options.compression?.toLowerCase() === 'gzip' ? `${spec.format}.gz` : spec.format;
+  const extension =
+    spec.format !== 'parquet' && spec.options.compression?.toLowerCase() === 'gzip' ? `${spec.format}.gz` : spec.format;
   const partitions = new Map<string, Partition>();
   const partitionAt = (folder: string) => {
     if (partitions.has(folder)) return partitions.get(folder)!;
     // Files are read in the order of their names, which is then that of the writes.
     const name = `part-${Date.now()}-${randomUUID()}.${extension}`;
     const encoder = writer.createEncoder(stored, spec.options);
-    const partition = { name, path: pathFor(name), folders: folder ? folder.split('/') : [], encoder, held: [], heldRows: 0 };
+    const partition = {
+      name,
+      path: pathFor(name),
+      folders: folder ? folder.split('/') : [],
+      encoder,
+      held: [],
+      heldRows: 0,
+    };
     return partitions.set(folder, partition).get(folder)!;
   };
   const flush = async (partition: Partition) => {
-    const all = concatBatches(partition.held.splice(0), stored.map(({ type }) => type));
+    const all = concatBatches(
+      partition.held.splice(0),
+      stored.map(({ type }) => type),
+    );
     partition.heldRows = 0;
     for (let start = 0; start < all.rowCount; start += 2 * ROW_GROUP_ROWS) {
       appendFileSync(partition.path, partition.encoder.encode(sliceBatch(all, start, 2 * ROW_GROUP_ROWS)));

@@ -21,7 +21,11 @@ export type Replacement = (written: readonly WrittenFile[]) => (old: ListedFile)
 
 type Staging = Readonly<{ store: Store; pathFor(name: string): string }>;
 
-async function withStaging(folder: Location, spec: WriteSpec, work: (staging: Staging) => Promise<void>): Promise<void> {
+async function withStaging(
+  folder: Location,
+  spec: WriteSpec,
+  work: (staging: Staging) => Promise<void>,
+): Promise<void> {
   const store = await storeOf(folder);
   await writerFor(spec);
   let path: string | undefined;
@@ -36,7 +40,8 @@ async function withStaging(folder: Location, spec: WriteSpec, work: (staging: St
 }
 
 export async function writeSingleFile(batches: AsyncIterable<Batch>, spec: WriteSpec, target: Location): Promise<void> {
-  if (spec.partitionColumnCount > 0) throw new SqlError('PATH_ALREADY_EXISTS', `${target.path} is a file, and partitions need a folder.`);
+  if (spec.partitionColumnCount > 0)
+    throw new SqlError('PATH_ALREADY_EXISTS', `${target.path} is a file, and partitions need a folder.`);
   const options = /\.gz$/i.test(target.path) ? { compression: 'gzip', ...spec.options } : spec.options;
   await withStaging({ ...target, path: dirname(target.path) }, spec, async ({ store, pathFor }) => {
     const [{ path }] = await writeFiles(batches, { ...spec, options }, pathFor, true);
@@ -45,7 +50,12 @@ export async function writeSingleFile(batches: AsyncIterable<Batch>, spec: Write
 }
 
 function replacedEntries(entries: readonly Entry[], format: string, replaces: (old: ListedFile) => boolean): Entry[] {
-  const replaced = entries.filter((entry) => !isMask(entry) && !isForeign(entry.file.path, format) && replaces({ file: entry.file, folders: entry.names.slice(0, -1) }));
+  const replaced = entries.filter(
+    (entry) =>
+      !isMask(entry) &&
+      !isForeign(entry.file.path, format) &&
+      replaces({ file: entry.file, folders: entry.names.slice(0, -1) }),
+  );
   const doubtful = replaced.find(({ file }) => !isOwn(file.path, format));
   if (!doubtful) return replaced;
   throw new SqlError(
@@ -65,7 +75,12 @@ function relativePaths(written: readonly WrittenFile[], existing: readonly Entry
 }
 
 /** Without a `replacement` it appends. */
-export function writeFolder(batches: AsyncIterable<Batch>, spec: WriteSpec, folder: Location, replacement?: Replacement): Promise<void> {
+export function writeFolder(
+  batches: AsyncIterable<Batch>,
+  spec: WriteSpec,
+  folder: Location,
+  replacement?: Replacement,
+): Promise<void> {
   return withStaging(folder, spec, async ({ store, pathFor }) => {
     const written = await writeFiles(batches, spec, pathFor, true);
     const existing = (await listEntries(folder)) ?? [];
@@ -91,7 +106,8 @@ export function writeFolder(batches: AsyncIterable<Batch>, spec: WriteSpec, fold
     await remove(removed);
     await putText('_SUCCESS', '');
     // Once all old data is gone, the masks of killed writers hide nothing.
-    const isAllNew = old.length > 0 && old.length === existing.filter(({ file }) => isOwn(file.path, spec.format)).length;
+    const isAllNew =
+      old.length > 0 && old.length === existing.filter(({ file }) => isOwn(file.path, spec.format)).length;
     const stale = isAllNew ? existing.filter(isMask).map(({ names }) => names.join('/')) : [];
     await remove([mask, ...stale]);
   });

@@ -1,0 +1,52 @@
+import { gzipSync } from 'node:zlib';
+import { expect } from 'vitest';
+import { duckdb, test } from './workspace.mjs';
+
+const RECORDS = [
+  { id: 1, tags: ['a}', 'b"'], at: { x: 0.1 } },
+  { id: 2, tags: [], at: null },
+];
+const LINES = RECORDS.map((record) => JSON.stringify(record)).join('\n');
+const SAVED = {
+  lines: LINES,
+  'CRLF, blank lines and a byte order mark': `\ufeff${LINES.replace('\n', '\r\n\r\n')}\r\n`,
+  'an array': JSON.stringify(RECORDS),
+  'an indented array': JSON.stringify(RECORDS, null, 2),
+  'indented objects': RECORDS.map((record) => JSON.stringify(record, null, 2)).join('\n'),
+  gzip: gzipSync(LINES),
+};
+
+test.for(Object.keys(SAVED))('reads %s', async (name, { w }) => {
+  w.write('t.json', SAVED[name]);
+  expect((await w.query("SELECT * FROM '~/t.json'")).rows()).toEqual(RECORDS);
+});
+
+test('inference keeps every value', async ({ w }) => {
+  w.write('t.json', '{"z":12345678901234567890,"m":1,"d":NaN,"__proto__":"007"}\n{"z":1,"m":{"k":1.50},"d":2}');
+  expect(await w.columns('SELECT * FROM json.`~/t.json`')).toBe(
+    '__proto__ string, d double, m string, z decimal(20,0)',
+  );
+  expect(await w.rows("SELECT * FROM '~/t.json'")).toEqual([
+    ['12345678901234567890', '1', Number.NaN, '007'],
+    ['1', '{"k":1.50}', 2, null],
+  ]);
+});
+
+test('a malformed record names its place, unless a mode says otherwise', async ({ w }) => {
+  w.write('t.json', '{"a":1}\n{"a":oops}\n');
+  await expect(w.rows("SELECT * FROM '~/t.json'")).rejects.toThrow(/t\.json, line 2, column 6/);
+  expect(await w.rows("SELECT * FROM '~/t.json' WITH (mode 'PERMISSIVE')")).toEqual([
+    [1, null],
+    [null, '{"a":oops}'],
+  ]);
+  w.write('cut.json', '[{"a":1},\n');
+  await expect(w.rows("SELECT * FROM '~/cut.json'")).rejects.toThrow(/cut\.json, line 2/);
+});
+
+test('values survive a JSON table, and DuckDB reads them', async ({ w }) => {
+  const values =
+    "SELECT 1.50 d, X'00FF' b, TIMESTAMP '2025-01-02 03:04:05.123456' t, map(1, array('x', NULL)) m, double('inf') i";
+  await w.query(`CREATE TABLE t USING json LOCATION '~/t' AS ${values}`);
+  expect(await w.rows('SELECT * FROM t')).toEqual(await w.rows(values));
+  expect(await duckdb(`SELECT d, b FROM '${w.path('t/*.json')}'`)).toEqual([[1.5, 'AP8=']]);
+});

@@ -1,0 +1,72 @@
+import { readFileSync } from 'node:fs';
+import { expect } from 'vitest';
+import { duckdb, test } from './workspace.mjs';
+
+const EVERY_TYPE = `
+  SELECT id % 2 = 0 b, tinyint(id) t, smallint(-id) s, int(id) i, id * 3000000000000000 l, -id * 3000000000 n, float(id / 3) f,
+    IF(id = 1, double('nan'), id / 7) d, CAST(-id / 4 AS DECIMAL(9, 2)) d9, id * -1234567890123456789012.5 d38,
+    IF(id % 3 = 0, NULL, 'é' || id % 2) text, X'00FF' bytes, DATE '0001-01-01' day, TIMESTAMP '1969-12-31 23:59:59.999999' instant,
+    TIMESTAMP_NTZ '2025-01-02 03:04:05' wall, INTERVAL '1-2' YEAR TO MONTH months, array(INTERVAL '3' HOUR) hours, NULL void,
+    CASE id % 4 WHEN 0 THEN NULL WHEN 1 THEN array() ELSE array(array(id, NULL), NULL, array()) END lists,
+    IF(id % 5 = 0, NULL, map('k', IF(id % 2 = 0, NULL, named_struct('x', id, 'y', array('z'))))) nested
+  FROM range(40)`;
+
+test.for(['snappy', 'zstd', 'gzip', 'brotli', 'lz4', 'none'])('every type survives with %s', async (codec, { w }) => {
+  await w.query(`COPY (${EVERY_TYPE}) TO '~/t.parquet' (compression '${codec}')`);
+  const [read, original] = [await w.query("SELECT * FROM '~/t.parquet'"), await w.query(EVERY_TYPE)];
+  expect(read.columns.map(({ type }) => type)).toEqual(original.columns.map(({ type }) => type));
+  expect(read.format('hive')).toBe(original.format('hive'));
+});
+
+test.for(['V1', 'V2'])('DuckDB reads what Hearth writes, and Hearth its %s encodings', async (version, { w }) => {
+  await w.query(`COPY (${EVERY_TYPE}) TO '~/t.parquet'`);
+  await duckdb(`COPY (FROM '${w.path('t.parquet')}') TO '${w.path('back.parquet')}' (PARQUET_VERSION ${version})`);
+  const shared = 'b, t, s, i, l, n, f, d, d9, d38, text, bytes, day, instant, wall, lists, nested';
+  expect((await w.query(`SELECT ${shared} FROM '~/back.parquet'`)).format('hive')).toBe(
+    (await w.query(`SELECT ${shared} FROM (${EVERY_TYPE})`)).format('hive'),
+  );
+});
+
+test('types that Spark lacks take the nearest one', async ({ w }) => {
+  const id = '00112233-4455-6677-8899-aabbccddeeff';
+  await duckdb(
+    `COPY (SELECT '${id}'::UUID, TIME '01:02:03.5', 18446744073709551615::UBIGINT, '2025-01-02 03:04:05.123456789'::TIMESTAMP_NS) TO '${w.path('t.parquet')}'`,
+  );
+  expect((await w.query("SELECT * FROM '~/t.parquet'")).format('hive').trim()).toBe(
+    `${id}\t01:02:03.5\t18446744073709551615\t2025-01-02 03:04:05.123456`,
+  );
+});
+
+test.for([
+  ['d = 10000000000000000000000005.25', 1, 2048],
+  ["s = 'k05000'", 1, 2048],
+  ["t < TIMESTAMP_NTZ '2025-01-01 00:00:03'", 3, 2048],
+  ['n IS NULL', 1, 2048],
+  ['f > 1e9', 1, 8192],
+])('statistics skip row groups and lose no row for %s', async ([condition, count, rowsRead], { w }) => {
+  const columns = `10000000000000000000000000.25 + i::DECIMAL(9, 0) d, printf('k%05d', i) s, TIMESTAMP '2025-01-01' + to_seconds(i) t,
+    nullif(i, 7000) n, if(i = 9, 'nan'::DOUBLE, i) f`;
+  await duckdb(`COPY (SELECT ${columns} FROM range(8192) r(i)) TO '${w.path('t.parquet')}' (ROW_GROUP_SIZE 2048)`);
+  const result = await w.query(`SELECT count(*) FROM '~/t.parquet' WHERE ${condition}`);
+  expect([result.arrays()[0][0], result.metrics.sourceRows]).toEqual([count, rowsRead]);
+});
+
+test('a flipped bit fails the checksum', async ({ w }) => {
+  await w.query("COPY (SELECT id FROM range(1000)) TO '~/t.parquet' (compression 'none')");
+  const bytes = readFileSync(w.path('t.parquet'));
+  bytes[500] ^= 1;
+  w.write('t.parquet', bytes);
+  await expect(w.rows("SELECT sum(id) FROM '~/t.parquet'")).rejects.toThrow(/t\.parquet.*checksum/);
+});
+
+test('a cached folder follows new columns and wider types', async ({ w }) => {
+  await w.query("COPY (SELECT 1 a, named_struct('x', 1) s) TO '~/t/1.parquet'");
+  await w.query("CACHE TABLE c AS SELECT * FROM '~/t'");
+  await w.query("COPY (SELECT named_struct('y', 'n', 'x', 2L) s, true b, 2.5 a) TO '~/t/2.parquet'");
+  expect(await w.rows('SELECT * FROM c')).toEqual([
+    ['1.0', { x: 1, y: null }, null],
+    ['2.5', { x: 2, y: 'n' }, true],
+  ]);
+  await w.query("COPY (SELECT 'text' a) TO '~/t/3.parquet'");
+  await expect(w.rows('SELECT * FROM c')).rejects.toThrow(/`a` is STRING in .*3\.parquet/);
+});
