@@ -243,6 +243,12 @@ export function resolveCondition(term: Term, scope: Scope, clause: 'WHERE' | 'ON
       term.span,
     );
   }
+  if (clause === 'ON' && !isDeterministic(condition))
+    throw new SqlError(
+      'INVALID_NON_DETERMINISTIC_EXPRESSIONS',
+      'The condition of a join must be deterministic.',
+      term.span,
+    );
   if (clause === 'WHERE' || clause === 'ON') rejectGroupingCalls(condition);
   if ((clause === 'WHERE' || clause === 'ON') && contains(condition, 'Aggregate')) {
     throw new SqlError(

@@ -11,6 +11,24 @@ import { withRowNumbers } from '../logical/windows.js';
 import { type Context, type Relation, visibleColumns } from './context.js';
 import { castColumns } from './output.js';
 
+function withFieldNamesOf(model: DataType, type: DataType): DataType {
+  if (model.kind === 'array' && type.kind === 'array')
+    return { ...type, element: withFieldNamesOf(model.element, type.element) };
+  if (model.kind !== 'struct' || type.kind !== 'struct' || model.fields.length !== type.fields.length) return type;
+  const fields = model.fields.map(({ name, type: inner }, i) => ({
+    ...type.fields[i],
+    name,
+    type: withFieldNamesOf(inner, type.fields[i].type),
+  }));
+  return { ...type, fields };
+}
+
+/** Structs that differ only in the names of their fields take those of the first. */
+function sameShapeType(types: readonly DataType[]): DataType | undefined {
+  const renamed = types.map((type) => withFieldNamesOf(types[0], type));
+  return renamed.every((type) => sameType(type, types[0])) ? commonType(renamed) : undefined;
+}
+
 function commonTypes(operands: readonly Relation[], operator: string): DataType[] {
   const typeLists = operands.map((operand) => visibleColumns(operand).map(({ column }) => column.type));
   const odd = typeLists.find((types) => types.length !== typeLists[0].length);
@@ -21,7 +39,7 @@ function commonTypes(operands: readonly Relation[], operator: string): DataType[
     );
   return typeLists[0].map((_, i) => {
     const types = typeLists.map((list) => list[i]);
-    const common = commonType(types);
+    const common = commonType(types) ?? sameShapeType(types);
     if (!common)
       throw new SqlError(
         'INCOMPATIBLE_COLUMN_TYPE',
