@@ -1,7 +1,7 @@
 // The form in which a partition is kept: one vector per column, in the narrowest lane, with repetitive text in a dictionary.
 import { type DataType, isBigValued } from '../core/types.js';
 import { codesFor, concat } from './concat.js';
-import { addText, createTextSet, textsOf } from './text-set.js';
+import { codeTexts, createTextSet, textsOf } from './text-set.js';
 import { vectorOf } from './values.js';
 import {
   type Batch,
@@ -22,17 +22,18 @@ function narrowed(vector: NumberVector): NumberVector {
   return numberVector(new Int32Array(values), nulls);
 }
 
-function asDictionary({ bytes, offsets, nulls, length }: TextVector): Vector | undefined {
+function asDictionary(vector: TextVector): Vector | undefined {
+  const { length, nulls } = vector;
   const maxEntries = Math.min(MAX_DICTIONARY_ENTRIES, length / MIN_ROWS_PER_ENTRY);
   const set = createTextSet();
-  const codes = new Uint16Array(length);
-  for (let row = 0; row < length; row++) {
-    if (!nulls?.[row]) codes[row] = addText(set, bytes, offsets[row], offsets[row + 1]);
-    if (set.size > maxEntries) return undefined;
-  }
-  if (nulls) for (let row = 0; row < length; row++) if (nulls[row]) codes[row] = set.size;
+  // A trial on the first rows rules out most free text.
+  codeTexts(set, vector, undefined, new Int32Array(Math.min(length, MAX_DICTIONARY_ENTRIES * 2)), maxEntries);
+  if (set.size >= maxEntries) return undefined;
+  const codes = new Int32Array(length);
+  codeTexts(set, vector, undefined, codes, maxEntries);
+  if (set.size >= maxEntries) return undefined;
   const rows = codesFor(set.size + 1, length);
-  rows.set(codes);
+  for (let row = 0; row < length; row++) rows[row] = codes[row] < 0 ? set.size : codes[row];
   return indexedVector(textsOf(set, nulls !== null), rows);
 }
 

@@ -2,7 +2,7 @@
 import type { DataType } from '../core/types.js';
 import { copyArray, heap, isScratch, mapArrays, scratch, withScratch } from './allocator.js';
 import { flatten, pick, slice } from './select.js';
-import { ABSENT, addText, createTextSet, textsOf } from './text-set.js';
+import { codeTexts, NULL_TEXT, createTextSet, textsOf } from './text-set.js';
 import { vectorOf } from './values.js';
 import {
   type Batch,
@@ -114,18 +114,16 @@ function mergeDictionaries(parts: readonly IndexedVector[]): IndexedVector {
   const codesByBase = new Map<FlatVector, Int32Array>();
   for (const { base } of parts) {
     if (codesByBase.has(base)) continue;
-    const { bytes, offsets, nulls, length } = base as TextVector;
-    const codes = new Int32Array(length);
-    for (let row = 0; row < length; row++)
-      codes[row] = nulls?.[row] ? ABSENT : addText(set, bytes, offsets[row], offsets[row + 1]);
+    const codes = new Int32Array(base.length);
+    codeTexts(set, base as TextVector, undefined, codes);
     codesByBase.set(base, codes);
   }
-  const hasNull = [...codesByBase.values()].some((codes) => codes.includes(ABSENT));
+  const hasNull = [...codesByBase.values()].some((codes) => codes.includes(NULL_TEXT));
   if (hasNull)
     for (const [base, codes] of codesByBase)
       codesByBase.set(
         base,
-        codes.map((code) => (code === ABSENT ? set.size : code)),
+        codes.map((code) => (code === NULL_TEXT ? set.size : code)),
       );
   const rows = codesFor(set.size + 1, totalLength(parts));
   forEachPlaced(parts, (part, at) =>

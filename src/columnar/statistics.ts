@@ -17,12 +17,24 @@ export type ColumnStatistics = Readonly<{
 
 /** Infinite and reversed when no row has a value. NaN spreads to both ends. */
 export function numberRange(values: NumberLane, nulls: Nulls): [min: number, max: number] {
+  if (values instanceof Int32Array && !nulls && values.length > 0) return int32Range(values);
   let min = Number.POSITIVE_INFINITY;
   let max = Number.NEGATIVE_INFINITY;
   for (let row = 0; row < values.length; row++) {
     if (nulls !== null && nulls[row] !== 0) continue;
     min = Math.min(min, values[row]);
     max = Math.max(max, values[row]);
+  }
+  return [min, max];
+}
+
+function int32Range(values: Int32Array): [min: number, max: number] {
+  let min = values[0];
+  let max = min;
+  for (let row = 1; row < values.length; row++) {
+    const value = values[row];
+    if (value < min) min = value;
+    if (value > max) max = value;
   }
   return [min, max];
 }

@@ -1,4 +1,5 @@
 // Runs one task: some morsels through a pipeline's steps into a sink. The same code serves workers and the calling thread.
+import { createChain } from './chain.js';
 import { setImmediate } from 'node:timers/promises';
 import { BumpAllocator, byteSize, copyArrays, heap } from '../columnar/allocator.js';
 import { vectorOf } from '../columnar/values.js';
@@ -97,7 +98,7 @@ export async function runTask(task: Task, lease: Lease): Promise<TaskResult> {
     admit: (byteCount: number) => lease(byteCount, 'cache'),
   } satisfies SinkContext;
   const sink = createSink(task.sink, context);
-  const head = task.steps.reduceRight<Step>((next, spec) => createStep(spec, next, context), sink);
+  const head = createChain(task.steps, sink, context);
   let sourceRows = 0;
   let pausedAt = startedAt;
   reading: for (const { partition, input } of task.morsels) {

@@ -1,38 +1,33 @@
 // Turns key columns of any type into columns of numbers that are equal exactly when the keys are, whatever their lane.
 import { scratch } from '../../columnar/allocator.js';
 import { flatten, pick } from '../../columnar/select.js';
-import { ABSENT, addText, createTextSet, findText, hashBytes, type TextSet } from '../../columnar/text-set.js';
+import { codeTexts, createTextSet, hashTexts, type TextSet } from '../../columnar/text-set.js';
 import { readerOf, vectorOf } from '../../columnar/values.js';
 import {
   baseOf,
   type FlatVector,
   isDictionary,
   type NumberLane,
-  type NumberVector,
+  type NumberVector, type Rows,
   type TextVector,
   type Vector,
 } from '../../columnar/vector.js';
 import { type DataType, isFloating, STRING } from '../../core/types.js';
-import { groupingKey } from '../../core/values.js';
+import { groupingKey, type Value } from '../../core/values.js';
 
 // Numbers are their own codes, so those of NULL and of integers beyond 2^53 lie outside the safe range.
 export const NULL_NUMBER = -(2 ** 62);
 const FIRST_WIDE = 2 ** 60;
 const WIDE_SPACING = 256;
-const NULL_TEXT = ABSENT - 1;
+
 const NAN_HIGH_WORD = 0x7ff80000;
 
-/** The number of a byte string. */
-type TextCoder = (bytes: Uint8Array, start: number, end: number) => number;
+/** Writes a number per string. */
+type TextCoder = (texts: TextVector, rows: Rows | undefined, codes: Int32Array) => void;
 
 function textCodes(vector: Vector, coder: TextCoder): Int32Array {
-  const { offsets, bytes, nulls } = baseOf(vector) as TextVector;
-  const rows = vector.form === 'indexed' ? vector.rows : undefined;
   const codes = scratch.allocate(Int32Array, vector.length);
-  for (let i = 0; i < codes.length; i++) {
-    const row = rows ? rows[i] : i;
-    codes[i] = nulls?.[row] ? NULL_TEXT : coder(bytes, offsets[row], offsets[row + 1]);
-  }
+  coder(baseOf(vector) as TextVector, vector.form === 'indexed' ? vector.rows : undefined, codes);
   return codes;
 }
 
@@ -59,12 +54,10 @@ function doubleCodes({ values, nulls }: NumberVector): NumberLane[] {
 
 function wideCodes(vector: Vector, type: DataType, coder: TextCoder): Float64Array {
   const read = readerOf(vector, type);
-  return Float64Array.from({ length: vector.length }, (_, row) => {
-    const value = read(row);
-    if (value === null || Number.isSafeInteger(Number(value))) return value === null ? NULL_NUMBER : Number(value);
-    const digits = new TextEncoder().encode(String(value));
-    return FIRST_WIDE + (coder(digits, 0, digits.length) + 2 ** 31) * WIDE_SPACING;
-  });
+  const values = Array.from({ length: vector.length }, (_, row) => read(row));
+  const isWide = (value: Value) => !Number.isSafeInteger(Number(value));
+  const codes = textCodes(vectorOf(values.map((value) => (isWide(value) ? String(value) : null)), STRING), coder);
+  return Float64Array.from(values, (value, row) => (value === null ? NULL_NUMBER : isWide(value) ? FIRST_WIDE + (codes[row] + 2 ** 31) * WIDE_SPACING : Number(value)));
 }
 
 /** Gives the codes of one key column: one array, or two for doubles. They may lie in scratch space. */
@@ -108,14 +101,14 @@ export function keysCoder(
   sets: readonly TextSet[],
   mode: 'add' | 'find',
 ): (keys: readonly Vector[]) => NumberLane[] {
-  const coders = types.map((type, i) => keyCoder(type, (mode === 'add' ? addText : findText).bind(null, sets[i])));
+  const coders = types.map((type, i) => keyCoder(type, (texts, rows, codes) => codeTexts(sets[i], texts, rows, codes, mode === 'add' ? Number.POSITIVE_INFINITY : 0)));
   return (keys) => coders.flatMap((code, i) => code(keys[i]));
 }
 
 /** A hash per row that any thread computes alike. Its high bits are the best. */
 export function hashRows(keys: readonly Vector[], types: readonly DataType[], rowCount: number): Int32Array {
   const hashes = new Int32Array(rowCount);
-  for (const codes of keys.flatMap((key, i) => keyCoder(types[i], hashBytes)(key))) {
+  for (const codes of keys.flatMap((key, i) => keyCoder(types[i], hashTexts)(key))) {
     for (let row = 0; row < rowCount; row++)
       hashes[row] = Math.imul(hashes[row] + (codes[row] | 0) + ((codes[row] / 2 ** 32) | 0), 0x85ebca6b);
   }

@@ -1,62 +1,11 @@
-// A bitmap of a join's integer build keys. It drops probe rows that cannot match, as early in their plan as possible.
-import { scratch } from '../../columnar/allocator.js';
-import { flatten, gatherBatch } from '../../columnar/select.js';
+// A bitmap of a join's integer build keys. It drops probe rows that cannot match, as early in their plan as possible,
+// and with counts of its bits it numbers the keys in far less memory than a hash table.
 import { numberRange } from '../../columnar/statistics.js';
-import {
-  baseOf,
-  type NumberLane,
-  type NumberVector,
-  numberVector,
-  readWide,
-  type Vector,
-  type WideVector,
-} from '../../columnar/vector.js';
+import type { NumberLane } from '../../columnar/vector.js';
 import { compile, js } from '../../functions/code.js';
-import { layoutOf } from '../kernels/generator.js';
-import { mapping } from '../operators/emit.js';
-import type { Step } from '../task-context.js';
+import { forEachIndex } from '../kernels/loops.js';
 
 export type KeyBitmap = Readonly<{ min: number; max: number; bits: Int32Array; keyCount: number }>;
-
-const MAX_BITS = 1 << 27;
-/** A filter that has passed this share of its first rows is not worth its cost. */
-const [TRIAL_ROWS, MAX_PASSING_SHARE] = [16_000, 0.7];
-
-export function bitmapOf(keys: NumberLane): KeyBitmap | undefined {
-  const [min, max] = keys.length === 0 ? [0, 0] : numberRange(keys, null);
-  if (max - min >= MAX_BITS || !Number.isSafeInteger(min) || !Number.isSafeInteger(max)) return undefined;
-  const bits = new Int32Array(((max - min) >> 5) + 1);
-  for (let row = 0; row < keys.length; row++) bits[(keys[row] - min) >> 5] |= 1 << (keys[row] - min);
-  return { min, max, bits, keyCount: keys.length };
-}
-
-type Loop = (vector: Vector, base: NumberVector, bitmap: KeyBitmap, selected: Int32Array) => number;
-
-const loopSource = (
-  isIndexed: boolean,
-  hasNulls: boolean,
-) => js`function ({ rows, length }, { values, nulls }, { min, max, bits }, selected) {
-  const last = max - min;
-  let count = 0;
-  for (let row = 0; row < length; row++) {
-    const at = ${isIndexed ? js`rows[row]` : js`row`};
-    const offset = values[at] - min;
-    selected[count] = row;
-    if (${hasNulls ? js`nulls[at] === 0 && ` : js``}offset >= 0 && offset <= last) count += (bits[offset >> 5] >>> offset) & 1;
-  }
-  return count;
-}`;
-
-/** Rounding moves no wide value into the bitmap's range. */
-function narrowed(vector: Vector): Vector {
-  const base = baseOf(vector);
-  if (base.form !== 'wide') return vector;
-  const { words, nulls, length } = flatten(vector) as WideVector;
-  return numberVector(
-    Float64Array.from({ length }, (_, row) => Number(readWide(words, row))),
-    nulls,
-  );
-}
 
 export type KeyFilter = Readonly<{
   bitmap: KeyBitmap;
@@ -64,20 +13,54 @@ export type KeyFilter = Readonly<{
   isMandatory: boolean;
 }>;
 
-export function keyFilterStep({ bitmap, isMandatory }: KeyFilter, position: number, next: Step): Step {
-  const loops = new Map<string, Loop>();
-  let [seen, passed] = [0, 0];
-  return mapping(next, (batch) => {
-    if (!isMandatory && seen > TRIAL_ROWS && passed > seen * MAX_PASSING_SHARE) return batch;
-    const vector = narrowed(batch.columns[position]);
-    const base = baseOf(vector) as NumberVector;
-    const layout = layoutOf(vector);
-    if (!loops.has(layout))
-      loops.set(layout, compile(loopSource(vector.form === 'indexed', base.nulls !== null), layout));
-    const selected = scratch.allocate(Int32Array, batch.rowCount);
-    const count = loops.get(layout)!(vector, base, bitmap, selected);
-    seen += batch.rowCount;
-    passed += count;
-    return count === batch.rowCount ? batch : gatherBatch(batch, selected.subarray(0, count));
-  });
+/** `ranks` has, for each word of the bitmap, the number of bits set before it. */
+export type RankedKeys = Readonly<{ bitmap: KeyBitmap; ranks: Int32Array; size: number }>;
+
+const MAX_BITS = 1 << 27;
+/** A few keys are not worth a huge bitmap. */
+const [MIN_BITS, MAX_BITS_PER_KEY] = [1 << 23, 1024];
+
+export function bitmapOf(keys: NumberLane): KeyBitmap | undefined {
+  const [min, max] = keys.length === 0 ? [0, 0] : numberRange(keys, null);
+  const limit = Math.min(MAX_BITS, Math.max(MIN_BITS, keys.length * MAX_BITS_PER_KEY));
+  if (max - min >= limit || !Number.isSafeInteger(min) || !Number.isSafeInteger(max)) return undefined;
+  const bits = new Int32Array(((max - min) >> 5) + 1);
+  for (let row = 0; row < keys.length; row++) bits[(keys[row] - min) >> 5] |= 1 << (keys[row] - min);
+  return { min, max, bits, keyCount: keys.length };
+}
+
+function countBits(word: number): number {
+  const pairs = (word - ((word >>> 1) & 0x55555555)) | 0;
+  const nibbles = ((pairs & 0x33333333) + ((pairs >>> 2) & 0x33333333)) | 0;
+  return Math.imul((nibbles + (nibbles >>> 4)) & 0x0f0f0f0f, 0x01010101) >>> 24;
+}
+
+export function rankKeys(bitmap: KeyBitmap): RankedKeys {
+  const { bits } = bitmap;
+  const ranks = new Int32Array(bits.length);
+  let size = 0;
+  for (let word = 0; word < bits.length; word++) {
+    ranks[word] = size;
+    size += countBits(bits[word]);
+  }
+  return { bitmap, ranks, size };
+}
+
+type Loop = (keys: RankedKeys, codes: NumberLane, ids: Int32Array, bitCounter: typeof countBits) => void;
+
+const loopSource = (isFull: boolean) => js`function ({ bitmap: { min, max, bits }, ranks }, codes, ids, countBits) {
+  const last = max - min, count = ids.length;
+  ${forEachIndex(js`const offset = codes[i] - min;
+    if (!(offset >= 0 && offset <= last)) ids[i] = -1;
+    else { ${isFull ? js`ids[i] = offset;` : js`const word = bits[offset >>> 5] << ~offset; ids[i] = (ranks[offset >>> 5] + countBits(word) - 1) | ~(word >> 31);`} }`)}
+}`;
+
+const loops = new Map<string, Loop>();
+
+/** Writes the rank of each code among the keys, or -1, to `ids`. */
+export function findRanks(keys: RankedKeys, codes: NumberLane, ids: Int32Array): void {
+  const isFull = keys.size === keys.bitmap.max - keys.bitmap.min + 1;
+  const variant = `${isFull} ${codes.BYTES_PER_ELEMENT}`;
+  if (!loops.has(variant)) loops.set(variant, compile(loopSource(isFull), variant));
+  loops.get(variant)!(keys, codes, ids, countBits);
 }

@@ -16,6 +16,8 @@ export type KeyTable = {
   /** For each code, the first value and the count of values that `slots` covers. Absent when hashing. */
   ranges: (readonly [first: number, count: number])[] | undefined;
   maxDirectSlots: number;
+  /** While single keys arrive in ascending order, a new key is one that differs from the last, and `slots` is not kept. */
+  isAscending: boolean;
 };
 
 /** Handles rows from `start` on, and gives the row at which it stopped. */
@@ -25,9 +27,9 @@ export const NOT_FOUND = -1;
 const DIRECT_SLOTS_PER_ROW = 8;
 const [MIN_DIRECT_SLOTS, MAX_DIRECT_SLOTS] = [1 << 12, 1 << 24];
 
-export const createKeyTable = (width: number, expectedRows: number): KeyTable => ({
+export const createKeyTable = (width: number, expectedRows: number, isOnlyAddedTo = false): KeyTable => ({
   width,
-  size: 0,
+  size: 0, isAscending: width === 1 && isOnlyAddedTo,
   keys: new Float64Array(0),
   slots: new Int32Array(1),
   ranges: Array.from({ length: width }, () => [0, 0]),
@@ -99,11 +101,34 @@ function widen(table: KeyTable, codes: readonly NumberLane[]): void {
   else table.slots = new Int32Array(0);
 }
 
+/** Gives the row at which the order breaks, or the count of rows. */
+function addAscending(table: KeyTable, codes: NumberLane, ids: Int32Array): number {
+  const { keys } = table;
+  let { size } = table;
+  let last = size > 0 ? keys[size - 1] : Number.NEGATIVE_INFINITY;
+  let row = 0;
+  for (; row < ids.length && codes[row] >= last; row++) {
+    size += +(codes[row] > last);
+    keys[size - 1] = last = codes[row];
+    ids[row] = size - 1;
+  }
+  table.size = size;
+  return row;
+}
+
+/** Enters the keys that arrived in order into `slots`. */
+function leaveAscending(table: KeyTable, codes: readonly NumberLane[]): void {
+  table.isAscending = false;
+  widen(table, [Float64Array.of(table.keys[0], table.keys[table.size - 1], ...numberRange(codes[0], null))]);
+}
+
 /** Writes each row's key number to `ids`, adding the keys that are new. */
 export function addKeys(table: KeyTable, codes: readonly NumberLane[], ids: Int32Array): void {
   const capacity = table.size + ids.length;
   if (capacity * table.width > table.keys.length) table.keys = grown(table.keys, capacity * table.width);
-  for (let row = 0; row < ids.length; ) {
+  let row = table.isAscending ? addAscending(table, codes[0], ids) : 0;
+ if (table.isAscending && row < ids.length) leaveAscending(table, codes);
+ while (row < ids.length) {
     if (!table.ranges && capacity * 2 > table.slots.length) rebuild(table, 2 ** Math.ceil(Math.log2(capacity * 2.5)));
     row = loopFor(table, codes, 'add')(table, codes, row, ids.length, ids);
     if (row < ids.length) widen(table, codes);

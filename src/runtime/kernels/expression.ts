@@ -1,5 +1,6 @@
 // Evaluates one expression over batches: with a generated loop where it can, and otherwise on the exact tier.
 // A loop that meets a value too wide for it, or an error, gives up, and the exact tier does that batch.
+import { forEachIndex } from './loops.js';
 import { grown, scratch } from '../../columnar/allocator.js';
 import { copyBytes } from '../../columnar/select.js';
 import { type Reader, readerOf, repeated, vectorOf } from '../../columnar/values.js';
@@ -58,7 +59,7 @@ class TextWriter {
 function storeStatement(result: Generated, purpose: Purpose): Code {
   const { value, isNull, range } = result;
   // Adding the outcome instead of branching on it keeps the loop fast when rows pass at random.
-  if (purpose !== 'values') return js`target[selected] = row; selected += +(!${isNull} && ${value});`;
+  if (purpose !== 'values') return js`target[selected] = row; selected = (selected + ((!${isNull} && ${value}) | 0)) | 0;`;
   const store = range ? js`target.write(row, ${textArguments(result)});` : js`target[row] = +${value};`;
   if (isNull === FALSE) return store;
   return js`if (${isNull}) { other[row] = 1; ${range ? js`target.write(row, ${value}, 0, 0);` : js`target[row] = 0;`} } else { other[row] = 0; ${store} }`;
@@ -207,11 +208,9 @@ export class BatchExpression {
     const source = js`function (columns, constants, count, target, other) {
       ${generator.prologue}
       let selected = 0;
-      for (let i = 0; i < count; i++) {
-        const row = ${purpose === 'refine' ? js`other[i]` : js`i`};
+      ${forEachIndex(js`const row = ${purpose === 'refine' ? js`other[i]` : js`i`};
         ${generator.statements}
-        ${storeStatement(result, purpose)}
-      }
+        ${storeStatement(result, purpose)}`)}
       return selected;
     }`;
     const loop = compile<Loop>(source, `${layout} ${this.expr.type.kind}`);
@@ -237,16 +236,3 @@ export function projectionOf(
   return (batch) => expressions.map((expression) => expression.evaluate(batch));
 }
 
-/** Tests the conditions in turn, each on the rows that passed those before it. Gives undefined when there are none. */
-export function selectionOf(
-  conditions: readonly Expr[],
-  input: readonly Column[],
-  task: TaskContext,
-): (batch: Batch) => Int32Array | undefined {
-  const expressions = conditions.map((condition) => new BatchExpression(condition, input, task));
-  return (batch) =>
-    expressions.reduce<Int32Array | undefined>(
-      (rows, expression) => (rows?.length === 0 ? rows : expression.select(batch, rows)),
-      undefined,
-    );
-}

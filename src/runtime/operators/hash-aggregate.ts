@@ -1,75 +1,61 @@
 // Hash aggregation of the rows that one task sees. Groups come out in the order in which they first appeared.
 import { scratch } from '../../columnar/allocator.js';
-import { concatBatches, retain } from '../../columnar/concat.js';
-import { gatherBatch } from '../../columnar/select.js';
-import type { Batch } from '../../columnar/vector.js';
+import { sequence } from '../../columnar/select.js';
+import type { Batch, Vector } from '../../columnar/vector.js';
 import type { Column } from '../../logical/expression.js';
 import type { HashAggregate } from '../../physical/plan.js';
-import { codeCount, createTextSets, keysCoder } from '../hashing/key-codes.js';
-import { addKeys, createKeyTable } from '../hashing/key-table.js';
 import { projectionOf } from '../kernels/expression.js';
 import type { Step, TaskContext } from '../task-context.js';
 import { AccumulatedAggregate } from './accumulators.js';
 import { emitInBatches } from './emit.js';
+import { GroupIds } from './group-ids.js';
 import { isNative, NativeAggregates } from './native-aggregates.js';
 
-/** The rows at which the groups from `first` up to `end` appear first. */
-function firstRows(groups: Int32Array, first: number, end: number): Int32Array {
-  const rows = scratch.allocate(Int32Array, end - first);
-  for (let row = 0, group = first; group < end; row++) {
-    rows[group - first] = row;
-    group += +(groups[row] === group);
-  }
-  return rows;
-}
+/** A partial aggregation hands on its groups at this size, which bounds its memory. */
+const MAX_PARTIAL_GROUPS = 1 << 19;
+/** If it has this many groups by then and nearly as many as rows, grouping is left to the final aggregation. */
+const [TRIAL_GROUPS, MAX_USEFUL_SHARE] = [1 << 16, 0.8];
 
 export function aggregateStep(plan: HashAggregate, input: readonly Column[], next: Step, task: TaskContext): Step {
-  const keyTypes = plan.groups.map(({ type }) => type);
   const keysOf = projectionOf(plan.groups, input, task);
-  const codesOf = keysCoder(keyTypes, createTextSets(keyTypes), 'add');
-  const table = createKeyTable(codeCount(keyTypes), task.expectedRows);
-  const keyBatches: Batch[] = [];
-  const groupCount = () => (keyTypes.length === 0 ? 1 : table.size);
-
   const calls = plan.aggregates.map(({ expr }) => expr);
-  const natives = new NativeAggregates(calls.filter(isNative));
-  const nativeArguments = projectionOf(
-    calls.filter(isNative).map(({ inputs }) => inputs[0]),
-    input,
-    task,
-  );
-  const others = calls
-    .filter((call) => !isNative(call))
-    .map((call) => ({ aggregate: new AccumulatedAggregate(call), inputsOf: projectionOf(call.inputs, input, task) }));
+  const [nativeCalls, otherCalls] = [calls.filter(isNative), calls.filter((call) => !isNative(call))];
+  const nativeArguments = projectionOf(nativeCalls.map(({ inputs }) => inputs[0]), input, task);
+  const otherInputs = otherCalls.map(({ inputs }) => projectionOf(inputs, input, task));
+  const newGroups = () => new GroupIds(plan.groups.map(({ type }) => type), task.expectedRows);
+  const newOthers = () => otherCalls.map((call) => new AccumulatedAggregate(call));
+  const natives = new NativeAggregates(nativeCalls);
+  let [groups, others, rowCount, isGrouping] = [newGroups(), newOthers(), 0, true];
 
-  function groupsOf(batch: Batch): Int32Array {
-    const groups = scratch.allocate(Int32Array, batch.rowCount);
-    if (keyTypes.length === 0) return groups.fill(0);
-    const keys = keysOf(batch);
-    const known = table.size;
-    addKeys(table, codesOf(keys), groups);
-    if (table.size > known)
-      keyBatches.push(
-        retain(gatherBatch({ rowCount: batch.rowCount, columns: keys }, firstRows(groups, known, table.size))),
-      );
-    return groups;
+  function update(batch: Batch, ids: Int32Array, groupCount: number): void {
+    natives.update(nativeArguments(batch), ids, groupCount);
+    for (const [i, aggregate] of others.entries()) aggregate.update(otherInputs[i](batch), ids);
+  }
+
+  function emit(keys: readonly Vector[], groupCount: number): boolean {
+    const [nativeResults, otherResults] = [natives.takeResults(groupCount), others.map((aggregate) => aggregate.result(groupCount))];
+    others = newOthers();
+    return emitInBatches({ rowCount: groupCount, columns: [...keys, ...calls.map((call) => (isNative(call) ? nativeResults : otherResults).shift()!)] }, next, task);
   }
 
   return {
     push(batch) {
-      const groups = groupsOf(batch);
-      natives.update(nativeArguments(batch), groups, groupCount());
-      for (const { aggregate, inputsOf } of others) aggregate.update(inputsOf(batch), groups);
-      return true;
+      if (!isGrouping) {
+        update(batch, sequence(0, batch.rowCount, scratch), batch.rowCount);
+        return emit(keysOf(batch), batch.rowCount);
+      }
+      const ids = groups.idsOf(keysOf(batch), batch.rowCount);
+      update(batch, ids, groups.count);
+      rowCount += batch.rowCount;
+      if (!plan.isPartial || groups.count < TRIAL_GROUPS) return true;
+      isGrouping = groups.isDirect || otherCalls.length > 0 || groups.count < rowCount * MAX_USEFUL_SHARE;
+      if (isGrouping && groups.count < MAX_PARTIAL_GROUPS) return true;
+      const full = groups;
+      [groups, rowCount] = [newGroups(), 0];
+      return emit(full.keys(), full.count);
     },
     finish() {
-      const rowCount = groupCount();
-      const [nativeResults, otherResults] = [
-        natives.results(rowCount),
-        others.map(({ aggregate }) => aggregate.result(rowCount)),
-      ];
-      const results = calls.map((call) => (isNative(call) ? nativeResults : otherResults).shift()!);
-      emitInBatches({ rowCount, columns: [...concatBatches(keyBatches, keyTypes).columns, ...results] }, next, task);
+      emit(groups.keys(), groups.count);
       next.finish();
     },
   };

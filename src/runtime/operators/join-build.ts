@@ -1,15 +1,15 @@
 // The build side of a hash join.
 import { heap, withScratch } from '../../columnar/allocator.js';
 import { concatBatches } from '../../columnar/concat.js';
-import { gather, sequence, sliceBatch } from '../../columnar/select.js';
+import { gather, pick, sequence, sliceBatch } from '../../columnar/select.js';
 import type { TextSet } from '../../columnar/text-set.js';
 import { batchOf } from '../../columnar/values.js';
-import { type Batch, baseOf, type Vector } from '../../columnar/vector.js';
+import { type Batch, baseOf, type NumberLane, type Vector } from '../../columnar/vector.js';
 import { isFloating, isNumberLike } from '../../core/types.js';
 import type { Column } from '../../logical/expression.js';
 import { buildKeysOf, type HashJoin, keepsUnmatchedProbeRows } from '../../physical/plan.js';
 import { codeCount, createTextSets, keysCoder } from '../hashing/key-codes.js';
-import { bitmapOf, type KeyBitmap } from '../hashing/key-filter.js';
+import { bitmapOf, findRanks, type KeyBitmap, type RankedKeys, rankKeys } from '../hashing/key-filter.js';
 import { addKeys, createKeyTable, forLookup, type KeyTable } from '../hashing/key-table.js';
 import { projectionOf } from '../kernels/expression.js';
 import type { TaskContext } from '../task-context.js';
@@ -18,10 +18,13 @@ export type JoinTable = Readonly<{
   rowCount: number;
   /** The build rows, followed by a row of NULLs if the join pads with one. */
   columns: readonly Vector[];
-  keys: KeyTable;
-  texts: readonly TextSet[];
-  /** Key number k has the rows `rows[starts[k]]` up to `rows[starts[k + 1]]`. Absent when it has just row k. */
+  /** Numbers the keys. */
+ keys: KeyTable | RankedKeys;
+ texts: readonly TextSet[];
+  /** Key number k has the rows `rows[starts[k]]` up to `rows[starts[k + 1]]`. Absent when no key has two rows. */
   matches: Readonly<{ starts: Int32Array; rows: Int32Array }> | undefined;
+  /** Without `matches`: the row of each key number. Absent when they are the same. */
+  rowOfKey: Int32Array | undefined;
   maxMatches: number;
   /** By key. */
   bitmaps: readonly (KeyBitmap | undefined)[];
@@ -54,6 +57,27 @@ export function groupByIds(
   return { starts, rows, maxCount };
 }
 
+/** Writes each row's key number to `ids`. */
+function numberKeys(codes: readonly NumberLane[], bitmap: KeyBitmap | undefined, ids: Int32Array): JoinTable['keys'] {
+  if (bitmap) {
+    const ranked = rankKeys(bitmap);
+    findRanks(ranked, codes[0], ids);
+    return ranked;
+  }
+  const table = createKeyTable(codes.length, ids.length);
+  addKeys(table, codes, ids);
+  return forLookup(table);
+}
+
+function rowsOfUniqueKeys(ids: Int32Array, present: Int32Array | undefined): Int32Array | undefined {
+  let inPlace = 0;
+  while (inPlace < ids.length && ids[inPlace] === inPlace) inPlace++;
+  if (inPlace === ids.length) return present;
+  const rows = new Int32Array(ids.length);
+  for (let i = 0; i < ids.length; i++) rows[ids[i]] = present ? present[i] : i;
+  return rows;
+}
+
 export function buildJoinTable(
   join: HashJoin,
   input: readonly Column[],
@@ -66,7 +90,7 @@ export function buildJoinTable(
   const { columns } = concatBatches([...batches, ...padding], types);
   const keyTypes = buildKeysOf(join).map(({ type }) => type);
   const texts = createTextSets(keyTypes);
-  const keys = createKeyTable(codeCount(keyTypes), rowCount);
+  
   return withScratch(() => {
     const keyVectors = projectionOf(
       buildKeysOf(join),
@@ -79,17 +103,12 @@ export function buildJoinTable(
     );
     const codes = keysCoder(keyTypes, texts, 'add')(present ? gather(keyVectors, present) : keyVectors);
     const ids = new Int32Array(present?.length ?? rowCount);
-    addKeys(keys, codes, ids);
-    const grouped = keys.size === rowCount ? undefined : groupByIds(ids, keys.size);
-    const matches = grouped && {
-      starts: grouped.starts,
-      rows: present ? grouped.rows.map((i) => present[i]) : grouped.rows,
-    };
-    const hasBitmap = (i: number) =>
-      !keepsUnmatchedProbeRows(join) && !join.keys[i].nullSafe && isNumberLike(keyTypes[i]) && !isFloating(keyTypes[i]);
-    const bitmaps = keyTypes.map((_, i) =>
-      hasBitmap(i) ? bitmapOf(codes[codeCount(keyTypes.slice(0, i))]) : undefined,
-    );
-    return { rowCount, columns, keys: forLookup(keys), texts, matches, maxMatches: grouped?.maxCount ?? 1, bitmaps };
+    const isInteger = (i: number) => !join.keys[i].nullSafe && isNumberLike(keyTypes[i]) && !isFloating(keyTypes[i]);
+    const bitmaps = keyTypes.map((_, i) => (isInteger(i) ? bitmapOf(codes[codeCount(keyTypes.slice(0, i))]) : undefined));
+    const keys = numberKeys(codes, codes.length === 1 ? bitmaps[0] : undefined, ids);
+    const table = { rowCount, columns, keys, texts, bitmaps: keepsUnmatchedProbeRows(join) ? [] : bitmaps };
+    if (keys.size === ids.length) return { ...table, matches: undefined, rowOfKey: rowsOfUniqueKeys(ids, present), maxMatches: 1 };
+    const { starts, rows, maxCount } = groupByIds(ids, keys.size);
+    return { ...table, matches: { starts, rows: present ? pick(present, rows, heap) : rows }, rowOfKey: undefined, maxMatches: maxCount };
   });
 }

@@ -1,4 +1,5 @@
 // The probe side of a hash join. Its output keeps the order of the probe rows.
+import { findRanks } from '../hashing/key-filter.js';
 import { scratch, withScratch } from '../../columnar/allocator.js';
 import { gather, pick } from '../../columnar/select.js';
 import { type Batch, numberVector, type Vector } from '../../columnar/vector.js';
@@ -7,7 +8,8 @@ import { type Column, columnsIn, conjunctsOf } from '../../logical/expression.js
 import { type HashJoin, keepsUnmatchedProbeRows, probeKeysOf } from '../../physical/plan.js';
 import { keysCoder } from '../hashing/key-codes.js';
 import { findKeys, NOT_FOUND } from '../hashing/key-table.js';
-import { positionsOf, projectionOf, selectionOf } from '../kernels/expression.js';
+import { positionsOf, projectionOf } from '../kernels/expression.js';
+import { type PlacedKeyFilter, selectionOf } from '../kernels/selection.js';
 import type { Step, TaskContext } from '../task-context.js';
 import type { JoinTable } from './join-build.js';
 
@@ -19,15 +21,15 @@ type Pairs = Readonly<{ probeRows: Int32Array; buildRows: Int32Array }>;
 export const tooManyRows = () =>
   new SqlError('SCALAR_SUBQUERY_TOO_MANY_ROWS', 'A scalar subquery gave more than one row.');
 
-function uniquePairs(ids: Int32Array): Pairs {
-  const [probeRows, buildRows] = [scratch.allocate(Int32Array, ids.length), scratch.allocate(Int32Array, ids.length)];
+function uniquePairs(ids: Int32Array, rowOfKey: Int32Array | undefined): Pairs {
+  const probeRows = scratch.allocate(Int32Array, ids.length);
   let count = 0;
   for (let row = 0; row < ids.length; row++) {
     probeRows[count] = row;
-    buildRows[count] = ids[row];
-    count += +(ids[row] !== NOT_FOUND);
+    count = (count + (~ids[row] >>> 31)) | 0;
   }
-  return { probeRows: probeRows.subarray(0, count), buildRows: buildRows.subarray(0, count) };
+  const found = count === ids.length ? ids : pick(ids, probeRows.subarray(0, count), scratch);
+  return { probeRows: probeRows.subarray(0, count), buildRows: rowOfKey ? pick(rowOfKey, found, scratch) : found };
 }
 
 /** Walks the matches of a batch's rows, a bounded number at a time. Setting a row's id to NOT_FOUND skips its rest. */
@@ -37,7 +39,7 @@ class MatchCursor {
 
   constructor(
     private readonly ids: Int32Array,
-    private readonly matches: JoinTable['matches'],
+    private readonly table: JoinTable,
   ) {}
 
   get isDone(): boolean {
@@ -45,10 +47,11 @@ class MatchCursor {
   }
 
   next(capacity: number): Pairs {
-    const { ids, matches } = this;
+    const { ids } = this;
+ const { matches, rowOfKey } = this.table;
     if (!matches) {
       this.#row = ids.length;
-      return uniquePairs(ids);
+      return uniquePairs(ids, rowOfKey);
     }
     const { starts, rows } = matches;
     const [probeRows, buildRows] = [scratch.allocate(Int32Array, capacity), scratch.allocate(Int32Array, capacity)];
@@ -128,7 +131,7 @@ export function probeStep(
 
   /** Visits the pairs that satisfy the whole condition, until `visit` gives false. */
   function forEachPairs(batch: Batch, ids: Int32Array, visit: (pairs: Pairs, isLast: boolean) => boolean): boolean {
-    for (const cursor = new MatchCursor(ids, table.matches); !cursor.isDone; ) {
+    for (const cursor = new MatchCursor(ids, table); !cursor.isDone; ) {
       task.checkCancelled();
       const wantsMore = withScratch(() => {
         const candidates = cursor.next(task.settings.batchRows);
@@ -151,8 +154,7 @@ export function probeStep(
     let unseen = 0;
     return forEachPairs(batch, ids, (found, isLast) => {
       const { probeRows } = found;
-      if (joinType === 'single' && probeRows.some((row, i) => row < (i === 0 ? unseen : probeRows[i - 1] + 1)))
-        throw tooManyRows();
+      if (joinType === 'single' && table.matches && probeRows.some((row, i) => row < (i === 0 ? unseen : probeRows[i - 1] + 1))) throw tooManyRows();
       const end = isLast ? batch.rowCount : Math.max(unseen, (probeRows.at(-1) ?? -1) + 1);
       const pairs = keepsUnmatchedProbeRows(join) ? padded(found, unseen, end, table.rowCount) : found;
       unseen = end;
@@ -165,7 +167,10 @@ export function probeStep(
     if (conditions.length === 0) for (let row = 0; row < ids.length; row++) hasMatch[row] = +(ids[row] !== NOT_FOUND);
     else {
       forEachPairs(batch, ids, ({ probeRows }) => {
-        for (const row of probeRows) [hasMatch[row], ids[row]] = [1, NOT_FOUND];
+        for (let i = 0; i < probeRows.length; i++) {
+ hasMatch[probeRows[i]] = 1;
+ ids[probeRows[i]] = NOT_FOUND;
+ }
         return true;
       });
     }
@@ -186,7 +191,9 @@ export function probeStep(
   return {
     push(batch) {
       const ids = scratch.allocate(Int32Array, batch.rowCount);
-      findKeys(table.keys, codesOf(keysOf(batch)), ids);
+      const codes = codesOf(keysOf(batch));
+ if ('ranks' in table.keys) findRanks(table.keys, codes[0], ids);
+ else findKeys(table.keys, codes, ids);
       if (!testsExistence) return emitPairs(batch, ids);
       return matched ? forEachPairs(batch, ids, () => true) : emitByExistence(batch, ids);
     },

@@ -1,5 +1,6 @@
 // COUNT, SUM, MIN and MAX of number-like columns, all updated in one generated loop over typed arrays.
 // An integer that leaves the safe range moves to a bigint on the side, so the results stay exact.
+import { forEachIndex } from '../kernels/loops.js';
 import { grown } from '../../columnar/allocator.js';
 import { readerOf, vectorOf } from '../../columnar/values.js';
 import { baseOf, type FlatVector, numberVector, type Vector } from '../../columnar/vector.js';
@@ -113,16 +114,15 @@ function loopSource(states: readonly State[], args: readonly Vector[]): Code {
   });
   return js`function (states, args, groups, rowCounts) {
     ${prologue}
-    for (let row = 0; row < groups.length; row++) {
-      const group = groups[row];
+    const count = groups.length;
+    ${forEachIndex(js`const row = i, group = groups[i];
       rowCounts[group]++;
-      ${body}
-    }
+      ${body}`)}
   }`;
 }
 
 export class NativeAggregates {
-  readonly #states: readonly State[];
+  #states: readonly State[];
   readonly #loops = new Map<string, Loop>();
   #rowCounts = new Float64Array(0);
 
@@ -147,9 +147,12 @@ export class NativeAggregates {
     this.#loops.get(layout)!(this.#states, args, groups, this.#rowCounts);
   }
 
-  results(groupCount: number): FlatVector[] {
+  /** Also starts afresh. */
+  takeResults(groupCount: number): FlatVector[] {
     this.#reserve(groupCount);
-    return this.#states.map((state) => state.result(this.#rowCounts.subarray(0, groupCount)));
+    const results = this.#states.map((state) => state.result(this.#rowCounts.subarray(0, groupCount)));
+    [this.#states, this.#rowCounts] = [this.#states.map(({ call }) => new State(call)), new Float64Array(0)];
+    return results;
   }
 
   #reserve(groupCount: number): void {

@@ -2,17 +2,18 @@
 import { gather, sliceBatch } from '../../columnar/select.js';
 import { type Column, conjunctsOf } from '../../logical/expression.js';
 import type { FilterExec, LimitExec, ProjectExec } from '../../physical/plan.js';
-import { positionsOf, projectionOf, selectionOf } from '../kernels/expression.js';
+import { positionsOf, projectionOf } from '../kernels/expression.js';
+import { type PlacedKeyFilter, selectionOf } from '../kernels/selection.js';
 import type { Step, TaskContext } from '../task-context.js';
 import { mapping } from './emit.js';
 
 export function filterStep(
-  { condition, output }: FilterExec,
+  { condition, output }: Pick<FilterExec, 'condition' | 'output'>, keyFilters: readonly PlacedKeyFilter[],
   input: readonly Column[],
   next: Step,
   task: TaskContext,
 ): Step {
-  const select = selectionOf(conjunctsOf(condition), input, task);
+  const select = selectionOf(conjunctsOf(condition), input, task, keyFilters);
   const kept = output.map(({ id }) => positionsOf(input).get(id)!);
   return mapping(next, (batch) => {
     const rows = select(batch);

@@ -1,78 +1,53 @@
 // A stable sort of the rows that one task sees. With a limit it keeps only the best rows so far.
 import { heap, withScratch } from '../../columnar/allocator.js';
 import { concatBatches, retain } from '../../columnar/concat.js';
-import { flatten, gatherBatch, sequence } from '../../columnar/select.js';
-import { compareBytes } from '../../columnar/text-set.js';
+import { gatherBatch } from '../../columnar/select.js';
 import { readerOf } from '../../columnar/values.js';
-import type { Batch, FlatVector, Vector } from '../../columnar/vector.js';
-import type { DataType } from '../../core/types.js';
-import { comparatorOf, compareDoubles } from '../../core/values.js';
-import type { Column, SortKey } from '../../logical/expression.js';
+import type { Batch } from '../../columnar/vector.js';
+import { call } from '../../logical/build.js';
+import { anyOf, type Column, type Expr, literal, type SortKey } from '../../logical/expression.js';
 import type { SortExec } from '../../physical/plan.js';
 import { projectionOf } from '../kernels/expression.js';
+import { selectionOf } from '../kernels/selection.js';
+import { sortedRows } from '../sorting/radix-sort.js';
 import type { Step, TaskContext } from '../task-context.js';
 import { emitInBatches } from './emit.js';
 
-export type RowComparator = (a: number, b: number) => number;
+const MIN_ROWS_BETWEEN_CUTS = 2000;
 
-function presentComparator(vector: FlatVector, type: DataType): RowComparator {
-  if (vector.form === 'number') return (a, b) => compareDoubles(vector.values[a], vector.values[b]);
-  if (vector.form === 'text') {
-    const { bytes, offsets } = vector;
-    return (a, b) => compareBytes(bytes, offsets[a], offsets[a + 1], bytes, offsets[b], offsets[b + 1]);
-  }
-  const [read, compare] = [readerOf(vector, type), comparatorOf(type)];
-  const values = Array.from({ length: vector.length }, (_, row) => read(row));
-  return (a, b) => compare(values[a], values[b]);
-}
-
-function keyComparator(vector: FlatVector, { expr, ascending, nullsFirst }: SortKey): RowComparator {
-  const present = presentComparator(vector, expr.type);
-  const directed: RowComparator = ascending ? present : (a, b) => present(b, a);
-  const { nulls } = vector;
-  return nulls
-    ? (a, b) => (nulls[a] || nulls[b] ? (nulls[b] - nulls[a]) * (nullsFirst ? 1 : -1) : directed(a, b))
-    : directed;
-}
-
-/** Compares rows by the values of their keys. */
-export function rowComparator(vectors: readonly Vector[], keys: readonly SortKey[]): RowComparator {
-  const comparators = vectors.map((vector, i) => keyComparator(flatten(vector, heap), keys[i]));
-  return (a, b) => {
-    for (const compare of comparators) {
-      const order = compare(a, b);
-      if (order !== 0) return order;
-    }
-    return 0;
-  };
+/** Holds for every row that could come before one whose first key is `last`. */
+function mayPrecede({ expr, ascending, nullsFirst }: SortKey, last: Expr, isOnlyKey: boolean, hasNulls: boolean): Expr[] {
+  if (last.nullable) return nullsFirst ? [call('isnull', expr)] : [];
+  const compared = call(`${ascending ? '<' : '>'}${isOnlyKey ? '' : '='}`, expr, last);
+  return [nullsFirst && hasNulls ? anyOf([compared, call('isnull', expr)]) : compared];
 }
 
 export function sortStep({ keys, limit }: SortExec, input: readonly Column[], next: Step, task: TaskContext): Step {
-  const keysOf = projectionOf(
-    keys.map(({ expr }) => expr),
-    input,
-    task,
-  );
+  const keysOf = projectionOf(keys.map(({ expr }) => expr), input, task);
   const types = input.map(({ type }) => type);
   let batches: Batch[] = [];
   let heldRows = 0;
-  let isCut = false;
+  let contenders: ReturnType<typeof selectionOf> | undefined;
 
-  const sorted = () =>
-    withScratch(() => {
-      const all = concatBatches(batches, types);
-      const compare = rowComparator(keysOf(all), keys);
-      const rows = sequence(0, all.rowCount, heap);
-      // After a cut the best rows come first and in order, and only rows that beat the last of them count.
-      const candidates = isCut ? rows.filter((row) => row < limit || compare(row, limit - 1) < 0) : rows;
-      return gatherBatch(all, candidates.sort(compare).subarray(0, Math.min(limit, all.rowCount)), heap);
-    });
+  const sorted = () => withScratch(() => {
+    const all = concatBatches(batches, types);
+    return gatherBatch(all, sortedRows(keysOf(all), keys, all.rowCount, limit), heap);
+  });
+
+  function cut(): void {
+    const best = concatBatches([sorted()], types);
+    const { type, nullable } = keys[0].expr;
+    const last = literal(withScratch(() => readerOf(keysOf(best)[0], type, 1)(limit - 1)), type);
+    [batches, heldRows, contenders] = [[best], limit, selectionOf(mayPrecede(keys[0], last, keys.length === 1, nullable), input, task)];
+  }
 
   return {
     push(batch) {
-      batches.push(retain(batch));
-      heldRows += batch.rowCount;
-      if (limit > 0 && heldRows > 2 * limit + 500) [batches, heldRows, isCut] = [[sorted()], limit, true];
+      const rows = contenders?.(batch);
+      if (rows?.length === 0) return true;
+      batches.push(retain(rows ? gatherBatch(batch, rows) : batch));
+      heldRows += rows?.length ?? batch.rowCount;
+      if (limit > 0 && heldRows > 2 * limit + MIN_ROWS_BETWEEN_CUTS) cut();
       return limit > 0;
     },
     finish() {

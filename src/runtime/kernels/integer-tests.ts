@@ -1,0 +1,50 @@
+// The commonest filters, on 32-bit lanes: a range, and membership in a bitmap.
+import { scratch } from '../../columnar/allocator.js';
+import { baseOf, type NumberVector, type Vector } from '../../columnar/vector.js';
+import { compile, js } from '../../functions/code.js';
+import { layoutOf } from './generator.js';
+import { forEachIndex } from './loops.js';
+
+/** Values from `min` to `max` pass, if their bit is set where there are `bits`. */
+export type IntegerTest = Readonly<{ min: number; max: number; bits?: Int32Array }>;
+
+type Loop = (vector: Vector, base: NumberVector, min: number, span: number, bits: Int32Array | undefined, count: number, candidates: Int32Array | undefined, selected: Int32Array) => number;
+type Shape = Readonly<{ isIndexed: boolean; hasNulls: boolean; isInt32: boolean; hasBits: boolean; refines: boolean; isSparse: boolean }>;
+
+const [INT_MIN, INT_MAX] = [-(2 ** 31), 2 ** 31 - 1];
+
+function loopSource({ isIndexed, hasNulls, isInt32, hasBits, refines, isSparse }: Shape) {
+  const inRange = isInt32 ? js`(offset >>> 0) <= last` : js`offset >= 0 && offset <= last`;
+  const guard = hasNulls ? js`nulls[at] === 0 && ${inRange}` : inRange;
+  const bit = js`((bits[offset >>> 5] >> offset) & 1)`;
+  const keep = js`selected[size] = row; size = (size + 1) | 0;`;
+  // Where few rows pass, a branch is well predicted. Elsewhere adding the outcome is faster.
+  const outcome = isSparse
+    ? js`if (${guard}${hasBits ? js` && ${bit} !== 0` : js``}) { ${keep} }`
+    : js`selected[size] = row; ${hasBits ? js`if (${guard}) size = (size + ${bit}) | 0;` : js`size = (size + ((${guard}) | 0)) | 0;`}`;
+  return js`function ({ rows }, { values, nulls }, min, span, bits, length, candidates, selected) {
+    const first = ${isInt32 ? js`min | 0` : js`min`}, last = ${isInt32 ? js`span >>> 0` : js`span`}, count = length | 0;
+    let size = 0;
+    ${forEachIndex(js`const row = ${refines ? js`candidates[i]` : js`i`}, at = ${isIndexed ? js`rows[row]` : js`row`};
+      const offset = ${isInt32 ? js`(values[at] - first) | 0` : js`values[at] - first`}; ${outcome}`)}
+    return size;
+  }`;
+}
+
+const loops = new Map<string, Loop>();
+
+/** Takes a vector in a number lane. The result lies in scratch space. */
+export function selectIntegers(vector: Vector, test: IntegerTest, candidates: Int32Array | undefined, isSparse: boolean): Int32Array {
+  const base = baseOf(vector) as NumberVector;
+  const { bits } = test;
+  const isInt32 = base.values instanceof Int32Array && (!bits || (test.min >= INT_MIN && test.max <= INT_MAX));
+  const [min, max] = isInt32 ? [Math.max(test.min, INT_MIN), Math.min(test.max, INT_MAX)] : [test.min, test.max];
+  const count = min > max ? 0 : (candidates?.length ?? vector.length);
+  const variant = `${layoutOf(vector)} ${isInt32} ${!bits} ${!candidates} ${isSparse}`;
+  if (!loops.has(variant)) {
+    const shape = { isIndexed: vector.form === 'indexed', hasNulls: base.nulls !== null, isInt32, hasBits: bits !== undefined, refines: candidates !== undefined, isSparse };
+    loops.set(variant, compile(loopSource(shape), variant));
+  }
+  const selected = scratch.allocate(Int32Array, count);
+  return selected.subarray(0, loops.get(variant)!(vector, base, min, max - min, bits, count, candidates, selected));
+}

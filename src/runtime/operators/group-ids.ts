@@ -1,0 +1,99 @@
+// Gives each row the number of its group, and keeps the groups' keys.
+import { scratch } from '../../columnar/allocator.js';
+import { concatBatches, retain } from '../../columnar/concat.js';
+import { gather, gatherBatch } from '../../columnar/select.js';
+import { type Batch, type FlatVector, type IndexedVector, isDictionary, type Vector } from '../../columnar/vector.js';
+import type { DataType } from '../../core/types.js';
+import { compile, integer, js } from '../../functions/code.js';
+import { codeCount, createTextSets, keysCoder } from '../hashing/key-codes.js';
+import { addKeys, createKeyTable, type KeyTable } from '../hashing/key-table.js';
+import { layoutOf } from '../kernels/generator.js';
+import { forEachIndex } from '../kernels/loops.js';
+
+const MAX_COMBINATIONS = 1 << 14;
+const UNKNOWN = -1;
+
+/** Counts the combinations that are not known yet, and lists the first row and the place of each in `missed`. */
+type Loop = (keys: readonly IndexedVector[], known: Int32Array, ids: Int32Array, missed: Int32Array) => number;
+
+function combinationLoop(width: number) {
+  const places = Array.from({ length: width }, (_, j) => integer(j));
+  const combination = places.slice(1).reduce((high, j) => js`(Math.imul(${high}, size${j}) + rows${j}[i]) | 0`, js`rows0[i]`);
+  return js`function (keys, known, ids, missed) {
+    ${places.map((j) => js`const rows${j} = keys[${j}].rows, size${j} = keys[${j}].base.length | 0;`)}
+    const count = ids.length;
+    let misses = 0;
+    ${forEachIndex(js`const at = ${combination}, id = known[at];
+      ids[i] = id;
+      if (id === -1) { known[at] = -2; missed[misses++] = i; missed[misses++] = at; }`)}
+    return misses >> 1;
+  }`;
+}
+
+/** The rows at which the groups from `first` up to `end` appear first. */
+function firstRows(ids: Int32Array, first: number, end: number): Int32Array {
+  const rows = scratch.allocate(Int32Array, end - first);
+  for (let row = 0, group = first; group < end; row++) {
+    rows[group - first] = row;
+    group += +(ids[row] === group);
+  }
+  return rows;
+}
+
+export class GroupIds {
+  readonly #table: KeyTable;
+  readonly #codesOf: ReturnType<typeof keysCoder>;
+  readonly #keyBatches: Batch[] = [];
+  /** The group of each combination of entries of the dictionaries in use. */
+  #combinations: Readonly<{ bases: readonly FlatVector[]; known: Int32Array; loop: Loop; layout: string }> | undefined;
+
+  constructor(private readonly types: readonly DataType[], expectedRows: number) {
+    this.#table = createKeyTable(codeCount(types), expectedRows, true);
+    this.#codesOf = keysCoder(types, createTextSets(types), 'add');
+  }
+
+  get count(): number {
+    return this.types.length === 0 ? 1 : this.#table.size;
+  }
+
+  /** Whether finding a group is cheap however many there are. */
+  get isDirect(): boolean {
+ return this.#table.ranges !== undefined;
+ }
+
+  /** Groups are numbered in the order in which they first appear. The result lies in scratch space. */
+  idsOf(keys: readonly Vector[], rowCount: number): Int32Array {
+    const ids = scratch.allocate(Int32Array, rowCount);
+    if (keys.length === 0) return ids.fill(0);
+    const combinationCount = keys.reduce((product, key) => product * (isDictionary(key) ? key.base.length : Number.POSITIVE_INFINITY), 1);
+    if (combinationCount <= Math.min(MAX_COMBINATIONS, rowCount * 2)) this.#byCombination(keys as IndexedVector[], combinationCount, ids);
+    else this.#byValue(keys, ids);
+    return ids;
+  }
+
+  keys(): readonly Vector[] {
+    return concatBatches(this.#keyBatches, this.types).columns;
+  }
+
+  #byValue(keys: readonly Vector[], ids: Int32Array): void {
+    const table = this.#table;
+    const known = table.size;
+    addKeys(table, this.#codesOf(keys), ids);
+    if (table.size > known) this.#keyBatches.push(retain(gatherBatch({ rowCount: ids.length, columns: keys }, firstRows(ids, known, table.size))));
+  }
+
+  #byCombination(keys: readonly IndexedVector[], combinationCount: number, ids: Int32Array): void {
+    const layout = `${keys.map(layoutOf)}`;
+    if (layout !== this.#combinations?.layout || !this.#combinations.bases.every((base, j) => base === keys[j].base)) {
+      this.#combinations = { bases: keys.map(({ base }) => base), known: new Int32Array(combinationCount).fill(UNKNOWN), loop: compile(combinationLoop(keys.length), layout), layout };
+    }
+    const { known, loop } = this.#combinations;
+    const missed = scratch.allocate(Int32Array, ids.length * 2);
+    const missCount = loop(keys, known, ids, missed);
+    if (missCount === 0) return;
+    const newIds = new Int32Array(missCount);
+    this.#byValue(gather(keys, newIds.map((_, i) => missed[i * 2])), newIds);
+    for (let i = 0; i < missCount; i++) known[missed[i * 2 + 1]] = newIds[i];
+    loop(keys, known, ids, missed);
+  }
+}

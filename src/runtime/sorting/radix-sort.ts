@@ -1,0 +1,105 @@
+// A stable sort of rows by several keys: by the first word of their keys, then each run of ties by the next word.
+import { heap } from '../../columnar/allocator.js';
+import { sequence } from '../../columnar/select.js';
+import type { Vector } from '../../columnar/vector.js';
+import type { SortKey } from '../../logical/expression.js';
+import { type WordSource, wordSourcesOf } from './sort-words.js';
+
+const MAX_INSERTION_ROWS = 32;
+const MAX_DIGIT_BITS = 11;
+
+class Sorter {
+  readonly rows: Int32Array;
+  readonly #words: Int32Array;
+  readonly #spareRows: Int32Array;
+  readonly #spareWords: Int32Array;
+  readonly #counts = new Int32Array(1 << MAX_DIGIT_BITS);
+
+  constructor(private readonly sources: readonly WordSource[], rowCount: number) {
+    this.rows = sequence(0, rowCount, heap);
+    [this.#words, this.#spareRows, this.#spareWords] = [new Int32Array(rowCount), new Int32Array(rowCount), new Int32Array(rowCount)];
+  }
+
+  /** Only the first `limit` places need be right. */
+  sort(limit: number): void {
+    const words = this.#words;
+    const pending = this.sources.length > 0 ? [0, this.rows.length, 0, 0] : [];
+    while (pending.length > 0) {
+      const depth = pending.pop()!;
+      const key = pending.pop()!;
+      const end = pending.pop()!;
+      const start = pending.pop()!;
+      const source = this.sources[key];
+      source.fill(this.rows, start, end, depth, words);
+      if (end - start <= MAX_INSERTION_ROWS) this.#insertionSort(start, end);
+      else this.#radixSort(start, end);
+      for (let first = start, i = start + 1; i <= end && first < limit; i++) {
+        if (i < end && words[i] === words[first]) continue;
+        if (i - first > 1 && source.continues(words[first], depth)) pending.push(first, i, key, depth + 1);
+        else if (i - first > 1 && key + 1 < this.sources.length) pending.push(first, i, key + 1, 0);
+        first = i;
+      }
+    }
+  }
+
+  #insertionSort(start: number, end: number): void {
+    const { rows } = this;
+    const words = this.#words;
+    for (let i = start + 1; i < end; i++) {
+      const word = words[i];
+      const row = rows[i];
+      let at = i;
+      for (; at > start && words[at - 1] >>> 0 > word >>> 0; at--) {
+        words[at] = words[at - 1];
+        rows[at] = rows[at - 1];
+      }
+      words[at] = word;
+      rows[at] = row;
+    }
+  }
+
+  /** Sorts on just the bits in which the words differ, least significant digit first. */
+  #radixSort(start: number, end: number): void {
+    let [words, rows, spareWords, spareRows] = [this.#words, this.rows, this.#spareWords, this.#spareRows];
+    let varying = 0;
+    let descents = 0;
+    for (let i = start + 1; i < end; i++) {
+      varying |= words[i] ^ words[i - 1];
+      descents |= +(words[i] >>> 0 < words[i - 1] >>> 0);
+    }
+    if (descents === 0) return;
+    const [lowest, highest] = [31 - Math.clz32(varying & -varying), 32 - Math.clz32(varying)];
+    const passes = Math.ceil((highest - lowest) / Math.min(MAX_DIGIT_BITS, 32 - Math.clz32(end - start)));
+    const digitBits = Math.ceil((highest - lowest) / passes);
+    for (let shift = lowest; shift < highest; shift += digitBits) {
+      this.#distribute(words, rows, spareWords, spareRows, start, end, shift, (1 << digitBits) - 1);
+      [words, rows, spareWords, spareRows] = [spareWords, spareRows, words, rows];
+    }
+    if (rows === this.rows) return;
+    this.rows.set(rows.subarray(start, end), start);
+    this.#words.set(words.subarray(start, end), start);
+  }
+
+  #distribute(words: Int32Array, rows: Int32Array, toWords: Int32Array, toRows: Int32Array, start: number, end: number, shift: number, mask: number): void {
+    const counts = this.#counts.fill(0, 0, mask + 1);
+    for (let i = start; i < end; i++) counts[(words[i] >>> shift) & mask]++;
+    for (let digit = 0, at = start; digit <= mask; digit++) {
+      const count = counts[digit];
+      counts[digit] = at;
+      at += count;
+    }
+    for (let i = start; i < end; i++) {
+      const word = words[i];
+      const at = counts[(word >>> shift) & mask]++;
+      toWords[at] = word;
+      toRows[at] = rows[i];
+    }
+  }
+}
+
+/** The first `limit` rows in the order of the keys, whose values are in `vectors`. */
+export function sortedRows(vectors: readonly Vector[], keys: readonly SortKey[], rowCount: number, limit = rowCount): Int32Array {
+  const sorter = new Sorter(vectors.flatMap((vector, i) => wordSourcesOf(vector, keys[i].expr.type, keys[i])), rowCount);
+  sorter.sort(limit);
+  return sorter.rows.subarray(0, Math.min(limit, rowCount));
+}
