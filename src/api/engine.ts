@@ -40,7 +40,12 @@ export class Engine {
     const catalog = new Catalog(path);
     const workers = new WorkerPool(threads);
     this.catalog = catalog;
-    this.runtime = { pool: new MemoryPool(memoryBytes), workers };
+    this.runtime = {
+      pool: new MemoryPool(memoryBytes),
+      heldBytes: 0,
+      workers,
+      spillPath: (current) => this.store.files.spillPath(this.#blockFolders(current)),
+    };
     this.maxDiskBytes = settings.get('hearth.cache.maxDiskBytes');
     this.store = new BlockStore({
       pool: this.runtime.pool,

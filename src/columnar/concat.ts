@@ -1,8 +1,17 @@
 // Joining vectors end to end, and keeping a batch beyond the push that delivered it.
 import type { DataType } from '../core/types.js';
-import { copyArray, heap, isScratch, mapArrays, scratch, withScratch } from './allocator.js';
-import { flatten, pick, slice } from './select.js';
-import { codeTexts, NULL_TEXT, createTextSet, textsOf } from './text-set.js';
+import {
+  type Allocator,
+  copyArray,
+  copyArrays,
+  heap,
+  isScratch,
+  mapArrays,
+  scratch,
+  withScratch,
+} from './allocator.js';
+import { flatten, pick, slice, take } from './select.js';
+import { codeTexts, createTextSet, NULL_TEXT, textsOf } from './text-set.js';
 import { vectorOf } from './values.js';
 import {
   type Batch,
@@ -181,3 +190,13 @@ function detach(vector: Vector): Vector {
 
 /** A batch that outlives the scratch space. It may share arrays with the task's input, so it ends with the task. */
 export const retain = (batch: Batch): Batch => ({ rowCount: batch.rowCount, columns: batch.columns.map(detach) });
+
+/** A copy of a compact batch with all its rows in another order. It takes no more bytes than the batch. */
+export const permuted = (batch: Batch, rows: Int32Array, allocator: Allocator): Batch => ({
+  rowCount: rows.length,
+  columns: batch.columns.map((column) =>
+    column.form === 'indexed'
+      ? indexedVector(copyArrays(column.base, allocator), pick(column.rows, rows, allocator))
+      : take(column, rows, allocator),
+  ),
+});

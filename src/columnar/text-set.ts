@@ -9,7 +9,12 @@ export type TextSet = { size: number; slots: Int32Array; offsets: Int32Array; by
 export const ABSENT = -1;
 export const NULL_TEXT = -2;
 
-export const createTextSet = (): TextSet => ({ size: 0, slots: new Int32Array(32).fill(ABSENT), offsets: new Int32Array(9), bytes: new Uint8Array(64) });
+export const createTextSet = (): TextSet => ({
+  size: 0,
+  slots: new Int32Array(32).fill(ABSENT),
+  offsets: new Int32Array(9),
+  bytes: new Uint8Array(64),
+});
 
 const mix = (hash: number, word: number) => Math.imul(hash ^ (hash >>> 15) ^ word, 0x9e3779b1);
 
@@ -31,13 +36,27 @@ function equalWords(a: DataView, start: number, end: number, b: DataView, shift:
   return true;
 }
 
-export function equalBytes(a: Uint8Array, aStart: number, aEnd: number, b: Uint8Array, bStart: number, bEnd: number): boolean {
+export function equalBytes(
+  a: Uint8Array,
+  aStart: number,
+  aEnd: number,
+  b: Uint8Array,
+  bStart: number,
+  bEnd: number,
+): boolean {
   if (aEnd - aStart !== bEnd - bStart) return false;
   for (let i = aStart, j = bStart; i < aEnd; i++, j++) if (a[i] !== b[j]) return false;
   return true;
 }
 
-export function compareBytes(a: Uint8Array, aStart: number, aEnd: number, b: Uint8Array, bStart: number, bEnd: number): number {
+export function compareBytes(
+  a: Uint8Array,
+  aStart: number,
+  aEnd: number,
+  b: Uint8Array,
+  bStart: number,
+  bEnd: number,
+): number {
   for (let i = aStart, j = bStart; i < aEnd && j < bEnd; i++, j++) if (a[i] !== b[j]) return a[i] - b[j];
   return aEnd - aStart - (bEnd - bStart);
 }
@@ -61,7 +80,13 @@ function grow(set: TextSet): void {
  * Writes the number of each of `rows`, or of the vector's first rows, to `codes`, and NULL_TEXT for a NULL.
  * A new string is added while the set has fewer than `capacity`, and is otherwise ABSENT.
  */
-export function codeTexts(set: TextSet, { bytes, offsets, nulls }: TextVector, rows: Rows | undefined, codes: Int32Array, capacity = Number.POSITIVE_INFINITY): void {
+export function codeTexts(
+  set: TextSet,
+  { bytes, offsets, nulls }: TextVector,
+  rows: Rows | undefined,
+  codes: Int32Array,
+  capacity = Number.POSITIVE_INFINITY,
+): void {
   const source = viewOf(bytes);
   let stored = viewOf(set.bytes);
   for (let i = 0, previous = -1; i < codes.length; i++) {
@@ -79,7 +104,14 @@ export function codeTexts(set: TextSet, { bytes, offsets, nulls }: TextVector, r
     const mask = slots.length - 2;
     let slot = hash & mask;
     let id = slots[slot];
-    while (id !== ABSENT && !(slots[slot + 1] === hash && starts[id + 1] - starts[id] === end - start && equalWords(source, start, end, stored, starts[id] - start))) {
+    while (
+      id !== ABSENT &&
+      !(
+        slots[slot + 1] === hash &&
+        starts[id + 1] - starts[id] === end - start &&
+        equalWords(source, start, end, stored, starts[id] - start)
+      )
+    ) {
       slot = (slot + 2) & mask;
       id = slots[slot];
     }

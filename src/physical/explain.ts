@@ -16,10 +16,26 @@ export interface PlannedRelation extends CachedRelation {
   readonly query: PhysicalQuery;
 }
 
-export type Stages = Readonly<{ parsed: Query; analyzed: Plan; optimized: Plan; physical: PhysicalQuery }>;
+export type Stages = Readonly<{
+  parsed: Query;
+  analyzed: Plan;
+  optimized: Plan;
+  physical: PhysicalQuery;
+  /** For EXPLAIN ANALYZE. */
+  statisticsOf?(plan: PhysicalPlan): OperatorStatistics | undefined;
+}>;
+
+/** The time is summed over all threads. */
+export type OperatorStatistics = Readonly<{ rowCount: number; elapsedMs: number; spilledBytes: number }>;
 
 /** A line of a plan. Its details are printed late, so that ids count from the top down. */
-type Line = Readonly<{ name: string; details(): string; output?(): string; children: readonly Line[] }>;
+type Line = Readonly<{
+  name: string;
+  details(): string;
+  output?(): string;
+  plan?: PhysicalPlan;
+  children: readonly Line[];
+}>;
 
 function joinDetails({ keys, joinType, buildSide, condition }: HashJoin, print: Printer): string {
   const sides =
@@ -67,7 +83,11 @@ function describe(plan: PhysicalPlan, print: Printer): [name: string, details: (
       return [
         plan.kind,
         () =>
-          plan.keys.length > 0 ? `hashpartitioning(${plan.keys.map(print.column).join(', ')})` : 'SinglePartition',
+          plan.order
+            ? `rangepartitioning${print.sortKeys(plan.order)}`
+            : plan.keys.length > 0
+              ? `hashpartitioning(${plan.keys.map(print.column).join(', ')})`
+              : 'SinglePartition',
       ];
     case 'Sort':
       return Number.isFinite(plan.limit)
@@ -105,7 +125,13 @@ function physicalLine(plan: PhysicalPlan, print: Printer): Line {
     plan.kind === 'InMemoryTableScan'
       ? [relationLine(plan.relation, print)]
       : plan.inputs.map((input) => physicalLine(input, print));
-  return { name, details, output: () => `Output [${plan.output.length}]: ${print.columns(plan.output)}`, children };
+  return {
+    name,
+    details,
+    plan,
+    output: () => `Output [${plan.output.length}]: ${print.columns(plan.output)}`,
+    children,
+  };
 }
 
 function queryLines({ root, subqueries }: PhysicalQuery, print: Printer): Line[] {
@@ -134,6 +160,12 @@ const draw = (lines: readonly Line[], label: (line: Line) => string) =>
   lines.map((line) => drawTree(line, label, ({ children }) => children)).join('\n');
 const inFull = ({ name, details }: Line) => `${name} ${details()}`.trim();
 
+function measurements(statistics: OperatorStatistics | undefined): string {
+  if (!statistics) return '';
+  const { rowCount, elapsedMs, spilledBytes } = statistics;
+  return ` (rows=${rowCount}, time=${elapsedMs.toFixed(1)} ms${spilledBytes > 0 ? `, spill=${(spilledBytes / 2 ** 20).toFixed(1)} MiB` : ''})`;
+}
+
 function formatted(lines: readonly Line[]): string {
   const numbered: Line[] = [];
   const tree = draw(lines, (line) => `${line.name} (${numbered.push(line)})`);
@@ -143,7 +175,7 @@ function formatted(lines: readonly Line[]): string {
   return [`${tree}\n`, ...blocks].join('\n\n');
 }
 
-export function explain({ parsed, analyzed, optimized, physical }: Stages, mode: ExplainMode): string {
+export function explain({ parsed, analyzed, optimized, physical, statisticsOf }: Stages, mode: ExplainMode): string {
   const print = new Printer();
   const sections: [title: string, text: string][] = [];
   if (mode === 'extended') {
@@ -158,6 +190,11 @@ export function explain({ parsed, analyzed, optimized, physical }: Stages, mode:
   }
   print.outerName = (index) => `subquery#${index}`;
   const lines = queryLines(physical, print);
-  sections.push(['Physical Plan', mode === 'formatted' ? formatted(lines) : draw(lines, inFull)]);
+  sections.push([
+    'Physical Plan',
+    mode === 'formatted'
+      ? formatted(lines)
+      : draw(lines, (line) => inFull(line) + measurements(line.plan && statisticsOf?.(line.plan))),
+  ]);
   return sections.map(([title, text]) => `== ${title} ==\n${text}\n`).join('\n');
 }

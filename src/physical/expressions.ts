@@ -21,6 +21,8 @@ export function mapNodeExpressions(plan: PhysicalPlan, map: (expr: Expr) => Expr
       };
     case 'HashAggregate':
       return { ...plan, aggregates: each(plan.aggregates) };
+    case 'Exchange':
+      return { ...plan, order: plan.order && each(plan.order) };
     case 'Sort':
       return { ...plan, keys: each(plan.keys) };
     case 'Expand':
@@ -32,7 +34,7 @@ export function mapNodeExpressions(plan: PhysicalPlan, map: (expr: Expr) => Expr
     case 'RecursiveReference':
     case 'LocalTableScan':
     case 'Range':
-    case 'Exchange':
+
     case 'Limit':
     case 'Union':
       return plan;

@@ -45,7 +45,14 @@ export type HashAggregate = Node<
   { isPartial: boolean; groups: readonly Column[]; aggregates: readonly Named<AggregateCall>[] }
 >;
 /** Brings rows with equal keys into one partition, in their input order. Without keys, that is all rows. */
-export type Exchange = Node<'Exchange', { keys: readonly Column[] }>;
+export type Exchange = Node<
+  'Exchange',
+  {
+    keys: readonly Column[];
+    /** Instead of keys: partitions follow one another in this order. */
+    order?: readonly SortKey[];
+  }
+>;
 /** Sorts what one task sees, and keeps the first `limit` rows. */
 export type SortExec = Node<'Sort', { keys: readonly SortKey[]; limit: number }>;
 export type LimitExec = Node<'Limit', { limit: number; offset: number }>;

@@ -135,7 +135,15 @@ function planSort({ keys }: Pick<Sort, 'keys'>, input: PhysicalPlan, limit = Num
     keys,
     limit,
   });
-  return sorted(exchange(Number.isFinite(limit) ? sorted(input) : input, []));
+  if (Number.isFinite(limit)) return sorted(exchange(sorted(input), []));
+  // The keys are computed once to find a row's range, and again to sort it.
+  return sorted({
+    kind: 'Exchange',
+    inputs: [input],
+    output: input.output,
+    keys: [],
+    order: keys.every(({ expr }) => isDeterministic(expr)) ? keys : undefined,
+  });
 }
 
 function planWindow(plan: Window, input: PhysicalPlan): PhysicalPlan {

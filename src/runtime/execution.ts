@@ -1,13 +1,16 @@
 // The resources of one running query, or of one cache fill, and the running of its stages.
-import type { Extent, MemoryPool } from '../columnar/pool.js';
+
+import type { Extent } from '../columnar/pool.js';
 import { cancelled } from '../core/errors.js';
 import type { Settings } from '../core/settings.js';
-import type { SinkKind, SinkOutput, SinkSpec } from './sinks.js';
-import type { StepSpec } from './steps.js';
-import { type Lease, type MorselInput, runTask, type Task, type TaskResult } from './task.js';
+import { type Account, Holding, type Workspace } from './holding.js';
+import { type Morsel, type OpenMorsel, type Pipeline, rowCountOf } from './pipeline.js';
+import type { Profile } from './profile.js';
+import type { Lease, SinkKind, SinkOutput, SinkSpec } from './sinks.js';
+import { runTask, type Task, type TaskResult } from './task.js';
 import type { WorkerPool } from './worker-pool.js';
 
-export type Runtime = Readonly<{ pool: MemoryPool; workers: WorkerPool }>;
+export type Runtime = Workspace & Readonly<{ workers: WorkerPool; spillPath(settings: Settings): string }>;
 
 export type Metrics = {
   elapsedMs: number;
@@ -19,34 +22,18 @@ export type Metrics = {
 };
 export type Progress = Readonly<{ doneTasks: number; totalTasks: number }>;
 
-export type OpenMorsel = Readonly<{
-  input: MorselInput;
-  release?(): void;
-  /** Told of its task's failure. Gives true if it was the cause, and opening the morsel again gives the same rows. */
-  recover?(error: unknown): boolean;
-}>;
-
-/** A partition of a pipeline's source. */
-export type Morsel = Readonly<{
-  partition: number;
-  /** An estimate. */
-  rowCount: number;
-  /** Whether opening it may compute it, so that a task should hold no other beside it. */
-  isExpensive?: boolean;
-  open(): OpenMorsel | Promise<OpenMorsel>;
-}>;
-
-export type Pipeline = Readonly<{
+/** `holding` gets what the task leaves for later stages. `admit` answers a block sink's request for room in the cache. */
+export type TaskPlan = Readonly<{
+  pipeline: Pipeline;
   morsels: readonly Morsel[];
-  steps: readonly StepSpec[];
-  /** A bound on the work per source row; Infinity if none is known. */
-  workPerRow: number;
-  /** What further steps add to the partition numbers of its morsels. */
-  partitionOffset?: number;
+  holding?: Holding;
+  admit?(byteCount: number): Extent | undefined;
 }>;
 
-type TaskPlan = Readonly<{ pipeline: Pipeline; morsels: readonly Morsel[] }>;
-
+/** Rows between stages go to disk once running queries hold this share of the budget. */
+const MAX_ROWS_SHARE = 0.4;
+/** A join's table may take this share of what running queries have left of the budget. */
+const TABLE_SHARE = 0.25;
 const TASKS_PER_THREAD = 3;
 const MAX_MORSELS_PER_TASK = 16;
 
@@ -58,7 +45,6 @@ export const emptyMetrics = (): Metrics => ({
   spilledBytes: 0,
   peakBytes: 0,
 });
-const rowCountOf = (morsels: readonly Morsel[]) => morsels.reduce((sum, morsel) => sum + morsel.rowCount, 0);
 
 export class Execution {
   onProgress: ((progress: Progress) => void) | undefined;
@@ -70,7 +56,17 @@ export class Execution {
   readonly #running = new Set<Promise<unknown>>();
   readonly #waits = new Set<(error: unknown) => void>();
   readonly #cleanups: (() => void)[] = [];
-  #leasedBytes = 0;
+  readonly #account: Account = {
+    heldBytes: 0,
+    onGrowth: () => {
+      this.metrics.peakBytes = Math.max(this.metrics.peakBytes, this.#account.heldBytes);
+    },
+  };
+  #untilEnd: Holding | undefined;
+  /** Set for EXPLAIN ANALYZE. */
+  profile: Profile | undefined;
+  /** Set while filling a cache by partition, whose partitions must stay those of the driving input. */
+  keepsPartitions = false;
 
   constructor(
     readonly runtime: Runtime,
@@ -108,24 +104,29 @@ export class Execution {
     });
   }
 
-  /** Memory that is the execution's until it ends. */
-  allocate(byteCount: number): Extent {
-    const extent = this.runtime.pool.allocate(byteCount);
-    this.onEnd(() => this.runtime.pool.free(extent));
-    this.#leasedBytes += extent.length;
-    this.metrics.peakBytes = Math.max(this.metrics.peakBytes, this.#leasedBytes);
-    return extent;
+  /** It is freed when the execution ends, if not before. */
+  newHolding(): Holding {
+    const holding = new Holding(this.runtime, this.#account);
+    this.onEnd(() => holding.free());
+    return holding;
   }
 
-  /** Runs pipelines to their end, and gives the tasks' outputs in the order of their rows. */
+  get maxTableBytes(): number {
+    const { pool, heldBytes } = this.runtime;
+    return Math.max(pool.budgetBytes - heldBytes, pool.budgetBytes * TABLE_SHARE) * TABLE_SHARE;
+  }
+
+  /** Runs pipelines to their end, frees what they held, and gives the tasks' outputs in the order of their rows. */
   async collect<K extends SinkKind>(
     pipelines: readonly Pipeline[],
     sink: SinkSpec & { kind: K },
+    holding?: Holding,
   ): Promise<SinkOutput<K>[]> {
     const outputs: SinkOutput<K>[] = [];
-    const tasks = pipelines.flatMap((pipeline) => this.#tasksOf(pipeline));
+    const tasks = pipelines.flatMap((pipeline) => this.#tasksOf(pipeline)).map((task) => ({ ...task, holding }));
     for await (const output of this.#inOrder<K>(tasks, sink, this.#isSmall(pipelines), Number.POSITIVE_INFINITY))
       outputs.push(output);
+    for (const used of pipelines.flatMap(({ holdings }) => holdings)) used.free();
     return outputs;
   }
 
@@ -138,14 +139,21 @@ export class Execution {
     return this.#inOrder<K>(tasks, sink, this.#isSmall(pipelines), 1);
   }
 
-  /** Runs one task. `admit` answers a block sink's request for room in the cache. */
+  /** Runs one task. */
   run<K extends SinkKind>(
     plan: TaskPlan,
     sink: SinkSpec & { kind: K },
-    admit?: (byteCount: number) => Extent | undefined,
     isInline = this.#isSmall([plan.pipeline]),
   ): Promise<TaskResult<SinkOutput<K>>> {
-    const lease: Lease = (byteCount, purpose) => (purpose === 'cache' ? admit?.(byteCount) : this.allocate(byteCount));
+    const lease: Lease = (byteCount, purpose) => {
+      if (purpose === 'cache') return plan.admit?.(byteCount);
+      const { pool, heldBytes } = this.runtime;
+      const holding = plan.holding ?? (this.#untilEnd ??= this.newHolding());
+      if (purpose === 'query' || heldBytes + byteCount <= pool.budgetBytes * MAX_ROWS_SHARE)
+        return holding.allocate(byteCount);
+      this.metrics.spilledBytes += byteCount;
+      return holding.addFile(this.runtime.spillPath(this.settings));
+    };
     const running = this.#run(plan, sink, lease, isInline) as Promise<TaskResult<SinkOutput<K>>>;
     const forget = () => this.#running.delete(running);
     this.#running.add(running);
@@ -159,20 +167,26 @@ export class Execution {
       for (const morsel of morsels) if (!this.isCancelled) opened.push(await morsel.open());
       if (this.isCancelled) throw cancelled();
       const task: Task = {
-        morsels: opened.map(({ input }, i) => ({ partition: morsels[i].partition, input })),
+        morsels: opened.map(({ input }, i) => ({
+          partition: morsels[i].partition,
+          rowCount: morsels[i].rowCount,
+          input,
+        })),
+        isPartitioned: pipeline.isPartitioned === true,
         steps: pipeline.steps,
         sink,
         settings: {
           batchRows: this.settings.get('hearth.execution.batchRows'),
           kernels: this.settings.get('hearth.execution.kernels'),
         },
-        expectedRows: rowCountOf(morsels),
+
         cancellation: this.#cancellation,
       };
       const result = (await (isInline
         ? runTask(task, lease)
         : this.runtime.workers.run(this, { kind: 'task', task }, lease))) as TaskResult;
       this.metrics.sourceRows += result.sourceRows;
+      this.profile?.add(result.readings);
       return result;
     } catch (error) {
       if (!opened.some((morsel) => morsel.recover?.(error))) throw error;
@@ -217,8 +231,7 @@ export class Execution {
     this.#progress.totalTasks += tasks.length;
     for (let done = 0; done < tasks.length; done++) {
       const window = Math.min(maxWindow, firstWindow + done, tasks.length - done);
-      while (started.length < window)
-        started.push(this.run<K>(tasks[done + started.length], sink, undefined, isInline));
+      while (started.length < window) started.push(this.run<K>(tasks[done + started.length], sink, isInline));
       const { output } = await started.shift()!;
       this.#progress.doneTasks++;
       this.onProgress?.({ ...this.#progress });

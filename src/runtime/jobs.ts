@@ -1,6 +1,7 @@
 // All that a worker can be asked to do.
 import { type BlockCopyRequest, copyBlockToDisk } from '../storage/block-writer.js';
-import { type Lease, runTask, type Task } from './task.js';
+import type { Lease } from './sinks.js';
+import { runTask, type Task } from './task.js';
 
 export type Job = Readonly<{ kind: 'task'; task: Task }> | Readonly<{ kind: 'copyBlock'; request: BlockCopyRequest }>;
 

@@ -6,9 +6,10 @@ import type { Expr } from '../logical/expression.js';
 import { rangeLength } from '../logical/plan.js';
 import type { PlannedRelation } from '../physical/explain.js';
 import type { FileScan, InMemoryTableScan, LocalTableScan, RangeScan } from '../physical/plan.js';
-import type { Execution, Morsel } from './execution.js';
+import { CHUNK_ROWS } from './exchange/chunks.js';
+import type { Execution } from './execution.js';
 import { positionsOf } from './kernels/expression.js';
-import { CHUNK_ROWS } from './sinks.js';
+import type { Morsel } from './pipeline.js';
 import { mayHold } from './skipping.js';
 
 /** Takes a partition's statistics, by column of the schema, and says whether it must be read. */

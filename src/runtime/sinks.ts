@@ -1,29 +1,23 @@
 // The ends of pipelines: what a task makes of its rows.
-import { heap, withScratch } from '../columnar/allocator.js';
-import { concatBatches, retain } from '../columnar/concat.js';
-import { gatherBatch } from '../columnar/select.js';
+import { BumpAllocator, byteSize, copyArrays, heap, withScratch } from '../columnar/allocator.js';
+import { concatBatches, permuted, retain } from '../columnar/concat.js';
 import type { Batch } from '../columnar/vector.js';
+import type { DataType } from '../core/types.js';
 import type { Column } from '../logical/expression.js';
 import type { HashJoin } from '../physical/plan.js';
 import { type BlockDestination, storeBlock, type WrittenBlock } from '../storage/block-writer.js';
-import { hashRows } from './hashing/key-codes.js';
-import { positionsOf } from './kernels/expression.js';
-import { buildJoinTable, groupByIds, type JoinTable } from './operators/join-build.js';
+import { CHUNK_ROWS, type Chunk, spillChunk } from './exchange/chunks.js';
+import { type Buckets, type Partitioning, partitionerOf } from './exchange/partitioning.js';
+import { buildJoinTable, type JoinTable } from './operators/join-build.js';
 import type { Step, TaskContext } from './task-context.js';
-
-const BUCKET_BITS = 6;
-export const BUCKET_COUNT = 1 << BUCKET_BITS;
-/** Rows are passed between stages in chunks of about this many. */
-export const CHUNK_ROWS = 128 * 1024;
-
-/** Bucket b has the rows from `starts[b]` up to `starts[b + 1]`. */
-export type BucketedChunk = Readonly<{ batch: Batch; starts: Int32Array }>;
 
 type Sinks = {
   /** Copied out of the pool, for the caller. */
   result: { spec: unknown; output: Batch[] };
+  /** In memory, where the calling thread can read them. */
   chunks: { spec: unknown; output: Batch[] };
-  buckets: { spec: { keys: readonly Column[] }; output: BucketedChunk[] };
+  /** For a later stage. They may be spilled. */
+  buckets: { spec: { partitioning: Partitioning }; output: Chunk[] };
   joinTable: { spec: { join: HashJoin }; output: JoinTable };
   block: { spec: { destination: BlockDestination }; output: WrittenBlock };
 };
@@ -34,29 +28,36 @@ export type SinkSpec = {
 }[SinkKind];
 export type SinkOutput<K extends SinkKind> = Sinks[K]['output'];
 
-export interface SinkContext extends TaskContext {
-  /** Room in the cache for a block, if the store has it. */
-  admit(byteCount: number): Uint8Array | undefined;
+/**
+ * Gets an extent from the calling thread. For 'rows' the answer may be the path of a file to spill them to,
+ * and for 'cache' there may be none.
+ */
+export type Lease = (byteCount: number, purpose: 'query' | 'rows' | 'cache') => Uint8Array | string | undefined;
+
+/** Less than this is cheaper to copy with a message than to ask the pool for. */
+const MIN_POOLED_BYTES = 16 * 1024;
+
+/** A copy of plain data that other threads can read until its holding is freed. */
+function publish<T>(data: T, lease: Lease): T {
+  const byteCount = byteSize(data);
+  return copyArrays(
+    data,
+    byteCount < MIN_POOLED_BYTES ? heap : new BumpAllocator(lease(byteCount, 'query') as Uint8Array),
+  );
 }
 
-function bucketed(batch: Batch, keys: readonly Column[], input: readonly Column[]): BucketedChunk {
-  const vectors = keys.map(({ id }) => batch.columns[positionsOf(input).get(id)!]);
-  const buckets = withScratch(() =>
-    hashRows(
-      vectors,
-      keys.map(({ type }) => type),
-      batch.rowCount,
-    ),
-  );
-  for (let row = 0; row < buckets.length; row++) buckets[row] >>>= 32 - BUCKET_BITS;
-  const { starts, rows } = groupByIds(buckets, BUCKET_COUNT);
-  return {
-    batch: concatBatches(
-      [gatherBatch(batch, rows, heap)],
-      input.map(({ type }) => type),
-    ),
-    starts,
-  };
+function chunkOf(batch: Batch, { starts, rows, sample }: Buckets, types: readonly DataType[], lease: Lease): Chunk {
+  const byteCount = byteSize(batch);
+  const place = byteCount < MIN_POOLED_BYTES ? undefined : lease(byteCount, 'rows');
+  const allocator = place instanceof Uint8Array ? new BumpAllocator(place) : heap;
+  const placed = rows
+    ? permuted(batch, rows, allocator)
+    : typeof place === 'string'
+      ? batch
+      : copyArrays(batch, allocator);
+  return typeof place === 'string'
+    ? { ...spillChunk(placed, starts, types, place), sample }
+    : { batch: placed, starts, byteCount, sample };
 }
 
 /** Holds batches, and hands them to `flush` whenever they reach `flushRows`, and at the end. */
@@ -64,7 +65,7 @@ function holding(flushRows: number, flush: (batches: Batch[]) => void): Step {
   let held: Batch[] = [];
   let heldRows = 0;
   const finish = () => {
-    flush(held);
+    withScratch(() => flush(held));
     [held, heldRows] = [[], 0];
   };
   return {
@@ -78,27 +79,39 @@ function holding(flushRows: number, flush: (batches: Batch[]) => void): Step {
   };
 }
 
-export function createSink(spec: SinkSpec, task: SinkContext): Step & { output(): unknown } {
+export function createSink(spec: SinkSpec, task: TaskContext, lease: Lease): Step & { output(): unknown } {
   const types = spec.input.map(({ type }) => type);
-  const chunks: unknown[] = [];
+  const outputs: unknown[] = [];
   const inChunks = (convert: (batch: Batch) => unknown) => ({
-    ...holding(CHUNK_ROWS, (batches) => batches.length > 0 && chunks.push(convert(concatBatches(batches, types)))),
-    output: () => chunks,
+    ...holding(
+      CHUNK_ROWS * 0.9,
+      (batches) => batches.length > 0 && outputs.push(convert(concatBatches(batches, types))),
+    ),
+    output: () => outputs,
   });
   const asWhole = (convert: (batches: Batch[]) => unknown) => ({
-    ...holding(Number.POSITIVE_INFINITY, (batches) => chunks.push(convert(batches))),
-    output: () => chunks[0],
+    ...holding(Number.POSITIVE_INFINITY, (batches) => outputs.push(convert(batches))),
+    output: () => outputs[0],
   });
   switch (spec.kind) {
     case 'result':
       return inChunks((batch) => batch);
     case 'chunks':
-      return inChunks((batch) => task.publish(batch));
-    case 'buckets':
-      return inChunks((batch) => task.publish(bucketed(batch, spec.keys, spec.input)));
+      return inChunks((batch) => publish(batch, lease));
+    case 'buckets': {
+      const partition = partitionerOf(spec.partitioning, spec.input, task);
+      return inChunks((batch) => chunkOf(batch, partition(batch), types, lease));
+    }
     case 'joinTable':
-      return asWhole((batches) => task.publish(buildJoinTable(spec.join, spec.input, batches, task)));
+      return asWhole((batches) => publish(buildJoinTable(spec.join, spec.input, batches, task), lease));
     case 'block':
-      return asWhole((batches) => storeBlock(batches, types, spec.destination, task.admit));
+      return asWhole((batches) =>
+        storeBlock(
+          batches,
+          types,
+          spec.destination,
+          (byteCount) => lease(byteCount, 'cache') as Uint8Array | undefined,
+        ),
+      );
   }
 }

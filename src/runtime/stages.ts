@@ -3,13 +3,12 @@
 
 import { sliceBatch } from '../columnar/select.js';
 import { readerOf } from '../columnar/values.js';
-import { type Batch, numberVector } from '../columnar/vector.js';
-import { transformUp } from '../core/tree.js';
-import { BOOLEAN, field } from '../core/types.js';
+import type { Batch } from '../columnar/vector.js';
+import { foldUp, transformUp } from '../core/tree.js';
 import type { Value } from '../core/values.js';
 import { call } from '../logical/build.js';
 import { constantValue } from '../logical/evaluate.js';
-import { type Column, contains, type Expr, idsOf, literal, newColumn } from '../logical/expression.js';
+import { type Column, contains, type Expr, literal } from '../logical/expression.js';
 import { isCostly } from '../logical/properties.js';
 import { expressionsOfNode, mapNodeExpressions } from '../physical/expressions.js';
 import {
@@ -20,47 +19,20 @@ import {
   type PhysicalPlan,
   type PhysicalQuery,
   probeInputOf,
-  probeKeysOf,
   type RecursionExec,
-  tracksBuildRows,
 } from '../physical/plan.js';
-import type { Execution, Morsel, Pipeline } from './execution.js';
-import { distributeFilters, type JoinFilter, sourceColumn } from './join-filters.js';
+import { CHUNK_ROWS } from './exchange/chunks.js';
+import { alreadyTogether, exchangeByHash, exchangeByRange } from './exchange/shuffle.js';
+import type { Execution } from './execution.js';
+import { distributeFilters, type JoinFilter } from './join-filters.js';
+import { JoinStage } from './join-stage.js';
 import { positionsOf } from './kernels/expression.js';
 import { tooManyRows } from './operators/join-probe.js';
 import { type Round, runRecursion } from './recursion.js';
+import { append, concatenated, type Morsel, morselCount, type Pipeline, pipelineOf } from './pipeline.js';
 import { fileMorsels, localMorsel, morselOf, partitionTest, rangeMorsels, type ScannableRelation } from './scans.js';
-import { BUCKET_COUNT, type BucketedChunk, CHUNK_ROWS } from './sinks.js';
-import type { StepSpec } from './steps.js';
 
-const pipelineOf = (morsels: readonly Morsel[]): Pipeline[] => [{ morsels, steps: [], workPerRow: 1 }];
-const morselCount = (pipelines: readonly Pipeline[]) => pipelines.reduce((sum, { morsels }) => sum + morsels.length, 0);
 const chunkMorsels = (batches: readonly Batch[]) => batches.map((batch, partition) => morselOf([batch], partition));
-
-function append(pipelines: readonly Pipeline[], step: StepSpec, workFactor = 1): Pipeline[] {
-  return pipelines.map((pipeline) => ({
-    ...pipeline,
-    steps: [...pipeline.steps, { ...step, partitionOffset: pipeline.partitionOffset }],
-    workPerRow: pipeline.workPerRow * workFactor,
-  }));
-}
-
-/** Joins neighbouring buckets into partitions of a useful size. */
-function bucketMorsels(chunks: readonly BucketedChunk[]): Morsel[] {
-  const morsels: Morsel[] = [];
-  for (let first = 0, end = 1; end <= BUCKET_COUNT; end++) {
-    const rowCount = chunks.reduce((sum, { starts }) => sum + starts[end] - starts[first], 0);
-    if (rowCount < CHUNK_ROWS / 4 && end < BUCKET_COUNT) continue;
-    morsels.push(
-      morselOf(
-        chunks.map(({ batch, starts }) => sliceBatch(batch, starts[first], starts[end])),
-        morsels.length,
-      ),
-    );
-    first = end;
-  }
-  return morsels;
-}
 
 class Stages {
   constructor(
@@ -69,15 +41,12 @@ class Stages {
     private readonly rounds: ReadonlyMap<number, Round> = new Map(),
   ) {}
 
-  async prepare(plan: PhysicalPlan, filters: readonly JoinFilter[]): Promise<Pipeline[]> {
+  async prepare(plan: PhysicalPlan, filters: readonly JoinFilter[], consumer = plan): Promise<Pipeline[]> {
     // Each level continues from the event loop's queue, so a deep plan does not deepen the call stack.
     await undefined;
     const { below, here } = distributeFilters(plan, filters);
-    const pipelines = await this.#prepareNode(plan, below, here);
-    const sparsestFirst = here.toSorted(
-      ({ bitmap: a }, { bitmap: b }) => a.keyCount / a.bits.length - b.keyCount / b.bits.length,
-    );
-    return sparsestFirst.reduce(
+    const pipelines = await this.#measured(plan, consumer, () => this.#prepareNode(plan, below, here));
+    return here.reduce(
       (result, { column, ...filter }) =>
         append(result, {
           kind: 'KeyFilter',
@@ -89,8 +58,23 @@ class Stages {
     );
   }
 
+  async #measured(plan: PhysicalPlan, consumer: PhysicalPlan, prepare: () => Promise<Pipeline[]>): Promise<Pipeline[]> {
+    const { profile, metrics } = this.execution;
+    if (!profile) return prepare();
+    const spilledBefore = metrics.spilledBytes;
+    const pipelines = await prepare();
+    profile.addSpill(plan, metrics.spilledBytes - spilledBefore);
+    if (consumer !== plan) profile.addSpill(consumer, spilledBefore - metrics.spilledBytes);
+    return append(pipelines, {
+      kind: 'Meter',
+      input: plan.output,
+      producer: profile.numberOf(plan),
+      consumer: profile.numberOf(consumer),
+    });
+  }
+
   async #prepareNode(plan: PhysicalPlan, below: JoinFilter[][], here: readonly JoinFilter[]): Promise<Pipeline[]> {
-    const input = () => this.prepare(plan.inputs[0], below[0]);
+    const input = () => this.prepare(plan.inputs[0], below[0], plan);
     switch (plan.kind) {
       case 'LocalTableScan':
         return pipelineOf([localMorsel(plan)]);
@@ -124,20 +108,9 @@ class Stages {
         return [{ ...pipelineOf([morselOf(batches)])[0], partitionOffset: number }];
       }
       case 'Union': {
-        const parts: Pipeline[][] = [];
-        for (const [i, part] of plan.inputs.entries()) parts.push(await this.prepare(part, below[i]));
-        // Partition numbers seed rand(). Above the union they must differ between the parts, and below it they must not.
-        let partitionOffset = 0;
-        return parts.flatMap((part) => {
-          const shifted = part.map((pipeline) => ({
-            ...pipeline,
-            partitionOffset: (pipeline.partitionOffset ?? 0) + partitionOffset,
-          }));
-          for (const pipeline of shifted)
-            for (const { partition } of pipeline.morsels)
-              partitionOffset = Math.max(partitionOffset, pipeline.partitionOffset + partition + 1);
-          return shifted;
-        });
+        const parts: Pipeline[] = [];
+        for (const [i, part] of plan.inputs.entries()) parts.push(...(await this.prepare(part, below[i], plan)));
+        return concatenated(parts);
       }
     }
   }
@@ -155,15 +128,12 @@ class Stages {
     return [morselOf(batches)];
   }
 
-  async #inOnePartition(pipelines: readonly Pipeline[], input: readonly Column[]): Promise<Pipeline[]> {
-    if (morselCount(pipelines) === 1) return pipelines.filter(({ morsels }) => morsels.length === 1);
-    return pipelineOf([morselOf(await this.#chunks(pipelines, input))]);
-  }
-
-  async #exchange({ keys, output: input }: Exchange, pipelines: readonly Pipeline[]): Promise<Pipeline[]> {
-    if (keys.length === 0 || morselCount(pipelines) === 1) return this.#inOnePartition(pipelines, input);
-    return pipelineOf(
-      bucketMorsels((await this.execution.collect(pipelines, { kind: 'buckets', input, keys })).flat()),
+  async #exchange({ keys, order, output }: Exchange, pipelines: readonly Pipeline[]): Promise<Pipeline[]> {
+    return (
+      alreadyTogether(pipelines) ??
+      (order
+        ? exchangeByRange(pipelines, output, order, this.execution)
+        : exchangeByHash(pipelines, output, keys, this.execution))
     );
   }
 
@@ -186,42 +156,11 @@ class Stages {
   }
 
   async #join(plan: HashJoin, below: JoinFilter[][]): Promise<Pipeline[]> {
-    const [buildInput, probeInput] = [buildInputOf(plan), probeInputOf(plan)];
     const [buildFilters, probeFilters] = plan.buildSide === 'left' ? below : below.toReversed();
-    const join = { ...plan, inputs: [] };
-    const buildRows = await this.#inOnePartition(await this.prepare(buildInput, buildFilters), buildInput.output);
-    const building = buildRows.map((pipeline) => ({
-      ...pipeline,
-      workPerRow: pipeline.workPerRow * workFactorOf(plan),
-    }));
-    const [table] = await this.execution.collect(building, { kind: 'joinTable', input: buildInput.output, join });
-
-    const ownFilters = probeKeysOf(plan).flatMap((key, i) => {
-      const [column, bitmap] = [sourceColumn(key), table.bitmaps[i]];
-      return column && bitmap ? [{ column, bitmap, isMandatory: false }] : [];
-    });
-    const probeRows = await this.prepare(probeInput, [...probeFilters, ...ownFilters]);
-    const matched = tracksBuildRows(plan)
-      ? this.execution.allocate(table.rowCount).subarray(0, table.rowCount).fill(0)
-      : undefined;
-    const build = { table: { ...table, bitmaps: [] }, input: buildInput.output, matched };
-    const probing = append(
-      probeRows,
-      { ...join, input: probeInput.output, build },
-      Math.max(1, table.maxMatches) * workFactorOf(plan),
+    const buildRows = await this.prepare(buildInputOf(plan), buildFilters, plan);
+    return new JoinStage(plan, workFactorOf(plan), this.execution).run(buildRows, (own) =>
+      this.prepare(probeInputOf(plan), [...probeFilters, ...own], plan),
     );
-    if (!matched) return probing;
-
-    const pairs = await this.#chunks(probing, plan.output);
-    const buildBatch = sliceBatch({ rowCount: Number.POSITIVE_INFINITY, columns: table.columns }, 0, table.rowCount);
-    return [
-      ...pipelineOf(chunkMorsels(pairs)),
-      ...remainingBuildRows(
-        plan,
-        { ...buildBatch, columns: [...buildBatch.columns, numberVector(matched)] },
-        pairs.length,
-      ),
-    ];
   }
 }
 
@@ -238,23 +177,6 @@ function rangeConditions({ column, bitmap }: JoinFilter): Expr[] {
   const bound = (value: number) => literal(column.type.kind === 'bigint' ? BigInt(value) : value, column.type);
   const isPlainInteger = column.type.kind === 'bigint' || column.type.kind === 'int' || column.type.kind === 'date';
   return isPlainInteger ? [call('>=', column, bound(bitmap.min)), call('<=', column, bound(bitmap.max))] : [];
-}
-
-/** The build rows that a join gives once probing is over. The last column of `batch` says which of them matched. */
-function remainingBuildRows(plan: HashJoin, batch: Batch, firstPartition: number): Pipeline[] {
-  const matched = newColumn(field('matched', BOOLEAN, false));
-  const input = [...buildInputOf(plan).output, matched];
-  const buildIds = idsOf(input);
-  const morsels = Array.from({ length: Math.ceil(batch.rowCount / CHUNK_ROWS) }, (_, i) =>
-    morselOf([sliceBatch(batch, i * CHUNK_ROWS, (i + 1) * CHUNK_ROWS)], firstPartition + i),
-  );
-  const condition = plan.joinType === 'semi' ? matched : call('not', matched);
-  const items = plan.output.map((column) => ({
-    column,
-    expr: buildIds.has(column.id) ? column : literal(null, column.type),
-  }));
-  const filtered = append(pipelineOf(morsels), { kind: 'Filter', inputs: [], input, output: input, condition });
-  return append(filtered, { kind: 'Project', inputs: [], input, output: plan.output, items });
 }
 
 async function subqueryValue(subquery: PhysicalQuery, execution: Execution): Promise<Value> {
@@ -280,12 +202,14 @@ export async function pipelinesOf({ root, subqueries }: PhysicalQuery, execution
           : undefined;
     return value === undefined ? node : literal(value, node.type);
   };
-  const filled =
-    values.length === 0
-      ? root
-      : transformUp(root, (plan) =>
-          mapNodeExpressions(plan, (expr) => (contains(expr, 'Outer') ? transformUp(expr, fill) : expr)),
-        );
+  const withValues = (plan: PhysicalPlan, inputs: PhysicalPlan[]) => {
+    const copy = mapNodeExpressions({ ...plan, inputs }, (expr) =>
+      contains(expr, 'Outer') ? transformUp(expr, fill) : expr,
+    );
+    execution.profile?.alias(copy, plan);
+    return copy;
+  };
+  const filled = values.length === 0 ? root : foldUp(root, withValues);
   return new Stages(execution).prepare(filled, []);
 }
 

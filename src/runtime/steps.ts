@@ -1,6 +1,6 @@
 // The steps of a pipeline as they travel to a worker, and the operator for each.
 
-import type { Column } from '../logical/expression.js';
+import { type Column, TRUE } from '../logical/expression.js';
 import type {
   ExpandExec,
   FilterExec,
@@ -12,13 +12,14 @@ import type {
   SortExec,
   WindowExec,
 } from '../physical/plan.js';
-import { type KeyFilter, keyFilterStep } from './hashing/key-filter.js';
+import type { PlacedKeyFilter } from './kernels/selection.js';
 import { expandStep, generateStep } from './operators/generate.js';
 import { aggregateStep } from './operators/hash-aggregate.js';
 import { type BuildSide, probeStep } from './operators/join-probe.js';
 import { filterStep, limitStep, projectStep } from './operators/row-wise.js';
 import { sortStep } from './operators/sort.js';
 import { windowStep } from './operators/window.js';
+import type { MeterSpec, Meters } from './profile.js';
 import type { Step, TaskContext } from './task-context.js';
 
 /** An operator without its inputs, and the columns of the batches that it gets. */
@@ -33,21 +34,16 @@ export type StepSpec = Readonly<{ input: readonly Column[]; partitionOffset?: nu
     | ExpandExec
     | GenerateExec
     | (HashJoin & Readonly<{ build: BuildSide }>)
-    | (KeyFilter & Readonly<{ kind: 'KeyFilter'; position: number }>)
+    | (PlacedKeyFilter & Readonly<{ kind: 'KeyFilter' }>)
+    | MeterSpec
   );
 
-const shifted = (task: TaskContext, offset: number): TaskContext => ({
-  ...task,
-  get partition() {
-    return task.partition + offset;
-  },
-});
-
-export function createStep(spec: StepSpec, next: Step, context: TaskContext): Step {
-  const task = spec.partitionOffset ? shifted(context, spec.partitionOffset) : context;
+function createOperator(
+  spec: Exclude<StepSpec, { kind: 'Filter' | 'KeyFilter' | 'Meter' }>,
+  next: Step,
+  task: TaskContext,
+): Step {
   switch (spec.kind) {
-    case 'Filter':
-      return filterStep(spec, spec.input, next, task);
     case 'Project':
       return projectStep(spec, spec.input, next, task);
     case 'Limit':
@@ -64,7 +60,25 @@ export function createStep(spec: StepSpec, next: Step, context: TaskContext): St
       return generateStep(spec, spec.input, next, task);
     case 'HashJoin':
       return probeStep(spec, spec.input, spec.build, next, task);
-    case 'KeyFilter':
-      return keyFilterStep(spec, spec.position, next);
   }
+}
+
+/** Neighbouring key filters, and a Filter after them, become one step, which can then put the best test first. */
+export function createChain(specs: readonly StepSpec[], sink: Step, task: TaskContext, meters: Meters): Step {
+  let next = sink;
+  for (let i = specs.length - 1; i >= 0; i--) {
+    const spec = specs[i];
+    if (spec.kind === 'Filter' || spec.kind === 'KeyFilter') {
+      const keyFilters: PlacedKeyFilter[] = spec.kind === 'KeyFilter' ? [spec] : [];
+      for (let before = specs[i - 1]; before?.kind === 'KeyFilter'; before = specs[--i - 1]) keyFilters.push(before);
+      next = filterStep(
+        spec.kind === 'Filter' ? spec : { condition: TRUE, output: spec.input },
+        keyFilters,
+        spec.input,
+        next,
+        task,
+      );
+    } else next = spec.kind === 'Meter' ? meters.step(spec, next) : createOperator(spec, next, task);
+  }
+  return next;
 }

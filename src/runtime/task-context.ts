@@ -11,8 +11,6 @@ export interface TaskContext {
   readonly expectedRows: number;
   /** Throws if the query was cancelled. Loops that can run long call it. */
   checkCancelled(): void;
-  /** A copy of plain data that other threads can read until the query ends. */
-  publish<T>(data: T): T;
 }
 
 export interface Step {

@@ -1,41 +1,44 @@
 // Runs one task: some morsels through a pipeline's steps into a sink. The same code serves workers and the calling thread.
-import { createChain } from './chain.js';
+
 import { setImmediate } from 'node:timers/promises';
-import { BumpAllocator, byteSize, copyArrays, heap } from '../columnar/allocator.js';
 import { vectorOf } from '../columnar/values.js';
 import { type Batch, numberVector } from '../columnar/vector.js';
 import { cancelled } from '../core/errors.js';
 import { BIGINT } from '../core/types.js';
 import { readSplit, type SplitRequest } from '../sources/formats.js';
 import { type BlockRequest, readBlock } from '../storage/block-reader.js';
+import { type BucketRange, readBuckets } from './exchange/chunks.js';
 import { emitInBatches } from './operators/emit.js';
-import { createSink, type SinkContext, type SinkSpec } from './sinks.js';
-import { createStep, type StepSpec } from './steps.js';
-import type { Step, TaskSettings } from './task-context.js';
+import { Meters, type Readings } from './profile.js';
+import { createSink, type Lease, type SinkSpec } from './sinks.js';
+import { createChain, type StepSpec } from './steps.js';
+import type { TaskSettings } from './task-context.js';
 
 export type MorselInput =
   | Readonly<{ kind: 'batches'; batches: readonly Batch[] }>
   | Readonly<{ kind: 'range'; first: bigint; step: bigint; rowCount: number; hasColumn: boolean }>
+  | Readonly<{ kind: 'buckets'; range: BucketRange }>
   | Readonly<{ kind: 'file'; request: SplitRequest }>
   | Readonly<{ kind: 'block'; request: BlockRequest }>;
 
 export type Task = Readonly<{
-  morsels: readonly Readonly<{ partition: number; input: MorselInput }>[];
+  morsels: readonly Readonly<{ partition: number; rowCount: number; input: MorselInput }>[];
+  isPartitioned: boolean;
   steps: readonly StepSpec[];
   sink: SinkSpec;
   settings: TaskSettings;
-  expectedRows: number;
+
   /** One shared word, which is not 0 once the query is cancelled. */
   cancellation: Int32Array;
 }>;
 
-export type TaskResult<Output = unknown> = Readonly<{ output: Output; sourceRows: number; elapsedMs: number }>;
+export type TaskResult<Output = unknown> = Readonly<{
+  output: Output;
+  sourceRows: number;
+  elapsedMs: number;
+  readings: Readings;
+}>;
 
-/** Gets an extent from the calling thread. Only for 'cache' may there be none. */
-export type Lease = (byteCount: number, purpose: 'query' | 'cache') => Uint8Array | undefined;
-
-/** Less than this is cheaper to copy with a message than to ask the pool for. */
-const MIN_POOLED_BYTES = 32 * 1024;
 const MAX_BUSY_MS = 20;
 
 function* rangeBatches(
@@ -75,6 +78,8 @@ function batchesOf(input: MorselInput, batchRows: number): Iterable<Batch> | Asy
       return input.batches;
     case 'range':
       return rangeBatches(input, batchRows * 8);
+    case 'buckets':
+      return readBuckets(input.range);
     case 'file':
       return readSplit(input.request);
     case 'block':
@@ -86,34 +91,39 @@ export async function runTask(task: Task, lease: Lease): Promise<TaskResult> {
   const startedAt = performance.now();
   const context = {
     settings: task.settings,
-    expectedRows: task.expectedRows,
+    expectedRows: 0,
     partition: 0,
     checkCancelled() {
       if (Atomics.load(task.cancellation, 0) !== 0) throw cancelled();
     },
-    publish<T>(data: T): T {
-      const byteCount = byteSize(data);
-      return copyArrays(data, byteCount < MIN_POOLED_BYTES ? heap : new BumpAllocator(lease(byteCount, 'query')!));
-    },
-    admit: (byteCount: number) => lease(byteCount, 'cache'),
-  } satisfies SinkContext;
-  const sink = createSink(task.sink, context);
-  const head = createChain(task.steps, sink, context);
+  };
+  const sink = createSink(task.sink, context, lease);
+  const meters = new Meters();
   let sourceRows = 0;
   let pausedAt = startedAt;
-  reading: for (const { partition, input } of task.morsels) {
-    context.partition = partition;
-    for await (const batch of batchesOf(input, task.settings.batchRows)) {
-      if (input.kind === 'file') sourceRows += batch.rowCount;
-      if (!(head === sink ? batch.rowCount === 0 || sink.push(batch) : emitInBatches(batch, head, context)))
-        break reading;
-      if (performance.now() - pausedAt < MAX_BUSY_MS) continue;
-      // Native codecs free their buffers only when the event loop turns.
-      await setImmediate();
-      context.checkCancelled();
-      pausedAt = performance.now();
+
+  async function feed(morsels: Task['morsels'], end: Step): Promise<void> {
+    context.expectedRows = morsels.reduce((sum, { rowCount }) => sum + rowCount, 0);
+    const head = createChain(task.steps, end, context, meters);
+    reading: for (const { partition, input } of morsels) {
+      context.partition = partition;
+      for await (const batch of batchesOf(input, task.settings.batchRows)) {
+        if (input.kind === 'file') sourceRows += batch.rowCount;
+        if (!(head === end ? batch.rowCount === 0 || end.push(batch) : emitInBatches(batch, head, context)))
+          break reading;
+        if (performance.now() - pausedAt < MAX_BUSY_MS) continue;
+        // Native codecs free their buffers only when the event loop turns.
+        await setImmediate();
+        context.checkCancelled();
+        pausedAt = performance.now();
+      }
     }
+    head.finish();
   }
-  head.finish();
-  return { output: sink.output(), sourceRows, elapsedMs: performance.now() - startedAt };
+
+  if (task.isPartitioned) {
+    for (const morsel of task.morsels) await feed([morsel], { push: sink.push, finish() {} });
+    sink.finish();
+  } else await feed(task.morsels, sink);
+  return { output: sink.output(), sourceRows, elapsedMs: performance.now() - startedAt, readings: meters.readings };
 }

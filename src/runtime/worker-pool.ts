@@ -2,7 +2,7 @@
 import { MessageChannel, type MessagePort, Worker } from 'node:worker_threads';
 import { cancelled, deserializeError, type SerializedError, SqlError, serializeError } from '../core/errors.js';
 import type { Job } from './jobs.js';
-import type { Lease } from './task.js';
+import type { Lease } from './sinks.js';
 
 export type WorkerSetup = Readonly<{ replies: MessagePort; replySignal: Int32Array }>;
 export type WorkerMessage =

@@ -2,7 +2,7 @@
 import { parentPort, receiveMessageOnPort, workerData } from 'node:worker_threads';
 import { deserializeError, serializeError } from '../core/errors.js';
 import { type Job, runJob } from './jobs.js';
-import type { Lease } from './task.js';
+import type { Lease } from './sinks.js';
 import type { WorkerMessage, WorkerSetup } from './worker-pool.js';
 
 const { replies, replySignal } = workerData as WorkerSetup;

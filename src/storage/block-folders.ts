@@ -1,10 +1,13 @@
 // Where block files live, and which were left by an earlier process.
+import { randomUUID } from 'node:crypto';
 import { existsSync, readdirSync, rmdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { crc32 } from 'node:zlib';
 import { removeFile } from './block-files.js';
 
 const BLOCK_FILE = /^([\w-]{43}(?:\.[\w-]+)*)\.\d\.block(\.[\w-]+\.tmp)?$/;
+
+const SPILL_FILE = /^[\w-]{36}\.spill$/;
 
 export type StoredFiles = Readonly<{ paths: string[]; fileBytes: number; modifiedMs: number }>;
 
@@ -23,6 +26,14 @@ export class BlockFolders {
     );
   }
 
+  spillPath(folders: readonly string[]): string {
+    this.scan(folders);
+    const name = randomUUID();
+    const folder = folders[crc32(name) % folders.length];
+    this.#used.add(folder);
+    return join(folder, `${name}.spill`);
+  }
+
   /** Notes the blocks in folders that are seen for the first time. */
   scan(folders: readonly string[]): void {
     for (const folder of folders.filter((candidate) => !this.#known.has(candidate))) {
@@ -30,7 +41,7 @@ export class BlockFolders {
       for (const file of existsSync(folder) ? readdirSync(folder) : []) {
         const [, name, isUnfinished] = BLOCK_FILE.exec(file) ?? [];
         const path = join(folder, file);
-        if (isUnfinished) removeFile(path);
+        if (isUnfinished || SPILL_FILE.test(file)) removeFile(path);
         else if (name)
           this.leave(
             name,

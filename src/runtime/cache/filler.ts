@@ -4,7 +4,8 @@ import type { Settings } from '../../core/settings.js';
 import type { PhysicalQuery } from '../../physical/plan.js';
 import type { Block, BlockOwner } from '../../storage/block.js';
 import type { BlockStore } from '../../storage/block-store.js';
-import { Execution, type Morsel, type Pipeline, type Runtime } from '../execution.js';
+import { Execution, type Runtime } from '../execution.js';
+import { type Morsel, type Pipeline, pipelineOf } from '../pipeline.js';
 import { morselOf } from '../scans.js';
 import { pipelinesOf } from '../stages.js';
 
@@ -13,7 +14,7 @@ export type BlockSource = Readonly<{ pipeline: Pipeline; morsel: Morsel }>;
 
 export const directSource = (morsel: Morsel): BlockSource => ({
   morsel,
-  pipeline: { morsels: [morsel], steps: [], workPerRow: 1 },
+  pipeline: pipelineOf([morsel])[0],
 });
 
 /** Runs `work` on each item, a few at a time, and starts no more after a failure. */
@@ -50,6 +51,7 @@ export class Filler {
 
   /** For a plan that works row by row. Its join tables are built once, for all partitions. */
   async sourceOf(partition: number): Promise<BlockSource> {
+    this.execution.keepsPartitions = true;
     this.#sources ??= this.#prepare().then(
       (sources) => new Map(sources.map((source) => [source.morsel.partition, source])),
     );
@@ -80,9 +82,8 @@ export class Filler {
     const admit = (byteCount: number) => (extent = this.store.admit(byteCount, this.owner));
     try {
       const { output, elapsedMs } = await this.execution.run(
-        { pipeline, morsels: [morsel] },
+        { pipeline, morsels: [morsel], admit },
         { kind: 'block', input: this.query.root.output, destination },
-        admit,
       );
       if (!extent && this.owner.level.useMemory) this.owner.onEvicted();
       return this.store.add(output, extent, this.owner, elapsedMs);

@@ -13,9 +13,10 @@ import type { PhysicalQuery } from '../../physical/plan.js';
 import type { Block, BlockOwner } from '../../storage/block.js';
 import { isLossOf } from '../../storage/block-reader.js';
 import type { BlockStore } from '../../storage/block-store.js';
-import type { Execution, Morsel, OpenMorsel, Runtime } from '../execution.js';
+import { CHUNK_ROWS } from '../exchange/chunks.js';
+import type { Execution, Runtime } from '../execution.js';
+import type { Morsel, OpenMorsel } from '../pipeline.js';
 import type { PartitionTest, ScannableRelation } from '../scans.js';
-import { CHUNK_ROWS } from '../sinks.js';
 import { directSource, Filler, forEachLimited } from './filler.js';
 import { type PartitionedRelation, partitionNamesOf } from './lineage.js';
 
@@ -147,7 +148,13 @@ export class Materialization implements ScannableRelation, PartitionedRelation, 
         return [];
       const rowCount = block?.summary.rowCount ?? Math.min(CHUNK_ROWS, this.spec.estimate.rowCount);
       return [
-        { partition, rowCount, isExpensive: !block, open: () => this.#open(partition, ordinals, execution, names) },
+        {
+          partition,
+          rowCount,
+          isExpensive: !block,
+          isInMemory: block?.payload?.batch !== undefined,
+          open: () => this.#open(partition, ordinals, execution, names),
+        },
       ];
     });
   }

@@ -8,7 +8,8 @@ import {
   type FlatVector,
   isDictionary,
   type NumberLane,
-  type NumberVector, type Rows,
+  type NumberVector,
+  type Rows,
   type TextVector,
   type Vector,
 } from '../../columnar/vector.js';
@@ -56,8 +57,16 @@ function wideCodes(vector: Vector, type: DataType, coder: TextCoder): Float64Arr
   const read = readerOf(vector, type);
   const values = Array.from({ length: vector.length }, (_, row) => read(row));
   const isWide = (value: Value) => !Number.isSafeInteger(Number(value));
-  const codes = textCodes(vectorOf(values.map((value) => (isWide(value) ? String(value) : null)), STRING), coder);
-  return Float64Array.from(values, (value, row) => (value === null ? NULL_NUMBER : isWide(value) ? FIRST_WIDE + (codes[row] + 2 ** 31) * WIDE_SPACING : Number(value)));
+  const codes = textCodes(
+    vectorOf(
+      values.map((value) => (isWide(value) ? String(value) : null)),
+      STRING,
+    ),
+    coder,
+  );
+  return Float64Array.from(values, (value, row) =>
+    value === null ? NULL_NUMBER : isWide(value) ? FIRST_WIDE + (codes[row] + 2 ** 31) * WIDE_SPACING : Number(value),
+  );
 }
 
 /** Gives the codes of one key column: one array, or two for doubles. They may lie in scratch space. */
@@ -101,7 +110,11 @@ export function keysCoder(
   sets: readonly TextSet[],
   mode: 'add' | 'find',
 ): (keys: readonly Vector[]) => NumberLane[] {
-  const coders = types.map((type, i) => keyCoder(type, (texts, rows, codes) => codeTexts(sets[i], texts, rows, codes, mode === 'add' ? Number.POSITIVE_INFINITY : 0)));
+  const coders = types.map((type, i) =>
+    keyCoder(type, (texts, rows, codes) =>
+      codeTexts(sets[i], texts, rows, codes, mode === 'add' ? Number.POSITIVE_INFINITY : 0),
+    ),
+  );
   return (keys) => coders.flatMap((code, i) => code(keys[i]));
 }
 

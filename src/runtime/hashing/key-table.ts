@@ -29,7 +29,8 @@ const [MIN_DIRECT_SLOTS, MAX_DIRECT_SLOTS] = [1 << 12, 1 << 24];
 
 export const createKeyTable = (width: number, expectedRows: number, isOnlyAddedTo = false): KeyTable => ({
   width,
-  size: 0, isAscending: width === 1 && isOnlyAddedTo,
+  size: 0,
+  isAscending: width === 1 && isOnlyAddedTo,
   keys: new Float64Array(0),
   slots: new Int32Array(1),
   ranges: Array.from({ length: width }, () => [0, 0]),
@@ -127,8 +128,8 @@ export function addKeys(table: KeyTable, codes: readonly NumberLane[], ids: Int3
   const capacity = table.size + ids.length;
   if (capacity * table.width > table.keys.length) table.keys = grown(table.keys, capacity * table.width);
   let row = table.isAscending ? addAscending(table, codes[0], ids) : 0;
- if (table.isAscending && row < ids.length) leaveAscending(table, codes);
- while (row < ids.length) {
+  if (table.isAscending && row < ids.length) leaveAscending(table, codes);
+  while (row < ids.length) {
     if (!table.ranges && capacity * 2 > table.slots.length) rebuild(table, 2 ** Math.ceil(Math.log2(capacity * 2.5)));
     row = loopFor(table, codes, 'add')(table, codes, row, ids.length, ids);
     if (row < ids.length) widen(table, codes);

@@ -1,6 +1,6 @@
 // Evaluates one expression over batches: with a generated loop where it can, and otherwise on the exact tier.
 // A loop that meets a value too wide for it, or an error, gives up, and the exact tier does that batch.
-import { forEachIndex } from './loops.js';
+
 import { grown, scratch } from '../../columnar/allocator.js';
 import { copyBytes } from '../../columnar/select.js';
 import { type Reader, readerOf, repeated, vectorOf } from '../../columnar/values.js';
@@ -24,6 +24,7 @@ import { type Column, columnsIn, type Expr } from '../../logical/expression.js';
 import { isDeterministic } from '../../logical/properties.js';
 import type { TaskContext } from '../task-context.js';
 import { type Generated, Generator, layoutOf, type Memo, toNarrow } from './generator.js';
+import { forEachIndex } from './loops.js';
 
 /** Gives the number of rows selected, 0 after computing values, or -1 when it gives up. */
 type Loop = (
@@ -59,7 +60,8 @@ class TextWriter {
 function storeStatement(result: Generated, purpose: Purpose): Code {
   const { value, isNull, range } = result;
   // Adding the outcome instead of branching on it keeps the loop fast when rows pass at random.
-  if (purpose !== 'values') return js`target[selected] = row; selected = (selected + ((!${isNull} && ${value}) | 0)) | 0;`;
+  if (purpose !== 'values')
+    return js`target[selected] = row; selected = (selected + ((!${isNull} && ${value}) | 0)) | 0;`;
   const store = range ? js`target.write(row, ${textArguments(result)});` : js`target[row] = +${value};`;
   if (isNull === FALSE) return store;
   return js`if (${isNull}) { other[row] = 1; ${range ? js`target.write(row, ${value}, 0, 0);` : js`target[row] = 0;`} } else { other[row] = 0; ${store} }`;
@@ -235,4 +237,3 @@ export function projectionOf(
   const expressions = exprs.map((expr) => new BatchExpression(expr, input, task));
   return (batch) => expressions.map((expression) => expression.evaluate(batch));
 }
-

@@ -8,8 +8,24 @@ import { forEachIndex } from './loops.js';
 /** Values from `min` to `max` pass, if their bit is set where there are `bits`. */
 export type IntegerTest = Readonly<{ min: number; max: number; bits?: Int32Array }>;
 
-type Loop = (vector: Vector, base: NumberVector, min: number, span: number, bits: Int32Array | undefined, count: number, candidates: Int32Array | undefined, selected: Int32Array) => number;
-type Shape = Readonly<{ isIndexed: boolean; hasNulls: boolean; isInt32: boolean; hasBits: boolean; refines: boolean; isSparse: boolean }>;
+type Loop = (
+  vector: Vector,
+  base: NumberVector,
+  min: number,
+  span: number,
+  bits: Int32Array | undefined,
+  count: number,
+  candidates: Int32Array | undefined,
+  selected: Int32Array,
+) => number;
+type Shape = Readonly<{
+  isIndexed: boolean;
+  hasNulls: boolean;
+  isInt32: boolean;
+  hasBits: boolean;
+  refines: boolean;
+  isSparse: boolean;
+}>;
 
 const [INT_MIN, INT_MAX] = [-(2 ** 31), 2 ** 31 - 1];
 
@@ -34,7 +50,12 @@ function loopSource({ isIndexed, hasNulls, isInt32, hasBits, refines, isSparse }
 const loops = new Map<string, Loop>();
 
 /** Takes a vector in a number lane. The result lies in scratch space. */
-export function selectIntegers(vector: Vector, test: IntegerTest, candidates: Int32Array | undefined, isSparse: boolean): Int32Array {
+export function selectIntegers(
+  vector: Vector,
+  test: IntegerTest,
+  candidates: Int32Array | undefined,
+  isSparse: boolean,
+): Int32Array {
   const base = baseOf(vector) as NumberVector;
   const { bits } = test;
   const isInt32 = base.values instanceof Int32Array && (!bits || (test.min >= INT_MIN && test.max <= INT_MAX));
@@ -42,7 +63,14 @@ export function selectIntegers(vector: Vector, test: IntegerTest, candidates: In
   const count = min > max ? 0 : (candidates?.length ?? vector.length);
   const variant = `${layoutOf(vector)} ${isInt32} ${!bits} ${!candidates} ${isSparse}`;
   if (!loops.has(variant)) {
-    const shape = { isIndexed: vector.form === 'indexed', hasNulls: base.nulls !== null, isInt32, hasBits: bits !== undefined, refines: candidates !== undefined, isSparse };
+    const shape = {
+      isIndexed: vector.form === 'indexed',
+      hasNulls: base.nulls !== null,
+      isInt32,
+      hasBits: bits !== undefined,
+      refines: candidates !== undefined,
+      isSparse,
+    };
     loops.set(variant, compile(loopSource(shape), variant));
   }
   const selected = scratch.allocate(Int32Array, count);

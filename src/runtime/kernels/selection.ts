@@ -2,7 +2,15 @@
 // order that a sample shows to be cheapest. What can fail stays last, in its written order.
 import { scratch } from '../../columnar/allocator.js';
 import { flatten } from '../../columnar/select.js';
-import { type Batch, baseOf, isDictionary, numberVector, readWide, type Vector, type WideVector } from '../../columnar/vector.js';
+import {
+  type Batch,
+  baseOf,
+  isDictionary,
+  numberVector,
+  readWide,
+  type Vector,
+  type WideVector,
+} from '../../columnar/vector.js';
 import { isFloating, isNumberLike } from '../../core/types.js';
 import { allOf, type Column, columnsIn, type Expr } from '../../logical/expression.js';
 import { canFail, isCostly, isDeterministic } from '../../logical/properties.js';
@@ -32,10 +40,17 @@ const MAX_BOUND = 2 ** 51;
 
 function rangeOf(condition: Expr): IntegerTest | undefined {
   const [column, constant] = condition.inputs;
-  if (condition.kind !== 'Call' || column?.kind !== 'Column' || constant?.kind !== 'Literal' || constant.value === null) return undefined;
+  if (condition.kind !== 'Call' || column?.kind !== 'Column' || constant?.kind !== 'Literal' || constant.value === null)
+    return undefined;
   const value = Number(constant.value);
   if (!isNumberLike(column.type) || isFloating(column.type) || Math.abs(value) > MAX_BOUND) return undefined;
-  const bounds = new Map([['=', [value, value]], ['<', [-Infinity, value - 1]], ['<=', [-Infinity, value]], ['>', [value + 1, Infinity]], ['>=', [value, Infinity]]]).get(condition.name);
+  const bounds = new Map([
+    ['=', [value, value]],
+    ['<', [-Infinity, value - 1]],
+    ['<=', [-Infinity, value]],
+    ['>', [value + 1, Infinity]],
+    ['>=', [value, Infinity]],
+  ]).get(condition.name);
   return bounds && { min: bounds[0], max: bounds[1] };
 }
 
@@ -60,7 +75,8 @@ function rangeTest(conditions: readonly Expr[], input: readonly Column[], task: 
   return {
     select(batch, candidates, isSparse) {
       const base = baseOf(batch.columns[position]);
-      if (base.form === 'number' && base.values instanceof Int32Array) return selectIntegers(batch.columns[position], range, candidates, isSparse);
+      if (base.form === 'number' && base.values instanceof Int32Array)
+        return selectIntegers(batch.columns[position], range, candidates, isSparse);
       general ??= expressionTest(allOf(conditions), input, task);
       return general.select(batch, candidates, isSparse);
     },
@@ -73,11 +89,15 @@ function rangeTest(conditions: readonly Expr[], input: readonly Column[], task: 
 function inNumberLane(vector: Vector): Vector {
   if (baseOf(vector).form !== 'wide') return vector;
   const { words, nulls, length } = flatten(vector) as WideVector;
-  return numberVector(Float64Array.from({ length }, (_, row) => Number(readWide(words, row))), nulls);
+  return numberVector(
+    Float64Array.from({ length }, (_, row) => Number(readWide(words, row))),
+    nulls,
+  );
 }
 
 const bitmapTest = ({ bitmap, isMandatory, position }: PlacedKeyFilter): Test => ({
-  select: (batch, candidates, isSparse) => selectIntegers(inNumberLane(batch.columns[position]), bitmap, candidates, isSparse),
+  select: (batch, candidates, isSparse) =>
+    selectIntegers(inNumberLane(batch.columns[position]), bitmap, candidates, isSparse),
   cost: () => 1.4,
   isOptional: !isMandatory,
   passingShare: 0.5,
@@ -91,7 +111,10 @@ function movableTests(conditions: readonly Expr[], input: readonly Column[], tas
     ranges.set(id, [...(ranges.get(id) ?? []), condition]);
     return false;
   });
-  return [...[...ranges.values()].map((bounds) => rangeTest(bounds, input, task)), ...others.map((condition) => expressionTest(condition, input, task))];
+  return [
+    ...[...ranges.values()].map((bounds) => rangeTest(bounds, input, task)),
+    ...others.map((condition) => expressionTest(condition, input, task)),
+  ];
 }
 
 function ordered(tests: readonly Test[], batch: Batch): Test[] {
@@ -99,21 +122,32 @@ function ordered(tests: readonly Test[], batch: Batch): Test[] {
   for (let i = 0; i < SAMPLE_ROWS; i++) sample[i] = (i * batch.rowCount) / SAMPLE_ROWS;
   for (const test of tests) test.passingShare = test.select(batch, sample, false).length / SAMPLE_ROWS;
   const rank = (test: Test) => test.cost(batch) / (1.01 - test.passingShare);
-  return tests.filter(({ isOptional, passingShare }) => !isOptional || passingShare <= MAX_OPTIONAL_SHARE).sort((a, b) => rank(a) - rank(b));
+  return tests
+    .filter(({ isOptional, passingShare }) => !isOptional || passingShare <= MAX_OPTIONAL_SHARE)
+    .sort((a, b) => rank(a) - rank(b));
 }
 
 /** The function gives rows in scratch space, or undefined when it tested nothing. */
-export function selectionOf(conditions: readonly Expr[], input: readonly Column[], task: TaskContext, keyFilters: readonly PlacedKeyFilter[] = []): (batch: Batch) => Int32Array | undefined {
+export function selectionOf(
+  conditions: readonly Expr[],
+  input: readonly Column[],
+  task: TaskContext,
+  keyFilters: readonly PlacedKeyFilter[] = [],
+): (batch: Batch) => Int32Array | undefined {
   const arePure = conditions.every(isDeterministic);
   const isMovable = (condition: Expr) => arePure && !canFail(condition);
   const movable = [...movableTests(conditions.filter(isMovable), input, task), ...keyFilters.map(bitmapTest)];
-  const fixed = conditions.filter((condition) => !isMovable(condition)).map((condition) => expressionTest(condition, input, task));
+  const fixed = conditions
+    .filter((condition) => !isMovable(condition))
+    .map((condition) => expressionTest(condition, input, task));
   let tests = [...movable, ...fixed];
   let batchCount = 0;
   return (batch) => {
-    if (batch.rowCount >= SAMPLE_ROWS * 8 && batchCount++ % BATCHES_PER_SAMPLE === 0) tests = [...ordered(movable, batch), ...fixed];
+    if (batch.rowCount >= SAMPLE_ROWS * 8 && batchCount++ % BATCHES_PER_SAMPLE === 0)
+      tests = [...ordered(movable, batch), ...fixed];
     let rows: Int32Array | undefined;
-    for (const test of tests) if (rows?.length !== 0) rows = test.select(batch, rows, test.passingShare <= MAX_SPARSE_SHARE);
+    for (const test of tests)
+      if (rows?.length !== 0) rows = test.select(batch, rows, test.passingShare <= MAX_SPARSE_SHARE);
     return rows;
   };
 }

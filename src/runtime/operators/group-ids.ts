@@ -18,7 +18,9 @@ type Loop = (keys: readonly IndexedVector[], known: Int32Array, ids: Int32Array,
 
 function combinationLoop(width: number) {
   const places = Array.from({ length: width }, (_, j) => integer(j));
-  const combination = places.slice(1).reduce((high, j) => js`(Math.imul(${high}, size${j}) + rows${j}[i]) | 0`, js`rows0[i]`);
+  const combination = places
+    .slice(1)
+    .reduce((high, j) => js`(Math.imul(${high}, size${j}) + rows${j}[i]) | 0`, js`rows0[i]`);
   return js`function (keys, known, ids, missed) {
     ${places.map((j) => js`const rows${j} = keys[${j}].rows, size${j} = keys[${j}].base.length | 0;`)}
     const count = ids.length;
@@ -47,7 +49,10 @@ export class GroupIds {
   /** The group of each combination of entries of the dictionaries in use. */
   #combinations: Readonly<{ bases: readonly FlatVector[]; known: Int32Array; loop: Loop; layout: string }> | undefined;
 
-  constructor(private readonly types: readonly DataType[], expectedRows: number) {
+  constructor(
+    private readonly types: readonly DataType[],
+    expectedRows: number,
+  ) {
     this.#table = createKeyTable(codeCount(types), expectedRows, true);
     this.#codesOf = keysCoder(types, createTextSets(types), 'add');
   }
@@ -58,15 +63,19 @@ export class GroupIds {
 
   /** Whether finding a group is cheap however many there are. */
   get isDirect(): boolean {
- return this.#table.ranges !== undefined;
- }
+    return this.#table.ranges !== undefined;
+  }
 
   /** Groups are numbered in the order in which they first appear. The result lies in scratch space. */
   idsOf(keys: readonly Vector[], rowCount: number): Int32Array {
     const ids = scratch.allocate(Int32Array, rowCount);
     if (keys.length === 0) return ids.fill(0);
-    const combinationCount = keys.reduce((product, key) => product * (isDictionary(key) ? key.base.length : Number.POSITIVE_INFINITY), 1);
-    if (combinationCount <= Math.min(MAX_COMBINATIONS, rowCount * 2)) this.#byCombination(keys as IndexedVector[], combinationCount, ids);
+    const combinationCount = keys.reduce(
+      (product, key) => product * (isDictionary(key) ? key.base.length : Number.POSITIVE_INFINITY),
+      1,
+    );
+    if (combinationCount <= Math.min(MAX_COMBINATIONS, rowCount * 2))
+      this.#byCombination(keys as IndexedVector[], combinationCount, ids);
     else this.#byValue(keys, ids);
     return ids;
   }
@@ -79,20 +88,34 @@ export class GroupIds {
     const table = this.#table;
     const known = table.size;
     addKeys(table, this.#codesOf(keys), ids);
-    if (table.size > known) this.#keyBatches.push(retain(gatherBatch({ rowCount: ids.length, columns: keys }, firstRows(ids, known, table.size))));
+    if (table.size > known)
+      this.#keyBatches.push(
+        retain(gatherBatch({ rowCount: ids.length, columns: keys }, firstRows(ids, known, table.size))),
+      );
   }
 
   #byCombination(keys: readonly IndexedVector[], combinationCount: number, ids: Int32Array): void {
     const layout = `${keys.map(layoutOf)}`;
     if (layout !== this.#combinations?.layout || !this.#combinations.bases.every((base, j) => base === keys[j].base)) {
-      this.#combinations = { bases: keys.map(({ base }) => base), known: new Int32Array(combinationCount).fill(UNKNOWN), loop: compile(combinationLoop(keys.length), layout), layout };
+      this.#combinations = {
+        bases: keys.map(({ base }) => base),
+        known: new Int32Array(combinationCount).fill(UNKNOWN),
+        loop: compile(combinationLoop(keys.length), layout),
+        layout,
+      };
     }
     const { known, loop } = this.#combinations;
     const missed = scratch.allocate(Int32Array, ids.length * 2);
     const missCount = loop(keys, known, ids, missed);
     if (missCount === 0) return;
     const newIds = new Int32Array(missCount);
-    this.#byValue(gather(keys, newIds.map((_, i) => missed[i * 2])), newIds);
+    this.#byValue(
+      gather(
+        keys,
+        newIds.map((_, i) => missed[i * 2]),
+      ),
+      newIds,
+    );
     for (let i = 0; i < missCount; i++) known[missed[i * 2 + 1]] = newIds[i];
     loop(keys, known, ids, missed);
   }

@@ -20,9 +20,17 @@ export function aggregateStep(plan: HashAggregate, input: readonly Column[], nex
   const keysOf = projectionOf(plan.groups, input, task);
   const calls = plan.aggregates.map(({ expr }) => expr);
   const [nativeCalls, otherCalls] = [calls.filter(isNative), calls.filter((call) => !isNative(call))];
-  const nativeArguments = projectionOf(nativeCalls.map(({ inputs }) => inputs[0]), input, task);
+  const nativeArguments = projectionOf(
+    nativeCalls.map(({ inputs }) => inputs[0]),
+    input,
+    task,
+  );
   const otherInputs = otherCalls.map(({ inputs }) => projectionOf(inputs, input, task));
-  const newGroups = () => new GroupIds(plan.groups.map(({ type }) => type), task.expectedRows);
+  const newGroups = () =>
+    new GroupIds(
+      plan.groups.map(({ type }) => type),
+      task.expectedRows,
+    );
   const newOthers = () => otherCalls.map((call) => new AccumulatedAggregate(call));
   const natives = new NativeAggregates(nativeCalls);
   let [groups, others, rowCount, isGrouping] = [newGroups(), newOthers(), 0, true];
@@ -33,9 +41,19 @@ export function aggregateStep(plan: HashAggregate, input: readonly Column[], nex
   }
 
   function emit(keys: readonly Vector[], groupCount: number): boolean {
-    const [nativeResults, otherResults] = [natives.takeResults(groupCount), others.map((aggregate) => aggregate.result(groupCount))];
+    const [nativeResults, otherResults] = [
+      natives.takeResults(groupCount),
+      others.map((aggregate) => aggregate.result(groupCount)),
+    ];
     others = newOthers();
-    return emitInBatches({ rowCount: groupCount, columns: [...keys, ...calls.map((call) => (isNative(call) ? nativeResults : otherResults).shift()!)] }, next, task);
+    return emitInBatches(
+      {
+        rowCount: groupCount,
+        columns: [...keys, ...calls.map((call) => (isNative(call) ? nativeResults : otherResults).shift()!)],
+      },
+      next,
+      task,
+    );
   }
 
   return {

@@ -19,8 +19,8 @@ export type JoinTable = Readonly<{
   /** The build rows, followed by a row of NULLs if the join pads with one. */
   columns: readonly Vector[];
   /** Numbers the keys. */
- keys: KeyTable | RankedKeys;
- texts: readonly TextSet[];
+  keys: KeyTable | RankedKeys;
+  texts: readonly TextSet[];
   /** Key number k has the rows `rows[starts[k]]` up to `rows[starts[k + 1]]`. Absent when no key has two rows. */
   matches: Readonly<{ starts: Int32Array; rows: Int32Array }> | undefined;
   /** Without `matches`: the row of each key number. Absent when they are the same. */
@@ -90,7 +90,7 @@ export function buildJoinTable(
   const { columns } = concatBatches([...batches, ...padding], types);
   const keyTypes = buildKeysOf(join).map(({ type }) => type);
   const texts = createTextSets(keyTypes);
-  
+
   return withScratch(() => {
     const keyVectors = projectionOf(
       buildKeysOf(join),
@@ -104,11 +104,19 @@ export function buildJoinTable(
     const codes = keysCoder(keyTypes, texts, 'add')(present ? gather(keyVectors, present) : keyVectors);
     const ids = new Int32Array(present?.length ?? rowCount);
     const isInteger = (i: number) => !join.keys[i].nullSafe && isNumberLike(keyTypes[i]) && !isFloating(keyTypes[i]);
-    const bitmaps = keyTypes.map((_, i) => (isInteger(i) ? bitmapOf(codes[codeCount(keyTypes.slice(0, i))]) : undefined));
+    const bitmaps = keyTypes.map((_, i) =>
+      isInteger(i) ? bitmapOf(codes[codeCount(keyTypes.slice(0, i))]) : undefined,
+    );
     const keys = numberKeys(codes, codes.length === 1 ? bitmaps[0] : undefined, ids);
     const table = { rowCount, columns, keys, texts, bitmaps: keepsUnmatchedProbeRows(join) ? [] : bitmaps };
-    if (keys.size === ids.length) return { ...table, matches: undefined, rowOfKey: rowsOfUniqueKeys(ids, present), maxMatches: 1 };
+    if (keys.size === ids.length)
+      return { ...table, matches: undefined, rowOfKey: rowsOfUniqueKeys(ids, present), maxMatches: 1 };
     const { starts, rows, maxCount } = groupByIds(ids, keys.size);
-    return { ...table, matches: { starts, rows: present ? pick(present, rows, heap) : rows }, rowOfKey: undefined, maxMatches: maxCount };
+    return {
+      ...table,
+      matches: { starts, rows: present ? pick(present, rows, heap) : rows },
+      rowOfKey: undefined,
+      maxMatches: maxCount,
+    };
   });
 }

@@ -1,5 +1,5 @@
 // The probe side of a hash join. Its output keeps the order of the probe rows.
-import { findRanks } from '../hashing/key-filter.js';
+
 import { scratch, withScratch } from '../../columnar/allocator.js';
 import { gather, pick } from '../../columnar/select.js';
 import { type Batch, numberVector, type Vector } from '../../columnar/vector.js';
@@ -7,9 +7,10 @@ import { SqlError } from '../../core/errors.js';
 import { type Column, columnsIn, conjunctsOf } from '../../logical/expression.js';
 import { type HashJoin, keepsUnmatchedProbeRows, probeKeysOf } from '../../physical/plan.js';
 import { keysCoder } from '../hashing/key-codes.js';
+import { findRanks } from '../hashing/key-filter.js';
 import { findKeys, NOT_FOUND } from '../hashing/key-table.js';
 import { positionsOf, projectionOf } from '../kernels/expression.js';
-import { type PlacedKeyFilter, selectionOf } from '../kernels/selection.js';
+import { selectionOf } from '../kernels/selection.js';
 import type { Step, TaskContext } from '../task-context.js';
 import type { JoinTable } from './join-build.js';
 
@@ -48,7 +49,7 @@ class MatchCursor {
 
   next(capacity: number): Pairs {
     const { ids } = this;
- const { matches, rowOfKey } = this.table;
+    const { matches, rowOfKey } = this.table;
     if (!matches) {
       this.#row = ids.length;
       return uniquePairs(ids, rowOfKey);
@@ -154,7 +155,12 @@ export function probeStep(
     let unseen = 0;
     return forEachPairs(batch, ids, (found, isLast) => {
       const { probeRows } = found;
-      if (joinType === 'single' && table.matches && probeRows.some((row, i) => row < (i === 0 ? unseen : probeRows[i - 1] + 1))) throw tooManyRows();
+      if (
+        joinType === 'single' &&
+        table.matches &&
+        probeRows.some((row, i) => row < (i === 0 ? unseen : probeRows[i - 1] + 1))
+      )
+        throw tooManyRows();
       const end = isLast ? batch.rowCount : Math.max(unseen, (probeRows.at(-1) ?? -1) + 1);
       const pairs = keepsUnmatchedProbeRows(join) ? padded(found, unseen, end, table.rowCount) : found;
       unseen = end;
@@ -168,9 +174,9 @@ export function probeStep(
     else {
       forEachPairs(batch, ids, ({ probeRows }) => {
         for (let i = 0; i < probeRows.length; i++) {
- hasMatch[probeRows[i]] = 1;
- ids[probeRows[i]] = NOT_FOUND;
- }
+          hasMatch[probeRows[i]] = 1;
+          ids[probeRows[i]] = NOT_FOUND;
+        }
         return true;
       });
     }
@@ -192,8 +198,8 @@ export function probeStep(
     push(batch) {
       const ids = scratch.allocate(Int32Array, batch.rowCount);
       const codes = codesOf(keysOf(batch));
- if ('ranks' in table.keys) findRanks(table.keys, codes[0], ids);
- else findKeys(table.keys, codes, ids);
+      if ('ranks' in table.keys) findRanks(table.keys, codes[0], ids);
+      else findKeys(table.keys, codes, ids);
       if (!testsExistence) return emitPairs(batch, ids);
       return matched ? forEachPairs(batch, ids, () => true) : emitByExistence(batch, ids);
     },

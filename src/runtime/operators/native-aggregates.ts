@@ -1,6 +1,6 @@
 // COUNT, SUM, MIN and MAX of number-like columns, all updated in one generated loop over typed arrays.
 // An integer that leaves the safe range moves to a bigint on the side, so the results stay exact.
-import { forEachIndex } from '../kernels/loops.js';
+
 import { grown } from '../../columnar/allocator.js';
 import { readerOf, vectorOf } from '../../columnar/values.js';
 import { baseOf, type FlatVector, numberVector, type Vector } from '../../columnar/vector.js';
@@ -9,6 +9,7 @@ import { type Code, compile, integer, js } from '../../functions/code.js';
 import { overflow, rangeTest } from '../../functions/ranges.js';
 import type { AggregateCall } from '../../logical/expression.js';
 import { layoutOf } from '../kernels/generator.js';
+import { forEachIndex } from '../kernels/loops.js';
 
 type Operation = 'count' | 'sum' | 'min' | 'max';
 const OPERATIONS = new Map<string, Operation>([

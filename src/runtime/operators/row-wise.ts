@@ -8,7 +8,8 @@ import type { Step, TaskContext } from '../task-context.js';
 import { mapping } from './emit.js';
 
 export function filterStep(
-  { condition, output }: Pick<FilterExec, 'condition' | 'output'>, keyFilters: readonly PlacedKeyFilter[],
+  { condition, output }: Pick<FilterExec, 'condition' | 'output'>,
+  keyFilters: readonly PlacedKeyFilter[],
   input: readonly Column[],
   next: Step,
   task: TaskContext,

@@ -16,29 +16,46 @@ import { emitInBatches } from './emit.js';
 const MIN_ROWS_BETWEEN_CUTS = 2000;
 
 /** Holds for every row that could come before one whose first key is `last`. */
-function mayPrecede({ expr, ascending, nullsFirst }: SortKey, last: Expr, isOnlyKey: boolean, hasNulls: boolean): Expr[] {
+function mayPrecede(
+  { expr, ascending, nullsFirst }: SortKey,
+  last: Expr,
+  isOnlyKey: boolean,
+  hasNulls: boolean,
+): Expr[] {
   if (last.nullable) return nullsFirst ? [call('isnull', expr)] : [];
   const compared = call(`${ascending ? '<' : '>'}${isOnlyKey ? '' : '='}`, expr, last);
   return [nullsFirst && hasNulls ? anyOf([compared, call('isnull', expr)]) : compared];
 }
 
 export function sortStep({ keys, limit }: SortExec, input: readonly Column[], next: Step, task: TaskContext): Step {
-  const keysOf = projectionOf(keys.map(({ expr }) => expr), input, task);
+  const keysOf = projectionOf(
+    keys.map(({ expr }) => expr),
+    input,
+    task,
+  );
   const types = input.map(({ type }) => type);
   let batches: Batch[] = [];
   let heldRows = 0;
   let contenders: ReturnType<typeof selectionOf> | undefined;
 
-  const sorted = () => withScratch(() => {
-    const all = concatBatches(batches, types);
-    return gatherBatch(all, sortedRows(keysOf(all), keys, all.rowCount, limit), heap);
-  });
+  const sorted = () =>
+    withScratch(() => {
+      const all = concatBatches(batches, types);
+      return gatherBatch(all, sortedRows(keysOf(all), keys, all.rowCount, limit), heap);
+    });
 
   function cut(): void {
     const best = concatBatches([sorted()], types);
     const { type, nullable } = keys[0].expr;
-    const last = literal(withScratch(() => readerOf(keysOf(best)[0], type, 1)(limit - 1)), type);
-    [batches, heldRows, contenders] = [[best], limit, selectionOf(mayPrecede(keys[0], last, keys.length === 1, nullable), input, task)];
+    const last = literal(
+      withScratch(() => readerOf(keysOf(best)[0], type, 1)(limit - 1)),
+      type,
+    );
+    [batches, heldRows, contenders] = [
+      [best],
+      limit,
+      selectionOf(mayPrecede(keys[0], last, keys.length === 1, nullable), input, task),
+    ];
   }
 
   return {

@@ -8,9 +8,9 @@ import { aggregateFunction } from '../../functions/registry.js';
 import { countedRows, pickInFrames, pickOrNull } from '../../functions/window/picks.js';
 import { call as callOf } from '../../logical/build.js';
 import { type AggregateCall, isLiteral, newColumn, type WindowCall, windowParts } from '../../logical/expression.js';
+import { rowComparator } from '../sorting/row-comparator.js';
 import type { TaskContext } from '../task-context.js';
 import { accumulatorFactory, type RowAccumulator } from './accumulators.js';
-import { rowComparator } from './sort.js';
 
 /** Frames up to this size are added up row by row, in Spark's order. */
 const MAX_DIRECT_ROWS = 16;

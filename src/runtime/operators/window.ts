@@ -18,9 +18,9 @@ import {
 } from '../../logical/expression.js';
 import type { WindowExec } from '../../physical/plan.js';
 import { positionsOf } from '../kernels/expression.js';
+import { rowComparator } from '../sorting/row-comparator.js';
 import type { Step, TaskContext } from '../task-context.js';
 import { emitInBatches } from './emit.js';
-import { rowComparator } from './sort.js';
 import { aggregateOverFrames } from './window-aggregates.js';
 
 /** The runs of rows with equal keys, inside the runs of `outer`. */

@@ -15,13 +15,20 @@ class Sorter {
   readonly #spareWords: Int32Array;
   readonly #counts = new Int32Array(1 << MAX_DIGIT_BITS);
 
-  constructor(private readonly sources: readonly WordSource[], rowCount: number) {
+  constructor(
+    private readonly sources: readonly WordSource[],
+    rowCount: number,
+  ) {
     this.rows = sequence(0, rowCount, heap);
-    [this.#words, this.#spareRows, this.#spareWords] = [new Int32Array(rowCount), new Int32Array(rowCount), new Int32Array(rowCount)];
+    [this.#words, this.#spareRows, this.#spareWords] = [
+      new Int32Array(rowCount),
+      new Int32Array(rowCount),
+      new Int32Array(rowCount),
+    ];
   }
 
-  /** Only the first `limit` places need be right. */
-  sort(limit: number): void {
+  /** Only the first `limit` places need be right, and only ties with a row from `firstRefined` on need be broken. */
+  sort(limit: number, firstRefined = 0): void {
     const words = this.#words;
     const pending = this.sources.length > 0 ? [0, this.rows.length, 0, 0] : [];
     while (pending.length > 0) {
@@ -35,8 +42,9 @@ class Sorter {
       else this.#radixSort(start, end);
       for (let first = start, i = start + 1; i <= end && first < limit; i++) {
         if (i < end && words[i] === words[first]) continue;
-        if (i - first > 1 && source.continues(words[first], depth)) pending.push(first, i, key, depth + 1);
-        else if (i - first > 1 && key + 1 < this.sources.length) pending.push(first, i, key + 1, 0);
+        const isOpen = i - first > 1 && this.rows[i - 1] >= firstRefined;
+        if (isOpen && source.continues(words[first], depth)) pending.push(first, i, key, depth + 1);
+        else if (isOpen && key + 1 < this.sources.length) pending.push(first, i, key + 1, 0);
         first = i;
       }
     }
@@ -80,7 +88,16 @@ class Sorter {
     this.#words.set(words.subarray(start, end), start);
   }
 
-  #distribute(words: Int32Array, rows: Int32Array, toWords: Int32Array, toRows: Int32Array, start: number, end: number, shift: number, mask: number): void {
+  #distribute(
+    words: Int32Array,
+    rows: Int32Array,
+    toWords: Int32Array,
+    toRows: Int32Array,
+    start: number,
+    end: number,
+    shift: number,
+    mask: number,
+  ): void {
     const counts = this.#counts.fill(0, 0, mask + 1);
     for (let i = start; i < end; i++) counts[(words[i] >>> shift) & mask]++;
     for (let digit = 0, at = start; digit <= mask; digit++) {
@@ -97,9 +114,38 @@ class Sorter {
   }
 }
 
+const sorterOf = (vectors: readonly Vector[], keys: readonly SortKey[], rowCount: number) =>
+  new Sorter(
+    vectors.flatMap((vector, i) => wordSourcesOf(vector, keys[i].expr.type, keys[i])),
+    rowCount,
+  );
+
 /** The first `limit` rows in the order of the keys, whose values are in `vectors`. */
-export function sortedRows(vectors: readonly Vector[], keys: readonly SortKey[], rowCount: number, limit = rowCount): Int32Array {
-  const sorter = new Sorter(vectors.flatMap((vector, i) => wordSourcesOf(vector, keys[i].expr.type, keys[i])), rowCount);
+export function sortedRows(
+  vectors: readonly Vector[],
+  keys: readonly SortKey[],
+  rowCount: number,
+  limit = rowCount,
+): Int32Array {
+  const sorter = sorterOf(vectors, keys, rowCount);
   sorter.sort(limit);
   return sorter.rows.subarray(0, Math.min(limit, rowCount));
+}
+
+/** Groups rows by which splitters they lie between. In `vectors` the splitters follow the rows. */
+export function rowsBetweenSplitters(
+  vectors: readonly Vector[],
+  keys: readonly SortKey[],
+  rowCount: number,
+  splitterCount: number,
+): { starts: Int32Array; rows: Int32Array } {
+  const sorter = sorterOf(vectors, keys, rowCount + splitterCount);
+  sorter.sort(Number.POSITIVE_INFINITY, rowCount);
+  const { rows } = sorter;
+  const starts = new Int32Array(splitterCount + 2).fill(rowCount, -1);
+  for (let i = 0, passed = 0; i < rows.length; i++) {
+    if (rows[i] < rowCount) rows[i - passed] = rows[i];
+    else starts[passed + 1] = i - passed++;
+  }
+  return { starts, rows: rows.subarray(0, rowCount) };
 }

@@ -2,7 +2,14 @@
 import { heap } from '../../columnar/allocator.js';
 import { flatten, pick } from '../../columnar/select.js';
 import { readerOf } from '../../columnar/values.js';
-import { baseOf, type FlatVector, isDictionary, type Nulls, type TextVector, type Vector } from '../../columnar/vector.js';
+import {
+  baseOf,
+  type FlatVector,
+  isDictionary,
+  type Nulls,
+  type TextVector,
+  type Vector,
+} from '../../columnar/vector.js';
 import type { DataType } from '../../core/types.js';
 import { comparatorOf, nullsFirst } from '../../core/values.js';
 import type { SortOrder } from '../../logical/expression.js';
@@ -36,7 +43,8 @@ function doubleWords(values: Float64Array, nulls: Nulls, flip: number): WordSour
         const value = nulls?.[rows[i]] ? 0 : values[rows[i]];
         double[0] = value + 0;
         const negation = halves[1] >> 31;
-        words[i] = (Number.isNaN(value) ? -1 : depth === 0 ? halves[1] ^ (negation | SIGN) : halves[0] ^ negation) ^ flip;
+        words[i] =
+          (Number.isNaN(value) ? -1 : depth === 0 ? halves[1] ^ (negation | SIGN) : halves[0] ^ negation) ^ flip;
       }
     },
     continues: (_, depth) => depth === 0,
@@ -50,8 +58,8 @@ function textWords({ bytes, offsets, nulls }: TextVector, flip: number): WordSou
         const at = offsets[rows[i]] + depth * TEXT_BYTES;
         const left = nulls?.[rows[i]] ? 0 : offsets[rows[i] + 1] - at;
         const first = left > 0 ? bytes[at] : 0;
-const second = left > 1 ? bytes[at + 1] : 0;
-const third = left > 2 ? bytes[at + 2] : 0;
+        const second = left > 1 ? bytes[at + 1] : 0;
+        const third = left > 2 ? bytes[at + 2] : 0;
         words[i] = ((first << 24) | (second << 16) | (third << 8) | Math.min(left, MORE_TEXT)) ^ flip;
       }
     },
@@ -65,21 +73,28 @@ function ranksOf(vector: FlatVector, type: DataType): Int32Array {
   const values = Array.from({ length: vector.length }, (_, row) => read(row));
   const order = values.map((_, row) => row).sort((a, b) => compare(values[a], values[b]));
   const ranks = new Int32Array(vector.length);
-  for (let i = 1; i < order.length; i++) ranks[order[i]] = ranks[order[i - 1]] + Number(compare(values[order[i - 1]], values[order[i]]) !== 0);
+  for (let i = 1; i < order.length; i++)
+    ranks[order[i]] = ranks[order[i - 1]] + Number(compare(values[order[i - 1]], values[order[i]]) !== 0);
   return ranks;
 }
 
 function valueWords(vector: Vector, type: DataType, nulls: Nulls, flip: number): WordSource {
-  if (isDictionary(vector) && vector.base.form !== 'number') return int32Words(pick(ranksOf(vector.base, type), vector.rows, heap), null, flip);
+  if (isDictionary(vector) && vector.base.form !== 'number')
+    return int32Words(pick(ranksOf(vector.base, type), vector.rows, heap), null, flip);
   const flat = flatten(vector, heap);
   if (flat.form === 'text') return textWords(flat, flip);
   if (flat.form !== 'number') return int32Words(ranksOf(flat, type), null, flip);
-  return flat.values instanceof Float64Array ? doubleWords(flat.values, nulls, flip) : int32Words(flat.values, nulls, flip);
+  return flat.values instanceof Float64Array
+    ? doubleWords(flat.values, nulls, flip)
+    : int32Words(flat.values, nulls, flip);
 }
 
 /** One source for the value, after one for being NULL if any row is. */
 export function wordSourcesOf(vector: Vector, type: DataType, order: SortOrder): WordSource[] {
   const baseNulls = baseOf(vector).nulls;
   const nulls = baseNulls && vector.form === 'indexed' ? pick(baseNulls, vector.rows, heap) : baseNulls;
-  return [...(nulls ? [int32Words(nulls, null, order.nullsFirst ? -1 : 0)] : []), valueWords(vector, type, nulls, order.ascending ? 0 : -1)];
+  return [
+    ...(nulls ? [int32Words(nulls, null, order.nullsFirst ? -1 : 0)] : []),
+    valueWords(vector, type, nulls, order.ascending ? 0 : -1),
+  ];
 }

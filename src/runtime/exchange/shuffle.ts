@@ -1,0 +1,107 @@
+// Running pipelines into buckets, and reading the buckets as new pipelines.
+import type { Column, Expr, SortKey } from '../../logical/expression.js';
+import type { Execution } from '../execution.js';
+import type { Holding } from '../holding.js';
+import { type Morsel, type Pipeline, pipelineOf, sourceRowsOf } from '../pipeline.js';
+import { type BucketRange, CHUNK_ROWS, type Chunk, rowCountIn } from './chunks.js';
+import { type Partitioning, splittersOf } from './partitioning.js';
+
+export type Shuffled = Readonly<{ chunks: readonly Chunk[]; holding: Holding }>;
+
+/** A partition of this size has a hash table that fits the processor's cache. */
+const PARTITION_ROWS = 32 * 1024;
+const [MIN_BUCKET_BITS, MAX_BUCKET_BITS] = [6, 9];
+const ROWS_PER_BUCKET = 256 * 1024;
+/** One task is left to do more than this only where it cannot be helped. */
+const MAX_UNSHUFFLED_ROWS = 500_000;
+
+export async function shuffle(
+  pipelines: readonly Pipeline[],
+  input: readonly Column[],
+  partitioning: Partitioning,
+  execution: Execution,
+): Promise<Shuffled> {
+  const holding = execution.newHolding();
+  return {
+    chunks: (await execution.collect(pipelines, { kind: 'buckets', input, partitioning }, holding)).flat(),
+    holding,
+  };
+}
+
+export const bucketMorsel = (range: BucketRange, partition: number): Morsel => ({
+  partition,
+  rowCount: rowCountIn(range),
+  open: () => ({ input: { kind: 'buckets', range } }),
+});
+
+/** For rows that were shuffled into one bucket: a morsel per chunk. */
+export const byChunk = ({ chunks, holding }: Shuffled) =>
+  pipelineOf(
+    chunks.map((chunk, i) => bucketMorsel({ chunks: [chunk], first: 0, end: 1 }, i)),
+    holding,
+  );
+export const asOnePartition = ({ chunks, holding }: Shuffled) =>
+  pipelineOf([bucketMorsel({ chunks, first: 0, end: 1 }, 0)], holding);
+
+/** Joins neighbouring buckets until they have `minRows`. */
+export function bucketRanges(chunks: readonly Chunk[], bucketCount: number, minRows: number): BucketRange[] {
+  const ranges: BucketRange[] = [];
+  for (let first = 0, end = 1; end <= bucketCount; end++) {
+    if (end < bucketCount && rowCountIn({ chunks, first, end }) < minRows) continue;
+    ranges.push({ chunks, first, end });
+    first = end;
+  }
+  return ranges;
+}
+
+const byPartition = ({ chunks, holding }: Shuffled, bucketCount: number): Pipeline[] =>
+  pipelineOf(bucketRanges(chunks, bucketCount, PARTITION_ROWS).map(bucketMorsel), holding).map((pipeline) => ({
+    ...pipeline,
+    isPartitioned: true,
+  }));
+
+/** The pipeline that has all the rows in one small morsel, if there is one. Those need not move. */
+export function alreadyTogether(pipelines: readonly Pipeline[]): Pipeline[] | undefined {
+  const filled = pipelines.filter(({ morsels }) => morsels.length > 0);
+  const [only] = filled;
+  const rowCount = only && only.morsels[0].rowCount * (Number.isFinite(only.workPerRow) ? only.workPerRow : 1);
+  return filled.length === 1 && only.morsels.length === 1 && rowCount <= MAX_UNSHUFFLED_ROWS ? filled : undefined;
+}
+
+export const bucketBitsFor = (rowCount: number) =>
+  Math.max(MIN_BUCKET_BITS, Math.min(MAX_BUCKET_BITS, Math.ceil(Math.log2(rowCount / ROWS_PER_BUCKET))));
+
+export async function exchangeByHash(
+  pipelines: readonly Pipeline[],
+  input: readonly Column[],
+  keys: readonly Expr[],
+  execution: Execution,
+): Promise<Pipeline[]> {
+  if (keys.length === 0) return asOnePartition(await shuffle(pipelines, input, { kind: 'none' }, execution));
+  const bucketBits = bucketBitsFor(sourceRowsOf(pipelines));
+  return byPartition(await shuffle(pipelines, input, { kind: 'hash', keys, bucketBits }, execution), 2 ** bucketBits);
+}
+
+/** Partitions that follow one another in the order of the keys, so that each can be sorted alone. */
+export async function exchangeByRange(
+  pipelines: readonly Pipeline[],
+  input: readonly Column[],
+  keys: readonly SortKey[],
+  execution: Execution,
+): Promise<Pipeline[]> {
+  const sampled = await shuffle(pipelines, input, { kind: 'none', sampled: keys }, execution);
+  const bucketCount = Math.min(
+    2 ** MAX_BUCKET_BITS,
+    Math.ceil(rowCountIn({ chunks: sampled.chunks, first: 0, end: 1 }) / CHUNK_ROWS),
+  );
+  if (bucketCount <= 2) return asOnePartition(sampled);
+  const splitters = splittersOf(
+    sampled.chunks.map(({ sample }) => sample!),
+    keys,
+    bucketCount,
+  );
+  return byPartition(
+    await shuffle(byChunk(sampled), input, { kind: 'range', keys, splitters }, execution),
+    bucketCount,
+  );
+}

@@ -1,0 +1,179 @@
+// Runs the build side of a join, and adds the probe to the other side's pipelines.
+// A build side that is too large for memory is joined bucket by bucket instead, with both sides shuffled by key.
+import { sliceBatch } from '../columnar/select.js';
+import { numberVector } from '../columnar/vector.js';
+import { BOOLEAN, field } from '../core/types.js';
+import { call } from '../logical/build.js';
+import { idsOf, literal, newColumn } from '../logical/expression.js';
+import {
+  buildInputOf,
+  buildKeysOf,
+  type HashJoin,
+  probeInputOf,
+  probeKeysOf,
+  tracksBuildRows,
+} from '../physical/plan.js';
+import { CHUNK_ROWS, type Chunk, rowCountIn } from './exchange/chunks.js';
+import {
+  asOnePartition,
+  bucketBitsFor,
+  bucketMorsel,
+  bucketRanges,
+  byChunk,
+  type Shuffled,
+  shuffle,
+} from './exchange/shuffle.js';
+import type { Execution } from './execution.js';
+import type { Holding } from './holding.js';
+import { type JoinFilter, sourceColumn } from './join-filters.js';
+import type { JoinTable } from './operators/join-build.js';
+import { append, concatenated, type Pipeline, pipelineOf, sourceRowsOf } from './pipeline.js';
+import { morselOf } from './scans.js';
+
+type Built = Readonly<{ table: JoinTable; holding: Holding }>;
+
+/** What a table needs beyond its columns, and a guess for a column that has not been measured. */
+const [TABLE_BYTES_PER_ROW, GUESSED_COLUMN_BYTES] = [12, 32];
+/** Filtering this many rows on one thread takes less time than a stage of its own. */
+const MAX_DIRECT_ROWS = 50_000;
+
+const tableBytesOf = (chunks: readonly Chunk[]) =>
+  chunks.reduce((sum, { byteCount, starts }) => sum + byteCount + starts.at(-1)! * TABLE_BYTES_PER_ROW, 0);
+
+export class JoinStage {
+  /** The join as it travels to workers. */
+  readonly #spec: HashJoin;
+
+  constructor(
+    private readonly plan: HashJoin,
+    private readonly workFactor: number,
+    private readonly execution: Execution,
+  ) {
+    this.#spec = { ...plan, inputs: [] };
+  }
+
+  async run(
+    buildRows: readonly Pipeline[],
+    prepareProbe: (filters: readonly JoinFilter[]) => Promise<Pipeline[]>,
+  ): Promise<Pipeline[]> {
+    const { plan, execution } = this;
+    const { output } = buildInputOf(plan);
+    const collected = this.#canBuildDirectly(buildRows)
+      ? undefined
+      : await shuffle(buildRows, output, { kind: 'none' }, execution);
+    if (
+      collected &&
+      plan.keys.length > 0 &&
+      !execution.keepsPartitions &&
+      tableBytesOf(collected.chunks) > execution.maxTableBytes
+    ) {
+      return this.#joinByBuckets(collected, await prepareProbe([]));
+    }
+    const built = await this.#build((collected ? asOnePartition(collected) : buildRows)[0]);
+    const filters = probeKeysOf(plan).flatMap((key, i) => {
+      const [column, bitmap] = [sourceColumn(key), built.table.bitmaps[i]];
+      return column && bitmap ? [{ column, bitmap, isMandatory: false }] : [];
+    });
+    return this.#probe(built, await prepareProbe(filters));
+  }
+
+  #canBuildDirectly(pipelines: readonly Pipeline[]): boolean {
+    if (pipelines.length !== 1) return false;
+    const [{ morsels, steps, workPerRow }] = pipelines;
+    const rowCount = sourceRowsOf(pipelines) * workPerRow;
+    const fits =
+      rowCount * (TABLE_BYTES_PER_ROW + buildInputOf(this.plan).output.length * GUESSED_COLUMN_BYTES) <=
+      this.execution.maxTableBytes;
+    return (
+      fits &&
+      !morsels.some(({ isExpensive }) => isExpensive) &&
+      (morsels.length <= 1 ||
+        rowCount <= MAX_DIRECT_ROWS ||
+        (steps.length === 0 && morsels.every(({ isInMemory }) => isInMemory)))
+    );
+  }
+
+  async #build(source: Pipeline): Promise<Built> {
+    const holding = this.execution.newHolding();
+    const pipeline = { ...source, workPerRow: source.workPerRow * this.workFactor };
+    const { output } = await this.execution.run(
+      { pipeline, morsels: pipeline.morsels, holding },
+      { kind: 'joinTable', input: buildInputOf(this.plan).output, join: this.#spec },
+    );
+    for (const used of source.holdings) used.free();
+    return { table: output, holding };
+  }
+
+  async #probe({ table, holding }: Built, probeRows: readonly Pipeline[]): Promise<Pipeline[]> {
+    const { plan } = this;
+    const matched = tracksBuildRows(plan)
+      ? holding.allocate(table.rowCount).subarray(0, table.rowCount).fill(0)
+      : undefined;
+    const step = {
+      ...this.#spec,
+      input: probeInputOf(plan).output,
+      build: { table: { ...table, bitmaps: [] }, input: buildInputOf(plan).output, matched },
+    };
+    const workFactor = Math.max(1, table.maxMatches) * this.workFactor;
+    if (!matched) return append(probeRows, step, workFactor, holding);
+    const pairs = await shuffle(append(probeRows, step, workFactor), plan.output, { kind: 'none' }, this.execution);
+    return concatenated([...byChunk(pairs), ...this.#remainingBuildRows({ table, holding }, matched)]);
+  }
+
+  /** The build rows that the join gives once probing is over. */
+  #remainingBuildRows({ table, holding }: Built, flags: Uint8Array): Pipeline[] {
+    const { plan } = this;
+    const matched = newColumn(field('matched', BOOLEAN, false));
+    const input = [...buildInputOf(plan).output, matched];
+    const buildIds = idsOf(input);
+    const all = { rowCount: Number.POSITIVE_INFINITY, columns: [...table.columns, numberVector(flags)] };
+    const morsels = Array.from({ length: Math.ceil(table.rowCount / CHUNK_ROWS) }, (_, i) =>
+      morselOf([sliceBatch(all, i * CHUNK_ROWS, Math.min(table.rowCount, (i + 1) * CHUNK_ROWS))]),
+    );
+    const condition = plan.joinType === 'semi' ? matched : call('not', matched);
+    const items = plan.output.map((column) => ({
+      column,
+      expr: buildIds.has(column.id) ? column : literal(null, column.type),
+    }));
+    const filtered = append(pipelineOf(morsels, holding), {
+      kind: 'Filter',
+      inputs: [],
+      input,
+      output: input,
+      condition,
+    });
+    return append(filtered, { kind: 'Project', inputs: [], input, output: plan.output, items });
+  }
+
+  async #joinByBuckets(collected: Shuffled, probeRows: readonly Pipeline[]): Promise<Pipeline[]> {
+    const { plan, execution } = this;
+    const rowCount = rowCountIn({ chunks: collected.chunks, first: 0, end: 1 });
+    const bucketBits = bucketBitsFor(rowCount);
+    const build = await shuffle(
+      byChunk(collected),
+      buildInputOf(plan).output,
+      { kind: 'hash', keys: buildKeysOf(plan), bucketBits },
+      execution,
+    );
+    const probe = await shuffle(
+      probeRows,
+      probeInputOf(plan).output,
+      { kind: 'hash', keys: probeKeysOf(plan), bucketBits },
+      execution,
+    );
+    const rowsPerTable = (rowCount * execution.maxTableBytes) / tableBytesOf(build.chunks) / 2;
+    const results: Pipeline[] = [];
+    for (const range of bucketRanges(build.chunks, 2 ** bucketBits, rowsPerTable)) {
+      const built = await this.#build(pipelineOf([bucketMorsel(range, 0)])[0]);
+      const morsels = probe.chunks.map((chunk, i) => bucketMorsel({ ...range, chunks: [chunk] }, i));
+      results.push(
+        ...byChunk(
+          await shuffle(await this.#probe(built, pipelineOf(morsels)), plan.output, { kind: 'none' }, execution),
+        ),
+      );
+    }
+    build.holding.free();
+    probe.holding.free();
+    return concatenated(results);
+  }
+}
