@@ -12,7 +12,7 @@ import { emitInBatches } from './operators/emit.js';
 import { Meters, type Readings } from './profile.js';
 import { createSink, type Lease, type SinkSpec } from './sinks.js';
 import { createChain, type StepSpec } from './steps.js';
-import type { TaskSettings } from './task-context.js';
+import type { Step, TaskSettings } from './task-context.js';
 
 export type MorselInput =
   | Readonly<{ kind: 'batches'; batches: readonly Batch[] }>
