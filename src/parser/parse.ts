@@ -2,6 +2,7 @@
 
 import type { IToken } from 'chevrotain';
 import { SqlError } from '../core/errors.js';
+import { LruMap } from '../core/lru.js';
 import type { DataType, Field } from '../core/types.js';
 import type { Statement } from '../logical/statement.js';
 import type { Query, Term } from '../logical/syntax.js';
@@ -33,8 +34,17 @@ function freeFormStatement(sql: string, tokens: readonly IToken[]): Statement | 
   };
 }
 
+/** Programs run one text again and again with other parameters. */
+const recentStatements = new LruMap<string, Statement>(200);
+const MAX_REMEMBERED_LENGTH = 10_000;
+
 /** `parameters` are needed only by IDENTIFIER(:name). */
 export function parseStatement(sql: string, parameters?: object): Statement {
+  if (sql.length > MAX_REMEMBERED_LENGTH || /identifier/i.test(sql)) return parseAfresh(sql, parameters);
+  return recentStatements.get(sql) ?? recentStatements.set(sql, parseAfresh(sql));
+}
+
+function parseAfresh(sql: string, parameters?: object): Statement {
   const tokens = tokenize(sql);
   while (tokens.at(-1)?.image === ';') tokens.pop();
   if (tokens.length === 0) throw new SqlError('PARSE_EMPTY_STATEMENT', 'The statement is empty.');

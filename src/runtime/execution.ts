@@ -4,7 +4,7 @@ import type { Extent } from '../columnar/pool.js';
 import { cancelled } from '../core/errors.js';
 import type { Settings } from '../core/settings.js';
 import { type Account, Holding, type Workspace } from './holding.js';
-import { type Morsel, type OpenMorsel, type Pipeline, rowCountOf } from './pipeline.js';
+import { type Morsel, type OpenMorsel, type Pipeline, workOf } from './pipeline.js';
 import type { Profile } from './profile.js';
 import type { Lease, SinkKind, SinkOutput, SinkSpec } from './sinks.js';
 import { runTask, type Task, type TaskResult } from './task.js';
@@ -34,7 +34,7 @@ export type TaskPlan = Readonly<{
 const MAX_ROWS_SHARE = 0.4;
 /** A join's table may take this share of what running queries have left of the budget. */
 const TABLE_SHARE = 0.25;
-const TASKS_PER_THREAD = 3;
+const TASKS_PER_THREAD = 2;
 const MAX_MORSELS_PER_TASK = 16;
 
 export const emptyMetrics = (): Metrics => ({
@@ -169,7 +169,6 @@ export class Execution {
       const task: Task = {
         morsels: opened.map(({ input }, i) => ({
           partition: morsels[i].partition,
-          rowCount: morsels[i].rowCount,
           input,
         })),
         isPartitioned: pipeline.isPartitioned === true,
@@ -187,6 +186,7 @@ export class Execution {
         : this.runtime.workers.run(this, { kind: 'task', task }, lease))) as TaskResult;
       this.metrics.sourceRows += result.sourceRows;
       this.profile?.add(result.readings);
+      for (const morsel of opened) morsel.onDone?.();
       return result;
     } catch (error) {
       if (!opened.some((morsel) => morsel.recover?.(error))) throw error;
@@ -198,10 +198,7 @@ export class Execution {
 
   /** A worker takes 40 ms to start, so small work stays on the calling thread. */
   #isSmall(pipelines: readonly Pipeline[]): boolean {
-    const work = pipelines.reduce(
-      (sum, { morsels, workPerRow }) => sum + Math.max(1, rowCountOf(morsels)) * workPerRow,
-      0,
-    );
+    const work = pipelines.reduce((sum, pipeline) => sum + workOf(pipeline), 0);
     return work <= this.settings.get('hearth.execution.inlineRows');
   }
 

@@ -27,7 +27,7 @@ import type { Execution } from './execution.js';
 import type { Holding } from './holding.js';
 import { type JoinFilter, sourceColumn } from './join-filters.js';
 import type { JoinTable } from './operators/join-build.js';
-import { append, concatenated, type Pipeline, pipelineOf, sourceRowsOf } from './pipeline.js';
+import { append, concatenated, type Morsel, type Pipeline, pipelineOf, sourceRowsOf } from './pipeline.js';
 import { morselOf } from './scans.js';
 
 type Built = Readonly<{ table: JoinTable; holding: Holding }>;
@@ -39,6 +39,26 @@ const MAX_DIRECT_ROWS = 50_000;
 
 const tableBytesOf = (chunks: readonly Chunk[]) =>
   chunks.reduce((sum, { byteCount, starts }) => sum + byteCount + starts.at(-1)! * TABLE_BYTES_PER_ROW, 0);
+
+/** `done` resolves once all morsels have run. Tasks start in order, so a later one may wait for it. */
+function watched(original: readonly Pipeline[]): { pipelines: Pipeline[]; done: Promise<unknown> } {
+  const runs: Promise<void>[] = [];
+  const watch = (morsel: Morsel): Morsel => {
+    let onDone: () => void;
+    runs.push(new Promise((resolve) => (onDone = resolve)));
+    return {
+      ...morsel,
+      async open() {
+        const opened = await morsel.open();
+        return { ...opened, onDone: () => [opened.onDone?.(), onDone()] };
+      },
+    };
+  };
+  return {
+    pipelines: original.map((pipeline) => ({ ...pipeline, morsels: pipeline.morsels.map(watch) })),
+    done: Promise.all(runs),
+  };
+}
 
 export class JoinStage {
   /** The join as it travels to workers. */
@@ -104,7 +124,7 @@ export class JoinStage {
     return { table: output, holding };
   }
 
-  async #probe({ table, holding }: Built, probeRows: readonly Pipeline[]): Promise<Pipeline[]> {
+  #probe({ table, holding }: Built, probeRows: readonly Pipeline[]): Pipeline[] {
     const { plan } = this;
     const matched = tracksBuildRows(plan)
       ? holding.allocate(table.rowCount).subarray(0, table.rowCount).fill(0)
@@ -116,32 +136,38 @@ export class JoinStage {
     };
     const workFactor = Math.max(1, table.maxMatches) * this.workFactor;
     if (!matched) return append(probeRows, step, workFactor, holding);
-    const pairs = await shuffle(append(probeRows, step, workFactor), plan.output, { kind: 'none' }, this.execution);
-    return concatenated([...byChunk(pairs), ...this.#remainingBuildRows({ table, holding }, matched)]);
+    const { pipelines, done } = watched(append(probeRows, step, workFactor));
+    return concatenated([pipelines, this.#remainingBuildRows({ table, holding }, matched, done)]);
   }
 
   /** The build rows that the join gives once probing is over. */
-  #remainingBuildRows({ table, holding }: Built, flags: Uint8Array): Pipeline[] {
+  #remainingBuildRows({ table, holding }: Built, flags: Uint8Array, probed: Promise<unknown>): Pipeline[] {
     const { plan } = this;
     const matched = newColumn(field('matched', BOOLEAN, false));
     const input = [...buildInputOf(plan).output, matched];
     const buildIds = idsOf(input);
     const all = { rowCount: Number.POSITIVE_INFINITY, columns: [...table.columns, numberVector(flags)] };
     const morsels = Array.from({ length: Math.ceil(table.rowCount / CHUNK_ROWS) }, (_, i) =>
-      morselOf([sliceBatch(all, i * CHUNK_ROWS, Math.min(table.rowCount, (i + 1) * CHUNK_ROWS))]),
+      morselOf([sliceBatch(all, i * CHUNK_ROWS, Math.min(table.rowCount, (i + 1) * CHUNK_ROWS))], i),
     );
     const condition = plan.joinType === 'semi' ? matched : call('not', matched);
     const items = plan.output.map((column) => ({
       column,
       expr: buildIds.has(column.id) ? column : literal(null, column.type),
     }));
-    const filtered = append(pipelineOf(morsels, holding), {
-      kind: 'Filter',
-      inputs: [],
-      input,
-      output: input,
-      condition,
-    });
+    const filtered = append(
+      pipelineOf(
+        morsels.map((morsel) => ({ ...morsel, open: () => this.execution.waitFor(probed).then(morsel.open) })),
+        holding,
+      ),
+      {
+        kind: 'Filter',
+        inputs: [],
+        input,
+        output: input,
+        condition,
+      },
+    );
     return append(filtered, { kind: 'Project', inputs: [], input, output: plan.output, items });
   }
 
@@ -162,14 +188,12 @@ export class JoinStage {
       execution,
     );
     const rowsPerTable = (rowCount * execution.maxTableBytes) / tableBytesOf(build.chunks) / 2;
-    const results: Pipeline[] = [];
+    const results: Pipeline[][] = [];
     for (const range of bucketRanges(build.chunks, 2 ** bucketBits, rowsPerTable)) {
       const built = await this.#build(pipelineOf([bucketMorsel(range, 0)])[0]);
       const morsels = probe.chunks.map((chunk, i) => bucketMorsel({ ...range, chunks: [chunk] }, i));
       results.push(
-        ...byChunk(
-          await shuffle(await this.#probe(built, pipelineOf(morsels)), plan.output, { kind: 'none' }, execution),
-        ),
+        byChunk(await shuffle(this.#probe(built, pipelineOf(morsels)), plan.output, { kind: 'none' }, execution)),
       );
     }
     build.holding.free();

@@ -1,4 +1,5 @@
 // A pipeline is morsels from one source, and the steps that each goes through.
+import { conjunctsOf, isCall } from '../logical/expression.js';
 import type { Holding } from './holding.js';
 import type { StepSpec } from './steps.js';
 import type { MorselInput } from './task.js';
@@ -6,6 +7,8 @@ import type { MorselInput } from './task.js';
 export type OpenMorsel = Readonly<{
   input: MorselInput;
   release?(): void;
+  /** Called once its task has succeeded. */
+  onDone?(): void;
   /** Told of its task's failure. Gives true if it was the cause, and opening the morsel again gives the same rows. */
   recover?(error: unknown): boolean;
 }>;
@@ -27,6 +30,8 @@ export type Pipeline = Readonly<{
   steps: readonly StepSpec[];
   /** A bound on the work per source row; Infinity if none is known. */
   workPerRow: number;
+  /** What further steps add to the partition numbers of its morsels. */
+  partitionOffset?: number;
   /** Its steps finish and start afresh with each morsel, since each holds whole groups. */
   isPartitioned?: boolean;
   /** What its morsels and steps rest on, and what can be freed once it has run. */
@@ -50,17 +55,40 @@ export function append(
 ): Pipeline[] {
   return pipelines.map((pipeline) => ({
     ...pipeline,
-    steps: [...pipeline.steps, step],
+    steps: [...pipeline.steps, { ...step, partitionOffset: pipeline.partitionOffset }],
     workPerRow: pipeline.workPerRow * workFactor,
     holdings: [...pipeline.holdings, ...holdings],
   }));
 }
 
-/** Partition numbers seed rand(), so they must differ between the parts of one relation. */
-export function concatenated(pipelines: readonly Pipeline[]): Pipeline[] {
-  let partition = 0;
-  return pipelines.map((pipeline) => ({
-    ...pipeline,
-    morsels: pipeline.morsels.map((morsel) => ({ ...morsel, partition: partition++ })),
-  }));
+/** Partition numbers seed rand(). For further steps they must differ between the parts, and for earlier ones stay as they are. */
+export function concatenated(parts: readonly (readonly Pipeline[])[]): Pipeline[] {
+  let nextOffset = 0;
+  return parts.flatMap((part) => {
+    const shifted = part.map((pipeline) => ({
+      ...pipeline,
+      partitionOffset: (pipeline.partitionOffset ?? 0) + nextOffset,
+    }));
+    for (const { morsels, partitionOffset } of shifted)
+      for (const { partition } of morsels) nextOffset = Math.max(nextOffset, partitionOffset + partition + 1);
+    return shifted;
+  });
 }
+
+/** Testing a column in memory for equality costs this share of an ordinary row's work, and leaves few rows. */
+const LOOKUP_WORK = 0.125;
+
+const isLookup = ({ morsels, steps: [first] }: Pipeline) =>
+  first?.kind === 'Filter' &&
+  morsels.every(({ isInMemory }) => isInMemory) &&
+  conjunctsOf(first.condition).some(
+    (test) =>
+      isCall(test, '=') &&
+      test.inputs[0].kind === 'Column' &&
+      test.inputs[0].type.kind !== 'string' &&
+      test.inputs[1].kind === 'Literal',
+  );
+
+/** A guess, in rows. */
+export const workOf = (pipeline: Pipeline) =>
+  Math.max(1, rowCountOf(pipeline.morsels)) * pipeline.workPerRow * (isLookup(pipeline) ? LOOKUP_WORK : 1);

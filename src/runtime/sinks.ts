@@ -1,6 +1,8 @@
 // The ends of pipelines: what a task makes of its rows.
+
 import { BumpAllocator, byteSize, copyArrays, heap, withScratch } from '../columnar/allocator.js';
 import { concatBatches, permuted, retain } from '../columnar/concat.js';
+import { sliceBatch } from '../columnar/select.js';
 import type { Batch } from '../columnar/vector.js';
 import type { DataType } from '../core/types.js';
 import type { Column } from '../logical/expression.js';
@@ -69,10 +71,13 @@ function holding(flushRows: number, flush: (batches: Batch[]) => void): Step {
     [held, heldRows] = [[], 0];
   };
   return {
+    takesAnySize: true,
     push(batch) {
-      held.push(retain(batch));
-      heldRows += batch.rowCount;
-      if (heldRows >= flushRows) finish();
+      for (let start = 0; start < batch.rowCount; start += flushRows * 2) {
+        held.push(retain(sliceBatch(batch, start, start + flushRows * 2)));
+        heldRows += held.at(-1)!.rowCount;
+        if (heldRows >= flushRows) finish();
+      }
       return true;
     },
     finish,
@@ -84,7 +89,7 @@ export function createSink(spec: SinkSpec, task: TaskContext, lease: Lease): Ste
   const outputs: unknown[] = [];
   const inChunks = (convert: (batch: Batch) => unknown) => ({
     ...holding(
-      CHUNK_ROWS * 0.9,
+      CHUNK_ROWS * 0.75,
       (batches) => batches.length > 0 && outputs.push(convert(concatBatches(batches, types))),
     ),
     output: () => outputs,

@@ -10,6 +10,7 @@ import { call } from '../logical/build.js';
 import { constantValue } from '../logical/evaluate.js';
 import { type Column, contains, type Expr, literal } from '../logical/expression.js';
 import { isCostly } from '../logical/properties.js';
+import { simplifyCondition } from '../optimizer/rules/simplify-conditions.js';
 import { expressionsOfNode, mapNodeExpressions } from '../physical/expressions.js';
 import {
   buildInputOf,
@@ -108,8 +109,8 @@ class Stages {
         return [{ ...pipelineOf([morselOf(batches)])[0], partitionOffset: number }];
       }
       case 'Union': {
-        const parts: Pipeline[] = [];
-        for (const [i, part] of plan.inputs.entries()) parts.push(...(await this.prepare(part, below[i], plan)));
+        const parts: Pipeline[][] = [];
+        for (const [i, part] of plan.inputs.entries()) parts.push(await this.prepare(part, below[i], plan));
         return concatenated(parts);
       }
     }
@@ -200,7 +201,7 @@ export async function pipelinesOf({ root, subqueries }: PhysicalQuery, execution
         : node.kind === 'Call' && !isCostly(node)
           ? constantValue(node)
           : undefined;
-    return value === undefined ? node : literal(value, node.type);
+    return value === undefined ? simplifyCondition(node) : literal(value, node.type);
   };
   const withValues = (plan: PhysicalPlan, inputs: PhysicalPlan[]) => {
     const copy = mapNodeExpressions({ ...plan, inputs }, (expr) =>

@@ -38,6 +38,13 @@ export type StepSpec = Readonly<{ input: readonly Column[]; partitionOffset?: nu
     | MeterSpec
   );
 
+const shifted = (task: TaskContext, offset: number): TaskContext => ({
+  ...task,
+  get partition() {
+    return task.partition + offset;
+  },
+});
+
 function createOperator(
   spec: Exclude<StepSpec, { kind: 'Filter' | 'KeyFilter' | 'Meter' }>,
   next: Step,
@@ -64,10 +71,11 @@ function createOperator(
 }
 
 /** Neighbouring key filters, and a Filter after them, become one step, which can then put the best test first. */
-export function createChain(specs: readonly StepSpec[], sink: Step, task: TaskContext, meters: Meters): Step {
+export function createChain(specs: readonly StepSpec[], sink: Step, context: TaskContext, meters: Meters): Step {
   let next = sink;
   for (let i = specs.length - 1; i >= 0; i--) {
     const spec = specs[i];
+    const task = spec.partitionOffset ? shifted(context, spec.partitionOffset) : context;
     if (spec.kind === 'Filter' || spec.kind === 'KeyFilter') {
       const keyFilters: PlacedKeyFilter[] = spec.kind === 'KeyFilter' ? [spec] : [];
       for (let before = specs[i - 1]; before?.kind === 'KeyFilter'; before = specs[--i - 1]) keyFilters.push(before);

@@ -7,8 +7,7 @@ export interface TaskContext {
   readonly settings: TaskSettings;
   /** The number of the partition being read. */
   readonly partition: number;
-  /** About how many rows the task reads. */
-  readonly expectedRows: number;
+
   /** Throws if the query was cancelled. Loops that can run long call it. */
   checkCancelled(): void;
 }
@@ -18,4 +17,6 @@ export interface Step {
   push(batch: Batch): boolean;
   /** Emits what was held back, then finishes the next step. */
   finish(): void;
+  /** Whether it cuts a batch of any size up by itself. */
+  readonly takesAnySize?: boolean;
 }

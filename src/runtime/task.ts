@@ -22,7 +22,7 @@ export type MorselInput =
   | Readonly<{ kind: 'block'; request: BlockRequest }>;
 
 export type Task = Readonly<{
-  morsels: readonly Readonly<{ partition: number; rowCount: number; input: MorselInput }>[];
+  morsels: readonly Readonly<{ partition: number; input: MorselInput }>[];
   isPartitioned: boolean;
   steps: readonly StepSpec[];
   sink: SinkSpec;
@@ -91,7 +91,7 @@ export async function runTask(task: Task, lease: Lease): Promise<TaskResult> {
   const startedAt = performance.now();
   const context = {
     settings: task.settings,
-    expectedRows: 0,
+
     partition: 0,
     checkCancelled() {
       if (Atomics.load(task.cancellation, 0) !== 0) throw cancelled();
@@ -103,14 +103,12 @@ export async function runTask(task: Task, lease: Lease): Promise<TaskResult> {
   let pausedAt = startedAt;
 
   async function feed(morsels: Task['morsels'], end: Step): Promise<void> {
-    context.expectedRows = morsels.reduce((sum, { rowCount }) => sum + rowCount, 0);
     const head = createChain(task.steps, end, context, meters);
     reading: for (const { partition, input } of morsels) {
       context.partition = partition;
       for await (const batch of batchesOf(input, task.settings.batchRows)) {
         if (input.kind === 'file') sourceRows += batch.rowCount;
-        if (!(head === end ? batch.rowCount === 0 || end.push(batch) : emitInBatches(batch, head, context)))
-          break reading;
+        if (!emitInBatches(batch, head, context)) break reading;
         if (performance.now() - pausedAt < MAX_BUSY_MS) continue;
         // Native codecs free their buffers only when the event loop turns.
         await setImmediate();
@@ -122,7 +120,7 @@ export async function runTask(task: Task, lease: Lease): Promise<TaskResult> {
   }
 
   if (task.isPartitioned) {
-    for (const morsel of task.morsels) await feed([morsel], { push: sink.push, finish() {} });
+    for (const morsel of task.morsels) await feed([morsel], { ...sink, finish() {} });
     sink.finish();
   } else await feed(task.morsels, sink);
   return { output: sink.output(), sourceRows, elapsedMs: performance.now() - startedAt, readings: meters.readings };

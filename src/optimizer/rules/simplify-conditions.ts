@@ -89,7 +89,7 @@ function withoutWidening(expr: Call): Expr {
   return isExact ? { ...expr, inputs: [inner, ...narrowed] } : expr;
 }
 
-function simplify(expr: Expr): Expr {
+export function simplifyCondition(expr: Expr): Expr {
   if (expr.kind !== 'Call') return expr;
   const [first, second] = expr.inputs;
   if (expr.name === 'and' || expr.name === 'or') return simplifyConnective(expr);
@@ -102,4 +102,5 @@ function simplify(expr: Expr): Expr {
 }
 
 /** Gives conditions one spelling: flat AND and OR, NOT pushed inward, the constant on the right and in the column's type. */
-export const simplifyConditions = (plan: Plan): Plan => mapExpressions(plan, (expr) => transformUp(expr, simplify));
+export const simplifyConditions = (plan: Plan): Plan =>
+  mapExpressions(plan, (expr) => transformUp(expr, simplifyCondition));

@@ -15,7 +15,8 @@ export type KeyTable = {
   slots: Int32Array;
   /** For each code, the first value and the count of values that `slots` covers. Absent when hashing. */
   ranges: (readonly [first: number, count: number])[] | undefined;
-  maxDirectSlots: number;
+  /** Rows that it was given, by which its direct slots are bounded. */
+  rowCount: number;
   /** While single keys arrive in ascending order, a new key is one that differs from the last, and `slots` is not kept. */
   isAscending: boolean;
 };
@@ -24,17 +25,17 @@ export type KeyTable = {
 type Loop = (table: KeyTable, codes: readonly NumberLane[], start: number, count: number, ids: Int32Array) => number;
 
 export const NOT_FOUND = -1;
-const DIRECT_SLOTS_PER_ROW = 8;
-const [MIN_DIRECT_SLOTS, MAX_DIRECT_SLOTS] = [1 << 12, 1 << 24];
+const DIRECT_SLOTS_PER_ROW = 32;
+const [MIN_DIRECT_SLOTS, MAX_DIRECT_SLOTS] = [1 << 14, 1 << 21];
 
-export const createKeyTable = (width: number, expectedRows: number, isOnlyAddedTo = false): KeyTable => ({
+export const createKeyTable = (width: number, isOnlyAddedTo = false): KeyTable => ({
   width,
   size: 0,
+  rowCount: 0,
   isAscending: width === 1 && isOnlyAddedTo,
   keys: new Float64Array(0),
   slots: new Int32Array(1),
   ranges: Array.from({ length: width }, () => [0, 0]),
-  maxDirectSlots: Math.max(MIN_DIRECT_SLOTS, Math.min(MAX_DIRECT_SLOTS, expectedRows * DIRECT_SLOTS_PER_ROW)),
 });
 
 function generateLoop(width: number, isDirect: boolean, action: 'add' | 'find' | 'place'): Code {
@@ -87,19 +88,37 @@ function rebuild(table: KeyTable, slotCount: number): void {
   if (table.size > 0) loopFor(table, [], 'place')(table, [], 0, table.size, table.slots);
 }
 
-/** Widens the ranges to cover `codes`, with room to grow as far again, or turns to hashing. */
-function widen(table: KeyTable, codes: readonly NumberLane[]): void {
-  const ranges = table.ranges!.map(([first, count], j) => {
-    const [min, max] = numberRange(codes[j], null);
-    if (count === 0) return [min, max - min + 1] as const;
-    const low = min < first ? Math.min(min, first - count) : first;
-    return [low, (max >= first + count ? Math.max(max + 1, first + 2 * count) : first + count) - low] as const;
-  });
+/** Covers these ranges directly if that takes few enough slots, and otherwise turns to hashing. */
+function cover(table: KeyTable, ranges: NonNullable<KeyTable['ranges']>): void {
   const slotCount = ranges.reduce((product, [, count]) => product * count, 1);
   const isExact = ranges.every(([first, count]) => Number.isSafeInteger(first) && Number.isSafeInteger(first + count));
-  table.ranges = isExact && slotCount <= table.maxDirectSlots ? ranges : undefined;
+  const maxSlots = Math.max(MIN_DIRECT_SLOTS, Math.min(MAX_DIRECT_SLOTS, table.rowCount * DIRECT_SLOTS_PER_ROW));
+  table.ranges = isExact && slotCount <= maxSlots ? ranges : undefined;
   if (table.ranges) rebuild(table, slotCount);
   else table.slots = new Int32Array(0);
+}
+
+/** Widens the ranges to hold `codes`, with room to grow as far again. */
+function widen(table: KeyTable, codes: readonly NumberLane[]): void {
+  cover(
+    table,
+    table.ranges!.map(([first, count], j) => {
+      const [min, max] = numberRange(codes[j], null);
+      if (count === 0) return [min, max - min + 1];
+      const low = min < first ? Math.min(min, first - count) : first;
+      return [low, (max >= first + count ? Math.max(max + 1, first + 2 * count) : first + count) - low];
+    }),
+  );
+}
+
+/** Before hashing into more slots, sees whether the rows so far have earned direct ones. */
+function grow(table: KeyTable, codes: readonly NumberLane[], capacity: number): void {
+  if (table.width === 1 && table.slots.length > 0) {
+    const [min, max] = numberRange(table.keys.subarray(0, table.size), null);
+    const [newMin, newMax] = numberRange(codes[0], null);
+    cover(table, [[Math.min(min, newMin), Math.max(max, newMax) - Math.min(min, newMin) + 1]]);
+  }
+  if (!table.ranges) rebuild(table, 2 ** Math.ceil(Math.log2(capacity * 3)));
 }
 
 /** Gives the row at which the order breaks, or the count of rows. */
@@ -126,11 +145,12 @@ function leaveAscending(table: KeyTable, codes: readonly NumberLane[]): void {
 /** Writes each row's key number to `ids`, adding the keys that are new. */
 export function addKeys(table: KeyTable, codes: readonly NumberLane[], ids: Int32Array): void {
   const capacity = table.size + ids.length;
+  table.rowCount += ids.length;
   if (capacity * table.width > table.keys.length) table.keys = grown(table.keys, capacity * table.width);
   let row = table.isAscending ? addAscending(table, codes[0], ids) : 0;
   if (table.isAscending && row < ids.length) leaveAscending(table, codes);
   while (row < ids.length) {
-    if (!table.ranges && capacity * 2 > table.slots.length) rebuild(table, 2 ** Math.ceil(Math.log2(capacity * 2.5)));
+    if (!table.ranges && capacity * 2 > table.slots.length) grow(table, codes, capacity);
     row = loopFor(table, codes, 'add')(table, codes, row, ids.length, ids);
     if (row < ids.length) widen(table, codes);
   }

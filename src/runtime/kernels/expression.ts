@@ -77,6 +77,7 @@ export class BatchExpression {
   #readers: (Reader | undefined)[] = [];
   #evaluator: Evaluator | undefined;
   #constant: FlatVector | undefined;
+  #exactRows = 0;
 
   constructor(
     private readonly expr: Expr,
@@ -195,7 +196,7 @@ export class BatchExpression {
     if (!this.#isDeterministic || kernels === 'never') return undefined;
     let layout: string = purpose;
     for (const position of this.#used) layout += ` ${layoutOf(batch.columns[position])}`;
-    if (!this.#kernels.has(layout) && (batch.rowCount >= MIN_KERNEL_ROWS || kernels === 'always'))
+    if (!this.#kernels.has(layout) && ((this.#exactRows += batch.rowCount) >= MIN_KERNEL_ROWS || kernels === 'always'))
       this.#kernels.set(layout, this.#generate(batch, purpose, layout));
     return this.#kernels.get(layout);
   }

@@ -12,7 +12,7 @@ import {
   type WideVector,
 } from '../../columnar/vector.js';
 import { isFloating, isNumberLike } from '../../core/types.js';
-import { allOf, type Column, columnsIn, type Expr } from '../../logical/expression.js';
+import { allOf, type Column, columnsIn, type Expr, isCall } from '../../logical/expression.js';
 import { canFail, isCostly, isDeterministic } from '../../logical/properties.js';
 import type { KeyFilter } from '../hashing/key-filter.js';
 import type { TaskContext } from '../task-context.js';
@@ -24,13 +24,15 @@ type Test = {
   /** Relative to a test of a range. */
   cost(batch: Batch): number;
   isOptional?: boolean;
+  /** Whether it is clear without looking at the rows that all of them pass. */
+  passesAll?(batch: Batch): boolean;
   passingShare: number;
 };
 
 export type PlacedKeyFilter = KeyFilter & Readonly<{ position: number }>;
 
 const SAMPLE_ROWS = 128;
-const BATCHES_PER_SAMPLE = 64;
+const BATCHES_PER_SAMPLE = 16;
 const MAX_SPARSE_SHARE = 0.04;
 /** An optional test that passes more is not worth its cost. */
 const MAX_OPTIONAL_SHARE = 0.6;
@@ -61,6 +63,10 @@ function expressionTest(condition: Expr, input: readonly Column[], task: TaskCon
   const ownCost = isCostly(condition) ? TEXT_COST * 10 : 1;
   return {
     select: (batch, candidates) => expression.select(batch, candidates),
+    passesAll:
+      isCall(condition, 'isnotnull') && condition.inputs[0].kind === 'Column'
+        ? ({ columns }) => !baseOf(columns[positions[0]]).nulls
+        : undefined,
     cost: ({ columns }) => positions.reduce((sum, position) => sum + costOf(columns[position]), ownCost),
     passingShare: 1,
   };
@@ -147,7 +153,8 @@ export function selectionOf(
       tests = [...ordered(movable, batch), ...fixed];
     let rows: Int32Array | undefined;
     for (const test of tests)
-      if (rows?.length !== 0) rows = test.select(batch, rows, test.passingShare <= MAX_SPARSE_SHARE);
+      if (rows?.length !== 0 && !test.passesAll?.(batch))
+        rows = test.select(batch, rows, test.passingShare <= MAX_SPARSE_SHARE);
     return rows;
   };
 }

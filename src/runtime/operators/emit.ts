@@ -6,7 +6,7 @@ import type { Step, TaskContext } from '../task-context.js';
 
 /** Pushes a batch of any size in pieces. Gives false when no more rows are wanted. */
 export function emitInBatches(batch: Batch, next: Step, task: TaskContext): boolean {
-  const { batchRows } = task.settings;
+  const batchRows = next.takesAnySize ? batch.rowCount : task.settings.batchRows;
   for (let start = 0; start < batch.rowCount; start += batchRows) {
     task.checkCancelled();
     if (!withScratch(() => next.push(sliceBatch(batch, start, start + batchRows)))) return false;

@@ -2,7 +2,14 @@
 import { scratch } from '../../columnar/allocator.js';
 import { concatBatches, retain } from '../../columnar/concat.js';
 import { gather, gatherBatch } from '../../columnar/select.js';
-import { type Batch, type FlatVector, type IndexedVector, isDictionary, type Vector } from '../../columnar/vector.js';
+import {
+  type Batch,
+  baseOf,
+  type FlatVector,
+  type IndexedVector,
+  isDictionary,
+  type Vector,
+} from '../../columnar/vector.js';
 import type { DataType } from '../../core/types.js';
 import { compile, integer, js } from '../../functions/code.js';
 import { codeCount, createTextSets, keysCoder } from '../hashing/key-codes.js';
@@ -46,14 +53,12 @@ export class GroupIds {
   readonly #table: KeyTable;
   readonly #codesOf: ReturnType<typeof keysCoder>;
   readonly #keyBatches: Batch[] = [];
+  #hasFreeText = false;
   /** The group of each combination of entries of the dictionaries in use. */
   #combinations: Readonly<{ bases: readonly FlatVector[]; known: Int32Array; loop: Loop; layout: string }> | undefined;
 
-  constructor(
-    private readonly types: readonly DataType[],
-    expectedRows: number,
-  ) {
-    this.#table = createKeyTable(codeCount(types), expectedRows, true);
+  constructor(private readonly types: readonly DataType[]) {
+    this.#table = createKeyTable(codeCount(types), true);
     this.#codesOf = keysCoder(types, createTextSets(types), 'add');
   }
 
@@ -63,7 +68,7 @@ export class GroupIds {
 
   /** Whether finding a group is cheap however many there are. */
   get isDirect(): boolean {
-    return this.#table.ranges !== undefined;
+    return this.#table.ranges !== undefined && !this.#hasFreeText;
   }
 
   /** Groups are numbered in the order in which they first appear. The result lies in scratch space. */
@@ -87,6 +92,7 @@ export class GroupIds {
   #byValue(keys: readonly Vector[], ids: Int32Array): void {
     const table = this.#table;
     const known = table.size;
+    this.#hasFreeText ||= keys.some((key) => baseOf(key).form === 'text' && !isDictionary(key));
     addKeys(table, this.#codesOf(keys), ids);
     if (table.size > known)
       this.#keyBatches.push(

@@ -26,11 +26,7 @@ export function aggregateStep(plan: HashAggregate, input: readonly Column[], nex
     task,
   );
   const otherInputs = otherCalls.map(({ inputs }) => projectionOf(inputs, input, task));
-  const newGroups = () =>
-    new GroupIds(
-      plan.groups.map(({ type }) => type),
-      task.expectedRows,
-    );
+  const newGroups = () => new GroupIds(plan.groups.map(({ type }) => type));
   const newOthers = () => otherCalls.map((call) => new AccumulatedAggregate(call));
   const natives = new NativeAggregates(nativeCalls);
   let [groups, others, rowCount, isGrouping] = [newGroups(), newOthers(), 0, true];

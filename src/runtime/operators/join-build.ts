@@ -64,7 +64,7 @@ function numberKeys(codes: readonly NumberLane[], bitmap: KeyBitmap | undefined,
     findRanks(ranked, codes[0], ids);
     return ranked;
   }
-  const table = createKeyTable(codes.length, ids.length);
+  const table = createKeyTable(codes.length);
   addKeys(table, codes, ids);
   return forLookup(table);
 }

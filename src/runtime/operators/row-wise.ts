@@ -1,11 +1,16 @@
 // Filter, Project and Limit.
+import { withScratch } from '../../columnar/allocator.js';
 import { gather, sliceBatch } from '../../columnar/select.js';
+import type { Batch } from '../../columnar/vector.js';
 import { type Column, conjunctsOf } from '../../logical/expression.js';
 import type { FilterExec, LimitExec, ProjectExec } from '../../physical/plan.js';
 import { positionsOf, projectionOf } from '../kernels/expression.js';
 import { type PlacedKeyFilter, selectionOf } from '../kernels/selection.js';
 import type { Step, TaskContext } from '../task-context.js';
-import { mapping } from './emit.js';
+import { emitInBatches, mapping } from './emit.js';
+
+/** A filter tests several batches' worth at once, so that the few rows that pass still make batches of a useful size. */
+const BATCHES_AT_ONCE = 8;
 
 export function filterStep(
   { condition, output }: Pick<FilterExec, 'condition' | 'output'>,
@@ -16,13 +21,30 @@ export function filterStep(
 ): Step {
   const select = selectionOf(conjunctsOf(condition), input, task, keyFilters);
   const kept = output.map(({ id }) => positionsOf(input).get(id)!);
-  return mapping(next, (batch) => {
+  const { batchRows } = task.settings;
+  function filter(batch: Batch): boolean {
     const rows = select(batch);
     const columns = kept.map((position) => batch.columns[position]);
-    return !rows || rows.length === batch.rowCount
-      ? { rowCount: batch.rowCount, columns }
-      : { rowCount: rows.length, columns: gather(columns, rows) };
-  });
+    if (!rows || rows.length === batch.rowCount)
+      return emitInBatches({ rowCount: batch.rowCount, columns }, next, task);
+    const pieceRows = Math.ceil(rows.length / Math.ceil(rows.length / batchRows));
+    for (let start = 0; start < rows.length; start += pieceRows) {
+      const piece = rows.subarray(start, start + pieceRows);
+      if (!withScratch(() => next.push({ rowCount: piece.length, columns: gather(columns, piece) }))) return false;
+    }
+    return true;
+  }
+  return {
+    takesAnySize: true,
+    push(batch) {
+      for (let start = 0; start < batch.rowCount; start += batchRows * BATCHES_AT_ONCE) {
+        task.checkCancelled();
+        if (!withScratch(() => filter(sliceBatch(batch, start, start + batchRows * BATCHES_AT_ONCE)))) return false;
+      }
+      return true;
+    },
+    finish: () => next.finish(),
+  };
 }
 
 export function projectStep({ items }: ProjectExec, input: readonly Column[], next: Step, task: TaskContext): Step {

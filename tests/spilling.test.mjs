@@ -1,0 +1,63 @@
+// Each operator must give the same rows in a tiny budget as in a large one, and leave nothing behind.
+import { expect, test } from 'vitest';
+import { arraysOf, filesUnder, openSession, temporaryFolder } from './support/sessions.mjs';
+
+const VIEWS = [
+  "CREATE TEMP VIEW facts AS SELECT id, CASE WHEN id % 3 = 0 THEN 7 WHEN id % 101 > 0 THEN id * 31 % 200003 END AS k, concat('n', id % 1009) AS label FROM range(400000)",
+  "CREATE TEMP VIEW keys AS SELECT nullif(id * 2, 10) AS k, concat('key ', id) AS name FROM range(300000)",
+];
+
+const QUERIES = {
+  aggregation:
+    'SELECT count(*), sum(n * n), max(last) FROM (SELECT k, count(*) AS n, max(label) AS last FROM facts GROUP BY k)',
+  distinct: 'SELECT count(*) FROM (SELECT DISTINCT k, label FROM facts)',
+  'order-sensitive aggregation':
+    'SELECT sum(hash(ids)) FROM (SELECT collect_list(id) AS ids FROM facts GROUP BY label)',
+  sort: 'SELECT id, label FROM facts ORDER BY label DESC, k LIMIT 3 OFFSET 250000',
+  window:
+    'SELECT sum(place * id) FROM (SELECT id, row_number() OVER (PARTITION BY k ORDER BY label, id) AS place FROM facts)',
+  'inner join': 'SELECT count(*), sum(length(name) * id) FROM facts JOIN keys USING (k)',
+  'full join': 'SELECT count(*), count(id), count(name), max(name) FROM facts FULL JOIN keys USING (k)',
+  'anti join': 'SELECT count(*), max(name) FROM keys LEFT ANTI JOIN facts USING (k)',
+};
+
+test.each(Object.entries(QUERIES))('%s', async (_, sql) => {
+  const path = temporaryFolder();
+  const [roomy, tight] = [await openSession({}, ...VIEWS), await openSession({ memory: '4MB', path }, ...VIEWS)];
+  const result = await tight.query(sql);
+  expect(result.arrays()).toEqual(await arraysOf(roomy, sql));
+  expect(result.metrics.spilledBytes).toBeGreaterThan(0);
+  expect([filesUnder(path, '.spill'), tight.memoryUsage().executionBytes]).toEqual([[], 0]);
+});
+
+test('a large sort is ordered, and stable', async () => {
+  const session = await openSession({ memory: '4MB' }, ...VIEWS);
+  const rows = await arraysOf(session, 'SELECT label, id FROM facts ORDER BY label');
+  expect(rows).toHaveLength(400_000);
+  expect(
+    rows.findIndex(
+      ([label, id], i) => i > 0 && (label < rows[i - 1][0] || (label === rows[i - 1][0] && id <= rows[i - 1][1])),
+    ),
+  ).toBe(-1);
+});
+
+test('spill files are removed after an error and after a cancellation', async () => {
+  const path = temporaryFolder();
+  const session = await openSession({ memory: '4MB', path }, ...VIEWS);
+  await expect(
+    session.query('SELECT 1 / (n - 1) FROM (SELECT k, count(*) AS n FROM facts GROUP BY k)'),
+  ).rejects.toMatchObject({ condition: 'DIVIDE_BY_ZERO' });
+  const controller = new AbortController();
+  const onProgress = () => filesUnder(path, '.spill').length > 0 && controller.abort();
+  await expect(session.query(QUERIES.window, { signal: controller.signal, onProgress })).rejects.toMatchObject({
+    condition: 'QUERY_CANCELLED',
+  });
+  expect([filesUnder(path, '.spill'), session.memoryUsage().executionBytes]).toEqual([[], 0]);
+});
+
+test('EXPLAIN ANALYZE shows rows and spill per operator', async () => {
+  const session = await openSession({ memory: '4MB' }, ...VIEWS);
+  const [[plan]] = await arraysOf(session, `EXPLAIN ANALYZE ${QUERIES.distinct}`);
+  expect(plan).toMatch(/Range .*\(rows=400000, time=[\d.]+ ms\)/);
+  expect(plan).toMatch(/Exchange hashpartitioning.*spill=[\d.]+ MiB/);
+});
