@@ -29,8 +29,8 @@ import { distributeFilters, type JoinFilter } from './join-filters.js';
 import { JoinStage } from './join-stage.js';
 import { positionsOf } from './kernels/expression.js';
 import { tooManyRows } from './operators/join-probe.js';
-import { type Round, runRecursion } from './recursion.js';
 import { append, concatenated, type Morsel, morselCount, type Pipeline, pipelineOf } from './pipeline.js';
+import { type Round, runRecursion } from './recursion.js';
 import { fileMorsels, localMorsel, morselOf, partitionTest, rangeMorsels, type ScannableRelation } from './scans.js';
 
 const chunkMorsels = (batches: readonly Batch[]) => batches.map((batch, partition) => morselOf([batch], partition));
