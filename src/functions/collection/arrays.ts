@@ -44,7 +44,7 @@ export const arraySize = defineScalar({
 export const get = defineScalar({
   name: 'get',
   doc: 'The element at an index that counts from 0, or NULL outside the array.',
-  params: [ARRAY_OR_NULL, INT],
+  params: [ANY_ARRAY, INT],
   returns: elementType,
   neverFails: true,
   scalar: (items: Elements, index: number) => items[index] ?? null,
@@ -183,7 +183,7 @@ export const sortArray = defineScalar({
   name: 'sort_array',
   doc: 'Sorts an array with NULLs first, or in the opposite order if the second argument is false.',
   display: ([items, ascending = 'true']) => `sort_array(${items}, ${ascending})`,
-  params: [ANY_ARRAY, typeClass('BOOLEAN', ({ kind }) => kind === 'boolean', BOOLEAN)],
+  params: [ARRAY_OR_NULL, typeClass('BOOLEAN', ({ kind }) => kind === 'boolean', BOOLEAN)],
   optional: 1,
   returns: ([array]) => requireOrderable(array.type, 'sort_array'),
   ...TOTAL,

@@ -1,9 +1,11 @@
 // Making arrays and maps.
+
 import { SqlError } from '../../core/errors.js';
 import { arrayType, INT, mapType, type StructType, VOID } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
-import { ANY, ANY_ARRAY, commonType, toCommonType, typeClass } from '../coercion.js';
+import { ANY, commonType, toCommonType, typeClass } from '../coercion.js';
 import { type Argument, defineScalar } from '../definition.js';
+import { ARRAY_OR_NULL } from '../parameters.js';
 import { arrayOf, checkedLength, type Elements, mapBuilder, requireMapKey } from './shared.js';
 
 const typeOfAll = (args: readonly Argument[]) => commonType(args.map(({ type }) => type));
@@ -64,7 +66,7 @@ export const arrayRepeat = defineScalar({
 export const mapFromArrays = defineScalar({
   name: 'map_from_arrays',
   doc: 'A map from an array of keys and an array of values.',
-  params: [ANY_ARRAY, ANY_ARRAY],
+  params: [ARRAY_OR_NULL, ARRAY_OR_NULL],
   returns: ([keys, values]) =>
     mapType(requireMapKey(arrayOf(keys).element), arrayOf(values).element, arrayOf(values).containsNull),
   nullable: 'withArguments',

@@ -26,7 +26,7 @@ import {
 import { formatValue } from '../../core/value-text.js';
 import type { MapValue, Value } from '../../core/values.js';
 import { converterOf } from '../cast/converters.js';
-import { ANY, ANY_STRUCT } from '../coercion.js';
+import { ANY, ANY_STRUCT, typeClass } from '../coercion.js';
 import { defineMacro, defineScalar } from '../definition.js';
 import { ONLY_STRING } from '../parameters.js';
 import { lineJoiner, lineSplitter } from './csv-text.js';
@@ -122,7 +122,7 @@ function fieldWriter(type: DataType, options: RecordOptions): (value: Value) => 
 
 export const writeCsv = defineScalar({
   name: '$to_csv',
-  params: [ANY_STRUCT, OPTIONS],
+  params: [typeClass('STRUCT', ANY_STRUCT.accepts, structType([])), OPTIONS],
   returns: STRING,
   bind({ args, zone }) {
     const options = new RecordOptions(args[1].constant, zone);

@@ -1,10 +1,12 @@
 // Random values. Each depends only on the seed, the partition and the row's place in it.
+
 import { SqlError } from '../../core/errors.js';
 import { BIGINT, type DataType, DOUBLE, INT, isNumeric, STRING, typeSql } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
-import { ANY_ARRAY, widerType } from '../coercion.js';
+import { widerType } from '../coercion.js';
 import { checkedLength, type Elements } from '../collection/shared.js';
 import { type Builder, defineMacro, defineScalar, type Occasion, type Signature } from '../definition.js';
+import { ARRAY_OR_NULL } from '../parameters.js';
 import { MersenneTwister } from './mersenne-twister.js';
 import { XorShift } from './xorshift.js';
 
@@ -65,7 +67,12 @@ export const draws = [
     return Array.from({ length: checkedLength(length, 'randstr') }, draw).join('');
   }),
   seeded('$uuid', MersenneTwister, { params: [BIGINT], returns: STRING }, uuidFrom),
-  seeded('$shuffle', MersenneTwister, { params: [BIGINT, ANY_ARRAY], returns: ([, array]) => array.type }, shuffled),
+  seeded(
+    '$shuffle',
+    MersenneTwister,
+    { params: [BIGINT, ARRAY_OR_NULL], returns: ([, array]) => array.type },
+    shuffled,
+  ),
 ];
 
 function constantArgument<E>(

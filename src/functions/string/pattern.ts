@@ -12,7 +12,7 @@ const re2 = lazyRequire<typeof import('re2js')>('re2js');
 
 export type Match = Readonly<{ start: number; end: number; group(index: number): string | undefined }>;
 
-const MAX_SHORT_TEXT = 256;
+const MAX_SHORT_TEXT = 128;
 const FINAL_BREAK = /[\n\r\x85\u2028\u2029]/;
 
 const ANALYSIS_TIMEOUT_MS = 2000;
