@@ -84,3 +84,14 @@ export function byteSize(data: unknown): number {
 
 export const copyArrays = <T>(data: T, allocator: Allocator): T =>
   mapArrays(data, (array) => copyArray(array, allocator));
+
+/** An array of computed numbers. V8's own `map` and `from` take five times as long on typed arrays. */
+export function tabulate<T extends Exclude<TypedArray, BigInt64Array>>(
+  kind: ArrayClass<T>,
+  length: number,
+  valueAt: (index: number) => number,
+): T {
+  const array = new kind(length);
+  for (let i = 0; i < length; i++) array[i] = valueAt(i);
+  return array;
+}

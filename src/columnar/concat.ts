@@ -10,7 +10,7 @@ import {
   scratch,
   withScratch,
 } from './allocator.js';
-import { flatten, pick, slice, take } from './select.js';
+import { flatten, pick, sequence, slice, take } from './select.js';
 import { codeTexts, createTextSet, NULL_TEXT, textsOf } from './text-set.js';
 import { vectorOf } from './values.js';
 import {
@@ -151,14 +151,7 @@ export function concat(vectors: readonly Vector[]): Vector {
   const entryCount = totalLength([...new Set(parts.map(baseOf))]);
   if (entryCount * 2 > totalLength(parts)) return concatFlat(parts);
   return mergeDictionaries(
-    parts.map((part) =>
-      part.form === 'indexed'
-        ? part
-        : indexedVector(
-            part,
-            codesFor(part.length, part.length).map((_, row) => row),
-          ),
-    ),
+    parts.map((part) => (part.form === 'indexed' ? part : indexedVector(part, sequence(0, part.length, heap)))),
   );
 }
 

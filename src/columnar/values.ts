@@ -3,7 +3,7 @@ import { isAscii } from 'node:buffer';
 import { type DataType, isBigValued, isFloating, isText } from '../core/types.js';
 import { bufferOf } from '../core/value-text.js';
 import type { Value } from '../core/values.js';
-import { scratch } from './allocator.js';
+import { scratch, tabulate } from './allocator.js';
 import {
   type Batch,
   type FlatVector,
@@ -111,7 +111,9 @@ function numbersOf(values: readonly Value[], type: DataType, nulls: Nulls): Flat
 
 /** Builds a vector on the heap, in the narrowest lane that holds the values. */
 export function vectorOf(values: readonly Value[], type: DataType): FlatVector {
-  const nulls = values.includes(null) ? Uint8Array.from(values, (value) => Number(value === null)) : null;
+  const nulls = values.includes(null)
+    ? tabulate(Uint8Array, values.length, (row) => Number(values[row] === null))
+    : null;
   if (isText(type)) return textOf(values as (string | null)[], nulls);
   const nested = values as readonly (readonly Value[] | null)[];
   if (type.kind === 'array' || type.kind === 'map') {

@@ -177,6 +177,12 @@ function planWindow(plan: Window, input: PhysicalPlan): PhysicalPlan {
 }
 
 function planLimit(input: PhysicalPlan, limit: number, offset: number): PhysicalPlan {
+  if (
+    input.kind === 'Project' &&
+    input.inputs[0].kind === 'Sort' &&
+    input.items.every(({ expr }) => isDeterministic(expr))
+  )
+    return { ...input, inputs: [planLimit(input.inputs[0], limit, offset)] };
   const isTop =
     input.kind === 'Sort' &&
     !Number.isFinite(input.limit) &&

@@ -3,6 +3,7 @@
 import { boundedDecimal, divideHalfUp, pow10 } from '../../core/decimal.js';
 import { BIGINT, type DataType, type DecimalType, DOUBLE, isFloating, isIntegral } from '../../core/types.js';
 import { comparatorOf, type Value } from '../../core/values.js';
+import { js } from '../code.js';
 import { ANSI_INTERVAL, ANY, ANY_DECIMAL, NUMERIC, ORDERABLE } from '../coercion.js';
 import { widestInterval } from '../datetime/interval-operators.js';
 import {
@@ -13,7 +14,7 @@ import {
   firstType,
   type TypeClass,
 } from '../definition.js';
-import { overflow, rangeCheck, rangeTest } from '../ranges.js';
+import { emitDivideHalfUp, emitInRange, emitRescale, overflow, rangeCheck, rangeTest } from '../ranges.js';
 
 export const count = defineAggregate({
   name: 'count',
@@ -101,13 +102,17 @@ function decimalMean(from: DataType, to: DataType): (total: bigint, rows: number
   return (total, rows) => (rows > 0 ? checked(divideHalfUp(total * factor, BigInt(rows))) : null);
 }
 
-/** The third argument is a NULL that carries the result type. */
+/** The third argument is a 0 that carries the result type. */
 export const meanOfDecimals = defineScalar({
   name: '$mean',
   params: [ANY_DECIMAL, BIGINT, ANY_DECIMAL],
   returns: (args) => args[2].type,
-  seesNulls: true,
   bind: ({ args, type }) => decimalMean(args[0].type, type),
+  emit([total, rows], emitter, { args, type }) {
+    const scaled = emitRescale(total.value, (args[0].type as DecimalType).scale, (type as DecimalType).scale, emitter);
+    emitter.require(js`${rows.value} > 0`);
+    return scaled && emitInRange(emitDivideHalfUp(scaled, rows.value, emitter), type, emitter);
+  },
 });
 
 export const avg = defineAggregate({
@@ -120,7 +125,7 @@ export const avg = defineAggregate({
       returns: ([{ type }]) => meanType(type as DecimalType),
       bind: ({ args, type }) => summing(type, decimalMean(args[0].type, type)),
       decompose: ([value], { call, literal }, type) =>
-        call('$mean', call('sum', value), call('count', value), literal(null, type)),
+        call('$mean', call('sum', value), call('count', value), literal(0n, type)),
     },
     {
       params: [ADDEND],

@@ -1,4 +1,5 @@
 // Percentiles, exact and approximate.
+
 import { decimalToDouble, fitDecimal, parseDecimal } from '../../core/decimal.js';
 import { SqlError } from '../../core/errors.js';
 import {
@@ -18,6 +19,7 @@ import { type Accumulator, type Argument, type BoundCall, defineAggregate, withD
 import { wrongArgumentCount } from '../overloads.js';
 import { saturated } from '../ranges.js';
 import { checkBetween, constantOf, soleKey } from './arguments.js';
+import { orderStatistics } from './order-statistics.js';
 import { QuantileSummary } from './quantile-summary.js';
 
 type Fractions = number | readonly number[];
@@ -79,11 +81,9 @@ const ranked =
         },
         result() {
           if (values.length === 0) return null;
-          const sorted = Float64Array.from(values).sort();
-          if (!ascending) sorted.reverse();
-          return perFraction(fractions, type, (fraction) =>
-            method({ count: sorted.length, at: (rank) => sorted[rank] }, fraction),
-          );
+          const [count, ascendingAt] = [values.length, orderStatistics(new Float64Array(values))];
+          const at = (rank: number) => ascendingAt(ascending ? rank : count - 1 - rank);
+          return perFraction(fractions, type, (fraction) => method({ count, at }, fraction));
         },
       };
     };

@@ -11,13 +11,18 @@ import {
 } from '../../core/calendar.js';
 import { abbreviated, DAY_NAMES, MONTH_NAMES } from '../../core/datetime-pattern.js';
 import { DATE, decimalType, INT, STRING } from '../../core/types.js';
-import { js } from '../code.js';
+import { integer, js } from '../code.js';
 import { defineScalar, TOTAL } from '../definition.js';
 import { emitLocalSeconds } from './narrow.js';
 import { ANY_TIMESTAMP, clockOf } from './parameters.js';
 
-const dateField = ([name, ...aliases]: string[], read: (date: number) => number, doc?: string, example = '') =>
-  defineScalar({
+/** The days from 1900 to 2079, whose fields are remembered once computed. */
+const [FIRST_DAY, DAY_COUNT] = [-25_567, 1 << 16];
+const UNKNOWN = -1;
+
+function dateField([name, ...aliases]: string[], read: (date: number) => number, doc?: string, example = '') {
+  let known: Int16Array | undefined;
+  return defineScalar({
     name,
     aliases,
     doc,
@@ -25,9 +30,14 @@ const dateField = ([name, ...aliases]: string[], read: (date: number) => number,
     returns: INT,
     ...TOTAL,
     scalar: read,
-    emit: ([{ value }], emitter) => js`${emitter.constant(read)}(${value})`,
+    emit([{ value }], { constant, local }) {
+      const [table, compute] = [constant((known ??= new Int16Array(DAY_COUNT).fill(UNKNOWN))), constant(read)];
+      const day = local(js`${value} - ${integer(FIRST_DAY)}`);
+      return js`${day} >>> 0 >= ${integer(DAY_COUNT)} ? ${compute}(${value}) : ${table}[${day}] >= 0 ? ${table}[${day}] : (${table}[${day}] = ${compute}(${value}))`;
+    },
     examples: { [`${name}(DATE '2024-02-29')`]: example },
   });
+}
 
 /** An ISO week belongs to the year that holds its Thursday. */
 const thursdayOf = (date: number) => date + 4 - isoWeekday(date);

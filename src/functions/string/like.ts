@@ -4,7 +4,7 @@ import { SqlError } from '../../core/errors.js';
 import { BOOLEAN, STRING } from '../../core/types.js';
 import { js, textArguments } from '../code.js';
 import { type Argument, defineMacro, defineScalar } from '../definition.js';
-import { charactersOf } from './characters.js';
+import { charactersOf, skipCharacters } from './characters.js';
 
 const ANY_CHARACTER = null;
 type Piece = (string | typeof ANY_CHARACTER)[];
@@ -85,6 +85,31 @@ function matchesBytes(
   return at >= 0;
 }
 
+const [PERCENT, UNDERSCORE] = [0x25, 0x5f];
+
+/** Any pattern without escapes. On a mismatch the last percent sign takes one more character. */
+function matchesWildcards(pattern: Uint8Array, text: Uint8Array, start: number, end: number): boolean {
+  let place = 0;
+  let afterPercent = -1;
+  let retry = start;
+  for (let at = start; at < end; ) {
+    const wanted = place < pattern.length ? pattern[place++] : -1;
+    if (wanted === PERCENT) {
+      if (place === pattern.length) return true;
+      afterPercent = place;
+      retry = at;
+    } else if (wanted === UNDERSCORE) at = skipCharacters(text, at, end, 1);
+    else if (wanted === text[at]) at++;
+    else if (afterPercent < 0) return false;
+    else {
+      at = retry = skipCharacters(text, retry, end, 1);
+      place = afterPercent;
+    }
+  }
+  while (place < pattern.length && pattern[place] === PERCENT) place++;
+  return place === pattern.length;
+}
+
 /** The pattern, if it is constant and needs no escape, so that it cannot be wrong. */
 const plainPattern = ([, { constant }, ...escapes]: readonly Argument[]) =>
   typeof constant === 'string' && !constant.includes('\\') && escapes.length === 0 ? constant : undefined;
@@ -108,7 +133,9 @@ export const like = defineScalar({
   },
   emit([text], { constant }, { args }) {
     const pattern = plainPattern(args);
-    if (!pattern?.includes('%') || pattern.includes('_')) return undefined;
+    if (pattern === undefined) return undefined;
+    if (!pattern.includes('%') || pattern.includes('_'))
+      return js`${constant(matchesWildcards)}(${constant(new TextEncoder().encode(pattern))}, ${textArguments(text)})`;
     const [prefix, ...rest] = parsePattern(pattern).map(needleOf);
     const middle = rest.slice(0, -1).filter(({ bytes }) => bytes.length > 0);
     return js`${constant(matchesBytes)}(${constant(prefix.bytes)}, ${constant(middle)}, ${constant(rest.at(-1)!.bytes)}, ${textArguments(text)})`;

@@ -100,7 +100,7 @@ export const replace = defineScalar({
   returns: STRING,
   ...TOTAL,
   scalar: (text: string, part: string, replacement: string = '') =>
-    part === '' ? text : text.split(part).join(replacement),
+    part === '' ? text : text.replaceAll(part, replacement.replaceAll('$', '$$$$')),
   examples: { "replace('a-b-c', '-', '+')": 'a+b+c' },
 });
 

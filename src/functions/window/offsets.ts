@@ -1,4 +1,5 @@
 // Functions that read another row of the partition.
+import { tabulate } from '../../columnar/allocator.js';
 import { concatFlat } from '../../columnar/concat.js';
 import { vectorOf } from '../../columnar/values.js';
 import { indexedVector } from '../../columnar/vector.js';
@@ -30,7 +31,8 @@ function shifting(name: string, direction: 1 | -1, doc: string, example: string)
     compute({ rowCount, partitions: { starts, ends } }, [values, , fallbacks], { args, type, ignoreNulls }) {
       const offset = offsetOf(args);
       const { rows, before } = countedRows(values, ignoreNulls && offset !== 0);
-      const picked = starts.map((start, row) => {
+      const picked = tabulate(Int32Array, starts.length, (row) => {
+        const start = starts[row];
         const index = offset > 0 ? before[row + 1] + offset - 1 : before[row] + offset;
         return index >= before[start] && index < before[ends[row]] ? rows[index] : rowCount + (fallbacks ? row : 0);
       });

@@ -1,5 +1,5 @@
 // Window results that are the value of another row.
-import { heap } from '../../columnar/allocator.js';
+import { heap, tabulate } from '../../columnar/allocator.js';
 import { concatFlat } from '../../columnar/concat.js';
 import { sequence } from '../../columnar/select.js';
 import { vectorOf } from '../../columnar/values.js';
@@ -35,7 +35,8 @@ export function pickInFrames(
   skipsNulls: boolean,
 ): Vector {
   const { rows, before } = countedRows(values, skipsNulls);
-  const picked = starts.map((start, row) => {
+  const picked = tabulate(Int32Array, starts.length, (row) => {
+    const start = starts[row];
     const index = position + before[position < 0 ? ends[row] : start];
     return index >= before[start] && index < before[ends[row]] ? rows[index] : values.length;
   });

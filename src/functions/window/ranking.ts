@@ -1,4 +1,5 @@
 // Functions of a row's place in its partition.
+import { tabulate } from '../../columnar/allocator.js';
 import { numberVector } from '../../columnar/vector.js';
 import { DOUBLE, INT } from '../../core/types.js';
 import { typeClass } from '../coercion.js';
@@ -19,7 +20,8 @@ export const rowNumber = defineWindow({
   ...RANKING,
   name: 'row_number',
   doc: 'The number of the row in its partition, from 1.',
-  compute: ({ partitions }) => numberVector(partitions.starts.map((start, row) => row - start + 1)),
+  compute: ({ partitions: { starts } }) =>
+    numberVector(tabulate(Int32Array, starts.length, (row) => row - starts[row] + 1)),
   examples: example('row_number()', '3'),
 });
 
@@ -29,7 +31,9 @@ export const rank = defineWindow({
   doc: 'One more than the rows that sort before this one, so ties leave gaps.',
   display: () => 'RANK()',
   compute: ({ partitions, peers }) =>
-    numberVector(peers().starts.map((start, row) => start - partitions.starts[row] + 1)),
+    numberVector(
+      tabulate(Int32Array, partitions.starts.length, (row) => peers().starts[row] - partitions.starts[row] + 1),
+    ),
   examples: example('rank()', '3'),
 });
 

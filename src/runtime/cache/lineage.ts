@@ -12,7 +12,10 @@ export interface PartitionedRelation extends CachedRelation {
 
 function driverOf(root: PhysicalPlan): PhysicalPlan {
   let plan = root;
-  while (plan.kind === 'Filter' || plan.kind === 'Project' || (plan.kind === 'HashJoin' && !tracksBuildRows(plan))) {
+  while (
+    ['Filter', 'Project', 'Generate', 'Expand'].includes(plan.kind) ||
+    (plan.kind === 'HashJoin' && !tracksBuildRows(plan))
+  ) {
     plan = plan.kind === 'HashJoin' ? probeInputOf(plan) : plan.inputs[0];
   }
   return plan;

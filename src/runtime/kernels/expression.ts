@@ -10,6 +10,7 @@ import {
   type IndexedVector,
   indexedVector,
   isDictionary,
+  type NumberVector,
   numberVector,
   textVector,
   type Vector,
@@ -23,6 +24,7 @@ import { type Environment, evaluatorOf } from '../../logical/evaluate.js';
 import { type Column, columnsIn, type Expr } from '../../logical/expression.js';
 import { isDeterministic } from '../../logical/properties.js';
 import type { TaskContext } from '../task-context.js';
+import { asCodedChoice } from './coded-choice.js';
 import { type Generated, Generator, layoutOf, type Memo, toNarrow } from './generator.js';
 import { forEachIndex } from './loops.js';
 
@@ -235,6 +237,13 @@ export function projectionOf(
   input: readonly Column[],
   task: TaskContext,
 ): (batch: Batch) => Vector[] {
-  const expressions = exprs.map((expr) => new BatchExpression(expr, input, task));
-  return (batch) => expressions.map((expression) => expression.evaluate(batch));
+  const evaluators = exprs.map((expr) => {
+    const choice = task.settings.kernels === 'never' ? undefined : asCodedChoice(expr);
+    const expression = new BatchExpression(choice?.codes ?? expr, input, task);
+    return (batch: Batch) =>
+      choice
+        ? indexedVector(choice.entries, (expression.evaluate(batch) as NumberVector).values as Int32Array)
+        : expression.evaluate(batch);
+  });
+  return (batch) => evaluators.map((evaluate) => evaluate(batch));
 }

@@ -1,14 +1,17 @@
 // Aggregates that run on the exact tier, with an accumulator per group.
+import { flatten } from '../../columnar/select.js';
 import { readerOf, vectorOf } from '../../columnar/values.js';
-import type { FlatVector, Vector } from '../../columnar/vector.js';
+import { baseOf, type FlatVector, type NumberVector, type Vector } from '../../columnar/vector.js';
+import { isFloating } from '../../core/types.js';
 import { groupingKey, type Value } from '../../core/values.js';
+import { compile, integer, joined, js } from '../../functions/code.js';
 import type { Accumulator } from '../../functions/definition.js';
 import { aggregateFunction } from '../../functions/registry.js';
 import { boundCall } from '../../logical/evaluate.js';
-import { type AggregateCall, argumentsOf } from '../../logical/expression.js';
+import { type AggregateCall, argumentsOf, type Expr } from '../../logical/expression.js';
 
 /** Takes the values of all the call's inputs, and applies its FILTER, its DISTINCT and its rule for NULLs. It does not keep the list. */
-export type RowAccumulator = Readonly<{ add(inputs: Value[]): void; result(): Value }>;
+export type RowAccumulator = Readonly<{ add(inputs: Value[]): void; result(): Value; plain: Accumulator }>;
 
 export function accumulatorFactory(call: AggregateCall): () => RowAccumulator {
   const args = argumentsOf(call);
@@ -32,8 +35,40 @@ export function accumulatorFactory(call: AggregateCall): () => RowAccumulator {
         else accumulator.add(...inputs.slice(0, count));
       },
       result: () => accumulator.result(),
+      plain: accumulator,
     };
   };
+}
+
+type Loop = (
+  inputs: readonly unknown[],
+  groups: Int32Array,
+  accumulators: (RowAccumulator | undefined)[],
+  create: () => RowAccumulator,
+) => void;
+
+/** For inputs that are constants, or arrays of values without NULLs. Each function gets its own loop, which can inline its `add`. */
+function plainLoop({ name, overload, inputs }: AggregateCall, lanes: readonly unknown[]): Loop {
+  const args = inputs.map((input, j) =>
+    input.kind === 'Literal' ? js`input${integer(j)}` : js`input${integer(j)}[row]`,
+  );
+  const source = js`function (inputs, groups, accumulators, create) {
+    ${inputs.map((_, j) => js`const input${integer(j)} = inputs[${integer(j)}];`)}
+    for (let row = 0; row < groups.length; row++) (accumulators[groups[row]] ??= create()).plain.add(${joined(args, js`, `)});
+  }`;
+  return compile(source, `${name} ${overload} ${lanes.map((lane) => lane?.constructor.name)}`);
+}
+
+/** The values of an input, if they can be passed on as they are. */
+function plainValues(expr: Expr, vector: Vector): unknown {
+  if (expr.kind === 'Literal') return expr.value ?? undefined;
+  const { form, nulls } = baseOf(vector);
+  const isPlain =
+    form === 'number' &&
+    !nulls &&
+    (isFloating(expr.type) ||
+      (expr.type.kind === 'int' && (baseOf(vector) as NumberVector).values instanceof Int32Array));
+  return isPlain ? (flatten(vector) as NumberVector).values : undefined;
 }
 
 export class AccumulatedAggregate {
@@ -45,7 +80,14 @@ export class AccumulatedAggregate {
   }
 
   update(inputs: readonly Vector[], groups: Int32Array): void {
-    const readers = this.call.inputs.map((expr, i) =>
+    const { call } = this;
+    const lanes =
+      call.distinct || call.filtered ? [undefined] : call.inputs.map((expr, i) => plainValues(expr, inputs[i]));
+    if (!lanes.includes(undefined)) {
+      plainLoop(call, lanes)(lanes, groups, this.#groups, this.#create);
+      return;
+    }
+    const readers = call.inputs.map((expr, i) =>
       expr.kind === 'Literal' ? () => expr.value : readerOf(inputs[i], expr.type),
     );
     const values: Value[] = readers.map(() => null);

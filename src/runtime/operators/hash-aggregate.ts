@@ -1,4 +1,5 @@
 // Hash aggregation of the rows that one task sees. Groups come out in the order in which they first appeared.
+
 import { scratch } from '../../columnar/allocator.js';
 import { sequence } from '../../columnar/select.js';
 import type { Batch, Vector } from '../../columnar/vector.js';
@@ -10,6 +11,7 @@ import { AccumulatedAggregate } from './accumulators.js';
 import { emitInBatches } from './emit.js';
 import { GroupIds } from './group-ids.js';
 import { isNative, NativeAggregates } from './native-aggregates.js';
+import { isTextExtreme, TextExtreme } from './text-extremes.js';
 
 /** A partial aggregation hands on its groups at this size, which bounds its memory. */
 const MAX_PARTIAL_GROUPS = 1 << 19;
@@ -27,7 +29,8 @@ export function aggregateStep(plan: HashAggregate, input: readonly Column[], nex
   );
   const otherInputs = otherCalls.map(({ inputs }) => projectionOf(inputs, input, task));
   const newGroups = () => new GroupIds(plan.groups.map(({ type }) => type));
-  const newOthers = () => otherCalls.map((call) => new AccumulatedAggregate(call));
+  const newOthers = () =>
+    otherCalls.map((call) => (isTextExtreme(call) ? new TextExtreme(call) : new AccumulatedAggregate(call)));
   const natives = new NativeAggregates(nativeCalls);
   let [groups, others, rowCount, isGrouping] = [newGroups(), newOthers(), 0, true];
 

@@ -32,15 +32,16 @@ export type JoinTable = Readonly<{
 
 /** The rows that can match at all; undefined when that is all of them. */
 function rowsWithoutNull(keys: readonly Vector[], rowCount: number): Int32Array | undefined {
-  let rows: Int32Array | undefined;
-  for (const key of keys) {
-    const { nulls } = baseOf(key);
-    if (nulls)
-      rows = (rows ?? sequence(0, rowCount, heap)).filter(
-        (row) => !nulls[key.form === 'indexed' ? key.rows[row] : row],
-      );
+  const nullable = keys.filter((key) => baseOf(key).nulls);
+  if (nullable.length === 0) return undefined;
+  let rows = sequence(0, rowCount, heap);
+  for (const key of nullable) {
+    const nulls = key.form === 'indexed' ? pick(key.base.nulls!, key.rows, heap) : key.nulls!;
+    let count = 0;
+    for (let i = 0; i < rows.length; i++) if (nulls[rows[i]] === 0) rows[count++] = rows[i];
+    rows = rows.subarray(0, count);
   }
-  return rows?.length === rowCount ? undefined : rows;
+  return rows.length === rowCount ? undefined : rows;
 }
 
 /** Sorts positions by their id, keeping their order. */

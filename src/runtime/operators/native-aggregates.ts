@@ -1,7 +1,7 @@
 // COUNT, SUM, MIN and MAX of number-like columns, all updated in one generated loop over typed arrays.
 // An integer that leaves the safe range moves to a bigint on the side, so the results stay exact.
 
-import { grown } from '../../columnar/allocator.js';
+import { grown, tabulate } from '../../columnar/allocator.js';
 import { readerOf, vectorOf } from '../../columnar/values.js';
 import { baseOf, type FlatVector, numberVector, type Vector } from '../../columnar/vector.js';
 import { isBigValued, isFloating, isNumberLike } from '../../core/types.js';
@@ -62,9 +62,14 @@ class State {
   result(rowCounts: Float64Array): FlatVector {
     const { type, nullable } = this.call;
     const counts =
-      this.nullCounts.length > 0 ? rowCounts.map((count, group) => count - this.nullCounts[group]) : rowCounts;
+      this.nullCounts.length > 0
+        ? tabulate(Float64Array, rowCounts.length, (group) => rowCounts[group] - (this.nullCounts[group] ?? 0))
+        : rowCounts;
     if (this.operation === 'count') return numberVector(counts);
-    const nulls = nullable && counts.includes(0) ? Uint8Array.from(counts, (count) => Number(count === 0)) : null;
+    const nulls =
+      nullable && counts.includes(0)
+        ? tabulate(Uint8Array, counts.length, (group) => Number(counts[group] === 0))
+        : null;
     const values = this.values.subarray(0, counts.length);
     if (nulls) for (let group = 0; group < values.length; group++) if (nulls[group]) values[group] = 0;
     if (isFloating(type)) return numberVector(values, nulls);

@@ -1,4 +1,5 @@
 // Aggregates over frames. Frames only move forward, which the sliding methods here rely on.
+import { tabulate } from '../../columnar/allocator.js';
 import { readerOf, vectorOf } from '../../columnar/values.js';
 import { type FlatVector, type NumberLane, numberVector, type Vector } from '../../columnar/vector.js';
 import { isFloating } from '../../core/types.js';
@@ -17,7 +18,7 @@ const MAX_DIRECT_ROWS = 16;
 
 function counts(values: FlatVector, { starts, ends }: RowRanges): Int32Array {
   const { before } = countedRows(values, true);
-  return ends.map((end, row) => before[end] - before[starts[row]]);
+  return tabulate(Int32Array, ends.length, (row) => before[ends[row]] - before[starts[row]]);
 }
 
 /** Differences of running totals, if those stay exact. */
@@ -34,7 +35,7 @@ function integerTotals(
     reach += Math.abs(value);
   }
   if (reach > Number.MAX_SAFE_INTEGER) return undefined;
-  return new Float64Array(values.length).map((_, row) => running[ends[row]] - running[starts[row]]);
+  return tabulate(Float64Array, values.length, (row) => running[ends[row]] - running[starts[row]]);
 }
 
 /**
@@ -65,7 +66,8 @@ function extremes(call: WindowCall, values: FlatVector, { starts, ends }: RowRan
   );
   const queue = new Int32Array(values.length);
   let [head, tail, reached] = [0, 0, 0];
-  const best = starts.map((start, row) => {
+  const best = tabulate(Int32Array, starts.length, (row) => {
+    const start = starts[row];
     for (; reached < ends[row]; reached++) {
       while (tail > head && compare(queue[tail - 1], reached) > 0) tail--;
       queue[tail++] = reached;
@@ -84,7 +86,7 @@ function sums({ type }: WindowCall, vector: FlatVector, frames: RowRanges): Vect
   const rowCounts = counts(vector, frames);
   return numberVector(
     totals,
-    rowCounts.includes(0) ? new Uint8Array(totals.length).map((_, row) => Number(rowCounts[row] === 0)) : null,
+    rowCounts.includes(0) ? tabulate(Uint8Array, totals.length, (row) => Number(rowCounts[row] === 0)) : null,
   );
 }
 

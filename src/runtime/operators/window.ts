@@ -1,5 +1,5 @@
 // Window functions over the sorted partitions that one task sees.
-import { heap, withScratch } from '../../columnar/allocator.js';
+import { heap, tabulate, withScratch } from '../../columnar/allocator.js';
 import { concatBatches, concatFlat, retain } from '../../columnar/concat.js';
 import { flatten } from '../../columnar/select.js';
 import { vectorOf } from '../../columnar/values.js';
@@ -101,10 +101,11 @@ class SortedRows {
       if (unit === 'range') return this.#peerRanges()[side];
       const { starts, ends } = this.#partitions;
       const shift = offset + Number(side === 'ends');
-      return starts.map((first, row) => Math.max(first, Math.min(ends[row], row + shift)));
+      return tabulate(Int32Array, starts.length, (row) => Math.max(starts[row], Math.min(ends[row], row + shift)));
     };
     const starts = edge(start, 'starts', bounds[0]);
-    return { starts, ends: edge(end, 'ends', bounds.at(-1)!).map((last, row) => Math.max(last, starts[row])) };
+    const ends = edge(end, 'ends', bounds.at(-1)!);
+    return { starts, ends: tabulate(Int32Array, ends.length, (row) => Math.max(ends[row], starts[row])) };
   }
 
   /** For each row, the first whose key is not before the bound or, for the end, is after it. */
@@ -120,8 +121,8 @@ class SortedRows {
       return order < 0 || (order === 0 && side === 'ends');
     };
     let edge = 0;
-    return starts.map((first, row) => {
-      edge = Math.max(edge, first);
+    return tabulate(Int32Array, rowCount, (row) => {
+      edge = Math.max(edge, starts[row]);
       while (edge < ends[row] && isBefore(edge, row)) edge++;
       return edge;
     });
