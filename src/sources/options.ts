@@ -11,7 +11,7 @@ export function choiceOption<T extends string>(options: Options, name: string, c
   const text = textOption(options, name);
   const choice = choices.find((candidate) => candidate.toLowerCase() === text?.toLowerCase());
   if (text !== undefined && choice === undefined)
-    throw invalidOption(name, text, choices.map((each) => `'${each}'`).join(' or '));
+    throw invalidOption(name, text, choices.map((each) => `'${JSON.stringify(each).slice(1, -1)}'`).join(' or '));
   return choice;
 }
 

@@ -18,6 +18,7 @@ import type { FileTable } from '../../logical/table.js';
 import { streamBatches } from '../../runtime/stages.js';
 import { isForeign } from '../../sources/file-names.js';
 import { locationOf, withoutAccess } from '../../sources/file-system.js';
+import { isGlob } from '../../sources/glob.js';
 import { listEntries } from '../../sources/list-files.js';
 import { choiceOption } from '../../sources/options.js';
 import { canonicalFolders, partitionFolder } from '../../sources/partitions.js';
@@ -128,7 +129,7 @@ export async function writeExternal(
   const entries = await listEntries(location, () => false);
   const file = entries?.find(({ names }) => names.length === 0)?.file;
   const refusal = (reason: string) => new SqlError('PATH_ALREADY_EXISTS', `${location.path} ${reason}.`);
-  if (!entries && /[*?]/.test(location.path))
+  if (!entries && !isSingleFile && isGlob(location.path))
     throw new SqlError('INVALID_ARGUMENT', `Rows cannot be written to the pattern ${location.path}.`);
   if (entries && !file && isSingleFile) throw refusal('is a folder, not a file');
   if (file && !overwrite) throw refusal('is a single file, to which rows cannot be added. Use a folder');

@@ -1,5 +1,5 @@
 // Turns one field of each row into a vector.
-import { copyBytes } from '../../columnar/select.js';
+
 import { vectorOf } from '../../columnar/values.js';
 import { type FlatVector, numberVector, textVector } from '../../columnar/vector.js';
 import { UTC } from '../../core/time-zone.js';
@@ -14,6 +14,7 @@ import {
 } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
 import type { Options } from '../../logical/syntax.js';
+import { packText } from '../pack-text.js';
 import { MAX_DOUBLE_DIGITS } from '../text/number-profile.js';
 import type { Spelling } from '../text/spellings.js';
 import { numberSpellingOf, patternFor, type TextParser, textParser, zoneOf } from '../text/value-parsers.js';
@@ -24,13 +25,13 @@ import { NONE, type Records } from './scanner.js';
 const POWERS_OF_TEN = Float64Array.from({ length: MAX_DOUBLE_DIGITS + 1 }, (_, exponent) => Number(`1e${exponent}`));
 
 function textColumn({ bytes, starts, ends }: Records, fields: Int32Array, nulls: Uint8Array): FlatVector {
+  const firsts = new Int32Array(fields.length);
   const offsets = new Int32Array(fields.length + 1);
-  for (let row = 0; row < fields.length; row++)
-    offsets[row + 1] = offsets[row] + (fields[row] === NONE ? 0 : ends[fields[row]] - starts[fields[row]]);
-  const packed = new Uint8Array(offsets[fields.length]);
-  for (let row = 0; row < fields.length; row++)
-    if (fields[row] !== NONE) copyBytes(bytes, starts[fields[row]], ends[fields[row]], packed, offsets[row]);
-  return textVector(offsets, packed, nulls.includes(1) ? nulls : null);
+  for (let row = 0; row < fields.length; row++) {
+    if (nulls[row] === 0) firsts[row] = starts[fields[row]];
+    offsets[row + 1] = offsets[row] + (nulls[row] === 0 ? ends[fields[row]] - firsts[row] : 0);
+  }
+  return textVector(offsets, packText(bytes, firsts, offsets), nulls.includes(1) ? nulls : null);
 }
 
 export class ColumnReader {
@@ -65,15 +66,8 @@ export class ColumnReader {
 
   /** A field that is not a value of the type gives NULL, and its row is added to `invalid`. */
   read({ records, rows }: Rows, invalid: number[]): FlatVector {
-    const { firstFields } = records;
-    const fields = new Int32Array(rows.length);
     const nulls = new Uint8Array(rows.length);
-    for (let row = 0; row < rows.length; row++) {
-      const field = firstFields[rows[row]] + this.position;
-      const isNull = field >= firstFields[rows[row] + 1] || this.#nullTest.isNull(records, field);
-      fields[row] = isNull ? NONE : field;
-      if (isNull) nulls[row] = 1;
-    }
+    const fields = this.#fieldsOf(records, rows, nulls);
     if (isText(this.type)) return textColumn(records, fields, nulls);
     const parse = (row: number): Value => {
       const text = fields[row] === NONE ? '' : records.textOf(fields[row]);
@@ -90,6 +84,19 @@ export class ColumnReader {
         this.type,
       )
     );
+  }
+
+  /** NONE for a NULL, which is also marked in `nulls`. */
+  #fieldsOf(records: Records, rows: Int32Array, nulls: Uint8Array): Int32Array {
+    const { firstFields } = records;
+    const fields = new Int32Array(rows.length);
+    for (let row = 0; row < rows.length; row++) {
+      const field = firstFields[rows[row]] + this.position;
+      const isNull = field >= firstFields[rows[row] + 1] || this.#nullTest.isNull(records, field);
+      fields[row] = isNull ? NONE : field;
+      if (isNull) nulls[row] = 1;
+    }
+    return fields;
   }
 
   /** Undefined if a value needs the wide lane. */

@@ -23,7 +23,7 @@ export class ShortNumber {
     let value = 0;
     let point = end;
     for (let at = first; at < end; at++) {
-      const digit = bytes[at] - ZERO;
+      const digit = bytes[at] - 0x30;
       if (digit >= 0 && digit <= 9) value = value * 10 + digit;
       else if (digit === POINT - ZERO && point === end) point = at;
       else return false;
@@ -40,7 +40,7 @@ export class ShortNumber {
 function digitsAt(bytes: Uint8Array, start: number, count: number): number {
   let value = 0;
   for (let at = start; at < start + count; at++) {
-    const digit = bytes[at] - ZERO;
+    const digit = bytes[at] - 0x30;
     if (digit < 0 || digit > 9) return -1;
     value = value * 10 + digit;
   }

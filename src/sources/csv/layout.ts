@@ -23,10 +23,12 @@ type Row = Readonly<{ cells: readonly string[]; start: number; isBroken: boolean
 type Reading = Readonly<{ dialect: Dialect; rows: readonly Row[]; end: number; score: number }>;
 
 const SAMPLE_RECORDS = 200;
+const SHORT_SAMPLE_BYTES = 64 << 10;
 const MAX_TITLE_ROWS = 20;
 /** A tie goes to the earlier one, since commas are also found in numbers and sentences. */
 const DELIMITERS = ['\t', ';', ',', '|'];
 const BACKSLASH = 92;
+const SPARK_FILE_NAME = /\/part-\d{5}-[\da-f-]{36}[.-]c\d{3}\.csv(\.gz)?$/;
 
 export function delimiterOf(options: Options): string | undefined {
   const text = textOption(options, 'sep') ?? textOption(options, 'delimiter');
@@ -94,7 +96,10 @@ function withoutTitles(rows: readonly Row[]): readonly Row[] {
 }
 
 function readingOf(sample: Window, dialect: Dialect, mayHaveTitles: boolean): Reading {
-  const records = new Records(dialect).scan(sample, SAMPLE_RECORDS);
+  const records = new Records(dialect);
+  if (sample.bytes.length > SHORT_SAMPLE_BYTES)
+    records.scan({ ...sample, bytes: sample.bytes.subarray(0, SHORT_SAMPLE_BYTES), isLast: false }, SAMPLE_RECORDS);
+  if (records.count < SAMPLE_RECORDS) records.scan(sample, SAMPLE_RECORDS);
   const all = Array.from({ length: records.count }, (_, record): Row => {
     const start = records.recordStarts[record];
     const before = bufferOf(sample.bytes).toString('latin1', Math.max(0, start - 3), start);
@@ -110,7 +115,13 @@ function readingOf(sample: Window, dialect: Dialect, mayHaveTitles: boolean): Re
   return { dialect, rows, end: records.byteCount, score: width > 1 ? fitting.length / filled.length : 0 };
 }
 
-function bestReading(sample: Window, options: Options, delimiters: readonly string[], mayHaveTitles: boolean): Reading {
+function bestReading(
+  path: string,
+  sample: Window,
+  options: Options,
+  delimiters: readonly string[],
+  mayHaveTitles: boolean,
+): Reading {
   const text = bufferOf(sample.bytes);
   const quote = characterOption(options, 'quote', '"'.charCodeAt(0));
   const readings = delimiters.map((delimiter) => {
@@ -130,11 +141,12 @@ function bestReading(sample: Window, options: Options, delimiters: readonly stri
     const trimsStart =
       flagOption(options, 'ignoreLeadingWhiteSpace') ??
       (detects(options) && padded?.length > 0 && !padded.includes(false));
-    // Spark writes \" where others double the quote.
+    // Spark writes \" where others double the quote, and \\ for a backslash within quotes.
     const strayQuotes = (escaper: number) =>
       new Records({ ...dialect, trimsStart, escape: escaper }).scan(sample).problems.size;
+    const advantage = () => (text.includes('\\"') ? strayQuotes(NONE) - strayQuotes(BACKSLASH) : 0);
     const usesBackslash =
-      textOption(options, 'escape') === undefined && text.includes('\\"') && strayQuotes(BACKSLASH) < strayQuotes(NONE);
+      textOption(options, 'escape') === undefined && advantage() >= (SPARK_FILE_NAME.test(path) ? 0 : 1);
     return read(usesBackslash ? { trimsStart, escape: BACKSLASH } : { trimsStart });
   });
   const best = readings.reduce((a, b) => (b.score > a.score ? b : a));
@@ -169,6 +181,7 @@ export const layoutOf = oncePerVersion(async (file, options: Options): Promise<L
   const delimiter = delimiterOf(options) ?? announced ?? (header === false && !detects(options) ? ',' : undefined);
   const present = DELIMITERS.filter((candidate) => candidate === ',' || bufferOf(sample.bytes).includes(candidate));
   const { dialect, rows, end } = bestReading(
+    file.path,
     sample,
     options,
     delimiter ? [delimiter] : present,

@@ -1,6 +1,7 @@
 // Finds the records and fields of CSV text in its bytes.
 import { bufferOf } from '../../core/value-text.js';
 import { CR, LF, SPACE, TAB, type Window } from '../text/source.js';
+import { findStops } from './stops.js';
 
 /** Characters are bytes here, or NONE. */
 export type Dialect = Readonly<{
@@ -48,6 +49,9 @@ export class Records {
   #raw: Uint8Array = this.bytes;
   #text = bufferOf(this.bytes);
   #hasEscapes = false;
+  /** Where a field may end, in order; the last is the end of the window. */
+  #stops = new Int32Array(0);
+  #nextStop = 0;
 
   constructor(readonly dialect: Dialect) {}
 
@@ -88,6 +92,8 @@ export class Records {
     if (this.starts.length < bytes.length + 2) this.#allocate(bytes.length + (bytes.length >> 3) + 2);
     [this.bytes, this.#raw, this.offset, this.count, this.#hasEscapes] = [bytes, bytes, offset, 0, false];
     this.problems.clear();
+    findStops(bytes, this.dialect.delimiter[0], this.#stops);
+    this.#nextStop = 0;
     let at = 0;
     while (at < bytes.length && this.count < maxCount) {
       const first = bytes[at];
@@ -114,6 +120,7 @@ export class Records {
       () => new Int32Array(size),
     );
     this.#kinds = new Uint8Array(size);
+    this.#stops = new Int32Array(size);
   }
 
   /** Returns where the record ends, or NONE if it may go on in the next window. */
@@ -121,24 +128,26 @@ export class Records {
     const { bytes, starts, ends, dialect } = this;
     const { quote, delimiter, trimsStart } = dialect;
     const kinds = this.#kinds;
+    const stops = this.#stops;
     const length = bytes.length;
     const separator = delimiter[0];
+    const delimiterLength = delimiter.length;
     let field = this.firstFields[this.count];
-    for (let at = start; ; at += delimiter.length) {
+    let stop = this.#nextStop;
+    for (let at = start; ; at += delimiterLength) {
       if (trimsStart) while (at < length && bytes[at] !== separator && (bytes[at] === SPACE || bytes[at] === TAB)) at++;
       starts[field] = at;
       kinds[field] = BARE;
       if (at < length && bytes[at] === quote) at = this.#scanQuoted(at, field);
-      for (; at < length; at++) {
-        const byte = bytes[at];
-        if (byte === separator) {
-          if (delimiter.length === 1 || startsWith(bytes, at, delimiter)) break;
-        } else if (byte <= CR && (byte === LF || byte === CR)) break;
-      }
+      while (stops[stop] < at) stop++;
+      if (delimiterLength > 1)
+        while (bytes[stops[stop]] === separator && !startsWith(bytes, stops[stop], delimiter)) stop++;
+      at = stops[stop++];
       if (kinds[field] === BARE) ends[field] = at;
       field++;
       if (at < length && bytes[at] === separator) continue;
       if (at === length && !isLast) return NONE;
+      this.#nextStop = stop;
       this.recordStarts[this.count] = start;
       this.firstFields[++this.count] = field;
       return at;

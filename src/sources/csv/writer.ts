@@ -6,6 +6,7 @@ import type { Value } from '../../core/values.js';
 import type { Options } from '../../logical/syntax.js';
 import type { FormatWriter } from '../format.js';
 import { countOption, detects, flagOption, textOption } from '../options.js';
+import { lineEndOf } from '../text/source.js';
 import { textEncoder, textFormatter } from '../text/value-formatters.js';
 import { numberSpellingOf } from '../text/value-parsers.js';
 import { characterOption, delimiterOf } from './layout.js';
@@ -47,7 +48,7 @@ export const writer: FormatWriter = {
     if (countOption(options, 'skipRows')) throw unsupported('Writing with the option `skipRows`');
     const delimiter = delimiterOf(options) ?? ',';
     const quoted = quotingOf(options, delimiter);
-    const lineEnd = textOption(options, 'lineSep') ?? '\n';
+    const lineEnd = lineEndOf(options);
     const nullText = textOption(options, 'nullValue') ?? '';
     const escapesFormulas = flagOption(options, 'escapeFormulas');
     const textCell = (text: string) => quoted(escapesFormulas && FORMULA.test(text) ? `'${text}` : text);

@@ -4,6 +4,7 @@ import { deltaBinaryUnpack } from 'hyparquet/src/delta.js';
 import { copyBytes } from '../../columnar/select.js';
 import { type FlatVector, numberVector, type Rows, textVector, wideVector } from '../../columnar/vector.js';
 import { unsupported } from '../../core/errors.js';
+import { packText } from '../pack-text.js';
 import { type Element, viewOf } from './footer.js';
 
 /** The widest value that a 32-bit word holds at any offset within its first byte. */
@@ -81,13 +82,16 @@ function decodeInt64(view: DataView, count: number): FlatVector {
 
 function decodeByteArrays(bytes: Uint8Array, count: number): FlatVector {
   const view = viewOf(bytes);
+  const starts = new Int32Array(count);
   const offsets = new Int32Array(count + 1);
-  for (let row = 0; row < count; row++) offsets[row + 1] = offsets[row] + view.getUint32(offsets[row] + row * 4, true);
-  if (offsets[count] + count * 4 > bytes.length) throw new Error('a page ends early');
-  const packed = new Uint8Array(offsets[count]);
-  for (let row = 0; row < count; row++)
-    copyBytes(bytes, offsets[row] + row * 4 + 4, offsets[row + 1] + row * 4 + 4, packed, offsets[row]);
-  return textVector(offsets, packed);
+  for (let row = 0, at = 0; row < count; row++) {
+    const length = view.getInt32(at, true);
+    starts[row] = at + 4;
+    offsets[row + 1] = offsets[row] + length;
+    at += 4 + length;
+    if (length < 0 || at > bytes.length) throw new Error('a page ends early');
+  }
+  return textVector(offsets, packText(bytes, starts, offsets));
 }
 
 const BYTE_WIDTHS: Readonly<Record<string, number>> = { INT32: 4, FLOAT: 4, INT64: 8, DOUBLE: 8, INT96: 12 };

@@ -66,11 +66,6 @@ function countOf(levels: Uint8Array, level: number): number {
   return count;
 }
 
-function assertCodesBelow(codes: Rows, limit: number): void {
-  for (let i = 0; i < codes.length; i++)
-    if (codes[i] >>> 0 >= limit) throw new Error('a page points outside its dictionary');
-}
-
 /** Collects the values of a chunk. Pages that use the dictionary one after another share an array of codes. */
 class ValueCollector {
   readonly #parts: Vector[] = [];
@@ -101,7 +96,6 @@ class ValueCollector {
     if (!this.#dictionary) throw new Error('a dictionary page is missing');
     const codes = this.#dictionary.codes.subarray(this.#codeEnd, this.#codeEnd + count);
     if (values[0] > 0) decodeHybrid(values.subarray(1), values[0], codes);
-    if (2 ** values[0] > this.#dictionary.entries.length) assertCodesBelow(codes, this.#dictionary.entries.length);
     this.#codeEnd += count;
   }
 

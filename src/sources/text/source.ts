@@ -10,7 +10,7 @@ import { plainBytes } from '../../core/zstd.js';
 import type { Options } from '../../logical/syntax.js';
 import type { FileVersion } from '../../logical/table.js';
 import { isRemote, readRange } from '../file-system.js';
-import { invalidOption, textOption } from '../options.js';
+import { choiceOption, invalidOption, textOption } from '../options.js';
 
 /** The text begins at `start`, after any byte order mark. */
 export type TextSource = Readonly<{ file: FileVersion; isGzip: boolean; encoding: string; start: number }>;
@@ -74,7 +74,11 @@ async function* chunksOf(source: TextSource, { start, end }: ByteRange): AsyncIt
   }
 }
 
+export const lineEndOf = (options: Options) => choiceOption(options, 'lineSep', ['\n', '\r\n', '\r']) ?? '\n';
+
 export async function openText(file: FileVersion, options: Options): Promise<TextSource> {
+  // Any of the three ends a line in reading, but another `lineSep` must not be passed over.
+  lineEndOf(options);
   let head = await readRange(file, 0, Math.min(HEAD_BYTES, file.byteCount));
   const isGzip = head[0] === 0x1f && head[1] === 0x8b;
   if (isGzip) {
