@@ -10,3 +10,4 @@ export type { QueryOptions } from './api/statement-runner.js';
 export { type Position, SqlError } from './core/errors.js';
 export { StorageLevel } from './core/storage-level.js';
 export type { Metrics, Progress } from './runtime/execution.js';
+export type { StoragePage } from './ui/server.js';

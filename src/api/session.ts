@@ -7,6 +7,7 @@ import { parseBytes, Settings } from '../core/settings.js';
 import { outputOf } from '../logical/plan.js';
 import { parseStatement } from '../parser/parse.js';
 import { streamBatches } from '../runtime/stages.js';
+import type { StoragePage } from '../ui/server.js';
 import { restoreCache } from './commands/cache.js';
 import { runStatement } from './commands/run.js';
 import { Engine, type MemoryUsage } from './engine.js';
@@ -91,6 +92,16 @@ export class Session {
   /** How the store's memory budget is being used. */
   memoryUsage(): MemoryUsage {
     return this.#runner.engine.memoryUsage();
+  }
+
+  /** Serves the Storage page on 127.0.0.1 until it or the session is closed. Without `port`, any free one is used. */
+  async serveUi({ port }: Readonly<{ port?: number }> = {}): Promise<StoragePage> {
+    return (await import('./status/serve.js')).serveUi(this.#runner, port);
+  }
+
+  /** @internal For the `hearth` command. */
+  static runnerOf(session: Session): StatementRunner {
+    return session.#runner;
   }
 
   /** A session that shares the tables and the cache, but has its own temporary views and settings. */

@@ -19,6 +19,9 @@ const CLOSE_GRACE_MS = 1000;
 export class StatementRunner {
   readonly #running = new Map<Execution, Readonly<{ ended: Promise<void>; end(): Promise<void> }>>();
   #closing: Promise<void> | undefined;
+  readonly #closer = new AbortController();
+  /** Aborts when the session begins to close. */
+  readonly closing: AbortSignal = this.#closer.signal;
 
   constructor(
     readonly engine: Engine,
@@ -74,6 +77,7 @@ export class StatementRunner {
 
   close(): Promise<void> {
     this.#closing ??= this.#close();
+    this.#closer.abort();
     return this.#closing;
   }
 

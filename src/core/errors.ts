@@ -1,5 +1,6 @@
 // The one error that users see.
 import { type Condition, sqlStateOf } from './conditions.js';
+import { withSecretsBlanked } from './secrets.js';
 
 /** Offsets into the SQL text; `end` is exclusive. */
 export type Span = Readonly<{ start: number; end: number }>;
@@ -13,11 +14,6 @@ export type SerializedError = Readonly<{
 }>;
 
 const EXCERPT_RADIUS = 100;
-const SECRETS =
-  /(fs\.s3a\.(?:access\.key|secret\.key|session\.token)['"`\s=]*|s3[an]?:\/\/(?=[^/\s'"`]*:))([^\s'"`]+)/gi;
-
-/** Keeps the length, so that spans still hold. */
-const withoutSecrets = (sql: string) => sql.replace(SECRETS, (_, name, secret) => name + '*'.repeat(secret.length));
 
 export class SqlError extends Error {
   override readonly name = 'SqlError';
@@ -39,7 +35,7 @@ export class SqlError extends Error {
   /** Turns the span into a position, and adds its line of `sql`, with carets, to the message. */
   locate(statement: string): this {
     if (!this.span || this.position || this.span.start > statement.length) return this;
-    const sql = withoutSecrets(statement);
+    const sql = withSecretsBlanked(statement);
     const { start, end } = this.span;
     const linesBefore = sql.slice(0, start).split('\n');
     const head = linesBefore.at(-1)!;

@@ -1,5 +1,6 @@
 // Session settings. A Settings object never changes, so a query keeps the one it started with.
 import { SqlError } from './errors.js';
+import { isSecretName } from './secrets.js';
 import { StorageLevel } from './storage-level.js';
 import { didYouMean } from './suggest.js';
 import { findTimeZone } from './time-zone.js';
@@ -87,8 +88,6 @@ export const SETTINGS = {
 export type SettingName = keyof typeof SETTINGS;
 type SettingValue<N extends SettingName> = (typeof SETTINGS)[N] extends Definition<infer T> ? T : never;
 
-const SECRET_NAME = /secret|password|token|access\.?key/i;
-
 const isKnown = (name: string): name is SettingName => Object.hasOwn(SETTINGS, name);
 
 export class Settings {
@@ -100,7 +99,7 @@ export class Settings {
 
   /** For showing: it hides secrets. */
   text(name: string): string | undefined {
-    if (SECRET_NAME.test(name) && this.explicit.has(name)) return '*********(redacted)';
+    if (isSecretName(name) && this.explicit.has(name)) return '*********(redacted)';
     return this.explicit.get(name) ?? (isKnown(name) ? SETTINGS[name].initial() : undefined);
   }
 

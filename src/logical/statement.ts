@@ -11,7 +11,8 @@ export type ExplainMode = 'simple' | 'extended' | 'formatted' | 'analyze';
 export type PartitionSpec = readonly Readonly<{ name: string; value?: Term }>[];
 
 type Statements = {
-  Query: { query: Query };
+  /** `sql` is for showing, and a DataFrame has none. */
+  Query: { query: Query; sql?: string };
   Explain: { mode: ExplainMode; statement: Statement };
   CreateView: {
     name: ObjectName;

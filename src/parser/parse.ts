@@ -48,7 +48,9 @@ function parseAfresh(sql: string, parameters?: object): Statement {
   const tokens = tokenize(sql);
   while (tokens.at(-1)?.image === ';') tokens.pop();
   if (tokens.length === 0) throw new SqlError('PARSE_EMPTY_STATEMENT', 'The statement is empty.');
-  return freeFormStatement(sql, tokens) ?? parseWith(statement, sql, expandIdentifierClauses(tokens, parameters));
+  const parsed =
+    freeFormStatement(sql, tokens) ?? parseWith(statement, sql, expandIdentifierClauses(tokens, parameters));
+  return parsed.kind === 'Query' ? { ...parsed, sql } : parsed;
 }
 
 export const parseQuery = (sql: string): Query => parseWith(query, sql, expandIdentifierClauses(tokenize(sql)));

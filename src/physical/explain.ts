@@ -29,7 +29,7 @@ export type Stages = Readonly<{
 export type OperatorStatistics = Readonly<{ rowCount: number; elapsedMs: number; spilledBytes: number }>;
 
 /** A line of a plan. Its details are printed late, so that ids count from the top down. */
-type Line = Readonly<{
+export type Line = Readonly<{
   name: string;
   details(): string;
   output?(): string;
@@ -143,6 +143,11 @@ function queryLines({ root, subqueries }: PhysicalQuery, print: Printer): Line[]
   return [physicalLine(root, print), ...subqueryLines];
 }
 
+export function physicalLines(query: PhysicalQuery, print = new Printer()): Line[] {
+  print.outerName = (index) => `subquery#${index}`;
+  return queryLines(query, print);
+}
+
 function logicalLine(plan: Plan, print: Printer): Line {
   const subqueries = subqueriesOf(plan).map((subquery) => ({
     name: 'Subquery',
@@ -188,8 +193,7 @@ export function explain({ parsed, analyzed, optimized, physical, statisticsOf }:
       ['Optimized Logical Plan', draw([logicalLine(optimized, print)], inFull)],
     );
   }
-  print.outerName = (index) => `subquery#${index}`;
-  const lines = queryLines(physical, print);
+  const lines = physicalLines(physical, print);
   sections.push([
     'Physical Plan',
     mode === 'formatted'

@@ -32,7 +32,7 @@ function snapshotReason(entry: Entry): string {
 export function verdictsFor(
   entries: readonly Entry[],
   analyzed: Plan,
-  { used, misses }: Trace,
+  { used, misses }: Pick<Trace, 'used' | 'misses'>,
   isReuseOn: boolean,
 ): Verdict[] {
   const sources = sourcesOf(analyzed);
