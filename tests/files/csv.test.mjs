@@ -97,6 +97,20 @@ test('negative amounts as accountants write them', async ({ w }) => {
   ]);
 });
 
+test.for([
+  ['1,2\n3,4\n', '_c0 int, _c1 int', 2],
+  ['FR,1990,2001\nDE,1985,1999\n', '_c0 string, _c1 int, _c2 int', 2],
+  ['1,n/a\n2,5\n', '_c0 int, _c1 string', 2],
+  ['tags\na;b\nc;d\n', 'tags string', 2],
+  ['full name,\nAnn Lee,x\nBo,y\n', 'full name string, _c1 string', 2],
+  ['land,2020,2021\nFR,1.5,2.5\n', 'land string, 2020 double, 2021 double', 1],
+  ['land,2025-01-31\nFR,7\n', 'land string, 2025-01-31 int', 1],
+])('no row of %j is mistaken for a title or header', async ([text, columns, rowCount], { w }) => {
+  w.write('t.csv', text);
+  expect(await w.columns("SELECT * FROM '~/t.csv'")).toBe(columns);
+  expect(await w.rows("SELECT * FROM '~/t.csv'")).toHaveLength(rowCount);
+});
+
 test("USING csv keeps Spark's defaults", async ({ w }) => {
   w.write('t.csv', 'a,b\n1,"say \\"hi\\""\n');
   expect(await w.columns('SELECT * FROM csv.`~/t.csv`')).toBe('_c0 string, _c1 string');

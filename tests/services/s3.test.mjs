@@ -58,7 +58,7 @@ test('a large file is uploaded in parts and read in ranges', async () => {
 
 test('a listing has all its pages', async () => {
   for (let start = 0; start < 1050; start += 50)
-    await Promise.all(Array.from({ length: 50 }, (_, i) => put(`many/_hidden-${start + i}`, '')));
+    await Promise.all(Array.from({ length: 50 }, (_, i) => put(`many/_hidden-${start + i}`, 'x')));
   for (const key of ['many/0.json', 'many/y.json', 'many/z.json', 'many-more/0.json']) await put(key, '{"v":1}');
   await rows("CREATE TEMP VIEW many (v INT) USING json OPTIONS (path 's3://lake/many')");
   expect(await rows('SELECT sum(v) FROM many')).toEqual([[3]]);

@@ -27,6 +27,7 @@ const SHORT_SAMPLE_BYTES = 64 << 10;
 const MAX_TITLE_ROWS = 20;
 /** A tie goes to the earlier one, since commas are also found in numbers and sentences. */
 const DELIMITERS = ['\t', ';', ',', '|'];
+const YEAR = /^(19|20)\d\d$/;
 const BACKSLASH = 92;
 const SPARK_FILE_NAME = /\/part-\d{5}-[\da-f-]{36}[.-]c\d{3}\.csv(\.gz)?$/;
 
@@ -47,29 +48,31 @@ export function characterOption(options: Options, name: string, usual = NONE): n
 const isFilled = (cell: string | undefined) => Boolean(cell?.trim());
 const filledCount = ({ cells }: Row) => cells.filter(isFilled).length;
 
-function isTyped(cell: string | undefined): boolean {
+/** Whether the cells are all numbers, all dates or all booleans. */
+function shareType(cells: readonly string[]): boolean {
   const profile = new ColumnProfile({ detect: 'true' });
-  profile.add(cell ?? '');
+  for (const cell of cells) profile.add(cell ?? '');
   return !profile.isEmpty && profile.readings !== 0;
 }
 
-/** Whether some column has text in the first row and numbers, dates or booleans below it. */
-function headsTypedColumn([first, ...rest]: readonly Row[]): boolean {
-  return first.cells.some((cell, i) => {
-    const below = rest
-      .slice(0, MAX_TITLE_ROWS)
-      .map(({ cells }) => cells[i])
-      .filter(isFilled);
-    return isFilled(cell) && !isTyped(cell) && below.length > 0 && below.every(isTyped);
+/** Whether more cells of the first row lack the type of those below them than have it. */
+function headsTypedColumns([first, ...rest]: readonly Row[]): boolean {
+  const votes = first.cells.map((cell, i): number => {
+    const below = rest.slice(0, MAX_TITLE_ROWS).map(({ cells }) => cells[i]);
+    if (!isFilled(cell) || !shareType(below)) return 0;
+    return shareType([cell, ...below]) ? -1 : 1;
   });
+  return votes.reduce((sum, vote) => sum + vote, 0) > 0;
 }
 
 function looksLikeHeader(rows: readonly Row[]): boolean {
-  const typed = rows[0].cells.filter(isTyped);
+  const typed = rows[0].cells.filter((cell) => shareType([cell]));
   const areYears =
     typed.length > 1 &&
-    typed.every((cell, i) => /^(19|20)\d\d$/.test(cell) && (i === 0 || Number(cell) > Number(typed[i - 1])));
-  return typed.length === 0 || (areYears && typed.length < rows[0].cells.length) || headsTypedColumn(rows);
+    typed.length < rows[0].cells.length &&
+    typed.every((cell, i) => YEAR.test(cell) && (i === 0 || Number(cell) > Number(typed[i - 1])));
+  const hasYearsBelow = rows.length > 1 && rows[1].cells.filter((cell) => YEAR.test(cell)).length >= typed.length;
+  return typed.length === 0 || (areYears && !hasYearsBelow) || headsTypedColumns(rows);
 }
 
 function usualWidth(rows: readonly Row[]): number {
@@ -88,11 +91,8 @@ function withoutTitles(rows: readonly Row[]): readonly Row[] {
   if (count <= 0 || count > MAX_TITLE_ROWS) return rows;
   const [titles, table] = [rows.slice(0, count), rows.slice(count)];
   if (!looksLikeHeader(table) || titles.some((title) => filledCount(title) >= filledCount(table[0]))) return rows;
-  const isSentence =
-    filledCount(titles[0]) === 1 &&
-    titles[0].cells[0].trim().includes(' ') &&
-    (width > 2 || titles[0].cells.length > 1);
-  return table[0].followsGap || isSentence || headsTypedColumn(table) ? table : rows;
+  const isSentence = filledCount(titles[0]) === 1 && titles[0].cells[0].trim().includes(' ') && width > 2;
+  return table[0].followsGap || isSentence || headsTypedColumns(table) ? table : rows;
 }
 
 function readingOf(sample: Window, dialect: Dialect, mayHaveTitles: boolean): Reading {
