@@ -1,5 +1,7 @@
 // Dates and timestamps as CAST reads and writes them.
+
 import { dayOfMicros, floorMod, isValidDate, MICROS_PER_DAY, microsOfDay, toCivil, toEpochDay } from './calendar.js';
+import { expireAt } from './expiry.js';
 import { findTimeZone, type TimeZone } from './time-zone.js';
 
 export const twoDigits = (value: number | bigint) => String(value).padStart(2, '0');
@@ -71,6 +73,7 @@ export function parseTimestamp(text: string, sessionZone: TimeZone): bigint | un
   if (!parts) return undefined;
   const zone = parts.zone ?? sessionZone;
   const epochDay = parts.epochDay ?? dayOfMicros(zone.toLocal(BigInt(Date.now()) * 1000n));
+  if (parts.epochDay === undefined) expireAt(Number(zone.fromLocal(microsOfDay(epochDay + 1)) / 1000n));
   return withinRange(zone.fromLocal(microsOfDay(epochDay) + parts.microsOfDay));
 }
 

@@ -67,6 +67,8 @@ export class Execution {
   profile: Profile | undefined;
   /** Set while filling a cache by partition, whose partitions must stay those of the driving input. */
   keepsPartitions = false;
+  /** When the rows that it has computed so far run out. */
+  expiresAt = Number.POSITIVE_INFINITY;
 
   constructor(
     readonly runtime: Runtime,
@@ -173,6 +175,7 @@ export class Execution {
         })),
         isPartitioned: pipeline.isPartitioned === true,
         steps: pipeline.steps,
+        expiresAt: this.expiresAt,
         sink,
         settings: {
           batchRows: this.settings.get('hearth.execution.batchRows'),
@@ -186,6 +189,7 @@ export class Execution {
         : this.runtime.workers.run(this, { kind: 'task', task }, lease))) as TaskResult;
       this.metrics.sourceRows += result.sourceRows;
       this.profile?.add(result.readings);
+      this.expiresAt = Math.min(this.expiresAt, result.expiresAt);
       for (const morsel of opened) morsel.onDone?.();
       return result;
     } catch (error) {

@@ -84,7 +84,12 @@ function holding(flushRows: number, flush: (batches: Batch[]) => void): Step {
   };
 }
 
-export function createSink(spec: SinkSpec, task: TaskContext, lease: Lease): Step & { output(): unknown } {
+export function createSink(
+  spec: SinkSpec,
+  task: TaskContext,
+  lease: Lease,
+  expiry: Readonly<{ expiresAt: number }>,
+): Step & { output(): unknown } {
   const types = spec.input.map(({ type }) => type);
   const outputs: unknown[] = [];
   const inChunks = (convert: (batch: Batch) => unknown) => ({
@@ -115,6 +120,7 @@ export function createSink(spec: SinkSpec, task: TaskContext, lease: Lease): Ste
           batches,
           types,
           spec.destination,
+          expiry.expiresAt,
           (byteCount) => lease(byteCount, 'cache') as Uint8Array | undefined,
         ),
       );

@@ -4,6 +4,7 @@ import { setImmediate } from 'node:timers/promises';
 import { vectorOf } from '../columnar/values.js';
 import { type Batch, numberVector } from '../columnar/vector.js';
 import { cancelled } from '../core/errors.js';
+import { watchingExpiry } from '../core/expiry.js';
 import { BIGINT } from '../core/types.js';
 import { readSplit, type SplitRequest } from '../sources/formats.js';
 import { type BlockRequest, readBlock } from '../storage/block-reader.js';
@@ -24,6 +25,8 @@ export type MorselInput =
 export type Task = Readonly<{
   morsels: readonly Readonly<{ partition: number; input: MorselInput }>[];
   isPartitioned: boolean;
+  /** When the rows that it reads run out: see core/expiry.ts. */
+  expiresAt: number;
   steps: readonly StepSpec[];
   sink: SinkSpec;
   settings: TaskSettings;
@@ -37,6 +40,7 @@ export type TaskResult<Output = unknown> = Readonly<{
   sourceRows: number;
   elapsedMs: number;
   readings: Readings;
+  expiresAt: number;
 }>;
 
 const MAX_BUSY_MS = 20;
@@ -87,7 +91,10 @@ function batchesOf(input: MorselInput, batchRows: number): Iterable<Batch> | Asy
   }
 }
 
-export async function runTask(task: Task, lease: Lease): Promise<TaskResult> {
+export const runTask = (task: Task, lease: Lease): Promise<TaskResult> =>
+  watchingExpiry(task.expiresAt, (expiry) => run(task, lease, expiry));
+
+async function run(task: Task, lease: Lease, expiry: Readonly<{ expiresAt: number }>): Promise<TaskResult> {
   const startedAt = performance.now();
   const context = {
     settings: task.settings,
@@ -97,7 +104,7 @@ export async function runTask(task: Task, lease: Lease): Promise<TaskResult> {
       if (Atomics.load(task.cancellation, 0) !== 0) throw cancelled();
     },
   };
-  const sink = createSink(task.sink, context, lease);
+  const sink = createSink(task.sink, context, lease, expiry);
   const meters = new Meters();
   let sourceRows = 0;
   let pausedAt = startedAt;
@@ -123,5 +130,11 @@ export async function runTask(task: Task, lease: Lease): Promise<TaskResult> {
     for (const morsel of task.morsels) await feed([morsel], { ...sink, finish() {} });
     sink.finish();
   } else await feed(task.morsels, sink);
-  return { output: sink.output(), sourceRows, elapsedMs: performance.now() - startedAt, readings: meters.readings };
+  return {
+    output: sink.output(),
+    sourceRows,
+    elapsedMs: performance.now() - startedAt,
+    readings: meters.readings,
+    expiresAt: expiry.expiresAt,
+  };
 }

@@ -11,7 +11,13 @@ const MAGIC = 0x314b4248;
 /** The magic number, the header's length and the header's checksum. */
 const PREFIX_BYTES = 12;
 
-export type BlockSummary = Readonly<{ name: string; rowCount: number; statistics: readonly ColumnStatistics[] }>;
+export type BlockSummary = Readonly<{
+  name: string;
+  rowCount: number;
+  /** In milliseconds since 1970, and nearly always Infinity. */
+  expiresAt: number;
+  statistics: readonly ColumnStatistics[];
+}>;
 type Header = BlockSummary &
   Readonly<{ chunks: readonly Readonly<{ offset: number; byteCount: number; checksum: number }>[] }>;
 

@@ -60,7 +60,9 @@ export class BlockStore {
       this.#blocks.get(name) ??
       (owner.level.useDisk && this.#references.has(name) ? this.#adopt(name, owner) : undefined);
     if (block) block.owner = owner;
-    return block;
+    if (!block || block.summary.expiresAt > Date.now() || owner.isSnapshot()) return block;
+    this.remove(name);
+    return undefined;
   }
 
   destinationFor(name: string, owner: BlockOwner): BlockDestination {
@@ -147,8 +149,8 @@ export class BlockStore {
     const files = this.files.claim(name);
     for (const path of files?.paths ?? []) {
       try {
-        const { rowCount, statistics } = withBlockFile(path, (read) => readHeader(read, name));
-        return this.add({ summary: { name, rowCount, statistics }, ...files! }, undefined, owner, 0);
+        const { rowCount, statistics, expiresAt } = withBlockFile(path, (read) => readHeader(read, name));
+        return this.add({ summary: { name, rowCount, statistics, expiresAt }, ...files! }, undefined, owner, 0);
       } catch {
         removeFile(path);
       }

@@ -37,12 +37,14 @@ export function storeBlock(
   batches: readonly Batch[],
   types: readonly DataType[],
   destination: BlockDestination,
+  expiresAt: number,
   admit: (byteCount: number) => Uint8Array | undefined,
 ): WrittenBlock {
   const { name, inMemory, paths } = destination;
   const batch = compactBatch(batches, types);
   const summary = {
     name,
+    expiresAt,
     rowCount: batch.rowCount,
     statistics: batch.columns.map((column, i) => statisticsOf(column, types[i])),
   };

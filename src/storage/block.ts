@@ -13,6 +13,8 @@ export interface BlockOwner {
   isBeingRead(): boolean;
   /** Nobody asked for it, so it evicts nothing and goes first. */
   isAutomatic(): boolean;
+  /** Its rows stand still, so they never expire. */
+  isSnapshot(): boolean;
   /** Whether its blocks must go to disk rather than be dropped, whatever the level says. */
   mustKeepBlocks(): boolean;
   onEvicted(): void;

@@ -90,6 +90,19 @@ test('current_date is right after midnight', async () => {
   expect(await arraysOf(session, 'SELECT * FROM today')).toEqual([[2]]);
 });
 
+test('a time without a date moves to the new day after midnight', async () => {
+  vi.useFakeTimers({ toFake: ['Date'], now: new Date('2031-05-01T23:59:59Z') });
+  onTestFinished(() => vi.useRealTimers());
+  const session = await openSession(
+    {},
+    "CACHE TABLE alarms AS SELECT CAST(s AS TIMESTAMP) AS at FROM VALUES '07:30' AS t(s)",
+    'CACHE TABLE last AS SELECT max(at) AS at FROM alarms',
+  );
+  vi.setSystemTime(new Date('2031-05-02T00:00:01Z'));
+  for (const name of ['last', 'alarms'])
+    expect(await arraysOf(session, `SELECT * FROM ${name}`)).toEqual([['2031-05-02T07:30:00Z']]);
+});
+
 test('hearth.files.trustSeconds skips the check until REFRESH TABLE', async () => {
   const { put, session } = await readings('SET hearth.files.trustSeconds = 3600', 'CACHE TABLE readings');
   put('2.csv', 10);

@@ -86,6 +86,7 @@ export class Materialization implements ScannableRelation, PartitionedRelation, 
 
   folders = () => this.spec.folders();
   isAutomatic = () => this.spec.isAutomatic;
+  isSnapshot = () => this.spec.isSnapshot;
   isBeingRead = () => this.#readers.size > 0;
   mustKeepBlocks = () => this.spec.isSnapshot || (!this.partitionNames && (this.isBeingRead() || this.#fills.size > 0));
   onEvicted = () => void this.spec.usage.evictions++;
@@ -305,6 +306,7 @@ export class Materialization implements ScannableRelation, PartitionedRelation, 
     } = block;
     if (!payload && paths.length === 0) return this.#open(partition, ordinals, execution, names);
     execution.metrics.cacheRows += rowCount;
+    if (!this.spec.isSnapshot) execution.expiresAt = Math.min(execution.expiresAt, block.summary.expiresAt);
     const release = this.store.pin(block);
     if (payload?.batch)
       return {
@@ -327,7 +329,12 @@ export class Materialization implements ScannableRelation, PartitionedRelation, 
   /** Brings a block that is read again and again back into memory, if there is room to spare. */
   #promote(partition: number, block: Block, execution: Execution): void {
     const { pool } = this.runtime;
-    if (!this.level.useMemory || pool.usedBytes + block.fileBytes * EXPANSION > pool.budgetBytes / 2) return;
+    if (
+      !this.level.useMemory ||
+      Number.isFinite(block.summary.expiresAt) ||
+      pool.usedBytes + block.fileBytes * EXPANSION > pool.budgetBytes / 2
+    )
+      return;
     const { name, rowCount } = block.summary;
     const request = { name, ordinals: this.schema.map((_, i) => i), paths: block.paths };
     const source = directSource({
