@@ -31,7 +31,7 @@ export function nameOfLeaf(leaf: Plan): string {
 export const lacksInput = (leaf: Plan) =>
   new Miss(1, () =>
     leaf.kind === 'Scan'
-      ? `The cache joins ${nameOfLeaf(leaf)}, which the query does not join to the same tables.`
+      ? `The cache has ${nameOfLeaf(leaf)} in an inner join, and the query has no inner join of it to the same tables.`
       : `The cache holds the result of ${nameOfLeaf(leaf)} that the query does not have in the same form.`,
   );
 

@@ -1,0 +1,34 @@
+// Runs the golden files. As a command (`npm run golden`), it rewrites their expected text.
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Session } from '../dist/index.js';
+import { parseScript, printScript } from '../sql-tests/script.mjs';
+
+const folder = import.meta.dirname;
+const read = (file) => parseScript(readFileSync(join(folder, file), 'utf8'));
+
+export const goldenFiles = readdirSync(folder).filter((file) => file.endsWith('.golden'));
+
+async function textOf(session, { directive, sql }) {
+  if (directive === 'error') return session.query(sql).then(() => 'no error', String);
+  const rows = (await session.query(sql)).arrays();
+  return directive === 'statement' ? '' : rows.map((row) => row.join(' | ')).join('\n');
+}
+
+/** Every case of `file` with the text that it gives now, as `actual`. The tables are those of tables.sql. */
+export async function runGolden(file) {
+  const session = await Session.open({ threads: 2, settings: { 'spark.sql.session.timeZone': 'UTC' } });
+  for (const sql of readFileSync(join(folder, 'tables.sql'), 'utf8').trim().split(/;\n/)) await session.query(sql);
+  const cases = [];
+  for (const testCase of read(file))
+    cases.push({ ...testCase, actual: (await textOf(session, testCase)).replace(/ +$/gm, '').trimEnd() });
+  await session.close();
+  return cases;
+}
+
+if (process.argv[1] === import.meta.filename) {
+  for (const file of goldenFiles) {
+    const cases = (await runGolden(file)).map((testCase) => ({ ...testCase, expected: testCase.actual }));
+    writeFileSync(join(folder, file), printScript(cases));
+  }
+}
