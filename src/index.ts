@@ -1,11 +1,20 @@
 // The public API of hearth-sql.
 
+export { Column, type ColumnOrName } from './api/dataframe/column.js';
+export { DataFrame, type JoinType } from './api/dataframe/dataframe.js';
+export { functions } from './api/dataframe/functions.js';
+export type { GroupedData } from './api/dataframe/grouped-data.js';
+export type { FunctionOptions } from './api/dataframe/local/javascript-function.js';
+export type { DataFrameReader } from './api/dataframe/reader.js';
+export { Window, type WindowSpec } from './api/dataframe/window.js';
+export type { DataFrameWriter, SaveMode } from './api/dataframe/writer.js';
 export type { MemoryUsage } from './api/engine.js';
 export type { Parameter, ParameterValues } from './api/parameters.js';
 export type { ValueOptions } from './api/results/js-values.js';
 export type { Result, ResultColumn, Row } from './api/results/result.js';
 export type { TextFormat } from './api/results/text-formats.js';
 export { Session, type SessionOptions } from './api/session.js';
+export { type SqlText, sql } from './api/sql-tag.js';
 export type { QueryOptions } from './api/statement-runner.js';
 export { type Position, SqlError } from './core/errors.js';
 export { StorageLevel } from './core/storage-level.js';

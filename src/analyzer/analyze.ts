@@ -8,6 +8,7 @@ import type { Query, Term } from '../logical/syntax.js';
 import { analyzeWith } from './common-tables.js';
 import type { Context, Relation } from './context.js';
 import { resolveCondition, resolveConstant } from './expressions.js';
+import { analyzeFrame } from './frames/frames.js';
 import { analyzeLateralView } from './generators.js';
 import { analyzeJoin } from './joins.js';
 import { analyzeTable, analyzeTableFunction, analyzeValues } from './leaves.js';
@@ -38,6 +39,8 @@ function rowCountOf(term: Term, clause: string, context: Context): number {
 
 function analyzeNode(query: Query, context: Context): Relation {
   switch (query.kind) {
+    case 'Frame':
+      return analyzeFrame(query, { ...context, analyzeQuery, commonTables: new Map(), outer: undefined }).relation;
     case 'OneRow':
       return { plan: ONE_ROW, columns: [] };
     case 'Table':
@@ -47,7 +50,7 @@ function analyzeNode(query: Query, context: Context): Relation {
     case 'TableFunction':
       return analyzeTableFunction(query, context);
     case 'Aliased':
-      return aliased(analyzeQuery(query.from, context), query);
+      return aliased(context.analyzeQuery(query.from, context), query);
     case 'Select':
       return analyzeSelect(query, context);
     case 'Join':
@@ -55,7 +58,7 @@ function analyzeNode(query: Query, context: Context): Relation {
     case 'SetOperation':
       return combineRelations(
         query,
-        query.operands.map((operand) => analyzeQuery(operand, context)),
+        query.operands.map((operand) => context.analyzeQuery(operand, context)),
         context,
       );
     case 'With':
@@ -67,19 +70,22 @@ function analyzeNode(query: Query, context: Context): Relation {
     case 'LateralView':
       return analyzeLateralView(query, context);
     case 'Extend':
-      return extended(analyzeQuery(query.from, context), query.items, context);
+      return extended(context.analyzeQuery(query.from, context), query.items, context);
     case 'Assign':
-      return query.items.reduce((input, item) => assigned(input, item, context), analyzeQuery(query.from, context));
+      return query.items.reduce(
+        (input, item) => assigned(input, item, context),
+        context.analyzeQuery(query.from, context),
+      );
     case 'Drop':
-      return dropped(analyzeQuery(query.from, context), query.names);
+      return dropped(context.analyzeQuery(query.from, context), query.names);
     case 'Filter': {
-      const { plan, columns } = analyzeQuery(query.from, context);
+      const { plan, columns } = context.analyzeQuery(query.from, context);
       return { plan: filter(plan, [resolveCondition(query.condition, { context, columns }, 'WHERE')]), columns };
     }
     case 'Sort':
       return analyzeSort(query, context);
     case 'Limit': {
-      const { plan, columns } = analyzeQuery(query.from, context);
+      const { plan, columns } = context.analyzeQuery(query.from, context);
       const limit = query.limit ? rowCountOf(query.limit, 'LIMIT', context) : Number.POSITIVE_INFINITY;
       const offset = query.offset ? rowCountOf(query.offset, 'OFFSET', context) : 0;
       if (query.limit && limit + offset >= 2 ** 31)
@@ -93,7 +99,7 @@ function analyzeNode(query: Query, context: Context): Relation {
 const analyzeQuery = (query: Query, context: Context): Relation =>
   atSpan(query.span, () => analyzeNode(query, context));
 
-export type Inputs = Pick<Context, 'names' | 'settings' | 'parameters' | 'startTime'>;
+export type Inputs = Pick<Context, 'names' | 'settings' | 'parameters' | 'startTime' | 'frames' | 'functions'>;
 
 export function rootContext(inputs: Inputs): Context {
   const seeds = new Map<object, bigint>();

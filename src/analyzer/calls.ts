@@ -96,7 +96,7 @@ function unknownFunction(name: string): SqlError {
 }
 
 export function resolveCall(written: FunctionTerm, scope: Scope, resolver: Resolver): Expr {
-  const definition = findFunction(functionNameOf(written));
+  const definition = findFunction(scope.context.functions?.get(written.name.toLowerCase()) ?? functionNameOf(written));
   if (!definition) throw unknownFunction(written.name);
   const term = { ...written, args: positionalArguments(written, definition) };
   checkSyntax(term, definition);

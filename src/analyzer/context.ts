@@ -3,6 +3,7 @@
 import type { Settings } from '../core/settings.js';
 import type { Texts } from '../logical/column-names.js';
 import type { Column, Expr, Literal } from '../logical/expression.js';
+import type { FrameQuery, PivotStep } from '../logical/frame-syntax.js';
 import type { Origin, Plan } from '../logical/plan.js';
 import type { NamedWindow, QualifiedName, Query, TableQuery, Term } from '../logical/syntax.js';
 import type { FileTable } from '../logical/table.js';
@@ -43,6 +44,20 @@ export type Correlation = Readonly<{
 /** Analyzes a common table for a place that refers to it. */
 export type CommonTableSource = (user: Context) => Relation;
 
+export type AnalyzedFrame = Readonly<{
+  frame: FrameQuery;
+  relation: Relation;
+  inputs: readonly AnalyzedFrame[];
+  /** The ids that columns of its first input go on under, where they differ. */
+  renewed?: ReadonlyMap<number, number>;
+}>;
+
+export type FrameServices = Readonly<{
+  isCached(frame: FrameQuery): boolean;
+  /** The rows of `distinctValues`, in order. */
+  pivotValues(step: PivotStep, distinctValues: Plan): readonly Term[];
+}>;
+
 export type Context = Readonly<{
   names: Names;
   settings: Settings;
@@ -56,6 +71,11 @@ export type Context = Readonly<{
   /** How many recursive CTEs are being defined around here. */
   recursionDepth: number;
   outer?: Correlation;
+  frames?: FrameServices;
+  /** The inputs of the DataFrame step that is being analyzed. */
+  frameInputs?: readonly AnalyzedFrame[];
+  /** The session's JavaScript functions: from a lower-case name to that of the definition. */
+  functions?: ReadonlyMap<string, string>;
   /** Passed in, since expressions and queries contain each other. */
   analyzeQuery(query: Query, context: Context): Relation;
 }>;

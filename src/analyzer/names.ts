@@ -1,8 +1,10 @@
 // The order in which a name is looked up.
+
 import type { Expr } from '../logical/expression.js';
 import { callTerm, type QualifiedName, type Term } from '../logical/syntax.js';
 import { type Resolver, type Scope, sameName } from './context.js';
 import { asArgument } from './correlation.js';
+import { findFrameColumn } from './frames/references.js';
 import { fieldOf, findColumn, unresolvedColumn } from './scope.js';
 
 /** Functions that may be called without parentheses, unless a column has their name. */
@@ -36,7 +38,7 @@ export function resolveName(
 ): Expr {
   const { parts } = term;
   const { outer } = scope.context;
-  const local = findLocal(parts, scope);
+  const local = term.frameId ? findFrameColumn(term.frameId, parts, scope) : findLocal(parts, scope);
   if (local) {
     const [base, name, fields] = withoutFields(local, parts);
     scope.texts?.set(term, (base.kind === 'Variable' ? 'namedlambdavariable()' : name) + fields);

@@ -38,8 +38,16 @@ const onlyWhere = (condition: Expr, call: AggregateCall): AggregateCall => ({
   inputs: call.filtered ? call.inputs.with(-1, allOf([condition, call.inputs.at(-1)!])) : [...call.inputs, condition],
 });
 
-export function analyzePivot(query: PivotQuery, context: Context): Relation {
-  const input = context.analyzeQuery(query.from, context);
+export const analyzePivot = (query: PivotQuery, context: Context) =>
+  analyzePivotOf(context.analyzeQuery(query.from, context), query, context);
+
+/** Without `groups` it groups by the columns that it does not read. */
+export function analyzePivotOf(
+  input: Relation,
+  query: Omit<PivotQuery, 'kind' | 'from'>,
+  context: Context,
+  groups?: Relation['columns'],
+): Relation {
   const resolve = (term: Term) => resolveTerm(term, { context, columns: input.columns });
   const { call, cast } = builderFor(zoneOf(context), query.span);
   const key = resolve(query.columns.length === 1 ? query.columns[0] : { kind: 'Struct', fields: query.columns });
@@ -82,7 +90,7 @@ export function analyzePivot(query: PivotQuery, context: Context): Relation {
       };
     });
   });
-  const kept = unread(input, [key, ...aggregates]);
+  const kept = groups ?? unread(input, [key, ...aggregates]);
   const grouping = new Grouping(
     input.plan,
     kept.map(({ column }) => column),

@@ -1,4 +1,5 @@
 // The items of a select list: stars, generators, and aliases that later items use.
+
 import { type Span, SqlError } from '../core/errors.js';
 import { nodesOf } from '../core/tree.js';
 import { columnNameOf, type Texts } from '../logical/column-names.js';
@@ -8,6 +9,7 @@ import type { QualifiedName, Term } from '../logical/syntax.js';
 import { extractWindows } from '../logical/windows.js';
 import { type Scope, sameName } from './context.js';
 import { resolveTerm } from './expressions.js';
+import { frameStarItems } from './frames/references.js';
 import { type Generator, isGeneratorCall, resolveGenerator } from './generators.js';
 import { isBareFunction } from './names.js';
 import { expandStar, fieldOf, type Item } from './scope.js';
@@ -67,7 +69,9 @@ export class SelectList {
     const { span } = term;
     const inner = term.kind === 'Alias' || term.kind === 'MultiAlias' ? term.term : term;
     if (term.kind === 'Star')
-      for (const item of expandStar(term, this.#scope.columns, this.#scope.context.outer))
+      for (const item of term.frameId && term.qualifier.length === 0
+        ? frameStarItems(term.frameId, this.#scope)
+        : expandStar(term, this.#scope.columns, this.#scope.context.outer))
         this.items.push({ ...item, span });
     else if (isGeneratorCall(inner)) {
       const names = term.kind === 'Alias' ? [term.name] : term.kind === 'MultiAlias' ? term.names : undefined;

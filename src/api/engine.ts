@@ -1,4 +1,5 @@
 // What the sessions of one store share: memory, workers, the catalog and the cache.
+
 import { availableParallelism, totalmem } from 'node:os';
 import { join } from 'node:path';
 import { Catalog, type Change } from '../catalog/catalog.js';
@@ -11,6 +12,7 @@ import { Listings } from '../sources/listings.js';
 import { BlockStore } from '../storage/block-store.js';
 import type { WrittenBlock } from '../storage/block-writer.js';
 import { CacheManager } from './cache/manager.js';
+import { FrameCache } from './dataframe/local/frame-cache.js';
 import type { TemporaryView } from './session-state.js';
 
 export type EngineOptions = Readonly<{ path?: string; memoryBytes?: number; threads?: number; settings: Settings }>;
@@ -28,6 +30,7 @@ export class Engine {
   readonly runtime: Runtime;
   readonly store: BlockStore;
   readonly cache: CacheManager;
+  readonly frames = new FrameCache(this);
   readonly listings = new Listings();
   /** The views of `CACHE TABLE ... AS` statements from earlier runs. Their names resolve last. */
   readonly restoredViews = new Map<string, TemporaryView>();
@@ -44,7 +47,7 @@ export class Engine {
       pool: new MemoryPool(memoryBytes),
       heldBytes: 0,
       workers,
-      spillPath: (current) => this.store.files.spillPath(this.#blockFolders(current)),
+      spillPath: (current) => this.store.files.spillPath(this.blockFolders(current)),
     };
     this.maxDiskBytes = settings.get('hearth.cache.maxDiskBytes');
     this.store = new BlockStore({
@@ -56,11 +59,11 @@ export class Engine {
     this.cache = new CacheManager({
       runtime: this.runtime,
       store: this.store,
-      foldersFor: (current) => this.#blockFolders(current),
+      foldersFor: (current) => this.blockFolders(current),
       onDropped: ({ spec }) => spec.recordName !== undefined && catalog.deleteCacheRecord(spec.recordName),
     });
     this.applySettings(settings);
-    if (catalog.isDurable) this.store.files.scan(this.#blockFolders(settings));
+    if (catalog.isDurable) this.store.files.scan(this.blockFolders(settings));
     this.store.files.trim(this.maxDiskBytes);
   }
 
@@ -100,6 +103,7 @@ export class Engine {
 
   async close(): Promise<void> {
     const { isDurable } = this.catalog;
+    this.frames.close();
     if (isDurable) await this.store.flushed();
     for (const entry of this.cache.entries) this.cache.empty(entry, isDurable);
     await this.runtime.workers.close();
@@ -109,7 +113,7 @@ export class Engine {
     this.catalog.close();
   }
 
-  #blockFolders(settings: Settings): string[] {
+  blockFolders(settings: Settings): string[] {
     const { folder } = this.catalog;
     const local = settings
       .get('spark.local.dir')

@@ -27,6 +27,9 @@ type Place = Readonly<{ database: string; seesTemporary(name: string): boolean; 
 const CATALOG_NAME = 'spark_catalog';
 const parsedViews = new WeakMap<ViewDefinition, Query>();
 
+/** The temporary object that a DataFrame's table name meant when it was made, or undefined if it meant none. */
+const bindings = new WeakMap<TableQuery, NamedObject | undefined>();
+
 export class NameLoader {
   readonly snapshot: Snapshot;
   readonly #state: Readonly<SessionState>;
@@ -64,6 +67,14 @@ export class NameLoader {
       findObject(this.snapshot, database, name) ??
       (mayBeTemporary ? this.engine.restoredViews.get(name) : undefined)
     );
+  }
+
+  /** As in Spark, a DataFrame keeps its meaning when a temporary view is made or replaced later. */
+  bindTemporaryNames(query: Query): void {
+    for (const table of tablesIn(query)) {
+      const object = this.find(table.name);
+      bindings.set(table, object && this.isTemporary(object) ? object : undefined);
+    }
   }
 
   notFound(parts: QualifiedName, span?: Span): SqlError {
@@ -127,9 +138,15 @@ export class NameLoader {
     };
   }
 
-  async #loadName({ name: parts, isPath, options }: TableQuery, place: Place): Promise<Resolved | undefined> {
-    if (isPath) return this.load(await this.#pathTable(parts[0], options?.format, { detect: 'true', ...options }));
-    const object = this.find(parts, place);
+  async #loadName(table: TableQuery, place: Place): Promise<Resolved | undefined> {
+    const { name: parts, isPath, options } = table;
+    if (isPath)
+      return this.load({
+        ...(await this.#pathTable(parts[0], options?.format, { detect: 'true', ...options })),
+        columns: table.columns,
+      });
+    const object =
+      bindings.get(table) ?? this.find(parts, bindings.has(table) ? { ...place, seesTemporary: () => false } : place);
     if (object && options && object.kind === 'table' && !isManaged(object))
       return this.#loadTable(object, {
         ...object,

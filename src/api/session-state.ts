@@ -27,6 +27,8 @@ export type SessionState = {
   database: string;
   /** Oldest first. */
   readonly history: QueryRecord[];
+  /** From the lower-case name of a JavaScript function to that of its definition. */
+  functions: ReadonlyMap<string, string>;
   /** By lower-case name. */
   temporary: ReadonlyMap<string, TemporaryObject>;
 };

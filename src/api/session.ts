@@ -1,17 +1,25 @@
 // The entry point of the query API.
+
 import type { RecordBatch } from 'apache-arrow';
 import { DEFAULT_DATABASE } from '../catalog/definitions.js';
-import { toArrowBatch } from '../columnar/arrow.js';
 import { SqlError, toSqlError } from '../core/errors.js';
 import { parseBytes, Settings } from '../core/settings.js';
-import { outputOf } from '../logical/plan.js';
+import { type FrameQuery, frameOf } from '../logical/frame-syntax.js';
 import { parseStatement } from '../parser/parse.js';
-import { streamBatches } from '../runtime/stages.js';
 import type { StoragePage } from '../ui/server.js';
 import { restoreCache } from './commands/cache.js';
-import { runStatement } from './commands/run.js';
+import { SessionCatalog } from './dataframe/catalog.js';
+import { Column, valueTerm } from './dataframe/column.js';
+import { DataFrame } from './dataframe/dataframe.js';
+import { type Argument, callOf } from './dataframe/function-calls.js';
+import type { FunctionOptions, JavaScriptFunction } from './dataframe/local/javascript-function.js';
+import { LocalBackend } from './dataframe/local/local-backend.js';
+import { type LocalData, type LocalSchema, localRows } from './dataframe/local-rows.js';
+import { DataFrameReader } from './dataframe/reader.js';
 import { Engine, type MemoryUsage } from './engine.js';
-import { Result, type Row } from './results/result.js';
+import { parametersOf } from './parameters.js';
+import type { Result, Row } from './results/result.js';
+import { type SqlText, textAndParameters } from './sql-tag.js';
 import { type QueryOptions, StatementRunner } from './statement-runner.js';
 
 export type SessionOptions = Readonly<{
@@ -30,6 +38,7 @@ function positive(value: number | undefined, what: string): number {
 
 export class Session {
   readonly #runner: StatementRunner;
+  readonly #backend: LocalBackend;
 
   private constructor(engine: Engine, settings: Settings) {
     this.#runner = new StatementRunner(engine, {
@@ -38,7 +47,9 @@ export class Session {
       database: DEFAULT_DATABASE,
       temporary: new Map(),
       history: [],
+      functions: new Map(),
     });
+    this.#backend = new LocalBackend(this.#runner);
   }
 
   static async open({ path, memory, threads, settings: given = {} }: SessionOptions = {}): Promise<Session> {
@@ -62,31 +73,80 @@ export class Session {
   }
 
   /** Runs one statement, and holds all of its rows. */
-  async query<R = Row>(sql: string, options: QueryOptions = {}): Promise<Result<R>> {
-    const { settings } = this.#runner.state;
+  async query<R = Row>(statement: string | SqlText, options: QueryOptions = {}): Promise<Result<R>> {
+    const [sql, params] = textAndParameters(statement, options.params);
     try {
-      const statement = parseStatement(sql, options.params);
-      const { value, metrics } = await this.#runner.run(options, (context) => runStatement(statement, context));
-      return new Result(value, metrics, settings);
+      return (await this.#backend.run(parseStatement(sql, params), { ...options, params })) as Result<R>;
     } catch (error) {
       throw toSqlError(error).locate(sql);
     }
   }
 
   /** Runs one statement, computing its rows only a little ahead of the reader. */
-  async *stream(sql: string, options: QueryOptions = {}): AsyncGenerator<RecordBatch> {
+  async *stream(statement: string | SqlText, options: QueryOptions = {}): AsyncGenerator<RecordBatch> {
+    const [sql, params] = textAndParameters(statement, options.params);
     try {
-      const statement = parseStatement(sql, options.params);
-      yield* this.#runner.stream(options, async function* (context) {
-        const analyzed = statement.kind === 'Query' ? await context.analyze(statement.query) : undefined;
-        const { schema, batches } = analyzed
-          ? { schema: outputOf(analyzed), batches: streamBatches(context.plan(analyzed), context.execution) }
-          : await runStatement(statement, context);
-        for await (const batch of batches) yield toArrowBatch(batch, schema);
-      });
+      yield* this.#backend.stream(parseStatement(sql, params), { ...options, params });
     } catch (error) {
       throw toSqlError(error).locate(sql);
     }
+  }
+
+  /** A query as a lazy DataFrame. */
+  sql(query: string | SqlText, options: Pick<QueryOptions, 'params'> = {}): DataFrame {
+    const [sql, params] = textAndParameters(query, options.params);
+    try {
+      const statement = parseStatement(sql, params);
+      if (statement.kind !== 'Query')
+        throw new SqlError(
+          'INVALID_ARGUMENT',
+          'session.sql is lazy, and so takes only queries. Run this statement with await session.query(...).',
+        );
+      // The parser shares its trees, and this one's names will be bound.
+      return this.#frame(structuredClone(statement.query), { sql, parameters: parametersOf(params) });
+    } catch (error) {
+      throw toSqlError(error).locate(sql);
+    }
+  }
+
+  table(name: string): DataFrame {
+    return this.read.table(name);
+  }
+
+  /** A BIGINT column `id` from `start` up to `end`. With one argument, from 0 up to that. */
+  range(start: number | bigint, end?: number | bigint, step: number | bigint = 1, partitionCount?: number): DataFrame {
+    const args = [
+      ...(end === undefined ? [0, start] : [start, end]),
+      step,
+      ...(partitionCount === undefined ? [] : [partitionCount]),
+    ];
+    return this.#frame({ kind: 'TableFunction', name: 'range', args: args.map(valueTerm) });
+  }
+
+  /** From arrays, objects or an Arrow table. The data is copied. */
+  createDataFrame(data: LocalData, schema?: LocalSchema): DataFrame {
+    return this.#frame(localRows(data, schema, () => this.#backend.timeZone()));
+  }
+
+  get read(): DataFrameReader {
+    return new DataFrameReader(this.#backend);
+  }
+
+  get catalog(): SessionCatalog {
+    return new SessionCatalog(this.#backend);
+  }
+
+  /** `register` makes a function callable from this session's SQL, and gives its form for DataFrames. */
+  readonly udf = {
+    register: (name: string, implementation: JavaScriptFunction, options: FunctionOptions) => {
+      const definitionName = this.#backend.registerFunction(name, implementation, options);
+      return (...args: Argument[]) => new Column(callOf(definitionName, args));
+    },
+  };
+
+  /** Where `checkpoint()` writes. By default that is the store. */
+  setCheckpointDir(folder: string): void {
+    this.#backend.setCheckpointDir(folder);
   }
 
   /** How the store's memory budget is being used. */
@@ -117,5 +177,9 @@ export class Session {
 
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
+  }
+
+  #frame(step: FrameQuery['step'], source?: FrameQuery['source']): DataFrame {
+    return new DataFrame(this.#backend, frameOf(step, [], source));
   }
 }

@@ -11,6 +11,7 @@ import type { PhysicalQuery } from '../physical/plan.js';
 import { planQuery } from '../physical/planner.js';
 import type { Execution } from '../runtime/execution.js';
 import type { Trace } from './cache/explanation.js';
+import { analyzeWithFrames } from './dataframe/local/analysis.js';
 import type { Engine } from './engine.js';
 import { type NamedObject, NameLoader } from './name-loader.js';
 import type { SessionState } from './session-state.js';
@@ -46,18 +47,27 @@ export class StatementContext {
   }
 
   analyzerInputs(names: Names): Inputs {
-    return { names, settings: this.settings, parameters: this.parameters, startTime: this.#startTime };
+    return {
+      names,
+      settings: this.settings,
+      parameters: this.parameters,
+      startTime: this.#startTime,
+      functions: this.session.functions,
+    };
   }
 
-  async analyze(query: Query): Promise<Plan> {
-    return analyze(query, this.analyzerInputs(await this.loader.namesFor(query)));
+  /** `marked` becomes a View even if it is not cached. */
+  async analyze(query: Query, marked?: Query): Promise<Plan> {
+    const inputs = this.analyzerInputs(await this.loader.namesFor(query));
+    return analyzeWithFrames((frames) => analyze(query, { ...inputs, frames }), this, marked);
   }
 
   async analyzeObject(object: NamedObject): Promise<View> {
     const resolved = await this.loader.load(object);
-    let plan = analyze(
-      { kind: 'Table', name: [object.name] },
-      this.analyzerInputs(() => resolved),
+    const inputs = this.analyzerInputs(() => resolved);
+    let plan = await analyzeWithFrames(
+      (frames) => analyze({ kind: 'Table', name: [object.name] }, { ...inputs, frames }),
+      this,
     );
     while (plan.kind !== 'View') [plan] = plan.inputs;
     return plan;

@@ -30,6 +30,10 @@ export class StatementRunner {
     engine.sessionCount++;
   }
 
+  get isClosed(): boolean {
+    return this.#closing !== undefined;
+  }
+
   assertOpen(): void {
     if (this.#closing) throw new SqlError('SESSION_CLOSED', 'The session is closed.');
   }
@@ -55,6 +59,7 @@ export class StatementRunner {
       const { context, end } = this.#begin(options, avoidsCache);
 
       try {
+        if (this.engine.frames.hasPending) await this.engine.frames.settle(context.execution);
         for await (const value of work(context)) {
           hasYielded = true;
           yield value;
@@ -120,6 +125,7 @@ export class StatementRunner {
     }
     const { engine, state } = this;
     if (--engine.sessionCount === 0) return engine.close();
+    engine.frames.endSession(state);
     const ownIds = new Set<unknown>([...state.temporary.values()].map(({ id }) => id));
     for (const entry of engine.cache.entries)
       if (ownIds.has(entry.origin)) engine.cache.drop(entry, engine.catalog.isDurable);

@@ -91,6 +91,8 @@ export interface ScalarFunction extends Described {
   ): readonly DataType[] | undefined;
   /** An argument that cannot be cast to its parameter becomes NULL. */
   castsLeniently?: true;
+  /** Set for a user's JavaScript function, which only the calling thread has. It stands for the name in keys. */
+  javascriptIdentity?: string;
   /** Two arguments that may swap. */
   commutative?: true;
 }

@@ -41,3 +41,9 @@ export const publicFunctionNames = () => [...byName].filter(([, definition]) => 
 // For calls that are already resolved.
 export const scalarFunction = (name: string) => byName.get(name) as ScalarFunction;
 export const aggregateFunction = (name: string) => byName.get(name) as AggregateFunction;
+
+/** Makes a user's function known by its unique name, until the result is called. */
+export function addFunction(definition: ScalarFunction): () => void {
+  byName.set(definition.name, definition);
+  return () => byName.delete(definition.name);
+}

@@ -27,7 +27,7 @@ function headOf(expr: Expr, columnKey: (column: Column) => string): string {
     case 'Column':
       return columnKey(expr);
     case 'Call':
-      return `${expr.name}/${expr.overload}:${typeSql(expr.type)}${expr.zone ? `@${expr.zone}` : ''}`;
+      return `${scalarFunction(expr.name).javascriptIdentity ?? expr.name}/${expr.overload}:${typeSql(expr.type)}${expr.zone ? `@${expr.zone}` : ''}`;
     case 'Aggregate':
       return `${expr.name}/${expr.overload}:${typeSql(expr.type)}:${expr.distinct}:${expr.filtered}@${expr.zone ?? ''}`;
     case 'Window': {

@@ -13,11 +13,16 @@ export interface Environment extends RowContext {
 
 type Cells = ReadonlyMap<number, { value: Value }>;
 
+export const isJavaScriptCall = (expr: Expr) =>
+  expr.kind === 'Call' && scalarFunction(expr.name).javascriptIdentity !== undefined;
+
 /** Reads no row, and gives the same value each time. */
 export const isFoldable = (expr: Expr) =>
   !someNode(
     expr,
-    (node) => node.kind !== 'Literal' && (node.kind !== 'Call' || scalarFunction(node.name).nondeterministic === true),
+    (node) =>
+      node.kind !== 'Literal' &&
+      (node.kind !== 'Call' || scalarFunction(node.name).nondeterministic === true || isJavaScriptCall(node)),
   );
 
 const NO_ROW: Environment = {

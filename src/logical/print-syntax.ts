@@ -1,6 +1,8 @@
 // Unresolved plans as EXPLAIN EXTENDED prints them.
+
 import { drawTree } from '../core/tree.js';
 import { textOf } from './column-names.js';
+import { isFrameStep } from './frame-syntax.js';
 import { bracketed, JOIN_NAMES } from './print.js';
 import type { Query, Term } from './syntax.js';
 
@@ -8,6 +10,8 @@ const terms = (list: readonly Term[]) => bracketed(list.map((term) => textOf(ter
 
 function describe(query: Query): [label: string, children: readonly Query[]] {
   switch (query.kind) {
+    case 'Frame':
+      return isFrameStep(query.step) ? [query.step.kind, query.inputs] : describe(query.step);
     case 'OneRow':
       return ['OneRowRelation', []];
     case 'Table':

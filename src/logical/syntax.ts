@@ -1,7 +1,9 @@
 // Unresolved plans: what the parser and DataFrames build, and what views and cache entries keep.
+
 import type { Span } from '../core/errors.js';
-import type { DataType } from '../core/types.js';
+import type { DataType, Field } from '../core/types.js';
 import type { Value } from '../core/values.js';
+import type { FrameQuery, FrameStep } from './frame-syntax.js';
 
 type Node<K extends string, Fields = unknown> = Readonly<{ kind: K; span?: Span } & Fields>;
 
@@ -26,7 +28,7 @@ export type FunctionTerm = Node<
     argumentNames?: readonly (string | undefined)[];
   }
 >;
-export type StarTerm = Node<'Star', { qualifier: QualifiedName; except?: readonly QualifiedName[] }>;
+export type StarTerm = Node<'Star', { qualifier: QualifiedName; except?: readonly QualifiedName[]; frameId?: number }>;
 
 export type FrameBound =
   Readonly<{ side: 'PRECEDING' | 'FOLLOWING' /** Absent when unbounded. */; offset?: Term }> | 'CURRENT ROW';
@@ -51,7 +53,8 @@ export type Term =
   | Node<'TypedLiteral', { text: string; type: DataType }>
   /** Named by text, or by position from 0. */
   | Node<'Parameter', { name: string | number }>
-  | Node<'Name', { parts: QualifiedName }>
+  /** `frameId` ties it to one DataFrame. */
+  | Node<'Name', { parts: QualifiedName; frameId?: number }>
   | StarTerm
   | FunctionTerm
   | Node<'Cast', { term: Term; type: DataType; orNull: boolean }>
@@ -71,7 +74,13 @@ export type JoinKind = 'inner' | 'left' | 'right' | 'full' | 'semi' | 'anti';
 
 export type TableQuery = Node<
   'Table',
-  { name: QualifiedName /** The name is a path, as in `FROM 'sales.csv'`. */; isPath?: boolean; options?: Options }
+  {
+    name: QualifiedName /** The name is a path, as in `FROM 'sales.csv'`. */;
+    isPath?: boolean;
+    options?: Options;
+    /** The schema to read a path with. */
+    columns?: readonly Field[];
+  }
 >;
 export type SelectQuery = Node<
   'Select',
@@ -138,6 +147,7 @@ export type SortQuery = Node<
 export type WithQuery = Node<'With', { tables: readonly CommonTable[]; body: Query; recursive?: boolean }>;
 
 export type Query =
+  | FrameQuery
   | TableQuery
   | SelectQuery
   | JoinQuery
@@ -171,9 +181,9 @@ export function tablesIn(query: Query): TableQuery[] {
   const tables: TableQuery[] = [];
   const seen = new Set<object>([query]);
   for (const node of seen) {
-    const { kind } = node as Partial<Query | Term>;
+    const { kind } = node as Partial<Query | Term | FrameStep>;
     if (kind === 'Table') tables.push(node as TableQuery);
-    else if (kind !== 'Literal')
+    else if (kind !== 'Literal' && kind !== 'LocalRows' && kind !== 'Checkpoint')
       for (const child of Object.values(node)) if (typeof child === 'object' && child !== null) seen.add(child);
   }
   return tables;

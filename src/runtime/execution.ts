@@ -4,6 +4,7 @@ import type { Extent } from '../columnar/pool.js';
 import { cancelled } from '../core/errors.js';
 import type { Settings } from '../core/settings.js';
 import { type Account, Holding, type Workspace } from './holding.js';
+import { callsJavaScript } from './javascript-calls.js';
 import { type Morsel, type OpenMorsel, type Pipeline, workOf } from './pipeline.js';
 import type { Profile } from './profile.js';
 import type { Lease, SinkKind, SinkOutput, SinkSpec } from './sinks.js';
@@ -184,7 +185,7 @@ export class Execution {
 
         cancellation: this.#cancellation,
       };
-      const result = (await (isInline
+      const result = (await (isInline || callsJavaScript(task)
         ? runTask(task, lease)
         : this.runtime.workers.run(this, { kind: 'task', task }, lease))) as TaskResult;
       this.metrics.sourceRows += result.sourceRows;

@@ -42,7 +42,7 @@ export const alreadyExists = ({ name }: Pick<Definition, 'name'>) =>
   new SqlError('TABLE_OR_VIEW_ALREADY_EXISTS', `A table or view \`${name}\` already exists.`);
 
 /** Any new object takes the place of a cache entry of its name from an earlier run. Its blocks may still be found. */
-export function displaceRestored(name: string, { engine }: StatementContext): void {
+export function displaceRestored(name: string, { engine }: Pick<StatementContext, 'engine'>): void {
   const entry = engine.cache.entries.find(({ origin }) => origin === engine.restoredViews.get(name)?.id);
   engine.restoredViews.delete(name);
   if (entry) engine.cache.drop(entry, true);

@@ -4,7 +4,7 @@ import { toArrowTable } from '../../columnar/arrow.js';
 import { readerOf, rowsOf } from '../../columnar/values.js';
 import { SqlError } from '../../core/errors.js';
 import type { Settings } from '../../core/settings.js';
-import { timeZone } from '../../core/time-zone.js';
+import { type TimeZone, timeZone } from '../../core/time-zone.js';
 import { containsType, typeName } from '../../core/types.js';
 import type { Metrics } from '../../runtime/execution.js';
 import type { Output } from '../commands/output.js';
@@ -15,7 +15,14 @@ export type Row = Record<string, unknown>;
 /** `type` is Spark's `catalogString`, such as `decimal(10,2)`. */
 export type ResultColumn = Readonly<{ name: string; type: string; nullable: boolean }>;
 
+/** For the parts of the API that print a result in their own way. */
+export let contentsOf: (result: Result<unknown>) => Output & Readonly<{ zone(): TimeZone }>;
+
 export class Result<R = Row> {
+  static {
+    contentsOf = (result) => ({ ...result.#output, zone: () => result.#zone() });
+  }
+
   readonly columns: readonly ResultColumn[];
   readonly rowCount: number;
   readonly #output: Output;

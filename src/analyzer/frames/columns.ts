@@ -1,0 +1,147 @@
+// The DataFrame steps that add, rename, drop or line up columns.
+import { SqlError } from '../../core/errors.js';
+import { STRING, type StructType, sameType } from '../../core/types.js';
+import { apply, call } from '../../logical/build.js';
+import { type Expr, idsOf, literal } from '../../logical/expression.js';
+import { type Project, project } from '../../logical/plan.js';
+import type { Term } from '../../logical/syntax.js';
+import { type Context, type Relation, type ScopeColumn, sameName, visibleColumns } from '../context.js';
+import { resolveTerm } from '../expressions.js';
+import { namedItems } from '../output.js';
+import { extended } from '../pipes.js';
+import { fieldOf, unresolvedColumn } from '../scope.js';
+import { combineRelations } from '../set-operations.js';
+import { isUnresolvedColumn } from './references.js';
+
+/** All of the columns when `names` is absent. */
+export function columnsNamed(input: Relation, names: readonly string[] | undefined): ScopeColumn[] {
+  const columns = visibleColumns(input);
+  return (
+    names?.flatMap((name) => {
+      const found = columns.filter((entry) => sameName(entry.name, name) || sameName(`\`${entry.name}\``, name));
+      if (found.length === 0) throw unresolvedColumn([name], columns);
+      return found;
+    }) ?? columns
+  );
+}
+
+export function projected(
+  input: Relation,
+  items: readonly Readonly<{ name: string; expr: Expr; qualifier?: readonly string[] }>[],
+): Relation {
+  const outputs = namedItems(items);
+  return {
+    plan: project(input.plan, outputs),
+    columns: items.map(({ name, qualifier = [] }, i) => ({ name, qualifier, column: outputs[i].column })),
+  };
+}
+
+export function withColumns(input: Relation, terms: readonly Term[], context: Context): Relation {
+  const all = extended(input, terms, context);
+  let { columns } = input;
+  for (const added of all.columns.slice(columns.length)) {
+    const isReplaced = (entry: ScopeColumn) => !entry.hidden && sameName(entry.name, added.name);
+    columns = columns.some(isReplaced)
+      ? columns.map((entry) => (isReplaced(entry) ? added : entry))
+      : [...columns, added];
+  }
+  const { inputs, items } = all.plan as Project;
+  if (items.length === columns.length) return { plan: all.plan, columns };
+  // Passing the replaced columns on would make a long chain quadratic.
+  const kept = idsOf(columns.map(({ column }) => column));
+  const byId = new Map(items.map((item) => [item.column.id, item]));
+  return {
+    plan: project(
+      inputs[0],
+      [...kept].map((id) => byId.get(id)!),
+    ),
+    columns,
+  };
+}
+
+export function renameColumns(input: Relation, renames: readonly (readonly [string, string])[]): Relation {
+  const items = visibleColumns(input).map(({ name, qualifier, column }) => {
+    const renamed = renames.reduce((current, [from, to]) => (sameName(current, from) ? to : current), name);
+    return { name: renamed, expr: column, qualifier: renamed === name ? qualifier : [] };
+  });
+  return projected(input, items);
+}
+
+export function dropColumns(
+  input: Relation,
+  names: readonly string[],
+  terms: readonly Term[],
+  context: Context,
+): Relation {
+  const resolved = terms.flatMap((term) => {
+    try {
+      return resolveTerm(term, { context, columns: input.columns });
+    } catch (error) {
+      if (isUnresolvedColumn(error)) return [];
+      throw error;
+    }
+  });
+  const ids = idsOf(resolved.filter((expr) => expr.kind === 'Column'));
+  const kept = visibleColumns(input).filter(
+    ({ name, column }) => !ids.has(column.id) && !names.some((other) => sameName(other, name)),
+  );
+  return projected(
+    input,
+    kept.map((entry) => ({ ...entry, expr: entry.column })),
+  );
+}
+
+type Member = Readonly<{ name: string; expr: Expr }>;
+
+/** Pairs the members by name, the left's first. Structs are lined up likewise. */
+function lineUp(left: readonly Member[], right: readonly Member[], allowsMissing: boolean): [Member, Member][] {
+  const find = (members: readonly Member[], name: string) => members.find((member) => sameName(member.name, name));
+  for (const side of [left, right]) {
+    const repeated = side.find((member) => find(side, member.name) !== member);
+    if (repeated) throw new SqlError('COLUMN_ALREADY_EXISTS', `More than one column is called \`${repeated.name}\`.`);
+  }
+  return [...left, ...right.filter(({ name }) => !find(left, name))].map(({ name, expr }) => {
+    const sides = [left, right].map((side) => {
+      const found = find(side, name)?.expr ?? (allowsMissing ? literal(null, expr.type) : undefined);
+      if (found) return found;
+      throw new SqlError(
+        side === left ? 'NUM_COLUMNS_MISMATCH' : 'UNRESOLVED_COLUMN.WITH_SUGGESTION',
+        `Only one side of unionByName has \`${name}\`. Pass allowMissingColumns to fill the other with NULL.`,
+      );
+    });
+    const [a, b] = sides.every(({ type }) => type.kind === 'struct') ? linedUpStructs(sides, allowsMissing) : sides;
+    return [
+      { name, expr: a },
+      { name, expr: b },
+    ];
+  });
+}
+
+function linedUpStructs(structs: readonly Expr[], allowsMissing: boolean): readonly Expr[] {
+  if (sameType(structs[0].type, structs[1].type)) return structs;
+  const [left, right] = structs.map((struct) =>
+    (struct.type as StructType).fields.map(({ name }) => ({ name, expr: fieldOf(struct, name) })),
+  );
+  const pairs = lineUp(left, right, allowsMissing);
+  return structs.map((struct, side) => {
+    const rebuilt = apply(
+      'named_struct',
+      pairs.flatMap((pair) => [literal(pair[side].name, STRING), pair[side].expr]),
+    );
+    return call('case', call('isnull', struct), literal(null, rebuilt.type), rebuilt);
+  });
+}
+
+export function unionByName(inputs: readonly Relation[], allowsMissing: boolean, context: Context): Relation {
+  const [left, right] = inputs.map((input) =>
+    visibleColumns(input).map(({ name, column }) => ({ name, expr: column })),
+  );
+  const pairs = lineUp(left, right, allowsMissing);
+  const operands = inputs.map((input, side) =>
+    projected(
+      input,
+      pairs.map((pair) => pair[side]),
+    ),
+  );
+  return combineRelations({ operator: 'union', all: true }, operands, context);
+}

@@ -1,0 +1,106 @@
+// The columns that a DataFrame's step can reach beyond its input's names.
+import { SqlError } from '../../core/errors.js';
+import { type Column, type Expr, idsOf, passed } from '../../logical/expression.js';
+import { outputOf, type Plan, project } from '../../logical/plan.js';
+import type { QualifiedName } from '../../logical/syntax.js';
+import { type AnalyzedFrame, type Relation, type Scope, type ScopeColumn, visibleColumns } from '../context.js';
+import { fieldOf, findColumn, type Item, quotedName, unresolvedColumn } from '../scope.js';
+
+export const isUnresolvedColumn = (error: unknown) =>
+  error instanceof SqlError &&
+  /^(UNRESOLVED_COLUMN|CANNOT_RESOLVE_DATAFRAME_COLUMN|CANNOT_RESOLVE_STAR)/.test(error.condition);
+
+type Visit = Readonly<{ analyzed: AnalyzedFrame; above?: Visit }>;
+
+/** What a column of the visited frame is in the scope, if it got that far. */
+function inScope({ above }: Visit, column: Column, scope: Scope): ScopeColumn | undefined {
+  let { id } = column;
+  for (let visit = above; visit; visit = visit.above) id = visit.analyzed.renewed?.get(id) ?? id;
+  return scope.columns.find((entry) => entry.column.id === id);
+}
+
+function columnInScope(visit: Visit, parts: QualifiedName, scope: Scope): Expr | undefined {
+  const { columns } = visit.analyzed.relation;
+  let base = findColumn(columns, parts);
+  if (!base) throw unresolvedColumn(parts, columns);
+  let nameLength = parts.length;
+  for (; base.kind !== 'Column'; nameLength--) base = base.inputs[0];
+  const found = inScope(visit, base, scope);
+  return found && parts.slice(nameLength).reduce<Expr>(fieldOf, found.column);
+}
+
+function itemsInScope(visit: Visit, scope: Scope): Item[] | undefined {
+  const found = visibleColumns(visit.analyzed.relation).map(({ column }) => inScope(visit, column, scope));
+  return found.every((entry) => entry !== undefined)
+    ? found.map((entry) => ({ ...entry, expr: entry.column }))
+    : undefined;
+}
+
+/** `df.col(name)`. */
+export const findFrameColumn = (frameId: number, parts: QualifiedName, scope: Scope): Expr =>
+  nearest(frameId, parts, scope, (visit) => columnInScope(visit, parts, scope));
+
+/** `df.col('*')`. */
+export const frameStarItems = (frameId: number, scope: Scope): Item[] =>
+  nearest(frameId, ['*'], scope, (visit) => itemsInScope(visit, scope));
+
+/** Where a frame occurs twice, as under both sides of a join, the nearer one is meant. */
+function nearest<T>(frameId: number, parts: QualifiedName, scope: Scope, find: (visit: Visit) => T | undefined): T {
+  let level: Visit[] = (scope.context.frameInputs ?? []).map((analyzed) => ({ analyzed }));
+  while (level.length > 0) {
+    const found = level
+      .filter(({ analyzed }) => analyzed.frame.id === frameId)
+      .map(find)
+      .filter((result) => result !== undefined);
+    if (found.length === 1) return found[0];
+    if (found.length > 1)
+      throw new SqlError(
+        'AMBIGUOUS_COLUMN_REFERENCE',
+        `${quotedName(parts)} is of a DataFrame that is on both sides of a join. Give each side an alias(), and use col('alias.name').`,
+      );
+    level = level.flatMap((above) => {
+      const { frame, inputs } = above.analyzed;
+      // The mark of a cache is no step, and must not change which is nearer.
+      const visit = inputs[0]?.frame === frame ? { analyzed: inputs[0], above } : above;
+      return visit.analyzed.inputs.map((analyzed) => ({ analyzed, above: visit }));
+    });
+  }
+  throw new SqlError(
+    'CANNOT_RESOLVE_DATAFRAME_COLUMN',
+    `${quotedName(parts)} is of another DataFrame, or was dropped or replaced on the way to this one.`,
+  );
+}
+
+const PASSES_COLUMNS: ReadonlySet<Plan['kind']> = new Set(['Project', 'Filter', 'Sort', 'Limit', 'Window', 'View']);
+
+function passingAll(root: Plan): Plan {
+  const chain = [root];
+  for (const plan of chain) if (PASSES_COLUMNS.has(plan.kind)) chain.push(plan.inputs[0]);
+  return chain.reduceRight((input, plan) => {
+    if (plan.kind === 'View') return input;
+    if (plan.kind !== 'Project') return { ...plan, inputs: [input] };
+    const own = idsOf(outputOf(plan));
+    return project(input, [
+      ...plan.items,
+      ...outputOf(input)
+        .filter(({ id }) => !own.has(id))
+        .map(passed),
+    ]);
+  });
+}
+
+/** As in Spark, a filter or a sort may use a column that an earlier step left out. */
+export function withColumnsBehind(input: AnalyzedFrame): Relation {
+  const plan = passingAll(input.relation.plan);
+  const columns = [...input.relation.columns];
+  const left = idsOf(outputOf(plan));
+  for (const { column } of columns) left.delete(column.id);
+  for (let frame = input; frame.inputs.length === 1; ) {
+    [frame] = frame.inputs;
+    const taken = new Set(columns.map(({ name }) => name.toLowerCase()));
+    for (const entry of frame.relation.columns)
+      if (left.delete(entry.column.id))
+        columns.push(taken.has(entry.name.toLowerCase()) ? { ...entry, hidden: true } : entry);
+  }
+  return { plan, columns };
+}

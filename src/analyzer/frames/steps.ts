@@ -1,0 +1,147 @@
+// The DataFrame steps that SQL has no node for.
+import { BIGINT, DOUBLE, INT, isNumeric, STRING } from '../../core/types.js';
+import { builderFor, call } from '../../logical/build.js';
+import { literal, named, newColumn } from '../../logical/expression.js';
+import type { FrameStep, PivotStep } from '../../logical/frame-syntax.js';
+import { filter, type Plan, withItems } from '../../logical/plan.js';
+import { callTerm, type Query, type Term } from '../../logical/syntax.js';
+import { withRowNumbers } from '../../logical/windows.js';
+import { type Context, type Relation, scopeOf, visibleColumns, zoneOf } from '../context.js';
+import { resolveTerm } from '../expressions.js';
+import { renamed } from '../output.js';
+import { analyzePivotOf } from '../pivots.js';
+import { columnsNamed, dropColumns, projected, renameColumns, unionByName, withColumns } from './columns.js';
+import { dropMissing, fillMissing, replaceValues } from './missing-values.js';
+
+/** A context in which each of `queries` is analyzed already. One that occurs twice takes its relations in order. */
+export function withKnown(context: Context, queries: readonly Query[], relations: readonly Relation[]): Context {
+  const waiting: (Query | undefined)[] = [...queries];
+  const analyzeQuery = (query: Query, inner: Context) => {
+    const position = waiting.indexOf(query);
+    if (position < 0) return context.analyzeQuery(query, inner);
+    if (waiting.lastIndexOf(query) > position) waiting[position] = undefined;
+    return relations[position];
+  };
+  return { ...context, analyzeQuery };
+}
+
+function over(input: Relation, context: Context, build: (from: Query) => Query): Relation {
+  const from: Query = { kind: 'OneRow' };
+  return context.analyzeQuery(build(from), withKnown(context, [from], [input]));
+}
+
+const leaf = (plan: Plan & { output: Parameters<typeof scopeOf>[0] }): Relation => ({
+  plan,
+  columns: scopeOf(plan.output),
+});
+
+function deduplicate(input: Relation, names: readonly string[]): Relation {
+  const [plan, number] = withRowNumbers(
+    input.plan,
+    columnsNamed(input, names).map(({ column }) => column),
+    [],
+  );
+  return { ...input, plan: filter(plan, [call('=', number, literal(1, INT))]) };
+}
+
+/** The draw is a column of its own, so that both bounds test the same one. */
+function sample(input: Relation, { lower, upper, seed }: Extract<FrameStep, { kind: 'Sample' }>): Relation {
+  const draw = named(call('rand', literal(seed, BIGINT)), 'draw');
+  const bounds = [call('>=', draw.column, literal(lower, DOUBLE)), call('<', draw.column, literal(upper, DOUBLE))];
+  return { ...input, plan: filter(withItems(input.plan, [draw]), bounds) };
+}
+
+const STATISTICS = { count: 'count', mean: 'avg', stddev: 'stddev', min: 'min', max: 'max' };
+
+function describe(input: Relation, names: readonly string[] | undefined, context: Context): Relation {
+  const described = columnsNamed(input, names).filter(
+    ({ column }) => isNumeric(column.type) || column.type.kind === 'string',
+  );
+  const rows = Object.entries(STATISTICS).map(([label, name]): Term => {
+    const cells = described.map(({ column }, i): Term => {
+      const value: Term = { kind: 'Name', parts: [`c${i}`] };
+      const parses = column.type.kind === 'string' && (name === 'avg' || name === 'stddev');
+      const term = callTerm(name, [parses ? { kind: 'Cast', term: value, type: DOUBLE, orNull: true } : value]);
+      return { kind: 'Cast', term, type: STRING, orNull: false };
+    });
+    return { kind: 'Struct', fields: [{ kind: 'Literal', value: label, type: STRING }, ...cells] };
+  });
+  const numbered = projected(
+    input,
+    described.map(({ column }, i) => ({ name: `c${i}`, expr: column })),
+  );
+  const items = [callTerm('inline', [callTerm('array', rows)])];
+  const table = over(numbered, context, (from) => ({ kind: 'Select', from, items, groupBy: [] }));
+  return renamed(table, [], ['summary', ...described.map(({ name }) => name)]);
+}
+
+function pivot(input: Relation, step: PivotStep, context: Context): Relation {
+  const { keys, column, aggregates } = step;
+  const values =
+    step.values ??
+    context.frames!.pivotValues(
+      step,
+      over(input, context, (from) => ({ kind: 'Select', from, items: [column], distinct: true })).plan,
+    );
+  const keyed = over(input, context, (from) => ({ kind: 'Extend', from, items: keys }));
+  const groups = keyed.columns.slice(input.columns.length);
+  return analyzePivotOf(
+    { plan: keyed.plan, columns: input.columns },
+    { columns: [column], values, aggregates },
+    context,
+    groups,
+  );
+}
+
+export function analyzeFrameStep(step: FrameStep, inputs: readonly Relation[], context: Context): Relation {
+  const [input] = inputs;
+  switch (step.kind) {
+    case 'LocalRows':
+      return leaf({ kind: 'Values', inputs: [], output: step.schema.map(newColumn), rows: step.rows });
+    case 'Checkpoint': {
+      const { relation } = step;
+      const output = relation.schema.map(newColumn);
+      return leaf({ kind: 'InMemoryRelation', inputs: [], relation, output, ordinals: [...output.keys()] });
+    }
+    case 'WithColumns':
+      return withColumns(input, step.items, context);
+    case 'RenameColumns':
+      return renameColumns(input, step.renames);
+    case 'NameColumns':
+      return projected(
+        input,
+        visibleColumns(renamed(input, [], step.names)).map(({ name, column }) => ({ name, expr: column })),
+      );
+    case 'DropColumns':
+      return dropColumns(input, step.names, step.columns, context);
+    case 'Deduplicate':
+      return step.names
+        ? deduplicate(input, step.names)
+        : over(input, context, (from) => ({
+            kind: 'Select',
+            from,
+            items: [{ kind: 'Star', qualifier: [] }],
+            distinct: true,
+          }));
+    case 'UnionByName':
+      return unionByName(inputs, step.allowsMissing, context);
+    case 'Sample':
+      return sample(input, step);
+    case 'Repartition':
+      for (const key of step.keys) resolveTerm(key, { context, columns: input.columns });
+      return input;
+    // The planner chooses the side of a join to build from its size.
+    case 'Hint':
+      return input;
+    case 'DropMissing':
+      return dropMissing(input, step);
+    case 'FillMissing':
+      return fillMissing(input, step, builderFor(zoneOf(context)).cast);
+    case 'ReplaceValues':
+      return replaceValues(input, step);
+    case 'Describe':
+      return describe(input, step.names, context);
+    case 'GroupedPivot':
+      return pivot(input, step, context);
+  }
+}

@@ -1,0 +1,176 @@
+// The half of a DataFrame that reaches its backend: actions, views and the cache.
+import type { RecordBatch, Table } from 'apache-arrow';
+import { SqlError } from '../../core/errors.js';
+import { StorageLevel } from '../../core/storage-level.js';
+import { typeName } from '../../core/types.js';
+import { type FrameQuery, frameOf } from '../../logical/frame-syntax.js';
+import type { ExplainMode } from '../../logical/statement.js';
+import { callTerm, type Query } from '../../logical/syntax.js';
+import { parseName } from '../../parser/parse.js';
+import type { ValueOptions } from '../results/js-values.js';
+import type { Result, ResultColumn, Row } from '../results/result.js';
+import type { ActionOptions, Backend } from './backend.js';
+import { valueTerm } from './column.js';
+import { schemaText, showText } from './show.js';
+import { DataFrameWriter } from './writer.js';
+
+const EXPLAIN_MODES: readonly ExplainMode[] = ['simple', 'extended', 'formatted', 'analyze'];
+const SHOWN_ROWS = 20;
+const SHOWN_CHARACTERS = 20;
+
+export const levelOf = (level: StorageLevel | string) =>
+  level instanceof StorageLevel ? level : StorageLevel.fromString(String(level));
+
+export function viewName(name: string): string {
+  const parts = parseName(name);
+  if (parts.length === 1) return parts[0];
+  throw new SqlError('TEMP_VIEW_NAME_TOO_MANY_NAME_PARTS', 'The name of a temporary view cannot have a database.');
+}
+
+export class FrameActions {
+  constructor(
+    protected readonly backend: Backend,
+    protected readonly query: FrameQuery,
+  ) {
+    backend.admit(query);
+  }
+
+  run<R = Row>(options?: ActionOptions): Promise<Result<R>> {
+    return this.backend.run({ kind: 'Query', query: this.query }, options) as Promise<Result<R>>;
+  }
+
+  async collect<R = Row>(options?: ActionOptions & ValueOptions): Promise<R[]> {
+    return (await this.run<R>(options)).rows(options);
+  }
+
+  async count(options?: ActionOptions): Promise<number> {
+    const result = await this.#runStep(
+      { kind: 'Select', from: this.query, items: [callTerm('count', [valueTerm(1)])] },
+      options,
+    );
+    return result.arrays()[0][0] as number;
+  }
+
+  async take<R = Row>(rowCount: number, options?: ActionOptions & ValueOptions): Promise<R[]> {
+    return (await this.#firstRows(rowCount, options)).rows(options) as R[];
+  }
+
+  /** Undefined if there are no rows. */
+  async first<R = Row>(options?: ActionOptions & ValueOptions): Promise<R | undefined> {
+    return (await this.take<R>(1, options))[0];
+  }
+
+  head<R = Row>(): Promise<R | undefined>;
+  head<R = Row>(rowCount: number): Promise<R[]>;
+  head(rowCount?: number): Promise<unknown> {
+    return rowCount === undefined ? this.first() : this.take(rowCount);
+  }
+
+  async isEmpty(): Promise<boolean> {
+    return (await this.#firstRows(1)).rowCount === 0;
+  }
+
+  async toArrow(options?: ActionOptions): Promise<Table> {
+    return (await this.run(options)).toArrow();
+  }
+
+  /** Arrow record batches, computed only a little ahead of the reader. */
+  stream(options?: ActionOptions): AsyncGenerator<RecordBatch> {
+    return this.backend.stream({ kind: 'Query', query: this.query }, options);
+  }
+
+  [Symbol.asyncIterator](): AsyncGenerator<RecordBatch> {
+    return this.stream();
+  }
+
+  /** `truncate` is the most characters in a cell; `true` means 20. */
+  async showString(rowCount = SHOWN_ROWS, truncate: boolean | number = true, vertical = false): Promise<string> {
+    return showText(
+      await this.#firstRows(rowCount + 1),
+      rowCount,
+      truncate === true ? SHOWN_CHARACTERS : Number(truncate),
+      vertical,
+    );
+  }
+
+  async show(rowCount?: number, truncate?: boolean | number, vertical?: boolean): Promise<void> {
+    console.log(`${await this.showString(rowCount, truncate, vertical)}\n`);
+  }
+
+  async schema(): Promise<ResultColumn[]> {
+    return (await this.backend.schema(this.query)).map(({ name, type, nullable }) => ({
+      name,
+      type: typeName(type),
+      nullable,
+    }));
+  }
+
+  async columns(): Promise<string[]> {
+    return (await this.schema()).map(({ name }) => name);
+  }
+
+  async schemaString(): Promise<string> {
+    return schemaText(await this.backend.schema(this.query));
+  }
+
+  async printSchema(): Promise<void> {
+    console.log(`${await this.schemaString()}\n`);
+  }
+
+  /** `true` means 'extended'. */
+  async explainString(given: ExplainMode | boolean = 'simple'): Promise<string> {
+    const mode = typeof given === 'boolean' ? EXPLAIN_MODES[Number(given)] : given;
+    if (!EXPLAIN_MODES.includes(mode))
+      throw new SqlError('INVALID_ARGUMENT', `The mode is one of ${EXPLAIN_MODES.join(', ')}, not '${mode}'.`);
+    const result = await this.backend.run({ kind: 'Explain', mode, statement: { kind: 'Query', query: this.query } });
+    return result.arrays()[0][0] as string;
+  }
+
+  async explain(mode?: ExplainMode | boolean): Promise<void> {
+    console.log(await this.explainString(mode));
+  }
+
+  get write(): DataFrameWriter {
+    return new DataFrameWriter(this.backend, this.query);
+  }
+
+  createTempView(name: string): void {
+    this.backend.createView(viewName(name), this.query, false);
+  }
+
+  createOrReplaceTempView(name: string): void {
+    this.backend.createView(viewName(name), this.query, true);
+  }
+
+  cache(): this {
+    return this.persist();
+  }
+
+  /** Nothing is computed until an action reads it. A second call keeps the first level. */
+  persist(level?: StorageLevel | string): this {
+    this.backend.persist(this.query, level === undefined ? undefined : levelOf(level));
+    return this;
+  }
+
+  /** Caches that were built on this one stay filled. It always blocks, since freeing is quick. */
+  async unpersist(_options?: Readonly<{ blocking?: boolean }> | boolean): Promise<this> {
+    await this.backend.unpersist(this.query);
+    return this;
+  }
+
+  get storageLevel(): StorageLevel {
+    return this.backend.storageLevel(this.query);
+  }
+
+  get isCached(): boolean {
+    return this.storageLevel !== StorageLevel.NONE;
+  }
+
+  #runStep(step: Query, options?: ActionOptions): Promise<Result> {
+    return this.backend.run({ kind: 'Query', query: frameOf(step, [this.query]) }, options);
+  }
+
+  #firstRows(rowCount: number, options?: ActionOptions): Promise<Result> {
+    return this.#runStep({ kind: 'Limit', from: this.query, limit: valueTerm(rowCount) }, options);
+  }
+}

@@ -1,0 +1,46 @@
+// All that DataFrames need of whatever runs them. Transformations only build syntax.
+import type { RecordBatch } from 'apache-arrow';
+import type { StorageLevel } from '../../core/storage-level.js';
+import type { TimeZone } from '../../core/time-zone.js';
+import type { Field } from '../../core/types.js';
+import type { FrameQuery } from '../../logical/frame-syntax.js';
+import type { Statement } from '../../logical/statement.js';
+import type { Options, QualifiedName } from '../../logical/syntax.js';
+import type { Result } from '../results/result.js';
+import type { QueryOptions } from '../statement-runner.js';
+
+export type ActionOptions = Omit<QueryOptions, 'params'>;
+
+export type WriteRequest = Readonly<{
+  target: Readonly<{ kind: 'path'; path: string } | { kind: 'saveAsTable' | 'insertInto'; name: QualifiedName }>;
+  mode: 'errorifexists' | 'ignore' | 'append' | 'overwrite';
+  format: string;
+  /** With names in lower case. */
+  options: Options;
+  partitionBy: readonly string[];
+}>;
+
+/** With a `level` it is a local checkpoint. */
+export type CheckpointRequest = Readonly<{ isEager: boolean; level?: StorageLevel }>;
+
+export interface Backend {
+  /** Told of each new frame. It throws if it can already tell that the step is wrong. */
+  admit(frame: FrameQuery): void;
+  timeZone(): TimeZone;
+  schema(frame: FrameQuery): Promise<readonly Field[]>;
+  run(statement: Statement, options?: QueryOptions): Promise<Result>;
+  stream(statement: Statement, options?: QueryOptions): AsyncGenerator<RecordBatch>;
+  write(frame: FrameQuery, request: WriteRequest, options?: ActionOptions): Promise<void>;
+  /** It and `persist` take effect before any statement that starts later. */
+  createView(name: string, frame: FrameQuery, replaces: boolean): void;
+  /** Whether there was one. */
+  dropView(name: string): Promise<boolean>;
+  /** Without a level, the session's default. */
+  persist(frame: FrameQuery, level?: StorageLevel): void;
+  storageLevel(frame: FrameQuery): StorageLevel;
+  unpersist(frame: FrameQuery): Promise<void>;
+  isTableCached(name: QualifiedName): Promise<boolean>;
+  setCheckpointDir(folder: string): void;
+  /** The step that reads the saved rows. */
+  checkpoint(frame: FrameQuery, request: CheckpointRequest): Promise<FrameQuery['step']>;
+}

@@ -1,0 +1,192 @@
+// Runs statements and DataFrames in this process.
+
+import { randomUUID } from 'node:crypto';
+import { resolve } from 'node:path';
+import type { RecordBatch } from 'apache-arrow';
+import { rootContext } from '../../../analyzer/analyze.js';
+import { type AnalyzedFrame, visibleColumns } from '../../../analyzer/context.js';
+import { analyzeFrame, analyzeStep } from '../../../analyzer/frames/frames.js';
+import { toArrowBatch } from '../../../columnar/arrow.js';
+import { SqlError, toSqlError } from '../../../core/errors.js';
+import { StorageLevel } from '../../../core/storage-level.js';
+import { timeZone } from '../../../core/time-zone.js';
+import type { Field } from '../../../core/types.js';
+import { addFunction } from '../../../functions/registry.js';
+import type { FrameQuery } from '../../../logical/frame-syntax.js';
+import { outputOf, type Plan } from '../../../logical/plan.js';
+import type { Statement } from '../../../logical/statement.js';
+import type { QualifiedName } from '../../../logical/syntax.js';
+import { streamBatches } from '../../../runtime/stages.js';
+import { runStatement } from '../../commands/run.js';
+import { displaceRestored, setTemporary } from '../../commands/views.js';
+import { NameLoader } from '../../name-loader.js';
+import { Result } from '../../results/result.js';
+import { StatementContext } from '../../statement-context.js';
+import type { QueryOptions, StatementRunner } from '../../statement-runner.js';
+import type { ActionOptions, Backend, CheckpointRequest, WriteRequest } from '../backend.js';
+import { analyzeWithFrames } from './analysis.js';
+import { Checkpoint } from './checkpoint.js';
+import { defineJavaScriptFunction, type FunctionOptions, type JavaScriptFunction } from './javascript-function.js';
+import { writeFrame } from './write.js';
+
+const NOT_KNOWN_YET = Symbol('not known yet');
+
+function notKnownYet(): never {
+  throw NOT_KNOWN_YET;
+}
+
+export class LocalBackend implements Backend {
+  /** The frames whose columns are known without reading anything. */
+  readonly #known = new WeakMap<FrameQuery, AnalyzedFrame>();
+  #checkpointFolder: string | undefined;
+
+  constructor(private readonly runner: StatementRunner) {}
+
+  admit(frame: FrameQuery): void {
+    const { engine, state } = this.runner;
+    if (frame.source || frame.step.kind === 'Table') new NameLoader(engine, state).bindTemporaryNames(frame);
+    const inputs = frame.inputs.flatMap((input) => this.#known.get(input) ?? []);
+    if (inputs.length < frame.inputs.length) return;
+    const frames = { isCached: () => false, pivotValues: notKnownYet };
+    const startTime = BigInt(Date.now()) * 1000n;
+    try {
+      const context = rootContext({ ...state, names: notKnownYet, parameters: new Map(), startTime, frames });
+      this.#known.set(frame, analyzeStep(frame, inputs, context));
+    } catch (error) {
+      if (error !== NOT_KNOWN_YET) throw toSqlError(error);
+    }
+  }
+
+  timeZone() {
+    return timeZone(this.runner.state.settings.get('spark.sql.session.timeZone'));
+  }
+
+  schema(frame: FrameQuery): Promise<readonly Field[]> {
+    return this.#inStatement(async (context) => {
+      const inputs = context.analyzerInputs(await context.loader.namesFor(frame));
+      const analyzed = await analyzeWithFrames(
+        (frames) => analyzeFrame(frame, rootContext({ ...inputs, frames: { ...frames, isCached: () => false } })),
+        context,
+      );
+      this.#known.set(frame, analyzed);
+      return visibleColumns(analyzed.relation).map(({ name, column: { type, nullable } }) => ({
+        name,
+        type,
+        nullable,
+      }));
+    });
+  }
+
+  async run(statement: Statement, options: QueryOptions = {}): Promise<Result> {
+    const { settings } = this.runner.state;
+    const { value, metrics } = await this.runner.run(options, (context) => runStatement(statement, context));
+    return new Result(value, metrics, settings);
+  }
+
+  stream(statement: Statement, options: QueryOptions = {}): AsyncGenerator<RecordBatch> {
+    return this.runner.stream(options, async function* (context) {
+      const analyzed = statement.kind === 'Query' ? await context.analyze(statement.query) : undefined;
+      const { schema, batches } = analyzed
+        ? { schema: outputOf(analyzed), batches: streamBatches(context.plan(analyzed), context.execution) }
+        : await runStatement(statement, context);
+      for await (const batch of batches) yield toArrowBatch(batch, schema);
+    });
+  }
+
+  write(frame: FrameQuery, request: WriteRequest, options?: ActionOptions): Promise<void> {
+    return this.#inStatement((context) => writeFrame(frame, request, context), options);
+  }
+
+  createView(given: string, query: FrameQuery, replaces: boolean): void {
+    this.runner.assertOpen();
+    const { engine, state } = this.runner;
+    const name = given.toLowerCase();
+    const old = state.temporary.get(name);
+    if (old && !replaces)
+      throw new SqlError(
+        'TEMP_TABLE_OR_VIEW_ALREADY_EXISTS',
+        `A temporary view \`${name}\` already exists. Use createOrReplaceTempView.`,
+      );
+    displaceRestored(name, { engine });
+    setTemporary(state, name, {
+      kind: 'temporaryView',
+      id: randomUUID(),
+      name,
+      query,
+      parameters: new Map(),
+      temporaryNames: new Set(),
+    });
+    if (old) engine.frames.defer(() => engine.cache.revalidate(old.id, state.settings));
+  }
+
+  async dropView(name: string): Promise<boolean> {
+    if (!this.runner.state.temporary.has(name.toLowerCase())) return false;
+    await this.run({ kind: 'Drop', name: { parts: [name] }, objectKind: 'view', ifExists: true });
+    return true;
+  }
+
+  persist(frame: FrameQuery, level?: StorageLevel): void {
+    this.runner.assertOpen();
+    const { engine, state } = this.runner;
+    engine.frames.persist(
+      frame,
+      level ?? state.settings.get('spark.sql.defaultCacheStorageLevel'),
+      (execution) => new StatementContext(engine, state, execution),
+    );
+  }
+
+  storageLevel(frame: FrameQuery): StorageLevel {
+    return this.runner.engine.frames.levelOf(frame);
+  }
+
+  async unpersist(frame: FrameQuery): Promise<void> {
+    const { frames } = this.runner.engine;
+    if (frames.forget(frame) || this.runner.isClosed) return;
+    const { engine, state } = this.runner;
+    // Deferred, so that it comes before later statements even if it is not awaited.
+    frames.defer((execution) => frames.dropEqual(frame, new StatementContext(engine, state, execution)));
+    await this.#inStatement(async () => {}).catch(() => {});
+  }
+
+  isTableCached(parts: QualifiedName): Promise<boolean> {
+    return this.#inStatement(async (context) => {
+      for (
+        let plan: Plan = await context.analyzeObject(context.require({ parts }));
+        plan.kind === 'View';
+        [plan] = plan.inputs
+      )
+        if (context.engine.cache.find(plan, context.settings)) return true;
+      return false;
+    });
+  }
+
+  setCheckpointDir(folder: string): void {
+    if (typeof folder !== 'string' || /^\w{2,}:\/\//.test(folder))
+      throw new SqlError('INVALID_ARGUMENT', `Checkpoints go to a local folder, which '${folder}' is not.`);
+    this.#checkpointFolder = resolve(folder, `hearth-checkpoints-${randomUUID()}`);
+  }
+
+  checkpoint(frame: FrameQuery, { isEager, level }: CheckpointRequest): Promise<FrameQuery['step']> {
+    return this.#inStatement(async (context) => {
+      const folders =
+        !level && this.#checkpointFolder ? [this.#checkpointFolder] : context.engine.blockFolders(context.settings);
+      const relation = new Checkpoint(await context.analyze(frame), level ?? StorageLevel.DISK_ONLY, folders, context);
+      if (isEager) await relation.fill(context.execution);
+      return { kind: 'Checkpoint', relation };
+    });
+  }
+
+  /** Gives the name of its definition. */
+  registerFunction(name: string, implementation: JavaScriptFunction, options: FunctionOptions): string {
+    this.runner.assertOpen();
+    const { engine, state } = this.runner;
+    const definition = defineJavaScriptFunction(name, implementation, options);
+    engine.frames.onClose(addFunction(definition));
+    state.functions = new Map(state.functions).set(name.toLowerCase(), definition.name);
+    return definition.name;
+  }
+
+  async #inStatement<T>(work: (context: StatementContext) => Promise<T>, options: ActionOptions = {}): Promise<T> {
+    return (await this.runner.run(options, work)).value;
+  }
+}

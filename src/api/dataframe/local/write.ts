@@ -1,0 +1,38 @@
+// A DataFrame's writes, as the statements that SQL has for them.
+import { outputOf } from '../../../logical/plan.js';
+import type { Query } from '../../../logical/syntax.js';
+import { runStatement } from '../../commands/run.js';
+import { saveToPath } from '../../commands/save.js';
+import type { StatementContext } from '../../statement-context.js';
+import type { WriteRequest } from '../backend.js';
+
+export async function writeFrame(
+  query: Query,
+  { target, ...request }: WriteRequest,
+  context: StatementContext,
+): Promise<void> {
+  if (target.kind === 'path')
+    return saveToPath(await context.analyze(query), { ...request, path: target.path }, context);
+  const { mode, format, options, partitionBy } = request;
+  const { loader } = context;
+  if (target.kind === 'insertInto') {
+    await runStatement(
+      { kind: 'Insert', name: { parts: target.name }, overwrite: mode === 'overwrite', partition: [], query },
+      context,
+    );
+    return;
+  }
+  // Qualified, since a temporary view of that name is not meant.
+  const name = { parts: loader.qualify(target.name) };
+  if (mode === 'append' && loader.find(name.parts)) {
+    const columns = outputOf(await context.analyze(query)).map((column) => column.name);
+    await runStatement({ kind: 'Insert', name, overwrite: false, partition: [], columns, query }, context);
+    return;
+  }
+  const existence = { replace: mode === 'overwrite', ifNotExists: mode === 'ignore' };
+  const partitionedBy = partitionBy.map((column) => ({ name: column }));
+  await runStatement(
+    { kind: 'CreateTable', name, temporary: false, ...existence, format, options, partitionedBy, query },
+    context,
+  );
+}

@@ -1,0 +1,129 @@
+// JavaScript values as SQL values: the inverse of results/js-values.ts. A value that does not fit its type is an error.
+import { inspect, toUSVString } from 'node:util';
+import { SqlError } from '../../core/errors.js';
+import { type TimeZone, timeZone } from '../../core/time-zone.js';
+import * as types from '../../core/types.js';
+import { groupingKey, type Value } from '../../core/values.js';
+import { converterOf } from '../../functions/cast/converters.js';
+
+type DataType = types.DataType;
+type Converter = (value: unknown) => Value;
+
+const MS_PER_DAY = 86_400_000;
+
+export const isRecord = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null && Object.prototype.toString.call(value) === '[object Object]';
+export const ownValue = (record: Record<string, unknown>, name: string) =>
+  name in Object.prototype && !Object.hasOwn(record, name) ? null : record[name];
+
+function misfit(value: unknown, type: DataType): SqlError {
+  const shown = inspect(value, {
+    depth: 0,
+    maxStringLength: 40,
+    maxArrayLength: 5,
+    breakLength: Number.POSITIVE_INFINITY,
+  });
+  return new SqlError('INVALID_ARGUMENT', `${shown} is not a value of type ${types.typeSql(type)}.`);
+}
+
+/** The result is undefined for a value that does not fit. */
+function presentConverter(type: DataType, zone: () => TimeZone): (value: unknown) => Value | undefined {
+  const parser = () => converterOf(types.STRING, type, type.kind === 'timestamp' ? zone() : timeZone('UTC'));
+  const isValidDate = (value: unknown): value is Date => value instanceof Date && !Number.isNaN(value.getTime());
+  if (types.isIntegral(type)) {
+    const limit = 2 ** (types.INTEGRAL_BITS[type.kind as types.IntegralKind] - 1);
+    const represent = type.kind === 'bigint' ? BigInt : (value: number | bigint) => Number(value) | 0;
+    const isWhole = (value: unknown): value is number | bigint =>
+      typeof value === 'bigint' || Number.isSafeInteger(value);
+    return (value) => (isWhole(value) && value >= -limit && value < limit ? represent(value) : undefined);
+  }
+  switch (type.kind) {
+    case 'void':
+      return () => undefined;
+    case 'boolean':
+    case 'string':
+      return (value) =>
+        typeof value === type.kind ? (typeof value === 'string' ? toUSVString(value) : (value as boolean)) : undefined;
+    case 'float':
+    case 'double': {
+      const round = type.kind === 'float' ? Math.fround : Number;
+      return (value) => (typeof value === 'number' || typeof value === 'bigint' ? round(Number(value)) : undefined);
+    }
+    case 'binary':
+      return (value) => (value instanceof Uint8Array ? new Uint8Array(value) : undefined);
+    case 'array': {
+      const element = sqlConverter(type.element, zone);
+      return (value) =>
+        Array.isArray(value) || ArrayBuffer.isView(value) ? Array.from(value as unknown[], element) : undefined;
+    }
+    case 'map': {
+      const [key, item] = [sqlConverter(type.key, zone, false), sqlConverter(type.value, zone)];
+      return (value) => {
+        const pairs = isRecord(value)
+          ? Object.entries(value)
+          : value instanceof Map || Array.isArray(value)
+            ? [...value]
+            : undefined;
+        const entries = pairs?.every(Array.isArray) ? pairs.map(([k, v]) => [key(k), item(v)]) : undefined;
+        return entries && new Set(entries.map(([k]) => groupingKey(k, type.key))).size === entries.length
+          ? entries
+          : undefined;
+      };
+    }
+    case 'struct': {
+      const fields = type.fields.map((field) => sqlConverter(field.type, zone, field.nullable));
+      return (value) => {
+        const values = isRecord(value) ? type.fields.map(({ name }) => ownValue(value, name)) : value;
+        return Array.isArray(values) && values.length === fields.length
+          ? fields.map((convert, i) => convert(values[i]))
+          : undefined;
+      };
+    }
+    default: {
+      const parse = parser();
+      return (value) => {
+        if (isValidDate(value) && type.kind === 'date') return Math.floor(value.getTime() / MS_PER_DAY);
+        if (isValidDate(value) && types.isTimestamp(type)) return BigInt(value.getTime()) * 1000n;
+        const isNumber = type.kind === 'decimal' && (typeof value === 'number' || typeof value === 'bigint');
+        return typeof value === 'string' || isNumber ? parse(String(value)) : undefined;
+      };
+    }
+  }
+}
+
+/** `undefined` is NULL too. */
+export function sqlConverter(type: DataType, zone: () => TimeZone, isNullable = true): Converter {
+  const convert = presentConverter(type, zone);
+  return (value) => {
+    const converted = value === null || value === undefined ? (isNullable ? null : undefined) : convert(value);
+    if (converted === undefined) throw misfit(value, type);
+    return converted;
+  };
+}
+
+/** The fields of all the records, in the order in which they first appear. */
+export const inferFields = (records: readonly Record<string, unknown>[]): types.Field[] => {
+  const names = new Set<string>();
+  for (const record of records) for (const name of Object.keys(record)) names.add(name);
+  return [...names].map((name) => types.field(name, inferType(records.map((record) => ownValue(record, name)))));
+};
+
+/** The first value decides, except among numbers. Converting the others finds those that differ. */
+export function inferType(all: readonly unknown[]): DataType {
+  const values = all.filter((value) => value !== null && value !== undefined);
+  const [first] = values;
+  if (first === undefined) return types.VOID;
+  if (typeof first === 'number' || typeof first === 'bigint')
+    return values.some((value) => typeof value === 'number' && !Number.isSafeInteger(value))
+      ? types.DOUBLE
+      : types.BIGINT;
+  if (typeof first === 'boolean') return types.BOOLEAN;
+  if (first instanceof Date) return types.TIMESTAMP;
+  if (first instanceof Uint8Array) return types.BINARY;
+  if (Array.isArray(first)) return types.arrayType(inferType(values.flat()));
+  if (first instanceof Map) {
+    const entries = values.flatMap((value) => (value instanceof Map ? [...value] : []));
+    return types.mapType(inferType(entries.map(([key]) => key)), inferType(entries.map(([, value]) => value)));
+  }
+  return isRecord(first) ? types.structType(inferFields(values.filter(isRecord))) : types.STRING;
+}
