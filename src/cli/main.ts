@@ -1,68 +1,137 @@
 #!/usr/bin/env node
 // The `hearth` command.
-import { readFileSync } from 'node:fs';
-import { text } from 'node:stream/consumers';
-import { Command, Option } from 'commander';
-import { TEXT_FORMATS, type TextFormat } from '../api/results/text-formats.js';
-import { Session } from '../api/session.js';
+import { constants } from 'node:os';
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { Session, type SessionOptions } from '../api/session.js';
+import { Inspector } from '../api/status/inspector.js';
+import { withoutSecrets } from '../core/secrets.js';
+import { quoteIdentifier } from '../core/types.js';
 import { version } from '../core/version.js';
-import { splitStatements } from '../parser/parse.js';
-import { printResult } from './print.js';
+import { Exit, report } from './failures.js';
+import { MODES, type Mode } from './results.js';
+import { linesOf } from './script.js';
+import { Shell } from './shell.js';
+import { tell } from './style.js';
+
+type Pairs = readonly (readonly [string, string])[];
 
 type Flags = Readonly<{
-  execute?: string;
+  execute?: string[];
   file?: string;
-  format: TextFormat;
+  init?: string[];
+  format?: Mode;
+  silent?: boolean;
+  ui?: boolean;
+  database?: string;
   memory?: string;
   threads?: number;
-  conf?: string[];
+  remote?: string;
+  conf?: Pairs;
+  hiveconf?: Pairs;
+  define?: Pairs;
+  hivevar?: Pairs;
 }>;
 
-function settingsOf(pairs: readonly string[] = []): Record<string, string> {
-  return Object.fromEntries(
-    pairs.map((pair) => {
-      if (!pair.includes('=')) throw new Error(`--conf takes key=value, not '${pair}'.`);
-      return [pair.slice(0, pair.indexOf('=')), pair.slice(pair.indexOf('=') + 1)];
-    }),
-  );
+const EXAMPLES = `
+Examples:
+  hearth                                      explore, in a temporary store
+  hearth ./store --ui                         keep tables and caches, and watch them
+  hearth -e "SELECT * FROM 'sales.csv'" --format json
+  hearth ./store -f report.sql -d day=2030-01-31 -S > report.tsv
+
+Results go to standard output, and all else to standard error. The status is 1
+after the first error. In the REPL, .help lists the commands and keys.`;
+
+const collect = (value: string, values: string[] = []) => [...values, value];
+
+function collectPair(pair: string, pairs: Pairs = []): Pairs {
+  const at = pair.indexOf('=');
+  if (at < 1) throw new InvalidArgumentError('Write it as key=value.');
+  return [...pairs, [pair.slice(0, at), pair.slice(at + 1)]];
 }
 
-async function scriptOf({ execute, file }: Flags): Promise<string | undefined> {
-  if (execute !== undefined) return execute;
-  if (file !== undefined) return readFileSync(file, 'utf8');
-  return process.stdin.isTTY ? undefined : text(process.stdin);
+function wholeNumber(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('It must be a whole number above 0.');
+  return Number(text);
+}
+
+/** A signal cancels what runs and closes the store, so that nothing temporary is left behind. */
+function closeOnSignals(shell: Shell): void {
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const)
+    process.once(signal, function close() {
+      // The REPL takes Ctrl-C for itself.
+      if (process.listenerCount(signal) > 0) return void process.prependOnceListener(signal, close);
+      process.exitCode = 128 + constants.signals[signal];
+      shell.cancel();
+      void shell.inspector.session.close().finally(() => process.exit());
+    });
+}
+
+async function runInput(shell: Shell, { execute, file, init = [], database, ui, silent }: Flags): Promise<void> {
+  if (ui) await shell.runScript(['.ui']);
+  if (database) await shell.inspector.session.query(`USE ${quoteIdentifier(database)}`);
+  for (const path of init) await shell.runFile(path);
+  if (execute) for (const sql of execute) await shell.runScript(sql.split('\n'));
+  else if (file !== undefined && file !== '-') await shell.runFile(file);
+  else if (!process.stdin.isTTY) await shell.runScript(linesOf(process.stdin, 'standard input'), 'stdin');
+  else return (await import('./repl.js')).runRepl(shell, !silent);
+  if (!ui) return;
+  tell('The Storage page stays up until Ctrl-C.', 'faint');
+  await new Promise(() => {});
 }
 
 async function run(path: string | undefined, flags: Flags): Promise<void> {
-  const script = await scriptOf(flags);
-  const session = await Session.open({
-    path,
-    memory: flags.memory,
-    threads: flags.threads,
-    settings: settingsOf(flags.conf),
+  const { memory, threads, remote, conf = [], hiveconf = [], define = [], hivevar = [], silent = false } = flags;
+  const settings = Object.fromEntries([...hiveconf, ...conf]);
+  const session = await Session.open({ path, memory, threads, remote, settings } as SessionOptions);
+  const shell = new Shell(new Inspector(session), {
+    mode: flags.format ?? (silent ? 'hive' : 'table'),
+    variables: new Map([...define, ...hivevar]),
+    isSilent: silent,
   });
+  closeOnSignals(shell);
   try {
-    if (script === undefined) return await (await import('./repl.js')).runRepl(session, flags.format);
-    const { statements, rest } = splitStatements(script);
-    for (const sql of rest ? [...statements, rest] : statements) printResult(await session.query(sql), flags.format);
+    await runInput(shell, flags);
   } finally {
     await session.close();
+    await shell.destination.close();
   }
 }
 
+// Messages have nowhere else to go.
+process.stderr.on('error', () => {});
+
 new Command('hearth')
   .description("Run SQL in Spark's dialect. Without -e, -f or piped input, it opens a REPL.")
-  .version(version())
-  .argument('[store]', 'a folder that keeps tables and caches; without it they end with the process')
-  .option('-e, --execute <sql>', 'run these statements and exit')
+  .argument('[store]', 'a folder that keeps tables and caches (default: temporary)')
+  .optionsGroup('Input:')
+  .addOption(new Option('-e, --execute <sql>', 'run these statements and exit').argParser(collect).conflicts('file'))
   .option('-f, --file <path>', 'run the statements in this file and exit')
-  .addOption(new Option('--format <format>', 'how rows are printed').choices(TEXT_FORMATS).default('table'))
+  .option('-i, --init <path>', 'run this file first', collect)
+  .option('-d, --define <name=value>', `replace \${name} in statements by the value`, collectPair)
+  .option('--hivevar <name=value>', 'the same as --define', collectPair)
+  .optionsGroup('Output:')
+  .addOption(new Option('--format <format>', 'how rows are printed; table unless -S is given').choices(MODES))
+  .option('-S, --silent', 'print only rows, as spark-sql does')
+  .option('--ui', 'serve the Storage page, which shows the cache')
+  .optionsGroup('Session:')
+  .option('--database <name>', 'start in this database')
   .option('--memory <size>', 'memory for the cache and queries, such as 4GB')
-  .option('--threads <count>', 'worker threads', Number)
-  .option('--conf <key=value>', 'a setting; may be repeated', (pair: string, pairs: string[] = []) => [...pairs, pair])
+  .option('--threads <count>', 'worker threads (default: all cores)', wholeNumber)
+  .option('-c, --conf <key=value>', 'a setting', collectPair)
+  .option('--hiveconf <key=value>', 'the same as --conf', collectPair)
+  .option('--remote <url>', 'run on Apache Spark, such as sc://host:15002')
+  .optionsGroup('Help:')
+  .version(version(), '-V, --version', 'print the version')
+  .helpOption('-h, --help', 'print this')
+  .addHelpText('after', EXAMPLES)
+  .configureOutput({ outputError: (message, write) => write(withoutSecrets(message)) })
+  .showHelpAfterError('hearth --help lists the options.')
   .action(run)
   .parseAsync()
-  .catch((error: Error) => {
-    process.stderr.write(`${error.message}\n`);
-    process.exitCode = 1;
+  .catch((error: Error | Exit) => {
+    // A signal has set the status already, and needs no message.
+    if (process.exitCode) return;
+    if (!(error instanceof Exit)) report(error);
+    process.exitCode = error instanceof Exit ? error.status : 1;
   });

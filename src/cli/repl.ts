@@ -1,40 +1,100 @@
 // The interactive shell.
 import { createInterface } from 'node:readline';
-import type { TextFormat } from '../api/results/text-formats.js';
-import type { Session } from '../api/session.js';
-import { splitStatements } from '../parser/parse.js';
-import { printResult } from './print.js';
+import { SqlError } from '../core/errors.js';
+import { version } from '../core/version.js';
+import { completionsFor } from './completion.js';
+import { History } from './editor/history.js';
+import { LineEditor } from './editor/line-editor.js';
+import { CONTINUATION, PROMPT } from './editor/screen.js';
+import { Exit, report } from './failures.js';
+import { highlight } from './highlight.js';
+import { nameSql } from './reports.js';
+import { isComplete } from './script.js';
+import type { Shell } from './shell.js';
+import { isCapable, paint, printable, tell } from './style.js';
 
-const [PROMPT, CONTINUATION] = ['hearth> ', '     ... '];
+/** `read` gives undefined when the user asks to leave. */
+type Input = Readonly<{ read(): Promise<string | undefined>; close(): void; hasEnded: boolean }>;
 
-export async function runRepl(session: Session, format: TextFormat): Promise<void> {
-  const terminal = createInterface({ input: process.stdin, output: process.stderr, prompt: PROMPT });
-  let pending = '';
-  let running: AbortController | undefined;
-  const prompt = () => {
-    terminal.setPrompt(pending ? CONTINUATION : PROMPT);
-    terminal.prompt();
-  };
-  terminal.on('SIGINT', () => {
-    if (running) return running.abort();
-    pending = '';
-    terminal.write('\n');
-  });
-  prompt();
-  for await (const line of terminal) {
-    try {
-      const { statements, rest } = splitStatements(`${pending}${line}\n`);
-      pending = rest;
-      running = new AbortController();
-      for (const sql of statements) {
-        const result = await session.query(sql, { signal: running.signal });
-        printResult(result, format);
-        process.stderr.write(`${result.rowCount} rows in ${result.metrics.elapsedMs.toFixed(0)} ms\n`);
+const MAX_NAMED_TABLES = 5;
+
+/** For a terminal that cannot move its cursor, and so does its own editing. */
+function plainInput(): Input {
+  const reader = createInterface({ input: process.stdin, terminal: false });
+  const lines = reader[Symbol.asyncIterator]();
+  return {
+    hasEnded: false,
+    async read(this: { hasEnded: boolean }) {
+      for (let text = ''; ; ) {
+        process.stderr.write(text ? CONTINUATION : PROMPT);
+        const { done, value } = await lines.next();
+        this.hasEnded = done === true;
+        if (done) return undefined;
+        text += `${value}\n`;
+        if (isComplete(text)) return text;
       }
-    } catch (error) {
-      process.stderr.write(`${(error as Error).message}\n`);
+    },
+    close: () => reader.close(),
+  };
+}
+
+function greet({ inspector: { engine } }: Shell): void {
+  const store = engine.catalog.isDurable ? printable(engine.catalog.folder) : 'temporary store';
+  process.stderr.write(`${paint('strong', `Hearth ${version()}`)}${paint('faint', ` · ${store}`)}\n`);
+  tell('End a statement with ; and Enter. Tab completes, and .help lists the commands.', 'faint');
+}
+
+/** What leaving would lose. */
+function lossWarning({ inspector, lastCopy }: Shell): string | undefined {
+  const names = inspector
+    .relations()
+    .filter(({ kind }) => kind !== 'temporary view')
+    .map(nameSql);
+  const { volatileCatalog } = inspector;
+  if (!volatileCatalog || volatileCatalog === lastCopy?.snapshot || names.length === 0) return undefined;
+  const list = [...names.slice(0, MAX_NAMED_TABLES), ...(names.length > MAX_NAMED_TABLES ? ['…'] : [])].join(', ');
+  const loss = lastCopy ? 'the changes since .save' : list;
+  return `This store is temporary: leaving loses ${loss}.\nRun .save FOLDER first, or repeat to leave anyway.`;
+}
+
+/** Gives false if the text asks to leave. */
+async function run(text: string, shell: Shell): Promise<boolean> {
+  shell.resume();
+  try {
+    await shell.runScript(text.split('\n'));
+  } catch (error) {
+    if (error instanceof Exit && error.status === 0) return false;
+    if (error instanceof Exit) throw error;
+    if (error instanceof SqlError && error.condition === 'QUERY_CANCELLED') tell('Cancelled.', 'warning');
+    else report(error as Error);
+  }
+  return true;
+}
+
+export async function runRepl(shell: Shell, hasGreeting: boolean): Promise<void> {
+  const cancel = () => shell.cancel();
+  const input: Input = isCapable(process.stderr)
+    ? new LineEditor({
+        history: new History(),
+        highlight,
+        isComplete,
+        complete: (text, cursor) => completionsFor(text, cursor, shell.inspector),
+        onInterrupt: cancel,
+      })
+    : plainInput();
+  process.on('SIGINT', cancel);
+  if (hasGreeting) greet(shell);
+  try {
+    for (let wasWarned = false; ; ) {
+      const text = await input.read();
+      const stays = text !== undefined && (await run(text, shell));
+      const warning: string | undefined = stays || wasWarned || input.hasEnded ? undefined : lossWarning(shell);
+      if (!stays && !warning) return;
+      if (warning) tell(warning, 'warning');
+      wasWarned = warning !== undefined;
     }
-    running = undefined;
-    prompt();
+  } finally {
+    process.off('SIGINT', cancel);
+    input.close();
   }
 }

@@ -79,21 +79,28 @@ function tableText(schema: readonly Field[], rows: Rows, zone: TimeZone): string
   return table.toString();
 }
 
+type LineFormat = Exclude<TextFormat, 'table'>;
+
+/** The lines before the first row. */
+export const formatHeader = (format: LineFormat, schema: readonly Field[]): string[] =>
+  format === 'csv' ? [schema.map(({ name }) => csvField(name)).join(',')] : [];
+
+export function formatRow(format: LineFormat, schema: readonly Field[], row: Rows[number], zone: TimeZone): string {
+  switch (format) {
+    case 'hive':
+      return row.map((value, i) => hiveText(value, schema[i].type, zone)).join('\t');
+    case 'json':
+      return jsonText(row, { kind: 'struct', fields: schema }, zone);
+    case 'csv':
+      return row
+        .map((value, i) => (value === null ? '' : csvField(formatValue(value, schema[i].type, zone))))
+        .join(',');
+  }
+}
+
 /** No line break ends the text. JSON is one object per line. */
 export function formatRows(format: TextFormat, schema: readonly Field[], rows: Rows, zone: TimeZone): string {
   if (schema.length === 0 && rows.length === 0) return '';
-  switch (format) {
-    case 'table':
-      return tableText(schema, rows, zone);
-    case 'hive':
-      return rows.map((row) => row.map((value, i) => hiveText(value, schema[i].type, zone)).join('\t')).join('\n');
-    case 'json':
-      return rows.map((row) => jsonText(row, { kind: 'struct', fields: schema }, zone)).join('\n');
-    case 'csv': {
-      const lines = rows.map((row) =>
-        row.map((value, i) => (value === null ? '' : csvField(formatValue(value, schema[i].type, zone)))),
-      );
-      return [schema.map(({ name }) => csvField(name)), ...lines].join('\n');
-    }
-  }
+  if (format === 'table') return tableText(schema, rows, zone);
+  return [...formatHeader(format, schema), ...rows.map((row) => formatRow(format, schema, row, zone))].join('\n');
 }

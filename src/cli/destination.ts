@@ -1,0 +1,46 @@
+// Where results go: standard output or a file.
+import { createWriteStream, openSync } from 'node:fs';
+import type { Writable } from 'node:stream';
+import { finished } from 'node:stream/promises';
+import { type MaybeTerminal, type Paint, paintFor } from './style.js';
+
+const DEFAULT_SIZE = { columns: 80, rows: 24 };
+
+export class Destination {
+  readonly paint: Paint;
+  /** Its reader has gone, as `head` does. */
+  isClosed = false;
+
+  constructor(
+    private readonly stream: Writable & MaybeTerminal = process.stdout,
+    readonly path?: string,
+  ) {
+    this.paint = paintFor(stream);
+    // Each write reports its own failure.
+    if (stream.listenerCount('error') === 0) stream.on('error', () => {});
+  }
+
+  static file(path: string): Destination {
+    return new Destination(createWriteStream(path, { fd: openSync(path, 'w') }), path);
+  }
+
+  /** Undefined unless it is a terminal. */
+  get size(): typeof DEFAULT_SIZE | undefined {
+    const { isTTY, columns, rows } = this.stream;
+    return isTTY ? { columns: columns || DEFAULT_SIZE.columns, rows: rows || DEFAULT_SIZE.rows } : undefined;
+  }
+
+  /** Ends the text with a line break, and waits until the reader has room for more. */
+  async writeLine(text: string): Promise<void> {
+    if (this.isClosed) return;
+    const error = await new Promise<NodeJS.ErrnoException | null | undefined>((resolve) =>
+      this.stream.write(`${text}\n`, resolve),
+    );
+    if (error?.code === 'EPIPE') this.isClosed = true;
+    else if (error) throw new Error(`Cannot write to ${this.path ?? 'standard output'}: ${error.message}`);
+  }
+
+  async close(): Promise<void> {
+    if (this.path !== undefined && !this.stream.destroyed) await finished(this.stream.end());
+  }
+}
