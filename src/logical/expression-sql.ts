@@ -2,12 +2,21 @@
 import { formatDecimal } from '../core/decimal.js';
 import { timeZone } from '../core/time-zone.js';
 import { foldUp } from '../core/tree.js';
-import { type ArrayType, type DataType, isFloating, quoteIdentifier, type StructType, typeSql } from '../core/types.js';
+import {
+  type ArrayType,
+  type DataType,
+  isFloating,
+  isIntegral,
+  quoteIdentifier,
+  type StructType,
+  typeSql,
+} from '../core/types.js';
 import { formatValue, quoteString, valueSql } from '../core/value-text.js';
 import type { MapValue, Value } from '../core/values.js';
 import type { Call, Column, Expr, Literal, Subquery } from './expression.js';
 
 export type Naming = Readonly<{
+  hasPlainNumbers?: boolean;
   column(column: Column): string;
   /** The subquery's text without parentheses, given its arguments. */
   subquery(subquery: Subquery, args: readonly string[]): string;
@@ -85,7 +94,9 @@ function callSql({ name, type, inputs }: Call, args: readonly string[]): string 
 function nodeSql(expr: Expr, args: string[], naming: Naming): string {
   switch (expr.kind) {
     case 'Literal':
-      return literalSql(expr.value, expr.type);
+      return naming.hasPlainNumbers && expr.value !== null && (isIntegral(expr.type) || expr.type.kind === 'decimal')
+        ? formatValue(expr.value, expr.type, timeZone('UTC'))
+        : literalSql(expr.value, expr.type);
     case 'Column':
       return naming.column(expr);
     case 'Call':
@@ -123,9 +134,6 @@ export function expressionSql(root: Expr, naming: Naming): string {
   return isWrapped ? sql.slice(1, -1) : sql;
 }
 
-/** For messages: columns by their names alone, and decimals without their types. */
+/** For messages: columns by their names alone, and exact numbers without their types. */
 export const readableSql = (expr: Expr) =>
-  expressionSql(expr, { column: ({ name }) => identifierSql(name), subquery: () => '...' }).replace(
-    /CAST\((-?[\d.]+)(?:BD)? AS DECIMAL\(\d+,\d+\)\)/g,
-    '$1',
-  );
+  expressionSql(expr, { column: ({ name }) => identifierSql(name), subquery: () => '...', hasPlainNumbers: true });
