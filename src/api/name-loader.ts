@@ -125,6 +125,7 @@ export class NameLoader {
       { label, location, format, options, columns, partitionedBy },
       files,
       this.#state.settings.get('spark.sql.session.timeZone'),
+      (survey) => this.engine.runtime.workers.run(this.engine, { kind: 'survey', survey }, () => undefined),
     );
   }
 

@@ -58,7 +58,7 @@ export class StatementContext {
 
   /** `marked` becomes a View even if it is not cached. */
   async analyze(query: Query, marked?: Query): Promise<Plan> {
-    const inputs = this.analyzerInputs(await this.loader.namesFor(query));
+    const inputs = this.analyzerInputs(await this.execution.waitFor(this.loader.namesFor(query)));
     return analyzeWithFrames((frames) => analyze(query, { ...inputs, frames }), this, marked);
   }
 

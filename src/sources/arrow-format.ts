@@ -8,7 +8,7 @@ import { zstdDecompress } from '../core/zstd.js';
 import type { FileVersion } from '../logical/table.js';
 import { readRange } from './file-system.js';
 import type { FileFormat } from './format.js';
-import { mapFiles } from './map-files.js';
+import { mapOverlapping } from './map-overlapping.js';
 import { oncePerVersion } from './per-file.js';
 import { conform, matchColumns, mergeSchemas, nullVector } from './schema-merge.js';
 
@@ -45,7 +45,9 @@ const schemaOf = oncePerVersion(async (file) => fieldsOfArrow((await openReader(
 export const format: FileFormat = {
   usesTimeZone: false,
 
-  inferSchema: async (files) => ({ columns: mergeSchemas(files, await mapFiles(files, (file) => schemaOf(file))) }),
+  inferSchema: async (files) => ({
+    columns: mergeSchemas(files, await mapOverlapping(files, (file) => schemaOf(file))),
+  }),
 
   async splitsOf(file, schema) {
     const stored = await schemaOf(file);

@@ -6,10 +6,10 @@ import { containsType, type Field, typeSql } from '../core/types.js';
 import { digest } from '../logical/canonical.js';
 import type { Options } from '../logical/syntax.js';
 import type { FileTable, Split } from '../logical/table.js';
-import type { Inferred } from './format.js';
+import type { Inferred, Surveyor } from './format.js';
 import { loadFormat } from './formats.js';
 import type { ListedFile } from './list-files.js';
-import { mapFiles } from './map-files.js';
+import { mapOverlapping } from './map-overlapping.js';
 import { inferPartitionColumns, partitionValuesOf } from './partitions.js';
 import { oncePerVersion } from './per-file.js';
 
@@ -39,6 +39,7 @@ async function columnsOf(
   spec: TableSpec,
   files: readonly ListedFile[],
   options: Options,
+  elsewhere: Surveyor,
 ): Promise<[stored: Field[], partition: Field[], options: Options]> {
   if (!spec.columns && files.length === 0)
     throw new SqlError('UNABLE_TO_INFER_SCHEMA', `There are no files in ${spec.location} to take the columns from.`);
@@ -48,6 +49,7 @@ async function columnsOf(
     : await format.inferSchema(
         files.map(({ file }) => file),
         options,
+        elsewhere,
       );
   const inferred = inferPartitionColumns(files, timeZone(options.timezone));
   const partition = (spec.partitionedBy ?? inferred.map(({ name }) => name)).flatMap((name) => {
@@ -66,9 +68,10 @@ async function describe(
   files: readonly ListedFile[],
   version: string,
   given: Options,
+  elsewhere: Surveyor,
 ): Promise<FileTable> {
   const format = await loadFormat(spec.format);
-  const [stored, partition, options] = await columnsOf(spec, files, given);
+  const [stored, partition, options] = await columnsOf(spec, files, given, elsewhere);
   // Nothing keeps a file from holding NULLs, whatever the table declares.
   const schema = [...stored, ...partition].map((column) => ({ ...column, nullable: true }));
   const { timezone, ...zoneFree } = options;
@@ -83,7 +86,7 @@ async function describe(
     ]),
   );
   const splits: Split[] = [];
-  const partsByFile = await mapFiles(files, ({ file }) => partsOf(file, spec.format, stored, options));
+  const partsByFile = await mapOverlapping(files, ({ file }) => partsOf(file, spec.format, stored, options));
   for (const [position, listed] of files.entries()) {
     const [{ file }, parts] = [listed, partsByFile[position]];
     const partitionValues = partitionValuesOf(listed, partition, timeZone(timezone ?? 'UTC'));
@@ -113,16 +116,17 @@ async function describe(
   };
 }
 
-/** Files are opened only when they are new or have changed. */
+/** Files are opened only when they are new or have changed. Large ones are surveyed `elsewhere`. */
 export async function loadFileTable(
   spec: TableSpec,
   files: readonly ListedFile[],
   sessionZone: string,
+  elsewhere: Surveyor,
 ): Promise<FileTable> {
   const version = digest(files.map(({ file }) => `${file.path}\0${file.version}`).join('\0'));
   const key = JSON.stringify([spec, sessionZone, files[0]?.file.access]);
   const known = tables.get(key);
   return known?.version === version
     ? known
-    : tables.set(key, await describe(spec, files, version, { timezone: sessionZone, ...spec.options }));
+    : tables.set(key, await describe(spec, files, version, { timezone: sessionZone, ...spec.options }, elsewhere));
 }

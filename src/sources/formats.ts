@@ -5,7 +5,7 @@ import { type Batch, indexedVector } from '../columnar/vector.js';
 import { SqlError } from '../core/errors.js';
 import { hintFor } from './file-names.js';
 import { assertUnchanged, unreadable } from './file-system.js';
-import type { FileFormat, ReadRequest } from './format.js';
+import type { FileFormat, ReadRequest, Surveyor } from './format.js';
 
 const LOADERS = new Map<string, () => Promise<{ format: FileFormat }>>([
   ['parquet', () => import('./parquet/format.js')],
@@ -25,6 +25,8 @@ export async function loadFormat(name: string): Promise<FileFormat> {
   if (!load) throw new SqlError('DATA_SOURCE_NOT_FOUND', `There is no file format \`${name}\`. ${hint}`);
   return (await load()).format;
 }
+
+export const runSurvey: Surveyor = async (survey) => (await loadFormat(survey.format)).survey!(survey);
 
 /** Here `schema` includes the partition columns. */
 export type SplitRequest = ReadRequest & Readonly<{ format: string; partitionColumnCount: number }>;

@@ -4,7 +4,7 @@ import { assertUnchanged, unreadable } from './file-system.js';
 
 export const MAX_REMEMBERED_FILES = 50_000;
 
-/** Remembers what `compute` gives for each version of a file, unless it fails. Its other arguments must be JSON. */
+/** Remembers what `compute` gives for each version of a file, unless it fails. Its other arguments must be JSON, or functions that do not affect it. */
 export function oncePerVersion<Rest extends unknown[], T>(
   compute: (file: FileVersion, ...rest: Rest) => Promise<T>,
   capacity = MAX_REMEMBERED_FILES,

@@ -9,7 +9,7 @@ import type { Options } from '../logical/syntax.js';
 import type { FileVersion } from '../logical/table.js';
 import { isRemote } from './file-system.js';
 import type { FileFormat } from './format.js';
-import { mapFiles } from './map-files.js';
+import { mapOverlapping } from './map-overlapping.js';
 import { oncePerVersion } from './per-file.js';
 import { indexOfName, mergeSchemas, namesOf } from './schema-merge.js';
 import { notValid, textParser } from './text/value-parsers.js';
@@ -110,7 +110,7 @@ export const format: FileFormat = {
   usesTimeZone: true,
 
   inferSchema: async (files, options) => ({
-    columns: mergeSchemas(files, await mapFiles(files, (file) => schemaOf(file, options))),
+    columns: mergeSchemas(files, await mapOverlapping(files, (file) => schemaOf(file, options))),
   }),
 
   splitsOf: async (file, _schema, options) =>

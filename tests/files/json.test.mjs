@@ -21,6 +21,14 @@ test.for(Object.keys(SAVED))('reads %s', async (name, { w }) => {
   expect((await w.query("SELECT * FROM '~/t.json'")).rows()).toEqual(RECORDS);
 });
 
+test('inference joins what the parts of a large file hold', async ({ w }) => {
+  const padding = 'x'.repeat(1000);
+  w.write('t.json', `${`{"n":1,"p":"${padding}"}\n`.repeat(20_000)}{"n":1.5,"late":["2025-03-04"]}`);
+  w.write('t.csv', `n,p\n${`1,${padding}\n`.repeat(20_000)}1.5,y`);
+  expect(await w.columns("SELECT * FROM '~/t.json'")).toBe('n double, p string, late array<date>');
+  expect(await w.columns("SELECT * FROM '~/t.csv'")).toBe('n double, p string');
+});
+
 test('inference keeps every value', async ({ w }) => {
   w.write('t.json', '{"z":12345678901234567890,"m":1,"d":NaN,"__proto__":"007"}\n{"z":1,"m":{"k":1.50},"d":2}');
   expect(await w.columns('SELECT * FROM json.`~/t.json`')).toBe(

@@ -10,13 +10,13 @@ import type { FileFormat, ReadRequest } from '../format.js';
 import { flagOption } from '../options.js';
 import { indexOfName, namesOf, nullVector } from '../schema-merge.js';
 import { corruptColumnOf, malformedRecord, modeOf } from '../text/malformed.js';
-import { type ByteRange, estimateRows, splitRanges } from '../text/source.js';
+import { type ByteRange, estimateRows } from '../text/source.js';
 import { notValid } from '../text/value-parsers.js';
 import { ColumnReader } from './columns.js';
-import { inferredSpellings, inferSchema } from './infer.js';
+import { inferredSpellings, inferSchema, survey } from './infer.js';
 import { type Layout, layoutOf } from './layout.js';
-import { namedCount, type Rows, rowsOf } from './rows.js';
-import { endOfRecords, NONE, Records } from './scanner.js';
+import { namedCount, type Rows, rangesOf, rowsOf } from './rows.js';
+import { NONE } from './scanner.js';
 
 /** `positions` give each column of the table its field, or NONE. `names` are those of a row's fields. */
 type Location = Readonly<{ layout: Layout; range: ByteRange; positions: readonly number[]; names: readonly string[] }>;
@@ -87,6 +87,7 @@ async function* read({ split, schema, ordinals, options }: ReadRequest): AsyncIt
 export const format: FileFormat = {
   usesTimeZone: true,
   inferSchema,
+  survey,
   read,
 
   async splitsOf(file, schema, options) {
@@ -98,8 +99,7 @@ export const format: FileFormat = {
       );
     const layout = await layoutOf(file, options);
     const fields = matchFields(layout, schema, options);
-    const records = new Records(layout.dialect);
-    const ranges = await splitRanges(layout.source, layout.start, (bytes) => endOfRecords(bytes, records));
+    const ranges = await rangesOf(file, layout);
     return ranges.map((range) => ({
       rowCount: estimateRows(layout.source, range, layout.bytesPerRow),
       location: { layout, range, ...fields } satisfies Location,

@@ -3,16 +3,17 @@ import { SqlError } from '../../core/errors.js';
 import { field } from '../../core/types.js';
 import type { Options } from '../../logical/syntax.js';
 import type { FileVersion } from '../../logical/table.js';
-import type { Inferred } from '../format.js';
-import { mapFiles } from '../map-files.js';
+import type { Inferred, Survey, Surveyor } from '../format.js';
+import { mapOverlapping } from '../map-overlapping.js';
 import { detects, flagOption } from '../options.js';
 import { oncePerVersion } from '../per-file.js';
 import { ColumnProfile, DATE_READINGS, NUMBER_READINGS, READINGS } from '../text/column-profile.js';
+import type { ByteRange } from '../text/source.js';
 import type { Spelling } from '../text/spellings.js';
 import { zoneOf } from '../text/value-parsers.js';
 import { IsoTimestamp, NullTest, readIsoDate, ShortNumber } from './fields.js';
-import { layoutOf } from './layout.js';
-import { namedCount, type Rows, rowsOf } from './rows.js';
+import { type Layout, layoutOf } from './layout.js';
+import { namedCount, type Rows, rangesOf, rowsOf } from './rows.js';
 
 const PATTERN_READINGS = READINGS.datePattern | READINGS.timestampPattern;
 const SEMICOLON = 59;
@@ -51,15 +52,28 @@ function addColumn(
   }
 }
 
-const profilesOf = oncePerVersion(async (file, options: Options) => {
-  const layout = await layoutOf(file, options);
+type Location = Readonly<{ layout: Layout; range: ByteRange }>;
+
+export async function survey({ location, options }: Survey): Promise<ColumnProfile[]> {
+  const { layout, range } = location as Location;
   const profiles = layout.names.map(() => new ColumnProfile(options));
-  const infersTypes = flagOption(options, 'inferSchema') ?? detects(options);
   const [nullTest, timestamp] = [new NullTest(options), new IsoTimestamp(zoneOf(options))];
-  for await (const rows of infersTypes ? rowsOf(layout, { start: layout.start }, layout.names, options) : []) {
+  for await (const rows of rowsOf(layout, range, layout.names, options)) {
     for (const [position, profile] of profiles.entries()) addColumn(profile, rows, position, nullTest, timestamp);
     if (profiles.every(({ readings }) => readings === 0)) break;
   }
+  return profiles;
+}
+
+const profilesOf = oncePerVersion(async (file, options: Options, elsewhere: Surveyor) => {
+  const layout = await layoutOf(file, options);
+  const infersTypes = flagOption(options, 'inferSchema') ?? detects(options);
+  const ranges = infersTypes ? await rangesOf(file, layout) : [];
+  const run = ranges.length > 1 ? (elsewhere as typeof survey) : survey;
+  const parts = await mapOverlapping(ranges, (range) => run({ format: 'csv', location: { layout, range }, options }));
+  const profiles = layout.names.map((_, i) =>
+    parts.reduce((all, part) => all.merge(part[i]), new ColumnProfile(options)),
+  );
   // A delimiter at the end of each line makes no column.
   const minWidth = detects(options) && infersTypes ? namedCount(layout) : profiles.length;
   const width = Math.max(minWidth, profiles.findLastIndex(({ isEmpty }) => !isEmpty) + 1);
@@ -71,8 +85,12 @@ const profilesOf = oncePerVersion(async (file, options: Options) => {
 
 export const inferredSpellings = (options: Options) => new Map<string, Spelling>(JSON.parse(options.spellings ?? '[]'));
 
-export async function inferSchema(files: readonly FileVersion[], options: Options): Promise<Inferred> {
-  const surveys = await mapFiles(files, (file) => profilesOf(file, options));
+export async function inferSchema(
+  files: readonly FileVersion[],
+  options: Options,
+  elsewhere: Surveyor,
+): Promise<Inferred> {
+  const surveys = await mapOverlapping(files, (file) => profilesOf(file, options, elsewhere));
   const merged = new Map<string, Readonly<{ name: string; profile: ColumnProfile }>>();
   for (const { name, profile } of surveys.flatMap(({ columns }) => columns)) {
     if (!merged.has(name.toLowerCase())) merged.set(name.toLowerCase(), { name, profile: new ColumnProfile(options) });

@@ -1,10 +1,11 @@
 // Sorts a window's records into rows of data, blank rows and malformed ones.
 import type { Options } from '../../logical/syntax.js';
 import { detects, flagOption } from '../options.js';
+import { oncePerVersion } from '../per-file.js';
 import { malformedRecord, modeOf } from '../text/malformed.js';
-import { type ByteRange, scanWindows } from '../text/source.js';
+import { type ByteRange, scanWindows, splitRanges } from '../text/source.js';
 import type { Layout } from './layout.js';
-import { Records } from './scanner.js';
+import { endOfRecords, Records } from './scanner.js';
 
 /** `rows` are numbers of records. `malformed` are those among them that PERMISSIVE mode lets through. */
 export type Rows = Readonly<{ records: Records; rows: Int32Array; malformed: Set<number> }>;
@@ -29,6 +30,12 @@ function problemWith(records: Records, record: number, width: number, minWidth: 
 /** The names that a delimiter at the end of the header line has not made up. */
 export const namedCount = ({ names, hasHeader }: Layout) =>
   hasHeader ? names.findLastIndex((name, i) => name !== `_c${i}`) + 1 : names.length;
+
+/** Inference and reading share them, since finding them takes a pass over the file. */
+export const rangesOf = oncePerVersion((_, { source, start, dialect }: Layout) => {
+  const records = new Records(dialect);
+  return splitRanges(source, start, (bytes) => endOfRecords(bytes, records));
+});
 
 /** `names` are those of the fields that a row should have. */
 export async function* rowsOf(

@@ -5,12 +5,10 @@ import type { Value } from '../../core/values.js';
 import type { FileFormat, ReadRequest } from '../format.js';
 import { namesOf } from '../schema-merge.js';
 import { corruptColumnOf, malformedRecord, modeOf } from '../text/malformed.js';
-import { type ByteRange, estimateRows, splitRanges } from '../text/source.js';
-import { inferSchema } from './infer.js';
-import { endOfLines, type Layout, layoutOf, recordsOf } from './records.js';
+import { estimateRows } from '../text/source.js';
+import { inferSchema, survey } from './infer.js';
+import { type Location, layoutOf, rangesOf, recordsOf } from './records.js';
 import { jsonReader, memberFinder } from './values.js';
-
-type Location = Readonly<{ layout: Layout; range: ByteRange }>;
 
 async function* read({ split, schema, ordinals, options }: ReadRequest): AsyncIterable<Batch> {
   const { layout, range } = split.location as Location;
@@ -47,12 +45,13 @@ async function* read({ split, schema, ordinals, options }: ReadRequest): AsyncIt
 export const format: FileFormat = {
   usesTimeZone: true,
   inferSchema,
+  survey,
   read,
 
   async splitsOf(file, _schema, options) {
     const layout = await layoutOf(file, options);
     const { source } = layout;
-    const ranges = layout.isLines ? await splitRanges(source, source.start, endOfLines) : [{ start: source.start }];
+    const ranges = await rangesOf(file, layout);
     return ranges.map((range) => ({
       rowCount: estimateRows(source, range, layout.bytesPerRow),
       location: { layout, range } satisfies Location,

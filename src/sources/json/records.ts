@@ -12,12 +12,14 @@ import {
   SPACE,
   sampleOf,
   scanWindows,
+  splitRanges,
   type TextSource,
   type Window,
 } from '../text/source.js';
 import { type Json, JsonSyntaxError, parseJson } from './parse.js';
 
 export type Layout = Readonly<{ source: TextSource; isLines: boolean; bytesPerRow: number }>;
+export type Location = Readonly<{ layout: Layout; range: ByteRange }>;
 /** `members` are absent for a malformed record that PERMISSIVE mode lets through. */
 export type JsonRecord = Readonly<{ text: string; offset: number; members?: Map<string, Json> }>;
 type Found = Readonly<{ records: readonly JsonRecord[]; byteCount: number }>;
@@ -26,7 +28,7 @@ const [QUOTE, APOSTROPHE, BACKSLASH, COMMA, OPEN_BRACE, CLOSE_BRACE, OPEN_BRACKE
   Buffer.from('"\'\\,{}[]');
 const LAYOUT_SAMPLE_BYTES = 64 << 10;
 
-export const endOfLines = (bytes: Uint8Array) =>
+const endOfLines = (bytes: Uint8Array) =>
   Math.max(bufferOf(bytes).lastIndexOf(LF), bufferOf(bytes).lastIndexOf(CR)) + 1;
 
 function findLines({ bytes, offset, isLast }: Window): Found {
@@ -127,3 +129,9 @@ export async function* recordsOf(
     yield parsed;
   }
 }
+
+/** Inference and reading share them, since finding them takes a pass over the file. */
+export const rangesOf = oncePerVersion(
+  async (_, { source, isLines }: Layout): Promise<ByteRange[]> =>
+    isLines ? splitRanges(source, source.start, endOfLines) : [{ start: source.start }],
+);

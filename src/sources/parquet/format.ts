@@ -4,7 +4,7 @@ import { type DataType, field } from '../../core/types.js';
 import type { FileVersion } from '../../logical/table.js';
 import { readRange } from '../file-system.js';
 import type { FileFormat } from '../format.js';
-import { mapFiles } from '../map-files.js';
+import { mapOverlapping } from '../map-overlapping.js';
 import { oncePerVersion } from '../per-file.js';
 import { conform, matchColumns, mergeSchemas, nullVector } from '../schema-merge.js';
 import { assemble } from './assemble.js';
@@ -40,7 +40,9 @@ async function readColumn(
 export const format: FileFormat = {
   usesTimeZone: false,
 
-  inferSchema: async (files) => ({ columns: mergeSchemas(files, await mapFiles(files, (file) => schemaOf(file))) }),
+  inferSchema: async (files) => ({
+    columns: mergeSchemas(files, await mapOverlapping(files, (file) => schemaOf(file))),
+  }),
 
   async splitsOf(file, schema) {
     const footer = await footerOf(file);
@@ -57,7 +59,7 @@ export const format: FileFormat = {
 
   async *read({ split: { file, location, rowCount }, schema, ordinals }) {
     const { columns: stored, chunks } = location as Location;
-    const columns = await mapFiles(ordinals, async (ordinal) => {
+    const columns = await mapOverlapping(ordinals, async (ordinal) => {
       const [column, { type }] = [stored[ordinal], schema[ordinal]];
       return column ? readColumn(file, chunks, column, type) : nullVector(type, rowCount);
     });

@@ -9,7 +9,7 @@ import { LruMap } from '../../core/lru.js';
 import { plainBytes } from '../../core/zstd.js';
 import type { Options } from '../../logical/syntax.js';
 import type { FileVersion } from '../../logical/table.js';
-import { mapFiles } from '../map-files.js';
+import { mapOverlapping } from '../map-overlapping.js';
 import { flagOption } from '../options.js';
 import type { Entry, Location, Store } from './store.js';
 
@@ -154,7 +154,7 @@ export const s3: Store = {
   },
 
   async remove(folder, paths) {
-    await mapFiles(paths, (path) => {
+    await mapOverlapping(paths, (path) => {
       const { client, object } = open({ ...folder, path });
       return request(folder, client.send(new sdk.DeleteObjectCommand(object)));
     });

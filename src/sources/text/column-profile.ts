@@ -45,6 +45,7 @@ function readingsFor(options: Options): number {
 
 export type Verdict = Readonly<{ type: DataType; spelling?: Spelling }>;
 
+/** Its state is public, so that a copy from another thread can be merged. */
 export class ColumnProfile {
   /** The readings that fit every value so far. */
   readings: number;
@@ -52,10 +53,10 @@ export class ColumnProfile {
   hasTime = false;
   hasZone = false;
   /** Some time does not exist in the session's zone, whose clocks skip it. */
-  #hasSkippedTime = false;
+  hasSkippedTime = false;
   readonly numbers = { point: new NumberProfile(), comma: new NumberProfile() };
   /** A value that two readings take differently. */
-  #doubtful?: string;
+  doubtful?: string;
 
   constructor(private readonly options: Options) {
     this.readings = readingsFor(options);
@@ -78,8 +79,8 @@ export class ColumnProfile {
     this.isEmpty &&= other.isEmpty;
     this.hasTime ||= other.hasTime;
     this.hasZone ||= other.hasZone;
-    this.#hasSkippedTime ||= other.#hasSkippedTime;
-    this.#doubtful ??= other.#doubtful;
+    this.hasSkippedTime ||= other.hasSkippedTime;
+    this.doubtful ??= other.doubtful;
     this.numbers.point.merge(other.numbers.point);
     this.numbers.comma.merge(other.numbers.comma);
     return this;
@@ -105,7 +106,7 @@ export class ColumnProfile {
       if (spelling) return spelling;
       throw new SqlError(
         'UNABLE_TO_INFER_SCHEMA',
-        `In the column \`${name}\`, '${this.#doubtful}' is ambiguous: ${question}.`,
+        `In the column \`${name}\`, '${this.doubtful}' is ambiguous: ${question}.`,
       );
     };
     if (this.isEmpty || this.readings === 0) return { type: STRING };
@@ -113,17 +114,17 @@ export class ColumnProfile {
     if (this.allows('timestampPattern')) return { type: TIMESTAMP };
     if (this.allows('boolean')) return { type: BOOLEAN };
     if (this.readings & DATE_READINGS) {
-      if (this.#hasSkippedTime && this.hasZone) return { type: STRING };
-      const type = !this.hasTime ? DATE : this.#hasSkippedTime ? TIMESTAMP_NTZ : TIMESTAMP;
+      if (this.hasSkippedTime && this.hasZone) return { type: STRING };
+      const type = !this.hasTime ? DATE : this.hasSkippedTime ? TIMESTAMP_NTZ : TIMESTAMP;
       if (this.allows('iso')) return { type, spelling: patternFor(type, this.options) ? 'ymd' : undefined };
       if (this.allows('ymd')) return { type, spelling: 'ymd' };
-      if (!this.allows('dmy') || !this.allows('mdy') || !this.#doubtful)
+      if (!this.allows('dmy') || !this.allows('mdy') || !this.doubtful)
         return { type, spelling: this.allows('dmy') ? 'dmy' : 'mdy' };
       const question =
         "the day or the month may come first. Set the option `dateOrder` to 'dmy' or 'mdy', or give a `dateFormat`";
       return { type, spelling: settle('dmy', 'mdy', undefined, question) };
     }
-    if (this.allows('point') && this.allows('comma') && this.#doubtful) {
+    if (this.allows('point') && this.allows('comma') && this.doubtful) {
       const question =
         "its separator may group thousands or begin a fraction. Set the option `decimalSeparator` to '.' or ','";
       return this.#numberVerdict(
@@ -154,14 +155,14 @@ export class ColumnProfile {
       return isNumber ? plain : undefined;
     });
     this.#keep('plain', point === text);
-    if (point && comma && point !== comma) this.#doubtful ??= text;
+    if (point && comma && point !== comma) this.doubtful ??= text;
   }
 
   #addTime(iso: string, localMicros: bigint): void {
     const zone = zoneOf(this.options);
     this.hasTime = true;
     if (/ .*[-+A-Z]/.test(iso)) this.hasZone = true;
-    else if (zone.toLocal(zone.fromLocal(localMicros)) !== localMicros) this.#hasSkippedTime = true;
+    else if (zone.toLocal(zone.fromLocal(localMicros)) !== localMicros) this.hasSkippedTime = true;
   }
 
   #addDate(text: string): void {
@@ -175,6 +176,6 @@ export class ColumnProfile {
       return iso;
     });
     this.#keep('iso', ymd !== undefined && ISO_START.test(text));
-    if (dmy && mdy && dmy !== mdy) this.#doubtful ??= text;
+    if (dmy && mdy && dmy !== mdy) this.doubtful ??= text;
   }
 }

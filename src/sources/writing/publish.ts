@@ -11,7 +11,7 @@ import { SqlError } from '../../core/errors.js';
 import { isForeign, isOwn } from '../file-names.js';
 import { isRemote, storeOf } from '../file-system.js';
 import { isMask, type ListedFile, listEntries, MASK_PREFIX } from '../list-files.js';
-import { mapFiles } from '../map-files.js';
+import { mapOverlapping } from '../map-overlapping.js';
 import { escapeLetters } from '../partitions.js';
 import type { Entry, Location, Store } from '../stores/store.js';
 import { type WriteSpec, type WrittenFile, writeFailed, writeFiles, writerFor } from './partitioned-writer.js';
@@ -95,7 +95,9 @@ export function writeFolder(
     };
     await putText(mask, JSON.stringify(added));
     try {
-      await mapFiles([...written.keys()], (i) => store.put(written[i].path, { ...folder, path: pathOf(added[i]) }));
+      await mapOverlapping([...written.keys()], (i) =>
+        store.put(written[i].path, { ...folder, path: pathOf(added[i]) }),
+      );
     } catch (error) {
       await remove(added);
       await remove([mask]);
