@@ -47,3 +47,6 @@ export function addFunction(definition: ScalarFunction): () => void {
   byName.set(definition.name, definition);
   return () => byName.delete(definition.name);
 }
+
+/** A user's function has a number after its name, which makes it unique. */
+export const writtenName = (name: string) => name.replace(/#\d+$/, '');

@@ -92,6 +92,8 @@ function traitsOf(plan: Plan): unknown {
       return plan.groups.length;
     case 'Sort':
       return plan.keys.map(({ ascending, nullsFirst }) => [ascending, nullsFirst]);
+    case 'Repartition':
+      return [plan.count, plan.shuffles];
     case 'Limit':
       return [plan.limit, plan.offset];
     case 'Window':

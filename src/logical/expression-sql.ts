@@ -1,4 +1,5 @@
 // Resolved expressions as SQL that analyzes back to them.
+
 import { formatDecimal } from '../core/decimal.js';
 import { timeZone } from '../core/time-zone.js';
 import { foldUp } from '../core/tree.js';
@@ -13,6 +14,7 @@ import {
 } from '../core/types.js';
 import { formatValue, quoteString, valueSql } from '../core/value-text.js';
 import type { MapValue, Value } from '../core/values.js';
+import { writtenName } from '../functions/registry.js';
 import type { Call, Column, Expr, Literal, Subquery } from './expression.js';
 
 export type Naming = Readonly<{
@@ -86,7 +88,7 @@ function callSql({ name, type, inputs }: Call, args: readonly string[]): string 
     default: {
       const isOperator = name === 'and' || name === 'or' || name === 'div' || /^[^\w$]/.test(name);
       if (isOperator) return args.length === 1 ? `(${name}${args[0]})` : `(${args.join(` ${name.toUpperCase()} `)})`;
-      return `${identifierSql(name)}(${args.join(', ')})`;
+      return `${identifierSql(writtenName(name))}(${args.join(', ')})`;
     }
   }
 }

@@ -45,6 +45,8 @@ export type Aggregate = Node<'Aggregate', { groups: readonly Named[]; aggregates
 export type Sort = Node<'Sort', { keys: readonly SortKey[] }>;
 /** `limit` is Infinity when there is only an offset. */
 export type Limit = Node<'Limit', { limit: number; offset: number }>;
+/** Without `shuffles` it only joins neighbouring partitions, and has no keys. Its keys are columns. */
+export type Repartition = Node<'Repartition', { count: number; keys: readonly Expr[]; shuffles: boolean }>;
 /** UNION ALL. Its inputs have the output's types, by position. */
 export type Union = Node<'Union', { output: readonly Column[] }>;
 /** Marks where a name was expanded, so that the cache entry of that name can take its place. */
@@ -85,6 +87,7 @@ export type Plan =
   | Aggregate
   | Sort
   | Limit
+  | Repartition
   | Union
   | View
   | Window
@@ -165,6 +168,7 @@ function computeOutput(plan: Plan, inputs: (readonly Column[])[]): readonly Colu
     case 'Filter':
     case 'Sort':
     case 'Limit':
+    case 'Repartition':
     case 'View':
       return inputs[0];
   }
@@ -197,6 +201,8 @@ export function mapExpressions(plan: Plan, map: (expr: Expr) => Expr): Plan {
         return { ...plan, keys: each(plan.keys) };
       case 'Window':
         return { ...plan, items: each(plan.items) };
+      case 'Repartition':
+        return { ...plan, keys: plan.keys.map(visit) };
       case 'Expand':
         return { ...plan, projections: plan.projections.map((exprs) => exprs.map(visit)) };
       case 'Generate':

@@ -4,6 +4,7 @@ import { timeZone } from '../core/time-zone.js';
 import { foldUp } from '../core/tree.js';
 import { typeName } from '../core/types.js';
 import { formatValue } from '../core/value-text.js';
+import { writtenName } from '../functions/registry.js';
 import {
   type Call,
   type Column,
@@ -43,7 +44,7 @@ function callText({ name, type }: Call, args: readonly string[]): string {
   if (name === 'and' || name === 'or' || /^[^\w$]/.test(name)) return `(${args.join(` ${name.toUpperCase()} `)})`;
   if (name === 'not') return `NOT ${args[0]}`;
   if (name === 'in') return `${args[0]} IN (${shortened(args.slice(1))})`;
-  if (name !== 'case') return `${name.replace('$', '')}(${shortened(args)})`;
+  if (name !== 'case') return `${writtenName(name).replace('$', '')}(${shortened(args)})`;
   const words = args.map((arg, i) => `${i === args.length - 1 ? 'ELSE' : i % 2 === 0 ? 'WHEN' : 'THEN'} ${arg}`);
   return `CASE ${words.join(' ')} END`;
 }
@@ -138,6 +139,8 @@ export class Printer {
         return `Aggregate ${this.items(plan.groups)}, ${this.items(plan.aggregates)}`;
       case 'Sort':
         return `Sort ${this.sortKeys(plan.keys)}, true`;
+      case 'Repartition':
+        return `Repartition ${plan.count}, ${plan.shuffles}, ${this.exprs(plan.keys)}`;
       case 'Limit':
         return limitText(plan);
       case 'Union':

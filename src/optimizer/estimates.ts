@@ -206,6 +206,7 @@ function estimateNode(plan: Plan, inputs: Estimate[]): Estimate {
       return leaf(plan.output, UNKNOWN_FAN_OUT);
     case 'Window':
     case 'Sort':
+    case 'Repartition':
     case 'View':
       return input;
   }

@@ -1,10 +1,12 @@
 // The order of the optimizer's work: a fixed normalization, then cache matching, then the rules that only save time.
+
 import { transformDown, transformUp } from '../core/tree.js';
 import type { Plan } from '../logical/plan.js';
 import { mapSubqueries } from '../logical/walk.js';
 import { decomposeAggregates } from './rules/decompose-aggregates.js';
 import { foldConstants } from './rules/fold-constants.js';
 import { mergeProjects } from './rules/merge-projects.js';
+import { mergeUnions } from './rules/merge-unions.js';
 import { orderJoins } from './rules/order-joins.js';
 import { pruneColumns } from './rules/prune-columns.js';
 import { pushFilters } from './rules/push-filters.js';
@@ -32,7 +34,9 @@ export function normalize(root: Plan): Plan {
 
 const pushDown = (root: Plan) =>
   toFixedPoint(root, (plan) =>
-    transformUp(transformDown(plan, pushFilters), (node) => simplifyExpressions(mergeProjects(node))),
+    transformUp(transformDown(transformDown(plan, mergeUnions), pushFilters), (node) =>
+      simplifyExpressions(mergeProjects(node)),
+    ),
   );
 
 function improve(root: Plan): Plan {

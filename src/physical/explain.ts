@@ -80,6 +80,11 @@ function describe(plan: PhysicalPlan, print: Printer): [name: string, details: (
       return [plan.kind, () => `keys=${print.columns(plan.groups)}, functions=${bracketed(functions())}`];
     }
     case 'Exchange':
+      if (plan.requested)
+        return [
+          plan.requested.shuffles ? 'Repartition' : 'Coalesce',
+          () => `${plan.requested!.count}, ${print.columns(plan.keys)}`,
+        ];
       return [
         plan.kind,
         () =>

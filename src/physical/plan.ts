@@ -51,6 +51,8 @@ export type Exchange = Node<
     keys: readonly Column[];
     /** Instead of keys: partitions follow one another in this order. */
     order?: readonly SortKey[];
+    /** Set where the user asked for this many partitions. */
+    requested?: Readonly<{ count: number; shuffles: boolean }>;
   }
 >;
 /** Sorts what one task sees, and keeps the first `limit` rows. */

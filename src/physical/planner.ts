@@ -223,6 +223,16 @@ function planNode(plan: Plan, inputs: PhysicalPlan[]): PhysicalPlan {
       return planAggregate(plan, input);
     case 'Sort':
       return planSort(plan, input);
+    case 'Repartition': {
+      const { count, shuffles } = plan;
+      return {
+        kind: 'Exchange',
+        inputs,
+        output: input.output,
+        keys: columnsIn(plan.keys),
+        requested: { count, shuffles },
+      };
+    }
     case 'Limit':
       return planLimit(input, plan.limit, plan.offset);
     case 'View':

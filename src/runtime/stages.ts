@@ -23,6 +23,7 @@ import {
   type RecursionExec,
 } from '../physical/plan.js';
 import { CHUNK_ROWS } from './exchange/chunks.js';
+import { coalesce, repartition } from './exchange/repartition.js';
 import { alreadyTogether, exchangeByHash, exchangeByRange } from './exchange/shuffle.js';
 import type { Execution } from './execution.js';
 import { distributeFilters, type JoinFilter } from './join-filters.js';
@@ -129,7 +130,9 @@ class Stages {
     return [morselOf(batches)];
   }
 
-  async #exchange({ keys, order, output }: Exchange, pipelines: readonly Pipeline[]): Promise<Pipeline[]> {
+  async #exchange({ keys, order, output, requested }: Exchange, pipelines: readonly Pipeline[]): Promise<Pipeline[]> {
+    if (requested?.shuffles) return repartition(pipelines, output, keys, requested.count, this.execution);
+    if (requested) return coalesce(pipelines, output, requested.count, this.execution);
     return (
       alreadyTogether(pipelines) ??
       (order

@@ -2,8 +2,8 @@
 import { SqlError } from '../../core/errors.js';
 import { STRING, type StructType, sameType } from '../../core/types.js';
 import { apply, call } from '../../logical/build.js';
-import { type Expr, idsOf, literal } from '../../logical/expression.js';
-import { type Project, project } from '../../logical/plan.js';
+import { contains, type Expr, idsOf, literal } from '../../logical/expression.js';
+import { outputOf, type Project, project } from '../../logical/plan.js';
 import type { Term } from '../../logical/syntax.js';
 import { type Context, type Relation, type ScopeColumn, sameName, visibleColumns } from '../context.js';
 import { resolveTerm } from '../expressions.js';
@@ -36,16 +36,26 @@ export function projected(
   };
 }
 
+/** A Project lists every column, so a chain that is both longer and wider than this names only what each step adds. */
+const [MAX_PROJECTED_DEPTH, MAX_PROJECTED_WIDTH] = [32, 48];
+
 export function withColumns(input: Relation, terms: readonly Term[], context: Context): Relation {
   const all = extended(input, terms, context);
   let { columns } = input;
-  for (const added of all.columns.slice(columns.length)) {
-    const isReplaced = (entry: ScopeColumn) => !entry.hidden && sameName(entry.name, added.name);
+  for (const fresh of all.columns.slice(columns.length)) {
+    const isReplaced = (entry: ScopeColumn) => !entry.hidden && sameName(entry.name, fresh.name);
     columns = columns.some(isReplaced)
-      ? columns.map((entry) => (isReplaced(entry) ? added : entry))
-      : [...columns, added];
+      ? columns.map((entry) => (isReplaced(entry) ? fresh : entry))
+      : [...columns, fresh];
   }
   const { inputs, items } = all.plan as Project;
+  const added = items.slice(outputOf(inputs[0]).length);
+  const isLongAndWide =
+    context.frameInputs![0].frame.depth > MAX_PROJECTED_DEPTH && columns.length > MAX_PROJECTED_WIDTH;
+  if (isLongAndWide && !added.some(({ expr }) => contains(expr, 'Subquery'))) {
+    const projections = [added.map(({ expr }) => expr)];
+    return { plan: { kind: 'Expand', inputs, columns: added.map(({ column }) => column), projections }, columns };
+  }
   if (items.length === columns.length) return { plan: all.plan, columns };
   // Passing the replaced columns on would make a long chain quadratic.
   const kept = idsOf(columns.map(({ column }) => column));

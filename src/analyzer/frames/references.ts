@@ -62,7 +62,10 @@ function nearest<T>(frameId: number, parts: QualifiedName, scope: Scope, find: (
       const { frame, inputs } = above.analyzed;
       // The mark of a cache is no step, and must not change which is nearer.
       const visit = inputs[0]?.frame === frame ? { analyzed: inputs[0], above } : above;
-      return visit.analyzed.inputs.map((analyzed) => ({ analyzed, above: visit }));
+      // A union's columns are those of its first input.
+      return visit.analyzed.inputs
+        .slice(0, visit.analyzed.renewed ? 1 : undefined)
+        .map((analyzed) => ({ analyzed, above: visit }));
     });
   }
   throw new SqlError(
@@ -71,7 +74,15 @@ function nearest<T>(frameId: number, parts: QualifiedName, scope: Scope, find: (
   );
 }
 
-const PASSES_COLUMNS: ReadonlySet<Plan['kind']> = new Set(['Project', 'Filter', 'Sort', 'Limit', 'Window', 'View']);
+const PASSES_COLUMNS: ReadonlySet<Plan['kind']> = new Set([
+  'Project',
+  'Filter',
+  'Sort',
+  'Limit',
+  'Repartition',
+  'Window',
+  'View',
+]);
 
 function passingAll(root: Plan): Plan {
   const chain = [root];

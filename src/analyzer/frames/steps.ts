@@ -1,4 +1,5 @@
 // The DataFrame steps that SQL has no node for.
+
 import { BIGINT, DOUBLE, INT, isNumeric, STRING } from '../../core/types.js';
 import { builderFor, call } from '../../logical/build.js';
 import { literal, named, newColumn } from '../../logical/expression.js';
@@ -7,8 +8,8 @@ import { filter, type Plan, withItems } from '../../logical/plan.js';
 import { callTerm, type Query, type Term } from '../../logical/syntax.js';
 import { withRowNumbers } from '../../logical/windows.js';
 import { type Context, type Relation, scopeOf, visibleColumns, zoneOf } from '../context.js';
-import { resolveTerm } from '../expressions.js';
 import { renamed } from '../output.js';
+import { extended } from '../pipes.js';
 import { analyzePivotOf } from '../pivots.js';
 import { columnsNamed, dropColumns, projected, renameColumns, unionByName, withColumns } from './columns.js';
 import { dropMissing, fillMissing, replaceValues } from './missing-values.js';
@@ -49,6 +50,16 @@ function sample(input: Relation, { lower, upper, seed }: Extract<FrameStep, { ki
   const draw = named(call('rand', literal(seed, BIGINT)), 'draw');
   const bounds = [call('>=', draw.column, literal(lower, DOUBLE)), call('<', draw.column, literal(upper, DOUBLE))];
   return { ...input, plan: filter(withItems(input.plan, [draw]), bounds) };
+}
+
+/** Spark's number of shuffle partitions. */
+const DEFAULT_PARTITION_COUNT = 200;
+
+function repartition(input: Relation, step: Extract<FrameStep, { kind: 'Repartition' }>, context: Context): Relation {
+  const { count = DEFAULT_PARTITION_COUNT, shuffles } = step;
+  const keyed = step.keys.length > 0 ? extended(input, step.keys, context) : input;
+  const keys = keyed.columns.slice(input.columns.length).map(({ column }) => column);
+  return { ...input, plan: { kind: 'Repartition', inputs: [keyed.plan], count, keys, shuffles } };
 }
 
 const STATISTICS = { count: 'count', mean: 'avg', stddev: 'stddev', min: 'min', max: 'max' };
@@ -128,8 +139,7 @@ export function analyzeFrameStep(step: FrameStep, inputs: readonly Relation[], c
     case 'Sample':
       return sample(input, step);
     case 'Repartition':
-      for (const key of step.keys) resolveTerm(key, { context, columns: input.columns });
-      return input;
+      return repartition(input, step, context);
     // The planner chooses the side of a join to build from its size.
     case 'Hint':
       return input;

@@ -6,6 +6,7 @@ import type { Field } from '../../core/types.js';
 import type { FrameQuery } from '../../logical/frame-syntax.js';
 import type { Statement } from '../../logical/statement.js';
 import type { Options, QualifiedName } from '../../logical/syntax.js';
+import type { Metrics } from '../../runtime/execution.js';
 import type { Result } from '../results/result.js';
 import type { QueryOptions } from '../statement-runner.js';
 
@@ -30,7 +31,7 @@ export interface Backend {
   schema(frame: FrameQuery): Promise<readonly Field[]>;
   run(statement: Statement, options?: QueryOptions): Promise<Result>;
   stream(statement: Statement, options?: QueryOptions): AsyncGenerator<RecordBatch>;
-  write(frame: FrameQuery, request: WriteRequest, options?: ActionOptions): Promise<void>;
+  write(frame: FrameQuery, request: WriteRequest, options?: ActionOptions): Promise<Metrics>;
   /** It and `persist` take effect before any statement that starts later. */
   createView(name: string, frame: FrameQuery, replaces: boolean): void;
   /** Whether there was one. */

@@ -43,14 +43,16 @@ const JOIN_KINDS = {
 export type JoinType = keyof typeof JOIN_KINDS;
 type Eagerness = boolean | Readonly<{ eager?: boolean }>;
 
+const MAX_PARTITIONS = 10_000;
+
 const invalid = (reason: string) => new SqlError('INVALID_ARGUMENT', reason);
 const isEager = (given: Eagerness) => (typeof given === 'boolean' ? given : (given.eager ?? true));
 const freshSeed = () => randomInt(2 ** 47);
 const namesOrAll = (names: Several<string>) => (flat(names).length > 0 ? flat(names) : undefined);
 
 function partitionCount(count: number): number {
-  if (Number.isInteger(count) && count > 0) return count;
-  throw invalid(`The number of partitions is a whole number above 0, not ${count}.`);
+  if (Number.isInteger(count) && count > 0 && count <= MAX_PARTITIONS) return count;
+  throw invalid(`The number of partitions is a whole number from 1 to ${MAX_PARTITIONS}, not ${count}.`);
 }
 
 export class DataFrame extends FrameActions {

@@ -2,6 +2,7 @@
 import { SqlError } from '../../core/errors.js';
 import type { FrameQuery } from '../../logical/frame-syntax.js';
 import { parseName } from '../../parser/parse.js';
+import type { Metrics } from '../../runtime/execution.js';
 import type { Backend, WriteRequest } from './backend.js';
 import { flat, type Several } from './column.js';
 import { type FileOptions, FileSettings } from './file-options.js';
@@ -48,30 +49,30 @@ export class DataFrameWriter extends FileSettings {
   }
 
   /** Writes a folder of files. */
-  async save(path = this.given.path, options?: SaveOptions): Promise<void> {
+  async save(path = this.given.path, options?: SaveOptions): Promise<Metrics> {
     if (typeof path !== 'string' || path === '') throw new SqlError('INVALID_ARGUMENT', 'Name the path to write to.');
-    await this.#write({ kind: 'path', path }, options);
+    return this.#write({ kind: 'path', path }, options);
   }
 
-  parquet(path: string, options?: SaveOptions): Promise<void> {
+  parquet(path: string, options?: SaveOptions): Promise<Metrics> {
     return this.format('parquet').save(path, options);
   }
 
-  csv(path: string, options?: SaveOptions): Promise<void> {
+  csv(path: string, options?: SaveOptions): Promise<Metrics> {
     return this.format('csv').save(path, options);
   }
 
-  json(path: string, options?: SaveOptions): Promise<void> {
+  json(path: string, options?: SaveOptions): Promise<Metrics> {
     return this.format('json').save(path, options);
   }
 
   /** Appending matches columns by name. */
-  async saveAsTable(name: string, options?: SaveOptions): Promise<void> {
-    await this.#write({ kind: 'saveAsTable', name: parseName(name) }, options);
+  async saveAsTable(name: string, options?: SaveOptions): Promise<Metrics> {
+    return this.#write({ kind: 'saveAsTable', name: parseName(name) }, options);
   }
 
   /** Matches columns by position. */
-  async insertInto(name: string, overwrite?: boolean): Promise<void> {
+  async insertInto(name: string, overwrite?: boolean): Promise<Metrics> {
     if (overwrite !== undefined && typeof overwrite !== 'boolean')
       throw new SqlError('INVALID_ARGUMENT', 'overwrite is true or false.');
     if (this.#partitionBy.length > 0)
@@ -80,10 +81,10 @@ export class DataFrameWriter extends FileSettings {
         "insertInto uses the table's own partition columns. Leave out partitionBy.",
       );
     if (overwrite !== undefined) this.mode(overwrite ? 'overwrite' : 'append');
-    await this.#write({ kind: 'insertInto', name: parseName(name) });
+    return this.#write({ kind: 'insertInto', name: parseName(name) });
   }
 
-  #write(target: WriteRequest['target'], { mode, partitionBy, ...options }: SaveOptions = {}): Promise<void> {
+  #write(target: WriteRequest['target'], { mode, partitionBy, ...options }: SaveOptions = {}): Promise<Metrics> {
     if (mode) this.mode(mode);
     if (partitionBy) this.partitionBy(partitionBy);
     this.options(options as FileOptions);

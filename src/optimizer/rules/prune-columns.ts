@@ -26,6 +26,10 @@ function withoutUnused(plan: Plan, isNeeded: (column: Column) => boolean): Plan 
         ? { ...plan, items }
         : project(plan.inputs[0], outputOf(plan.inputs[0]).filter(isNeeded).map(passed));
     }
+    case 'Expand':
+      return plan.projections.length === 1 && !plan.columns.some(isNeeded)
+        ? project(plan.inputs[0], outputOf(plan.inputs[0]).filter(isNeeded).map(passed))
+        : plan;
     case 'Union':
       return {
         ...plan,

@@ -26,6 +26,8 @@ import {
 import { canFail, isCostly, isDeterministic, rejectsNulls } from '../../logical/properties.js';
 
 const MAX_SUBSTITUTED_NODES = 30;
+/** Each input of a union gets a copy, so a chain of unions and filters would grow quadratically. */
+const MAX_COPIED_CONDITIONS = 16;
 
 /** Such a subquery becomes a join, which is best placed after the joins that it is written over. */
 const needsJoin = (expr: Expr) => someNode(expr, (node) => node.kind === 'Subquery' && node.inputs.length > 0);
@@ -121,6 +123,7 @@ function through(plan: Plan, conditions: readonly Expr[]): [Plan, Expr[]] | unde
     case 'Join':
       return throughJoin(plan, conditions);
     case 'Sort':
+    case 'Repartition':
       return intoInput(plan, conditions, () => true);
     case 'Window': {
       // Whole partitions may go; single rows may not, since their neighbours see them.
@@ -138,7 +141,7 @@ function through(plan: Plan, conditions: readonly Expr[]): [Plan, Expr[]] | unde
       return intoInput(plan, conditions, (condition) => readsOnly(condition, inputIds) && !canFail(condition));
     }
     case 'Union': {
-      const [moved, kept] = split(conditions, () => true);
+      const [moved, kept] = split(conditions, () => conditions.length <= MAX_COPIED_CONDITIONS);
       const into = (input: Plan) => {
         const columns = new Map(plan.output.map(({ id }, i) => [id, outputOf(input)[i]]));
         return filter(

@@ -173,6 +173,7 @@ export function unnest(plan: Plan, domain: Domain): Tagged {
           : tagByEqualities(plan.inputs[0], conjunctsOf(plan.condition), domain.argumentCount)) ?? rebuilt()
       );
     case 'Sort':
+    case 'Repartition':
     case 'Expand':
     case 'Generate':
       return rebuilt();

@@ -32,6 +32,11 @@ export function expandStep(
   const count = projections.length;
   return {
     push(batch) {
+      if (count === 1)
+        return next.push({
+          rowCount: batch.rowCount,
+          columns: [...batch.columns, ...variants.flatMap((variantsOf) => variantsOf(batch))],
+        });
       const rowCount = batch.rowCount * count;
       const rows = new Int32Array(rowCount).map((_, i) => i / count);
       const picks = rows.map((row, i) => (i % count) * batch.rowCount + row);

@@ -16,6 +16,7 @@ import type { FrameQuery } from '../../../logical/frame-syntax.js';
 import { outputOf, type Plan } from '../../../logical/plan.js';
 import type { Statement } from '../../../logical/statement.js';
 import type { QualifiedName } from '../../../logical/syntax.js';
+import type { Metrics } from '../../../runtime/execution.js';
 import { streamBatches } from '../../../runtime/stages.js';
 import { runStatement } from '../../commands/run.js';
 import { displaceRestored, setTemporary } from '../../commands/views.js';
@@ -93,8 +94,8 @@ export class LocalBackend implements Backend {
     });
   }
 
-  write(frame: FrameQuery, request: WriteRequest, options?: ActionOptions): Promise<void> {
-    return this.#inStatement((context) => writeFrame(frame, request, context), options);
+  async write(frame: FrameQuery, request: WriteRequest, options: ActionOptions = {}): Promise<Metrics> {
+    return (await this.runner.run(options, (context) => writeFrame(frame, request, context))).metrics;
   }
 
   createView(given: string, query: FrameQuery, replaces: boolean): void {
@@ -186,7 +187,7 @@ export class LocalBackend implements Backend {
     return definition.name;
   }
 
-  async #inStatement<T>(work: (context: StatementContext) => Promise<T>, options: ActionOptions = {}): Promise<T> {
-    return (await this.runner.run(options, work)).value;
+  async #inStatement<T>(work: (context: StatementContext) => Promise<T>): Promise<T> {
+    return (await this.runner.run({}, work)).value;
   }
 }
