@@ -35,6 +35,26 @@ describe('a file as people save it', () => {
   });
 });
 
+describe('rows around the data', () => {
+  const TOTALS = `${CLEAN}Total,1234.6,\n,,\n`;
+  test.for([
+    ['totalsRow', TOTALS],
+    ['totalsRow', gzipSync(TOTALS)],
+    ['totalsRow', Buffer.from(`\ufeff${TOTALS}`, 'utf16le')],
+    ['unitsRow', CLEAN.replace('\n', '\n,EUR,\n')],
+  ])('are settled by %s', async ([option, contents], { w }) => {
+    w.write('t.csv', contents);
+    await expect(w.rows("SELECT * FROM '~/t.csv'")).rejects.toThrow(option);
+    expect(await w.rows(`SELECT count(*), max(price) FROM '~/t.csv' WITH (${option} 'skip')`)).toEqual([[2, 1234.5]]);
+    expect(await w.rows(`SELECT count(*) FROM '~/t.csv' WITH (${option} 'keep')`)).toEqual([[3]]);
+  });
+
+  test('a category called Total is data', async ({ w }) => {
+    w.write('t.csv', 'group,year,n\nMen,2024,1\nTotal,2024,3\nMen,2025,2\nTotal,2025,5\n');
+    expect(await w.rows("SELECT count(*) FROM '~/t.csv'")).toEqual([[4]]);
+  });
+});
+
 describe('inference keeps every value', () => {
   test.for([
     ['007', 'string'],

@@ -1,11 +1,13 @@
 // How a CSV file is laid out: what the options say, and for the rest what its first records show.
+
 import { bufferOf } from '../../core/value-text.js';
 import type { Options } from '../../logical/syntax.js';
 import { countOption, detects, flagOption, invalidOption, textOption } from '../options.js';
 import { oncePerVersion } from '../per-file.js';
-import { ColumnProfile } from '../text/column-profile.js';
 import { modeOf } from '../text/malformed.js';
 import { CR, LF, openText, sampleOf, type TextSource, type Window } from '../text/source.js';
+import { endBeforeTotals, skipsUnits } from './annotations.js';
+import { isFilled, shareType } from './cells.js';
 import { type Dialect, NONE, Records } from './scanner.js';
 
 export type Layout = Readonly<{
@@ -16,6 +18,8 @@ export type Layout = Readonly<{
   hasHeader: boolean;
   /** Of the first row of data. */
   start: number;
+  /** Of the last row of data, if the file goes on. */
+  end?: number;
   bytesPerRow: number;
 }>;
 
@@ -45,15 +49,7 @@ export function characterOption(options: Options, name: string, usual = NONE): n
   return text.charCodeAt(0) || NONE;
 }
 
-const isFilled = (cell: string | undefined) => Boolean(cell?.trim());
 const filledCount = ({ cells }: Row) => cells.filter(isFilled).length;
-
-/** Whether the cells are all numbers, all dates or all booleans. */
-function shareType(cells: readonly string[]): boolean {
-  const profile = new ColumnProfile({ detect: 'true' });
-  for (const cell of cells) profile.add(cell ?? '');
-  return !profile.isEmpty && profile.readings !== 0;
-}
 
 /** Whether more cells of the first row lack the type of those below them than have it. */
 function headsTypedColumns([first, ...rest]: readonly Row[]): boolean {
@@ -192,12 +188,20 @@ export const layoutOf = oncePerVersion(async (file, options: Options): Promise<L
   const cells = rows[0]?.cells ?? [];
   const headerEnd = () =>
     rows[0].start + new Records(dialect).scan({ ...sample, bytes: sample.bytes.subarray(rows[0].start) }, 1).byteCount;
+  const hasUnits =
+    hasHeader &&
+    skipsUnits(
+      rows.slice(1).map((row) => row.cells),
+      source,
+      options,
+    );
   return {
     source,
     dialect,
     names: namesFrom(hasHeader ? cells : cells.map(() => '')),
     hasHeader,
-    start: sample.offset + (hasHeader ? headerEnd() : 0),
+    start: sample.offset + (hasUnits ? rows[2].start : hasHeader ? headerEnd() : 0),
+    end: await endBeforeTotals(source, dialect, options),
     bytesPerRow: Math.max(1, end / Math.max(1, rows.length)),
   };
 });

@@ -32,9 +32,9 @@ export const namedCount = ({ names, hasHeader }: Layout) =>
   hasHeader ? names.findLastIndex((name, i) => name !== `_c${i}`) + 1 : names.length;
 
 /** Inference and reading share them, since finding them takes a pass over the file. */
-export const rangesOf = oncePerVersion((_, { source, start, dialect }: Layout) => {
+export const rangesOf = oncePerVersion((_, { source, start, end, dialect }: Layout) => {
   const records = new Records(dialect);
-  return splitRanges(source, start, (bytes) => endOfRecords(bytes, records));
+  return splitRanges(source, { start, end }, (bytes) => endOfRecords(bytes, records));
 });
 
 /** `names` are those of the fields that a row should have. */

@@ -133,5 +133,5 @@ export async function* recordsOf(
 /** Inference and reading share them, since finding them takes a pass over the file. */
 export const rangesOf = oncePerVersion(
   async (_, { source, isLines }: Layout): Promise<ByteRange[]> =>
-    isLines ? splitRanges(source, source.start, endOfLines) : [{ start: source.start }],
+    isLines ? splitRanges(source, { start: source.start }, endOfLines) : [{ start: source.start }],
 );

@@ -25,6 +25,7 @@ const REMOTE_READ_BYTES = 8 << 20;
 const MAX_RECORD_BYTES = 128 << 20;
 const SPLIT_BYTES = 16 << 20;
 const HEAD_BYTES = 4096;
+const TAIL_BYTES = 4096;
 
 async function* rangeChunks(file: FileVersion, start: number, end: number): AsyncIterable<Uint8Array> {
   const step = isRemote(file.path) ? REMOTE_READ_BYTES : WINDOW_BYTES;
@@ -157,19 +158,31 @@ export async function sampleOf(source: TextSource): Promise<Window> {
   return { bytes: new Uint8Array(0), offset: source.start, isLast: true };
 }
 
+/** The last bytes of the text, which may begin within a record or a character. */
+export async function tailOf(source: TextSource): Promise<Window> {
+  let offset = isSeekable(source) ? Math.max(source.start, source.file.byteCount - TAIL_BYTES) : source.start;
+  let bytes: Uint8Array = new Uint8Array(0);
+  for await (const chunk of chunksOf(source, { start: offset })) {
+    const joined = Buffer.concat([bytes, chunk]);
+    bytes = joined.subarray(-TAIL_BYTES);
+    offset += joined.length - bytes.length;
+  }
+  return { bytes: plainBytes(bytes), offset, isLast: true };
+}
+
 /** Cuts between records. `endOfRecords` says where the last whole record of a window ends. */
 export async function splitRanges(
   source: TextSource,
-  start: number,
+  range: ByteRange,
   endOfRecords: (bytes: Uint8Array) => number,
 ): Promise<ByteRange[]> {
-  const starts = [start];
+  const starts = [range.start];
   if (isSeekable(source) && source.file.byteCount > SPLIT_BYTES) {
     const scan = ({ bytes, offset, isLast }: Window) => ({ offset, byteCount: isLast ? 0 : endOfRecords(bytes) });
-    for await (const { offset } of scanWindows(source, { start }, scan))
+    for await (const { offset } of scanWindows(source, range, scan))
       if (offset - starts.at(-1)! >= SPLIT_BYTES) starts.push(offset);
   }
-  return starts.map((first, i) => ({ start: first, end: starts[i + 1] }));
+  return starts.map((first, i) => ({ start: first, end: starts[i + 1] ?? range.end }));
 }
 
 const USUAL_GZIP_RATIO = 5;

@@ -1,0 +1,66 @@
+// Rows that spreadsheets put around a table's data: units below the header, and totals at the end. Either can also be
+// data, so the reader asks instead of guessing.
+import { SqlError } from '../../core/errors.js';
+import { bufferOf } from '../../core/value-text.js';
+import type { Options } from '../../logical/syntax.js';
+import { choiceOption, detects } from '../options.js';
+import { type TextSource, tailOf } from '../text/source.js';
+import { isFilled, shareType } from './cells.js';
+import { type Dialect, Records } from './scanner.js';
+
+type Cells = readonly string[];
+
+const TOTAL = /^\s*((grand )?totals?|sum|summe|gesamt|totale|totaal|totalt|suma)\s*:?\s*$/i;
+const MAX_UNIT_LENGTH = 10;
+
+function isSkipped(option: 'unitsRow' | 'totalsRow', cells: Cells, { file }: TextSource, options: Options): boolean {
+  const choice = choiceOption(options, option, ['skip', 'keep']);
+  if (choice) return choice === 'skip';
+  throw new SqlError(
+    'UNABLE_TO_INFER_SCHEMA',
+    `In ${file.path}, the row '${cells.join(', ')}' may be data or a row of ${option.replace('Row', '')}. Set the option \`${option}\` to 'skip' or 'keep'.`,
+  );
+}
+
+const isLookedFor = (option: string, options: Options) =>
+  detects(options) || choiceOption(options, option, ['skip', 'keep']) !== undefined;
+
+/** `rows` follow the header. A row of units has short words above columns of numbers, and nothing else. */
+export function skipsUnits([first, ...rest]: readonly Cells[], source: TextSource, options: Options): boolean {
+  if (!isLookedFor('unitsRow', options) || rest.length === 0 || first.length < 2) return false;
+  const isUnit = (cell: string, i: number) =>
+    cell.length <= MAX_UNIT_LENGTH &&
+    !/^\s*\d/.test(cell) &&
+    !shareType([cell]) &&
+    shareType(rest.map((cells) => cells[i]));
+  return first.every((cell, i) => !isFilled(cell) || isUnit(cell, i)) && isSkipped('unitsRow', first, source, options);
+}
+
+/** Where the data ends, if a row of totals is to be skipped. That is the last row, with a label and then only numbers. */
+export async function endBeforeTotals(
+  source: TextSource,
+  dialect: Dialect,
+  options: Options,
+): Promise<number | undefined> {
+  if (!isLookedFor('totalsRow', options)) return undefined;
+  const tail = await tailOf(source);
+  const lines = [
+    ...bufferOf(tail.bytes)
+      .toString('latin1')
+      .matchAll(/[^\r\n]+/g),
+  ].flatMap(({ 0: line, index }) => {
+    const records = new Records(dialect).scan({ ...tail, bytes: tail.bytes.subarray(index, index + line.length) });
+    const cells = records.count === 1 && records.problems.size === 0 ? records.cellsOf(0) : [line];
+    return cells.some(isFilled) ? [{ index, cells, filled: cells.filter(isFilled) }] : [];
+  });
+  const last = lines.pop();
+  if (!last || lines.length < 2) return undefined;
+  const [label, ...values] = last.filled;
+  // A label that other rows have too is a category.
+  const isTotals =
+    TOTAL.test(label) &&
+    values.length > 0 &&
+    values.every((value) => /\d/.test(value)) &&
+    !lines.some(({ filled }) => filled[0] === label);
+  return isTotals && isSkipped('totalsRow', last.cells, source, options) ? tail.offset + last.index : undefined;
+}
