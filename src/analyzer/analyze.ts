@@ -12,6 +12,7 @@ import { analyzeFrame } from './frames/frames.js';
 import { analyzeLateralView } from './generators.js';
 import { analyzeJoin } from './joins.js';
 import { analyzeTable, analyzeTableFunction, analyzeValues } from './leaves.js';
+import { findVariable } from './names.js';
 import { aliased, castColumns } from './output.js';
 import { assigned, dropped, extended } from './pipes.js';
 import { analyzePivot, analyzeUnpivot } from './pivots.js';
@@ -20,7 +21,7 @@ import { analyzeSelect, analyzeSort } from './select.js';
 import { combineRelations } from './set-operations.js';
 
 function rowCountOf(term: Term, clause: string, context: Context): number {
-  const expr = term.kind === 'Name' ? undefined : resolveConstant(term, context);
+  const expr = term.kind === 'Name' && !findVariable(term.parts, context) ? undefined : resolveConstant(term, context);
   const value = expr?.type.kind === 'int' ? (evaluateConstant(expr) as number | null) : undefined;
   if (typeof value === 'number' && value >= 0) return value;
   const problem = !expr
@@ -99,7 +100,10 @@ function analyzeNode(query: Query, context: Context): Relation {
 const analyzeQuery = (query: Query, context: Context): Relation =>
   atSpan(query.span, () => analyzeNode(query, context));
 
-export type Inputs = Pick<Context, 'names' | 'settings' | 'parameters' | 'startTime' | 'frames' | 'functions'>;
+export type Inputs = Pick<
+  Context,
+  'names' | 'settings' | 'parameters' | 'startTime' | 'database' | 'sessionVariables' | 'frames' | 'functions'
+>;
 
 export function rootContext(inputs: Inputs): Context {
   const seeds = new Map<object, bigint>();

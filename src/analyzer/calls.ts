@@ -21,6 +21,7 @@ import type { Resolver, Scope } from './context.js';
 import { zoneOf } from './context.js';
 import { resolveWithLambdas } from './lambdas.js';
 import { occasionOf } from './occasion.js';
+import { paddedOperands } from './padding.js';
 import { expandStar } from './scope.js';
 
 function resolveArguments({ name, args, distinct }: FunctionTerm, scope: Scope, { resolveTerm }: Resolver): Expr[] {
@@ -110,7 +111,7 @@ export function resolveCall(written: FunctionTerm, scope: Scope, resolver: Resol
     definition.name,
     definition.kind === 'aggregate'
       ? withClauses(args, term, definition, build, (key) => resolver.resolveTerm(key, inner))
-      : args,
+      : paddedOperands(definition.name, args),
   );
   noteName(written, args, call, scope);
   if (definition.kind !== 'aggregate' || call.kind !== 'Aggregate') return call;

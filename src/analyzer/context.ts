@@ -1,6 +1,7 @@
 // What the analyzer works in: the names that were loaded for a statement, and the scopes that it is inside.
 
 import type { Settings } from '../core/settings.js';
+import type { DataType } from '../core/types.js';
 import type { Texts } from '../logical/column-names.js';
 import type { Column, Expr, Literal } from '../logical/expression.js';
 import type { FrameQuery, PivotStep } from '../logical/frame-syntax.js';
@@ -11,8 +12,20 @@ import type { FileTable } from '../logical/table.js';
 /** What a table name stands for. */
 export type Resolved = Readonly<{ qualifier: QualifiedName; origin: Origin }> &
   (
-    | Readonly<{ kind: 'table'; table: FileTable }>
-    | Readonly<{ kind: 'view'; query: Query; columns?: readonly string[]; names: Names; parameters: Parameters }>
+    | Readonly<{
+        kind: 'table';
+        table: FileTable /** The declared types of its CHAR columns, by name. */;
+        padded?: ReadonlyMap<string, DataType>;
+      }>
+    | Readonly<{
+        kind: 'view';
+        query: Query;
+        columns?: readonly string[];
+        queryColumns?: readonly string[];
+        isStored?: boolean;
+        names: Names;
+        parameters: Parameters;
+      }>
   );
 
 /** Answers from what was loaded before the analysis, and throws for a name that could not be loaded. */
@@ -62,6 +75,9 @@ export type Context = Readonly<{
   names: Names;
   settings: Settings;
   parameters: Parameters;
+  database: string;
+  /** The values of the session's variables, by lower-case name. */
+  sessionVariables?: ReadonlyMap<string, Readonly<{ value: Literal }>>;
   /** When the statement began, in microseconds. */
   startTime: bigint;
   /** The seed for a call that names none. It is the same each time one call is analyzed, as in a CTE used twice. */

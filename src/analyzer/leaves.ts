@@ -1,5 +1,6 @@
 // Relations without an input: tables, views, inline tables and table functions.
 
+import { limitOf } from '../core/declared-types.js';
 import { SqlError } from '../core/errors.js';
 import { someNode } from '../core/tree.js';
 import { BIGINT, field, typeSql } from '../core/types.js';
@@ -7,34 +8,57 @@ import { canPassAs } from '../functions/coercion.js';
 import { wrongArgumentCount } from '../functions/overloads.js';
 import { builderFor } from '../logical/build.js';
 import { evaluateConstant } from '../logical/evaluate.js';
-import { named, newColumn } from '../logical/expression.js';
+import { named, newColumn, passed } from '../logical/expression.js';
 import { ONE_ROW, outputOf, type Plan, project } from '../logical/plan.js';
 import type { TableFunctionQuery, TableQuery, Term } from '../logical/syntax.js';
-import { type Context, type Relation, type Resolved, scopeOf, zoneOf } from './context.js';
+import { type Context, type Relation, type Resolved, sameName, scopeOf, visibleColumns, zoneOf } from './context.js';
 import { resolveConstant } from './expressions.js';
 import { asCall, generated, isGeneratorName, resolveGenerator } from './generators.js';
 import { castColumns, commonTypeKeepingText, renamed } from './output.js';
+import { fitted } from './padding.js';
+
+function scanOf({ table, padded }: Extract<Resolved, { kind: 'table' }>): Plan {
+  const output = table.schema.map(newColumn);
+  const scan: Plan = { kind: 'Scan', inputs: [], table, output, ordinals: output.map((_, i) => i) };
+  if (!padded?.size) return scan;
+  // Files that others wrote may hold CHAR values without their padding.
+  const items = output.map((column) => {
+    const declared = padded.get(column.name);
+    if (!declared) return passed(column);
+    const item = named(fitted(column, declared, false), column.name);
+    return { ...item, column: { ...item.column, charLength: limitOf(declared)?.length } };
+  });
+  return project(scan, items);
+}
+
+/** The columns that a view's query had when the view was made. */
+function originalColumns(relation: Relation, names: readonly string[] | undefined): Relation {
+  const columns = visibleColumns(relation);
+  if (!names || (names.length === columns.length && new Set(names).size < names.length)) return relation;
+  const picked = names.map((name, i) => {
+    const column = [columns[i], ...columns].find((candidate) => candidate && sameName(candidate.name, name));
+    if (column) return column;
+    throw new SqlError(
+      'INCOMPATIBLE_VIEW_SCHEMA_CHANGE',
+      `Its query no longer has a column \`${name}\`. Create the view again.`,
+    );
+  });
+  return { plan: relation.plan, columns: picked };
+}
 
 function expand(resolved: Resolved, context: Context): Plan {
-  if (resolved.kind === 'table') {
-    const { table } = resolved;
-    return {
-      kind: 'Scan',
-      inputs: [],
-      table,
-      output: table.schema.map(newColumn),
-      ordinals: table.schema.map((_, i) => i),
-    };
-  }
+  if (resolved.kind === 'table') return scanOf(resolved);
   try {
     const inner = {
       ...context,
       names: resolved.names,
       parameters: resolved.parameters,
+      sessionVariables: resolved.isStored ? undefined : context.sessionVariables,
       commonTables: new Map(),
       outer: undefined,
     };
-    return castColumns(renamed(context.analyzeQuery(resolved.query, inner), [], resolved.columns), undefined, context);
+    const relation = originalColumns(context.analyzeQuery(resolved.query, inner), resolved.queryColumns);
+    return castColumns(renamed(relation, [], resolved.columns), undefined, context);
   } catch (error) {
     // Its place is in the view's text, not in this statement's.
     if (error instanceof SqlError)

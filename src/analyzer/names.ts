@@ -1,8 +1,11 @@
 // The order in which a name is looked up.
 
+import { timeZone } from '../core/time-zone.js';
+import { valueSql } from '../core/value-text.js';
+import { evaluateConstant } from '../logical/evaluate.js';
 import type { Expr } from '../logical/expression.js';
 import { callTerm, type QualifiedName, type Term } from '../logical/syntax.js';
-import { type Resolver, type Scope, sameName } from './context.js';
+import { type Context, type Resolver, type Scope, sameName, zoneOf } from './context.js';
 import { asArgument } from './correlation.js';
 import { findFrameColumn } from './frames/references.js';
 import { fieldOf, findColumn, unresolvedColumn } from './scope.js';
@@ -19,6 +22,18 @@ export function findLocal(parts: QualifiedName, scope: Scope): Expr | undefined 
   const variable = scope.variables?.findLast(({ name }) => sameName(name, parts[0]));
   if (variable) return parts.slice(1).reduce(fieldOf, variable.expr);
   return scope.find ? scope.find(parts) : findColumn(scope.columns, parts);
+}
+
+const VARIABLE_QUALIFIERS = [['system', 'session'], ['session'], []];
+
+/** A session variable, or a field of one. */
+export function findVariable(parts: QualifiedName, { sessionVariables }: Context): Expr | undefined {
+  for (const qualifier of VARIABLE_QUALIFIERS) {
+    const variable = sessionVariables?.get(parts[qualifier.length]?.toLowerCase());
+    if (variable && qualifier.every((name, i) => sameName(name, parts[i])))
+      return parts.slice(qualifier.length + 1).reduce<Expr>(fieldOf, variable.value);
+  }
+  return undefined;
 }
 
 /** Splits a resolved name into its column, and the text of the fields that follow. */
@@ -55,6 +70,13 @@ export function resolveName(
     return alias;
   }
   const argument = outer?.resolve(parts);
+  const variable = argument ? undefined : findVariable(parts, scope.context);
+  if (variable) {
+    const [base, name, fields] = withoutFields(variable, parts);
+    const value = valueSql(evaluateConstant(base), base.type, timeZone(zoneOf(scope.context)()));
+    scope.texts?.set(term, `variablereference(system.session.${name}=${value})${fields}`);
+    return variable;
+  }
   if (!outer || !argument) throw unresolvedColumn(parts, scope.columns);
   const [base, name, fields] = withoutFields(argument, parts);
   const qualifier = outer.columns.find(({ column }) => column === base)?.qualifier ?? [];

@@ -18,5 +18,6 @@ export const occasionOf = (call: object, context: Context): Occasion<Expr> => ({
     const arg = (call as Partial<FunctionTerm>).args?.[position];
     return arg && (arg.kind === 'Field' ? arg.name : ownName(arg));
   },
-  setting: (name) => context.settings.text(name),
+  zone: () => context.settings.text('spark.sql.session.timeZone')!,
+  database: context.database,
 });

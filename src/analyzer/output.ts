@@ -13,7 +13,11 @@ import { type Context, type Relation, visibleColumns, zoneOf } from './context.j
 export function namedItems(items: readonly Readonly<{ name: string; expr: Expr }>[]): Named[] {
   const used = new Set<number>();
   return items.map(({ name, expr }) => {
-    if (expr.kind !== 'Column' || expr.name !== name || used.has(expr.id)) return named(expr, name);
+    if (expr.kind !== 'Column') return named(expr, name);
+    if (expr.name !== name || used.has(expr.id)) {
+      const { column } = named(expr, name);
+      return { column: expr.charLength === undefined ? column : { ...column, charLength: expr.charLength }, expr };
+    }
     used.add(expr.id);
     return passed(expr);
   });

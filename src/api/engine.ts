@@ -13,7 +13,7 @@ import { BlockStore } from '../storage/block-store.js';
 import type { WrittenBlock } from '../storage/block-writer.js';
 import { CacheManager } from './cache/manager.js';
 import { FrameCache } from './dataframe/local/frame-cache.js';
-import type { TemporaryView } from './session-state.js';
+import type { TemporaryObject, TemporaryView } from './session-state.js';
 
 export type EngineOptions = Readonly<{ path?: string; memoryBytes?: number; threads?: number; settings: Settings }>;
 
@@ -34,6 +34,8 @@ export class Engine {
   readonly listings = new Listings();
   /** The views of `CACHE TABLE ... AS` statements from earlier runs. Their names resolve last. */
   readonly restoredViews = new Map<string, TemporaryView>();
+  /** Global temporary views, by lower-case name. */
+  readonly globalViews = new Map<string, TemporaryObject>();
   maxDiskBytes: number;
   sessionCount = 0;
   readonly #statements = new Set<Promise<unknown>>();

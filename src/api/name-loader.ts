@@ -1,9 +1,18 @@
 // Finds what the table names of a statement stand for, and loads their schemas and listings ahead of analysis.
 // One loader serves one statement, so every mention of a table sees the same files.
+
 import type { Names, Resolved } from '../analyzer/context.js';
 import { quotedName } from '../analyzer/scope.js';
 import { findObject, type Snapshot } from '../catalog/catalog.js';
-import { type Definition, isManaged, type TableDefinition, type ViewDefinition } from '../catalog/definitions.js';
+import {
+  CATALOG_NAME,
+  type Definition,
+  GLOBAL_DATABASE,
+  isManaged,
+  type TableDefinition,
+  type ViewDefinition,
+} from '../catalog/definitions.js';
+import { hasPadding } from '../core/declared-types.js';
 import { type Span, SqlError } from '../core/errors.js';
 import { didYouMean } from '../core/suggest.js';
 import { digest } from '../logical/canonical.js';
@@ -24,15 +33,20 @@ export type NamedObject = Definition | TemporaryObject;
 /** Where names are looked up: a view sees what it saw when it was made. `views` are those being expanded. */
 type Place = Readonly<{ database: string; seesTemporary(name: string): boolean; views: readonly string[] }>;
 
-const CATALOG_NAME = 'spark_catalog';
 const parsedViews = new WeakMap<ViewDefinition, Query>();
 
 /** The temporary object that a DataFrame's table name meant when it was made, or undefined if it meant none. */
 const bindings = new WeakMap<TableQuery, NamedObject | undefined>();
 
+export function qualifierOf({ database, name }: NamedObject): string[] {
+  if (!database) return [name];
+  return database === GLOBAL_DATABASE ? [database, name] : [CATALOG_NAME, database, name];
+}
+
 export class NameLoader {
   readonly snapshot: Snapshot;
-  readonly #state: Readonly<SessionState>;
+  /** The session as it was when the statement began. */
+  readonly state: Readonly<SessionState>;
   readonly #place: Place;
   readonly #listings = new Map<string, Promise<ListedFile[]>>();
   readonly #loaded = new Map<NamedObject, Promise<Resolved>>();
@@ -42,7 +56,7 @@ export class NameLoader {
     state: SessionState,
   ) {
     this.snapshot = engine.catalog.snapshot;
-    this.#state = { ...state };
+    this.state = { ...state };
     this.#place = { database: state.database, seesTemporary: () => true, views: [] };
   }
 
@@ -61,9 +75,10 @@ export class NameLoader {
 
   find(parts: QualifiedName, place = this.#place): NamedObject | undefined {
     const [database, name] = this.qualify(parts, place);
+    if (database === GLOBAL_DATABASE) return this.engine.globalViews.get(name);
     const mayBeTemporary = parts.length === 1 && place.seesTemporary(name);
     return (
-      (mayBeTemporary ? this.#state.temporary.get(name) : undefined) ??
+      (mayBeTemporary ? this.state.temporary.get(name) : undefined) ??
       findObject(this.snapshot, database, name) ??
       (mayBeTemporary ? this.engine.restoredViews.get(name) : undefined)
     );
@@ -79,7 +94,7 @@ export class NameLoader {
 
   notFound(parts: QualifiedName, span?: Span): SqlError {
     const known = [
-      ...this.#state.temporary.values(),
+      ...this.state.temporary.values(),
       ...this.snapshot.objects.values(),
       ...this.engine.restoredViews.values(),
     ].map(({ name }) => name);
@@ -117,14 +132,14 @@ export class NameLoader {
   async fileTable(table: TableDefinition): Promise<FileTable> {
     const { format, columns, partitionedBy } = table;
     const options = withoutAccess(table.options);
-    const place = isManaged(table) ? undefined : locationOf(table.options.path, table.options, this.#state.settings);
+    const place = isManaged(table) ? undefined : locationOf(table.options.path, table.options, this.state.settings);
     const files = place ? await dataFiles(await this.#list(place), format, options) : this.#managedFiles(table);
     const location = place ? [place.path, place.access?.['fs.s3a.endpoint']].filter(Boolean).join(' at ') : table.id;
     const label = this.#identify(table).qualifier.join('.');
     return loadFileTable(
       { label, location, format, options, columns, partitionedBy },
       files,
-      this.#state.settings.get('spark.sql.session.timeZone'),
+      this.state.settings.get('spark.sql.session.timeZone'),
       (survey) => this.engine.runtime.workers.run(this.engine, { kind: 'survey', survey }, () => undefined),
     );
   }
@@ -132,10 +147,7 @@ export class NameLoader {
   #identify(object: NamedObject): Pick<Resolved, 'origin' | 'qualifier'> {
     return {
       origin: object.id,
-      qualifier:
-        object.kind === 'temporaryView' || !object.database
-          ? [object.name]
-          : [CATALOG_NAME, object.database, object.name],
+      qualifier: qualifierOf(object),
     };
   }
 
@@ -162,7 +174,7 @@ export class NameLoader {
   async #pathTable(name: string, named: string | undefined, given: Options): Promise<TableDefinition> {
     const path = resolvePath(name);
     const listed = async () =>
-      (await this.#list(locationOf(path, given, this.#state.settings))).map(({ file }) => file.path);
+      (await this.#list(locationOf(path, given, this.state.settings))).map(({ file }) => file.path);
     assertSupported(path);
     const format = named?.toLowerCase() ?? formatOfName(path) ?? formatOfFiles(path, await listed());
     const id = `${format}:${path}:${digest(JSON.stringify(withoutAccess(given)))}`;
@@ -170,7 +182,12 @@ export class NameLoader {
   }
 
   async #loadTable(object: TableDefinition, read = object): Promise<Resolved> {
-    return { kind: 'table', table: await this.fileTable(read), ...this.#identify(object) };
+    const padded = new Map(
+      object.columns?.flatMap(({ name, declared }) =>
+        declared && hasPadding(declared) ? [[name, declared] as const] : [],
+      ),
+    );
+    return { kind: 'table', table: await this.fileTable(read), padded, ...this.#identify(object) };
   }
 
   async #loadView(view: ViewDefinition | TemporaryView, views: readonly string[]): Promise<Resolved> {
@@ -179,11 +196,20 @@ export class NameLoader {
       view.kind === 'view' ? [parsedViews.get(view)!, new Map()] : [view.query, view.parameters];
     const seesTemporary = (name: string) => view.kind === 'temporaryView' && view.temporaryNames.has(name);
     const names = await this.namesFor(query, {
-      database: view.kind === 'view' ? view.database : this.#place.database,
+      database: view.searchDatabase ?? this.#place.database,
       seesTemporary,
       views,
     });
-    return { kind: 'view', query, parameters, columns: view.columns, names, ...this.#identify(view) };
+    return {
+      kind: 'view',
+      query,
+      parameters,
+      columns: view.columns,
+      queryColumns: view.queryColumns,
+      isStored: view.kind === 'view',
+      names,
+      ...this.#identify(view),
+    };
   }
 
   #managedFiles({ id }: TableDefinition): ListedFile[] {
@@ -198,7 +224,7 @@ export class NameLoader {
     if (!this.#listings.has(key))
       this.#listings.set(
         key,
-        this.engine.listings.list(location, this.#state.settings.get('hearth.files.trustSeconds')),
+        this.engine.listings.list(location, this.state.settings.get('hearth.files.trustSeconds')),
       );
     return this.#listings.get(key)!;
   }

@@ -1,24 +1,30 @@
 // What a session has for itself. Each field is replaced, never changed, so a statement keeps what it began with.
 
 import type { Parameters } from '../analyzer/context.js';
-import type { TableDefinition } from '../catalog/definitions.js';
+import type { TableDefinition, ViewShape } from '../catalog/definitions.js';
 import type { Settings } from '../core/settings.js';
+import type { Literal } from '../logical/expression.js';
 import type { Query } from '../logical/syntax.js';
 import type { QueryRecord } from './cache/history.js';
 
-export type TemporaryView = Readonly<{
-  kind: 'temporaryView';
-  id: string;
-  name: string;
-  query: Query;
-  columns?: readonly string[];
-  parameters: Parameters;
-  /** The names in it that meant temporary objects when it was made. Any other means a stored one, even its own. */
-  temporaryNames: ReadonlySet<string>;
-}>;
+export type TemporaryView = ViewShape &
+  Readonly<{
+    kind: 'temporaryView';
+    id: string;
+    name: string;
+    query: Query;
+    /** Set for a global one. */
+    database?: string;
+    parameters: Parameters;
+    /** The names in it that meant temporary objects when it was made. Any other means a stored one, even its own. */
+    temporaryNames: ReadonlySet<string>;
+  }>;
 
 /** A table here is `CREATE TEMPORARY VIEW ... USING`. */
 export type TemporaryObject = TemporaryView | TableDefinition;
+
+/** `initial` is the SQL of its default. */
+export type Variable = Readonly<{ value: Literal; initial?: string }>;
 
 export type SessionState = {
   settings: Settings;
@@ -31,4 +37,6 @@ export type SessionState = {
   functions: ReadonlyMap<string, string>;
   /** By lower-case name. */
   temporary: ReadonlyMap<string, TemporaryObject>;
+  /** By lower-case name. */
+  variables?: ReadonlyMap<string, Variable>;
 };

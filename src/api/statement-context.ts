@@ -49,6 +49,8 @@ export class StatementContext {
   analyzerInputs(names: Names): Inputs {
     return {
       names,
+      database: this.loader.state.database,
+      sessionVariables: this.loader.state.variables,
       settings: this.settings,
       parameters: this.parameters,
       startTime: this.#startTime,

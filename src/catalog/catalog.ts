@@ -5,11 +5,18 @@ import { mkdirSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type Sqlite from 'better-sqlite3';
 import { SqlError } from '../core/errors.js';
-import type { CacheRecord, DataFile, Definition } from './definitions.js';
+import {
+  type CacheRecord,
+  type DatabaseDefinition,
+  type DataFile,
+  DEFAULT_DATABASE,
+  type Definition,
+} from './definitions.js';
 import { createTemporaryFolder, openDatabase, removeTemporaryFolder } from './store-folder.js';
 
-/** Both by id. */
+/** Databases are by name, the others by id. */
 export type Snapshot = Readonly<{
+  databases: ReadonlyMap<string, DatabaseDefinition>;
   objects: ReadonlyMap<string, Definition>;
   files: ReadonlyMap<string, readonly DataFile[]>;
 }>;
@@ -32,7 +39,11 @@ export const findObject = ({ objects }: Snapshot, database: string, name: string
   );
 
 export class Catalog {
-  snapshot: Snapshot = { objects: new Map(), files: new Map() };
+  snapshot: Snapshot = {
+    databases: new Map([[DEFAULT_DATABASE, { kind: 'database', name: DEFAULT_DATABASE }]]),
+    objects: new Map(),
+    files: new Map(),
+  };
   readonly isDurable: boolean;
   #open: Readonly<{ folder: string; database: Sqlite.Database }> | undefined;
 
@@ -47,8 +58,11 @@ export class Catalog {
       const file = { name: row.name, folders: JSON.parse(row.folders), byteCount: row.byte_count };
       if (!files.get(row.table_id)?.push(file)) files.set(row.table_id, [file]);
     }
-    const objects = this.#parsed<Definition>('SELECT definition FROM objects');
-    this.snapshot = { objects: new Map(objects.map((object) => [object.id, object])), files };
+    const [databases, objects] = [new Map(this.snapshot.databases), new Map<string, Definition>()];
+    for (const object of this.#parsed<Definition | DatabaseDefinition>('SELECT definition FROM objects'))
+      if (object.kind === 'database') databases.set(object.name, object);
+      else objects.set(object.id, object);
+    this.snapshot = { databases, objects, files };
     this.deleteFiles(database.prepare("SELECT name FROM files WHERE state <> 'live'").pluck().all() as string[]);
   }
 
@@ -69,6 +83,8 @@ export class Catalog {
 
   /** Applies a change as a whole or not at all. Gives the files that it retired, which running queries may still read. */
   commit({ put, drop, add = [], replaces }: Change): string[] {
+    if (put && !this.snapshot.databases.has(put.database))
+      throw new SqlError('SCHEMA_NOT_FOUND', `The database \`${put.database}\` was dropped.`);
     const [objects, files] = [new Map(this.snapshot.objects), new Map(this.snapshot.files)];
     const old = (put && files.get(put.id)) ?? [];
     const retired = [...((drop && files.get(drop)) || []), ...old.filter((file) => replaces?.(file))].map(
@@ -87,8 +103,29 @@ export class Catalog {
     for (const map of drop ? [objects, files] : []) map.delete(drop!);
     if (put) objects.set(put.id, put);
     if (put) files.set(put.id, [...old.filter((file) => !replaces?.(file)), ...add]);
-    this.snapshot = { objects, files };
+    this.snapshot = { ...this.snapshot, objects, files };
     return retired;
+  }
+
+  putDatabase(definition: DatabaseDefinition): void {
+    const { name } = definition;
+    this.#write((database) =>
+      database.prepare('REPLACE INTO objects VALUES (?, ?)').run(`database:${name}`, JSON.stringify(definition)),
+    );
+    this.snapshot = { ...this.snapshot, databases: new Map(this.snapshot.databases).set(name, definition) };
+  }
+
+  dropDatabase(name: string): void {
+    if ([...this.snapshot.objects.values()].some(({ database }) => database === name))
+      throw new SqlError(
+        'SCHEMA_NOT_EMPTY',
+        `The database \`${name}\` has tables or views. Drop them, or add CASCADE.`,
+      );
+    this.#write((database) => database.prepare('DELETE FROM objects WHERE id = ?').run(`database:${name}`));
+    this.snapshot = {
+      ...this.snapshot,
+      databases: new Map([...this.snapshot.databases].filter(([other]) => other !== name)),
+    };
   }
 
   /** For pending and retired files. What fails now is tried again when the store next opens. */

@@ -1,11 +1,17 @@
 // What the catalog stores. All of it is JSON, and part of the store's format: see docs/storage-format.md.
-import type { Field } from '../core/types.js';
+import type { TableColumn } from '../core/declared-types.js';
+import type { Notes } from '../logical/statement.js';
 import type { Options } from '../logical/syntax.js';
 
 export const DEFAULT_DATABASE = 'default';
+/** Where global temporary views appear. */
+export const GLOBAL_DATABASE = 'global_temp';
+export const CATALOG_NAME = 'spark_catalog';
+
+export type DatabaseDefinition = Notes & Readonly<{ kind: 'database'; name: string }>;
 
 /** `id` stays with an object through renames and writes. Names are in lower case. */
-type Identified = Readonly<{ id: string; database: string; name: string }>;
+type Identified = Notes & Readonly<{ id: string; database: string; name: string }>;
 
 /** A file of a managed table. `folders` are its partition values in `key=value` form; they are not part of its path. */
 export type DataFile = Readonly<{ name: string; folders: readonly string[]; byteCount: number }>;
@@ -17,15 +23,33 @@ export type TableDefinition = Identified &
     /** A table with a `path` is external, and the store never deletes its files with it. */
     options: Options;
     /** An external table may leave them to be inferred on each read. Partition columns come last. */
-    columns?: readonly Field[];
+    columns?: readonly TableColumn[];
     partitionedBy?: readonly string[];
+    /** Partitions that exist even without files, each as its `key=value` folders joined by slashes. */
+    partitions?: readonly string[];
   }>;
 
-export type ViewDefinition = Identified & Readonly<{ kind: 'view'; sql: string; columns?: readonly string[] }>;
+export type ViewShape = Readonly<{
+  /** The database that was current when the view was made, in which its names are looked up. */
+  searchDatabase?: string;
+  columns?: readonly string[];
+  columnComments?: readonly (string | null)[];
+  /** The columns that its query then had. It keeps to them when a `*` comes to mean more. */
+  queryColumns?: readonly string[];
+}>;
+
+export type ViewDefinition = Identified & ViewShape & Readonly<{ kind: 'view'; sql: string }>;
 
 export type Definition = TableDefinition | ViewDefinition;
 
 /** A CACHE TABLE statement to repeat when the store opens: of a stored object by its id, or of a query. */
-export type CacheRecord = Readonly<{ name: string; level: string; isManual: boolean; objectId?: string; sql?: string }>;
+export type CacheRecord = Readonly<{
+  name: string;
+  level: string;
+  isManual: boolean;
+  objectId?: string;
+  sql?: string;
+  searchDatabase?: string;
+}>;
 
 export const isManaged = (table: TableDefinition) => table.options.path === undefined;

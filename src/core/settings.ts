@@ -1,5 +1,7 @@
 // Session settings. A Settings object never changes, so a query keeps the one it started with.
+
 import { SqlError } from './errors.js';
+import { assertHonoured, fixedValueOf } from './fixed-settings.js';
 import { isSecretName } from './secrets.js';
 import { StorageLevel } from './storage-level.js';
 import { didYouMean } from './suggest.js';
@@ -100,7 +102,7 @@ export class Settings {
   /** For showing: it hides secrets. */
   text(name: string): string | undefined {
     if (isSecretName(name) && this.explicit.has(name)) return '*********(redacted)';
-    return this.explicit.get(name) ?? (isKnown(name) ? SETTINGS[name].initial() : undefined);
+    return this.explicit.get(name) ?? (isKnown(name) ? SETTINGS[name].initial() : fixedValueOf(name));
   }
 
   with(name: string, text: string): Settings {
@@ -113,6 +115,7 @@ export class Settings {
         `There is no setting ${name}.${didYouMean(name, Object.keys(SETTINGS))}`,
       );
     }
+    assertHonoured(name, text);
     return new Settings(new Map(this.explicit).set(name, text));
   }
 

@@ -116,7 +116,10 @@ export interface Occasion<E> {
   today(): E;
   /** A fresh BIGINT seed. */
   seed(): E;
-  setting(name: string): string | undefined;
+  /** The name of the session's time zone. */
+  zone(): string;
+  /** The current database. */
+  readonly database: string;
   /** The name of the column or field that is passed at `position`, if it is one. */
   argumentName(position: number): string | undefined;
   /** Reads a type, or a list of columns as a struct. */

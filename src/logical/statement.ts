@@ -1,6 +1,8 @@
 // Parsed statements.
+
+import type { TableColumn } from '../core/declared-types.js';
 import type { Span } from '../core/errors.js';
-import type { Field } from '../core/types.js';
+import type { DataType } from '../core/types.js';
 import type { Options, QualifiedName, Query, Term } from './syntax.js';
 
 export type ObjectName = Readonly<{ parts: QualifiedName; span?: Span }>;
@@ -10,11 +12,24 @@ export type ExplainMode = 'simple' | 'extended' | 'formatted' | 'analyze';
 /** A column without a value takes it from the rows. */
 export type PartitionSpec = readonly Readonly<{ name: string; value?: Term }>[];
 
+/** What people attach to a database, table or view. No answer depends on it. */
+export type Notes = Readonly<{ comment?: string; properties?: Options }>;
+export type NotesChange = Notes & Readonly<{ unset?: readonly string[] }>;
+/** A `default` that is present but undefined is dropped. */
+export type ColumnChange = Pick<TableColumn, 'name' | 'comment' | 'default'> &
+  Readonly<{ newName?: string; newType?: DataType }>;
+type ObjectKind = 'table' | 'view';
+type Listing = { database?: ObjectName; pattern?: string };
+
 type Statements = {
   /** `sql` is for showing, and a DataFrame has none. */
   Query: { query: Query; sql?: string };
   Explain: { mode: ExplainMode; statement: Statement };
-  CreateView: {
+  CreateView: Notes & {
+    isGlobal?: boolean;
+    /** Its columns follow those of its query. */
+    evolves?: boolean;
+    columnComments?: readonly (string | null)[];
     name: ObjectName;
     temporary: boolean;
     replace: boolean;
@@ -22,28 +37,70 @@ type Statements = {
     columns?: readonly string[];
     body: QueryText;
   };
-  CreateTable: {
+  CreateTable: Notes & {
+    isGlobal?: boolean;
+    like?: ObjectName;
     name: ObjectName;
     /** `CREATE TEMPORARY VIEW ... USING`. */
     temporary: boolean;
     replace: boolean;
     ifNotExists: boolean;
-    columns?: readonly Field[];
+    columns?: readonly TableColumn[];
     format?: string;
     options: Options;
-    partitionedBy: readonly (Field | Readonly<{ name: string }>)[];
+    partitionedBy: readonly (TableColumn | Readonly<{ name: string }>)[];
     query?: Query;
   };
-  Insert: { name: ObjectName; overwrite: boolean; partition: PartitionSpec; columns?: readonly string[]; query: Query };
+  Insert: {
+    name: ObjectName;
+    overwrite: boolean;
+    partition: PartitionSpec;
+    ifNotExists?: boolean;
+    byName?: boolean;
+    columns?: readonly string[];
+    query: Query;
+  };
   Copy: { query: Query; path: string; options: Options };
   /** The path is among the options. */
   OverwriteDirectory: { query: Query; format: string; options: Options };
-  Drop: { name: ObjectName; objectKind: 'table' | 'view'; ifExists: boolean };
+  Drop: { name: ObjectName; objectKind: ObjectKind; ifExists: boolean };
   Truncate: { name: ObjectName; partition: PartitionSpec };
-  Rename: { name: ObjectName; newName: ObjectName };
+  Rename: { name: ObjectName; objectKind: ObjectKind; newName: ObjectName };
   AlterView: { name: ObjectName; body: QueryText };
-  AddColumns: { name: ObjectName; columns: readonly Field[] };
-  DropPartition: { name: ObjectName; ifExists: boolean; partition: PartitionSpec };
+  AddColumns: { name: ObjectName; columns: readonly TableColumn[] };
+  AlterColumns: { name: ObjectName; changes: readonly ColumnChange[] };
+  Annotate: NotesChange & { name: ObjectName; objectKind: ObjectKind };
+  SetLocation: { name: ObjectName; path: string };
+  AddPartitions: { name: ObjectName; ifNotExists: boolean; partitions: readonly PartitionSpec[] };
+  DropPartitions: { name: ObjectName; ifExists: boolean; partitions: readonly PartitionSpec[] };
+  RenamePartition: { name: ObjectName; from: PartitionSpec; to: PartitionSpec };
+  /** ANALYZE and REPAIR. */
+  Maintain: { name?: ObjectName; columns?: readonly string[] };
+  CreateDatabase: Notes & { name: ObjectName; ifNotExists: boolean };
+  AlterDatabase: NotesChange & { name: ObjectName };
+  DropDatabase: { name: ObjectName; ifExists: boolean; cascades: boolean };
+  Use: { name: ObjectName; isCatalog?: boolean };
+  ShowCatalogs: Listing;
+  ShowDatabases: Listing;
+  ShowCurrentDatabase: unknown;
+  ShowTables: Listing & { isExtended?: boolean };
+  ShowViews: Listing;
+  ShowFunctions: Listing & { isUserOnly: boolean };
+  ShowColumns: { name: ObjectName; database?: ObjectName };
+  ShowPartitions: { name: ObjectName; partition: PartitionSpec };
+  ShowProperties: { name: ObjectName; key?: string };
+  ShowCreate: { name: ObjectName };
+  DescribeTable: { name: ObjectName; isExtended: boolean; partition: PartitionSpec; column?: ObjectName };
+  DescribeQuery: { query: Query };
+  DescribeDatabase: { name: ObjectName; isExtended: boolean };
+  DescribeFunction: { name: string; isExtended: boolean };
+  /** `initial` is SQL. */
+  Declare: { names: readonly ObjectName[]; replace: boolean; type?: DataType; initial?: string };
+  SetVariables: { names: readonly ObjectName[]; source: Query | readonly Term[] };
+  DropVariable: { name: ObjectName; ifExists: boolean };
+  Execute: { text: Term; into?: readonly ObjectName[]; using: readonly Term[] };
+  /** Without a zone it takes the machine's. */
+  SetTimeZone: { zone?: Term };
   Cache: { name: ObjectName; lazy: boolean; options: Options; body?: QueryText };
   Uncache: { name: ObjectName; ifExists: boolean };
   ClearCache: unknown;

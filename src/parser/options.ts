@@ -12,23 +12,31 @@ const optionValue = rule('optionValue', (): string =>
   ),
 );
 
-/** Keys ignore case, and come out in lower case. */
-export const options = rule('options', (): Options => {
+export const propertyKey = rule('propertyKey', (): string =>
+  choose(
+    on('<string>', ({ image }) => unquote(image)),
+    otherwise(() => list(identifier, '.').join('.')),
+  ),
+);
+
+const pairs = rule('pairs', (normalize: (key: string) => string): Options => {
   const span = mark();
   const entries = parenthesized(() =>
     list(() => {
-      const key = choose(
-        on('<string>', ({ image }) => unquote(image)),
-        otherwise(() => list(identifier, '.').join('.')),
-      );
+      const key = propertyKey();
       accept('=');
       return [key, optionValue()];
     }),
   );
   return build(() => {
-    const keys = entries.map(([key]) => key.toLowerCase());
+    const keys = entries.map(([key]) => normalize(key));
     const repeated = keys.find((key, i) => keys.indexOf(key) !== i);
     if (repeated) throw new SqlError('DUPLICATE_KEY', `The option ${repeated} is given twice.`, span());
     return Object.fromEntries(entries.map(([, value], i) => [keys[i], value]));
   });
 });
+
+/** Keys ignore case, and come out in lower case. */
+export const options = () => pairs((key) => key.toLowerCase());
+/** Keys keep their case. */
+export const properties = () => pairs((key) => key);

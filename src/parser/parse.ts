@@ -11,6 +11,7 @@ import { parseWith } from './grammar.js';
 import { expandIdentifierClauses } from './identifier-clause.js';
 import { objectName } from './names.js';
 import { query } from './queries.js';
+import { refuseUnsupported } from './refusals.js';
 import { statement } from './statements.js';
 import { spanOfToken, tokenize } from './tokens.js';
 import { columnDefinitions, dataType } from './types.js';
@@ -23,7 +24,7 @@ function freeFormStatement(sql: string, tokens: readonly IToken[]): Statement | 
   const rest = sql.slice(spanOfToken(tokens[0]).end, spanOfToken(tokens.at(-1)!).end).trim();
   if (first === 'RESET') return { kind: 'Reset', key: withoutBackticks(rest) || undefined };
   if (first === 'REFRESH' && rest !== '' && second !== 'TABLE') return { kind: 'Refresh' };
-  if (first !== 'SET' || /^time\s+zone\b/i.test(rest)) return undefined;
+  if (first !== 'SET' || /^(time\s+zone\b|(var|variable|catalog)(\s+[^\s=]|\())/i.test(rest)) return undefined;
   const match = /^([\w.:-]*|`[^`]*`)\s*(?:=(.*))?$/s.exec(rest);
   if (!match)
     throw new SqlError('PARSE_SYNTAX_ERROR', 'Write SET, SET key or SET key = value.', spanOfToken(tokens[1]));
@@ -48,6 +49,7 @@ function parseAfresh(sql: string, parameters?: object): Statement {
   const tokens = tokenize(sql);
   while (tokens.at(-1)?.image === ';') tokens.pop();
   if (tokens.length === 0) throw new SqlError('PARSE_EMPTY_STATEMENT', 'The statement is empty.');
+  refuseUnsupported(tokens);
   const parsed =
     freeFormStatement(sql, tokens) ?? parseWith(statement, sql, expandIdentifierClauses(tokens, parameters));
   return parsed.kind === 'Query' ? { ...parsed, sql } : parsed;

@@ -80,14 +80,17 @@ const commonTable = rule('commonTable', (): CommonTable => {
   return { name, columns, maxLevels, query: subquery(), span: span() };
 });
 
-export const query = rule('query', (): Query => {
-  const common = when('WITH', () => {
+export const withClause = () =>
+  when('WITH', () => {
     const recursive = maybe(
       gate('recursive', () => at(`RECURSIVE ${NAME}`) && !at('AS', 2)),
       () => expect('RECURSIVE'),
     );
     return { recursive: recursive !== undefined, tables: list(commonTable) };
   });
+
+export const query = rule('query', (): Query => {
+  const common = withClause();
   let body = setOperations('UNION|EXCEPT|MINUS', () => setOperations('INTERSECT', queryPrimary));
   body = organized(body);
   repeat('|>', () => {

@@ -1,123 +1,78 @@
-import type { ExplainMode, PartitionSpec, QueryText, Statement, StatementOf } from '../logical/statement.js';
-import type { Options, Query } from '../logical/syntax.js';
-import { operation } from './expressions.js';
+// Tells the statements apart, and reads the short ones.
+import type { ExplainMode, Statement, StatementOf } from '../logical/statement.js';
+import type { Query } from '../logical/syntax.js';
+import { alter } from './alter.js';
+import { create } from './create.js';
+import { expression } from './expressions.js';
 import {
   accept,
   at,
+  build,
   choose,
   expect,
   gate,
   list,
-  mark,
   maybe,
   on,
   otherwise,
   parenthesized,
-  repeat,
   rule,
-  sourceOf,
   when,
 } from './grammar.js';
+import { describe, show } from './inspection.js';
 import { identifier, identifierList, NAME, objectName, stringValue } from './names.js';
-import { options } from './options.js';
-import { AT_SUBQUERY, QUERY_START, query } from './queries.js';
-import { columnDefinition, columnDefinitions } from './types.js';
+import { options, properties, propertyKey } from './options.js';
+import { AT_SUBQUERY, afterParentheses, query, withClause } from './queries.js';
+import { AT_BODY, body, DATABASE, partitionSpec, refused } from './statement-parts.js';
+import { declare, executeImmediate, setVariables } from './variables.js';
 
-const queryText = rule('queryText', (): QueryText => {
-  const span = mark();
-  return { query: query(), sql: sourceOf(span()) };
-});
-
-const AT_BODY = gate('body', () => at(`AS|(|${QUERY_START}`));
-
-const body = rule('body', (): QueryText => {
-  accept('AS');
-  return queryText();
-});
-
-const partitionSpec = rule(
-  'partitionSpec',
-  (): PartitionSpec =>
-    when('PARTITION', () =>
-      parenthesized(() => list(() => ({ name: identifier(), value: when('=', () => operation(1)) }))),
-    ) ?? [],
-);
-
-type Creation = Pick<StatementOf<'CreateTable'>, 'name' | 'temporary' | 'replace' | 'ifNotExists'>;
-
-const tableDefinition = rule('tableDefinition', (creation: Creation): Statement => {
-  const columns = maybe(
-    gate('columns', () => at(`( ${NAME}`) && !at(`( ${QUERY_START}`)),
-    () => parenthesized(columnDefinitions),
-  );
-  const format = when('USING', () => identifier());
-  let merged: Options = {};
-  let partitionedBy: StatementOf<'CreateTable'>['partitionedBy'] = [];
-  repeat('OPTIONS|LOCATION|PARTITIONED|COMMENT', () =>
-    choose<unknown>(
-      on('OPTIONS', () => (merged = { ...merged, ...options() })),
-      on('LOCATION', () => (merged = { ...merged, path: stringValue() })),
-      on(
-        'PARTITIONED BY',
-        () =>
-          (partitionedBy = parenthesized(() =>
-            list(() => choose([`${NAME} ,|)`, () => ({ name: identifier() })], otherwise(columnDefinition))),
-          )),
-      ),
-      on('COMMENT', () => stringValue()),
-    ),
-  );
-  return {
-    kind: 'CreateTable',
-    ...creation,
-    columns,
-    format,
-    options: merged,
-    partitionedBy,
-    query: maybe(AT_BODY, body)?.query,
-  };
-});
-
-const create = rule('create', (): Statement => {
-  const replace = accept('OR REPLACE');
-  const temporary = accept('TEMP|TEMPORARY');
-  const creation = (): Creation => ({ replace, temporary, ifNotExists: accept('IF NOT EXISTS'), name: objectName() });
-  accept('EXTERNAL');
-  return choose<Statement>(
-    on('TABLE', () => tableDefinition(creation())),
-    on('VIEW', () => {
-      const view = creation();
-      return choose<Statement>(
-        [
-          gate('source', () => temporary && (at('USING') || (at(`( ${NAME} <word>`) && !at('COMMENT', 3)))),
-          () => tableDefinition(view),
-        ],
-        otherwise(() => {
-          const columns = maybe('(', identifierList);
-          expect('AS');
-          return { kind: 'CreateView', ...view, columns, body: queryText() };
-        }),
-      );
-    }),
-  );
-});
-
-const insert = rule('insert', (): Statement => {
+const insert = rule('insert', (): StatementOf<'Insert'> => {
   const overwrite = choose(
-    on('INTO', () => false),
-    on('OVERWRITE', () => true),
+    on('INSERT INTO', () => false),
+    on('INSERT OVERWRITE', () => true),
   );
   accept('TABLE');
   const name = objectName();
   const partition = partitionSpec();
+  const [ifNotExists, byName] = [accept('IF NOT EXISTS'), accept('BY NAME')];
+  maybe('REPLACE', () => choose(refused('REPLACE', 'INSERT ... REPLACE WHERE')));
   const columns = maybe(
-    gate('columns', () => at('(') && !AT_SUBQUERY.holds()),
+    gate('columns', () => !byName && at('(') && !AT_SUBQUERY.holds()),
     identifierList,
   );
-  return { kind: 'Insert', name, overwrite, partition, columns, query: query() };
+  return { kind: 'Insert', name, overwrite, partition, ifNotExists, byName, columns, query: query() };
 });
 
-const overwriteDirectory = rule('overwriteDirectory', (): Statement => {
+/** Whether common tables come next, and are followed by a statement that writes. */
+function atWithWrite(): boolean {
+  if (!at('WITH')) return false;
+  for (let distance = 2; !at('<end>', distance); ) {
+    if (at('SELECT|FROM|VALUES', distance)) return false;
+    if (!at('(', distance)) distance++;
+    else {
+      distance = afterParentheses(distance);
+      if (at('INSERT|UPDATE|DELETE|MERGE', distance)) return true;
+    }
+  }
+  return false;
+}
+
+const withWrite = rule('withWrite', (): Statement => {
+  const common = withClause();
+  const write = choose<Extract<Statement, { kind: 'Insert' | 'OverwriteDirectory' }>>(
+    [AT_DIRECTORY, overwriteDirectory],
+    ['INSERT', insert],
+    ...['UPDATE', 'DELETE', 'MERGE'].map((word) => refused(word, word)),
+  );
+  return build(() => ({ ...write, query: { kind: 'With', ...common!, body: write.query } }));
+});
+
+const AT_DIRECTORY = gate(
+  'directory',
+  () => at('INSERT OVERWRITE LOCAL DIRECTORY') || at('INSERT OVERWRITE DIRECTORY <string>|USING'),
+);
+
+const overwriteDirectory = rule('overwriteDirectory', (): StatementOf<'OverwriteDirectory'> => {
   expect('INSERT OVERWRITE');
   accept('LOCAL');
   expect('DIRECTORY');
@@ -142,19 +97,79 @@ const copy = rule('copy', (): Statement => {
   return { kind: 'Copy', query: source, path, options: maybe('(', () => options()) ?? {} };
 });
 
-const alter = rule('alter', (): Statement => {
-  const name = objectName();
+const kindOf = ({ image }: { image: string }) => image.toLowerCase() as 'table' | 'view';
+
+const drop = rule(
+  'drop',
+  (): Statement =>
+    choose<Statement>(
+      on('TABLE|VIEW', (word) => {
+        const [ifExists, name] = [accept('IF EXISTS'), objectName()];
+        accept('PURGE');
+        return { kind: 'Drop', objectKind: kindOf(word), ifExists, name };
+      }),
+      on(DATABASE, () => {
+        const [ifExists, name] = [accept('IF EXISTS'), objectName()];
+        return {
+          kind: 'DropDatabase',
+          ifExists,
+          name,
+          cascades: when('CASCADE|RESTRICT', ({ image }) => /^c/i.test(image)) === true,
+        };
+      }),
+      on('TEMP|TEMPORARY VAR|VARIABLE', () => ({
+        kind: 'DropVariable',
+        ifExists: accept('IF EXISTS'),
+        name: objectName(),
+      })),
+    ),
+);
+
+const alterDatabase = rule('alterDatabase', (): Statement => {
+  const head = { kind: 'AlterDatabase', name: objectName() } as const;
   return choose<Statement>(
-    on('RENAME TO', () => ({ kind: 'Rename', name, newName: objectName() })),
-    on('ADD COLUMN|COLUMNS', () => ({
-      kind: 'AddColumns',
-      name,
-      columns: choose(['(', () => parenthesized(columnDefinitions)], otherwise(columnDefinitions)),
-    })),
-    on('DROP', () => ({ kind: 'DropPartition', name, ifExists: accept('IF EXISTS'), partition: partitionSpec() })),
-    [AT_BODY, () => ({ kind: 'AlterView', name, body: body() })],
+    on('SET DBPROPERTIES|PROPERTIES', () => ({ ...head, properties: properties() })),
+    on('UNSET DBPROPERTIES|PROPERTIES', () => ({ ...head, unset: parenthesized(() => list(propertyKey)) })),
+    refused('SET LOCATION', 'A LOCATION for a database, whose managed tables live in the store,'),
   );
 });
+
+const commentText = rule('commentText', (): string => {
+  expect('IS');
+  return choose(
+    on('NULL', () => ''),
+    otherwise(stringValue),
+  );
+});
+
+const statistics = rule('statistics', (): Statement => {
+  const name = choose(
+    on('TABLE', () => objectName()),
+    on('TABLES', () => void when('IN|FROM', () => objectName())),
+  );
+  partitionSpec();
+  expect('COMPUTE STATISTICS');
+  accept('NOSCAN');
+  accept('FOR ALL COLUMNS');
+  return { kind: 'Maintain', name, columns: when('FOR COLUMNS', () => list(identifier)) };
+});
+
+const repair = rule('repair', (): Statement => {
+  accept('MSCK');
+  expect('REPAIR TABLE');
+  const name = objectName();
+  accept('ADD|DROP|SYNC PARTITIONS');
+  return { kind: 'Maintain', name };
+});
+
+const timeZone = rule(
+  'timeZone',
+  (): Statement =>
+    choose<Statement>(
+      on('LOCAL', () => ({ kind: 'SetTimeZone' })),
+      otherwise(() => ({ kind: 'SetTimeZone', zone: expression() })),
+    ),
+);
 
 const cache = rule('cache', (): Statement => {
   const lazy = accept('LAZY');
@@ -181,34 +196,50 @@ export const statement = rule(
       ],
       on('EXPLAIN', () => ({
         kind: 'Explain',
-        mode: when('EXTENDED|FORMATTED|ANALYZE', ({ image }) => image.toLowerCase() as ExplainMode) ?? 'simple',
+        mode:
+          when(
+            'EXTENDED|FORMATTED|ANALYZE|COST|CODEGEN',
+            ({ image }) => image.toLowerCase().replace(/^co.*/, 'extended') as ExplainMode,
+          ) ?? 'simple',
         statement: statement(),
       })),
       on('CREATE', () => create()),
-      [
-        gate(
-          'directory',
-          () => at('INSERT OVERWRITE LOCAL DIRECTORY') || at('INSERT OVERWRITE DIRECTORY <string>|USING'),
-        ),
-        () => overwriteDirectory(),
-      ],
+      [AT_DIRECTORY, overwriteDirectory],
       on('COPY', () => copy()),
-      on('INSERT', () => insert()),
-      on('ALTER TABLE|VIEW', () => alter()),
-      on('DROP TABLE|VIEW', ({ image }) => ({
-        kind: 'Drop',
-        objectKind: image.toLowerCase() as 'table' | 'view',
-        ifExists: accept('IF EXISTS'),
-        name: objectName(),
+      ['INSERT', insert],
+      [gate('with write', atWithWrite), withWrite],
+      on('ALTER TABLE|VIEW', (word) => alter(objectName(), kindOf(word))),
+      on(`ALTER ${DATABASE}`, () => alterDatabase()),
+      on('DROP', () => drop()),
+      on('USE', () => {
+        maybe(`${DATABASE} ${NAME}`, () => expect(DATABASE));
+        return { kind: 'Use', name: objectName() };
+      }),
+      on('SET CATALOG', () => ({
+        kind: 'Use',
+        isCatalog: true,
+        name: { parts: [choose(['<string>', stringValue], otherwise(identifier))] },
       })),
+      on('COMMENT ON TABLE', () => ({
+        kind: 'Annotate',
+        name: objectName(),
+        objectKind: 'table',
+        comment: commentText(),
+      })),
+      on(`COMMENT ON ${DATABASE}`, () => ({ kind: 'AlterDatabase', name: objectName(), comment: commentText() })),
+      on('ANALYZE', () => statistics()),
+      ['MSCK|REPAIR', repair],
+      on('DESC|DESCRIBE', () => describe()),
+      on('DECLARE', () => declare()),
+      on('SET VAR|VARIABLE', () => setVariables()),
+      on('EXECUTE IMMEDIATE', () => executeImmediate()),
       on('TRUNCATE TABLE', () => ({ kind: 'Truncate', name: objectName(), partition: partitionSpec() })),
       on('CACHE', () => cache()),
       on('UNCACHE TABLE', () => ({ kind: 'Uncache', ifExists: accept('IF EXISTS'), name: objectName() })),
       on('CLEAR CACHE', () => ({ kind: 'ClearCache' })),
-      on('SHOW CACHE ADVICE', () => ({ kind: 'ShowCacheAdvice' })),
-      on('SHOW CACHE', () => ({ kind: 'ShowCache' })),
+      on('SHOW', () => show()),
       on('REFRESH TABLE', () => ({ kind: 'Refresh', name: objectName() })),
-      on('SET TIME ZONE', () => ({ kind: 'Set', key: 'spark.sql.session.timeZone', value: stringValue() })),
+      on('SET TIME ZONE', () => timeZone()),
       otherwise(() => ({ kind: 'Query', query: query() })),
     ),
 );

@@ -1,5 +1,6 @@
 // Data types and column definitions.
 
+import { limitedString, withoutLimits } from '../core/declared-types.js';
 import { type Span, SqlError, unsupported } from '../core/errors.js';
 import { DAY_TIME_UNITS } from '../core/interval-text.js';
 import * as types from '../core/types.js';
@@ -83,7 +84,8 @@ export const timeIsUnsupported = (span: Span) =>
 function namedType(name: string, sizes: readonly number[], span: Span): types.DataType {
   if (/^(decimal|dec|numeric)$/.test(name) && sizes.length <= 2)
     return checkedDecimal(sizes[0] ?? 10, sizes[1] ?? 0, span);
-  if (/^(char|character|varchar)$/.test(name) && sizes.length === 1) return STRING;
+  if (/^(char|character|varchar)$/.test(name) && sizes.length === 1)
+    return limitedString({ name: name === 'varchar' ? name : 'char', length: sizes[0] });
   if (/^(char|character|varchar)$/.test(name) && sizes.length === 0)
     throw new SqlError('DATATYPE_MISSING_SIZE', `${name.toUpperCase()} needs a length, as in VARCHAR(20).`, span);
   if (/^(array|map|struct)$/.test(name))
@@ -98,16 +100,17 @@ function namedType(name: string, sizes: readonly number[], span: Span): types.Da
   return type;
 }
 
-export const columnDefinition = rule('columnDefinition', (): types.Field => {
+const declaredField = rule('declaredField', (): types.Field => {
   const name = identifier();
   accept(':');
-  const type = dataType();
+  const type = declaredType();
   const nullable = !accept('NOT NULL');
   when('COMMENT', () => stringValue());
   return { name, type, nullable };
 });
 
-export const dataType = rule('dataType', (): types.DataType => {
+/** Keeps the lengths of CHAR and VARCHAR. */
+export const declaredType = rule('declaredType', (): types.DataType => {
   const span = mark();
   const inAngles = (body: () => types.DataType) => () => {
     const type = body();
@@ -117,14 +120,14 @@ export const dataType = rule('dataType', (): types.DataType => {
   return choose<types.DataType>(
     on(
       'ARRAY <',
-      inAngles(() => types.arrayType(dataType())),
+      inAngles(() => types.arrayType(declaredType())),
     ),
     on(
       'MAP <',
       inAngles(() => {
-        const key = dataType();
+        const key = declaredType();
         expect(',');
-        return types.mapType(key, dataType());
+        return types.mapType(key, declaredType());
       }),
     ),
     [
@@ -149,7 +152,7 @@ export const dataType = rule('dataType', (): types.DataType => {
         types.structType(
           maybe(
             gate('field', () => at(NAME)),
-            () => list(columnDefinition),
+            () => list(declaredField),
           ) ?? [],
         ),
       ),
@@ -166,4 +169,12 @@ export const dataType = rule('dataType', (): types.DataType => {
   );
 });
 
-export const columnDefinitions = rule('columnDefinitions', () => list(columnDefinition));
+export const dataType = rule('dataType', (): types.DataType => {
+  const type = declaredType();
+  return build(() => withoutLimits(type));
+});
+
+export const columnDefinitions = rule('columnDefinitions', (): types.Field[] => {
+  const fields = list(declaredField);
+  return build(() => fields.map((field) => ({ ...field, type: withoutLimits(field.type) })));
+});

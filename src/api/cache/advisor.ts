@@ -58,7 +58,7 @@ function tableNamer(records: readonly QueryRecord[], { session, loader }: Statem
         ? { sql: `${leaf.table.format}.${quoteIdentifier(leaf.table.label)}`, name: 'file' }
         : undefined;
     const parts =
-      loader.find([object.name]) === object || !('database' in object) ? [object.name] : [object.database, object.name];
+      loader.find([object.name]) === object || !object.database ? [object.name] : [object.database, object.name];
     return { sql: parts.map(identifierSql).join('.'), name: object.name };
   };
 }

@@ -10,7 +10,7 @@ import { parseQuery } from '../../parser/parse.js';
 import { type Block, diskBytesOf, memoryBytesOf } from '../../storage/block.js';
 import { displayNameOf, type Entry, type EntrySpec } from '../cache/entry.js';
 import type { NamedObject } from '../name-loader.js';
-import type { StatementContext } from '../statement-context.js';
+import { StatementContext } from '../statement-context.js';
 import { type Command, outputOfRows } from './output.js';
 import { putTemporary, setTemporary, temporaryViewOf } from './views.js';
 
@@ -21,7 +21,9 @@ function analyzerOf({ id }: NamedObject, origin: StatementContext): EntrySpec['a
     const { engine, session } = context;
     const object =
       engine.catalog.snapshot.objects.get(id) ??
-      [...session.temporary.values(), ...engine.restoredViews.values()].find((candidate) => candidate.id === id);
+      [...session.temporary.values(), ...engine.restoredViews.values(), ...engine.globalViews.values()].find(
+        (candidate) => candidate.id === id,
+      );
     if (!object) throw new SqlError('TABLE_OR_VIEW_NOT_FOUND', 'The cached table or view was dropped.');
     return context.analyzeObject(object);
   };
@@ -38,9 +40,11 @@ function recordOf(
   { body, name }: StatementOf<'Cache'>,
   object: NamedObject,
   context: StatementContext,
-): Pick<CacheRecord, 'name' | 'objectId' | 'sql'> | undefined {
+): Pick<CacheRecord, 'name' | 'objectId' | 'sql' | 'searchDatabase'> | undefined {
   if (!context.loader.isTemporary(object)) return { name: object.id, objectId: object.id };
-  return body && context.parameters.size === 0 ? { name: name.parts[0].toLowerCase(), sql: body.sql } : undefined;
+  return body && context.parameters.size === 0
+    ? { name: name.parts[0].toLowerCase(), sql: body.sql, searchDatabase: context.session.database }
+    : undefined;
 }
 
 async function cacheObject(
@@ -180,10 +184,11 @@ export const showCache: Command<'ShowCache'> = async (_, { engine }) =>
   outputOfRows(SHOW_CACHE_SCHEMA, engine.cache.entries.map(describeEntry));
 
 async function restoreEntry(
-  { name, objectId, sql, level, isManual }: CacheRecord,
-  context: StatementContext,
+  { name, objectId, sql, searchDatabase, level, isManual }: CacheRecord,
+  opening: StatementContext,
 ): Promise<void> {
-  const { engine, settings } = context;
+  const { engine, settings, session, execution } = opening;
+  const context = new StatementContext(engine, { ...session, database: searchDatabase ?? session.database }, execution);
   const object =
     sql === undefined
       ? engine.catalog.snapshot.objects.get(objectId!)!

@@ -1,61 +1,112 @@
 // INSERT INTO and INSERT OVERWRITE.
-import { unresolvedColumn } from '../../analyzer/scope.js';
 import { isManaged } from '../../catalog/definitions.js';
-import { SqlError } from '../../core/errors.js';
-import { type Field, typeSql } from '../../core/types.js';
-import { canStore } from '../../functions/cast/rules.js';
-import { builderFor } from '../../logical/build.js';
-import { type Expr, literal, named } from '../../logical/expression.js';
-import { outputOf, project } from '../../logical/plan.js';
+import type { TableColumn } from '../../core/declared-types.js';
+import { SqlError, unsupported } from '../../core/errors.js';
+import { evaluateConstant } from '../../logical/evaluate.js';
+import { named } from '../../logical/expression.js';
+import { outputOf, type Plan, project } from '../../logical/plan.js';
+import type { Query, Term } from '../../logical/syntax.js';
+import type { StatementContext } from '../statement-context.js';
+import { assigned, columnNamed, defaultOf } from './columns.js';
 import type { Command } from './output.js';
-import { fixedPartitionValues, overwriteOf, sessionZone, writeRows } from './table-writes.js';
+import { partitionsOf } from './partitions.js';
+import { fixedPartitionValues, inPartition, overwriteOf, writeRows } from './table-writes.js';
 import { inTurn, requireTable } from './tables.js';
 import { assertDistinctNames } from './views.js';
 
-function targetsOf(candidates: readonly Field[], names: readonly string[] | undefined): readonly Field[] {
-  assertDistinctNames(names ?? []);
-  return (
-    names?.map((name) => {
-      const column = candidates.find((candidate) => candidate.name.toLowerCase() === name.toLowerCase());
-      if (!column)
-        throw unresolvedColumn(
-          [name],
-          candidates.map((candidate) => ({ name: candidate.name, qualifier: [] })),
-        );
-      return column;
-    }) ?? candidates
+export const isDefaultKeyword = (term: Term) =>
+  term.kind === 'Name' && term.parts.length === 1 && term.parts[0].toLowerCase() === 'default';
+
+/** Replaces DEFAULT where it is a whole value of a row or of the select list. */
+function withDefaults(query: Query, defaultAt: (position: number) => Term): Query {
+  const fill = (term: Term, position: number) => (isDefaultKeyword(term) ? defaultAt(position) : term);
+  switch (query.kind) {
+    case 'Values':
+      return {
+        ...query,
+        rows: query.rows.map((row) =>
+          row.kind === 'Struct' ? { ...row, fields: row.fields.map(fill) } : fill(row, 0),
+        ),
+      };
+    case 'Select':
+      return query.items.some(({ kind }) => kind === 'Star') ? query : { ...query, items: query.items.map(fill) };
+    case 'With':
+      return { ...query, body: withDefaults(query.body, defaultAt) };
+    case 'Aliased':
+    case 'Limit':
+    case 'Sort':
+      return { ...query, from: withDefaults(query.from, defaultAt) };
+    default:
+      return query;
+  }
+}
+
+/** DEFAULT is a keyword only if no column has that name. */
+async function analyzeSource(query: Query, targets: readonly TableColumn[], context: StatementContext): Promise<Plan> {
+  try {
+    return await context.analyze(query);
+  } catch (error) {
+    if (!(error instanceof SqlError && error.condition.startsWith('UNRESOLVED_COLUMN'))) throw error;
+    const defaultAt = (position: number): Term => {
+      if (position >= targets.length) throw wrongWidth(targets.length, position + 1);
+      const value = defaultOf(targets[position], context);
+      const constant = evaluateConstant(value);
+      return { kind: 'Literal', value: constant, type: constant === null ? { kind: 'void' } : value.type };
+    };
+    return context.analyze(withDefaults(query, defaultAt));
+  }
+}
+
+const wrongWidth = (wanted: number, given: number) =>
+  new SqlError(
+    `INSERT_COLUMN_ARITY_MISMATCH.${given > wanted ? 'TOO_MANY_DATA_COLUMNS' : 'NOT_ENOUGH_DATA_COLUMNS'}`,
+    `The table takes ${wanted} columns, but the query has ${given}.`,
   );
+
+function targetsByName(open: readonly TableColumn[], names: readonly string[]): TableColumn[] {
+  assertDistinctNames(names);
+  if (names.length > open.length) throw wrongWidth(open.length, names.length);
+  const extra = names.find((name) => !open.some((column) => column.name.toLowerCase() === name.toLowerCase()));
+  if (extra !== undefined)
+    throw new SqlError('INCOMPATIBLE_DATA_FOR_TABLE.EXTRA_COLUMNS', `The table has no column \`${extra}\` to fill.`);
+  return names.map((name) => columnNamed(open, name));
 }
 
 export const insert: Command<'Insert'> = (statement, outer) =>
   inTurn(statement.name, outer, async (context) => {
     const table = requireTable(statement.name, context);
+    if (isManaged(table) && context.loader.isTemporary(table))
+      throw unsupported('Inserting into a temporary view without a path', statement.name.span);
     const layout = await context.loader.fileTable(table);
     const fixed = fixedPartitionValues(statement.partition, layout, context);
-    const targets = targetsOf(
-      layout.schema.filter((column) => !fixed.has(column)),
-      statement.columns,
-    );
-    const source = await context.analyze(statement.query);
+    if (statement.ifNotExists && (fixed.size === 0 || fixed.size < layout.partitionColumnCount))
+      throw unsupported('IF NOT EXISTS without a value for each partition column');
+    if (statement.ifNotExists && partitionsOf(table, layout, context).some(inPartition(fixed, context))) return;
+    const open = layout.schema.filter((column) => !fixed.has(column));
+    assertDistinctNames(statement.columns ?? []);
+    const listed = statement.columns?.map((name) => columnNamed(open, name)) ?? open;
+    const source = await (statement.byName
+      ? context.analyze(statement.query)
+      : analyzeSource(statement.query, listed, context));
     const values = outputOf(source);
-    if (values.length !== targets.length) {
-      const problem = values.length > targets.length ? 'TOO_MANY_DATA_COLUMNS' : 'NOT_ENOUGH_DATA_COLUMNS';
-      throw new SqlError(
-        `INSERT_COLUMN_ARITY_MISMATCH.${problem}`,
-        `\`${table.name}\` takes ${targets.length} columns, but the query has ${values.length}.`,
-      );
-    }
-    const { cast } = builderFor(() => sessionZone(context));
-    const items = layout.schema.map((column) => {
-      const value: Expr = fixed.get(column) ?? values[targets.indexOf(column)] ?? literal(null, column.type);
-      if (canStore(value.type, column.type)) return named(cast(value, column.type), column.name);
-      throw new SqlError(
-        'INCOMPATIBLE_DATA_FOR_TABLE.CANNOT_SAFELY_CAST',
-        `\`${column.name}\` is ${typeSql(column.type)} and cannot take ${typeSql(value.type)} without a CAST.`,
-      );
-    });
+    const targets = statement.byName
+      ? targetsByName(
+          open,
+          values.map(({ name }) => name),
+        )
+      : listed;
+    if (values.length !== targets.length) throw wrongWidth(targets.length, values.length);
+    const items = layout.schema.map((column) =>
+      named(
+        assigned(fixed.get(column) ?? values[targets.indexOf(column)] ?? defaultOf(column, context), column, context),
+        column.name,
+      ),
+    );
     const overwrite = statement.overwrite ? overwriteOf(fixed, layout, table.options, context) : undefined;
+    const partitions = table.partitions?.filter(
+      (path) => typeof overwrite !== 'function' || !overwrite({ folders: path.split('/') }),
+    );
     await writeRows(table, { plan: project(source, items), layout, overwrite }, context, (change) => {
-      if (isManaged(table)) context.engine.commit({ put: table, ...change });
+      if (isManaged(table)) context.engine.commit({ put: { ...table, partitions }, ...change });
     });
   });

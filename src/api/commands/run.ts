@@ -1,38 +1,84 @@
 import type { Statement, StatementKind } from '../../logical/statement.js';
 import type { StatementContext } from '../statement-context.js';
+import { addColumns, alterColumns, annotate, maintain, setLocation } from './alter-table.js';
 import { cacheTable, clearCache, refresh, showCache, uncacheTable } from './cache.js';
 import { explainCache, showCacheAdvice } from './cache-reports.js';
+import { alterDatabase, createDatabase, dropDatabase, use } from './databases.js';
+import { describeDatabase, describeFunction, describeQuery, describeTable } from './describe.js';
 import { insert } from './insert.js';
 import { type Command, NO_OUTPUT, type Output } from './output.js';
+import { addPartitions, dropPartitions, renamePartition, showPartitions, truncate } from './partitions.js';
 import { explainQuery, runQuery } from './query.js';
 import { copy, overwriteDirectory } from './save.js';
 import { reset, set } from './settings.js';
-import { addColumns, createTable, drop, dropPartition, rename, truncate } from './tables.js';
+import {
+  showCatalogs,
+  showColumns,
+  showCurrentDatabase,
+  showDatabases,
+  showFunctions,
+  showProperties,
+  showTables,
+  showViews,
+} from './show.js';
+import { showCreate } from './show-create.js';
+import { createTable, drop, rename } from './tables.js';
+import { setTimeZone } from './time-zone.js';
+import { declare, dropVariable, execute, setVariables } from './variables.js';
 import { alterView, createView } from './views.js';
 
 const COMMANDS: { [K in StatementKind]: Command<K> } = {
   AddColumns: addColumns,
+  AddPartitions: addPartitions,
+  AlterColumns: alterColumns,
+  AlterDatabase: alterDatabase,
   AlterView: alterView,
+  Annotate: annotate,
   Cache: cacheTable,
   ClearCache: clearCache,
   Copy: copy,
+  CreateDatabase: createDatabase,
   CreateTable: createTable,
   CreateView: createView,
+  Declare: declare,
+  DescribeDatabase: describeDatabase,
+  DescribeFunction: describeFunction,
+  DescribeQuery: describeQuery,
+  DescribeTable: describeTable,
   Drop: drop,
-  DropPartition: dropPartition,
+  DropDatabase: dropDatabase,
+  DropPartitions: dropPartitions,
+  DropVariable: dropVariable,
+  Execute: (statement, context) => execute(statement, context, runStatement),
   Explain: explainQuery,
   ExplainCache: explainCache,
   Insert: insert,
+  Maintain: maintain,
   OverwriteDirectory: overwriteDirectory,
   Query: runQuery,
   Refresh: refresh,
   Rename: rename,
+  RenamePartition: renamePartition,
   Reset: reset,
   Set: set,
+  SetLocation: setLocation,
+  SetTimeZone: setTimeZone,
+  SetVariables: setVariables,
   ShowCache: showCache,
   ShowCacheAdvice: showCacheAdvice,
+  ShowCatalogs: showCatalogs,
+  ShowColumns: showColumns,
+  ShowCreate: showCreate,
+  ShowCurrentDatabase: showCurrentDatabase,
+  ShowDatabases: showDatabases,
+  ShowFunctions: showFunctions,
+  ShowPartitions: showPartitions,
+  ShowProperties: showProperties,
+  ShowTables: showTables,
+  ShowViews: showViews,
   Truncate: truncate,
   Uncache: uncacheTable,
+  Use: use,
 };
 
 export async function runStatement(statement: Statement, context: StatementContext): Promise<Output> {

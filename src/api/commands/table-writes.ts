@@ -1,19 +1,22 @@
 // Writing rows into a table's files, and choosing files by partition.
+
 import { mkdirSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { rootContext } from '../../analyzer/analyze.js';
 import { resolveConstant } from '../../analyzer/expressions.js';
 import type { Change } from '../../catalog/catalog.js';
 import { type DataFile, isManaged, type TableDefinition } from '../../catalog/definitions.js';
+import type { TableColumn } from '../../core/declared-types.js';
 import { SqlError } from '../../core/errors.js';
 import { timeZone } from '../../core/time-zone.js';
 import type { Field } from '../../core/types.js';
+import { fitLength } from '../../functions/cast/lengths.js';
 import { builderFor } from '../../logical/build.js';
 import { evaluateConstant } from '../../logical/evaluate.js';
-import { type Literal, literal } from '../../logical/expression.js';
+import { type Expr, type Literal, literal } from '../../logical/expression.js';
 import type { Plan } from '../../logical/plan.js';
 import type { PartitionSpec } from '../../logical/statement.js';
-import type { Options } from '../../logical/syntax.js';
+import type { Options, Term } from '../../logical/syntax.js';
 import type { FileTable } from '../../logical/table.js';
 import { streamBatches } from '../../runtime/stages.js';
 import { isForeign } from '../../sources/file-names.js';
@@ -31,38 +34,43 @@ export type Layout = Pick<FileTable, 'schema' | 'partitionColumnCount'>;
 
 export const sessionZone = ({ settings }: StatementContext) => settings.get('spark.sql.session.timeZone');
 
+/** Undefined if the term is not foldable. */
+export function constantOf(term: Term, context: StatementContext): Expr | undefined {
+  const inputs = context.analyzerInputs(({ name }) => {
+    throw context.loader.notFound(name);
+  });
+  return resolveConstant(term, rootContext(inputs));
+}
+
 /** The partition columns to which a PARTITION clause gives a value. */
 export function fixedPartitionValues(
   spec: PartitionSpec,
   { schema, partitionColumnCount }: Layout,
   context: StatementContext,
 ): Map<Field, Literal> {
-  const analysis = rootContext(
-    context.analyzerInputs(({ name }) => {
-      throw context.loader.notFound(name);
-    }),
-  );
+  const names = spec.map(({ name }) => name.toLowerCase());
+  if (new Set(names).size < names.length) throw new SqlError('DUPLICATE_KEY', 'PARTITION names a column twice.');
   return new Map(
     spec.flatMap(({ name, value }) => {
       const column = schema
         .slice(schema.length - partitionColumnCount)
         .find((candidate) => candidate.name.toLowerCase() === name.toLowerCase());
       if (!column) throw new SqlError('NON_PARTITION_COLUMN', `\`${name}\` is not a partition column.`);
-      const expr = value && resolveConstant(value, analysis);
+      const expr = value && constantOf(value, context);
       if (value && !expr)
         throw new SqlError(
           'INVALID_SQL_SYNTAX.INVALID_PARTITION_VALUE',
           `The value of \`${name}\` must be a constant.`,
           value.span,
         );
-      return expr
-        ? [
-            [
-              column,
-              literal(evaluateConstant(builderFor(() => sessionZone(context)).cast(expr, column.type)), column.type),
-            ] as const,
-          ]
-        : [];
+      if (!expr) return [];
+      const constant = evaluateConstant(builderFor(() => sessionZone(context)).cast(expr, column.type));
+      return [
+        [
+          column,
+          literal(fitLength(constant, (column as TableColumn).declared ?? column.type, true), column.type),
+        ] as const,
+      ];
     }),
   );
 }

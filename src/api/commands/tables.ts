@@ -1,31 +1,40 @@
-// CREATE, ALTER, TRUNCATE and DROP of tables.
+// CREATE TABLE, and dropping and renaming tables and views.
+
 import { randomUUID } from 'node:crypto';
 import { findObject } from '../../catalog/catalog.js';
-import { type DataFile, isManaged, type TableDefinition } from '../../catalog/definitions.js';
-import { SqlError, unsupported } from '../../core/errors.js';
+import { type DataFile, GLOBAL_DATABASE, isManaged, type TableDefinition } from '../../catalog/definitions.js';
+import { limitedString, type TableColumn } from '../../core/declared-types.js';
+import { SqlError } from '../../core/errors.js';
 import type { Field } from '../../core/types.js';
 import type { Column } from '../../logical/expression.js';
 import { keepColumns, outputOf } from '../../logical/plan.js';
-import type { ObjectName, PartitionSpec, StatementOf } from '../../logical/statement.js';
-import { locationOf, resolvePath, storeOf } from '../../sources/file-system.js';
+import type { ObjectName, StatementOf } from '../../logical/statement.js';
+import { locationOf, resolvePath, storeOf, withoutAccess } from '../../sources/file-system.js';
 import { loadFormat } from '../../sources/formats.js';
 import { isGlob } from '../../sources/glob.js';
 import { listEntries, unmasked } from '../../sources/list-files.js';
 import { writerFor } from '../../sources/writing/partitioned-writer.js';
 import type { StatementContext } from '../statement-context.js';
+import { defaultOf, shapeOf } from './columns.js';
 import type { Command } from './output.js';
-import { fixedPartitionValues, inPartition, specOf, writeRows } from './table-writes.js';
+import { specOf, writeRows } from './table-writes.js';
 import {
   alreadyExists,
   assertDistinctNames,
   displaceRestored,
   putTemporary,
-  setTemporary,
+  removeTemporary,
+  requireView,
   storedName,
   temporaryName,
 } from './views.js';
 
-const plainField = ({ name, type, nullable }: Field): Field => ({ name, type, nullable });
+const storedColumn = ({ name, type, charLength }: Column): TableColumn => ({
+  name,
+  type,
+  nullable: true,
+  declared: charLength === undefined ? undefined : limitedString({ name: 'char', length: charLength }),
+});
 
 /** Runs `work` when no other statement is writing to the name, with the catalog as it then is. */
 export const inTurn = <T>(
@@ -62,7 +71,7 @@ function definitionOf(
   statement: StatementOf<'CreateTable'>,
   place: Pick<TableDefinition, 'database' | 'name'>,
 ): TableDefinition {
-  const { options, format = 'parquet' } = statement;
+  const { options, format = 'parquet', comment, properties } = statement;
   const partitionedBy = statement.partitionedBy.map(({ name }) => name);
   const declared = statement.columns && [
     ...statement.columns,
@@ -72,6 +81,8 @@ function definitionOf(
     kind: 'table',
     id: randomUUID(),
     ...place,
+    comment,
+    properties,
     format: format.toLowerCase(),
     options: options.path === undefined ? options : { ...options, path: resolvePath(options.path) },
     columns: declared && partitionsLast(declared, partitionedBy),
@@ -94,13 +105,34 @@ async function prepareLocation(
   if (!entries && columns && !isGlob(location.path)) await (await storeOf(location)).createFolder(location);
 }
 
-async function createStoredTable(statement: StatementOf<'CreateTable'>, context: StatementContext): Promise<void> {
+/** Spells out CREATE TABLE ... LIKE. The copy has its own files. */
+async function withModel(
+  statement: StatementOf<'CreateTable'>,
+  context: StatementContext,
+): Promise<StatementOf<'CreateTable'>> {
+  if (!statement.like) return statement;
+  const model = context.require(statement.like);
+  const { columns, partitionedBy } = await shapeOf(model, context);
+  const source = model.kind === 'table' && !statement.format ? model : undefined;
+  const { path: _, ...options } = withoutAccess(source?.options ?? {});
+  return {
+    ...statement,
+    columns,
+    partitionedBy: partitionedBy.map((name) => ({ name })),
+    format: statement.format ?? source?.format,
+    options: { ...options, ...statement.options },
+  };
+}
+
+async function createStoredTable(written: StatementOf<'CreateTable'>, context: StatementContext): Promise<void> {
   const { engine } = context;
+  const statement = await withModel(written, context);
   const table = definitionOf(statement, storedName(statement.name, context));
   const old = findObject(engine.catalog.snapshot, table.database, table.name);
   if (old && statement.ifNotExists) return;
   if (old && (!statement.replace || old.kind !== 'table')) throw alreadyExists(table);
   await loadFormat(table.format);
+  for (const column of table.columns ?? []) defaultOf(column, context);
   const commit = (put: TableDefinition, add?: readonly DataFile[]) => {
     if (findObject(engine.catalog.snapshot, table.database, table.name)?.id !== old?.id) throw alreadyExists(table);
     engine.commit({ put, add, drop: old?.id });
@@ -115,7 +147,7 @@ async function createStoredTable(statement: StatementOf<'CreateTable'>, context:
   if (statement.query) {
     const plan = await context.analyze(statement.query);
     const schema: Column[] = partitionsLast(outputOf(plan), table.partitionedBy ?? []);
-    const filled = { ...table, columns: schema.map((column) => ({ ...plainField(column), nullable: true })) };
+    const filled = { ...table, columns: schema.map(storedColumn) };
     const layout = { schema, partitionColumnCount: table.partitionedBy?.length ?? 0 };
     await writeRows(filled, { plan: keepColumns(plan, schema), layout }, context, ({ add }) => commit(filled, add));
   } else {
@@ -128,11 +160,14 @@ async function createStoredTable(statement: StatementOf<'CreateTable'>, context:
 
 export const createTable: Command<'CreateTable'> = async (statement, context) => {
   if (!statement.temporary) return inTurn(statement.name, context, (current) => createStoredTable(statement, current));
-  const table = definitionOf(statement, { database: '', name: temporaryName(statement.name) });
-  if (isManaged(table) || statement.query)
+  const table = definitionOf(statement, {
+    database: statement.isGlobal ? GLOBAL_DATABASE : '',
+    name: temporaryName(statement.name),
+  });
+  if ((isManaged(table) && !table.columns) || statement.query)
     throw new SqlError(
       'UNSUPPORTED_FEATURE',
-      'A temporary table needs a path. For a query, use CREATE TEMPORARY VIEW ... AS.',
+      'A temporary table needs a path or columns. For a query, use CREATE TEMPORARY VIEW ... AS.',
     );
   await context.loader.fileTable(table);
   await putTemporary(table, statement.replace, context);
@@ -140,11 +175,10 @@ export const createTable: Command<'CreateTable'> = async (statement, context) =>
 
 export const drop: Command<'Drop'> = ({ name, objectKind, ifExists }, outer) =>
   inTurn(name, outer, async (context) => {
-    const { engine, loader, session } = context;
+    const { engine, loader } = context;
     const object = ifExists ? loader.find(name.parts) : context.require(name);
     if (!object) return;
-    if (session.temporary.get(object.name) === object) setTemporary(session, object.name, undefined);
-    else if (loader.isTemporary(object)) engine.restoredViews.delete(object.name);
+    if (loader.isTemporary(object)) removeTemporary(object, context);
     else if (object.kind === objectKind) engine.commit({ drop: object.id });
     else
       throw new SqlError(
@@ -155,15 +189,22 @@ export const drop: Command<'Drop'> = ({ name, objectKind, ifExists }, outer) =>
     await engine.cache.revalidate(object.id, context.settings);
   });
 
-export const rename: Command<'Rename'> = ({ name, newName }, outer) =>
+export const rename: Command<'Rename'> = ({ name, objectKind, newName }, outer) =>
   inTurn(name, outer, async (context) => {
-    const { engine, loader, session } = context;
-    const object = context.require(name);
+    const { engine, loader } = context;
+    const object = objectKind === 'view' ? requireView(name, context) : context.require(name);
     if (object.kind === 'temporaryView' || (object.kind === 'table' && loader.isTemporary(object))) {
-      await putTemporary({ ...object, name: temporaryName(newName) }, false, context);
-      setTemporary(session, object.name, undefined);
+      await putTemporary(
+        { ...object, name: temporaryName(object.database ? { parts: newName.parts.slice(-1) } : newName) },
+        false,
+        context,
+      );
+      removeTemporary(object, context);
     } else {
-      const place = storedName(newName, context);
+      const place = storedName(
+        newName.parts.length > 1 ? newName : { parts: [object.database, ...newName.parts] },
+        context,
+      );
       if (findObject(engine.catalog.snapshot, place.database, place.name)) throw alreadyExists(place);
       engine.commit({ put: { ...object, ...place } });
     }
@@ -172,36 +213,13 @@ export const rename: Command<'Rename'> = ({ name, newName }, outer) =>
     await engine.cache.revalidate(object.id, context.settings);
   });
 
-export const addColumns: Command<'AddColumns'> = ({ name, columns: added }, outer) =>
-  inTurn(name, outer, async (context) => {
-    const table = requireTable(name, context);
-    if (context.loader.isTemporary(table)) throw unsupported('Adding columns to a temporary view', name.span);
-    const { schema, partitionColumnCount } = await context.loader.fileTable(table);
-    const partitionedBy = schema.slice(schema.length - partitionColumnCount).map((column) => column.name);
-    context.engine.commit({
-      put: { ...table, columns: partitionsLast([...(table.columns ?? schema), ...added], partitionedBy) },
-    });
-    await context.engine.cache.revalidate(table.id, context.settings);
-  });
-
-const removeFiles = (name: ObjectName, partition: PartitionSpec, mustMatch: boolean, outer: StatementContext) =>
-  inTurn(name, outer, async (context) => {
-    const table = requireTable(name, context);
-    if (!isManaged(table)) throw unsupported('Deleting the files of an external table', name.span);
-    const replaces = inPartition(
-      fixedPartitionValues(partition, await context.loader.fileTable(table), context),
-      context,
+export function requireStoredTable(name: ObjectName, context: StatementContext): TableDefinition {
+  const table = requireTable(name, context);
+  if (context.loader.isTemporary(table))
+    throw new SqlError(
+      'EXPECT_TABLE_NOT_VIEW.NO_ALTERNATIVE',
+      `\`${table.name}\` is a temporary view, not a table.`,
+      name.span,
     );
-    if (mustMatch && !context.loader.snapshot.files.get(table.id)?.some(replaces))
-      throw new SqlError('PARTITIONS_NOT_FOUND', `\`${table.name}\` has no such partition.`);
-    context.engine.commit({ put: table, replaces });
-  });
-
-export const truncate: Command<'Truncate'> = ({ name, partition }, context) =>
-  removeFiles(name, partition, false, context);
-
-export const dropPartition: Command<'DropPartition'> = async ({ name, partition, ifExists }, context) => {
-  if (partition.length === 0 || partition.some(({ value }) => !value))
-    throw new SqlError('PARSE_SYNTAX_ERROR', 'Write DROP PARTITION (column = value).', name.span);
-  await removeFiles(name, partition, !ifExists, context);
-};
+  return table;
+}

@@ -1,14 +1,15 @@
 // CREATE VIEW and ALTER VIEW, and what all CREATE statements share.
 import { randomUUID } from 'node:crypto';
 import { findObject } from '../../catalog/catalog.js';
-import { DEFAULT_DATABASE, type Definition } from '../../catalog/definitions.js';
-import { SqlError } from '../../core/errors.js';
+import { type Definition, GLOBAL_DATABASE } from '../../catalog/definitions.js';
+import { type Span, SqlError } from '../../core/errors.js';
 import { outputOf } from '../../logical/plan.js';
 import type { ObjectName, QueryText, StatementOf } from '../../logical/statement.js';
 import { tablesIn } from '../../logical/syntax.js';
 import { allPlansOf } from '../../logical/walk.js';
+import type { NamedObject } from '../name-loader.js';
 import type { SessionState, TemporaryObject, TemporaryView } from '../session-state.js';
-import type { StatementContext } from '../statement-context.js';
+import { StatementContext } from '../statement-context.js';
 import type { Command } from './output.js';
 
 export function assertDistinctNames(names: readonly string[]): void {
@@ -28,13 +29,15 @@ export function temporaryName({ parts, span }: ObjectName): string {
   return parts[0].toLowerCase();
 }
 
+export const databaseNotFound = (name: string, span?: Span) =>
+  new SqlError('SCHEMA_NOT_FOUND', `There is no database \`${name}\`.`, span);
+
 export function storedName(
   { parts, span }: ObjectName,
   { loader }: StatementContext,
 ): Pick<Definition, 'database' | 'name'> {
   const [database, name] = loader.qualify(parts);
-  if (database !== DEFAULT_DATABASE)
-    throw new SqlError('SCHEMA_NOT_FOUND', `There is no database \`${database}\`.`, span);
+  if (!loader.snapshot.databases.has(database)) throw databaseNotFound(database, span);
   return { database, name };
 }
 
@@ -55,29 +58,43 @@ export function setTemporary(session: SessionState, name: string, object: Tempor
   session.temporary = temporary;
 }
 
+export function removeTemporary(object: NamedObject, { engine, session }: StatementContext): void {
+  if (object.database === GLOBAL_DATABASE) engine.globalViews.delete(object.name);
+  else if (session.temporary.get(object.name) === object) setTemporary(session, object.name, undefined);
+  else engine.restoredViews.delete(object.name);
+}
+
+const temporaryOf = (
+  { database, name }: Pick<TemporaryView, 'database' | 'name'>,
+  { engine, session }: StatementContext,
+) => (database === GLOBAL_DATABASE ? engine.globalViews : session.temporary).get(name);
+
 export async function putTemporary(
   object: TemporaryObject,
   mayReplace: boolean,
   context: StatementContext,
 ): Promise<void> {
-  const old = context.session.temporary.get(object.name);
+  const old = temporaryOf(object, context);
   if (old && !mayReplace)
     throw new SqlError(
       'TEMP_TABLE_OR_VIEW_ALREADY_EXISTS',
       `A temporary view \`${object.name}\` already exists. Use CREATE OR REPLACE, or drop it first.`,
     );
-  displaceRestored(object.name, context);
-  setTemporary(context.session, object.name, object);
+  if (object.database === GLOBAL_DATABASE) context.engine.globalViews.set(object.name, object);
+  else {
+    displaceRestored(object.name, context);
+    setTemporary(context.session, object.name, object);
+  }
   if (old) await context.engine.cache.revalidate(old.id, context.settings);
 }
 
-/** Gives the tables and views that the body uses. */
+/** `origins` are the tables and views that the body uses. */
 async function checkBody(
   { query }: QueryText,
   columns: readonly string[] | undefined,
   replacedId: string | undefined,
   context: StatementContext,
-): Promise<unknown[]> {
+): Promise<{ origins: unknown[]; queryColumns: string[] }> {
   const plan = await context.analyze(query);
   const names = outputOf(plan).map(({ name }) => name);
   if (columns && columns.length !== names.length) {
@@ -91,7 +108,7 @@ async function checkBody(
   const origins = allPlansOf(plan).flatMap((node) => (node.kind === 'View' ? [node.origin] : []));
   if (replacedId && origins.includes(replacedId))
     throw new SqlError('RECURSIVE_VIEW', 'The view would be defined by itself.');
-  return origins;
+  return { origins, queryColumns: names };
 }
 
 export async function temporaryViewOf(
@@ -99,30 +116,60 @@ export async function temporaryViewOf(
   body: QueryText,
   columns: readonly string[] | undefined,
   context: StatementContext,
+  database?: string,
 ): Promise<TemporaryView> {
-  const { loader, session, parameters } = context;
-  await checkBody(body, columns, session.temporary.get(name)?.id, context);
-  const used = tablesIn(body.query).flatMap((table) => loader.find(table.name) ?? []);
+  const { loader, parameters } = context;
+  const { queryColumns } = await checkBody(body, columns, temporaryOf({ database, name }, context)?.id, context);
+  const used = tablesIn(body.query).flatMap((table) => (table.name.length === 1 && loader.find(table.name)) || []);
   const temporaryNames = new Set(used.filter((object) => loader.isTemporary(object)).map((object) => object.name));
-  return { kind: 'temporaryView', id: randomUUID(), name, query: body.query, columns, parameters, temporaryNames };
+  return {
+    kind: 'temporaryView',
+    id: randomUUID(),
+    database,
+    name,
+    query: body.query,
+    columns,
+    queryColumns,
+    searchDatabase: loader.state.database,
+    parameters,
+    temporaryNames,
+  };
 }
 
 async function createStoredView(
-  { name, body, columns, replace, ifNotExists }: StatementOf<'CreateView'>,
+  {
+    name,
+    body,
+    columns,
+    columnComments,
+    comment,
+    properties,
+    evolves,
+    replace,
+    ifNotExists,
+  }: StatementOf<'CreateView'>,
   context: StatementContext,
 ): Promise<void> {
   const { engine, session, parameters } = context;
   const place = storedName(name, context);
   const existing = () => findObject(engine.catalog.snapshot, place.database, place.name);
-  const origins = await checkBody(body, columns, existing()?.id, context);
-  const temporary = [...session.temporary.values(), ...engine.restoredViews.values()].find(({ id }) =>
-    origins.includes(id),
-  );
+  const { origins, queryColumns } = await checkBody(body, columns, existing()?.id, context);
+  const temporary = [
+    ...session.temporary.values(),
+    ...engine.restoredViews.values(),
+    ...engine.globalViews.values(),
+  ].find(({ id }) => origins.includes(id));
   if (temporary)
     throw new SqlError(
       'INVALID_TEMP_OBJ_REFERENCE',
       `A stored view cannot use the temporary view \`${temporary.name}\`.`,
     );
+  if (session.variables?.size)
+    await new StatementContext(engine, { ...session, variables: undefined }, context.execution, parameters)
+      .analyze(body.query)
+      .catch(() => {
+        throw new SqlError('INVALID_TEMP_OBJ_REFERENCE', 'A stored view cannot use a variable.');
+      });
   if (parameters.size > 0)
     throw new SqlError(
       'UNSUPPORTED_FEATURE.PARAMETER_MARKER_IN_UNEXPECTED_STATEMENT',
@@ -131,26 +178,53 @@ async function createStoredView(
   const old = existing();
   if (old && ifNotExists) return;
   if (old && (!replace || old.kind !== 'view')) throw alreadyExists(place);
-  engine.commit({ put: { kind: 'view', id: randomUUID(), ...place, sql: body.sql, columns }, drop: old?.id });
+  const shape = {
+    columns,
+    columnComments,
+    queryColumns: evolves ? undefined : queryColumns,
+    searchDatabase: context.loader.state.database,
+  };
+  engine.commit({
+    put: { kind: 'view', id: randomUUID(), ...place, ...shape, sql: body.sql, comment, properties },
+    drop: old?.id,
+  });
   displaceRestored(place.name, context);
   if (old) await engine.cache.revalidate(old.id, context.settings);
 }
 
 export const createView: Command<'CreateView'> = async (statement, context) => {
-  if (!statement.temporary) return createStoredView(statement, context);
-  await putTemporary(
-    await temporaryViewOf(temporaryName(statement.name), statement.body, statement.columns, context),
-    statement.replace,
+  const { name, body, columns, columnComments, isGlobal, replace, ifNotExists, temporary } = statement;
+  if (ifNotExists && (replace || temporary))
+    throw new SqlError(
+      replace ? '_LEGACY_ERROR_TEMP_0052' : '_LEGACY_ERROR_TEMP_0053',
+      `IF NOT EXISTS does not go with ${replace ? 'OR REPLACE' : 'TEMPORARY'}.`,
+    );
+  if (!temporary) return createStoredView(statement, context);
+  const view = await temporaryViewOf(
+    temporaryName(name),
+    body,
+    columns,
     context,
+    isGlobal ? GLOBAL_DATABASE : undefined,
   );
+  await putTemporary({ ...view, columnComments }, replace, context);
 };
 
+export function requireView(name: ObjectName, context: StatementContext): NamedObject {
+  const object = context.require(name);
+  if (object.kind === 'table' && !context.loader.isTemporary(object))
+    throw new SqlError('EXPECT_VIEW_NOT_TABLE.NO_ALTERNATIVE', `\`${object.name}\` is a table, not a view.`, name.span);
+  return object;
+}
+
 export const alterView: Command<'AlterView'> = async ({ name, body }, context) => {
-  const old = context.require(name);
-  if (old.kind === 'table' && !context.loader.isTemporary(old))
-    throw new SqlError('EXPECT_VIEW_NOT_TABLE.NO_ALTERNATIVE', `\`${old.name}\` is a table, not a view.`, name.span);
-  await createView(
-    { kind: 'CreateView', name, body, temporary: context.loader.isTemporary(old), replace: true, ifNotExists: false },
-    context,
-  );
+  const old = requireView(name, context);
+  const head = { kind: 'CreateView', body, replace: true, ifNotExists: false } as const;
+  if (old.kind === 'view')
+    await createView({ ...head, name, temporary: false, comment: old.comment, properties: old.properties }, context);
+  else
+    await createView(
+      { ...head, name: { parts: [old.name] }, temporary: true, isGlobal: old.database === GLOBAL_DATABASE },
+      context,
+    );
 };

@@ -68,7 +68,8 @@ export class Result<R = Row> {
   format(format: TextFormat = 'table'): string {
     if (!TEXT_FORMATS.includes(format))
       throw new SqlError('INVALID_ARGUMENT', `The format is one of ${TEXT_FORMATS.join(', ')}, not '${format}'.`);
-    const { schema, batches } = this.#output;
+    const { schema, batches, shellLines } = this.#output;
+    if (format === 'hive' && shellLines) return shellLines.join('\n');
     const types = schema.map(({ type }) => type);
     const needsZone = types.some((type) => containsType(type, ({ kind }) => kind === 'timestamp'));
     return formatRows(

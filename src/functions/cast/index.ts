@@ -1,2 +1,3 @@
 export * from './cast.js';
+export { fit } from './lengths.js';
 export * from './shorthands.js';

@@ -33,6 +33,6 @@ export const currentTimezone = defineMacro({
   name: 'current_timezone',
   doc: "The session's time zone.",
   arity: [0, 0],
-  expand: (_args, { literal }, occasion) => literal(occasion!.setting('spark.sql.session.timeZone')!, STRING),
+  expand: (_args, { literal }, occasion) => literal(occasion!.zone(), STRING),
   examples: { 'current_timezone()': 'UTC' },
 });

@@ -4,7 +4,7 @@ import { SqlError } from '../../core/errors.js';
 import { BIGINT, INT, STRING, typeName, VOID } from '../../core/types.js';
 import { version } from '../../core/version.js';
 import { ANY } from '../coercion.js';
-import { defineMacro, defineScalar } from '../definition.js';
+import { defineMacro, defineScalar, type Occasion } from '../definition.js';
 
 export const typeOf = defineMacro({
   name: 'typeof',
@@ -54,20 +54,14 @@ export const assertTrue = defineMacro({
   examples: { 'assert_true(2 > 1)': 'NULL' },
 });
 
-type Setting = (name: string) => string | undefined;
-
-const fact = (names: string[], doc: string, read: (setting: Setting) => string, display?: () => string) =>
+const fact = (names: string[], doc: string, read: (occasion: Occasion<unknown>) => string, display?: () => string) =>
   defineMacro({
     name: names[0],
     aliases: names.slice(1),
     doc,
     display,
     arity: [0, 0],
-    expand: (_, { literal }, occasion) =>
-      literal(
-        read((name) => occasion!.setting(name)),
-        STRING,
-      ),
+    expand: (_, { literal }, occasion) => literal(read(occasion!), STRING),
     examples: { [`length(${names[0]}()) > 0`]: 'true' },
   });
 
@@ -78,7 +72,7 @@ export const facts = [
   fact(
     ['current_schema', 'current_database'],
     'The current database.',
-    (setting) => setting('spark.sql.currentDatabase') ?? 'default',
+    ({ database }) => database,
     () => 'current_schema()',
   ),
 ];

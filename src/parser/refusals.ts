@@ -1,0 +1,29 @@
+// Spark's statements that Hearth lacks, so that they are refused by name and not as syntax errors.
+import type { IToken } from 'chevrotain';
+import { unsupported } from '../core/errors.js';
+import { spanOfToken } from './tokens.js';
+
+/** Patterns see the first words of a statement, in upper case. Without a feature, what they match names it. */
+const REFUSED: readonly (readonly [start: RegExp, feature?: string])[] = [
+  [
+    /^(UPDATE|DELETE|MERGE|LOAD DATA|CALL|GRANT|REVOKE|COMMIT|ROLLBACK|START TRANSACTION|LOCK|UNLOCK|EXPORT TABLE|IMPORT TABLE|DFS)\b/,
+  ],
+  [/^(ADD|LIST) (JAR|FILE|ARCHIVE)S?\b/],
+  [/^(CREATE|DROP|ALTER|SHOW) (INDEX|INDEXES|ROLE|ROLES|PROCEDURE|PROCEDURES|LOCKS|GRANT)\b/],
+  [/^(\w+ : )?BEGIN\b/, 'SQL scripting (BEGIN ... END)'],
+  [/^CREATE (OR (REPLACE|REFRESH) )?(STREAMING TABLE|FLOW)\b/, 'Streaming'],
+  [/^CREATE (OR (REPLACE|REFRESH) )?MATERIALIZED VIEW\b/, 'CREATE MATERIALIZED VIEW, for which there is CACHE TABLE,'],
+  [/^CREATE (OR REPLACE )?(TEMP |TEMPORARY )?(FUNCTION|MACRO)\b/, 'CREATE FUNCTION'],
+  [/^DROP (TEMP |TEMPORARY )?(FUNCTION|MACRO)\b/, 'DROP FUNCTION'],
+];
+
+export function refuseUnsupported(tokens: readonly IToken[]): void {
+  const start = tokens
+    .slice(0, 6)
+    .map(({ image }) => image.toUpperCase())
+    .join(' ');
+  for (const [pattern, feature] of REFUSED) {
+    const match = pattern.exec(start);
+    if (match) throw unsupported(feature ?? match[0], spanOfToken(tokens[0]));
+  }
+}
