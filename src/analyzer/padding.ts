@@ -5,7 +5,7 @@ import { call } from '../logical/build.js';
 import { constantValue } from '../logical/evaluate.js';
 import { type Expr, literal } from '../logical/expression.js';
 
-const COMPARISONS = new Set(['=', '==', '!=', '<>', '<', '<=', '>', '>=', '<=>', 'in', 'between']);
+const COMPARISONS = new Set(['=', '==', '!=', '<>', '<', '<=', '>', '>=', '<=>', 'in']);
 
 export const fitted = (value: Expr, declared: DataType, isWrite: boolean): Expr =>
   call('$fit_length', value, literal(JSON.stringify(declared), STRING), literal(isWrite, BOOLEAN));
@@ -17,7 +17,6 @@ export function paddedOperands(name: string, args: readonly Expr[]): readonly Ex
   if (!COMPARISONS.has(name) || !args.some((arg) => charLengthOf(arg) !== undefined)) return args;
   const lengths = args.map((arg) => {
     const constant = constantValue(arg);
-    if (constant === null) return 0;
     return charLengthOf(arg) ?? (typeof constant === 'string' ? [...constant].length : undefined);
   });
   if (!lengths.every((length) => length !== undefined)) return args;
