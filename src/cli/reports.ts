@@ -64,7 +64,7 @@ function measuresOf(column: string, type: DataType): string[] {
   const when = (applies: boolean, sql: string) => (applies ? `CAST(${sql} AS STRING)` : "''");
   return [
     `count(*) - count(${column})`,
-    when(isComparable, `least(count(${column}), approx_count_distinct(${column}, 0.01))`),
+    when(isComparable, `count(DISTINCT ${column})`),
     when(isComparable, `min(${column})`),
     when(isComparable, `max(${column})`),
     when(isNumeric(type), `avg(double(${column}))`),
@@ -90,7 +90,7 @@ export async function summaryReport(
   });
   const columns = [
     ...left('column', 'type'),
-    ...right('nulls', '~distinct'),
+    ...right('nulls', 'distinct'),
     ...left('min', 'max'),
     ...right('mean', 'stddev'),
   ];

@@ -79,7 +79,7 @@ export async function printEnds(
   const rows = [...head, ...tail].map((row) => cellsOf(row, schema, zone));
   const gapAt = rows.length < rowCount ? head.length : undefined;
   const blockOf = (cells: Cells, i: number) => [
-    ...(i === gapAt ? [paint('faint', '⋮')] : []),
+    ...(i === gapAt ? [paint('faint', '· · ·')] : []),
     ...blockLines(columns, cells, 1 + (i < head.length ? i : rowCount - rows.length + i), paint, size?.columns),
   ];
   const { lines, shownColumns } =

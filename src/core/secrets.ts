@@ -10,7 +10,7 @@ const GAP = String.raw`(?:\s|--[^\n]*\n|/\*[^*]*\*/)*`;
 /** Each captures what leads up to a secret, and then the secret. */
 const PLACES = [
   // SET takes the rest of the statement as the value.
-  String.raw`(\bSET\s+${NAME}\s*=\s*)((?:[^;\n]|;(?=\S))+)`,
+  String.raw`(\bSET\s+${NAME}\s*=\s*)((?:'[^']*'|"[^"]*"|\x60[^\x60]*\x60|[^;]|;(?=\S))+)`,
   // An item in a list of options, whose string may still be open.
   String.raw`([(,]${GAP}${NAME}${GAP}(?:=>?${GAP})?r?')([^'\\]*(?:(?:\\.|'\s*')[^'\\]*)*)`,
   String.raw`([(,]${GAP}${NAME}${GAP}(?:=>?${GAP})?r?")([^"\\]*(?:(?:\\.|"\s*")[^"\\]*)*)`,

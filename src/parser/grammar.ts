@@ -5,7 +5,16 @@
 //
 // Chevrotain first records each rule by running it with dummy results. So a rule must branch only through `when`,
 // `choose` and `repeat`, and must compute with what it parsed only inside `build`. No alternative may be empty.
-import { EmbeddedActionsParser, EOF, type IToken, type ParserMethod, type TokenType, tokenMatcher } from 'chevrotain';
+import {
+  EmbeddedActionsParser,
+  EOF,
+  type ILookaheadStrategy,
+  type IToken,
+  LLkLookaheadStrategy,
+  type ParserMethod,
+  type TokenType,
+  tokenMatcher,
+} from 'chevrotain';
 import { type Span, SqlError } from '../core/errors.js';
 import { spanOfToken, tokenize, VOCABULARY } from './tokens.js';
 
@@ -32,6 +41,24 @@ function patternOf(phrase: string): Pattern {
   return pattern;
 }
 
+function builtOnFirstUse<A extends unknown[], R>(make: () => (...args: A) => R): (...args: A) => R {
+  let made: ((...args: A) => R) | undefined;
+  return function (this: unknown, ...args) {
+    return (made ??= make()).apply(this, args);
+  };
+}
+
+/** A statement meets few of the grammar's decisions, and preparing them all took a quarter of the start-up time. */
+class LazyLookahead extends LLkLookaheadStrategy {
+  override buildLookaheadForAlternation(options: Parameters<ILookaheadStrategy['buildLookaheadForAlternation']>[0]) {
+    return builtOnFirstUse(() => super.buildLookaheadForAlternation(options));
+  }
+
+  override buildLookaheadForOptional(options: Parameters<ILookaheadStrategy['buildLookaheadForOptional']>[0]) {
+    return builtOnFirstUse(() => super.buildLookaheadForOptional(options));
+  }
+}
+
 const bodies = new Map<string, Body>();
 
 class Grammar extends EmbeddedActionsParser {
@@ -42,7 +69,11 @@ class Grammar extends EmbeddedActionsParser {
   positionalParameters = 0;
 
   constructor() {
-    super(VOCABULARY, { maxLookahead: 1, skipValidations: true });
+    super(VOCABULARY, {
+      maxLookahead: 1,
+      lookaheadStrategy: new LazyLookahead({ maxLookahead: 1 }),
+      skipValidations: true,
+    });
     for (const [name, body] of bodies) {
       this.#decisions.set(name, new Map());
       this.rules.set(

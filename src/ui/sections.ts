@@ -105,10 +105,13 @@ function entryCard(entry: EntrySnapshot): Html {
 }
 
 function adviceRow({ action, statement, savedMs, estimatedBytes, reason }: AdviceSnapshot): Html {
-  const size = `${action === 'CACHE' ? 'takes about' : 'frees'} ${bytesText(estimatedBytes)}`;
   return html`<li>
-    <p>${reason} <span class="effect">${savedMs >= 1 ? `Saves about ${durationText(savedMs)}, ${size}.` : `It ${size}.`}</span></p>
     <pre>${statement}</pre>
+    <p>${reason}</p>
+    <dl>
+      ${figure('Saves about', durationText(savedMs), savedMs >= 1 ? 'good' : 'none')}
+      ${sizeFigure(action === 'CACHE' ? 'Takes about' : 'Frees', estimatedBytes)}
+    </dl>
   </li>`;
 }
 

@@ -1,4 +1,5 @@
 // Draws the text being typed. It wraps lines itself, so it always knows which row the cursor is in.
+import { stripVTControlCharacters } from 'node:util';
 import type { Piece } from '../highlight.js';
 import { clipped, graphemesOf, padded, paint, printable, widthOf } from '../style.js';
 
@@ -70,8 +71,8 @@ export const noteRow = (text: string) => paint('faint', clipped(printable(text),
 const up = (count: number) => (count > 0 ? `\x1b[${count}A` : '');
 
 export class Screen {
-  /** Counted from the first row that is drawn. */
-  #cursorRow = 0;
+  /** The widths of the drawn rows, up to the cursor. */
+  #widths = [0];
 
   /** Text taller than the terminal scrolls with the cursor. `below` goes under it. */
   draw(pieces: readonly Piece[], cursor: number, below: readonly string[]): void {
@@ -80,22 +81,25 @@ export class Screen {
     const top = Math.max(0, Math.min(cursorRow - Math.floor(height / 2), rows.length - height));
     const shown = [...rows.slice(top, top + height), ...below];
     this.#replace(`${shown.join('\n')}${up(shown.length - 1 - cursorRow + top)}\x1b[${cursorColumn + 1}G`);
-    this.#cursorRow = cursorRow - top;
+    const above = rows.slice(top, cursorRow).map((row) => widthOf(stripVTControlCharacters(row)));
+    this.#widths = [...above, cursorColumn + 1];
   }
 
   /** Leaves all of the text on the screen, and moves below it. */
   finish(pieces: readonly Piece[]): void {
     this.#replace(`${layOut(pieces, 0).rows.join('\n')}\n`);
-    this.#cursorRow = 0;
+    this.#widths = [0];
   }
 
   clear(): void {
     process.stderr.write('\x1b[H\x1b[2J');
-    this.#cursorRow = 0;
+    this.#widths = [0];
   }
 
   /** Erasing everything from the top left corner would make tmux add the screen to its scrollback, so it starts a cell later. */
   #replace(text: string): void {
-    process.stderr.write(`${up(this.#cursorRow)}\r \x1b[J\r${text}`);
+    // A terminal that has become narrower has wrapped the rows again.
+    const rowCount = this.#widths.reduce((sum, width) => sum + Math.max(1, Math.ceil(width / (screenWidth() + 1))), 0);
+    process.stderr.write(`${up(rowCount - 1)}\r \x1b[J\r${text}`);
   }
 }

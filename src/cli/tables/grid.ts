@@ -73,7 +73,7 @@ export class Grid {
   /** Stands for left-out rows. */
   gap(): string {
     return this.#line(
-      this.columns.map(() => '⋮'),
+      this.columns.map(() => '·'),
       () => 'faint',
     );
   }
