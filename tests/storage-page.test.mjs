@@ -59,3 +59,9 @@ test.each([
   const session = await openSession();
   expect((await session.query(`SET ${key} = ${value}`)).arrays()).toEqual([[key, shown]]);
 });
+
+test('conditions and lists that only mention such words are shown as they are', async () => {
+  const sql = "SELECT IF(token = 'the', 1, 0), token IN ('password', 'x') FROM VALUES ('a') AS t(token)";
+  const session = await openSession({}, sql);
+  expect(await (await fetch((await session.serveUi()).url)).text()).toContain(sql.replaceAll("'", '&#39;'));
+});

@@ -39,7 +39,7 @@ const soon = (read) => expect.poll(read, { timeout: 60_000 });
 const ENDLESS = 'SELECT * FROM range(1000000000000)';
 
 describe('output', () => {
-  const SQL = String.raw`SELECT * FROM VALUES (1, 'a,b'), (20, NULL), (NULL, 'NULL') AS t(n, s)`;
+  const SQL = "SELECT * FROM VALUES (1, 'a,b'), (20, NULL), (NULL, 'NULL') AS t(n, s)";
 
   test.each([
     ['csv', 'n,s\n1,"a,b"\n20,\n,NULL\n'],
