@@ -89,16 +89,19 @@ function noteName(term: FunctionTerm, args: readonly Expr[], call: Expr, { texts
   if (columnName) texts.set(term, columnName(term.args.map((arg) => textOf(arg, texts))));
 }
 
-function unknownFunction(name: string): SqlError {
+function unknownFunction(name: string, { context }: Scope): SqlError {
   const feature = missingFeatureOf(name);
   return feature
     ? unsupported(`\`${name}\`, like all else for ${feature},`)
-    : new SqlError('UNRESOLVED_ROUTINE', `There is no function \`${name}\`.${didYouMean(name, publicFunctionNames())}`);
+    : new SqlError(
+        'UNRESOLVED_ROUTINE',
+        `There is no function \`${name}\`.${didYouMean(name, [...(context.functions?.keys() ?? []), ...publicFunctionNames()])}`,
+      );
 }
 
 export function resolveCall(written: FunctionTerm, scope: Scope, resolver: Resolver): Expr {
   const definition = findFunction(scope.context.functions?.get(written.name.toLowerCase()) ?? functionNameOf(written));
-  if (!definition) throw unknownFunction(written.name);
+  if (!definition) throw unknownFunction(written.name, scope);
   const term = { ...written, args: positionalArguments(written, definition) };
   checkSyntax(term, definition);
   const inner = definition.kind === 'aggregate' ? { ...scope, find: undefined } : scope;

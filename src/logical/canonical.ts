@@ -6,7 +6,7 @@ import { isNumeric, typeSql } from '../core/types.js';
 import { identityKey } from '../core/values.js';
 import { scalarFunction } from '../functions/registry.js';
 import type { Column, Expr } from './expression.js';
-import { expressionsOf, outputOf, type Plan } from './plan.js';
+import { expressionsOf, outputOf, type Plan, type Values } from './plan.js';
 
 const MAX_PLAIN_LENGTH = 160;
 
@@ -66,6 +66,14 @@ export const uniqueExpressions = <E extends Expr>(exprs: readonly E[]): E[] => [
   ...new Map(exprs.map((expr) => [expressionKey(expr), expr])).values(),
 ];
 
+const rowsKeys = new WeakMap<Values['rows'], string>();
+
+/** A DataFrame brings the same rows, which may be many, to each of its queries. */
+function rowsKey(rows: Values['rows']): string {
+  if (!rowsKeys.has(rows)) rowsKeys.set(rows, digest(identityKey(rows)));
+  return rowsKeys.get(rows)!;
+}
+
 /** What defines a node apart from its inputs and expressions. */
 function traitsOf(plan: Plan): unknown {
   switch (plan.kind) {
@@ -74,7 +82,7 @@ function traitsOf(plan: Plan): unknown {
     case 'InMemoryRelation':
       return [plan.relation.identity, plan.ordinals];
     case 'Values':
-      return [plan.output.map(({ type }) => typeSql(type)), identityKey(plan.rows)];
+      return [plan.output.map(({ type }) => typeSql(type)), rowsKey(plan.rows)];
     case 'Range':
       return `${[plan.start, plan.end, plan.step, plan.partitionCount, plan.output.length]}`;
     case 'Expand':

@@ -21,8 +21,8 @@ export type FrameStep =
   | Step<'DropColumns', { names: Names; columns: readonly Term[] }>
   | Step<'Deduplicate', { names?: Names }>
   | Step<'UnionByName', { allowsMissing: boolean }>
-  /** Keeps the rows whose draw from [0, 1) is in [lower, upper). */
-  | Step<'Sample', { lower: number; upper: number; seed: bigint }>
+  /** Keeps the rows whose draw from [0, 1) is in [lower, upper). The parts of a split must agree on each row's draw. */
+  | Step<'Sample', { lower: number; upper: number; seed: bigint; isSplit?: boolean }>
   | Step<'Repartition', { count?: number; keys: readonly Term[]; shuffles: boolean }>
   | Step<'Hint', { name: string }>
   /** Without `minPresent`, every value must be there. */

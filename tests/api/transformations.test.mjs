@@ -67,6 +67,13 @@ describe('columns', () => {
     expect(await arraysIn(sales.select('item').filter('id > 3').orderBy(F.desc('id')))).toEqual([['jam'], ['tea']]);
   });
 
+  test('a filter or a sort after agg may aggregate too', async () => {
+    const { sales } = await openShop();
+    const counts = sales.groupBy('region').count();
+    expect(await arraysIn(counts.orderBy(F.max('id').desc()).limit(1))).toEqual([['west', 1]]);
+    expect(await arraysIn(counts.filter('min(id) = 3'))).toEqual([['south', 2]]);
+  });
+
   test('a misspelt column fails at the call, once the schema is known', async () => {
     const { session, sales } = await openShop();
     expect(() => sales.filter('id > 1').select('amuont')).toThrow(throwing('UNRESOLVED_COLUMN', 'amount'));
@@ -91,6 +98,7 @@ describe('columns', () => {
       F.struct('list').getField('list').getItem(1),
     ];
     expect(await arraysIn(frame.select(columns))).toEqual([[['x', 'y'], 'x-y+z', [1, 3], 2]]);
+    expect(await arraysIn(frame.select(F.ltrim('a b', F.lit('x'))))).toEqual([['-y']]);
     expect(await arraysIn(frame.withColumn('n', F.explode('list')).select('n'))).toEqual([[1], [2]]);
   });
 
@@ -117,6 +125,7 @@ describe.each([false, true])('df.col, cached: %s', (isCached) => {
       [4, 5],
     ]);
     expect(await pairs.select(later.col('*')).orderBy('id').first()).toMatchObject({ id: 4, amount: null });
+    expect(await sortedArraysIn(pairs.drop(later.col('id')).select('id'))).toEqual([[3], [4]]);
     expect((await pairs.drop(later.col('id')).columns()).filter((name) => name === 'id')).toHaveLength(1);
   });
 
@@ -224,6 +233,14 @@ describe('steps that SQL lacks', () => {
     ).toEqual([[10_000, 10_000]]);
     expect(Math.abs((await numbers.sample(0.25, 1).count()) - 2500)).toBeLessThan(200);
     expect(await held.count()).toBe((await held.collect()).length);
+  });
+
+  test('a random split does not depend on the order of the rows, and parts equal rows', async () => {
+    const session = await openSession();
+    const rows = session.range(1000).selectExpr('id % 2 AS k', 'map(1, id % 4) AS m');
+    const [part, reordered] = [rows, rows.repartition(7)].map((frame) => frame.randomSplit([1, 1], 5)[0]);
+    expect(await sortedArraysIn(part)).toEqual(await sortedArraysIn(reordered));
+    expect(Math.abs((await part.filter('m[1] = 0').count()) - 125)).toBeLessThan(40);
   });
 
   test('repartition and coalesce set the partitions', async () => {

@@ -1,8 +1,10 @@
 // A DataFrame's chain of steps. The longest chain is walked in a loop, so its length costs no call frames.
+
 import { randomBytes } from 'node:crypto';
 import { SqlError } from '../../core/errors.js';
 import { type FrameQuery, isFrameStep } from '../../logical/frame-syntax.js';
 import { outputOf, type Plan } from '../../logical/plan.js';
+import type { Query } from '../../logical/syntax.js';
 import { type AnalyzedFrame, type Context, type Relation, visibleColumns } from '../context.js';
 import { castColumns } from '../output.js';
 import { isUnresolvedColumn, withColumnsBehind } from './references.js';
@@ -15,6 +17,16 @@ function seedFor(frame: FrameQuery, call: object): bigint {
   const own = seeds.get(frame) ?? new WeakMap<object, bigint>();
   if (!own.has(call)) seeds.set(frame, own.set(call, randomBytes(8).readBigInt64LE()));
   return own.get(call)!;
+}
+
+/** `agg(...).orderBy(sum('v'))` and the like need the rows behind the groups, so the two steps become one block. */
+function withAggregation(step: Query, input: AnalyzedFrame, context: Context): Relation | undefined {
+  const { frame, inputs } = input.inputs[0]?.frame === input.frame ? input.inputs[0] : input;
+  const { step: select } = frame;
+  if (select.kind !== 'Select' || !select.groupBy || inputs.length === 0) return undefined;
+  const inner = withKnown(context, frame.inputs, [inputs[0].relation]);
+  if (step.kind === 'Sort') return context.analyzeQuery({ ...step, from: select }, inner);
+  return step.kind === 'Filter' ? context.analyzeQuery({ ...select, having: step.condition }, inner) : undefined;
 }
 
 function relationOf(frame: FrameQuery, inputs: readonly AnalyzedFrame[], outer: Context): Relation {
@@ -31,6 +43,8 @@ function relationOf(frame: FrameQuery, inputs: readonly AnalyzedFrame[], outer: 
   try {
     return over(relations);
   } catch (error) {
+    const merged = inputs.length === 1 && error instanceof SqlError && withAggregation(step, inputs[0], context);
+    if (merged) return merged;
     if ((step.kind !== 'Filter' && step.kind !== 'Sort') || inputs.length === 0 || !isUnresolvedColumn(error))
       throw error;
     return { plan: over([withColumnsBehind(inputs[0])]).plan, columns: relations[0].columns };

@@ -1,8 +1,8 @@
 // The DataFrame steps that SQL has no node for.
 
-import { BIGINT, DOUBLE, INT, isNumeric, STRING } from '../../core/types.js';
+import { BIGINT, DOUBLE, INT, isNumeric, isOrderable, STRING } from '../../core/types.js';
 import { builderFor, call } from '../../logical/build.js';
-import { literal, named, newColumn } from '../../logical/expression.js';
+import { type Expr, literal, named, newColumn } from '../../logical/expression.js';
 import type { FrameStep, PivotStep } from '../../logical/frame-syntax.js';
 import { filter, type Plan, withItems } from '../../logical/plan.js';
 import { callTerm, type Query, type Term } from '../../logical/syntax.js';
@@ -45,11 +45,29 @@ function deduplicate(input: Relation, names: readonly string[]): Relation {
   return { ...input, plan: filter(plan, [call('=', number, literal(1, INT))]) };
 }
 
+const DRAW_STEPS = 2n ** 52n;
+
+/** A draw from the row's values and its number among its copies, since two actions may see the rows in different orders. */
+function drawByValue(input: Relation, seed: Expr, context: Context): [Plan, Expr] {
+  const build = builderFor(zoneOf(context));
+  const values = visibleColumns(input).map(({ column }) =>
+    isOrderable(column.type) ? column : build.cast(column, STRING),
+  );
+  const [plan, copy] = withRowNumbers(input.plan, values, []);
+  const steps = literal(DRAW_STEPS, BIGINT);
+  return [plan, call('/', call('pmod', build.apply('xxhash64', [seed, ...values, copy]), steps), steps)];
+}
+
 /** The draw is a column of its own, so that both bounds test the same one. */
-function sample(input: Relation, { lower, upper, seed }: Extract<FrameStep, { kind: 'Sample' }>): Relation {
-  const draw = named(call('rand', literal(seed, BIGINT)), 'draw');
-  const bounds = [call('>=', draw.column, literal(lower, DOUBLE)), call('<', draw.column, literal(upper, DOUBLE))];
-  return { ...input, plan: filter(withItems(input.plan, [draw]), bounds) };
+function sample(input: Relation, step: Extract<FrameStep, { kind: 'Sample' }>, context: Context): Relation {
+  const seed = literal(step.seed, BIGINT);
+  const [plan, expr] = step.isSplit ? drawByValue(input, seed, context) : [input.plan, call('rand', seed)];
+  const draw = named(expr, 'draw');
+  const bounds = [
+    call('>=', draw.column, literal(step.lower, DOUBLE)),
+    call('<', draw.column, literal(step.upper, DOUBLE)),
+  ];
+  return { ...input, plan: filter(withItems(plan, [draw]), bounds) };
 }
 
 /** Spark's number of shuffle partitions. */
@@ -137,7 +155,7 @@ export function analyzeFrameStep(step: FrameStep, inputs: readonly Relation[], c
     case 'UnionByName':
       return unionByName(inputs, step.allowsMissing, context);
     case 'Sample':
-      return sample(input, step);
+      return sample(input, step, context);
     case 'Repartition':
       return repartition(input, step, context);
     // The planner chooses the side of a join to build from its size.

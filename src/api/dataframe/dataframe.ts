@@ -246,7 +246,13 @@ export class DataFrame extends FrameActions {
     if (!(total > 0 && Number.isFinite(total)) || weights.some((weight) => weight < 0))
       throw invalid('The weights of randomSplit must not be negative, and must add up to more than 0.');
     return weights.map((_, i) =>
-      this.#then({ kind: 'Sample', lower: sumBefore(i) / total, upper: sumBefore(i + 1) / total, seed: BigInt(seed) }),
+      this.#then({
+        kind: 'Sample',
+        lower: sumBefore(i) / total,
+        upper: sumBefore(i + 1) / total,
+        isSplit: true,
+        seed: BigInt(seed),
+      }),
     );
   }
 

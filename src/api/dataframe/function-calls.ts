@@ -1,5 +1,5 @@
 // How the arguments of `functions.name(...)` become a call.
-import { callTerm, type Term } from '../../logical/syntax.js';
+import { callTerm, type FunctionTerm, type Term } from '../../logical/syntax.js';
 import { Column, nameTerm, type Operand, valueTerm } from './column.js';
 import { isRecord } from './sql-values.js';
 
@@ -50,8 +50,10 @@ export function argumentTerm(value: Argument, isText = false): Term {
   return typeof value === 'string' && !isText ? nameTerm(value) : valueTerm(value as Operand);
 }
 
-export const callOf = (name: string, args: readonly Argument[]) =>
-  callTerm(
-    name,
-    args.map((arg, i) => argumentTerm(arg, takesText(name, i))),
-  );
+/** PySpark names the characters to trim last, and SQL first. */
+const TRIMS = new Set(['trim', 'ltrim', 'rtrim']);
+
+export function callOf(name: string, args: readonly Argument[]): FunctionTerm {
+  const terms = args.map((arg, i) => argumentTerm(arg, takesText(name, i)));
+  return callTerm(name, TRIMS.has(name) ? terms.reverse() : terms);
+}

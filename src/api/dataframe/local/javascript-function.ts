@@ -60,6 +60,11 @@ export function defineJavaScriptFunction(
       'INVALID_ARGUMENT',
       "Register a function with its types: register('twice', (x) => x * 2, { parameters: ['INT'], returns: 'INT' }).",
     );
+  if (!/^[a-z_]\w*$/i.test(name) || /^(and|or|not|in|between|isnull|isnotnull)$/i.test(name))
+    throw new SqlError(
+      'INVALID_ARGUMENT',
+      `'${name}' cannot name a function. Use letters, digits and _, and no operator's name.`,
+    );
   const { version, deterministic = true, acceptsNulls, bigint, decimals, dates } = options;
   const params = options.parameters.map((type) => parseDataType(type));
   const returns = parseDataType(options.returns);

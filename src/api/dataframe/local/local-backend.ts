@@ -52,6 +52,11 @@ export class LocalBackend implements Backend {
     const startTime = BigInt(Date.now()) * 1000n;
     try {
       const context = rootContext({ ...state, names: notKnownYet, parameters: new Map(), startTime, frames });
+      if (frame.step.kind === 'Join') {
+        // Both sides may come from one frame, and must not share its columns.
+        const shorter = Number(frame.inputs[0].depth >= frame.inputs[1].depth);
+        inputs[shorter] = analyzeFrame(frame.inputs[shorter], context);
+      }
       this.#known.set(frame, analyzeStep(frame, inputs, context));
     } catch (error) {
       if (error !== NOT_KNOWN_YET) throw toSqlError(error);
