@@ -21,7 +21,11 @@ export class Destination {
   }
 
   static file(path: string): Destination {
-    return new Destination(createWriteStream(path, { fd: openSync(path, 'w') }), path);
+    try {
+      return new Destination(createWriteStream(path, { fd: openSync(path, 'w') }), path);
+    } catch (error) {
+      throw new Error(`Cannot write to ${path}: ${(error as Error).message}`);
+    }
   }
 
   /** Undefined unless it is a terminal. */

@@ -37,7 +37,7 @@ function planIn(schema: readonly Field[], rows: Rows): string | undefined {
   return typeof value === 'string' && value.startsWith('== ') ? printableLines(value.trimEnd()) : undefined;
 }
 
-const PRINTED_PLAN: Printed = { rowCount: 0, shownRows: 0, columnCount: 0, shownColumns: 0 };
+const NOT_ROWS: Printed = { rowCount: 0, shownRows: 0, columnCount: 0, shownColumns: 0 };
 
 export type Ends = Readonly<{ schema: readonly Field[]; head: Rows; tail: Rows; rowCount: number }>;
 
@@ -74,7 +74,7 @@ export async function printEnds(
 ): Promise<Printed> {
   const { paint, size } = destination;
   const plan = planIn(schema, head);
-  if (plan !== undefined && rowCount === 1) return destination.writeLine(plan).then(() => PRINTED_PLAN);
+  if (plan !== undefined && rowCount === 1) return destination.writeLine(plan).then(() => NOT_ROWS);
   const [zone, columns] = [zoneFor(schema, settings), columnsOf(schema)];
   const rows = [...head, ...tail].map((row) => cellsOf(row, schema, zone));
   const gapAt = rows.length < rowCount ? head.length : undefined;
@@ -153,8 +153,12 @@ export async function printAll(
     beforeWrite();
     await destination.writeLine(lines.join('\n'));
   };
-  for await (const { schema, batches } of outputs) {
+  for await (const { schema, batches, shellLines } of outputs) {
     if (schema.length === 0) continue;
+    if (mode === 'hive' && shellLines) {
+      await write(destination.size ? shellLines.map(printableLines) : shellLines);
+      return NOT_ROWS;
+    }
     const types = schema.map(({ type }) => type);
     layout ??= layoutOf(mode, schema, zoneFor(schema, settings), destination);
     columnCount = schema.length;

@@ -196,6 +196,15 @@ describe('.save', () => {
     expect(stdout).not.toContain('gone');
   });
 
+  test('keeps databases, which --database opens', () => {
+    const cwd = temporaryFolder();
+    const input = `CREATE DATABASE shop; CREATE DATABASE old; CREATE TABLE shop.items AS SELECT 7 AS id;
+      CREATE GLOBAL TEMP VIEW everywhere AS SELECT 1;\n.save kept\nDROP DATABASE old;\n.save kept`;
+    expect(hearth([], { cwd, input }).stderr).toContain('not saved: global_temp.everywhere');
+    const args = ['kept', '-S', '--database', 'shop', '-e', 'SHOW DATABASES; SHOW TABLES; TABLE items'];
+    expect(hearth(args, { cwd })).toEqual(printed('default\nshop\nitems\n7\n'));
+  });
+
   test('leaves another store alone', () => {
     const cwd = temporaryFolder();
     hearth(['other', '-e', 'CREATE TABLE t AS SELECT 7 AS id'], { cwd });

@@ -1,5 +1,6 @@
 // What the `hearth` command needs of a session beyond the public API: rows as SQL values, and a look at its state.
 import type { Snapshot } from '../../catalog/catalog.js';
+import { GLOBAL_DATABASE } from '../../catalog/definitions.js';
 import { toSqlError } from '../../core/errors.js';
 import type { Settings } from '../../core/settings.js';
 import type { Field } from '../../core/types.js';
@@ -97,6 +98,9 @@ export class Inspector {
         entry: entries.get(id),
       }),
     );
-    return [...stored, ...temporary].sort((a, b) => (`${a.name}` < `${b.name}` ? -1 : 1));
+    const global = [...engine.globalViews.values()].map(
+      ({ id, name }): Relation => ({ name: [GLOBAL_DATABASE, name], kind: 'temporary view', entry: entries.get(id) }),
+    );
+    return [...stored, ...temporary, ...global].sort((a, b) => (`${a.name}` < `${b.name}` ? -1 : 1));
   }
 }

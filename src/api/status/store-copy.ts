@@ -1,4 +1,4 @@
-// Copying a store's tables, views and cache definitions into a store folder.
+// Copying a store's databases, tables, views and cache definitions into a store folder.
 import { copyFile, mkdir } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { Catalog, type Snapshot } from '../../catalog/catalog.js';
@@ -8,10 +8,14 @@ import type { Engine } from '../engine.js';
 
 export type StoreCopy = Readonly<{ folder: string; snapshot: Snapshot }>;
 
-const contentsOf = ({ objects, files }: Snapshot) =>
-  JSON.stringify(
+const contentsOf = ({ databases, objects, files }: Snapshot) =>
+  JSON.stringify([
+    [...databases.keys()].sort().map((name) => databases.get(name)),
     [...objects.keys()].sort().map((id) => [objects.get(id), files.get(id)?.map(({ name }) => name) ?? []]),
-  );
+  ]);
+
+const isEmpty = (catalog: Catalog) =>
+  catalog.snapshot.objects.size === 0 && catalog.snapshot.databases.size === 1 && catalog.cacheRecords().length === 0;
 
 async function copyObjects(source: Catalog, snapshot: Snapshot, target: Catalog, signal: AbortSignal): Promise<void> {
   // A data file never changes, so one that an earlier copy brought stays.
@@ -27,6 +31,7 @@ async function copyObjects(source: Catalog, snapshot: Snapshot, target: Catalog,
     folders.add(dirname(path)).add(target.dataPath('')).add(target.folder);
   }
   folders.forEach(flushToDevice);
+  for (const database of snapshot.databases.values()) target.putDatabase(database);
   for (const id of target.snapshot.objects.keys())
     if (!snapshot.objects.has(id)) target.deleteFiles(target.commit({ drop: id }));
   for (const put of snapshot.objects.values()) {
@@ -34,6 +39,7 @@ async function copyObjects(source: Catalog, snapshot: Snapshot, target: Catalog,
     const add = filesOf(put.id).filter(({ name }) => !present.has(name));
     target.deleteFiles(target.commit({ put, add, replaces: ({ name }) => !names.has(name) }));
   }
+  for (const name of target.snapshot.databases.keys()) if (!snapshot.databases.has(name)) target.dropDatabase(name);
 }
 
 /** The folder must hold no tables, or exactly those of the `previous` copy, which is then brought up to date. */
@@ -47,7 +53,7 @@ export async function copyStore(
   const target = new Catalog(folder);
   try {
     const isOurs = previous?.folder === folder && contentsOf(previous.snapshot) === contentsOf(target.snapshot);
-    if (!isOurs && (target.snapshot.objects.size > 0 || target.cacheRecords().length > 0))
+    if (!isOurs && !isEmpty(target))
       throw new SqlError(
         'STORE_UNAVAILABLE',
         `${folder} is a store with other contents. Choose a new or empty folder.`,
