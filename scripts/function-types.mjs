@@ -51,5 +51,4 @@ ${declarations.join('')}}
 `;
 
 if (!process.argv.includes('--check')) writeFileSync(TARGET, text);
-else if (readFileSync(TARGET, 'utf8') !== text)
-  throw new Error(`${TARGET} is out of date. Run node scripts/function-types.mjs.`);
+else if (readFileSync(TARGET, 'utf8') !== text) throw new Error(`${TARGET} is out of date. Run npm run docs.`);
