@@ -51,4 +51,5 @@ ${declarations.join('')}}
 `;
 
 if (!process.argv.includes('--check')) writeFileSync(TARGET, text);
-else if (readFileSync(TARGET, 'utf8') !== text) throw new Error(`${TARGET} is out of date. Run npm run docs.`);
+else if (readFileSync(TARGET, 'utf8') !== text)
+  throw new Error(`${TARGET} is out of date. Run node scripts/function-types.mjs.`);
