@@ -12,12 +12,16 @@ const TEMPORARY_PREFIX = 'hearth-store-';
 /** A younger folder may belong to a process that has not locked it yet. */
 const MIN_ABANDONED_MS = 10_000;
 
+/** Each index is a second copy of its table, so that `integrity_check` finds any damaged byte. */
 const SCHEMA = `
   CREATE TABLE objects (id TEXT PRIMARY KEY, definition TEXT NOT NULL);
   CREATE TABLE files (
     name TEXT PRIMARY KEY, table_id TEXT, folders TEXT, byte_count INTEGER,
     state TEXT NOT NULL CHECK (state IN ('pending', 'live', 'retired')));
   CREATE TABLE cache_entries (name TEXT PRIMARY KEY, record TEXT NOT NULL);
+  CREATE INDEX objects_copy ON objects (id, definition);
+  CREATE INDEX files_copy ON files (name, table_id, folders, byte_count, state);
+  CREATE INDEX cache_entries_copy ON cache_entries (name, record);
   PRAGMA user_version = ${FORMAT_VERSION};`;
 
 const sqlite = lazyRequire<typeof Sqlite>('better-sqlite3');
@@ -58,6 +62,9 @@ export function openDatabase(folder: string, isDurable: boolean): Sqlite.Databas
     database = openLocked(folder);
     database.pragma(`synchronous = ${isDurable ? 'FULL' : 'OFF'}`);
     const version = database.pragma('user_version', { simple: true });
+    const isEmptied = version === 0 && existsSync(join(folder, 'tables'));
+    if (isEmptied || database.pragma('integrity_check(1)', { simple: true }) !== 'ok')
+      throw new Error(`its ${CATALOG_FILE} is damaged. Restore that file from a backup; nothing was changed.`);
     if (version === 0) database.exec(`BEGIN; ${SCHEMA} COMMIT`);
     else if (version !== FORMAT_VERSION)
       throw new Error(

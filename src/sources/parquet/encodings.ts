@@ -136,12 +136,16 @@ function decodeDeltaText(bytes: Uint8Array, count: number, sharesPrefixes: boole
   if (sharesPrefixes) deltaBinaryUnpack(reader, count, prefixes);
   deltaBinaryUnpack(reader, count, suffixes);
   for (let row = 0; row < count; row++) offsets[row + 1] = offsets[row] + prefixes[row] + suffixes[row];
+  const lengthOf = (row: number) => (row < 0 ? 0 : offsets[row + 1] - offsets[row]);
+  if (prefixes.some((prefix, row) => prefix < 0 || prefix > lengthOf(row - 1) || suffixes[row] < 0))
+    throw new Error('a page has impossible lengths');
+  if (suffixes.reduce((end, suffix) => end + suffix, reader.offset) > bytes.length)
+    throw new Error('a page ends early');
   const packed = new Uint8Array(offsets[count]);
   for (let row = 0; row < count; reader.offset += suffixes[row++]) {
     if (prefixes[row] > 0) packed.copyWithin(offsets[row], offsets[row - 1], offsets[row - 1] + prefixes[row]);
     copyBytes(bytes, reader.offset, reader.offset + suffixes[row], packed, offsets[row] + prefixes[row]);
   }
-  if (reader.offset > bytes.length) throw new Error('a page ends early');
   return textVector(offsets, packed);
 }
 

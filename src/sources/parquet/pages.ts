@@ -66,6 +66,11 @@ function countOf(levels: Uint8Array, level: number): number {
   return count;
 }
 
+function areAllBelow(codes: Rows, limit: number): boolean {
+  for (let i = 0; i < codes.length; i++) if (codes[i] >>> 0 >= limit) return false;
+  return true;
+}
+
 /** Collects the values of a chunk. Pages that use the dictionary one after another share an array of codes. */
 class ValueCollector {
   readonly #parts: Vector[] = [];
@@ -96,6 +101,7 @@ class ValueCollector {
     if (!this.#dictionary) throw new Error('a dictionary page is missing');
     const codes = this.#dictionary.codes.subarray(this.#codeEnd, this.#codeEnd + count);
     if (values[0] > 0) decodeHybrid(values.subarray(1), values[0], codes);
+    if (!areAllBelow(codes, this.#dictionary.entries.length)) throw new Error('a value is missing from its dictionary');
     this.#codeEnd += count;
   }
 
@@ -134,7 +140,7 @@ export function decodeChunk(bytes: Uint8Array, chunk: Chunk, leaf: Leaf): LeafDa
       );
     if (!header.data_page_header && !header.data_page_header_v2) continue;
     const page = dataPage(header, stored, chunk, leaf);
-    if (done + page.count > count) throw new Error('a column has more values than the footer gives');
+    if (page.count < 0 || done + page.count > count) throw new Error('a column has more values than the footer gives');
     if (repetitions)
       decodeHybrid(page.repetitions, bitWidthOf(leaf.depth), repetitions.subarray(done, done + page.count));
     if (isAllPresent(page, leaf)) values.add(page, page.count);
