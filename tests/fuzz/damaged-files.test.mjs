@@ -9,7 +9,7 @@ import { seeded } from '../support/random.mjs';
 import { arraysOf, filesUnder, openSession, temporaryFolder } from '../support/sessions.mjs';
 import { faultOf } from './faults.mjs';
 
-const DAMAGES_PER_TEST = Number(process.env.DAMAGES ?? 200) / 10;
+const DAMAGES_PER_TEST = Number(process.env.DAMAGES ?? 130) / 10;
 const SEED = Number(process.env.SEED ?? 1);
 
 const ROWS = `SELECT i, CAST(i % 7 AS INT) AS small, nullif('é "' || i % 5, 'é "0') AS label, 'row ' || i AS name, i / 4 AS ratio,

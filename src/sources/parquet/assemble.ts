@@ -24,7 +24,7 @@ function withNulls(values: Vector, nulls: Uint8Array, leaf: Leaf): Vector {
   return indexedVector(concatFlat([base, vectorOf([null], leafType(leaf.element))]), rows);
 }
 
-type Rows = Readonly<{ length: number; nulls: Nulls; offsets: Int32Array }>;
+type Rows = Readonly<{ length: number; nullCount: number; nulls: Nulls; offsets: Int32Array }>;
 
 /** An entry starts a row of `shape` if it repeats no deeper list, and is defined as far as `existsAt`. */
 function rowsOf(shape: Shape, existsAt: number, { count, definitions, repetitions }: LeafData): Rows {
@@ -45,19 +45,37 @@ function rowsOf(shape: Shape, existsAt: number, { count, definitions, repetition
     if (repetition <= shape.depth + 1 && definition > shape.definedAt) elementCount++;
     offsets[length] = elementCount;
   }
-  return { length, nulls: nullCount > 0 ? nulls.subarray(0, length) : null, offsets: offsets.subarray(0, length + 1) };
+  return {
+    length,
+    nullCount,
+    nulls: nullCount > 0 ? nulls.subarray(0, length) : null,
+    offsets: offsets.subarray(0, length + 1),
+  };
+}
+
+function ofLength(length: number, vector: Vector): Vector {
+  if (vector.length !== length) throw new Error("a column's values do not match its levels");
+  return vector;
 }
 
 /** `leaves` are by chunk index. */
 export function assemble(shape: Shape, leaves: ReadonlyMap<number, LeafData>, existsAt = 0): Vector {
   const data = leaves.get(leavesOf(shape)[0].chunkIndex)!;
   if (shape.kind === 'leaf' && !data.definitions) return expanded(data.values);
-  const { length, nulls, offsets } = rowsOf(shape, existsAt, data);
-  if (shape.kind === 'leaf') return expanded(nulls ? withNulls(data.values, nulls, shape) : data.values);
-  if (shape.kind === 'list') return listVector(offsets, assemble(shape.inputs[0], leaves, shape.definedAt + 1), nulls);
+  const { length, nullCount, nulls, offsets } = rowsOf(shape, existsAt, data);
+  if (shape.kind === 'leaf') {
+    const present = ofLength(length - nullCount, data.values);
+    return expanded(nulls ? withNulls(present, nulls, shape) : present);
+  }
+  if (shape.kind === 'list')
+    return listVector(
+      offsets,
+      ofLength(offsets[length], assemble(shape.inputs[0], leaves, shape.definedAt + 1)),
+      nulls,
+    );
   return structVector(
     length,
-    shape.inputs.map((child) => assemble(child, leaves, existsAt)),
+    shape.inputs.map((child) => ofLength(length, assemble(child, leaves, existsAt))),
     nulls,
   );
 }
