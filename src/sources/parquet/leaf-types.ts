@@ -81,6 +81,8 @@ function storedMeaning({ name, physical, annotation = '', precision, scale }: El
   const stored = PHYSICAL_TYPES[physical!];
   if (annotation !== 'DECIMAL') return ANNOTATED[annotation] ?? [stored];
   if (precision > types.MAX_PRECISION) throw unsupported(`The ${precision}-digit decimal column \`${name}\``);
+  if (!(precision > 0 && scale >= 0 && scale <= precision))
+    throw new Error(`the decimal column \`${name}\` has an impossible precision or scale`);
   return [types.decimalType(precision, scale), stored === types.BINARY ? fromBigEndian : undefined];
 }
 
@@ -95,8 +97,15 @@ function fromJulianDay(epochDay: number): number {
 const fromJulianMicros = (micros: bigint) =>
   micros + microsOfDay(fromJulianDay(dayOfMicros(micros)) - dayOfMicros(micros));
 
+function canHold(stored: types.DataType | undefined, type: types.DataType): boolean {
+  if (!stored || stored === type) return stored !== undefined;
+  return types.isText(type) ? stored === types.BINARY : types.isIntegral(stored);
+}
+
 function meaningOf(element: Element): Meaning {
   const [type, convert] = storedMeaning(element);
+  if (!convert && !canHold(PHYSICAL_TYPES[element.physical!], type))
+    throw new Error(`the column \`${element.name}\` has a type that does not fit its values`);
   if (element.isJulian && type === types.DATE) return [type, fromJulianDay];
   if (!element.isJulian || type !== types.TIMESTAMP) return [type, convert];
   return [type, (stored) => fromJulianMicros(convert ? (convert(stored) as bigint) : stored)];
