@@ -20,6 +20,7 @@ await build({
   platform: 'node',
   target: 'node20',
   external: Object.keys(manifest.dependencies).filter((name) => name !== 'chevrotain'),
+  loader: { '.proto': 'file' },
   define: { PACKAGE_VERSION: JSON.stringify(manifest.version), SOURCE_DIGEST: JSON.stringify(digest.digest('hex')) },
   logLevel: 'warning',
 });

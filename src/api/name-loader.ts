@@ -27,6 +27,7 @@ import { dataFiles, type ListedFile } from '../sources/list-files.js';
 import type { Location } from '../sources/stores/store.js';
 import type { Engine } from './engine.js';
 import type { SessionState, TemporaryObject, TemporaryView } from './session-state.js';
+import { isSparkView, sparkTableOf } from './spark-views.js';
 
 export type NamedObject = Definition | TemporaryObject;
 
@@ -130,6 +131,7 @@ export class NameLoader {
   }
 
   async fileTable(table: TableDefinition): Promise<FileTable> {
+    if (isSparkView(table)) return sparkTableOf(table, this.#state.settings.get('spark.sql.session.timeZone'));
     const { format, columns, partitionedBy } = table;
     const options = withoutAccess(table.options);
     const place = isManaged(table) ? undefined : locationOf(table.options.path, table.options, this.state.settings);

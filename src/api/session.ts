@@ -18,6 +18,8 @@ import { type LocalData, type LocalSchema, localRows } from './dataframe/local-r
 import { DataFrameReader } from './dataframe/reader.js';
 import { Engine, type MemoryUsage } from './engine.js';
 import { parametersOf } from './parameters.js';
+import { localOnly } from './remote/local-only.js';
+import type { RemoteBackend } from './remote/remote-backend.js';
 import type { Result, Row } from './results/result.js';
 import { type SqlText, textAndParameters } from './sql-tag.js';
 import { type QueryOptions, StatementRunner } from './statement-runner.js';
@@ -28,6 +30,8 @@ export type SessionOptions = Readonly<{
   /** Bytes, or text such as `'4GB'`. The cache and running queries share it. */
   memory?: number | string;
   threads?: number;
+  /** A connection string such as `'sc://host:15002'`. Everything then runs on that Spark cluster. */
+  remote?: string;
   settings?: Readonly<Record<string, string | number | boolean>>;
 }>;
 
@@ -36,27 +40,34 @@ function positive(value: number | undefined, what: string): number {
   throw new SqlError('INVALID_ARGUMENT', `The option ${what}.`);
 }
 
-export class Session {
-  readonly #runner: StatementRunner;
-  readonly #backend: LocalBackend;
-
-  private constructor(engine: Engine, settings: Settings) {
-    this.#runner = new StatementRunner(engine, {
+const localBackend = (engine: Engine, settings: Settings) =>
+  new LocalBackend(
+    new StatementRunner(engine, {
       settings,
       initialSettings: settings,
       database: DEFAULT_DATABASE,
       temporary: new Map(),
       history: [],
       functions: new Map(),
-    });
-    this.#backend = new LocalBackend(this.#runner);
+    }),
+  );
+
+export class Session {
+  readonly #backend: LocalBackend | RemoteBackend;
+
+  private constructor(backend: LocalBackend | RemoteBackend) {
+    this.#backend = backend;
   }
 
-  static async open({ path, memory, threads, settings: given = {} }: SessionOptions = {}): Promise<Session> {
+  static async open({ path, memory, threads, remote, settings: given = {} }: SessionOptions = {}): Promise<Session> {
     const settings = Object.entries(given).reduce(
       (all, [name, value]) => all.with(name, String(value)),
       new Settings(),
     );
+    if (remote !== undefined) {
+      if (path !== undefined) throw localOnly('A store folder', 'Its tables are those of the cluster.');
+      return new Session(await (await import('./remote/remote-backend.js')).RemoteBackend.open(remote, settings));
+    }
     const engine = new Engine({
       path,
       settings,
@@ -67,16 +78,16 @@ export class Session {
       threads:
         threads === undefined ? undefined : positive(threads, `threads is ${threads}, not a whole number above 0`),
     });
-    const session = new Session(engine, settings);
-    if (path !== undefined) await session.#runner.run({}, restoreCache);
-    return session;
+    const backend = localBackend(engine, settings);
+    if (path !== undefined) await backend.runner.run({}, restoreCache);
+    return new Session(backend);
   }
 
   /** Runs one statement, and holds all of its rows. */
   async query<R = Row>(statement: string | SqlText, options: QueryOptions = {}): Promise<Result<R>> {
     const [sql, params] = textAndParameters(statement, options.params);
     try {
-      return (await this.#backend.run(parseStatement(sql, params), { ...options, params })) as Result<R>;
+      return (await this.#backend.run(sql, { ...options, params })) as Result<R>;
     } catch (error) {
       throw toSqlError(error).locate(sql);
     }
@@ -86,7 +97,7 @@ export class Session {
   async *stream(statement: string | SqlText, options: QueryOptions = {}): AsyncGenerator<RecordBatch> {
     const [sql, params] = textAndParameters(statement, options.params);
     try {
-      yield* this.#backend.stream(parseStatement(sql, params), { ...options, params });
+      yield* this.#backend.stream(sql, { ...options, params });
     } catch (error) {
       throw toSqlError(error).locate(sql);
     }
@@ -139,7 +150,7 @@ export class Session {
   /** `register` makes a function callable from this session's SQL, and gives its form for DataFrames. */
   readonly udf = {
     register: (name: string, implementation: JavaScriptFunction, options: FunctionOptions) => {
-      const definitionName = this.#backend.registerFunction(name, implementation, options);
+      const definitionName = this.#local('A JavaScript function').registerFunction(name, implementation, options);
       return (...args: Argument[]) => new Column(callOf(definitionName, args));
     },
   };
@@ -151,32 +162,39 @@ export class Session {
 
   /** How the store's memory budget is being used. */
   memoryUsage(): MemoryUsage {
-    return this.#runner.engine.memoryUsage();
+    return this.#local('memoryUsage()').runner.engine.memoryUsage();
   }
 
   /** Serves the Storage page on 127.0.0.1 until it or the session is closed. Without `port`, any free one is used. */
   async serveUi({ port }: Readonly<{ port?: number }> = {}): Promise<StoragePage> {
-    return (await import('./status/serve.js')).serveUi(this.#runner, port);
+    return (await import('./status/serve.js')).serveUi(this.#local('The Storage page').runner, port);
   }
 
   /** @internal For the `hearth` command. */
-  static runnerOf(session: Session): StatementRunner {
-    return session.#runner;
+  static backendOf(session: Session): LocalBackend | RemoteBackend {
+    return session.#backend;
   }
 
   /** A session that shares the tables and the cache, but has its own temporary views and settings. */
   newSession(): Session {
-    this.#runner.assertOpen();
-    return new Session(this.#runner.engine, this.#runner.state.initialSettings);
+    if (!(this.#backend instanceof LocalBackend)) return new Session(this.#backend.newSession());
+    const { runner } = this.#backend;
+    runner.assertOpen();
+    return new Session(localBackend(runner.engine, runner.state.initialSettings));
   }
 
   /** Refuses new statements, waits briefly for running ones, then cancels them. The store closes with its last session. */
   close(): Promise<void> {
-    return this.#runner.close();
+    return this.#backend.close();
   }
 
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
+  }
+
+  #local(feature: string): LocalBackend {
+    if (this.#backend instanceof LocalBackend) return this.#backend;
+    throw localOnly(feature);
   }
 
   #frame(step: FrameQuery['step'], source?: FrameQuery['source']): DataFrame {

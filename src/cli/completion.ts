@@ -40,7 +40,7 @@ async function paths(path: string): Promise<Completions> {
 
 /** Of the relations that the text names, or of all while it names none. */
 async function columns(text: string, qualifier: string | undefined, inspector: Inspector): Promise<string[]> {
-  const tables = inspector.relations().map(nameSql);
+  const tables = (await inspector.relations()).map(nameSql);
   const named = [...text.matchAll(SOURCE)].filter(
     ([lead, source]) => !lead.startsWith(',') || tables.some((table) => bare(table) === bare(source)),
   );
@@ -78,7 +78,7 @@ export async function completionsFor(text: string, cursor: number, inspector: In
   // Only an open backtick starts a name.
   const subject = /^`[^`]*$/.test(lastPiece) ? line : line.replace(/`(?=[^`]*$)(?!\.[\p{L}\w]*$)/u, ' ');
   const [whole, qualifier, typed] = PARTIAL_NAME.exec(subject)!;
-  const relations = inspector.relations();
+  const relations = await inspector.relations();
   if (BEFORE_TABLE.test(before.slice(0, cursor - whole.length))) {
     const tables = offer(whole, relations.map(nameSql));
     if (tables.candidates.length > 0 || typed === '') return tables;

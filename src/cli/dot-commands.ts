@@ -58,7 +58,7 @@ function help(_: string, { destination }: Shell): Promise<void> {
 async function save(path: string, shell: Shell): Promise<void> {
   const { inspector, signal } = shell;
   shell.lastCopy = await shell.withProgress(() => copyStore(inspector.engine, pathOf(path), shell.lastCopy, signal));
-  const temporary = inspector.relations().filter(({ kind }) => kind === 'temporary view');
+  const temporary = (await inspector.relations()).filter(({ kind }) => kind === 'temporary view');
   tell(`Saved. Open the copy with: hearth ${path}`);
   if (temporary.length > 0) tell(`Temporary views are not saved: ${temporary.map(nameSql).join(', ')}.`, 'warning');
 }
@@ -74,7 +74,7 @@ export const DOT_COMMANDS: Readonly<Record<string, DotCommand>> = {
   help: { doc: 'Show this', run: help },
   tables: {
     doc: 'List the tables and views',
-    run: (_, shell) => show(tablesReport(shell.inspector), shell, 'There are no tables or views.'),
+    run: async (_, shell) => show(await tablesReport(shell.inspector), shell, 'There are no tables or views.'),
   },
   schema: {
     argument: '[TABLE]',

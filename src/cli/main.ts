@@ -2,8 +2,8 @@
 // The `hearth` command.
 import { constants } from 'node:os';
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { Session, type SessionOptions } from '../api/session.js';
-import { Inspector } from '../api/status/inspector.js';
+import { Session } from '../api/session.js';
+import { inspectorOf } from '../api/status/remote-inspector.js';
 import { withoutSecrets } from '../core/secrets.js';
 import { quoteIdentifier } from '../core/types.js';
 import { version } from '../core/version.js';
@@ -83,8 +83,8 @@ async function runInput(shell: Shell, { execute, file, init = [], database, ui, 
 async function run(path: string | undefined, flags: Flags): Promise<void> {
   const { memory, threads, remote, conf = [], hiveconf = [], define = [], hivevar = [], silent = false } = flags;
   const settings = Object.fromEntries([...hiveconf, ...conf]);
-  const session = await Session.open({ path, memory, threads, remote, settings } as SessionOptions);
-  const shell = new Shell(new Inspector(session), {
+  const session = await Session.open({ path, memory, threads, remote, settings });
+  const shell = new Shell(inspectorOf(session), {
     mode: flags.format ?? (silent ? 'hive' : 'table'),
     variables: new Map([...define, ...hivevar]),
     isSilent: silent,

@@ -38,20 +38,18 @@ function plainInput(): Input {
   };
 }
 
-function greet({ inspector: { engine } }: Shell): void {
-  const store = engine.catalog.isDurable ? printable(engine.catalog.folder) : 'temporary store';
+function greet({ inspector }: Shell): void {
+  const store = printable(inspector.place);
   process.stderr.write(`${paint('strong', `Hearth ${version()}`)}${paint('faint', ` · ${store}`)}\n`);
   tell('End a statement with ; and Enter. Tab completes, and .help lists the commands.', 'faint');
 }
 
 /** What leaving would lose. */
-function lossWarning({ inspector, lastCopy }: Shell): string | undefined {
-  const names = inspector
-    .relations()
-    .filter(({ kind }) => kind !== 'temporary view')
-    .map(nameSql);
+async function lossWarning({ inspector, lastCopy }: Shell): Promise<string | undefined> {
   const { volatileCatalog } = inspector;
-  if (!volatileCatalog || volatileCatalog === lastCopy?.snapshot || names.length === 0) return undefined;
+  if (!volatileCatalog || volatileCatalog === lastCopy?.snapshot) return undefined;
+  const names = (await inspector.relations()).filter(({ kind }) => kind !== 'temporary view').map(nameSql);
+  if (names.length === 0) return undefined;
   const list = [...names.slice(0, MAX_NAMED_TABLES), ...(names.length > MAX_NAMED_TABLES ? ['…'] : [])].join(', ');
   const loss = lastCopy ? 'the changes since .save' : list;
   return `This store is temporary: leaving loses ${loss}.\nRun .save FOLDER first, or repeat to leave anyway.`;
@@ -88,7 +86,7 @@ export async function runRepl(shell: Shell, hasGreeting: boolean): Promise<void>
     for (let wasWarned = false; ; ) {
       const text = await input.read();
       const stays = text !== undefined && (await run(text, shell));
-      const warning: string | undefined = stays || wasWarned || input.hasEnded ? undefined : lossWarning(shell);
+      const warning: string | undefined = stays || wasWarned || input.hasEnded ? undefined : await lossWarning(shell);
       if (!stays && !warning) return;
       if (warning) tell(warning, 'warning');
       wasWarned = warning !== undefined;

@@ -18,11 +18,13 @@ export const nameSql = ({ name }: Relation) => name.map(identifierSql).join('.')
 const queryOf = (source: string) =>
   /^(select|with|values|table|from)\s/i.test(source) ? source : `SELECT * FROM ${source}`;
 
-export const tablesReport = (inspector: Inspector): Excerpt => ({
+export const tablesReport = async (inspector: Inspector): Promise<Excerpt> => ({
   columns: left('name', 'kind', 'cached'),
-  rows: inspector
-    .relations()
-    .map((relation) => [nameSql(relation), relation.kind, relation.entry?.spec.level.name ?? '']),
+  rows: (await inspector.relations()).map((relation) => [
+    nameSql(relation),
+    relation.kind,
+    relation.entry?.spec.level.name ?? '',
+  ]),
 });
 
 export async function schemaReport(inspector: Inspector, source: string): Promise<Excerpt> {
@@ -33,7 +35,7 @@ export async function schemaReport(inspector: Inspector, source: string): Promis
     ]);
   if (source) return { columns: left('column', 'type'), rows: await columnsOf(source) };
   const rows: Cell[][] = [];
-  for (const name of inspector.relations().map(nameSql)) {
+  for (const name of (await inspector.relations()).map(nameSql)) {
     const columns = await columnsOf(name).catch((error: Error) => [['', error.message]]);
     rows.push(...columns.map((column, i) => [i === 0 ? name : '', ...column]));
   }

@@ -36,6 +36,8 @@ export type FileTable = Readonly<{
   identity: string;
   /** Differs whenever a file is added, removed or changed. */
   version: string;
+  /** Nothing tells when its rows change, so a cache of it is a snapshot. */
+  isUnversioned?: boolean;
   format: string;
   options: Options;
   /** Partition columns come last. */

@@ -76,7 +76,11 @@ function* rangeBatches(
   }
 }
 
-function batchesOf(input: MorselInput, batchRows: number): Iterable<Batch> | AsyncIterable<Batch> {
+function batchesOf(
+  input: MorselInput,
+  batchRows: number,
+  checkCancelled: () => void,
+): Iterable<Batch> | AsyncIterable<Batch> {
   switch (input.kind) {
     case 'batches':
       return input.batches;
@@ -85,7 +89,7 @@ function batchesOf(input: MorselInput, batchRows: number): Iterable<Batch> | Asy
     case 'buckets':
       return readBuckets(input.range);
     case 'file':
-      return readSplit(input.request);
+      return readSplit({ ...input.request, checkCancelled });
     case 'block':
       return readBlock(input.request);
   }
@@ -113,7 +117,7 @@ async function run(task: Task, lease: Lease, expiry: Readonly<{ expiresAt: numbe
     const head = createChain(task.steps, end, context, meters);
     reading: for (const { partition, input } of morsels) {
       context.partition = partition;
-      for await (const batch of batchesOf(input, task.settings.batchRows)) {
+      for await (const batch of batchesOf(input, task.settings.batchRows, context.checkCancelled)) {
         if (input.kind === 'file') sourceRows += batch.rowCount;
         if (!emitInBatches(batch, head, context)) break reading;
         if (performance.now() - pausedAt < MAX_BUSY_MS) continue;

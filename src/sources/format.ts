@@ -10,6 +10,8 @@ export type ReadRequest = Readonly<{
   options: Options;
   schema: readonly Field[];
   ordinals: readonly number[];
+  /** Throws once the query is cancelled. It is for a reader that may wait long for a batch. */
+  checkCancelled?(): void;
 }>;
 
 /** `options` tell the reader what else was found out, such as the order of day and month. */

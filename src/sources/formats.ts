@@ -13,11 +13,12 @@ const LOADERS = new Map<string, () => Promise<{ format: FileFormat }>>([
   ['sqlite', () => import('./sqlite-format.js')],
   ['csv', () => import('./csv/format.js')],
   ['json', () => import('./json/format.js')],
+  ['spark', () => import('./spark-format.js')],
 ]);
 
 /** Includes the formats that are refused with a hint. */
 export const isFormatName = (name: string) =>
-  LOADERS.has(name.toLowerCase()) || hintFor(name.toLowerCase()) !== undefined;
+  (LOADERS.has(name.toLowerCase()) && name.toLowerCase() !== 'spark') || hintFor(name.toLowerCase()) !== undefined;
 
 export async function loadFormat(name: string): Promise<FileFormat> {
   const load = LOADERS.get(name.toLowerCase());

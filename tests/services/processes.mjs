@@ -1,7 +1,10 @@
 // Installing and running the servers that service tests need.
 import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
+import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 const START_TIMEOUT_MS = 120_000;
@@ -26,6 +29,19 @@ export async function freePort() {
   const { port } = server.address();
   await once(server.close(), 'close');
   return port;
+}
+
+/** The folder of a conda-forge package, installed with micromamba into the user's cache unless it is there. */
+export function ensureCondaPackage(name, version) {
+  const folder = join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'hearth-sql', `${name}-${version}`);
+  const marker = join(folder, 'installed');
+  if (existsSync(marker)) return folder;
+  rmSync(folder, { recursive: true, force: true });
+  execFileSync('micromamba', ['create', '-q', '-y', '-p', folder, '-c', 'conda-forge', `${name}=${version}`], {
+    stdio: 'inherit',
+  });
+  writeFileSync(marker, '');
+  return folder;
 }
 
 /** Returns a function that stops it. */

@@ -11,13 +11,14 @@ export function temporaryFolder() {
   return folder;
 }
 
-export async function openSession(options = {}, ...statements) {
+/** A concurrent test passes its own `onTestFinished` as `onEnd`. */
+export async function openSession({ onEnd = onTestFinished, ...options } = {}, ...statements) {
   const session = await Session.open({
     threads: 2,
     ...options,
     settings: { 'spark.sql.session.timeZone': 'UTC', ...options.settings },
   });
-  onTestFinished(() => session.close());
+  onEnd(() => session.close());
   for (const sql of statements) await session.query(sql);
   return session;
 }

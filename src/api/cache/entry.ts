@@ -75,8 +75,12 @@ export const readsClockOrSeed = (root: Plan) =>
     expressionsOf(plan).some((expr) => someNode(expr, (node) => node.kind === 'Literal' && node.isVolatile === true)),
   );
 
+export const readsUnversioned = (root: Plan) =>
+  allPlansOf(root).some((plan) => plan.kind === 'Scan' && plan.table.isUnversioned);
+
 /** Takes an analyzed plan, since folding constants hides the clock. */
-export const isRepeatable = (analyzed: Plan) => isDeterministicPlan(analyzed) && !readsClockOrSeed(analyzed);
+export const isRepeatable = (analyzed: Plan) =>
+  isDeterministicPlan(analyzed) && !readsClockOrSeed(analyzed) && !readsUnversioned(analyzed);
 
 const withoutVolatileValues = (root: Plan): Plan =>
   transformExpressions(mapSubqueries(root, withoutVolatileValues), (expr) =>

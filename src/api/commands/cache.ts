@@ -10,6 +10,7 @@ import { parseQuery } from '../../parser/parse.js';
 import { type Block, diskBytesOf, memoryBytesOf } from '../../storage/block.js';
 import { displayNameOf, type Entry, type EntrySpec } from '../cache/entry.js';
 import type { NamedObject } from '../name-loader.js';
+import { isSparkView, reloadSparkView } from '../spark-views.js';
 import { StatementContext } from '../statement-context.js';
 import { type Command, outputOfRows } from './output.js';
 import { putTemporary, setTemporary, temporaryViewOf } from './views.js';
@@ -142,7 +143,10 @@ export const refresh: Command<'Refresh'> = async ({ name }, outer) => {
   if (!name) return;
   const context = outer.refreshed();
   const { cache } = context.engine;
-  const { id } = context.require(name);
+  const object = context.require(name);
+  const { id } = object;
+  if (object.kind === 'table' && isSparkView(object))
+    await reloadSparkView(object, context.settings.get('spark.sql.session.timeZone'));
   for (const entry of cache.entries.filter(({ isSnapshot, dependencies }) => isSnapshot && dependencies.has(id))) {
     cache.empty(entry);
     if (entry.spec.isManual)

@@ -11,7 +11,7 @@ import { planQuery } from '../../physical/planner.js';
 import { Profile } from '../../runtime/profile.js';
 import { collectBatches, streamBatches } from '../../runtime/stages.js';
 import { followAdvice } from '../cache/advisor.js';
-import { readsClockOrSeed } from '../cache/entry.js';
+import { readsClockOrSeed, readsUnversioned } from '../cache/entry.js';
 import { remember } from '../cache/history.js';
 import type { StatementContext } from '../statement-context.js';
 import { type Command, type Output, outputOfRows } from './output.js';
@@ -42,7 +42,7 @@ async function planned({ query, sql }: StatementOf<'Query'>, context: StatementC
       rowCount,
       elapsedMs: endedAt - startedAt - idleMs,
       hasFilled: execution.hasFilled,
-      isVolatile: readsClockOrSeed(analyzed),
+      isVolatile: readsClockOrSeed(analyzed) || readsUnversioned(analyzed),
       endedAt,
     });
     if (settings.get('hearth.cache.auto')) followAdvice(context);

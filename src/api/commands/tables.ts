@@ -14,6 +14,7 @@ import { loadFormat } from '../../sources/formats.js';
 import { isGlob } from '../../sources/glob.js';
 import { listEntries, unmasked } from '../../sources/list-files.js';
 import { writerFor } from '../../sources/writing/partitioned-writer.js';
+import { assertNotSparkView, isSparkView } from '../spark-views.js';
 import type { StatementContext } from '../statement-context.js';
 import { defaultOf, shapeOf } from './columns.js';
 import type { Command } from './output.js';
@@ -47,6 +48,7 @@ export function requireTable(name: ObjectName, context: StatementContext): Table
   const object = context.require(name);
   if (object.kind !== 'table')
     throw new SqlError('EXPECT_TABLE_NOT_VIEW.NO_ALTERNATIVE', `\`${object.name}\` is a view, not a table.`, name.span);
+  assertNotSparkView(object);
   return object;
 }
 
@@ -131,6 +133,7 @@ async function createStoredTable(written: StatementOf<'CreateTable'>, context: S
   const old = findObject(engine.catalog.snapshot, table.database, table.name);
   if (old && statement.ifNotExists) return;
   if (old && (!statement.replace || old.kind !== 'table')) throw alreadyExists(table);
+  assertNotSparkView(table);
   await loadFormat(table.format);
   for (const column of table.columns ?? []) defaultOf(column, context);
   const commit = (put: TableDefinition, add?: readonly DataFile[]) => {
@@ -164,7 +167,7 @@ export const createTable: Command<'CreateTable'> = async (statement, context) =>
     database: statement.isGlobal ? GLOBAL_DATABASE : '',
     name: temporaryName(statement.name),
   });
-  if ((isManaged(table) && !table.columns) || statement.query)
+  if ((isManaged(table) && !table.columns && !isSparkView(table)) || statement.query)
     throw new SqlError(
       'UNSUPPORTED_FEATURE',
       'A temporary table needs a path or columns. For a query, use CREATE TEMPORARY VIEW ... AS.',

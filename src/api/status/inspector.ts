@@ -13,7 +13,7 @@ import type { Output } from '../commands/output.js';
 import { streamQuery } from '../commands/query.js';
 import { runStatement } from '../commands/run.js';
 import type { Engine } from '../engine.js';
-import { Session } from '../session.js';
+import type { Session } from '../session.js';
 import type { StatementContext } from '../statement-context.js';
 import type { QueryOptions, StatementRunner } from '../statement-runner.js';
 
@@ -30,15 +30,26 @@ async function* outputsOf(sql: string, context: StatementContext): AsyncGenerato
   else yield await runStatement(statement, context);
 }
 
-export class Inspector {
+/** The same for a local session and a remote one. */
+export type Inspector = Pick<LocalInspector, keyof LocalInspector>;
+
+export class LocalInspector {
   readonly #runner: StatementRunner;
 
-  constructor(readonly session: Session) {
-    this.#runner = Session.runnerOf(session);
+  constructor(
+    readonly session: Session,
+    runner: StatementRunner,
+  ) {
+    this.#runner = runner;
   }
 
   get engine(): Engine {
     return this.#runner.engine;
+  }
+
+  /** Where the tables are, for people. */
+  get place(): string {
+    return this.engine.catalog.isDurable ? this.engine.catalog.folder : 'temporary store';
   }
 
   get settings(): Settings {
@@ -85,7 +96,7 @@ export class Inspector {
     return (await this.#runner.run({}, adviceFor)).value;
   }
 
-  relations(): Relation[] {
+  async relations(): Promise<Relation[]> {
     const { engine, state } = this.#runner;
     const entries = new Map(engine.cache.entries.map((entry) => [entry.origin, entry]));
     const temporary = [...new Map([...engine.restoredViews, ...state.temporary]).values()].map(

@@ -16,6 +16,7 @@ import type { FrameQuery } from '../../../logical/frame-syntax.js';
 import { outputOf, type Plan } from '../../../logical/plan.js';
 import type { Statement } from '../../../logical/statement.js';
 import type { QualifiedName } from '../../../logical/syntax.js';
+import { parseStatement } from '../../../parser/parse.js';
 import type { Metrics } from '../../../runtime/execution.js';
 import { streamBatches } from '../../../runtime/stages.js';
 import { runStatement } from '../../commands/run.js';
@@ -36,12 +37,15 @@ function notKnownYet(): never {
   throw NOT_KNOWN_YET;
 }
 
+const parsed = (statement: Statement | string, { params }: QueryOptions) =>
+  typeof statement === 'string' ? parseStatement(statement, params) : statement;
+
 export class LocalBackend implements Backend {
   /** The frames whose columns are known without reading anything. */
   readonly #known = new WeakMap<FrameQuery, AnalyzedFrame>();
   #checkpointFolder: string | undefined;
 
-  constructor(private readonly runner: StatementRunner) {}
+  constructor(readonly runner: StatementRunner) {}
 
   admit(frame: FrameQuery): void {
     const { engine, state } = this.runner;
@@ -83,13 +87,15 @@ export class LocalBackend implements Backend {
     });
   }
 
-  async run(statement: Statement, options: QueryOptions = {}): Promise<Result> {
+  async run(given: Statement | string, options: QueryOptions = {}): Promise<Result> {
+    const statement = parsed(given, options);
     const { settings } = this.runner.state;
     const { value, metrics } = await this.runner.run(options, (context) => runStatement(statement, context));
     return new Result(value, metrics, settings);
   }
 
-  stream(statement: Statement, options: QueryOptions = {}): AsyncGenerator<RecordBatch> {
+  stream(given: Statement | string, options: QueryOptions = {}): AsyncGenerator<RecordBatch> {
+    const statement = parsed(given, options);
     return this.runner.stream(options, async function* (context) {
       const analyzed = statement.kind === 'Query' ? await context.analyze(statement.query) : undefined;
       const { schema, batches } = analyzed
@@ -190,6 +196,10 @@ export class LocalBackend implements Backend {
     engine.frames.onClose(addFunction(definition));
     state.functions = new Map(state.functions).set(name.toLowerCase(), definition.name);
     return definition.name;
+  }
+
+  close(): Promise<void> {
+    return this.runner.close();
   }
 
   async #inStatement<T>(work: (context: StatementContext) => Promise<T>): Promise<T> {

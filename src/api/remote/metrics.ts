@@ -1,0 +1,24 @@
+// A result's metrics, from those of Spark's operators.
+import type { Operator } from '../../remote/protocol.js';
+import type { Metrics } from '../../runtime/execution.js';
+
+const READS_CACHE = /^(InMemoryTableScan|Scan In-memory table)/;
+const READS_SOURCE = /^(Batch)?Scan (?!In-memory|OneRowRelation|ExistingRDD)/;
+
+export function metricsOf(reported: readonly Operator[], elapsedMs: number): Metrics {
+  // A reused stage is reported once for each use.
+  const operators = [...new Map(reported.map((operator) => [operator.id, operator])).values()];
+  const total = (measure: string, pattern = /^/) =>
+    operators.reduce(
+      (sum, { name, measures }) => sum + (pattern.test(name) ? Math.max(0, measures[measure]?.value ?? 0) : 0),
+      0,
+    );
+  return {
+    elapsedMs,
+    sourceRows: total('numOutputRows', READS_SOURCE),
+    cacheRows: total('numOutputRows', READS_CACHE),
+    recomputedPartitions: 0,
+    spilledBytes: total('spillSize'),
+    peakBytes: total('peakMemory'),
+  };
+}

@@ -1,0 +1,52 @@
+// What the client must know of a statement. The cluster gets the text as it was written, so its dialect decides.
+import { SqlError, unsupported } from '../../core/errors.js';
+import { quoteIdentifier } from '../../core/types.js';
+import { quoteString } from '../../core/value-text.js';
+import type { ObjectName, Statement } from '../../logical/statement.js';
+import { parseStatement } from '../../parser/parse.js';
+
+/** Of the temporary views that the client makes for itself. */
+export const HIDDEN_VIEW_PREFIX = 'hearth_pinned_';
+
+/** Undefined for what only Spark can parse, or neither. */
+export function recognize(sql: string, params: object | undefined): Statement | undefined {
+  try {
+    return parseStatement(sql, params);
+  } catch (error) {
+    if (error instanceof SqlError || error instanceof RangeError) return undefined;
+    throw error;
+  }
+}
+
+/** The name whose meaning a statement may change by making or dropping a temporary view. */
+export function reboundName(statement: Statement | undefined): string | undefined {
+  switch (statement?.kind) {
+    case 'CreateView':
+    case 'CreateTable':
+      return statement.temporary ? statement.name.parts[0] : undefined;
+    case 'Drop':
+      return statement.objectKind === 'view' ? statement.name.parts[0] : undefined;
+    default:
+      return undefined;
+  }
+}
+
+const nameOf = ({ parts }: ObjectName) => parts.map(quoteIdentifier).join('.');
+
+/** For the statements that `session.catalog` builds. */
+export function sqlOf(statement: Statement): string {
+  switch (statement.kind) {
+    case 'Cache': {
+      const level = statement.options.storagelevel;
+      return `CACHE LAZY TABLE ${nameOf(statement.name)}${level ? ` OPTIONS ('storageLevel' ${quoteString(level)})` : ''}`;
+    }
+    case 'Uncache':
+      return `UNCACHE TABLE ${nameOf(statement.name)}`;
+    case 'ClearCache':
+      return 'CLEAR CACHE';
+    case 'Refresh':
+      return `REFRESH TABLE ${nameOf(statement.name!)}`;
+    default:
+      throw unsupported(`On a cluster, ${statement.kind} through session.catalog`);
+  }
+}
