@@ -131,7 +131,7 @@ export class NameLoader {
   }
 
   async fileTable(table: TableDefinition): Promise<FileTable> {
-    if (isSparkView(table)) return sparkTableOf(table, this.#state.settings.get('spark.sql.session.timeZone'));
+    if (isSparkView(table)) return sparkTableOf(table, this.state.settings.get('spark.sql.session.timeZone'));
     const { format, columns, partitionedBy } = table;
     const options = withoutAccess(table.options);
     const place = isManaged(table) ? undefined : locationOf(table.options.path, table.options, this.state.settings);

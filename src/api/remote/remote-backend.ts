@@ -30,6 +30,7 @@ import { StorageLevels } from './storage-levels.js';
 
 const ZONE = 'spark.sql.session.timeZone';
 const DEFAULT_LEVEL = 'spark.sql.defaultCacheStorageLevel';
+const MAY_CHANGE_SETTINGS = new Set<Statement['kind']>(['Set', 'SetTimeZone', 'Reset', 'Execute']);
 const SESSION_DEFAULTS = [
   // The server's cache of plans would keep old listings of files.
   ['spark.connect.session.planCache.enabled', 'false'],
@@ -260,7 +261,7 @@ export class RemoteBackend implements Backend {
     const { spark } = this.#cluster;
     if (statement?.kind === 'Reset')
       await spark.set([...this.#initialSettings.explicit].filter(([key]) => key === (statement.key ?? key)));
-    if (statement ? statement.kind === 'Set' || statement.kind === 'Reset' : /^\s*(re)?set\b/im.test(sql))
+    if (statement ? MAY_CHANGE_SETTINGS.has(statement.kind) : /^\s*(re)?set\b/im.test(sql))
       for (const key of [ZONE, DEFAULT_LEVEL]) this.settings = this.settings.with(key, (await spark.get(key))!);
     await this.#levels.refresh();
     if (statement?.kind !== 'Cache') return;
