@@ -13,9 +13,16 @@ import { BlockStore } from '../storage/block-store.js';
 import type { WrittenBlock } from '../storage/block-writer.js';
 import { CacheManager } from './cache/manager.js';
 import { FrameCache } from './dataframe/local/frame-cache.js';
+import type { Restrictions } from './restrictions.js';
 import type { TemporaryObject, TemporaryView } from './session-state.js';
 
-export type EngineOptions = Readonly<{ path?: string; memoryBytes?: number; threads?: number; settings: Settings }>;
+export type EngineOptions = Readonly<{
+  path?: string;
+  memoryBytes?: number;
+  threads?: number;
+  settings: Settings;
+  restrictions: Restrictions;
+}>;
 
 export type MemoryUsage = Readonly<{ budgetBytes: number; cacheBytes: number; executionBytes: number }>;
 
@@ -26,6 +33,7 @@ const defaultMemoryBytes = () =>
   Math.floor(Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY) * DEFAULT_MEMORY_SHARE);
 
 export class Engine {
+  readonly restrictions: Restrictions;
   readonly catalog: Catalog;
   readonly runtime: Runtime;
   readonly store: BlockStore;
@@ -41,7 +49,14 @@ export class Engine {
   readonly #statements = new Set<Promise<unknown>>();
   readonly #turns = new Map<string, Promise<unknown>>();
 
-  constructor({ path, memoryBytes = defaultMemoryBytes(), threads = availableParallelism(), settings }: EngineOptions) {
+  constructor({
+    path,
+    memoryBytes = defaultMemoryBytes(),
+    threads = availableParallelism(),
+    settings,
+    restrictions,
+  }: EngineOptions) {
+    this.restrictions = restrictions;
     const catalog = new Catalog(path);
     const workers = new WorkerPool(threads);
     this.catalog = catalog;
@@ -62,7 +77,8 @@ export class Engine {
       runtime: this.runtime,
       store: this.store,
       foldersFor: (current) => this.blockFolders(current),
-      onDropped: ({ spec }) => spec.recordName !== undefined && catalog.deleteCacheRecord(spec.recordName),
+      onDropped: ({ spec }) =>
+        spec.recordName !== undefined && !restrictions.isReadOnly && catalog.deleteCacheRecord(spec.recordName),
     });
     this.applySettings(settings);
     if (catalog.isDurable) this.store.files.scan(this.blockFolders(settings));

@@ -131,7 +131,10 @@ export class NameLoader {
   }
 
   async fileTable(table: TableDefinition): Promise<FileTable> {
-    if (isSparkView(table)) return sparkTableOf(table, this.state.settings.get('spark.sql.session.timeZone'));
+    if (isSparkView(table)) {
+      this.engine.restrictions.assertClusterAllowed(table.options.url ?? '');
+      return sparkTableOf(table, this.state.settings.get('spark.sql.session.timeZone'));
+    }
     const { format, columns, partitionedBy } = table;
     const options = withoutAccess(table.options);
     const place = isManaged(table) ? undefined : locationOf(table.options.path, table.options, this.state.settings);
@@ -223,11 +226,15 @@ export class NameLoader {
 
   #list(location: Location): Promise<ListedFile[]> {
     const key = JSON.stringify(location);
-    if (!this.#listings.has(key))
-      this.#listings.set(
-        key,
-        this.engine.listings.list(location, this.state.settings.get('hearth.files.trustSeconds')),
-      );
+    if (!this.#listings.has(key)) this.#listings.set(key, this.#listAllowed(location));
     return this.#listings.get(key)!;
+  }
+
+  async #listAllowed(location: Location): Promise<ListedFile[]> {
+    const { listings, restrictions } = this.engine;
+    restrictions.assertAllowed(location);
+    const files = await listings.list(location, this.state.settings.get('hearth.files.trustSeconds'));
+    restrictions.assertFilesAllowed(location, files);
+    return files;
   }
 }

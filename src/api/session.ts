@@ -4,6 +4,7 @@ import type { RecordBatch } from 'apache-arrow';
 import { DEFAULT_DATABASE } from '../catalog/definitions.js';
 import { SqlError, toSqlError } from '../core/errors.js';
 import { parseBytes, Settings } from '../core/settings.js';
+import { didYouMean } from '../core/suggest.js';
 import { type FrameQuery, frameOf } from '../logical/frame-syntax.js';
 import { parseStatement } from '../parser/parse.js';
 import type { StoragePage } from '../ui/server.js';
@@ -20,20 +21,33 @@ import { Engine, type MemoryUsage } from './engine.js';
 import { parametersOf } from './parameters.js';
 import { localOnly } from './remote/local-only.js';
 import type { RemoteBackend } from './remote/remote-backend.js';
+import { type RestrictionOptions, Restrictions } from './restrictions.js';
 import type { Result, Row } from './results/result.js';
 import { type SqlText, textAndParameters } from './sql-tag.js';
 import { type QueryOptions, StatementRunner } from './statement-runner.js';
 
-export type SessionOptions = Readonly<{
-  /** The store's folder. Without it the store is temporary, and is removed on close. */
-  path?: string;
-  /** Bytes, or text such as `'4GB'`. The cache and running queries share it. */
-  memory?: number | string;
-  threads?: number;
-  /** A connection string such as `'sc://host:15002'`. Everything then runs on that Spark cluster. */
-  remote?: string;
-  settings?: Readonly<Record<string, string | number | boolean>>;
-}>;
+export type SessionOptions = RestrictionOptions &
+  Readonly<{
+    /** The store's folder. Without it the store is temporary, and is removed on close. */
+    path?: string;
+    /** Bytes, or text such as `'4GB'`. The cache and running queries share it. */
+    memory?: number | string;
+    threads?: number;
+    /** A connection string such as `'sc://host:15002'`. Everything then runs on that Spark cluster. */
+    remote?: string;
+    settings?: Readonly<Record<string, string | number | boolean>>;
+  }>;
+
+const OPTION_NAMES: readonly (keyof SessionOptions)[] = [
+  'path',
+  'memory',
+  'threads',
+  'remote',
+  'settings',
+  'readOnly',
+  'allowedPaths',
+  'queryTimeoutMs',
+];
 
 function positive(value: number | undefined, what: string): number {
   if (value !== undefined && Number.isInteger(value) && value > 0) return value;
@@ -59,18 +73,38 @@ export class Session {
     this.#backend = backend;
   }
 
-  static async open({ path, memory, threads, remote, settings: given = {} }: SessionOptions = {}): Promise<Session> {
+  static async open({
+    path,
+    memory,
+    threads,
+    remote,
+    settings: given = {},
+    readOnly,
+    allowedPaths,
+    queryTimeoutMs,
+    ...others
+  }: SessionOptions = {}): Promise<Session> {
+    // A misspelt restriction must not open a session without it.
+    for (const name of Object.keys(others))
+      throw new SqlError('INVALID_ARGUMENT', `There is no option ${name}.${didYouMean(name, OPTION_NAMES)}`);
     const settings = Object.entries(given).reduce(
       (all, [name, value]) => all.with(name, String(value)),
       new Settings(),
     );
+    const restrictions = new Restrictions({ readOnly, allowedPaths, queryTimeoutMs }, settings);
     if (remote !== undefined) {
+      if (restrictions.isAnySet)
+        throw localOnly(
+          'Each of readOnly, allowedPaths and queryTimeoutMs',
+          'Only the cluster can restrict what runs on it.',
+        );
       if (path !== undefined) throw localOnly('A store folder', 'Its tables are those of the cluster.');
       return new Session(await (await import('./remote/remote-backend.js')).RemoteBackend.open(remote, settings));
     }
     const engine = new Engine({
       path,
       settings,
+      restrictions,
       memoryBytes:
         memory === undefined
           ? undefined

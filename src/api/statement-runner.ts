@@ -1,10 +1,12 @@
 // The life of a session's statements: admission, cancelling, retries and closing.
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import { cancelled, isTransient, SqlError, toSqlError } from '../core/errors.js';
 import { Execution, type Metrics, type Progress } from '../runtime/execution.js';
 import type { Engine } from './engine.js';
 import { type ParameterValues, parametersOf } from './parameters.js';
 import type { SessionState } from './session-state.js';
+import { StatementClock } from './statement-clock.js';
 import { StatementContext } from './statement-context.js';
 
 export type QueryOptions = Readonly<{
@@ -15,6 +17,12 @@ export type QueryOptions = Readonly<{
 
 const MAX_ATTEMPTS = 3;
 const CLOSE_GRACE_MS = 1000;
+
+type Work<T> = (context: StatementContext) => AsyncIterable<T>;
+/** Ends a stream's current attempt. It must not hold the stream. */
+type Handle = { release?(): void };
+
+const abandonedStreams = new FinalizationRegistry<Handle>((handle) => handle.release?.());
 
 export class StatementRunner {
   readonly #running = new Map<Execution, Readonly<{ ended: Promise<void>; end(): Promise<void> }>>();
@@ -52,22 +60,34 @@ export class StatementRunner {
     return value;
   }
 
+  /** For a reader that may stall or go away without closing the stream. */
+  streamToProgram<T>(options: QueryOptions, work: Work<T>): AsyncGenerator<T> {
+    const handle: Handle = {};
+    const stream = this.stream(options, work, this.state.settings.get('hearth.stream.idleSeconds'), handle);
+    abandonedStreams.register(stream, handle);
+    return stream;
+  }
+
   /** A statement changes nothing until it succeeds, so it can start over as long as nothing has been given out. */
-  async *stream<T>(options: QueryOptions, work: (context: StatementContext) => AsyncIterable<T>): AsyncGenerator<T> {
+  async *stream<T>(options: QueryOptions, work: Work<T>, idleSeconds = 0, handle: Handle = {}): AsyncGenerator<T> {
+    const clock = new StatementClock(this.engine.restrictions.timeoutMs, idleSeconds);
     let [hasYielded, avoidsCache] = [false, false];
     for (let attempt = 1; ; attempt++) {
-      const { context, end } = this.#begin(options, avoidsCache);
-
+      const { context, cancel, end } = this.#begin(options, avoidsCache, clock);
+      handle.release = end;
       try {
+        clock.work(cancel);
         if (this.engine.frames.hasPending) await this.engine.frames.settle(context.execution);
         for await (const value of work(context)) {
           hasYielded = true;
+          clock.waitForReader(end);
           yield value;
           if (context.execution.isCancelled) throw cancelled();
+          clock.work(cancel);
         }
         return;
       } catch (thrown) {
-        const error = toSqlError(thrown);
+        const error = clock.failure ?? toSqlError(thrown);
         // A cache may hold rows or columns that the statement does not need, and must not make it fail.
         const blamesCache: boolean =
           !avoidsCache && context.execution.hasFailedFill && !context.execution.isCancelled && !isTransient(error);
@@ -75,6 +95,7 @@ export class StatementRunner {
         avoidsCache ||= blamesCache;
         this.engine.listings.distrust();
       } finally {
+        handle.release = undefined;
         await end();
       }
     }
@@ -89,7 +110,8 @@ export class StatementRunner {
   #begin(
     { params, signal, onProgress }: QueryOptions,
     avoidsCache: boolean,
-  ): { context: StatementContext; end(): Promise<void> } {
+    clock: StatementClock,
+  ): { context: StatementContext; cancel(): void; end(): Promise<void> } {
     this.assertOpen();
     if (signal?.aborted) throw cancelled();
     const execution = new Execution(this.engine.runtime, this.state.settings);
@@ -100,6 +122,7 @@ export class StatementRunner {
       markEnded = resolve;
     });
     const end = async () => {
+      clock.stop();
       signal?.removeEventListener('abort', cancel);
       await execution.end();
       this.#running.delete(execution);
@@ -109,7 +132,7 @@ export class StatementRunner {
     signal?.addEventListener('abort', cancel);
     this.#running.set(execution, { ended, end });
     this.engine.track(ended);
-    return { context, end };
+    return { context, cancel, end };
   }
 
   async #close(): Promise<void> {

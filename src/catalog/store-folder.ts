@@ -73,6 +73,7 @@ export function openDatabase(folder: string, isDurable: boolean): Sqlite.Databas
     return database;
   } catch (error) {
     database?.close();
+    if (error instanceof SqlError) throw error;
     throw unavailable(folder, explainFailure(error as Error));
   }
 }

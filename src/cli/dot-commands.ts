@@ -155,8 +155,8 @@ export async function runDotCommand(text: string, shell: Shell): Promise<void> {
   const [, typed, argument] = /^\s*\.([^\s;]+)\s*(.*?)[\s;]*$/s.exec(text)!;
   const name = typed.toLowerCase().replace(/^exit$/, 'quit');
   if (!Object.hasOwn(DOT_COMMANDS, name)) {
-    const hint = didYouMean(name, Object.keys(DOT_COMMANDS)) || ' .help lists them.';
-    throw new Error(`There is no command .${typed}.${hint}`);
+    const hint = didYouMean(name, Object.keys(DOT_COMMANDS));
+    throw new Error(`There is no command .${typed}.${hint} .help lists them.`);
   }
   const { argument: expected, takes, run } = DOT_COMMANDS[name];
   if (argument ? !expected : expected && !expected.startsWith('[')) throw new Error(`Usage: ${usageOf(name)}`);

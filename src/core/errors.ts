@@ -14,6 +14,8 @@ export type SerializedError = Readonly<{
 }>;
 
 const EXCERPT_RADIUS = 100;
+const VALUE_TOO_LARGE =
+  /^(Invalid string length|Cannot create a string longer|Array buffer allocation failed|(Map|Set) maximum size)/;
 
 export class SqlError extends Error {
   override readonly name = 'SqlError';
@@ -55,6 +57,8 @@ export function toSqlError(error: unknown): SqlError {
   if (error instanceof RangeError && message.includes('call stack')) {
     return new SqlError('LIMIT_EXCEEDED.NESTING', 'The statement is nested too deeply. Split it into views or steps.');
   }
+  if (VALUE_TOO_LARGE.test(message))
+    return new SqlError('LIMIT_EXCEEDED.VALUE', `A value is larger than Node.js can hold (${message}).`);
   return new SqlError('INTERNAL_ERROR', message, undefined, { cause: error });
 }
 
@@ -79,6 +83,13 @@ export function deserializeError({ condition, reason, span, stack }: SerializedE
 
 export const unsupported = (feature: string, span?: Span) =>
   new SqlError('UNSUPPORTED_FEATURE', `${feature} is not supported.`, span);
+export const missingFromInstall = (what: string, cause: unknown) =>
+  new SqlError(
+    'INCOMPLETE_INSTALLATION',
+    `Hearth cannot load ${what}. If your program is bundled, keep hearth-sql out of the bundle (esbuild: --external:hearth-sql) and install it beside it. Otherwise install hearth-sql again.`,
+    undefined,
+    { cause },
+  );
 export const cancelled = () => new SqlError('QUERY_CANCELLED', 'The query was cancelled.');
 
 /** Whether the same work may succeed if it starts over. */

@@ -65,6 +65,12 @@ export const SETTINGS = {
     parseBytes,
     'A budget of their own for OFF_HEAP caches; with 0 they share the main one.',
   ),
+  'spark.driver.maxResultSize': define('1GB', parseBytes, 'The size of a result that is held whole; 0 allows any.'),
+  'hearth.stream.idleSeconds': define(
+    '300',
+    seconds,
+    'How long a stream may go unread before it is ended; 0 allows any time.',
+  ),
   'hearth.cache.reuse': define('true', flag, 'Whether queries are answered from cached plans.'),
   'hearth.cache.auto': define('false', flag, 'Whether repeated work is cached without being asked, in spare memory.'),
   'hearth.cache.maxDiskBytes': define('10GB', parseBytes, 'Disk space for cached blocks that no open cache uses.'),

@@ -12,6 +12,7 @@ import { expandIdentifierClauses } from './identifier-clause.js';
 import { objectName } from './names.js';
 import { query } from './queries.js';
 import { refuseUnsupported } from './refusals.js';
+import { assertParsableSize } from './size-limit.js';
 import { statement } from './statements.js';
 import { spanOfToken, tokenize } from './tokens.js';
 import { columnDefinitions, dataType } from './types.js';
@@ -46,6 +47,7 @@ export function parseStatement(sql: string, parameters?: object): Statement {
 }
 
 function parseAfresh(sql: string, parameters?: object): Statement {
+  assertParsableSize(sql);
   const tokens = tokenize(sql);
   while (tokens.at(-1)?.image === ';') tokens.pop();
   if (tokens.length === 0) throw new SqlError('PARSE_EMPTY_STATEMENT', 'The statement is empty.');

@@ -11,11 +11,12 @@ import { type BlockDestination, storeBlock, type WrittenBlock } from '../storage
 import { CHUNK_ROWS, type Chunk, spillChunk } from './exchange/chunks.js';
 import { type Buckets, type Partitioning, partitionerOf } from './exchange/partitioning.js';
 import { buildJoinTable, type JoinTable } from './operators/join-build.js';
+import { limitedBy, type ResultLimit } from './result-limit.js';
 import type { Step, TaskContext } from './task-context.js';
 
 type Sinks = {
   /** Copied out of the pool, for the caller. */
-  result: { spec: unknown; output: Batch[] };
+  result: { spec: { limit: ResultLimit }; output: Batch[] };
   /** In memory, where the calling thread can read them. */
   chunks: { spec: unknown; output: Batch[] };
   /** For a later stage. They may be spilled. */
@@ -105,7 +106,7 @@ export function createSink(
   });
   switch (spec.kind) {
     case 'result':
-      return inChunks((batch) => batch);
+      return inChunks(limitedBy(spec.limit));
     case 'chunks':
       return inChunks((batch) => publish(batch, lease));
     case 'buckets': {

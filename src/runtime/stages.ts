@@ -32,6 +32,7 @@ import { positionsOf } from './kernels/expression.js';
 import { tooManyRows } from './operators/join-probe.js';
 import { append, concatenated, type Morsel, morselCount, type Pipeline, pipelineOf } from './pipeline.js';
 import { type Round, runRecursion } from './recursion.js';
+import { streamedPartLimit, wholeResultLimit } from './result-limit.js';
 import { fileMorsels, localMorsel, morselOf, partitionTest, rangeMorsels, type ScannableRelation } from './scans.js';
 
 const chunkMorsels = (batches: readonly Batch[]) => batches.map((batch, partition) => morselOf([batch], partition));
@@ -220,7 +221,11 @@ export async function pipelinesOf({ root, subqueries }: PhysicalQuery, execution
 /** The batches are copies, which outlive the execution. */
 export async function collectBatches(query: PhysicalQuery, execution: Execution): Promise<Batch[]> {
   return (
-    await execution.collect(await pipelinesOf(query, execution), { kind: 'result', input: query.root.output })
+    await execution.collect(await pipelinesOf(query, execution), {
+      kind: 'result',
+      input: query.root.output,
+      limit: wholeResultLimit(execution),
+    })
   ).flat();
 }
 
@@ -228,6 +233,7 @@ export async function* streamBatches(query: PhysicalQuery, execution: Execution)
   for await (const batches of execution.stream(await pipelinesOf(query, execution), {
     kind: 'result',
     input: query.root.output,
+    limit: streamedPartLimit(execution),
   }))
     yield* batches;
 }

@@ -1,6 +1,13 @@
 // Worker threads, started on demand and shared in turn among the queries that have work. Idle ones keep no process alive.
 import { MessageChannel, type MessagePort, Worker } from 'node:worker_threads';
-import { cancelled, deserializeError, type SerializedError, SqlError, serializeError } from '../core/errors.js';
+import {
+  cancelled,
+  deserializeError,
+  missingFromInstall,
+  type SerializedError,
+  SqlError,
+  serializeError,
+} from '../core/errors.js';
 import type { Job } from './jobs.js';
 import type { Lease } from './sinks.js';
 
@@ -21,6 +28,13 @@ type Slot = { readonly worker: Worker; assignment?: Assignment; isStopping?: boo
 
 /** How long a cancelled task may take to notice before its worker is replaced. */
 const CANCEL_GRACE_MS = 500;
+
+const crashError = (crash: NodeJS.ErrnoException | undefined) =>
+  crash?.code?.endsWith('MODULE_NOT_FOUND')
+    ? missingFromInstall('its file hearth-worker.js', crash)
+    : crash?.code === 'ERR_WORKER_OUT_OF_MEMORY'
+      ? new SqlError('LIMIT_EXCEEDED.VALUE', 'The values of one batch do not fit in the JavaScript heap.')
+      : new SqlError('INTERNAL_ERROR', `A worker thread ended: ${crash?.message ?? 'no reason given'}`);
 
 export class WorkerPool {
   readonly #slots = new Set<Slot>();
@@ -83,9 +97,13 @@ export class WorkerPool {
     const replySignal = new Int32Array(new SharedArrayBuffer(4));
     const workerData: WorkerSetup = { replies: port2, replySignal };
     const slot: Slot = {
-      worker: new Worker(new URL('./worker.js', import.meta.url), { workerData, transferList: [port2], execArgv: [] }),
+      worker: new Worker(new URL('./hearth-worker.js', import.meta.url), {
+        workerData,
+        transferList: [port2],
+        execArgv: [],
+      }),
     };
-    let crash: Error | undefined;
+    let crash: NodeJS.ErrnoException | undefined;
     slot.worker.on('message', (message: WorkerMessage) => {
       const assignment = slot.assignment!;
       if (slot.isStopping) return;
@@ -112,11 +130,7 @@ export class WorkerPool {
     slot.worker.on('exit', () => {
       this.#slots.delete(slot);
       port1.close();
-      slot.assignment?.reject(
-        slot.isStopping
-          ? cancelled()
-          : new SqlError('INTERNAL_ERROR', `A worker thread ended: ${crash?.message ?? 'no reason given'}`),
-      );
+      slot.assignment?.reject(slot.isStopping ? cancelled() : crashError(crash));
       this.#dispatch();
     });
     slot.worker.unref();

@@ -42,6 +42,7 @@ function recordOf(
   object: NamedObject,
   context: StatementContext,
 ): Pick<CacheRecord, 'name' | 'objectId' | 'sql' | 'searchDatabase'> | undefined {
+  if (context.engine.restrictions.isReadOnly) return undefined;
   if (!context.loader.isTemporary(object)) return { name: object.id, objectId: object.id };
   return body && context.parameters.size === 0
     ? { name: name.parts[0].toLowerCase(), sql: body.sql, searchDatabase: context.session.database }

@@ -3,6 +3,7 @@ import type { StatementContext } from '../statement-context.js';
 import { addColumns, alterColumns, annotate, maintain, setLocation } from './alter-table.js';
 import { cacheTable, clearCache, refresh, showCache, uncacheTable } from './cache.js';
 import { explainCache, showCacheAdvice } from './cache-reports.js';
+import { changesStoredData } from './changes.js';
 import { alterDatabase, createDatabase, dropDatabase, use } from './databases.js';
 import { describeDatabase, describeFunction, describeQuery, describeTable } from './describe.js';
 import { insert } from './insert.js';
@@ -82,5 +83,6 @@ const COMMANDS: { [K in StatementKind]: Command<K> } = {
 };
 
 export async function runStatement(statement: Statement, context: StatementContext): Promise<Output> {
+  if (changesStoredData(statement, context.loader)) context.engine.restrictions.assertWritable();
   return (await (COMMANDS[statement.kind] as Command<StatementKind>)(statement as never, context)) ?? NO_OUTPUT;
 }

@@ -31,11 +31,14 @@ export async function saveToPath(plan: Plan, request: SaveRequest, context: Stat
   const mode = choiceOption({ mode: request.mode ?? 'errorifexists' }, 'mode', SAVE_MODES);
   const path = resolvePath(request.path);
   const options = { ...request.options, path };
+  const location = locationOf(path, options, context.settings);
+  context.engine.restrictions.assertWritable();
+  context.engine.restrictions.assertAllowed(location);
   const schema = partitionsLast(outputOf(plan), partitionBy);
   const layout = { schema, partitionColumnCount: partitionBy.length };
   await inTurnAt(path, context, async () => {
     if (mode !== 'append' && mode !== 'overwrite') {
-      const existing = await unmasked((await listEntries(locationOf(path, options, context.settings))) ?? []);
+      const existing = await unmasked((await listEntries(location)) ?? []);
       if (existing.length > 0 && mode === 'ignore') return;
       if (existing.length > 0)
         throw new SqlError('PATH_ALREADY_EXISTS', `${path} already exists. Use the mode 'overwrite' or 'append'.`);

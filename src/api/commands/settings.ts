@@ -8,6 +8,7 @@ const SCHEMA = [field('key', STRING, false), field('value', STRING, false)];
 
 export const set: Command<'Set'> = async ({ key, value }, { session, engine }) => {
   if (key !== undefined && key !== '-v' && value !== undefined) {
+    engine.restrictions.assertSettable(key, value);
     session.settings = session.settings.with(key, value);
     engine.applySettings(session.settings);
   }

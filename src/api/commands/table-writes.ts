@@ -133,6 +133,7 @@ export async function writeExternal(
 ): Promise<void> {
   const { layout, overwrite } = write;
   const location = locationOf(destination.options.path, destination.options, context.settings);
+  await context.engine.restrictions.assertWritableAt(location, context.engine.catalog.folder);
   const spec = specOf(destination, layout, context);
   const entries = await listEntries(location, () => false);
   const file = entries?.find(({ names }) => names.length === 0)?.file;

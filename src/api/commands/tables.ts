@@ -98,6 +98,7 @@ async function prepareLocation(
   context: StatementContext,
 ): Promise<void> {
   const location = locationOf(options.path, options, context.settings);
+  context.engine.restrictions.assertAllowed(location);
   const entries = await listEntries(location);
   if (hasQuery && (await unmasked(entries ?? [])).length > 0)
     throw new SqlError(

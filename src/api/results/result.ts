@@ -1,4 +1,5 @@
 // The rows of a finished statement. They are copies, so a result stays valid after its session has closed.
+
 import type { Table } from 'apache-arrow';
 import { toArrowTable } from '../../columnar/arrow.js';
 import { readerOf, rowsOf } from '../../columnar/values.js';
@@ -8,8 +9,12 @@ import { type TimeZone, timeZone } from '../../core/time-zone.js';
 import { containsType, typeName } from '../../core/types.js';
 import type { Metrics } from '../../runtime/execution.js';
 import type { Output } from '../commands/output.js';
+import { assertFitsHeap } from './heap-size.js';
 import { jsConverter, type ValueOptions } from './js-values.js';
 import { formatRows, TEXT_FORMATS, type TextFormat } from './text-formats.js';
+
+/** The values, their texts and the lines. */
+const FORMATTING_COPIES = 3;
 
 export type Row = Record<string, unknown>;
 /** `type` is Spark's `catalogString`, such as `decimal(10,2)`. */
@@ -42,23 +47,19 @@ export class Result<R = Row> {
   /** One object per row. */
   rows(options?: ValueOptions): R[] {
     const names = this.columns.map(({ name }) => name);
-    const repeated = names.find((name, i) => names.indexOf(name) !== i);
+    const lastPositions = new Map(names.map((name, i) => [name, i]));
+    const repeated = names.find((name, i) => lastPositions.get(name) !== i);
     if (repeated !== undefined)
       throw new SqlError(
         'COLUMN_ALREADY_EXISTS',
         `More than one column is called \`${repeated}\`. Rename one, or use arrays().`,
       );
-    return this.arrays(options).map((values) => Object.fromEntries(values.map((value, i) => [names[i], value])) as R);
+    return this.#converted(options, (values) => Object.fromEntries(values.map((value, i) => [names[i], value])) as R);
   }
 
   /** One array per row. */
-  arrays(options: ValueOptions = {}): unknown[][] {
-    const { schema, batches } = this.#output;
-    const converters = schema.map(({ type }) => jsConverter(type, () => this.#zone(), options));
-    return batches.flatMap(({ columns, rowCount }) => {
-      const readers = columns.map((column, i) => readerOf(column, schema[i].type));
-      return Array.from({ length: rowCount }, (_, row) => readers.map((read, i) => converters[i](read(row))));
-    });
+  arrays(options?: ValueOptions): unknown[][] {
+    return this.#converted(options, (values) => values);
   }
 
   toArrow(): Table {
@@ -70,6 +71,7 @@ export class Result<R = Row> {
       throw new SqlError('INVALID_ARGUMENT', `The format is one of ${TEXT_FORMATS.join(', ')}, not '${format}'.`);
     const { schema, batches, shellLines } = this.#output;
     if (format === 'hive' && shellLines) return shellLines.join('\n');
+    assertFitsHeap(batches, FORMATTING_COPIES);
     const types = schema.map(({ type }) => type);
     const needsZone = types.some((type) => containsType(type, ({ kind }) => kind === 'timestamp'));
     return formatRows(
@@ -78,6 +80,16 @@ export class Result<R = Row> {
       batches.flatMap((batch) => rowsOf(batch, types)),
       needsZone ? this.#zone() : timeZone('UTC'),
     );
+  }
+
+  #converted<T>(options: ValueOptions | undefined, toRow: (values: unknown[]) => T): T[] {
+    const { schema, batches } = this.#output;
+    assertFitsHeap(batches);
+    const converters = schema.map(({ type }) => jsConverter(type, () => this.#zone(), options ?? {}));
+    return batches.flatMap(({ columns, rowCount }) => {
+      const readers = columns.map((column, i) => readerOf(column, schema[i].type));
+      return Array.from({ length: rowCount }, (_, row) => toRow(readers.map((read, i) => converters[i](read(row)))));
+    });
   }
 
   #zone() {

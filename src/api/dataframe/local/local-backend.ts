@@ -13,12 +13,12 @@ import { timeZone } from '../../../core/time-zone.js';
 import type { Field } from '../../../core/types.js';
 import { addFunction } from '../../../functions/registry.js';
 import type { FrameQuery } from '../../../logical/frame-syntax.js';
-import { outputOf, type Plan } from '../../../logical/plan.js';
+import type { Plan } from '../../../logical/plan.js';
 import type { Statement } from '../../../logical/statement.js';
 import type { QualifiedName } from '../../../logical/syntax.js';
 import { parseStatement } from '../../../parser/parse.js';
 import type { Metrics } from '../../../runtime/execution.js';
-import { streamBatches } from '../../../runtime/stages.js';
+import { streamQuery } from '../../commands/query.js';
 import { runStatement } from '../../commands/run.js';
 import { displaceRestored, setTemporary } from '../../commands/views.js';
 import { NameLoader } from '../../name-loader.js';
@@ -96,12 +96,10 @@ export class LocalBackend implements Backend {
 
   stream(given: Statement | string, options: QueryOptions = {}): AsyncGenerator<RecordBatch> {
     const statement = parsed(given, options);
-    return this.runner.stream(options, async function* (context) {
-      const analyzed = statement.kind === 'Query' ? await context.analyze(statement.query) : undefined;
-      const { schema, batches } = analyzed
-        ? { schema: outputOf(analyzed), batches: streamBatches(context.plan(analyzed), context.execution) }
-        : await runStatement(statement, context);
-      for await (const batch of batches) yield toArrowBatch(batch, schema);
+    return this.runner.streamToProgram(options, async function* (context) {
+      const outputs =
+        statement.kind === 'Query' ? streamQuery(statement, context) : [await runStatement(statement, context)];
+      for await (const { schema, batches } of outputs) for (const batch of batches) yield toArrowBatch(batch, schema);
     });
   }
 
@@ -175,6 +173,7 @@ export class LocalBackend implements Backend {
   setCheckpointDir(folder: string): void {
     if (typeof folder !== 'string' || /^\w{2,}:\/\//.test(folder))
       throw new SqlError('INVALID_ARGUMENT', `Checkpoints go to a local folder, which '${folder}' is not.`);
+    this.runner.engine.restrictions.assertScratchAllowed(folder);
     this.#checkpointFolder = resolve(folder, `hearth-checkpoints-${randomUUID()}`);
   }
 

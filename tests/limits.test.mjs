@@ -1,0 +1,85 @@
+import { execFileSync } from 'node:child_process';
+import { join } from 'node:path';
+import { expect, test, vi } from 'vitest';
+import { arraysOf, openSession } from './support/sessions.mjs';
+
+const SORTED = 'SELECT id FROM range(1000000) ORDER BY hash(id)';
+const heldBytes = (session) => session.memoryUsage().executionBytes;
+const failureOf = (promise) =>
+  promise.then(
+    () => expect.unreachable(),
+    (error) => error,
+  );
+
+function outputOfProgram(flag, body) {
+  const program = `import { Session } from 'hearth-sql'; const session = await Session.open(); ${body}; await session.close();`;
+  const options = { cwd: join(import.meta.dirname, '..'), encoding: 'utf8', timeout: 100_000 };
+  return execFileSync(process.execPath, [flag, '--input-type=module', '-e', program], options).trim();
+}
+
+test('a stalled stream lets go of its memory, and its next read says why', async () => {
+  const session = await openSession({ settings: { 'hearth.stream.idleSeconds': 0.05 } });
+  const stream = session.stream(SORTED);
+  await stream.next();
+  expect(heldBytes(session)).toBeGreaterThan(0);
+  await vi.waitFor(() => expect(heldBytes(session)).toBe(0), 30_000);
+  expect((await failureOf(stream.next())).condition).toBe('LIMIT_EXCEEDED.IDLE_STREAM');
+});
+
+test('an abandoned stream lets go of its memory', () => {
+  const body = `
+    await session.stream('${SORTED}').next();
+    console.log(session.memoryUsage().executionBytes > 0);
+    while (session.memoryUsage().executionBytes > 0) await new Promise((resolve) => setTimeout(resolve, 20, gc()))`;
+  expect(outputOfProgram('--expose-gc', body)).toBe('true');
+});
+
+test('an unread stream holds up neither a writer nor close()', async () => {
+  const session = await openSession({}, 'CREATE TABLE t AS SELECT * FROM range(200000)');
+  const stream = session.stream('SELECT * FROM t');
+  await stream.next();
+  await session.query('INSERT OVERWRITE t VALUES (1)');
+  await session.close();
+  expect((await failureOf(stream.next())).condition).toBe('QUERY_CANCELLED');
+});
+
+test('a result past the limit points to stream(), which reads it', async () => {
+  const session = await openSession({ settings: { 'spark.driver.maxResultSize': '1MB' } });
+  for (const held of [
+    () => session.query('SELECT * FROM range(1000000000)'),
+    () => session.query('SELECT a.id, b.id FROM range(100000) a, range(100000) b'),
+    () => session.range(1_000_000).collect(),
+  ])
+    expect((await failureOf(held())).message).toMatch(/LIMIT_EXCEEDED\.RESULT.*stream\(\)/);
+  let rowCount = 0;
+  for await (const batch of session.stream('SELECT * FROM range(1000000)')) rowCount += batch.numRows;
+  expect(rowCount).toBe(1_000_000);
+});
+
+test('rows that would not fit the JavaScript heap are refused', () => {
+  const body = `
+    const result = await session.query('SELECT id, -id FROM range(3000000)');
+    try { result.rows(); } catch (error) { console.log(error.condition, result.toArrow().numRows); }`;
+  expect(outputOfProgram('--max-old-space-size=128', body)).toBe('LIMIT_EXCEEDED.RESULT 3000000');
+});
+
+test.each([
+  ['tokens', () => `SELECT 1 IN (${'1,'.repeat(2_000_000)}1)`, 'LIMIT_EXCEEDED.STATEMENT'],
+  ['characters', () => `SELECT '${'x'.repeat(128_000_000)}'`, 'LIMIT_EXCEEDED.STATEMENT'],
+  ['parentheses', () => `SELECT ${'('.repeat(20_000)}1${')'.repeat(20_000)}`, 'LIMIT_EXCEEDED.NESTING'],
+  ['subqueries', () => `${'SELECT * FROM ('.repeat(5000)}SELECT 1${')'.repeat(5000)}`, 'LIMIT_EXCEEDED.NESTING'],
+  ['types', () => `SELECT CAST(NULL AS ${'ARRAY<'.repeat(5000)}INT${'>'.repeat(5000)})`, 'LIMIT_EXCEEDED.NESTING'],
+  ['repeated text', () => "SELECT repeat('abc', 1000000000)", 'LIMIT_EXCEEDED.STRING'],
+  ['elements', () => 'SELECT sequence(1, 2000000000)', 'COLLECTION_SIZE_LIMIT_EXCEEDED.PARAMETER'],
+])('too many %s are refused', async (_, sql, condition) => {
+  const session = await openSession();
+  expect((await failureOf(session.query(sql()))).condition).toBe(condition);
+  expect(await arraysOf(session, 'SELECT 1')).toEqual([[1]]);
+});
+
+test('only close names are suggested, and otherwise the names are listed', async () => {
+  const session = await openSession({}, 'CREATE TEMP VIEW t AS SELECT 1 AS id, 2 AS day, 3 AS name');
+  const reasonFor = async (name) => (await failureOf(session.query(`SELECT ${name} FROM t`))).reason;
+  expect(await reasonFor('nmae')).toBe('There is no column `nmae`. Did you mean `name`?');
+  expect(await reasonFor('price')).toBe('There is no column `price`. Available: `id`, `day`, `name`.');
+});
