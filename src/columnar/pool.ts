@@ -54,7 +54,13 @@ export class MemoryPool {
     return extent;
   }
 
-  /** `extent` must be the object that `allocate` returned. */
+  /** Frees all but the start of an extent, and gives what is left. */
+  shrink(extent: Extent, byteCount: number): Extent {
+    const size = Math.ceil(byteCount / GRAIN_BYTES) * GRAIN_BYTES;
+    if (size < extent.length) this.free(extent.subarray(size));
+    return extent.subarray(0, size);
+  }
+
   free(extent: Extent, isExempt = false): void {
     const { gaps } = this.#slabs.find(({ buffer }) => buffer === extent.buffer)!;
     const freed = { start: extent.byteOffset, end: extent.byteOffset + extent.length };

@@ -80,7 +80,7 @@ export const SETTINGS = {
     'How long a check of file versions is trusted. With 0 every query checks.',
   ),
   'hearth.optimizer.enabled': define('true', flag, 'Whether the optional optimizer rules run.'),
-  'hearth.execution.batchRows': define('8192', count, 'Rows per batch.'),
+  'hearth.execution.batchRows': define('32768', count, 'Rows per batch.'),
   'hearth.execution.inlineRows': define(
     '20000',
     (text) => (text === '0' ? 0 : count(text)),

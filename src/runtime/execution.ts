@@ -35,6 +35,7 @@ export type TaskPlan = Readonly<{
 const MAX_ROWS_SHARE = 0.4;
 /** A join's table may take this share of what running queries have left of the budget. */
 const TABLE_SHARE = 0.25;
+const ADVANCE_BYTES = 8 << 20;
 const TASKS_PER_THREAD = 2;
 const MAX_MORSELS_PER_TASK = 16;
 
@@ -151,7 +152,7 @@ export class Execution {
     const lease: Lease = (byteCount, purpose) => {
       if (purpose === 'cache') return plan.admit?.(byteCount);
       const { pool, heldBytes } = this.runtime;
-      const holding = plan.holding ?? (this.#untilEnd ??= this.newHolding());
+      const holding = this.#holdingOf(plan);
       if (purpose === 'query' || heldBytes + byteCount <= pool.budgetBytes * MAX_ROWS_SHARE)
         return holding.allocate(byteCount);
       this.metrics.spilledBytes += byteCount;
@@ -164,7 +165,21 @@ export class Execution {
     return running;
   }
 
-  async #run({ pipeline, morsels }: TaskPlan, sink: SinkSpec, lease: Lease, isInline: boolean): Promise<TaskResult> {
+  #holdingOf({ holding }: TaskPlan): Holding {
+    return holding ?? (this.#untilEnd ??= this.newHolding());
+  }
+
+  #onWorker(task: Task, holding: Holding, lease: Lease): Promise<TaskResult> {
+    const { pool, heldBytes, workers } = this.runtime;
+    const run = (advance?: Extent) =>
+      workers.run(this, { kind: 'task', task: { ...task, advance } }, lease) as Promise<TaskResult>;
+    const spareBytes = Math.min(pool.freeBytes, pool.budgetBytes * MAX_ROWS_SHARE - heldBytes);
+    const getsAdvance = task.sink.kind !== 'result' && task.sink.kind !== 'block' && spareBytes > ADVANCE_BYTES * 16;
+    return getsAdvance ? holding.lend(ADVANCE_BYTES, run) : run();
+  }
+
+  async #run(plan: TaskPlan, sink: SinkSpec, lease: Lease, isInline: boolean): Promise<TaskResult> {
+    const { pipeline, morsels } = plan;
     const opened: OpenMorsel[] = [];
     try {
       for (const morsel of morsels) if (!this.isCancelled) opened.push(await morsel.open());
@@ -185,9 +200,9 @@ export class Execution {
 
         cancellation: this.#cancellation,
       };
-      const result = (await (isInline || callsJavaScript(task)
+      const result = await (isInline || callsJavaScript(task)
         ? runTask(task, lease)
-        : this.runtime.workers.run(this, { kind: 'task', task }, lease))) as TaskResult;
+        : this.#onWorker(task, this.#holdingOf(plan), lease));
       this.metrics.sourceRows += result.sourceRows;
       this.profile?.add(result.readings);
       this.expiresAt = Math.min(this.expiresAt, result.expiresAt);
@@ -198,7 +213,7 @@ export class Execution {
     } finally {
       for (const morsel of opened) morsel.release?.();
     }
-    return this.#run({ pipeline, morsels }, sink, lease, isInline);
+    return this.#run(plan, sink, lease, isInline);
   }
 
   /** A worker takes 40 ms to start, so small work stays on the calling thread. */

@@ -17,11 +17,24 @@ export class Holding {
   ) {}
 
   allocate(byteCount: number): Extent {
-    const extent = this.workspace.pool.allocate(byteCount);
-    this.#extents.push(extent);
-    this.#count(extent.length);
-    this.account.onGrowth();
-    return extent;
+    return this.#keep(this.workspace.pool.allocate(byteCount));
+  }
+
+  /** Lends `work` an extent, and keeps as much of its start as `work` says that it used. */
+  async lend<T extends Readonly<{ usedBytes: number }>>(
+    byteCount: number,
+    work: (extent: Extent) => Promise<T>,
+  ): Promise<T> {
+    const { pool } = this.workspace;
+    const extent = pool.allocate(byteCount);
+    let usedBytes = 0;
+    try {
+      const result = await work(extent);
+      usedBytes = result.usedBytes;
+      return result;
+    } finally {
+      this.#keep(pool.shrink(extent, usedBytes));
+    }
   }
 
   addFile(path: string): string {
@@ -36,6 +49,13 @@ export class Holding {
       this.#count(-extent.length);
     }
     this.#paths.splice(0).forEach(removeFile);
+  }
+
+  #keep(extent: Extent): Extent {
+    if (extent.length > 0) this.#extents.push(extent);
+    this.#count(extent.length);
+    this.account.onGrowth();
+    return extent;
   }
 
   #count(byteCount: number): void {

@@ -1,6 +1,7 @@
 // Runs one task: some morsels through a pipeline's steps into a sink. The same code serves workers and the calling thread.
 
 import { setImmediate } from 'node:timers/promises';
+import { BumpAllocator } from '../columnar/allocator.js';
 import { vectorOf } from '../columnar/values.js';
 import { type Batch, numberVector } from '../columnar/vector.js';
 import { cancelled } from '../core/errors.js';
@@ -31,6 +32,8 @@ export type Task = Readonly<{
   sink: SinkSpec;
   settings: TaskSettings;
 
+  /** Memory for its output, which spares it the wait for a lease. */
+  advance?: Uint8Array;
   /** One shared word, which is not 0 once the query is cancelled. */
   cancellation: Int32Array;
 }>;
@@ -40,6 +43,8 @@ export type TaskResult<Output = unknown> = Readonly<{
   sourceRows: number;
   elapsedMs: number;
   readings: Readings;
+  /** Of the advance. */
+  usedBytes: number;
   expiresAt: number;
 }>;
 
@@ -85,7 +90,7 @@ function batchesOf(
     case 'batches':
       return input.batches;
     case 'range':
-      return rangeBatches(input, batchRows * 8);
+      return rangeBatches(input, batchRows * 2);
     case 'buckets':
       return readBuckets(input.range);
     case 'file':
@@ -108,7 +113,10 @@ async function run(task: Task, lease: Lease, expiry: Readonly<{ expiresAt: numbe
       if (Atomics.load(task.cancellation, 0) !== 0) throw cancelled();
     },
   };
-  const sink = createSink(task.sink, context, lease, expiry);
+  const advance = new BumpAllocator(task.advance ?? new Uint8Array(0));
+  const leaseOrAdvance: Lease = (byteCount, purpose) =>
+    task.advance && advance.fits(byteCount) ? advance.allocate(Uint8Array, byteCount) : lease(byteCount, purpose);
+  const sink = createSink(task.sink, context, leaseOrAdvance, expiry);
   const meters = new Meters();
   let sourceRows = 0;
   let pausedAt = startedAt;
@@ -139,6 +147,7 @@ async function run(task: Task, lease: Lease, expiry: Readonly<{ expiresAt: numbe
     sourceRows,
     elapsedMs: performance.now() - startedAt,
     readings: meters.readings,
+    usedBytes: advance.usedBytes,
     expiresAt: expiry.expiresAt,
   };
 }
