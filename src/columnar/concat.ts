@@ -23,6 +23,7 @@ import {
   type ListVector,
   listVector,
   type Nulls,
+  type NumberLane,
   type NumberVector,
   numberVector,
   type StructVector,
@@ -52,8 +53,9 @@ function concatNulls(parts: readonly FlatVector[]): Nulls {
   return nulls;
 }
 
-function concatOffsets(parts: readonly (TextVector | ListVector)[]): Int32Array {
-  const offsets = new Int32Array(totalLength(parts) + 1);
+function concatOffsets(parts: readonly (TextVector | ListVector)[], allocator: Allocator): Int32Array {
+  const offsets = allocator.allocate(Int32Array, totalLength(parts) + 1);
+  offsets[0] = 0;
   forEachPlaced(parts, (part, at) => {
     const shift = offsets[at] - part.offsets[0];
     for (let row = 1; row <= part.length; row++) offsets[at + row] = part.offsets[row] + shift;
@@ -61,9 +63,12 @@ function concatOffsets(parts: readonly (TextVector | ListVector)[]): Int32Array 
   return offsets;
 }
 
-function concatNumbers(parts: readonly NumberVector[], nulls: Nulls): NumberVector {
+function concatNumbers(parts: readonly NumberVector[], nulls: Nulls, allocator: Allocator): NumberVector {
   const width = parts.reduce((widest, part) => Math.max(widest, part.values.BYTES_PER_ELEMENT), 1);
-  const values = new (width === 8 ? Float64Array : width === 4 ? Int32Array : Uint8Array)(totalLength(parts));
+  const values = allocator.allocate<NumberLane>(
+    width === 8 ? Float64Array : width === 4 ? Int32Array : Uint8Array,
+    totalLength(parts),
+  );
   forEachPlaced(parts, (part, at) => values.set(part.values, at));
   return numberVector(values, nulls);
 }
@@ -78,28 +83,29 @@ function concatWide(parts: readonly (NumberVector | WideVector)[], nulls: Nulls)
   return wideVector(words, nulls);
 }
 
-function concatText(parts: readonly TextVector[], nulls: Nulls): TextVector {
-  const offsets = concatOffsets(parts);
-  const bytes = new Uint8Array(offsets[offsets.length - 1]);
+function concatText(parts: readonly TextVector[], nulls: Nulls, allocator: Allocator): TextVector {
+  const offsets = concatOffsets(parts, allocator);
+  const bytes = allocator.allocate(Uint8Array, offsets[offsets.length - 1]);
   forEachPlaced(parts, (part, at) =>
     bytes.set(part.bytes.subarray(part.offsets[0], part.offsets[part.length]), offsets[at]),
   );
   return textVector(offsets, bytes, nulls);
 }
 
-/** A flat heap copy of one or more vectors of one type. */
-export function concatFlat(vectors: readonly Vector[]): FlatVector {
-  if (vectors.length === 1 && vectors[0].form === 'indexed') return withScratch(() => flatten(vectors[0], heap));
-  return withScratch(() => {
+/** A flat copy of one or more vectors of one type. */
+export function concatFlat(vectors: readonly Vector[], allocator = heap): FlatVector {
+  const scoped = allocator === scratch ? (work: () => FlatVector) => work() : withScratch;
+  if (vectors.length === 1 && vectors[0].form === 'indexed') return scoped(() => flatten(vectors[0], allocator));
+  return scoped(() => {
     const parts = vectors.map((vector) => flatten(vector));
     const nulls = concatNulls(parts);
     switch (parts[0].form) {
       case 'text':
-        return concatText(parts as TextVector[], nulls);
+        return concatText(parts as TextVector[], nulls, allocator);
       case 'list': {
         const lists = parts as ListVector[];
         const elements = lists.map((list) => slice(list.elements, list.offsets[0], list.offsets[list.length]));
-        return listVector(concatOffsets(lists), concatFlat(elements), nulls);
+        return listVector(concatOffsets(lists, heap), concatFlat(elements), nulls);
       }
       case 'struct': {
         const fields = parts[0].fields.map((_, i) =>
@@ -109,7 +115,7 @@ export function concatFlat(vectors: readonly Vector[]): FlatVector {
       }
       default:
         return parts.every((part) => part.form === 'number')
-          ? concatNumbers(parts, nulls)
+          ? concatNumbers(parts, nulls, allocator)
           : concatWide(parts as WideVector[], nulls);
     }
   });
@@ -144,23 +150,28 @@ function mergeDictionaries(parts: readonly IndexedVector[]): IndexedVector {
 const isTextDictionary = (vector: Vector): vector is IndexedVector =>
   isDictionary(vector) && vector.base.form === 'text';
 
-/** A compact heap copy of one or more vectors of one type. Text that came in dictionaries stays in one. */
-export function concat(vectors: readonly Vector[]): Vector {
+/** A compact copy of one or more vectors of one type. Text that came in dictionaries stays in one. */
+export function concat(vectors: readonly Vector[], allocator = heap): Vector {
   const parts = vectors.filter((vector) => vector.length > 0);
-  if (parts.length === 0 || !parts.some(isTextDictionary)) return concatFlat(vectors);
+  if (parts.length === 0 || !parts.some(isTextDictionary)) return concatFlat(vectors, allocator);
   const entryCount = totalLength([...new Set(parts.map(baseOf))]);
-  if (entryCount * 2 > totalLength(parts)) return concatFlat(parts);
+  if (entryCount * 2 > totalLength(parts)) return concatFlat(parts, allocator);
   return mergeDictionaries(
     parts.map((part) => (part.form === 'indexed' ? part : indexedVector(part, sequence(0, part.length, heap)))),
   );
 }
 
-export function concatBatches(batches: readonly Batch[], types: readonly DataType[]): Batch {
+export function concatBatches(batches: readonly Batch[], types: readonly DataType[], allocator = heap): Batch {
   const rowCount = batches.reduce((sum, batch) => sum + batch.rowCount, 0);
   return {
     rowCount,
     columns: types.map((type, i) =>
-      rowCount === 0 ? vectorOf([], type) : concat(batches.map((batch) => batch.columns[i])),
+      rowCount === 0
+        ? vectorOf([], type)
+        : concat(
+            batches.map((batch) => batch.columns[i]),
+            allocator,
+          ),
     ),
   };
 }

@@ -29,7 +29,7 @@ function hashText(view: DataView, start: number, end: number): number {
   return hash ^ (hash >>> 15);
 }
 
-function equalWords(a: DataView, start: number, end: number, b: DataView, shift: number): boolean {
+export function equalWords(a: DataView, start: number, end: number, b: DataView, shift: number): boolean {
   let at = start;
   for (; at + 4 <= end; at += 4) if (a.getInt32(at, true) !== b.getInt32(at + shift, true)) return false;
   for (; at < end; at++) if (a.getUint8(at) !== b.getUint8(at + shift)) return false;

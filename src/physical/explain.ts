@@ -77,7 +77,11 @@ function describe(plan: PhysicalPlan, print: Printer): [name: string, details: (
         plan.aggregates.map(
           ({ expr, column }) => `${plan.isPartial ? 'partial_' : ''}${print.expr(expr)} AS ${print.column(column)}`,
         );
-      return [plan.kind, () => `keys=${print.columns(plan.groups)}, functions=${bracketed(functions())}`];
+      return [
+        plan.kind,
+        () =>
+          `keys=${print.columns(plan.groups)}, functions=${bracketed(functions())}${plan.sharedKey ? ', computed once' : ''}`,
+      ];
     }
     case 'Exchange':
       if (plan.requested)

@@ -42,7 +42,13 @@ export type HashJoin = Node<
  */
 export type HashAggregate = Node<
   'HashAggregate',
-  { isPartial: boolean; groups: readonly Column[]; aggregates: readonly Named<AggregateCall>[] }
+  {
+    isPartial: boolean;
+    groups: readonly Column[];
+    aggregates: readonly Named<AggregateCall>[];
+    /** Nodes with the same key give the same rows, which are computed once. */
+    sharedKey?: string;
+  }
 >;
 /** Brings rows with equal keys into one partition, in their input order. Without keys, that is all rows. */
 export type Exchange = Node<

@@ -1,7 +1,7 @@
 // From an optimized plan to a physical one.
 
 import { foldUp, replaceNodes } from '../core/tree.js';
-import { BOOLEAN } from '../core/types.js';
+import { BOOLEAN, isIntegral, isText } from '../core/types.js';
 import { aggregateFunction } from '../functions/registry.js';
 import { call } from '../logical/build.js';
 import { expressionKey, planKey } from '../logical/canonical.js';
@@ -38,9 +38,11 @@ import { isDeterministic } from '../logical/properties.js';
 import { estimateOf } from '../optimizer/estimates.js';
 import { splitJoinCondition } from '../optimizer/join-keys.js';
 import type { HashAggregate, PhysicalPlan, PhysicalQuery } from './plan.js';
+import { sharedAggregatesOf } from './shared-aggregates.js';
 
 /** Up to this many rows, keeping the best of each task beats sorting everything. */
 const MAX_TOP_ROWS = 100_000;
+const MIN_SPREADING_SHARE = 0.05;
 
 const exchange = (input: PhysicalPlan, keys: readonly Column[]): PhysicalPlan => ({
   kind: 'Exchange',
@@ -95,6 +97,19 @@ function inlineFilter(aggregate: AggregateCall): AggregateCall {
   return { ...aggregate, filtered: false, inputs: guarded };
 }
 
+/** A key with many integer values spreads the groups by itself, and spares the hashing of text. */
+function spreadingKeys({ groups, inputs }: Aggregate): Column[] {
+  const spreads = ({ expr }: Named) => {
+    const { domains, rowCount } = estimateOf(inputs[0]);
+    const domain = expr.kind === 'Column' && isIntegral(expr.type) ? domains.get(expr.id) : undefined;
+    return domain?.range !== undefined && domain.distinctCount >= rowCount * MIN_SPREADING_SHARE;
+  };
+  const hasText = groups.some(({ column }) => isText(column.type));
+  return (hasText && groups.some(spreads) ? groups.filter(({ column }) => !isText(column.type)) : groups).map(
+    ({ column }) => column,
+  );
+}
+
 function planAggregate(plan: Aggregate, input: PhysicalPlan): PhysicalPlan {
   const computed = new Map(plan.groups.map((item) => [`group ${item.column.id}`, item]));
   const columnFor = (expr: Expr): Expr => {
@@ -124,7 +139,7 @@ function planAggregate(plan: Aggregate, input: PhysicalPlan): PhysicalPlan {
     column,
     expr: call(aggregateFunction(expr.name).rollup!, partials[i].column) as AggregateCall,
   }));
-  return node(exchange(node(source, partials, true), groups), finals, false);
+  return node(exchange(node(source, partials, true), spreadingKeys(plan)), finals, false);
 }
 
 function planSort({ keys }: Pick<Sort, 'keys'>, input: PhysicalPlan, limit = Number.POSITIVE_INFINITY): PhysicalPlan {
@@ -241,7 +256,7 @@ function planNode(plan: Plan, inputs: PhysicalPlan[]): PhysicalPlan {
 }
 
 /** Only subqueries without arguments are left after decorrelation. */
-export function planQuery(optimized: Plan): PhysicalQuery {
+export function planQuery(optimized: Plan, shared = sharedAggregatesOf(optimized)): PhysicalQuery {
   const subqueries: PhysicalQuery[] = [];
   const indexes = new Map<string, number>();
   const placeholder = ({ mode, plan, type }: Subquery): Expr => {
@@ -250,7 +265,7 @@ export function planQuery(optimized: Plan): PhysicalQuery {
         ? project({ kind: 'Limit', inputs: [plan], limit: 1, offset: 0 }, [named(TRUE, 'exists')])
         : plan;
     const key = planKey(source);
-    if (!indexes.has(key)) indexes.set(key, subqueries.push(planQuery(source)) - 1);
+    if (!indexes.has(key)) indexes.set(key, subqueries.push(planQuery(source, shared)) - 1);
     const value: Expr = {
       kind: 'Outer',
       index: indexes.get(key)!,
@@ -262,8 +277,9 @@ export function planQuery(optimized: Plan): PhysicalQuery {
   };
   const withPlaceholders = (expr: Expr) =>
     replaceNodes(expr, (node) => (node.kind === 'Subquery' ? placeholder(node) : undefined));
-  const root = foldUp<Plan, PhysicalPlan>(optimized, (plan, inputs) =>
-    planNode(mapExpressions(plan, withPlaceholders), inputs),
-  );
+  const root = foldUp<Plan, PhysicalPlan>(optimized, (plan, inputs) => {
+    const node = planNode(mapExpressions(plan, withPlaceholders), inputs);
+    return node.kind === 'HashAggregate' && shared.has(plan) ? { ...node, sharedKey: shared.get(plan) } : node;
+  });
   return { root, subqueries };
 }

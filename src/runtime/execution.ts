@@ -3,6 +3,7 @@
 import type { Extent } from '../columnar/pool.js';
 import { cancelled } from '../core/errors.js';
 import type { Settings } from '../core/settings.js';
+import type { Chunk } from './exchange/chunks.js';
 import { type Account, Holding, type Workspace } from './holding.js';
 import { callsJavaScript } from './javascript-calls.js';
 import { type Morsel, type OpenMorsel, type Pipeline, workOf } from './pipeline.js';
@@ -65,6 +66,8 @@ export class Execution {
     },
   };
   #untilEnd: Holding | undefined;
+  /** The rows of the subplans that its query has twice, by their key. They are held until it ends. */
+  readonly sharedRows = new Map<string, readonly Chunk[]>();
   /** Set for EXPLAIN ANALYZE. */
   profile: Profile | undefined;
   /** Set while filling a cache by partition, whose partitions must stay those of the driving input. */

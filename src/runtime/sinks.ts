@@ -1,6 +1,14 @@
 // The ends of pipelines: what a task makes of its rows.
 
-import { BumpAllocator, byteSize, copyArrays, heap, withScratch } from '../columnar/allocator.js';
+import {
+  type Allocator,
+  BumpAllocator,
+  byteSize,
+  copyArrays,
+  heap,
+  scratch,
+  withScratch,
+} from '../columnar/allocator.js';
 import { concatBatches, permuted, retain } from '../columnar/concat.js';
 import { sliceBatch } from '../columnar/select.js';
 import type { Batch } from '../columnar/vector.js';
@@ -93,10 +101,10 @@ export function createSink(
 ): Step & { output(): unknown } {
   const types = spec.input.map(({ type }) => type);
   const outputs: unknown[] = [];
-  const inChunks = (convert: (batch: Batch) => unknown) => ({
+  const inChunks = (convert: (batch: Batch) => unknown, allocator: Allocator = scratch) => ({
     ...holding(
       CHUNK_ROWS * 0.75,
-      (batches) => batches.length > 0 && outputs.push(convert(concatBatches(batches, types))),
+      (batches) => batches.length > 0 && outputs.push(convert(concatBatches(batches, types, allocator))),
     ),
     output: () => outputs,
   });
@@ -106,7 +114,7 @@ export function createSink(
   });
   switch (spec.kind) {
     case 'result':
-      return inChunks(limitedBy(spec.limit));
+      return inChunks(limitedBy(spec.limit), heap);
     case 'chunks':
       return inChunks((batch) => publish(batch, lease));
     case 'buckets': {

@@ -15,6 +15,7 @@ import { expressionsOfNode, mapNodeExpressions } from '../physical/expressions.j
 import {
   buildInputOf,
   type Exchange,
+  type HashAggregate,
   type HashJoin,
   type LimitExec,
   type PhysicalPlan,
@@ -24,7 +25,7 @@ import {
 } from '../physical/plan.js';
 import { CHUNK_ROWS } from './exchange/chunks.js';
 import { coalesce, repartition } from './exchange/repartition.js';
-import { alreadyTogether, exchangeByHash, exchangeByRange } from './exchange/shuffle.js';
+import { alreadyTogether, chunkMorselsOf, exchangeByHash, exchangeByRange, shuffle } from './exchange/shuffle.js';
 import type { Execution } from './execution.js';
 import { distributeFilters, type JoinFilter } from './join-filters.js';
 import { JoinStage } from './join-stage.js';
@@ -34,6 +35,7 @@ import { append, concatenated, type Morsel, morselCount, type Pipeline, pipeline
 import { type Round, runRecursion } from './recursion.js';
 import { streamedPartLimit, wholeResultLimit } from './result-limit.js';
 import { fileMorsels, localMorsel, morselOf, partitionTest, rangeMorsels, type ScannableRelation } from './scans.js';
+import type { StepSpec } from './steps.js';
 
 const chunkMorsels = (batches: readonly Batch[]) => batches.map((batch, partition) => morselOf([batch], partition));
 
@@ -78,6 +80,8 @@ class Stages {
 
   async #prepareNode(plan: PhysicalPlan, below: JoinFilter[][], here: readonly JoinFilter[]): Promise<Pipeline[]> {
     const input = () => this.prepare(plan.inputs[0], below[0], plan);
+    const withStep = async () =>
+      append(await input(), { ...plan, inputs: [], input: plan.inputs[0].output } as StepSpec, workFactorOf(plan));
     switch (plan.kind) {
       case 'LocalTableScan':
         return pipelineOf([localMorsel(plan)]);
@@ -89,14 +93,15 @@ class Stages {
         const isNeeded = partitionTest(plan, [...plan.filters, ...here.flatMap(rangeConditions)]);
         return pipelineOf(await (plan.relation as ScannableRelation).morsels(this.execution, plan.ordinals, isNeeded));
       }
+      case 'HashAggregate':
+        return plan.sharedKey ? this.#shared(plan, plan.sharedKey) : withStep();
       case 'Filter':
       case 'Project':
-      case 'HashAggregate':
       case 'Window':
       case 'Expand':
       case 'Generate':
       case 'Sort':
-        return append(await input(), { ...plan, inputs: [], input: plan.inputs[0].output }, workFactorOf(plan));
+        return withStep();
       case 'Exchange':
         return this.#exchange(plan, await input());
       case 'Limit':
@@ -116,6 +121,15 @@ class Stages {
         return concatenated(parts);
       }
     }
+  }
+
+  async #shared(plan: HashAggregate, key: string): Promise<Pipeline[]> {
+    const { execution } = this;
+    if (!execution.sharedRows.has(key)) {
+      const rows = await this.#prepareNode({ ...plan, sharedKey: undefined }, [[]], []);
+      execution.sharedRows.set(key, (await shuffle(rows, plan.output, { kind: 'none' }, execution)).chunks);
+    }
+    return pipelineOf(chunkMorselsOf(execution.sharedRows.get(key)!));
   }
 
   async #chunks(pipelines: readonly Pipeline[], input: readonly Column[]): Promise<Batch[]> {

@@ -16,6 +16,7 @@ import type { PlacedKeyFilter } from './kernels/selection.js';
 import { expandStep, generateStep } from './operators/generate.js';
 import { aggregateStep } from './operators/hash-aggregate.js';
 import { type BuildSide, probeStep } from './operators/join-probe.js';
+import { partialAggregateStep } from './operators/null-keys.js';
 import { filterStep, limitStep, projectStep } from './operators/row-wise.js';
 import { sortStep } from './operators/sort.js';
 import { windowStep } from './operators/window.js';
@@ -56,7 +57,12 @@ function createOperator(
     case 'Limit':
       return limitStep(spec, next);
     case 'HashAggregate':
-      return aggregateStep(spec, spec.input, next, task);
+      return (spec.isPartial && spec.groups.length > 0 ? partialAggregateStep : aggregateStep)(
+        spec,
+        spec.input,
+        next,
+        task,
+      );
     case 'Sort':
       return sortStep(spec, spec.input, next, task);
     case 'Window':

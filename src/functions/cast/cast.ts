@@ -8,6 +8,7 @@ import { emitDay, emitMidnight } from '../datetime/narrow.js';
 import { clockOf } from '../datetime/parameters.js';
 import { defineScalar, firstType, type ScalarOverload } from '../definition.js';
 import { emitInRange, emitRescale } from '../ranges.js';
+import { emitDigits } from '../string/bytes.js';
 import { converterOf } from './converters.js';
 import { castNeverFails } from './rules.js';
 
@@ -16,6 +17,7 @@ const MAX_EXACT_SCALE = 15;
 const emit: ScalarOverload['emit'] = ([{ value }], emitter, { args: [{ type: from }], type: to, zone }) => {
   if (from.kind === 'date' && isTimestamp(to)) return emitMidnight(value, clockOf(to, zone), emitter);
   if (isTimestamp(from) && to.kind === 'date') return emitDay(value, clockOf(from, zone), emitter);
+  if (isIntegral(from) && to.kind === 'string') return emitDigits(value, emitter);
   if (!isNumeric(from) || !isNumeric(to)) return undefined;
   if (isFloating(from)) return to.kind === 'double' ? value : undefined;
   const { scale } = asDecimal(from);

@@ -5,7 +5,15 @@ import { js, textArguments } from '../code.js';
 import { zeroIndex } from '../collection/shared.js';
 import { defineScalar, type ScalarOverload, TOTAL, withDefaults } from '../definition.js';
 import { ONLY_BINARY } from '../parameters.js';
-import { endsWithBytes, indexOfBytes, positionOfBytes, startsWithBytes } from './bytes.js';
+import {
+  emitReplace,
+  endOfPart,
+  endsWithBytes,
+  indexOfBytes,
+  positionOfBytes,
+  skipParts,
+  startsWithBytes,
+} from './bytes.js';
 import { characterCount, unitOffset } from './characters.js';
 
 const calling =
@@ -101,6 +109,7 @@ export const replace = defineScalar({
   ...TOTAL,
   scalar: (text: string, part: string, replacement: string = '') =>
     part === '' ? text : text.replaceAll(part, replacement.replaceAll('$', '$$$$')),
+  emit: emitReplace,
   examples: { "replace('a-b-c', '-', '+')": 'a+b+c' },
 });
 
@@ -151,6 +160,15 @@ export const splitPart = defineScalar({
   scalar(text: string, separator: string, position: number) {
     if (position === 0) throw zeroIndex();
     return (separator === '' ? [text] : text.split(separator)).at(position > 0 ? position - 1 : position) ?? '';
+  },
+  emit([{ value, range }], { constant, local }, { args: [, { constant: separator }, { constant: position }] }) {
+    if (typeof separator !== 'string' || separator === '' || typeof position !== 'number' || position < 1)
+      return undefined;
+    const bytes = constant(new TextEncoder().encode(separator));
+    const start = local(
+      js`${constant(skipParts)}(${value}, ${range![0]}, ${range![1]}, ${bytes}, ${constant(position - 1)})`,
+    );
+    return { value, range: [start, local(js`${constant(endOfPart)}(${value}, ${start}, ${range![1]}, ${bytes})`)] };
   },
   examples: { "split_part('a/b/c', '/', 2)": 'b' },
 });

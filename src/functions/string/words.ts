@@ -1,5 +1,3 @@
-// Characters, words and their likeness.
-
 import { SqlError } from '../../core/errors.js';
 import { arrayType, BIGINT, BOOLEAN, INT, STRING } from '../../core/types.js';
 import { defineScalar, TOTAL, withDefaults } from '../definition.js';

@@ -35,11 +35,9 @@ export const bucketMorsel = (range: BucketRange, partition: number): Morsel => (
 });
 
 /** For rows that were shuffled into one bucket: a morsel per chunk. */
-export const byChunk = ({ chunks, holding }: Shuffled) =>
-  pipelineOf(
-    chunks.map((chunk, i) => bucketMorsel({ chunks: [chunk], first: 0, end: 1 }, i)),
-    holding,
-  );
+export const chunkMorselsOf = (chunks: readonly Chunk[]) =>
+  chunks.map((chunk, i) => bucketMorsel({ chunks: [chunk], first: 0, end: 1 }, i));
+export const byChunk = ({ chunks, holding }: Shuffled) => pipelineOf(chunkMorselsOf(chunks), holding);
 export const asOnePartition = ({ chunks, holding }: Shuffled) =>
   pipelineOf([bucketMorsel({ chunks, first: 0, end: 1 }, 0)], holding);
 

@@ -1,9 +1,11 @@
 // Numbers the distinct keys that it is given, from 0 in order of arrival. Joins and aggregation both rest on it.
 // While keys span a small range they index `slots` directly; otherwise `slots` is an open-addressing hash table.
+
 import { grown } from '../../columnar/allocator.js';
 import { numberRange } from '../../columnar/statistics.js';
 import type { NumberLane } from '../../columnar/vector.js';
 import { type Code, compile, integer, joined, js } from '../../functions/code.js';
+import { bit } from '../kernels/loops.js';
 
 export type KeyTable = {
   /** Codes per key. */
@@ -128,7 +130,7 @@ function addAscending(table: KeyTable, codes: NumberLane, ids: Int32Array): numb
   let last = size > 0 ? keys[size - 1] : Number.NEGATIVE_INFINITY;
   let row = 0;
   for (; row < ids.length && codes[row] >= last; row++) {
-    size += +(codes[row] > last);
+    size += bit(codes[row] > last);
     keys[size - 1] = last = codes[row];
     ids[row] = size - 1;
   }

@@ -15,3 +15,6 @@ export function forEachIndex(body: Code): Code {
     for (const end = (count - 3) | 0; next < end; next = (next + 4) | 0) { ${copies} }
     for (let i = next; i < count; i++) { ${body} }`;
 }
+
+/** 1 or 0. V8 compiles this without a branch, unlike `+flag` and `Number(flag)`. */
+export const bit = (flag: boolean) => (flag as unknown as number) | 0;

@@ -1,7 +1,7 @@
 // Gives each row the number of its group, and keeps the groups' keys.
 import { scratch } from '../../columnar/allocator.js';
 import { concatBatches, retain } from '../../columnar/concat.js';
-import { gather, gatherBatch } from '../../columnar/select.js';
+import { gather, gatherBatch, sliceBatch } from '../../columnar/select.js';
 import {
   type Batch,
   baseOf,
@@ -10,12 +10,13 @@ import {
   isDictionary,
   type Vector,
 } from '../../columnar/vector.js';
-import type { DataType } from '../../core/types.js';
+import { type DataType, isIntegral } from '../../core/types.js';
 import { compile, integer, js } from '../../functions/code.js';
 import { codeCount, createTextSets, keysCoder } from '../hashing/key-codes.js';
 import { addKeys, createKeyTable, type KeyTable } from '../hashing/key-table.js';
 import { layoutOf } from '../kernels/generator.js';
-import { forEachIndex } from '../kernels/loops.js';
+import { bit, forEachIndex } from '../kernels/loops.js';
+import { DependentText } from './dependent-texts.js';
 
 const MAX_COMBINATIONS = 1 << 14;
 const UNKNOWN = -1;
@@ -44,15 +45,19 @@ function firstRows(ids: Int32Array, first: number, end: number): Int32Array {
   const rows = scratch.allocate(Int32Array, end - first);
   for (let row = 0, group = first; group < end; row++) {
     rows[group - first] = row;
-    group += +(ids[row] === group);
+    group += bit(ids[row] === group);
   }
   return rows;
 }
 
+const isFreeText = (key: Vector) => baseOf(key).form === 'text' && !isDictionary(key);
+
 export class GroupIds {
-  readonly #table: KeyTable;
-  readonly #codesOf: ReturnType<typeof keysCoder>;
-  readonly #keyBatches: Batch[] = [];
+  #table: KeyTable;
+  #codesOf: ReturnType<typeof keysCoder>;
+  #keyBatches: Batch[] = [];
+  /** By position: the keys that the others have decided so far. They are not in the table or in `#keyBatches`. */
+  #dependent: ReadonlyMap<number, DependentText> | undefined;
   #hasFreeText = false;
   /** The group of each combination of entries of the dictionaries in use. */
   #combinations: Readonly<{ bases: readonly FlatVector[]; known: Int32Array; loop: Loop; layout: string }> | undefined;
@@ -68,13 +73,15 @@ export class GroupIds {
 
   /** Whether finding a group is cheap however many there are. */
   get isDirect(): boolean {
-    return this.#table.ranges !== undefined && !this.#hasFreeText;
+    return this.#table.ranges !== undefined && !this.#hasFreeText && !this.#dependent?.size;
   }
 
   /** Groups are numbered in the order in which they first appear. The result lies in scratch space. */
   idsOf(keys: readonly Vector[], rowCount: number): Int32Array {
     const ids = scratch.allocate(Int32Array, rowCount);
     if (keys.length === 0) return ids.fill(0);
+    this.#dependent ??= this.#guessDependent(keys);
+    if (this.#dependent.size > 0 && this.#byDeciding(keys, ids)) return ids;
     const combinationCount = keys.reduce(
       (product, key) => product * (isDictionary(key) ? key.base.length : Number.POSITIVE_INFINITY),
       1,
@@ -85,14 +92,44 @@ export class GroupIds {
     return ids;
   }
 
-  keys(): readonly Vector[] {
-    return concatBatches(this.#keyBatches, this.types).columns;
+  keys(count = this.count): readonly Vector[] {
+    const deciding = [...sliceBatch(concatBatches(this.#keyBatches, this.#deciding(this.types)), 0, count).columns];
+    return this.types.map((_, i) => this.#dependent?.get(i)?.vector(count) ?? deciding.shift()!);
+  }
+
+  #deciding<T>(keys: readonly T[]): T[] {
+    return keys.filter((_, i) => !this.#dependent?.has(i));
+  }
+
+  #startAfresh(dependent: ReadonlyMap<number, DependentText>): typeof dependent {
+    this.#dependent = dependent;
+    const types = this.#deciding(this.types);
+    this.#table = createKeyTable(codeCount(types), true);
+    this.#codesOf = keysCoder(types, createTextSets(types), 'add');
+    this.#keyBatches = [];
+    return dependent;
+  }
+
+  #guessDependent(keys: readonly Vector[]): ReadonlyMap<number, DependentText> {
+    const texts = this.types.some(isIntegral) ? [...keys.keys()].filter((i) => isFreeText(keys[i])) : [];
+    return texts.length > 0 ? this.#startAfresh(new Map(texts.map((i) => [i, new DependentText()]))) : new Map();
+  }
+
+  /** If the guess proves wrong, it enters the groups of earlier batches with all their keys, and gives false. */
+  #byDeciding(keys: readonly Vector[], ids: Int32Array): boolean {
+    const known = this.count;
+    this.#byValue(this.#deciding(keys), ids);
+    if ([...this.#dependent!].every(([i, text]) => text.add(keys[i], ids, known))) return true;
+    const earlier = this.keys(known);
+    this.#startAfresh(new Map());
+    if (known > 0) this.#byValue(earlier, new Int32Array(known));
+    return false;
   }
 
   #byValue(keys: readonly Vector[], ids: Int32Array): void {
     const table = this.#table;
     const known = table.size;
-    this.#hasFreeText ||= keys.some((key) => baseOf(key).form === 'text' && !isDictionary(key));
+    this.#hasFreeText ||= keys.some(isFreeText);
     addKeys(table, this.#codesOf(keys), ids);
     if (table.size > known)
       this.#keyBatches.push(

@@ -1,5 +1,5 @@
 // The build side of a hash join.
-import { heap, withScratch } from '../../columnar/allocator.js';
+import { heap, scratch, withScratch } from '../../columnar/allocator.js';
 import { concatBatches } from '../../columnar/concat.js';
 import { gather, pick, sequence, sliceBatch } from '../../columnar/select.js';
 import type { TextSet } from '../../columnar/text-set.js';
@@ -79,6 +79,7 @@ function rowsOfUniqueKeys(ids: Int32Array, present: Int32Array | undefined): Int
   return rows;
 }
 
+/** The table's columns lie in scratch space. */
 export function buildJoinTable(
   join: HashJoin,
   input: readonly Column[],
@@ -88,7 +89,7 @@ export function buildJoinTable(
   const types = input.map(({ type }) => type);
   const rowCount = batches.reduce((sum, batch) => sum + batch.rowCount, 0);
   const padding = keepsUnmatchedProbeRows(join) ? [batchOf([types.map(() => null)], types)] : [];
-  const { columns } = concatBatches([...batches, ...padding], types);
+  const { columns } = concatBatches([...batches, ...padding], types, scratch);
   const keyTypes = buildKeysOf(join).map(({ type }) => type);
   const texts = createTextSets(keyTypes);
 

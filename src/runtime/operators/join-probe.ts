@@ -10,6 +10,7 @@ import { keysCoder } from '../hashing/key-codes.js';
 import { findRanks } from '../hashing/key-filter.js';
 import { findKeys, NOT_FOUND } from '../hashing/key-table.js';
 import { positionsOf, projectionOf } from '../kernels/expression.js';
+import { bit } from '../kernels/loops.js';
 import { selectionOf } from '../kernels/selection.js';
 import type { Step, TaskContext } from '../task-context.js';
 import type { JoinTable } from './join-build.js';
@@ -170,7 +171,7 @@ export function probeStep(
 
   function emitByExistence(batch: Batch, ids: Int32Array): boolean {
     const hasMatch = scratch.allocate(Uint8Array, batch.rowCount).fill(0);
-    if (conditions.length === 0) for (let row = 0; row < ids.length; row++) hasMatch[row] = +(ids[row] !== NOT_FOUND);
+    if (conditions.length === 0) for (let row = 0; row < ids.length; row++) hasMatch[row] = bit(ids[row] !== NOT_FOUND);
     else {
       forEachPairs(batch, ids, ({ probeRows }) => {
         for (let i = 0; i < probeRows.length; i++) {
@@ -188,7 +189,7 @@ export function probeStep(
     let count = 0;
     for (let row = 0; row < hasMatch.length; row++) {
       ids[count] = row;
-      count += +(hasMatch[row] === wanted);
+      count += bit(hasMatch[row] === wanted);
     }
     return count === 0 || next.push({ rowCount: count, columns: gather(columns, ids.subarray(0, count)) });
   }
