@@ -68,7 +68,13 @@ export type UnionExec = Node<'Union'>;
 
 /** Takes whole partitions, sorted. The inputs of its calls are columns or literals. */
 export type WindowExec = Node<'Window', Pick<Window, 'items'>>;
-export type ExpandExec = Node<'Expand', Pick<Expand, 'columns' | 'projections'>>;
+export type ExpandExec = Node<
+  'Expand',
+  Pick<Expand, 'columns' | 'projections'> & {
+    /** The copies of a row need not follow one another. */
+    isUnordered?: boolean;
+  }
+>;
 export type GenerateExec = Node<'Generate', Pick<Generate, 'source' | 'shape' | 'columns'>>;
 export type RecursionExec = Node<'Recursion', Pick<Recursion, 'depth' | 'maxLevels' | 'maxRows' | 'wantedRows'>>;
 export type RecursiveReferenceExec = Node<'RecursiveReference', { depth: number }>;

@@ -97,6 +97,17 @@ function inlineFilter(aggregate: AggregateCall): AggregateCall {
   return { ...aggregate, filtered: false, inputs: guarded };
 }
 
+/** Whole batches of one grouping set or DISTINCT argument are faster to aggregate than interleaved rows. */
+function withUnorderedCopies(plan: PhysicalPlan): PhysicalPlan {
+  if (
+    plan.kind === 'Project' &&
+    plan.inputs[0].kind === 'Expand' &&
+    plan.items.every(({ expr }) => isDeterministic(expr))
+  )
+    return { ...plan, inputs: [withUnorderedCopies(plan.inputs[0])] };
+  return plan.kind === 'Expand' ? { ...plan, isUnordered: true } : plan;
+}
+
 /** A key with many integer values spreads the groups by itself, and spares the hashing of text. */
 function spreadingKeys({ groups, inputs }: Aggregate): Column[] {
   const spreads = ({ expr }: Named) => {
@@ -122,7 +133,8 @@ function planAggregate(plan: Aggregate, input: PhysicalPlan): PhysicalPlan {
     const unfiltered = inlineFilter(expr);
     return { column, expr: { ...unfiltered, inputs: unfiltered.inputs.map(columnFor) } };
   });
-  const source = planProject(input, [...computed.values()]);
+  const ignoresOrder = aggregates.every(({ expr }) => !expr.distinct && aggregateFunction(expr.name).rollup);
+  const source = planProject(ignoresOrder ? withUnorderedCopies(input) : input, [...computed.values()]);
   const groups = plan.groups.map(({ column }) => column);
   const node = (from: PhysicalPlan, items: HashAggregate['aggregates'], isPartial: boolean): PhysicalPlan => ({
     kind: 'HashAggregate',
@@ -132,8 +144,7 @@ function planAggregate(plan: Aggregate, input: PhysicalPlan): PhysicalPlan {
     groups,
     aggregates: items,
   });
-  if (aggregates.some(({ expr }) => expr.distinct || !aggregateFunction(expr.name).rollup))
-    return node(exchange(source, groups), aggregates, false);
+  if (!ignoresOrder) return node(exchange(source, groups), aggregates, false);
   const partials = aggregates.map(({ column, expr }) => named(expr, column.name));
   const finals = aggregates.map(({ column, expr }, i) => ({
     column,

@@ -95,6 +95,11 @@ export class BlockStore {
       : undefined;
   }
 
+  /** After a fill failed: its worker may have written the files before it was stopped. */
+  abandon({ name, paths }: BlockDestination): void {
+    if (!this.#blocks.has(name) && !this.files.has(name)) paths.forEach(removeFile);
+  }
+
   giveBack(extent: Extent): void {
     this.options.pool.free(extent, this.#offHeapExtents.delete(extent));
   }

@@ -89,6 +89,7 @@ export class Filler {
       return this.store.add(output, extent, this.owner, elapsedMs);
     } catch (error) {
       if (extent) this.store.giveBack(extent);
+      this.store.abandon(destination);
       throw error;
     }
   }

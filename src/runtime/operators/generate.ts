@@ -1,5 +1,5 @@
 // Expand and Generate, which make several rows of one and keep them together.
-import { heap } from '../../columnar/allocator.js';
+import { heap, withScratch } from '../../columnar/allocator.js';
 import { concat, concatFlat } from '../../columnar/concat.js';
 import { flatten, gather, sequence } from '../../columnar/select.js';
 import { vectorOf } from '../../columnar/values.js';
@@ -17,7 +17,7 @@ import type { Step, TaskContext } from '../task-context.js';
 import { emitInBatches } from './emit.js';
 
 export function expandStep(
-  { columns, projections }: ExpandExec,
+  { columns, projections, isUnordered }: ExpandExec,
   input: readonly Column[],
   next: Step,
   task: TaskContext,
@@ -32,11 +32,14 @@ export function expandStep(
   const count = projections.length;
   return {
     push(batch) {
-      if (count === 1)
-        return next.push({
-          rowCount: batch.rowCount,
-          columns: [...batch.columns, ...variants.flatMap((variantsOf) => variantsOf(batch))],
-        });
+      if (count === 1 || isUnordered) {
+        const values = variants.map((variantsOf) => variantsOf(batch));
+        return projections.every((_, i) =>
+          withScratch(() =>
+            next.push({ rowCount: batch.rowCount, columns: [...batch.columns, ...values.map((each) => each[i])] }),
+          ),
+        );
+      }
       const rowCount = batch.rowCount * count;
       const rows = new Int32Array(rowCount).map((_, i) => i / count);
       const picks = rows.map((row, i) => (i % count) * batch.rowCount + row);

@@ -10,7 +10,7 @@ import type { Step, TaskContext } from '../task-context.js';
 import { emitInBatches, mapping } from './emit.js';
 
 /** A filter tests several batches' worth at once, so that the few rows that pass still make batches of a useful size. */
-const BATCHES_AT_ONCE = 8;
+const BATCHES_AT_ONCE = 4;
 
 export function filterStep(
   { condition, output }: Pick<FilterExec, 'condition' | 'output'>,
