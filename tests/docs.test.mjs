@@ -29,7 +29,7 @@ test("the README's program prints what it says", () => {
   expect(output.trimEnd().split('\n')).toEqual(matches(program, /→ (.*)/g));
 });
 
-test.each(['docs/caching.md'])('the SQL in %s gives what it says', async (page) => {
+test.each(['docs/caching.md', 'docs/sql.md'])('the SQL in %s gives what it says', async (page) => {
   const session = await openSession();
   for (const [, sql, expected] of blocksOf(page, 'sql')
     .join('')

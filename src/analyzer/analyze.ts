@@ -102,7 +102,15 @@ const analyzeQuery = (query: Query, context: Context): Relation =>
 
 export type Inputs = Pick<
   Context,
-  'names' | 'settings' | 'parameters' | 'startTime' | 'database' | 'sessionVariables' | 'frames' | 'functions'
+  | 'names'
+  | 'routines'
+  | 'settings'
+  | 'parameters'
+  | 'startTime'
+  | 'database'
+  | 'sessionVariables'
+  | 'frames'
+  | 'functions'
 >;
 
 export function rootContext(inputs: Inputs): Context {

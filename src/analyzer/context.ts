@@ -6,6 +6,7 @@ import type { Texts } from '../logical/column-names.js';
 import type { Column, Expr, Literal } from '../logical/expression.js';
 import type { FrameQuery, PivotStep } from '../logical/frame-syntax.js';
 import type { Origin, Plan } from '../logical/plan.js';
+import type { Routine } from '../logical/statement.js';
 import type { NamedWindow, QualifiedName, Query, TableQuery, Term } from '../logical/syntax.js';
 import type { FileTable } from '../logical/table.js';
 
@@ -14,7 +15,8 @@ export type Resolved = Readonly<{ qualifier: QualifiedName; origin: Origin }> &
   (
     | Readonly<{
         kind: 'table';
-        table: FileTable /** The declared types of its CHAR columns, by name. */;
+        table: FileTable;
+        /** The declared types of its CHAR columns, by name. */
         padded?: ReadonlyMap<string, DataType>;
       }>
     | Readonly<{
@@ -24,12 +26,18 @@ export type Resolved = Readonly<{ qualifier: QualifiedName; origin: Origin }> &
         queryColumns?: readonly string[];
         isStored?: boolean;
         names: Names;
+        routines: Routines;
         parameters: Parameters;
       }>
   );
 
 /** Answers from what was loaded before the analysis, and throws for a name that could not be loaded. */
 export type Names = (table: TableQuery) => Resolved;
+
+/** Finds a SQL function by its lower-case name. */
+export type Routines = (name: string) => FoundRoutine | undefined;
+/** `routines` are those that its body sees. */
+export type FoundRoutine = Readonly<{ routine: Routine; qualifiedName: string; routines: Routines }>;
 
 export type Parameters = ReadonlyMap<string | number, Literal>;
 
@@ -73,6 +81,7 @@ export type FrameServices = Readonly<{
 
 export type Context = Readonly<{
   names: Names;
+  routines: Routines;
   settings: Settings;
   parameters: Parameters;
   database: string;

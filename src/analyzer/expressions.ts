@@ -2,7 +2,7 @@
 
 import { atSpan, SqlError } from '../core/errors.js';
 import { timeZone } from '../core/time-zone.js';
-import { BOOLEAN, isNested, STRING, typeSql, VOID } from '../core/types.js';
+import { BOOLEAN, isDatetime, isNested, STRING, typeSql, VOID } from '../core/types.js';
 import { converterOf } from '../functions/cast/converters.js';
 import { findFunction } from '../functions/registry.js';
 import { builderFor, castCall } from '../logical/build.js';
@@ -18,7 +18,9 @@ import { type Context, type Resolver, visibleColumns, zoneOf } from './context.j
 import { analyzeCorrelated, liftIfOuter, liftOuterAggregates } from './correlation.js';
 import { rejectGroupingCalls } from './grouping.js';
 import { findLocal, resolveName } from './names.js';
+import { occasionOf } from './occasion.js';
 import { castColumns } from './output.js';
+import { resolveRoutine } from './routines.js';
 import { expandStar, fieldOf, findColumn } from './scope.js';
 import { resolveWindow } from './windows.js';
 
@@ -104,9 +106,18 @@ function resolveSubscript(container: Expr, index: Expr, { context }: Scope, span
   return kind === 'map' ? liftIfOuter(item, context.outer) : item;
 }
 
+/** A field that is taken from a struct, or from a map by a string, keeps its name in a new struct. */
+function fieldNameOf(term: Term): string | undefined {
+  if (term.kind === 'Field') return term.name;
+  const key = term.kind === 'Subscript' && term.index.kind === 'Literal' ? term.index.value : undefined;
+  return typeof key === 'string' ? key : ownName(term);
+}
+
 function resolveFunction(term: FunctionTerm, scope: Scope): Expr {
   if (term.name === 'identifier') return resolveIdentifier(term, scope);
   const definition = findFunction(term.name);
+  const routine = !definition && !scope.context.functions?.has(term.name) && scope.context.routines(term.name);
+  if (routine) return resolveRoutine(term, routine, scope, RESOLVER);
   if (definition?.kind === 'window')
     throw new SqlError('WINDOW_FUNCTION_WITHOUT_OVER_CLAUSE', `\`${term.name}\` needs an OVER clause.`);
   const [first] = term.args;
@@ -174,8 +185,16 @@ function resolveNode(term: Term, scope: Scope): Expr {
       return resolveWindow(term, scope, RESOLVER);
     case 'MultiAlias':
       throw new SqlError('MULTI_ALIAS_WITHOUT_GENERATOR', 'Only a generator can be given a list of names.');
-    case 'Cast':
-      return castCall(resolve(term.term), term.type, term.orNull, zone, term.span);
+    case 'Cast': {
+      const value = resolve(term.term);
+      // The builder knows the words for dates, such as 'today'.
+      return value.type.kind === 'string' && isDatetime(term.type)
+        ? builderFor(zone, term.span, occasionOf(term, scope.context))[term.orNull ? 'tryCast' : 'cast'](
+            value,
+            term.type,
+          )
+        : castCall(value, term.type, term.orNull, zone, term.span);
+    }
     case 'Case':
       return apply('case', [
         ...term.branches.flat().map(resolve),
@@ -184,7 +203,7 @@ function resolveNode(term: Term, scope: Scope): Expr {
     case 'Struct': {
       noteStars(term.fields, scope);
       const fields = term.fields.flatMap((child) =>
-        child.kind === 'Star' ? expandStar(child, scope.columns) : [{ name: ownName(child), expr: resolve(child) }],
+        child.kind === 'Star' ? expandStar(child, scope.columns) : [{ name: fieldNameOf(child), expr: resolve(child) }],
       );
       return apply(
         'named_struct',

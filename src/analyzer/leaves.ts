@@ -52,6 +52,7 @@ function expand(resolved: Resolved, context: Context): Plan {
     const inner = {
       ...context,
       names: resolved.names,
+      routines: resolved.routines,
       parameters: resolved.parameters,
       sessionVariables: resolved.isStored ? undefined : context.sessionVariables,
       commonTables: new Map(),

@@ -1,8 +1,10 @@
 // Finding columns and their fields by name.
+
 import { atSpan, SqlError } from '../core/errors.js';
 import { didYouMean } from '../core/suggest.js';
-import { type Field, INT, quoteIdentifier, STRING, type StructType, typeSql } from '../core/types.js';
-import { apply, call } from '../logical/build.js';
+import { type Field, INT, isNumeric, quoteIdentifier, STRING, type StructType, typeSql } from '../core/types.js';
+import { apply, call, cast } from '../logical/build.js';
+import { evaluateConstant } from '../logical/evaluate.js';
 import { type Expr, literal } from '../logical/expression.js';
 import type { QualifiedName, StarTerm } from '../logical/syntax.js';
 import { type Correlation, type ScopeColumn, sameName } from './context.js';
@@ -34,7 +36,12 @@ export function fieldOf(value: Expr, name: string): Expr {
   if (type.kind === 'struct') return call('$field', value, fieldIndex(type.fields, name));
   if (type.kind === 'array' && type.element.kind === 'struct')
     return call('$fields', value, fieldIndex(type.element.fields, name));
-  if (type.kind === 'map') return call('$item', value, literal(name, STRING));
+  if (type.kind === 'map') {
+    const key = literal(name, STRING);
+    // A name that is no key of this type fails even when there are no rows.
+    const isParsed = isNumeric(type.key) || type.key.kind === 'boolean';
+    return call('$item', value, isParsed ? literal(evaluateConstant(cast(key, type.key)), type.key) : key);
+  }
   throw new SqlError(
     'INVALID_EXTRACT_BASE_FIELD_TYPE',
     `\`${name}\` cannot be taken from a value of type ${typeSql(type)}.`,

@@ -28,6 +28,7 @@ import { namedItems } from './output.js';
 import { checkPipedSelect, withGroupsSelected } from './pipes.js';
 import { findColumn, firstThatResolves, type Item, unresolvedColumn } from './scope.js';
 import { SelectList } from './select-list.js';
+import { withTimeWindow } from './time-windows.js';
 
 function ungrouped(expr: Expr, span?: Span): Expr {
   rejectGroupingCalls(expr);
@@ -107,8 +108,8 @@ function scopeColumnsOf(items: readonly Item[], outputs: readonly Named[]): Scop
   });
 }
 
-export function analyzeSelect(written: SelectQuery, context: Context, ordering: Ordering = { keys: [] }): Relation {
-  const input = context.analyzeQuery(written.from, context);
+export function analyzeSelect(query: SelectQuery, context: Context, ordering: Ordering = { keys: [] }): Relation {
+  const [written, input] = withTimeWindow(query, context.analyzeQuery(query.from, context), context);
   const select = written.pipe === 'AGGREGATE' ? withGroupsSelected(written, input) : written;
   const inputScope: Scope = { context, columns: input.columns, windows: select.windows };
   const list = new SelectList(select.items, inputScope, select.groupingSets !== undefined);

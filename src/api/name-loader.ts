@@ -1,7 +1,7 @@
 // Finds what the table names of a statement stand for, and loads their schemas and listings ahead of analysis.
 // One loader serves one statement, so every mention of a table sees the same files.
 
-import type { Names, Resolved } from '../analyzer/context.js';
+import type { Names, Resolved, Routines } from '../analyzer/context.js';
 import { quotedName } from '../analyzer/scope.js';
 import { findObject, type Snapshot } from '../catalog/catalog.js';
 import {
@@ -91,6 +91,28 @@ export class NameLoader {
       const object = this.find(table.name);
       bindings.set(table, object && this.isTemporary(object) ? object : undefined);
     }
+  }
+
+  /** `active` are the functions being expanded. */
+  routinesAt(database: string, seesTemporary: boolean, active: readonly string[] = []): Routines {
+    return (name) => {
+      if (active.includes(name))
+        throw new SqlError(
+          'USER_DEFINED_FUNCTIONS.CYCLIC_FUNCTION_REFERENCE',
+          `The function \`${name}\` calls itself.`,
+        );
+      const temporary = seesTemporary ? this.state.routines?.find((other) => other.name === name) : undefined;
+      const routine =
+        temporary ?? this.snapshot.databases.get(database)?.routines?.find((other) => other.name === name);
+      const qualifiedName = temporary ? name : [CATALOG_NAME, database, name].join('.');
+      return (
+        routine && {
+          routine,
+          qualifiedName,
+          routines: this.routinesAt(routine.searchDatabase, temporary !== undefined, [...active, name]),
+        }
+      );
+    };
   }
 
   notFound(parts: QualifiedName, span?: Span): SqlError {
@@ -211,6 +233,7 @@ export class NameLoader {
       parameters,
       columns: view.columns,
       queryColumns: view.queryColumns,
+      routines: this.routinesAt(view.searchDatabase ?? this.#place.database, view.kind !== 'view'),
       isStored: view.kind === 'view',
       names,
       ...this.#identify(view),

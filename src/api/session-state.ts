@@ -4,6 +4,7 @@ import type { Parameters } from '../analyzer/context.js';
 import type { TableDefinition, ViewShape } from '../catalog/definitions.js';
 import type { Settings } from '../core/settings.js';
 import type { Literal } from '../logical/expression.js';
+import type { Routine } from '../logical/statement.js';
 import type { Query } from '../logical/syntax.js';
 import type { QueryRecord } from './cache/history.js';
 
@@ -39,4 +40,6 @@ export type SessionState = {
   temporary: ReadonlyMap<string, TemporaryObject>;
   /** By lower-case name. */
   variables?: ReadonlyMap<string, Variable>;
+  /** Temporary SQL functions. */
+  routines?: readonly Routine[];
 };

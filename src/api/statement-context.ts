@@ -51,6 +51,7 @@ export class StatementContext {
       names,
       database: this.loader.state.database,
       sessionVariables: this.loader.state.variables,
+      routines: this.loader.routinesAt(this.loader.state.database, true),
       settings: this.settings,
       parameters: this.parameters,
       startTime: this.#startTime,

@@ -1,6 +1,6 @@
 // What the catalog stores. All of it is JSON, and part of the store's format: see docs/storage-format.md.
 import type { TableColumn } from '../core/declared-types.js';
-import type { Notes } from '../logical/statement.js';
+import type { Notes, Routine } from '../logical/statement.js';
 import type { Options } from '../logical/syntax.js';
 
 export const DEFAULT_DATABASE = 'default';
@@ -8,7 +8,7 @@ export const DEFAULT_DATABASE = 'default';
 export const GLOBAL_DATABASE = 'global_temp';
 export const CATALOG_NAME = 'spark_catalog';
 
-export type DatabaseDefinition = Notes & Readonly<{ kind: 'database'; name: string }>;
+export type DatabaseDefinition = Notes & Readonly<{ kind: 'database'; name: string; routines?: readonly Routine[] }>;
 
 /** `id` stays with an object through renames and writes. Names are in lower case. */
 type Identified = Notes & Readonly<{ id: string; database: string; name: string }>;

@@ -31,11 +31,21 @@ function fitAll(signature: Signature, args: readonly Argument[], mayCast: boolea
 const arityOf = ({ params, optional = 0, rest }: Signature) =>
   [params.length - optional, rest ? Number.POSITIVE_INFINITY : params.length] as const;
 
+const INTERNAL_NAMES = new Map([
+  ['$item', '[]'],
+  ['$windows', 'window'],
+  ['$explode_windows', 'window'],
+  ['$aes_encrypt_each', 'aes_encrypt'],
+]);
+
+/** An internal function is named after what the user wrote. */
+const shownName = (name: string) => `\`${INTERNAL_NAMES.get(name) ?? name.replace(/^\$/, '')}\``;
+
 export function wrongArgumentCount(name: string, [min, max]: readonly [number, number], count: number): SqlError {
   const expected = min === max ? `${min}` : Number.isFinite(max) ? `${min} to ${max}` : `at least ${min}`;
   return new SqlError(
     'WRONG_NUM_ARGS.WITHOUT_SUGGESTION',
-    `\`${name}\` takes ${expected} arguments, but got ${count}.`,
+    `${shownName(name)} takes ${expected} arguments, but got ${count}.`,
   );
 }
 
@@ -47,7 +57,7 @@ function mismatch(name: string, candidates: readonly Signature[], args: readonly
     const condition = /^\w/.test(name) ? 'DATATYPE_MISMATCH.DATA_DIFF_TYPES' : 'DATATYPE_MISMATCH.BINARY_OP_DIFF_TYPES';
     return new SqlError(
       condition,
-      `\`${name}\` cannot take arguments of types ${args.map(({ type }) => typeSql(type)).join(', ')} together.`,
+      `${shownName(name)} cannot take arguments of types ${args.map(({ type }) => typeSql(type)).join(', ')} together.`,
     );
   }
   const wanted = candidates
@@ -55,7 +65,7 @@ function mismatch(name: string, candidates: readonly Signature[], args: readonly
     .map((choice) => ('accepts' in choice ? choice.name : typeSql(choice)));
   return new SqlError(
     'DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE',
-    `Argument ${index + 1} of \`${name}\` must be ${[...new Set(wanted)].join(' or ')}, but is ${typeSql(args[index].type)}.`,
+    `Argument ${index + 1} of ${shownName(name)} must be ${[...new Set(wanted)].join(' or ')}, but is ${typeSql(args[index].type)}.`,
   );
 }
 

@@ -14,7 +14,7 @@ import * as system from './system/index.js';
 import * as window from './window/index.js';
 
 /** Each index exports definitions, or lists of them, and nothing else. */
-const FAMILIES: readonly Record<string, FunctionDefinition | readonly FunctionDefinition[]>[] = [
+export const FAMILIES: Readonly<Record<string, Record<string, FunctionDefinition | readonly FunctionDefinition[]>>> = {
   aggregate,
   cast,
   collection,
@@ -27,9 +27,11 @@ const FAMILIES: readonly Record<string, FunctionDefinition | readonly FunctionDe
   string,
   system,
   window,
-];
+};
 
-export const FUNCTIONS: readonly FunctionDefinition[] = FAMILIES.flatMap((family) => Object.values(family).flat());
+export const FUNCTIONS: readonly FunctionDefinition[] = Object.values(FAMILIES).flatMap((family) =>
+  Object.values(family).flat(),
+);
 
 const byName = new Map(
   FUNCTIONS.flatMap((definition) => [definition.name, ...(definition.aliases ?? [])].map((name) => [name, definition])),

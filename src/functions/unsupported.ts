@@ -5,7 +5,12 @@ const FEATURES: readonly (readonly [names: RegExp, feature: string])[] = [
   [/(^|_)variant(_|$)|^(try_)?parse_json$/, 'the VARIANT type'],
   [/^collat(e|ion)$/, 'collations'],
   [/^(hll|kll|theta)_|^approx_top_k|^count_min_sketch$/, 'sketches'],
-  [/^(window|session_window|window_time)$/, 'time windows'],
+  [/^session_window$/, 'session windows'],
+  [/^xpath(_|$)|_xml$/, 'XML'],
+  [/^input_file_/, 'file metadata'],
+  [/^((try_)?reflect|java_method)$/, 'calling Java'],
+  [/_(avro|protobuf)$/, 'Avro and Protobuf'],
+  [/^st_/, 'geospatial types'],
 ];
 
 export const missingFeatureOf = (name: string) => FEATURES.find(([names]) => names.test(name))?.[1];

@@ -1,4 +1,4 @@
-import { typeSql } from '../core/types.js';
+import { isNested, typeSql } from '../core/types.js';
 import { callText, literalText } from './call-names.js';
 import type { FrameBound, SubqueryTerm, Term, WindowSpecification } from './syntax.js';
 
@@ -40,6 +40,7 @@ function writtenText(term: Term, textOf: (term: Term) => string): string {
     case 'Function':
       return term.shownAs ? textOf(term.shownAs) : callText(term, textOf);
     case 'Cast':
+      if (isNested(term.type)) return textOf(term.term);
       return `${term.orNull ? 'TRY_CAST' : 'CAST'}(${textOf(term.term)} AS ${typeSql(term.type)})`;
     case 'Case': {
       const branches = term.branches.map(([condition, result]) => ` WHEN ${textOf(condition)} THEN ${textOf(result)}`);

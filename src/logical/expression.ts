@@ -17,7 +17,12 @@ export type Literal = Node<'Literal', { value: Value; isVolatile?: true }>;
 /** Identified by `id`; the name is for people. No plan gives one id twice. */
 export type Column = Node<
   'Column',
-  { id: number; name: string /** Set for a CHAR(n) column of a table, and its aliases. */; charLength?: number }
+  {
+    id: number;
+    name: string;
+    /** Set for a CHAR(n) column of a table, and its aliases. */
+    charLength?: number;
+  }
 >;
 /** `zone` is set when the result may depend on the time zone. */
 export type Call = Node<'Call', { name: string; overload: number; zone?: string; span?: Span }>;

@@ -8,6 +8,7 @@ import type { FunctionTerm, Term } from './syntax.js';
 export function positionalArguments(
   { name, args, argumentNames }: Pick<FunctionTerm, 'name' | 'args' | 'argumentNames'>,
   { parameterNames, parameterDefaults }: Pick<FunctionDefinition, 'parameterNames' | 'parameterDefaults'>,
+  defaultTerms: readonly (Term | undefined)[] = [],
 ): readonly Term[] {
   if (!argumentNames) return args;
   if (!parameterNames) throw new SqlError('NAMED_PARAMETERS_NOT_SUPPORTED', `\`${name}\` takes no named arguments.`);
@@ -29,7 +30,8 @@ export function positionalArguments(
     }
     placed[position] = args[i];
   }
-  return Array.from(placed, (arg, i) => {
+  return Array.from(placed, (given, i) => {
+    const arg = given ?? defaultTerms[i];
     const value = parameterDefaults?.[parameterNames[i]];
     if (arg || value !== undefined) return arg ?? { kind: 'Literal', value: value!, type: STRING };
     throw new SqlError('REQUIRED_PARAMETER_NOT_FOUND', `\`${name}\` needs a value for \`${parameterNames[i]}\`.`);

@@ -18,6 +18,15 @@ export type NotesChange = Notes & Readonly<{ unset?: readonly string[] }>;
 /** A `default` that is present but undefined is dropped. */
 export type ColumnChange = Pick<TableColumn, 'name' | 'comment' | 'default'> &
   Readonly<{ newName?: string; newType?: DataType }>;
+/** A function whose `body` is a SQL expression. The functions that it calls are looked up in `searchDatabase`. */
+export type Routine = Readonly<{
+  name: string;
+  parameters: readonly TableColumn[];
+  returns?: DataType;
+  body: string;
+  comment?: string;
+  searchDatabase: string;
+}>;
 type ObjectKind = 'table' | 'view';
 type Listing = { database?: ObjectName; pattern?: string };
 
@@ -79,6 +88,14 @@ type Statements = {
   CreateDatabase: Notes & { name: ObjectName; ifNotExists: boolean };
   AlterDatabase: NotesChange & { name: ObjectName };
   DropDatabase: { name: ObjectName; ifExists: boolean; cascades: boolean };
+  CreateFunction: {
+    name: ObjectName;
+    temporary: boolean;
+    replace: boolean;
+    ifNotExists: boolean;
+    routine: Omit<Routine, 'name' | 'searchDatabase'>;
+  };
+  DropFunction: { name: ObjectName; temporary: boolean; ifExists: boolean };
   Use: { name: ObjectName; isCatalog?: boolean };
   ShowCatalogs: Listing;
   ShowDatabases: Listing;

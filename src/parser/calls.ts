@@ -20,7 +20,7 @@ import {
   rule,
   when,
 } from './grammar.js';
-import { literalTerm, specialDatetime } from './literals.js';
+import { literalTerm } from './literals.js';
 import { identifier, NAME, stringValue } from './names.js';
 import { dataType } from './types.js';
 
@@ -187,12 +187,7 @@ export const specialCalls = (span: () => Span): Alternative<Term>[] => [
       const term = expression();
       expect('AS');
       const type = closing(dataType());
-      const special = build(() =>
-        term.kind === 'Literal' && typeof term.value === 'string'
-          ? specialDatetime(term.value, type, span())
-          : undefined,
-      );
-      return special ?? { kind: 'Cast', term, type, orNull, span: span() };
+      return { kind: 'Cast', term, type, orNull, span: span() };
     },
   ],
   on('STRUCT (', () => ({ kind: 'Struct', fields: closing(optionalList(aliasedExpression)), span: span() })),

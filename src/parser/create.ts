@@ -1,4 +1,5 @@
 // CREATE TABLE, VIEW and DATABASE.
+
 import { SqlError } from '../core/errors.js';
 import type { Statement, StatementOf } from '../logical/statement.js';
 import {
@@ -21,6 +22,7 @@ import {
 import { identifier, NAME, objectName, stringValue } from './names.js';
 import { options, properties } from './options.js';
 import { QUERY_START } from './queries.js';
+import { createFunction } from './routines.js';
 import { AT_BODY, body, DATABASE, queryText, refused, tableColumn, tableColumns } from './statement-parts.js';
 import { spanOfToken } from './tokens.js';
 
@@ -131,6 +133,7 @@ export const create = rule('create', (): Statement => {
   accept('EXTERNAL');
   return choose<Statement>(
     on('TABLE', () => tableDefinition(creation())),
+    on('FUNCTION', () => createFunction(replace, temporary)),
     on(DATABASE, () => database()),
     on('VIEW', () => {
       const view = creation();

@@ -95,13 +95,15 @@ const OPERATOR_TOKENS = [...PRECEDENCE.keys()]
   .filter((symbol) => !symbol.startsWith('>>'))
   .map((symbol) => symbol.toUpperCase());
 
-const nextOperator = () => (at('> > >') ? '>>>' : at('> >') ? '>>' : peek().tokenType.name.toLowerCase());
+const atShift = (length: number) =>
+  at(length === 3 ? '> > >' : '> >') && peek(length).startOffset === peek().startOffset + length - 1;
+const nextOperator = () => (atShift(3) ? '>>>' : atShift(2) ? '>>' : peek().tokenType.name.toLowerCase());
 
 const operator = rule('operator', (): string => {
   const symbol = build(nextOperator);
   choose<unknown>(
-    on('> > >', () => {}),
-    on('> >', () => {}),
+    [gate('>>>', () => symbol === '>>>'), () => expect('> > >')],
+    [gate('>>', () => symbol === '>>'), () => expect('> >')],
     ...OPERATOR_TOKENS.map((name) => otherwise(() => expect(name))),
   );
   return symbol;

@@ -64,7 +64,7 @@ function numberLiteral(image: string, span: Span): Term {
 }
 
 /** Words such as 'today' read the statement's clock, which only functions can. */
-export const specialDatetime = (text: string, type: DataType, span: Span): Term | undefined =>
+const specialDatetime = (text: string, type: DataType, span: Span): Term | undefined =>
   isDatetime(type) && specialWordIn(text) ? callTerm(`to_${type.kind}`, [literalTerm(text, STRING)], span) : undefined;
 
 function typedLiteral(name: string, text: string, span: Span): Term {

@@ -39,6 +39,7 @@ const CLAUSE_PHRASES = [
   'SORT|CLUSTER|DISTRIBUTE BY',
   'PIVOT|UNPIVOT|TABLESAMPLE (',
   'UNPIVOT INCLUDE|EXCLUDE',
+  'INSERT INTO|OVERWRITE',
   `FOR (|${NAME}`,
 ];
 const atClause = () => CLAUSE_WORDS.has(peek().tokenType.name) || CLAUSE_PHRASES.some((phrase) => at(phrase));

@@ -200,6 +200,11 @@ const select = rule('select', (): Query => {
   return clausesAfter(selected, lateralViews(when('FROM', () => fromClause()) ?? { kind: 'OneRow' }));
 });
 
+export const selectFrom = rule(
+  'selectFrom',
+  (source: Query): Query => organized(clausesAfter(selectClause(), lateralViews(source))),
+);
+
 const fromFirst = rule('fromFirst', (): Query => {
   expect('FROM');
   const source = fromClause();

@@ -13,8 +13,7 @@ const REFUSED: readonly (readonly [start: RegExp, feature?: string])[] = [
   [/^(\w+ : )?BEGIN\b/, 'SQL scripting (BEGIN ... END)'],
   [/^CREATE (OR (REPLACE|REFRESH) )?(STREAMING TABLE|FLOW)\b/, 'Streaming'],
   [/^CREATE (OR (REPLACE|REFRESH) )?MATERIALIZED VIEW\b/, 'CREATE MATERIALIZED VIEW, for which there is CACHE TABLE,'],
-  [/^CREATE (OR REPLACE )?(TEMP |TEMPORARY )?(FUNCTION|MACRO)\b/, 'CREATE FUNCTION'],
-  [/^DROP (TEMP |TEMPORARY )?(FUNCTION|MACRO)\b/, 'DROP FUNCTION'],
+  [/^(CREATE|DROP) TEMPORARY MACRO\b/],
 ];
 
 export function refuseUnsupported(tokens: readonly IToken[]): void {

@@ -1,4 +1,5 @@
 // Tells the statements apart, and reads the short ones.
+
 import type { ExplainMode, Statement, StatementOf } from '../logical/statement.js';
 import type { Query } from '../logical/syntax.js';
 import { alter } from './alter.js';
@@ -22,11 +23,13 @@ import {
 import { describe, show } from './inspection.js';
 import { identifier, identifierList, NAME, objectName, stringValue } from './names.js';
 import { options, properties, propertyKey } from './options.js';
-import { AT_SUBQUERY, afterParentheses, query, withClause } from './queries.js';
+import { AT_SUBQUERY, afterParentheses, query, selectFrom, withClause } from './queries.js';
+import { fromClause } from './relations.js';
 import { AT_BODY, body, DATABASE, partitionSpec, refused } from './statement-parts.js';
 import { declare, executeImmediate, setVariables } from './variables.js';
 
-const insert = rule('insert', (): StatementOf<'Insert'> => {
+/** `source` is a FROM clause that came first. */
+const insert = rule('insert', (source?: Query): StatementOf<'Insert'> => {
   const overwrite = choose(
     on('INSERT INTO', () => false),
     on('INSERT OVERWRITE', () => true),
@@ -40,20 +43,38 @@ const insert = rule('insert', (): StatementOf<'Insert'> => {
     gate('columns', () => !byName && at('(') && !AT_SUBQUERY.holds()),
     identifierList,
   );
-  return { kind: 'Insert', name, overwrite, partition, ifNotExists, byName, columns, query: query() };
+  return {
+    kind: 'Insert',
+    name,
+    overwrite,
+    partition,
+    ifNotExists,
+    byName,
+    columns,
+    query: choose([gate('source', () => source !== undefined), () => selectFrom(source!)], otherwise(query)),
+  };
 });
 
-/** Whether common tables come next, and are followed by a statement that writes. */
-function atWithWrite(): boolean {
-  if (!at('WITH')) return false;
-  for (let distance = 2; !at('<end>', distance); ) {
-    if (at('SELECT|FROM|VALUES', distance)) return false;
-    if (!at('(', distance)) distance++;
-    else {
-      distance = afterParentheses(distance);
-      if (at('INSERT|UPDATE|DELETE|MERGE', distance)) return true;
-    }
-  }
+const fromInsert = rule('fromInsert', (): StatementOf<'Insert'> => {
+  expect('FROM');
+  const first = insert(fromClause());
+  maybe('INSERT', () => choose(refused('INSERT', 'More than one INSERT in a statement')));
+  return first;
+});
+
+/** Whether the statement starts with this word, and writes. */
+function leadsToWrite(word: string): boolean {
+  if (!at(word)) return false;
+  for (
+    let distance = 2;
+    !at('SELECT|<end>', distance);
+    distance = at('(', distance) ? afterParentheses(distance) : distance + 1
+  )
+    if (
+      ['INSERT INTO|OVERWRITE', 'MERGE INTO', 'DELETE FROM'].some((phrase) => at(phrase, distance)) ||
+      at(') UPDATE', distance - 1)
+    )
+      return true;
   return false;
 }
 
@@ -61,7 +82,8 @@ const withWrite = rule('withWrite', (): Statement => {
   const common = withClause();
   const write = choose<Extract<Statement, { kind: 'Insert' | 'OverwriteDirectory' }>>(
     [AT_DIRECTORY, overwriteDirectory],
-    ['INSERT', insert],
+    ['INSERT', () => insert()],
+    ['FROM', fromInsert],
     ...['UPDATE', 'DELETE', 'MERGE'].map((word) => refused(word, word)),
   );
   return build(() => ({ ...write, query: { kind: 'With', ...common!, body: write.query } }));
@@ -117,6 +139,14 @@ const drop = rule(
           cascades: when('CASCADE|RESTRICT', ({ image }) => /^c/i.test(image)) === true,
         };
       }),
+      [
+        gate('function', () => at('FUNCTION') || at('TEMP|TEMPORARY FUNCTION')),
+        () => {
+          const temporary = accept('TEMP|TEMPORARY');
+          expect('FUNCTION');
+          return { kind: 'DropFunction', temporary, ifExists: accept('IF EXISTS'), name: objectName() };
+        },
+      ],
       on('TEMP|TEMPORARY VAR|VARIABLE', () => ({
         kind: 'DropVariable',
         ifExists: accept('IF EXISTS'),
@@ -206,8 +236,9 @@ export const statement = rule(
       on('CREATE', () => create()),
       [AT_DIRECTORY, overwriteDirectory],
       on('COPY', () => copy()),
-      ['INSERT', insert],
-      [gate('with write', atWithWrite), withWrite],
+      ['INSERT', () => insert()],
+      [gate('from write', () => leadsToWrite('FROM')), fromInsert],
+      [gate('with write', () => leadsToWrite('WITH')), withWrite],
       on('ALTER TABLE|VIEW', (word) => alter(objectName(), kindOf(word))),
       on(`ALTER ${DATABASE}`, () => alterDatabase()),
       on('DROP', () => drop()),

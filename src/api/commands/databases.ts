@@ -54,7 +54,9 @@ export const alterDatabase: Command<'AlterDatabase'> = async (statement, context
 export const dropDatabase: Command<'DropDatabase'> = async ({ name: written, ifExists, cascades }, context) => {
   const { catalog } = context.engine;
   if (ifExists && !catalog.snapshot.databases.has(databaseName(written))) return;
-  const { name } = requireDatabase(written, context);
+  const { name, routines = [] } = requireDatabase(written, context);
+  if (routines.length > 0 && !cascades)
+    throw new SqlError('SCHEMA_NOT_EMPTY', `The database \`${name}\` has functions. Drop them, or add CASCADE.`);
   if (name === DEFAULT_DATABASE)
     throw new SqlError('UNSUPPORTED_FEATURE.DROP_DATABASE', 'The default database cannot be dropped.', written.span);
   for (const object of catalog.snapshot.objects.values())

@@ -1,9 +1,11 @@
 // DESCRIBE of tables, queries, databases and functions.
+import type { FoundRoutine } from '../../analyzer/context.js';
 import { CATALOG_NAME, isManaged } from '../../catalog/definitions.js';
 import { declaredName, type TableColumn } from '../../core/declared-types.js';
 import { SqlError } from '../../core/errors.js';
 import { isSecretName, withoutSecrets } from '../../core/secrets.js';
 import { didYouMean } from '../../core/suggest.js';
+import { typeSql } from '../../core/types.js';
 import { findFunction, publicFunctionNames } from '../../functions/registry.js';
 import { usageOf } from '../../functions/usage.js';
 import { outputOf } from '../../logical/plan.js';
@@ -114,8 +116,24 @@ export const describeDatabase: Command<'DescribeDatabase'> = async ({ name, isEx
   return outputOfTexts(['info_name', 'info_value'], rows);
 };
 
-export const describeFunction: Command<'DescribeFunction'> = async ({ name, isExtended }) => {
+function describeRoutine({ routine, qualifiedName }: FoundRoutine, isExtended: boolean): Output {
+  const details = {
+    Function: qualifiedName,
+    Type: 'SCALAR',
+    Input: routine.parameters.map(({ name, type }) => `${name} ${typeSql(type)}`).join(', ') || '()',
+    Returns: routine.returns && typeSql(routine.returns),
+    ...(isExtended && { Comment: routine.comment, Body: routine.body }),
+  };
+  return outputOfTexts(
+    ['function_desc'],
+    Object.entries(details).flatMap(([key, value]) => (value ? [[`${key}: ${value}`]] : [])),
+  );
+}
+
+export const describeFunction: Command<'DescribeFunction'> = async ({ name, isExtended }, { loader, session }) => {
   const definition = findFunction(name);
+  const found = !definition && loader.routinesAt(session.database, true)(name.toLowerCase());
+  if (found) return describeRoutine(found, isExtended);
   if (!definition?.doc)
     throw new SqlError(
       'UNRESOLVED_ROUTINE',

@@ -10,6 +10,7 @@ import { insert } from './insert.js';
 import { type Command, NO_OUTPUT, type Output } from './output.js';
 import { addPartitions, dropPartitions, renamePartition, showPartitions, truncate } from './partitions.js';
 import { explainQuery, runQuery } from './query.js';
+import { createFunction, dropFunction } from './routines.js';
 import { copy, overwriteDirectory } from './save.js';
 import { reset, set } from './settings.js';
 import {
@@ -39,6 +40,7 @@ const COMMANDS: { [K in StatementKind]: Command<K> } = {
   ClearCache: clearCache,
   Copy: copy,
   CreateDatabase: createDatabase,
+  CreateFunction: createFunction,
   CreateTable: createTable,
   CreateView: createView,
   Declare: declare,
@@ -48,6 +50,7 @@ const COMMANDS: { [K in StatementKind]: Command<K> } = {
   DescribeTable: describeTable,
   Drop: drop,
   DropDatabase: dropDatabase,
+  DropFunction: dropFunction,
   DropPartitions: dropPartitions,
   DropVariable: dropVariable,
   Execute: (statement, context) => execute(statement, context, runStatement),

@@ -46,8 +46,16 @@ export const showCurrentDatabase: Command<'ShowCurrentDatabase'> = async (_, { s
   outputOfTexts(['catalog', 'namespace'], [[CATALOG_NAME, session.database]]);
 
 export const showFunctions: Command<'ShowFunctions'> = async ({ isUserOnly, database, pattern }, context) => {
-  if (database) requireDatabase(database, context);
-  return listOf('function', isUserOnly ? [] : publicFunctionNames(), pattern);
+  const { session } = context;
+  const { name: parent, routines = [] } = requireDatabase(database ?? { parts: [session.database] }, context);
+  const plain = [
+    ...(isUserOnly ? [] : publicFunctionNames()),
+    ...session.functions.keys(),
+    ...(session.routines ?? []).map(({ name }) => name),
+  ];
+  const matches = matcherOf(pattern);
+  const stored = routines.filter(({ name }) => matches(name)).map(({ name }) => `${CATALOG_NAME}.${parent}.${name}`);
+  return listOf('function', [...plain.filter(matches), ...stored], undefined);
 };
 
 /** Those of the database, then the temporary ones. */

@@ -164,11 +164,19 @@ async function createStoredView(
       'INVALID_TEMP_OBJ_REFERENCE',
       `A stored view cannot use the temporary view \`${temporary.name}\`.`,
     );
-  if (session.variables?.size)
-    await new StatementContext(engine, { ...session, variables: undefined }, context.execution, parameters)
+  if (session.variables?.size || session.routines?.length)
+    await new StatementContext(
+      engine,
+      { ...session, variables: undefined, routines: undefined },
+      context.execution,
+      parameters,
+    )
       .analyze(body.query)
       .catch(() => {
-        throw new SqlError('INVALID_TEMP_OBJ_REFERENCE', 'A stored view cannot use a variable.');
+        throw new SqlError(
+          'INVALID_TEMP_OBJ_REFERENCE',
+          'A stored view cannot use a variable or a temporary function.',
+        );
       });
   if (parameters.size > 0)
     throw new SqlError(

@@ -5,5 +5,6 @@ export * from './epoch.js';
 export * from './extract.js';
 export * from './fields.js';
 export * from './text.js';
+export * from './time-windows.js';
 export * from './truncation.js';
 export * from './units.js';

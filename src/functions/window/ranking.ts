@@ -2,7 +2,7 @@
 import { tabulate } from '../../columnar/allocator.js';
 import { numberVector } from '../../columnar/vector.js';
 import { DOUBLE, INT } from '../../core/types.js';
-import { typeClass } from '../coercion.js';
+import { ANY, typeClass } from '../coercion.js';
 import { defineWindow } from '../definition.js';
 import { positiveConstant } from './arguments.js';
 
@@ -12,6 +12,8 @@ const RANKING = {
   nullable: 'never',
   frame: () => [Number.NEGATIVE_INFINITY, 0] as const,
 } as const;
+/** Spark accepts arguments, and ranks by the window's order all the same. */
+const IGNORED_ARGUMENTS = { rest: ANY };
 const example = (call: string, result: string) => ({
   [`${call} OVER (ORDER BY x) FROM VALUES 10, 10, 20, 30, 40 AS t(x) ORDER BY x LIMIT 1 OFFSET 2`]: result,
 });
@@ -27,6 +29,7 @@ export const rowNumber = defineWindow({
 
 export const rank = defineWindow({
   ...RANKING,
+  ...IGNORED_ARGUMENTS,
   name: 'rank',
   doc: 'One more than the rows that sort before this one, so ties leave gaps.',
   display: () => 'RANK()',
@@ -39,6 +42,7 @@ export const rank = defineWindow({
 
 export const denseRank = defineWindow({
   ...RANKING,
+  ...IGNORED_ARGUMENTS,
   name: 'dense_rank',
   doc: 'The rank of the row, without gaps after ties.',
   display: () => 'DENSE_RANK()',
@@ -53,6 +57,7 @@ export const denseRank = defineWindow({
 
 export const percentRank = defineWindow({
   ...RANKING,
+  ...IGNORED_ARGUMENTS,
   name: 'percent_rank',
   doc: "The share of the partition's other rows that sort before this one.",
   display: () => 'PERCENT_RANK()',

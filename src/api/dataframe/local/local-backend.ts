@@ -49,13 +49,22 @@ export class LocalBackend implements Backend {
 
   admit(frame: FrameQuery): void {
     const { engine, state } = this.runner;
-    if (frame.source || frame.step.kind === 'Table') new NameLoader(engine, state).bindTemporaryNames(frame);
+    const loader = new NameLoader(engine, state);
+    if (frame.source || frame.step.kind === 'Table') loader.bindTemporaryNames(frame);
     const inputs = frame.inputs.flatMap((input) => this.#known.get(input) ?? []);
     if (inputs.length < frame.inputs.length) return;
     const frames = { isCached: () => false, pivotValues: notKnownYet };
     const startTime = BigInt(Date.now()) * 1000n;
     try {
-      const context = rootContext({ ...state, names: notKnownYet, parameters: new Map(), startTime, frames });
+      const context = rootContext({
+        ...state,
+        routines: loader.routinesAt(state.database, true),
+        sessionVariables: state.variables,
+        names: notKnownYet,
+        parameters: new Map(),
+        startTime,
+        frames,
+      });
       if (frame.step.kind === 'Join') {
         // Both sides may come from one frame, and must not share its columns.
         const shorter = Number(frame.inputs[0].depth >= frame.inputs[1].depth);
@@ -120,6 +129,7 @@ export class LocalBackend implements Backend {
     displaceRestored(name, { engine });
     setTemporary(state, name, {
       kind: 'temporaryView',
+      searchDatabase: state.database,
       id: randomUUID(),
       name,
       query,

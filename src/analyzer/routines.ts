@@ -1,0 +1,76 @@
+// Calls of functions that CREATE FUNCTION defined. The body takes the call's place, so the cache's keys hold it.
+import { SqlError, unsupported } from '../core/errors.js';
+import { typeSql } from '../core/types.js';
+import { canPassAs } from '../functions/coercion.js';
+import { wrongArgumentCount } from '../functions/overloads.js';
+import { builderFor } from '../logical/build.js';
+import { textOf } from '../logical/column-names.js';
+import { contains, type Expr } from '../logical/expression.js';
+import { positionalArguments } from '../logical/named-arguments.js';
+import { isDeterministic } from '../logical/properties.js';
+import type { FunctionTerm, QualifiedName } from '../logical/syntax.js';
+import { parseExpression } from '../parser/parse.js';
+import { type FoundRoutine, type Resolver, type Scope, sameName, zoneOf } from './context.js';
+import { fieldOf } from './scope.js';
+
+function bodyOf(
+  { routine, routines }: FoundRoutine,
+  args: readonly Expr[],
+  outer: Scope,
+  { resolveTerm }: Resolver,
+): Expr {
+  const context = { ...outer.context, routines, outer: undefined, sessionVariables: undefined };
+  const find = (parts: QualifiedName) => {
+    const [name, ...fields] = parts.length > 1 && sameName(parts[0], routine.name) ? parts.slice(1) : parts;
+    const arg = args[routine.parameters.findIndex((parameter) => sameName(parameter.name, name))];
+    return arg && fields.reduce(fieldOf, arg);
+  };
+  // The caller's lambda variables keep their slots, but the body cannot name them.
+  const variables = outer.variables?.map(({ expr }) => ({ name: '', expr }));
+  try {
+    const body = resolveTerm(parseExpression(routine.body), { context, columns: [], find, fallback: find, variables });
+    return routine.returns ? builderFor(zoneOf(context)).cast(body, routine.returns) : body;
+  } catch (error) {
+    // Its place is in the function's text, not in this statement's.
+    throw error instanceof SqlError
+      ? new SqlError(error.condition, `In the function ${routine.name}: ${error.reason}`)
+      : error;
+  }
+}
+
+export function resolveRoutine(term: FunctionTerm, found: FoundRoutine, scope: Scope, resolver: Resolver): Expr {
+  const { name, parameters } = found.routine;
+  if (term.distinct || term.filter || term.ignoreNulls || term.withinGroup)
+    throw new SqlError(
+      'INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX',
+      `\`${name}\` is not an aggregate function.`,
+    );
+  const defaults = parameters.map((parameter) =>
+    parameter.default === undefined ? undefined : parseExpression(parameter.default),
+  );
+  const written = positionalArguments(
+    term,
+    { parameterNames: parameters.map((parameter) => parameter.name) },
+    defaults,
+  );
+  const terms = parameters.map((_, i) => written[i] ?? defaults[i]);
+  if (written.length > parameters.length || terms.includes(undefined!))
+    throw wrongArgumentCount(name, [defaults.filter((value) => !value).length, parameters.length], written.length);
+  const { cast } = builderFor(zoneOf(scope.context), term.span);
+  const args = parameters.map(({ type }, i) => {
+    const arg = resolver.resolveTerm(terms[i], i < written.length ? scope : { context: scope.context, columns: [] });
+    if (!canPassAs(arg.type, type))
+      throw new SqlError(
+        'DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE',
+        `Argument ${i + 1} of \`${name}\` must be ${typeSql(type)}, but is ${typeSql(arg.type)}.`,
+      );
+    // The body may use an argument twice, or inside a lambda of its own.
+    if (!isDeterministic(arg))
+      throw unsupported('A nondeterministic argument of a SQL function, outside a subquery that computes it,');
+    if (contains(arg, 'Lambda') && found.routine.body.includes('->'))
+      throw unsupported('Passing a higher-order call to a SQL function that has a lambda');
+    return cast(arg, type);
+  });
+  scope.texts?.set(term, `${found.qualifiedName}(${written.map((arg) => textOf(arg, scope.texts)).join(', ')})`);
+  return bodyOf(found, args, scope, resolver);
+}

@@ -1,0 +1,65 @@
+// A query block that calls window() reads a column `window`, which a generator adds to its input.
+import { SqlError } from '../core/errors.js';
+import { findFunction } from '../functions/registry.js';
+import { expressionKey } from '../logical/canonical.js';
+import { positionalArguments } from '../logical/named-arguments.js';
+import { callTerm, type FunctionTerm, type SelectQuery, type Term } from '../logical/syntax.js';
+import { type Context, type Relation, sameName } from './context.js';
+import { generated, resolveGenerator } from './generators.js';
+
+const QUALIFIER = '$window';
+
+function callsIn(terms: readonly Term[]): FunctionTerm[] {
+  const calls: FunctionTerm[] = [];
+  const seen = new Set<object>(terms);
+  for (const node of seen) {
+    const term = node as Term;
+    if (term.kind === 'Function' && term.name === 'window') calls.push(term);
+    else if (term.kind !== 'Literal' && term.kind !== 'Subquery')
+      for (const child of Object.values(node)) if (typeof child === 'object' && child !== null) seen.add(child);
+  }
+  return calls;
+}
+
+/** Copies each node once, since grouping sets name their members by identity. */
+function replaced<T>(node: T, copies: Map<unknown, unknown>): T {
+  if (typeof node !== 'object' || node === null || ['Literal', 'Subquery'].includes((node as unknown as Term).kind))
+    return node;
+  if (!copies.has(node))
+    copies.set(
+      node,
+      Array.isArray(node)
+        ? node.map((child) => replaced(child, copies))
+        : Object.fromEntries(Object.entries(node).map(([key, child]) => [key, replaced(child, copies)])),
+    );
+  return copies.get(node) as T;
+}
+
+export function withTimeWindow(select: SelectQuery, input: Relation, context: Context): [SelectQuery, Relation] {
+  const { items, groupBy, groupingSets } = select;
+  const calls = callsIn([...items, ...(groupBy ?? [])]);
+  if (calls.length === 0) return [select, input];
+  const generators = calls.map((call) =>
+    resolveGenerator(
+      callTerm('$explode_windows', positionalArguments(call, findFunction('window')!), call.span),
+      { context, columns: input.columns },
+      ['window'],
+    ),
+  );
+  if (new Set(generators.map(({ source }) => expressionKey(source))).size > 1)
+    throw new SqlError('_LEGACY_ERROR_TEMP_1039', 'A query block can have only one time window.', calls[1].span);
+  const copies = new Map(calls.map((call) => [call, { kind: 'Name', parts: [QUALIFIER, 'window'], span: call.span }]));
+  const column = {
+    name: 'window',
+    qualifier: [QUALIFIER],
+    column: generators[0].columns[0],
+    hidden: items.some(({ kind }) => kind === 'Star'),
+  };
+  return [
+    { ...select, ...replaced({ items, groupBy, groupingSets }, copies) },
+    {
+      plan: generated(input.plan, generators[0]),
+      columns: [...input.columns.filter(({ name }) => !sameName(name, 'window')), column],
+    },
+  ];
+}

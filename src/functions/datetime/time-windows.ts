@@ -1,0 +1,89 @@
+// Tumbling and sliding windows of time. The analyzer gives a row one copy for each window that holds it.
+import { SqlError } from '../../core/errors.js';
+import { parseUnitList } from '../../core/interval-parse.js';
+import { MICROS_PER_UNIT } from '../../core/interval-text.js';
+import {
+  arrayType,
+  BIGINT,
+  field,
+  isIntegral,
+  isTimestamp,
+  structType,
+  TIMESTAMP,
+  TIMESTAMP_NTZ,
+} from '../../core/types.js';
+import { typeClass } from '../coercion.js';
+import { type Argument, defineMacro, defineScalar } from '../definition.js';
+
+const MAX_WINDOWS_PER_ROW = 100_000n;
+
+const WINDOW = typeClass(
+  'a time window',
+  (type) =>
+    type.kind === 'struct' &&
+    `${type.fields.map(({ name }) => name)}` === 'start,end' &&
+    type.fields.every((child) => isTimestamp(child.type)),
+);
+
+function microsOf({ type, constant }: Argument): bigint {
+  if (constant !== undefined && constant !== null && (isIntegral(type) || type.kind === 'dayTimeInterval'))
+    return BigInt(constant as number | bigint);
+  const interval = typeof constant === 'string' ? parseUnitList(constant)?.interval : undefined;
+  if (!interval)
+    throw new SqlError('CANNOT_PARSE_INTERVAL', "The durations of `window` are constants such as '10 minutes'.");
+  if (interval[0] !== 0)
+    throw new SqlError('_LEGACY_ERROR_TEMP_3231', 'A window cannot be measured in months. Use date_trunc.');
+  return BigInt(interval[1]) * MICROS_PER_UNIT.day + interval[2];
+}
+
+export const window = defineMacro({
+  name: 'window',
+  doc: 'The window of time that holds a timestamp, as a struct of `start` and `end`. Windows last `windowDuration`, and begin every `slideDuration` from `startTime` after the epoch. A row is repeated for each window that holds it, and dropped if its time is NULL.',
+  arity: [2, 4],
+  parameterNames: ['timeColumn', 'windowDuration', 'slideDuration', 'startTime'],
+  expand() {
+    throw new SqlError('UNSUPPORTED_EXPR_FOR_OPERATOR', '`window` belongs in a select list or in GROUP BY.');
+  },
+  examples: { "window(TIMESTAMP_NTZ '2024-05-01 09:20:00', '15 minutes').start": '2024-05-01 09:15:00' },
+});
+
+export const explodeWindows = defineMacro({
+  name: '$explode_windows',
+  arity: [2, 4],
+  generates: { isOuter: false, hasPosition: false, unpacks: false },
+  expand([time, ...durations], { apply, call, describe, literal }) {
+    const [length, slide = length, offset = 0n] = durations.map((duration) => microsOf(describe(duration)));
+    if (length <= 0n || slide <= 0n)
+      throw new SqlError('DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE', 'The durations of `window` must be above 0.');
+    if (slide > length || offset >= slide || -offset >= slide)
+      throw new SqlError(
+        'DATATYPE_MISMATCH.PARAMETER_CONSTRAINT_VIOLATION',
+        'In `window`, the slide must not exceed the duration, and the start time must be less than the slide.',
+      );
+    if (length / slide > MAX_WINDOWS_PER_ROW)
+      throw new SqlError('LIMIT_EXCEEDED', `A row can be in at most ${MAX_WINDOWS_PER_ROW} windows.`);
+    const instant = WINDOW.accepts(describe(time).type) ? call('window_time', time) : time;
+    return apply('$windows', [instant, ...[length, slide, offset].map((micros) => literal(micros, BIGINT))]);
+  },
+});
+
+export const windows = defineScalar({
+  name: '$windows',
+  params: [[TIMESTAMP, TIMESTAMP_NTZ], BIGINT, BIGINT, BIGINT],
+  returns: ([{ type }]) => arrayType(structType([field('start', type), field('end', type)]), false),
+  scalar(time: bigint, length: bigint, slide: bigint, offset: bigint) {
+    const found: bigint[][] = [];
+    for (let start = time - ((((time - offset) % slide) + slide) % slide); start + length > time; start -= slide)
+      found.push([start, start + length]);
+    return found;
+  },
+});
+
+export const windowTime = defineScalar({
+  name: 'window_time',
+  doc: 'The last instant of a window that `window` gave: a microsecond before its end.',
+  params: [WINDOW],
+  returns: ([{ type }]) => (type.kind === 'struct' ? type.fields[1].type : TIMESTAMP),
+  scalar: ([, end]: (bigint | null)[]) => (end === null ? null : end - 1n),
+  examples: { "window_time(window(TIMESTAMP_NTZ '2024-05-01 09:20:00', '1 hour'))": '2024-05-01 09:59:59.999999' },
+});

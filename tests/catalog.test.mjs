@@ -1,0 +1,112 @@
+// What the scripts in sql-tests/ cannot show: restarts, several sessions, and where Hearth differs from Spark.
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { arraysOf, openSession, temporaryFolder } from './support/sessions.mjs';
+
+async function run(session, ...statements) {
+  for (const sql of statements) await session.query(sql);
+}
+
+test('databases, definitions and the database of a cache entry survive a restart', async () => {
+  const path = temporaryFolder();
+  const first = await openSession({ path });
+  await run(
+    first,
+    "CREATE TABLE t AS SELECT 'outside' AS a",
+    "CREATE DATABASE shop COMMENT 'retail'",
+    'USE shop',
+    "CREATE TABLE t (a VARCHAR(6) DEFAULT 'inside', p INT) PARTITIONED BY (p) TBLPROPERTIES (k = 'v')",
+    'INSERT INTO t (p) VALUES (1)',
+    'ALTER TABLE t ADD PARTITION (p = 2)',
+    'CREATE FUNCTION loud(s STRING) RETURN upper(s)',
+    'CREATE VIEW default.v AS SELECT loud(a) AS a FROM t',
+    'CACHE TABLE kept AS SELECT a FROM t',
+  );
+  const definition = await arraysOf(first, 'SHOW CREATE TABLE t');
+  await first.close();
+  const second = await openSession({ path });
+  expect(await arraysOf(second, 'SHOW CREATE TABLE shop.t')).toEqual(definition);
+  expect(await arraysOf(second, 'SHOW PARTITIONS shop.t')).toEqual([['p=1'], ['p=2']]);
+  expect(await arraysOf(second, 'DESCRIBE DATABASE shop')).toContainEqual(['Comment', 'retail']);
+  expect(await arraysOf(second, 'SELECT * FROM t, v, kept')).toEqual([['outside', 'INSIDE', 'inside']]);
+  await run(second, 'DROP DATABASE shop CASCADE');
+  expect(await arraysOf(second, 'SHOW CACHE')).toEqual([]);
+});
+
+test('sessions share global temporary views, but not the current database or variables', async () => {
+  const session = await openSession();
+  await run(session, 'CREATE DATABASE d', 'USE d', 'DECLARE n = 1', 'CREATE GLOBAL TEMP VIEW g AS SELECT 7 AS n');
+  await run(session, 'CACHE TABLE global_temp.g', 'ALTER VIEW global_temp.g AS SELECT 8 AS n');
+  const other = session.newSession();
+  expect(await arraysOf(other, 'SELECT current_database(), n FROM global_temp.g')).toEqual([['default', 8]]);
+  await expect(other.query('SELECT n')).rejects.toThrow('UNRESOLVED_COLUMN');
+  await other.close();
+});
+
+test('a cached table follows SET LOCATION, and pads CHAR values that others wrote', async () => {
+  const [old, moved] = [temporaryFolder(), temporaryFolder()];
+  writeFileSync(join(old, 'a.csv'), 'x\n');
+  writeFileSync(join(moved, 'a.csv'), 'y\n');
+  const session = await openSession();
+  await run(
+    session,
+    `CREATE TABLE t (c CHAR(3)) USING csv LOCATION '${old}'`,
+    'CACHE TABLE t',
+    `ALTER TABLE t SET LOCATION '${moved}'`,
+  );
+  expect(await arraysOf(session, "SELECT c FROM t WHERE c = 'y'")).toEqual([['y  ']]);
+});
+
+test('SHOW and DESCRIBE hide credentials', async () => {
+  const session = await openSession();
+  await run(
+    session,
+    "CREATE TABLE t (a INT) USING csv OPTIONS ('fs.s3a.secret.key' 'hush') TBLPROPERTIES (password = 'hush')",
+  );
+  for (const sql of [
+    'SHOW CREATE TABLE t',
+    'SHOW TBLPROPERTIES t',
+    'DESCRIBE EXTENDED t',
+    "SHOW TABLE EXTENDED LIKE 't'",
+  ])
+    expect((await session.query(sql)).format('csv'), sql).not.toContain('hush');
+});
+
+test('DESCRIBE FUNCTION gives the usage and examples', async () => {
+  const text = (await (await openSession()).query('DESCRIBE FUNCTION EXTENDED upper')).format('hive');
+  expect(text).toMatch(/^Function: upper\nUsage: upper\(STRING\) - .*> SELECT upper\(/s);
+});
+
+test.each([
+  ['UPDATE t SET a = 1', 'UPDATE'],
+  ['delete from t', 'DELETE'],
+  ['WITH s AS (SELECT 1) MERGE INTO t USING s ON true WHEN MATCHED THEN DELETE', 'MERGE'],
+  ["ADD JAR 'a.jar'", 'ADD JAR'],
+  ['BEGIN SELECT 1; END', 'SQL scripting'],
+  ['CREATE STREAMING TABLE s AS SELECT 1', 'Streaming'],
+  ["CREATE FUNCTION f AS 'a.B'", 'Java class'],
+  ['CREATE FUNCTION f(x INT) RETURN sum(x)', 'aggregate'],
+  ['CREATE FUNCTION f() RETURN (SELECT 1)', 'subquery'],
+  ['CREATE TABLE t (a INT PRIMARY KEY)', 'constraint'],
+  ['ALTER TABLE t DROP COLUMN a', 'DROP COLUMN'],
+  ['SELECT input_file_name()', 'file metadata'],
+  ['SET spark.sql.ansi.enabled = false', 'spark.sql.ansi.enabled'],
+  ['SET spark.sql.legacy.anything = true', 'spark.sql.legacy.anything'],
+])('%s is refused by name', async (sql, name) => {
+  const error = await (await openSession()).query(sql).catch((thrown) => thrown);
+  expect(error.condition).toBe('UNSUPPORTED_FEATURE');
+  expect(error.reason).toContain(name);
+});
+
+test('settings at their default, and those for clusters, are accepted', async () => {
+  const session = await openSession({ settings: { 'spark.sql.shuffle.partitions': 8 } });
+  expect(await arraysOf(session, 'SET spark.sql.storeAssignmentPolicy = ansi')).toHaveLength(1);
+  expect(await arraysOf(session, 'SET spark.sql.caseSensitive')).toEqual([['spark.sql.caseSensitive', 'false']]);
+});
+
+test('a function cannot come to call itself', async () => {
+  const session = await openSession();
+  await run(session, 'CREATE FUNCTION f(x INT) RETURN x', 'CREATE FUNCTION g(x INT) RETURN f(x)');
+  await expect(session.query('CREATE OR REPLACE FUNCTION f(x INT) RETURN g(x)')).rejects.toThrow('calls itself');
+});
