@@ -1,6 +1,7 @@
 // What the scripts in sql-tests/ cannot show: restarts, several sessions, and where Hearth differs from Spark.
-import { writeFileSync } from 'node:fs';
+import { realpathSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
 import { arraysOf, openSession, temporaryFolder } from './support/sessions.mjs';
 
@@ -90,7 +91,7 @@ test.each([
   ['CREATE FUNCTION f() RETURN (SELECT 1)', 'subquery'],
   ['CREATE TABLE t (a INT PRIMARY KEY)', 'constraint'],
   ['ALTER TABLE t DROP COLUMN a', 'DROP COLUMN'],
-  ['SELECT input_file_name()', 'file metadata'],
+  ['SELECT input_file_name() FROM range(1), range(2)', 'after a join'],
   ['SET spark.sql.ansi.enabled = false', 'spark.sql.ansi.enabled'],
   ['SET spark.sql.legacy.anything = true', 'spark.sql.legacy.anything'],
 ])('%s is refused by name', async (sql, name) => {
@@ -109,4 +110,38 @@ test('a function cannot come to call itself', async () => {
   const session = await openSession();
   await run(session, 'CREATE FUNCTION f(x INT) RETURN x', 'CREATE FUNCTION g(x INT) RETURN f(x)');
   await expect(session.query('CREATE OR REPLACE FUNCTION f(x INT) RETURN g(x)')).rejects.toThrow('calls itself');
+});
+
+test('input_file_name tells files apart, also beside a cache and as files arrive', async () => {
+  const folder = temporaryFolder();
+  writeFileSync(join(folder, 'a.csv'), '1\n2\n');
+  writeFileSync(join(folder, 'b c.csv'), '3\n');
+  const session = await openSession();
+  await run(
+    session,
+    `CREATE TEMP VIEW t (n INT) USING csv OPTIONS (path '${folder}')`,
+    'CACHE TABLE t',
+    'CACHE TABLE tagged AS SELECT *, input_file_name() AS file FROM t x',
+  );
+  writeFileSync(join(folder, 'd.csv'), '3\n');
+  const url = (name) => pathToFileURL(join(realpathSync(folder), name)).href;
+  expect(await arraysOf(session, 'SELECT * FROM tagged WHERE n = 3 ORDER BY file')).toEqual([
+    [3, url('b c.csv')],
+    [3, url('d.csv')],
+  ]);
+  expect(
+    await arraysOf(
+      session,
+      "SELECT input_file_name(), sum(n) FROM t WHERE input_file_name() LIKE '%/a.csv' GROUP BY 1",
+    ),
+  ).toEqual([[url('a.csv'), 3]]);
+  expect(await arraysOf(session, "SELECT * FROM t WHERE input_file_name() LIKE '%/d.csv'")).toEqual([[3]]);
+});
+
+test('a DataFrame keeps its table when the current database changes', async () => {
+  const session = await openSession();
+  await run(session, 'CREATE TABLE t AS SELECT 1 AS n', 'CREATE DATABASE d', 'CREATE TABLE d.t AS SELECT 2 AS n');
+  const frames = [session.table('t'), session.sql('SELECT * FROM t')];
+  await run(session, 'USE d');
+  for (const frame of frames) expect(await frame.collect()).toEqual([{ n: 1 }]);
 });

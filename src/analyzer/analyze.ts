@@ -10,6 +10,7 @@ import type { Context, Relation } from './context.js';
 import { resolveCondition, resolveConstant } from './expressions.js';
 import { analyzeFrame } from './frames/frames.js';
 import { analyzeLateralView } from './generators.js';
+import { withInputFile } from './input-file.js';
 import { analyzeJoin } from './joins.js';
 import { analyzeTable, analyzeTableFunction, analyzeValues } from './leaves.js';
 import { findVariable } from './names.js';
@@ -80,8 +81,9 @@ function analyzeNode(query: Query, context: Context): Relation {
     case 'Drop':
       return dropped(context.analyzeQuery(query.from, context), query.names);
     case 'Filter': {
-      const { plan, columns } = context.analyzeQuery(query.from, context);
-      return { plan: filter(plan, [resolveCondition(query.condition, { context, columns }, 'WHERE')]), columns };
+      const input = context.analyzeQuery(query.from, context);
+      const { plan, columns } = withInputFile(input, [query.condition]);
+      return { ...input, plan: filter(plan, [resolveCondition(query.condition, { context, columns }, 'WHERE')]) };
     }
     case 'Sort':
       return analyzeSort(query, context);

@@ -17,6 +17,7 @@ import type { Scope } from './context.js';
 import { type Context, type Resolver, visibleColumns, zoneOf } from './context.js';
 import { analyzeCorrelated, liftIfOuter, liftOuterAggregates } from './correlation.js';
 import { rejectGroupingCalls } from './grouping.js';
+import { inputFileOf } from './input-file.js';
 import { findLocal, resolveName } from './names.js';
 import { occasionOf } from './occasion.js';
 import { castColumns } from './output.js';
@@ -115,6 +116,8 @@ function fieldNameOf(term: Term): string | undefined {
 
 function resolveFunction(term: FunctionTerm, scope: Scope): Expr {
   if (term.name === 'identifier') return resolveIdentifier(term, scope);
+  const path = term.name === 'input_file_name' && term.args.length === 0 && inputFileOf(scope);
+  if (path) return path;
   const definition = findFunction(term.name);
   const routine = !definition && !scope.context.functions?.has(term.name) && scope.context.routines(term.name);
   if (routine) return resolveRoutine(term, routine, scope, RESOLVER);

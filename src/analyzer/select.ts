@@ -23,6 +23,7 @@ import { rejectOuterColumns, usesOuterAggregate } from './correlation.js';
 import { resolveCondition } from './expressions.js';
 import { findItem, type Groups, resolveGroups } from './group-by.js';
 import { type Complaint, Grouping, holdsGroupingCall, rejectGroupingCalls } from './grouping.js';
+import { withInputFile } from './input-file.js';
 import { type Ordering, resolveSortKeys, sorted } from './order-by.js';
 import { namedItems } from './output.js';
 import { checkPipedSelect, withGroupsSelected } from './pipes.js';
@@ -109,7 +110,12 @@ function scopeColumnsOf(items: readonly Item[], outputs: readonly Named[]): Scop
 }
 
 export function analyzeSelect(query: SelectQuery, context: Context, ordering: Ordering = { keys: [] }): Relation {
-  const [written, input] = withTimeWindow(query, context.analyzeQuery(query.from, context), context);
+  const terms = [...query.items, ...(query.groupBy ?? []), ...ordering.keys.map(({ term }) => term)];
+  const [written, input] = withTimeWindow(
+    query,
+    withInputFile(context.analyzeQuery(query.from, context), terms),
+    context,
+  );
   const select = written.pipe === 'AGGREGATE' ? withGroupsSelected(written, input) : written;
   const inputScope: Scope = { context, columns: input.columns, windows: select.windows };
   const list = new SelectList(select.items, inputScope, select.groupingSets !== undefined);

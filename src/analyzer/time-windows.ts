@@ -3,23 +3,11 @@ import { SqlError } from '../core/errors.js';
 import { findFunction } from '../functions/registry.js';
 import { expressionKey } from '../logical/canonical.js';
 import { positionalArguments } from '../logical/named-arguments.js';
-import { callTerm, type FunctionTerm, type SelectQuery, type Term } from '../logical/syntax.js';
+import { callsIn, callTerm, type SelectQuery, type Term } from '../logical/syntax.js';
 import { type Context, type Relation, sameName } from './context.js';
 import { generated, resolveGenerator } from './generators.js';
 
 const QUALIFIER = '$window';
-
-function callsIn(terms: readonly Term[]): FunctionTerm[] {
-  const calls: FunctionTerm[] = [];
-  const seen = new Set<object>(terms);
-  for (const node of seen) {
-    const term = node as Term;
-    if (term.kind === 'Function' && term.name === 'window') calls.push(term);
-    else if (term.kind !== 'Literal' && term.kind !== 'Subquery')
-      for (const child of Object.values(node)) if (typeof child === 'object' && child !== null) seen.add(child);
-  }
-  return calls;
-}
 
 /** Copies each node once, since grouping sets name their members by identity. */
 function replaced<T>(node: T, copies: Map<unknown, unknown>): T {
@@ -37,7 +25,7 @@ function replaced<T>(node: T, copies: Map<unknown, unknown>): T {
 
 export function withTimeWindow(select: SelectQuery, input: Relation, context: Context): [SelectQuery, Relation] {
   const { items, groupBy, groupingSets } = select;
-  const calls = callsIn([...items, ...(groupBy ?? [])]);
+  const calls = callsIn([...items, ...(groupBy ?? [])], 'window');
   if (calls.length === 0) return [select, input];
   const generators = calls.map((call) =>
     resolveGenerator(

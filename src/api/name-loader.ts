@@ -36,8 +36,8 @@ type Place = Readonly<{ database: string; seesTemporary(name: string): boolean; 
 
 const parsedViews = new WeakMap<ViewDefinition, Query>();
 
-/** The temporary object that a DataFrame's table name meant when it was made, or undefined if it meant none. */
-const bindings = new WeakMap<TableQuery, NamedObject | undefined>();
+/** What a DataFrame's table name meant when it was made: a temporary object, or else a name in that database. */
+const bindings = new WeakMap<TableQuery, Readonly<{ temporary?: NamedObject; database: string }>>();
 
 export function qualifierOf({ database, name }: NamedObject): string[] {
   if (!database) return [name];
@@ -89,7 +89,10 @@ export class NameLoader {
   bindTemporaryNames(query: Query): void {
     for (const table of tablesIn(query)) {
       const object = this.find(table.name);
-      bindings.set(table, object && this.isTemporary(object) ? object : undefined);
+      bindings.set(table, {
+        temporary: object && this.isTemporary(object) ? object : undefined,
+        database: this.state.database,
+      });
     }
   }
 
@@ -185,8 +188,10 @@ export class NameLoader {
         ...(await this.#pathTable(parts[0], options?.format, { detect: 'true', ...options })),
         columns: table.columns,
       });
+    const bound = bindings.get(table);
     const object =
-      bindings.get(table) ?? this.find(parts, bindings.has(table) ? { ...place, seesTemporary: () => false } : place);
+      bound?.temporary ??
+      this.find(parts, bound ? { ...place, database: bound.database, seesTemporary: () => false } : place);
     if (object && options && object.kind === 'table' && !isManaged(object))
       return this.#loadTable(object, {
         ...object,

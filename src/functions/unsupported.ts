@@ -7,7 +7,7 @@ const FEATURES: readonly (readonly [names: RegExp, feature: string])[] = [
   [/^(hll|kll|theta)_|^approx_top_k|^count_min_sketch$/, 'sketches'],
   [/^session_window$/, 'session windows'],
   [/^xpath(_|$)|_xml$/, 'XML'],
-  [/^input_file_/, 'file metadata'],
+  [/^input_file_block_/, 'file blocks'],
   [/^((try_)?reflect|java_method)$/, 'calling Java'],
   [/_(avro|protobuf)$/, 'Avro and Protobuf'],
   [/^st_/, 'geospatial types'],

@@ -3,17 +3,18 @@ import { typeSql } from '../core/types.js';
 import type { FunctionDefinition, Parameter, Signature } from './definition.js';
 
 const parameterText = (parameter: Parameter) =>
-  [parameter]
-    .flat()
-    .map((choice) => ('accepts' in choice ? choice.name : typeSql(choice)))
-    .join(' | ');
+  [...new Set([parameter].flat().map((choice) => ('accepts' in choice ? choice.name : typeSql(choice))))].join(' | ');
 
 function listText(names: readonly string[], requiredCount: number, hasMore: boolean): string {
   return [...names.map((name, i) => (i < requiredCount ? name : `[${name}]`)), ...(hasMore ? ['...'] : [])].join(', ');
 }
 
 const signatureText = ({ params, optional = 0, rest }: Signature) =>
-  listText(params.map(parameterText), params.length - optional, rest !== undefined);
+  listText(
+    [...params, ...(rest && params.length === 0 ? [rest] : [])].map(parameterText),
+    params.length - optional,
+    rest !== undefined,
+  );
 
 export function usageOf(definition: FunctionDefinition, name = definition.name): string[] {
   if (definition.kind !== 'macro')

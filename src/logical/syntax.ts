@@ -188,3 +188,16 @@ export function tablesIn(query: Query): TableQuery[] {
   }
   return tables;
 }
+
+/** The calls of one function, apart from those in subqueries. */
+export function callsIn(terms: readonly Term[], name: string): FunctionTerm[] {
+  const calls: FunctionTerm[] = [];
+  const seen = new Set<object>(terms);
+  for (const node of seen) {
+    const term = node as Term;
+    if (term.kind === 'Function' && term.name === name) calls.push(term);
+    else if (term.kind !== 'Literal' && term.kind !== 'Subquery')
+      for (const child of Object.values(node)) if (typeof child === 'object' && child !== null) seen.add(child);
+  }
+  return calls;
+}

@@ -19,15 +19,12 @@ export function requireDatabase(name: ObjectName, { engine }: StatementContext):
   return database;
 }
 
-export function withNotes<T extends Notes>(
-  object: T,
-  { comment = object.comment, properties, unset = [] }: NotesChange,
-): T {
-  const { comment: asProperty = comment, ...all } = { ...object.properties, ...properties };
+export function withNotes<T extends Notes>(object: T, { comment, properties, unset = [] }: NotesChange): T {
+  const { comment: asProperty = object.comment, ...all } = { ...object.properties, ...properties };
   const kept = Object.entries(all).filter(([key]) => !unset.includes(key));
   return {
     ...object,
-    comment: unset.includes('comment') ? undefined : asProperty,
+    comment: unset.includes('comment') ? undefined : (comment ?? asProperty),
     properties: Object.fromEntries(kept),
   };
 }

@@ -1,6 +1,6 @@
 // What a query can learn of its surroundings, and how it can fail on purpose.
 import { userInfo } from 'node:os';
-import { SqlError } from '../../core/errors.js';
+import { SqlError, unsupported } from '../../core/errors.js';
 import { BIGINT, INT, STRING, typeName, VOID } from '../../core/types.js';
 import { version } from '../../core/version.js';
 import { ANY } from '../coercion.js';
@@ -76,6 +76,17 @@ export const facts = [
     () => 'current_schema()',
   ),
 ];
+
+/** The analyzer resolves it wherever it can be used. */
+export const inputFileName = defineMacro({
+  name: 'input_file_name',
+  doc: 'The URL of the file that a row was read from, or empty for a row from no file. It must come before any join or union.',
+  arity: [0, 0],
+  expand() {
+    throw unsupported('`input_file_name` outside SELECT, WHERE, GROUP BY and ORDER BY');
+  },
+  examples: { 'length(input_file_name())': '0' },
+});
 
 const PLACE = { nondeterministic: true, params: [], nullable: 'never', neverFails: true } as const;
 
