@@ -242,7 +242,7 @@ export interface SqlFunctions {
   /** Converts radians to degrees. */
   degrees(...args: [A]): Column;
   /** The rank of the row, without gaps after ties. */
-  dense_rank(...args: []): Column;
+  dense_rank(...args: [...A[]]): Column;
   /** Divides and drops the fraction, giving a BIGINT. */
   div(...args: [A, A]): Column;
   /** Casts a value to DOUBLE. */
@@ -339,6 +339,8 @@ export interface SqlFunctions {
   inline(...args: [A]): Column;
   /** As `inline`, but a NULL or empty collection gives one row of NULLs. */
   inline_outer(...args: [A]): Column;
+  /** The URL of the file that a row was read from, or empty for a row from no file. It must come before any join or union. */
+  input_file_name(...args: []): Column;
   /** The first position of the second argument in the first, or 0. */
   instr(...args: [A, A]): Column;
   /** Casts a value to INT. */
@@ -506,7 +508,7 @@ export interface SqlFunctions {
   /** The PROTOCOL, AUTHORITY, USERINFO, HOST, PATH, FILE, QUERY or REF of a URL. A key picks one value of the query. */
   parse_url(...args: [A, A, A?]): Column;
   /** The share of the partition's other rows that sort before this one. */
-  percent_rank(...args: []): Column;
+  percent_rank(...args: [...A[]]): Column;
   /** The exact percentile at a fraction, or at each of an array of them, interpolated between values. A third argument counts each row that many times. */
   percentile(...args: [A, A, A?]): Column;
   /** A value near the percentile at a fraction, or at each of an array of them, in bounded memory. Its rank is off by at most the number of rows divided by the third argument, which is 10000 by default. */
@@ -550,7 +552,7 @@ export interface SqlFunctions {
   /** A string of the given number of random letters and digits. A seed may follow. */
   randstr(...args: [A, A?]): Column;
   /** One more than the rows that sort before this one, so ties leave gaps. */
-  rank(...args: []): Column;
+  rank(...args: [...A[]]): Column;
   /** Folds an array into a start value with a lambda of the state and an element. A last lambda may finish the state. */
   reduce(...args: [A, A, A, A?]): Column;
   /** Whether a regular expression matches anywhere in a string. Also written `text RLIKE pattern`. */
@@ -837,6 +839,10 @@ export interface SqlFunctions {
   weekofyear(...args: [A]): Column;
   /** The bucket of a value, from 1, when a range is cut into equal ones. Values outside get 0 or one more than their number. */
   width_bucket(...args: [A, A, A, A]): Column;
+  /** The window of time that holds a timestamp, as a struct of `start` and `end`. Windows last `windowDuration`, and begin every `slideDuration` from `startTime` after the epoch. A row is repeated for each window that holds it, and dropped if its time is NULL. */
+  window(...args: [A, A, A?, A?]): Column;
+  /** The last instant of a window that `window` gave: a microsecond before its end. */
+  window_time(...args: [A]): Column;
   /** The 64-bit xxHash that Spark gives the arguments. */
   xxhash64(...args: [A, ...A[]]): Column;
   /** The year of a date. */
