@@ -42,9 +42,9 @@ export class Comparison {
   }
 
   /** A seed fixes the tables, the queries, and the two configurations that are compared with the plain one. */
-  async runSeed(seed) {
+  async runSeed(seed, largeRows) {
     const random = seeded(seed);
-    const [tables, folder] = [drawTables(random), join(this.folder, String(seed))];
+    const [tables, folder] = [drawTables(random, largeRows), join(this.folder, String(seed))];
     const names = Object.keys(CONFIGURATIONS).slice(1);
     const others = [0, 1].map((i) => names[(2 * seed + i) % names.length]);
     for (const engine of [this.duckdb, ...['plain', ...others].map((name) => this.hearths[name])])

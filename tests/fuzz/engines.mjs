@@ -26,6 +26,10 @@ export const CONFIGURATIONS = {
 /** The engines differ in the scale of decimals, in the sign of a zero that stands for a group, and in how they print times. */
 function cellText(value, type) {
   if (value === null) return 'NULL';
+  if (type.startsWith('struct'))
+    return JSON.stringify(value, (_, part) =>
+      typeof part === 'bigint' || typeof part === 'number' ? String(part) : part,
+    );
   const text = String(value);
   if (/^(string|varchar)/i.test(type)) return JSON.stringify(text);
   const bare = /^timestamp/i.test(type) ? text.replace('T', ' ').replace(/Z$/, '') : text;

@@ -12,6 +12,10 @@ const FORMS_OF_ANY_KIND = [
   '[[coalesce|coalesce|nullif|least|greatest]]({same}, {same})',
 ];
 
+/** No table has nested values, but queries that are not portable make them, and group, join and sort by them. */
+const RECORD =
+  "named_struct('n', {int}, 'x', {double}, 'words', [[array({string})|array({string}, {string})|split({string}, 'b')]])";
+
 const PORTABLE_FORMS = {
   int: [
     '({int} [[+|-|*]] {int})',
@@ -90,7 +94,9 @@ const PORTABLE_FORMS = {
 };
 
 const HEARTH_FORMS = {
+  record: [RECORD],
   int: [
+    '({record}).n',
     'try_[[add|subtract|multiply|mod]]({int}, {int})',
     'TRY_CAST([[{decimal}|{double}|{string}|{timestamp}]] AS [[INT|BIGINT|TINYINT]])',
     '[[shiftleft|shiftright|shiftrightunsigned]]({int}, [[1|31|33]])',
@@ -111,6 +117,9 @@ const HEARTH_FORMS = {
   ],
   double: ['nanvl({double}, {double})', '[[rint|signum]]({double})', '({double} % 2)'],
   string: [
+    'try_element_at(({record}).words, [[1|2]])',
+    // An integer that was computed as a JavaScript number must not become a negative zero.
+    'CAST(CAST([[{int}|{decimal}]] AS DOUBLE) AS STRING)',
     '[[reverse|initcap|md5]]({string})',
     'substring({string}, CAST({int} % 5 AS INT))',
     'CAST([[{decimal}|{timestamp}]] AS STRING)',
@@ -130,29 +139,34 @@ const HEARTH_FORMS = {
 };
 
 /** Keys are mostly integers and text, as in real queries. */
-export const drawKind = (random) => random.pick([...KINDS, 'int', 'int', 'int', 'string']);
+export const drawKind = ({ random, isPortable }) =>
+  random.pick([...KINDS, 'int', 'int', 'int', 'string', ...(isPortable ? [] : ['record', 'record'])]);
 
 export function fillForm(scope, form, kind, depth) {
   const { random } = scope;
-  const any = drawKind(random);
+  const any = drawKind(scope);
   const inner = form.includes('->') ? { ...scope, subquery: undefined } : scope;
   return form
     .replace(/\[\[(.*?)\]\]/g, (_, choices) => random.pick(choices.split('|')))
     .replace(/\{(\w+)\}/g, (_, hole) =>
-      hole === 'literal' ? drawLiteral(random, any) : drawExpression(inner, { same: kind, any }[hole] ?? hole, depth),
+      hole === 'literal'
+        ? drawLeaf({ ...scope, columns: [] }, any)
+        : drawExpression(inner, { same: kind, any }[hole] ?? hole, depth),
     );
 }
 
-function drawLeaf({ random, columns }, kind) {
+function drawLeaf(scope, kind) {
+  const { random, columns } = scope;
   const fitting = columns.filter((column) => column.kind === kind);
-  return fitting.length > 0 && random.chance(0.88) ? random.pick(fitting).sql : drawLiteral(random, kind);
+  if (fitting.length > 0 && random.chance(0.88)) return random.pick(fitting).sql;
+  return kind === 'record' ? fillForm(scope, RECORD, kind, 0) : drawLiteral(random, kind);
 }
 
 export function drawExpression(scope, kind, depth) {
   const { random, isPortable, subquery } = scope;
   if (depth <= 0 || random.chance(kind === 'boolean' ? 0.05 : 0.4)) return drawLeaf(scope, kind);
   if (subquery && random.chance(0.12)) return subquery(kind);
-  const own = isPortable || random.chance(0.5) ? PORTABLE_FORMS[kind] : HEARTH_FORMS[kind];
+  const own = isPortable || (kind in PORTABLE_FORMS && random.chance(0.5)) ? PORTABLE_FORMS[kind] : HEARTH_FORMS[kind];
   return fillForm(scope, random.pick(random.chance(0.2) ? FORMS_OF_ANY_KIND : own), kind, depth - 1);
 }
 

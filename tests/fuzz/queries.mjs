@@ -4,11 +4,11 @@ import { spelled } from './dialects.mjs';
 import { drawAggregate, drawExpression, drawKind, withCommonType } from './expressions.mjs';
 import { drawDirection, drawPeerWindow, drawRowWindow } from './windows.mjs';
 
-const MAX_ROWS = 21_000;
+const MIN_ROW_LIMIT = 21_000;
 const JOIN_TYPES = ['INNER', 'INNER', 'INNER', 'LEFT', 'LEFT', 'RIGHT', 'FULL', 'SEMI', 'ANTI'];
 const SET_OPERATORS = ['UNION', 'UNION ALL', 'UNION ALL', 'INTERSECT', 'INTERSECT ALL', 'EXCEPT', 'EXCEPT ALL'];
 
-const drawKinds = (random) => random.times(1 + random.below(4), () => drawKind(random));
+const drawKinds = (context) => context.random.times(1 + context.random.below(4), () => drawKind(context));
 const outputColumns = (kinds) => kinds.map((kind, i) => ({ name: `v${i}`, kind }));
 const selectList = (items) => items.map((item, i) => `${item} AS v${i}`).join(', ');
 const deeper = (context, changes) => ({ ...context, depth: context.depth - 1, ...changes });
@@ -29,7 +29,7 @@ function drawTable(context) {
   return aliased(context, name, columns, rowCount);
 }
 
-function drawDerived(context, kinds = drawKinds(context.random)) {
+function drawDerived(context, kinds = drawKinds(context)) {
   const { sql, rowCount } = drawQuery(deeper(context), kinds);
   return aliased(context, `(${sql})`, outputColumns(kinds), rowCount);
 }
@@ -91,7 +91,7 @@ function drawFrom(context) {
 function drawMembership(context, columns) {
   const { random } = context;
   const not = random.pick(['', 'NOT ']);
-  if (random.chance(0.5)) return `${not}EXISTS (${drawQuery(context, [drawKind(random)]).sql})`;
+  if (random.chance(0.5)) return `${not}EXISTS (${drawQuery(context, [drawKind(context)]).sql})`;
   const { sql, kind } = random.pick(columns);
   return `${sql} ${not}IN (${drawQuery(context, [kind]).sql})`;
 }
@@ -171,7 +171,7 @@ function drawAggregation(context, kinds) {
 
 function drawWindowed(context, kinds) {
   const { random } = context;
-  const from = drawDerived(context, [...kinds, drawKind(random)]);
+  const from = drawDerived(context, [...kinds, drawKind(context)]);
   const scope = scopeOf(context, from.columns);
   const rowWise = random.below(kinds.length + 1);
   const items = kinds.map((kind, i) => {
@@ -196,7 +196,7 @@ function drawSetOperation(context, kinds) {
 }
 
 function drawWith(context, kinds) {
-  const [name, commonKinds] = [context.newName(), drawKinds(context.random)];
+  const [name, commonKinds] = [context.newName(), drawKinds(context)];
   const common = drawQuery(deeper(context, { outer: [] }), commonKinds);
   const table = { name, columns: outputColumns(commonKinds), rowCount: common.rowCount };
   const body = drawBlock({ ...context, tables: [...context.tables, table, table, table] }, kinds);
@@ -216,12 +216,20 @@ function drawQuery(context, kinds) {
 function newContext(random, tables) {
   let names = 0;
   const [isPortable, depth] = [random.chance(0.7), random.pick([0, 0, 1, 1, 1, 2])];
-  return { random, tables, isPortable, depth, maxRows: MAX_ROWS, outer: [], newName: () => `r${names++}` };
+  return {
+    random,
+    tables,
+    isPortable,
+    depth,
+    maxRows: Math.max(MIN_ROW_LIMIT, tables[0].rowCount * 4.2),
+    outer: [],
+    newName: () => `r${names++}`,
+  };
 }
 
 export function drawStatement(random, tables) {
   const context = newContext(random, tables);
-  return { ...drawQuery(context, drawKinds(random)), isPortable: context.isPortable };
+  return { ...drawQuery(context, drawKinds(context)), isPortable: context.isPortable };
 }
 
 /** A query, and the same rows as the three parts in which a condition is true, false and NULL. */

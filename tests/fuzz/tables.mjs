@@ -96,11 +96,9 @@ function drawTable(random, name, rowCount) {
   return { name, rowCount, columns };
 }
 
-export function drawTables(random) {
-  const large = random.chance(0.25)
-    ? [2500 + random.below(2500), 300 + random.below(2500)]
-    : [20 + random.below(60), 15];
-  return [...large, 4 + random.below(8), random.pick([0, 1, 2, 3])].map((rowCount, i) =>
-    drawTable(random, `t${i}`, rowCount),
-  );
+/** With `largeRows`, the first two tables always have at least that many rows. */
+export function drawTables(random, largeRows = random.chance(0.25) ? 2500 : undefined) {
+  const large = largeRows ? random.times(2, () => largeRows + random.below(2500)) : [20 + random.below(60), 15];
+  const rowCounts = [...large, 4 + random.below(8), random.pick([0, 1, 2, 3])];
+  return rowCounts.map((rowCount, i) => drawTable(random, `t${i}`, rowCount));
 }
