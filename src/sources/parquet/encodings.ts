@@ -1,76 +1,35 @@
 // Parquet's encodings, decoded straight into vectors of the stored values.
+
 import type { Encoding } from 'hyparquet';
 import { deltaBinaryUnpack } from 'hyparquet/src/delta.js';
 import { copyBytes } from '../../columnar/select.js';
-import { type FlatVector, numberVector, type Rows, textVector, wideVector } from '../../columnar/vector.js';
+import { type FlatVector, numberVector, textVector, wideVector } from '../../columnar/vector.js';
 import { unsupported } from '../../core/errors.js';
 import { packText } from '../pack-text.js';
 import { type Element, viewOf } from './footer.js';
+import { decodeHybrid } from './hybrid.js';
 
-/** The widest value that a 32-bit word holds at any offset within its first byte. */
-const MAX_WORD_BITS = 25;
-
-export const bitWidthOf = (largest: number) => 32 - Math.clz32(largest);
-
-function unpack(
-  bytes: Uint8Array,
-  view: DataView,
-  start: number,
-  width: number,
-  target: Rows,
-  first: number,
-  end: number,
-): void {
-  const mask = (2 ** width - 1) | 0;
-  const byteEnd = start + Math.ceil(((end - first) * width) / 8);
-  if (byteEnd > bytes.length) throw new Error('a page ends early');
-  if (width <= MAX_WORD_BITS && byteEnd + 4 <= bytes.length) {
-    for (let i = first, bit = 0; i < end; i++, bit += width)
-      target[i] = (view.getInt32(start + (bit >>> 3), true) >>> (bit & 7)) & mask;
-    return;
+/** Undefined unless all values fit. Two are taken per round, since the loop's own cost is as great as a value's. */
+function narrowed(view: DataView, count: number): Int32Array | undefined {
+  const values = new Int32Array(count);
+  for (let row = 0; row < count; row += 2) {
+    const next = Math.min(row + 1, count - 1);
+    const a = view.getInt32(row << 3, true);
+    const b = view.getInt32(next << 3, true);
+    if ((view.getInt32((row << 3) + 4, true) ^ (a >> 31)) | (view.getInt32((next << 3) + 4, true) ^ (b >> 31)))
+      return undefined;
+    values[row] = a;
+    values[next] = b;
   }
-  for (let i = first, bit = 0; i < end; i++, bit += width) {
-    const at = start + (bit >>> 3);
-    const word = bytes[at] | (bytes[at + 1] << 8) | (bytes[at + 2] << 16) | (bytes[at + 3] << 24);
-    target[i] =
-      ((bit & 7) > 0 ? (word >>> (bit & 7)) | (bytes[at + 4] << (32 - (bit & 7))) : word >>> (bit & 7)) & mask;
-  }
-}
-
-/** Fills `target` with values of `width` bits. */
-export function decodeHybrid(bytes: Uint8Array, width: number, target: Rows): void {
-  const view = viewOf(bytes);
-  for (let at = 0, done = 0; done < target.length; ) {
-    let header = 0;
-    for (let shift = 0, more = true; more; shift += 7) {
-      if (at >= bytes.length) throw new Error('a page ends early');
-      header |= (bytes[at] & 0x7f) << shift;
-      more = bytes[at++] > 0x7f;
-    }
-    const count = header >>> 1;
-    const end = Math.min(target.length, done + (header & 1 ? count * 8 : count));
-    if (header & 1) {
-      unpack(bytes, view, at, width, target, done, end);
-      at += count * width;
-    } else {
-      let value = 0;
-      for (let shift = 0; shift < width; shift += 8) value |= bytes[at++] << shift;
-      target.fill(value, done, end);
-    }
-    done = end;
-  }
+  return values;
 }
 
 function decodeInt64(view: DataView, count: number): FlatVector {
-  const narrow = new Int32Array(count);
+  const narrow = narrowed(view, count);
+  if (narrow) return numberVector(narrow);
   let row = 0;
-  for (; row < count; row++) {
-    narrow[row] = view.getInt32(row * 8, true);
-    if (view.getInt32(row * 8 + 4, true) !== narrow[row] >> 31) break;
-  }
-  if (row === count) return numberVector(narrow);
   const values = new Float64Array(count);
-  for (row = 0; row < count; row++) {
+  for (; row < count; row++) {
     values[row] = view.getInt32(row * 8 + 4, true) * 2 ** 32 + view.getUint32(row * 8, true);
     if (!Number.isSafeInteger(values[row])) break;
   }
@@ -155,7 +114,7 @@ export function decodeValues(bytes: Uint8Array, count: number, encoding: Encodin
   switch (encoding) {
     case 'RLE': {
       const flags = new Uint8Array(count);
-      decodeHybrid(bytes.subarray(4), 1, flags);
+      decodeHybrid(bytes.subarray(4), 1, flags, 1);
       return numberVector(flags);
     }
     case 'BYTE_STREAM_SPLIT':

@@ -7,8 +7,9 @@ import { codesFor, concat } from '../../columnar/concat.js';
 import { vectorOf } from '../../columnar/values.js';
 import { type FlatVector, indexedVector, type Rows, type Vector } from '../../columnar/vector.js';
 import { decompress } from './codecs.js';
-import { bitWidthOf, decodeHybrid, decodePlain, decodeValues } from './encodings.js';
+import { decodePlain, decodeValues } from './encodings.js';
 import { type Chunk, viewOf } from './footer.js';
+import { bitWidthOf, decodeHybrid } from './hybrid.js';
 import { interpret, leafType } from './leaf-types.js';
 import type { Leaf } from './schema.js';
 
@@ -66,11 +67,6 @@ function countOf(levels: Uint8Array, level: number): number {
   return count;
 }
 
-function areAllBelow(codes: Rows, limit: number): boolean {
-  for (let i = 0; i < codes.length; i++) if (codes[i] >>> 0 >= limit) return false;
-  return true;
-}
-
 /** Collects the values of a chunk. Pages that use the dictionary one after another share an array of codes. */
 class ValueCollector {
   readonly #parts: Vector[] = [];
@@ -100,8 +96,9 @@ class ValueCollector {
     }
     if (!this.#dictionary) throw new Error('a dictionary page is missing');
     const codes = this.#dictionary.codes.subarray(this.#codeEnd, this.#codeEnd + count);
-    if (values[0] > 0) decodeHybrid(values.subarray(1), values[0], codes);
-    if (!areAllBelow(codes, this.#dictionary.entries.length)) throw new Error('a value is missing from its dictionary');
+    const { length } = this.#dictionary.entries;
+    if (length === 0) throw new Error('a value is missing from its dictionary');
+    if (values[0] > 0) decodeHybrid(values.subarray(1), values[0], codes, length - 1);
     this.#codeEnd += count;
   }
 
@@ -142,12 +139,12 @@ export function decodeChunk(bytes: Uint8Array, chunk: Chunk, leaf: Leaf): LeafDa
     const page = dataPage(header, stored, chunk, leaf);
     if (page.count < 0 || done + page.count > count) throw new Error('a column has more values than the footer gives');
     if (repetitions)
-      decodeHybrid(page.repetitions, bitWidthOf(leaf.depth), repetitions.subarray(done, done + page.count));
+      decodeHybrid(page.repetitions, bitWidthOf(leaf.depth), repetitions.subarray(done, done + page.count), leaf.depth);
     if (isAllPresent(page, leaf)) values.add(page, page.count);
     else {
       definitions ??= new Uint8Array(count).fill(leaf.definedAt);
       const levels = definitions.subarray(done, done + page.count);
-      decodeHybrid(page.definitions, bitWidthOf(leaf.definedAt), levels);
+      decodeHybrid(page.definitions, bitWidthOf(leaf.definedAt), levels, leaf.definedAt);
       values.add(page, countOf(levels, leaf.definedAt));
     }
     done += page.count;
