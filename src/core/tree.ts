@@ -7,12 +7,6 @@ export function withInputs<T extends Tree<T>>(node: T, inputs: readonly T[]): T 
   return inputs.every((input, i) => input === node.inputs[i]) ? node : { ...node, inputs };
 }
 
-export const mapInputs = <T extends Tree<T>>(node: T, map: (input: T) => T): T =>
-  withInputs(
-    node,
-    node.inputs.map((input) => map(input)),
-  );
-
 /** Computes a result per node from those of its inputs. A shared subtree is visited once; `done` may carry over. */
 export function foldUp<T extends Tree<T> & object, R>(
   root: T,

@@ -1,20 +1,16 @@
 // From an optimized plan to a physical one.
 
 import { foldUp, replaceNodes } from '../core/tree.js';
-import { BOOLEAN, isIntegral, isText } from '../core/types.js';
-import { aggregateFunction } from '../functions/registry.js';
+import { BOOLEAN } from '../core/types.js';
 import { call } from '../logical/build.js';
 import { expressionKey, planKey } from '../logical/canonical.js';
 import { constantValue } from '../logical/evaluate.js';
 import {
-  type AggregateCall,
   allOf,
-  type Column,
   columnsIn,
   conjunctsOf,
   type Expr,
   idsOf,
-  isPassed,
   literal,
   type Named,
   named,
@@ -24,42 +20,17 @@ import {
   type WindowCall,
   windowParts,
 } from '../logical/expression.js';
-import {
-  type Aggregate,
-  type Join,
-  mapExpressions,
-  outputOf,
-  type Plan,
-  project,
-  type Sort,
-  type Window,
-} from '../logical/plan.js';
+import { type Join, mapExpressions, outputOf, type Plan, project, type Sort, type Window } from '../logical/plan.js';
 import { isDeterministic } from '../logical/properties.js';
 import { estimateOf } from '../optimizer/estimates.js';
 import { splitJoinCondition } from '../optimizer/join-keys.js';
-import type { HashAggregate, PhysicalPlan, PhysicalQuery } from './plan.js';
+import { exchange, planProject } from './basic-nodes.js';
+import type { PhysicalPlan, PhysicalQuery } from './plan.js';
+import { planAggregate } from './plan-aggregate.js';
 import { sharedAggregatesOf } from './shared-aggregates.js';
 
 /** Up to this many rows, keeping the best of each task beats sorting everything. */
 const MAX_TOP_ROWS = 100_000;
-const MIN_SPREADING_SHARE = 0.05;
-
-const exchange = (input: PhysicalPlan, keys: readonly Column[]): PhysicalPlan => ({
-  kind: 'Exchange',
-  inputs: [input],
-  output: input.output,
-  keys,
-});
-
-function planProject(input: PhysicalPlan, items: readonly Named[]): PhysicalPlan {
-  const output = items.map(({ column }) => column);
-  const onlyPicks = items.every(isPassed);
-  if (onlyPicks && output.length === input.output.length && output.every(({ id }, i) => id === input.output[i].id))
-    return input;
-  if (input.kind !== 'Filter' && input.kind !== 'HashJoin') return { kind: 'Project', inputs: [input], output, items };
-  if (onlyPicks) return { ...input, output };
-  return { kind: 'Project', inputs: [{ ...input, output: columnsIn(items.map(({ expr }) => expr)) }], output, items };
-}
 
 function planFilter(input: PhysicalPlan, condition: Expr): PhysicalPlan {
   const isScan = input.kind === 'FileScan' || input.kind === 'InMemoryTableScan';
@@ -83,74 +54,6 @@ function planJoin(plan: Join, inputs: PhysicalPlan[]): PhysicalPlan {
     keys,
     condition: allOf(rest),
   };
-}
-
-/** An aggregate that skips NULLs needs no FILTER when the rows that it rejects are NULL. */
-function inlineFilter(aggregate: AggregateCall): AggregateCall {
-  const { inputs, name, overload, filtered } = aggregate;
-  if (!filtered || aggregateFunction(name).overloads[overload].seesNulls) return aggregate;
-  const guarded = inputs
-    .slice(0, -1)
-    .map((input, i) =>
-      i > 0 && input.kind === 'Literal' ? input : call('case', inputs.at(-1)!, input, literal(null, input.type)),
-    );
-  return { ...aggregate, filtered: false, inputs: guarded };
-}
-
-/** Whole batches of one grouping set or DISTINCT argument are faster to aggregate than interleaved rows. */
-function withUnorderedCopies(plan: PhysicalPlan): PhysicalPlan {
-  if (
-    plan.kind === 'Project' &&
-    plan.inputs[0].kind === 'Expand' &&
-    plan.items.every(({ expr }) => isDeterministic(expr))
-  )
-    return { ...plan, inputs: [withUnorderedCopies(plan.inputs[0])] };
-  return plan.kind === 'Expand' ? { ...plan, isUnordered: true } : plan;
-}
-
-/** A key with many integer values spreads the groups by itself, and spares the hashing of text. */
-function spreadingKeys({ groups, inputs }: Aggregate): Column[] {
-  const spreads = ({ expr }: Named) => {
-    const { domains, rowCount } = estimateOf(inputs[0]);
-    const domain = expr.kind === 'Column' && isIntegral(expr.type) ? domains.get(expr.id) : undefined;
-    return domain?.range !== undefined && domain.distinctCount >= rowCount * MIN_SPREADING_SHARE;
-  };
-  const hasText = groups.some(({ column }) => isText(column.type));
-  return (hasText && groups.some(spreads) ? groups.filter(({ column }) => !isText(column.type)) : groups).map(
-    ({ column }) => column,
-  );
-}
-
-function planAggregate(plan: Aggregate, input: PhysicalPlan): PhysicalPlan {
-  const computed = new Map(plan.groups.map((item) => [`group ${item.column.id}`, item]));
-  const columnFor = (expr: Expr): Expr => {
-    if (expr.kind === 'Literal') return expr;
-    const key = expr.kind === 'Column' ? `group ${expr.id}` : expressionKey(expr);
-    if (!computed.has(key)) computed.set(key, expr.kind === 'Column' ? passed(expr) : named(expr, 'argument'));
-    return computed.get(key)!.column;
-  };
-  const aggregates = plan.aggregates.map(({ column, expr }) => {
-    const unfiltered = inlineFilter(expr);
-    return { column, expr: { ...unfiltered, inputs: unfiltered.inputs.map(columnFor) } };
-  });
-  const ignoresOrder = aggregates.every(({ expr }) => !expr.distinct && aggregateFunction(expr.name).rollup);
-  const source = planProject(ignoresOrder ? withUnorderedCopies(input) : input, [...computed.values()]);
-  const groups = plan.groups.map(({ column }) => column);
-  const node = (from: PhysicalPlan, items: HashAggregate['aggregates'], isPartial: boolean): PhysicalPlan => ({
-    kind: 'HashAggregate',
-    inputs: [from],
-    output: [...groups, ...items.map(({ column }) => column)],
-    isPartial,
-    groups,
-    aggregates: items,
-  });
-  if (!ignoresOrder) return node(exchange(source, groups), aggregates, false);
-  const partials = aggregates.map(({ column, expr }) => named(expr, column.name));
-  const finals = aggregates.map(({ column, expr }, i) => ({
-    column,
-    expr: call(aggregateFunction(expr.name).rollup!, partials[i].column) as AggregateCall,
-  }));
-  return node(exchange(node(source, partials, true), spreadingKeys(plan)), finals, false);
 }
 
 function planSort({ keys }: Pick<Sort, 'keys'>, input: PhysicalPlan, limit = Number.POSITIVE_INFINITY): PhysicalPlan {

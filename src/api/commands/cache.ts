@@ -1,19 +1,27 @@
 // CACHE TABLE, UNCACHE TABLE, CLEAR CACHE, REFRESH and SHOW CACHE, and the entries that come back after a restart.
+
 import type { CacheRecord } from '../../catalog/definitions.js';
 import { SqlError } from '../../core/errors.js';
 import { StorageLevel } from '../../core/storage-level.js';
 import { BIGINT, field, STRING, TIMESTAMP } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
 import type { View } from '../../logical/plan.js';
-import type { StatementOf } from '../../logical/statement.js';
+import type { QueryText, StatementOf } from '../../logical/statement.js';
 import { parseQuery } from '../../parser/parse.js';
 import { type Block, diskBytesOf, memoryBytesOf } from '../../storage/block.js';
 import { displayNameOf, type Entry, type EntrySpec } from '../cache/entry.js';
 import type { NamedObject } from '../name-loader.js';
+import type { TemporaryView } from '../session-state.js';
 import { isSparkView, reloadSparkView } from '../spark-views.js';
 import { StatementContext } from '../statement-context.js';
 import { type Command, outputOfRows } from './output.js';
 import { putTemporary, setTemporary, temporaryViewOf } from './views.js';
+
+/** Unlike other views it gains the columns that its sources gain, so that it always equals a fresh run of its query. */
+const cachedViewOf = async (name: string, body: QueryText, context: StatementContext): Promise<TemporaryView> => ({
+  ...(await temporaryViewOf(name, body, undefined, context)),
+  queryColumns: undefined,
+});
 
 /** Follows the object through renames, for as long as it exists. */
 function analyzerOf({ id }: NamedObject, origin: StatementContext): EntrySpec['analyze'] {
@@ -102,7 +110,7 @@ export const cacheTable: Command<'Cache'> = async (statement, context) => {
       'CACHE TABLE ... AS makes a temporary view, whose name cannot have a database.',
       name.span,
     );
-  const created = body && (await temporaryViewOf(name.parts[0].toLowerCase(), body, undefined, context));
+  const created = body && (await cachedViewOf(name.parts[0].toLowerCase(), body, context));
   const object = created ?? context.require(name);
   if (created) await putTemporary(created, false, context);
   try {
@@ -197,7 +205,7 @@ async function restoreEntry(
   const object =
     sql === undefined
       ? engine.catalog.snapshot.objects.get(objectId!)!
-      : await temporaryViewOf(name, { query: parseQuery(sql), sql }, undefined, context);
+      : await cachedViewOf(name, { query: parseQuery(sql), sql }, context);
   const view = await context.analyzeObject(object);
   if (object.kind === 'temporaryView') engine.restoredViews.set(name, object);
   const spec = {

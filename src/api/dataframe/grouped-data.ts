@@ -35,7 +35,7 @@ function groupingSetsOf(kind: Grouping['kind'], keys: readonly Term[]): Term[][]
   if (kind === 'rollup') return [...keys.map((_, i) => keys.slice(0, keys.length - i)), []];
   if (keys.length > MAX_CUBE_KEYS)
     throw new SqlError('INVALID_ARGUMENT', `A cube takes at most ${MAX_CUBE_KEYS} columns.`);
-  return keys.reduceRight((sets: Term[][], key) => [...sets.map((set) => [key, ...set]), ...sets], [[]]);
+  return keys.reduceRight((sets: Term[][], key) => sets.map((set) => [key, ...set]).concat(sets), [[]]);
 }
 
 /** An alias keeps a number from being read as a position. */

@@ -11,10 +11,10 @@ export function fitLength(value: Value, type: DataType, isWrite: boolean): Value
   if (value === null) return null;
   if (isNested(type)) {
     const types = childTypes(type);
-    const fit = (child: Value, i: number) => fitLength(child, types[type.kind === 'array' ? 0 : i], isWrite);
+    const fitChild = (child: Value, i: number) => fitLength(child, types[type.kind === 'array' ? 0 : i], isWrite);
     return type.kind === 'map'
-      ? (value as MapValue).map(([key, item]) => [fit(key, 0), fit(item, 1)])
-      : (value as Value[]).map(fit);
+      ? (value as MapValue).map(([key, item]) => [fitChild(key, 0), fitChild(item, 1)])
+      : (value as Value[]).map(fitChild);
   }
   const limit = limitOf(type);
   if (!limit) return value;

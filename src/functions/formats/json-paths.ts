@@ -1,9 +1,10 @@
 // Looking into JSON text without a schema.
 
+import { type Json, JsonObject } from '../../core/json-reader.js';
 import { arrayType, INT, STRING } from '../../core/types.js';
 import { defineScalar } from '../definition.js';
 import { ONLY_STRING } from '../parameters.js';
-import { type Json, JsonObject, parseJson, printJson } from './json-text.js';
+import { parseJson, printJson } from './json-text.js';
 
 const DIALECT = { singleQuotes: true, controlCharacters: true, nonNumericNumbers: false };
 const EVERY_ELEMENT = Symbol('[*]');

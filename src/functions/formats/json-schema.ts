@@ -1,5 +1,6 @@
 // The type that Spark infers for JSON.
 import { asDecimal, digitCount, parseDecimal } from '../../core/decimal.js';
+import { type Json, JsonNumber, JsonObject } from '../../core/json-reader.js';
 import {
   arrayType,
   BIGINT,
@@ -17,7 +18,6 @@ import {
   VOID,
 } from '../../core/types.js';
 import { rangeTest } from '../ranges.js';
-import { type Json, JsonNumber, JsonObject } from './json-text.js';
 import type { RecordOptions } from './record-options.js';
 
 const sortedStruct = (fields: readonly (readonly [string, DataType])[]) =>

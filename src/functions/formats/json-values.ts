@@ -1,5 +1,6 @@
 // Between JSON and typed values.
 import { fitDecimal, parseDecimal } from '../../core/decimal.js';
+import { type Json, JsonNumber, JsonObject } from '../../core/json-reader.js';
 import {
   type DataType,
   isAnsiInterval,
@@ -13,7 +14,7 @@ import { bufferOf, formatValue, shortestFloat } from '../../core/value-text.js';
 import type { MapValue, Value } from '../../core/values.js';
 import { converterOf } from '../cast/converters.js';
 import { rangeTest } from '../ranges.js';
-import { doubleJson, type Json, JsonNumber, JsonObject, printJson, quoteJson } from './json-text.js';
+import { doubleJson, printJson, quoteJson } from './json-text.js';
 import { decimalText, type RecordOptions } from './record-options.js';
 
 /** Undefined for JSON that does not fit the type. */

@@ -1,13 +1,14 @@
 // Reading and writing JSON by a schema.
 
 import { SqlError } from '../../core/errors.js';
+import { type JsonDialect, JsonObject } from '../../core/json-reader.js';
 import { containsType, type DataType, isNested, STRING, typeSql } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
 import { ANY } from '../coercion.js';
 import { defineMacro, defineScalar } from '../definition.js';
 import { ONLY_STRING } from '../parameters.js';
 import { inferJsonType } from './json-schema.js';
-import { type JsonDialect, JsonObject, parseJson } from './json-text.js';
+import { parseJson } from './json-text.js';
 import { jsonReader, jsonWriter } from './json-values.js';
 import {
   expandParsing,

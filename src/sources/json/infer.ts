@@ -1,5 +1,6 @@
 // The columns of JSON files. Where values of different kinds meet, the column is their JSON text, as in Spark.
 import { SqlError } from '../../core/errors.js';
+import { type Json, JsonNumber, JsonObject } from '../../core/json-reader.js';
 import * as types from '../../core/types.js';
 import type { Options } from '../../logical/syntax.js';
 import type { FileVersion } from '../../logical/table.js';
@@ -10,7 +11,6 @@ import { oncePerVersion } from '../per-file.js';
 import { ColumnProfile, READINGS } from '../text/column-profile.js';
 import { corruptColumnOf } from '../text/malformed.js';
 import { NumberProfile } from '../text/number-profile.js';
-import { type Json, JsonNumber } from './parse.js';
 import { type Location, layoutOf, rangesOf, recordsOf } from './records.js';
 
 const DATETIME_READINGS = READINGS.iso | READINGS.ymd | READINGS.datePattern | READINGS.timestampPattern;
@@ -31,9 +31,9 @@ class Place {
     if (typeof json === 'boolean') this.hasBoolean = true;
     else if (typeof json === 'string') this.#addText(json);
     else if (json instanceof JsonNumber) (this.numbers ??= new NumberProfile()).add(json.text);
-    else if (json instanceof Map) {
+    else if (json instanceof JsonObject) {
       this.members ??= new Map();
-      for (const [name, value] of json) this.#member(name).add(value);
+      for (const [name, value] of json.entries) this.#member(name).add(value);
     } else if (json) {
       this.elements ??= new Place(this.options);
       for (const element of json) this.elements.add(element);
@@ -93,7 +93,8 @@ export async function survey({ location, options }: Survey): Promise<Place> {
   const { layout, range } = location as Location;
   const root = new Place(options);
   for await (const records of recordsOf(layout, range, options))
-    for (const { members } of records) root.add(members ?? new Map([[corruptColumnOf(options)!, '']]));
+    for (const { members } of records)
+      root.add(new JsonObject(members ? [...members] : [[corruptColumnOf(options)!, '']]));
   return root;
 }
 

@@ -1,4 +1,6 @@
 // Finds and parses the records of a JSON file: one per line, or objects that span lines, alone or in an array.
+
+import type { Json } from '../../core/json-reader.js';
 import { bufferOf } from '../../core/value-text.js';
 import type { Options } from '../../logical/syntax.js';
 import { flagOption } from '../options.js';
@@ -16,7 +18,7 @@ import {
   type TextSource,
   type Window,
 } from '../text/source.js';
-import { type Json, JsonSyntaxError, parseJson } from './parse.js';
+import { JsonSyntaxError, membersOf, parseJson } from './parse.js';
 
 export type Layout = Readonly<{ source: TextSource; isLines: boolean; bytesPerRow: number }>;
 export type Location = Readonly<{ layout: Layout; range: ByteRange }>;
@@ -97,8 +99,8 @@ export const layoutOf = oncePerVersion(async (file, options: Options): Promise<L
 /** As in Spark, a line that holds an array of objects gives a record for each. */
 function objectsIn(text: string): Map<string, Json>[] {
   const json = parseJson(text);
-  const objects = Array.isArray(json) ? json : [json];
-  if (objects.every((object) => object instanceof Map)) return objects;
+  const objects = (Array.isArray(json) ? json : [json]).map(membersOf);
+  if (objects.every((object) => object !== undefined)) return objects;
   throw new JsonSyntaxError('a record must be an object', 0);
 }
 

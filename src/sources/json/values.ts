@@ -1,9 +1,11 @@
 // From parsed JSON to values of a column's type.
+
+import { type Json, JsonNumber } from '../../core/json-reader.js';
 import { type DataType, type Field, isNumeric } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
 import type { Options } from '../../logical/syntax.js';
 import { notValid, textParser } from '../text/value-parsers.js';
-import { type Json, JsonNumber, printJson } from './parse.js';
+import { membersOf, printJson } from './parse.js';
 
 export type JsonReader = (json: Json) => Value;
 /** Hears of a value that does not fit its type, and so becomes NULL. */
@@ -38,13 +40,17 @@ function attemptOf(type: DataType, options: Options, onInvalid: OnInvalid): (jso
     case 'map': {
       const [key, value] = [nested(type.key), nested(type.value)];
       return (json) => {
-        const entries = json instanceof Map ? [...json].map(([name, member]) => [key(name), value(member)]) : undefined;
+        const members = membersOf(json);
+        const entries = members && [...members].map(([name, member]) => [key(name), value(member)]);
         return entries?.every(([name]) => name !== null) ? entries : undefined;
       };
     }
     case 'struct': {
       const fields = type.fields.map((child) => ({ find: memberFinder(child, type.fields), read: nested(child.type) }));
-      return (json) => (json instanceof Map ? fields.map(({ find, read }) => read(find(json))) : undefined);
+      return (json) => {
+        const members = membersOf(json);
+        return members && fields.map(({ find, read }) => read(find(members)));
+      };
     }
     default: {
       const parse = textParser(type, options);
