@@ -2,7 +2,7 @@
 
 const MAX_COMPARED_LENGTH = 100;
 const [MAX_SUGGESTED, MAX_LISTED] = [3, 10];
-/** A name is close if at most one letter in this many is wrong. */
+/** A name is close if about one letter in this many is wrong, or fewer. */
 const LETTERS_PER_EDIT = 3;
 
 /** Swapping two neighbours counts as one edit. */
@@ -29,7 +29,7 @@ export function didYouMean(name: string, candidates: Iterable<string>): string {
   const [wanted, all] = [comparable(name), [...new Set(candidates)]];
   const close = all
     .map((candidate) => ({ candidate, distance: editDistance(lastPart(wanted), lastPart(comparable(candidate))) }))
-    .filter(({ distance }) => distance <= Math.round(lastPart(wanted).length / LETTERS_PER_EDIT))
+    .filter(({ distance }) => distance <= Math.ceil(lastPart(wanted).length / LETTERS_PER_EDIT))
     .sort((a, b) => a.distance - b.distance);
   const closest = close.filter(({ distance }) => distance === close[0].distance).slice(0, MAX_SUGGESTED);
   if (closest.length > 0) return ` Did you mean ${closest.map(({ candidate }) => quoted(candidate)).join(' or ')}?`;
