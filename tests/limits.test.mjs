@@ -69,6 +69,12 @@ test.each([
   ['parentheses', () => `SELECT ${'('.repeat(20_000)}1${')'.repeat(20_000)}`, 'LIMIT_EXCEEDED.NESTING'],
   ['subqueries', () => `${'SELECT * FROM ('.repeat(5000)}SELECT 1${')'.repeat(5000)}`, 'LIMIT_EXCEEDED.NESTING'],
   ['types', () => `SELECT CAST(NULL AS ${'ARRAY<'.repeat(5000)}INT${'>'.repeat(5000)})`, 'LIMIT_EXCEEDED.NESTING'],
+  [
+    'uses of CTEs',
+    () =>
+      `WITH c0 AS (SELECT 1), ${Array.from({ length: 40 }, (_, i) => `c${i + 1} AS (FROM c${i} UNION ALL FROM c${i})`)} FROM c40`,
+    'LIMIT_EXCEEDED.PLAN',
+  ],
   ['repeated text', () => "SELECT repeat('abc', 1000000000)", 'LIMIT_EXCEEDED.STRING'],
   ['elements', () => 'SELECT sequence(1, 2000000000)', 'COLLECTION_SIZE_LIMIT_EXCEEDED.PARAMETER'],
 ])('too many %s are refused', async (_, sql, condition) => {

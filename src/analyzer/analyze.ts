@@ -99,8 +99,17 @@ function analyzeNode(query: Query, context: Context): Relation {
   }
 }
 
-const analyzeQuery = (query: Query, context: Context): Relation =>
-  atSpan(query.span, () => analyzeNode(query, context));
+/** Each use of a view or CTE counts anew, so a short text that doubles them level by level could fill the heap. */
+const MAX_CLAUSES = 100_000;
+
+function analyzeQuery(query: Query, context: Context): Relation {
+  if (++context.effort.clauseCount > MAX_CLAUSES)
+    throw new SqlError(
+      'LIMIT_EXCEEDED.PLAN',
+      `With its views and CTEs written out, the query has more than ${MAX_CLAUSES} clauses. Store a part of it in a table.`,
+    );
+  return atSpan(query.span, () => analyzeNode(query, context));
+}
 
 export type Inputs = Pick<
   Context,
@@ -121,7 +130,7 @@ export function rootContext(inputs: Inputs): Context {
     if (!seeds.has(call)) seeds.set(call, randomBytes(8).readBigInt64LE());
     return seeds.get(call)!;
   };
-  return { ...inputs, seedFor, commonTables: new Map(), recursionDepth: 0, analyzeQuery };
+  return { ...inputs, seedFor, commonTables: new Map(), recursionDepth: 0, effort: { clauseCount: 0 }, analyzeQuery };
 }
 
 /** The plan's output is the query's columns, with their names. */

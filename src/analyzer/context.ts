@@ -95,6 +95,8 @@ export type Context = Readonly<{
   commonTables: ReadonlyMap<string, CommonTableSource>;
   /** How many recursive CTEs are being defined around here. */
   recursionDepth: number;
+  /** Shared by the whole analysis. */
+  effort: { clauseCount: number };
   outer?: Correlation;
   frames?: FrameServices;
   /** The inputs of the DataFrame step that is being analyzed. */

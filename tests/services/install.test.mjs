@@ -22,6 +22,15 @@ function packed() {
   return join(clone, run(clone, 'npm', 'pack', '--silent').split('\n').at(-1));
 }
 
+/** Where better-sqlite3 cannot download its binary, each install would compile it for minutes. It gets the checkout's. */
+beforeAll(() => {
+  const sqlite = join(root, 'node_modules/better-sqlite3');
+  const { version } = JSON.parse(readFileSync(join(sqlite, 'package.json'), 'utf8'));
+  const name = `better-sqlite3-v${version}-node-v${process.versions.modules}-${process.platform}-${process.arch}.tar.gz`;
+  run(sqlite, 'tar', '-czf', join(scratch, name), 'build/Release/better_sqlite3.node');
+  process.env.npm_config_better_sqlite3_local_prebuilds = scratch;
+});
+
 const SOURCES = { 'npm pack': packed, 'a git URL': () => `git+${pathToFileURL(root)}` };
 
 const STATEMENTS = [
@@ -59,16 +68,36 @@ describe.each(Object.keys(SOURCES))('installed from %s', (source) => {
 
   function bundled(outfile, options) {
     write('program.mjs', `import { Session } from 'hearth-sql'; ${mainJob}`);
-    buildSync({ absWorkingDir: project, entryPoints: ['program.mjs'], outfile, bundle: true, platform: 'node', logLevel: 'error', ...options });
+    buildSync({
+      absWorkingDir: project,
+      entryPoints: ['program.mjs'],
+      outfile,
+      bundle: true,
+      platform: 'node',
+      logLevel: 'error',
+      ...options,
+    });
     return node(outfile);
   }
 
   beforeAll(() => {
     mkdirSync(project);
-    write('package.json', '{ "private": true, "type": "module", "allowScripts": { "better-sqlite3": true, "hearth-sql": true } }');
+    write(
+      'package.json',
+      '{ "private": true, "type": "module", "allowScripts": { "better-sqlite3": true, "hearth-sql": true } }',
+    );
     write('sales.csv', 'city,amount\nOslo,30\nLima,12\n');
     const nodeTypes = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8')).devDependencies['@types/node'];
-    run(project, 'npm', 'install', '--no-audit', '--no-fund', '--prefer-offline', SOURCES[source](), `@types/node@${nodeTypes}`);
+    run(
+      project,
+      'npm',
+      'install',
+      '--no-audit',
+      '--no-fund',
+      '--prefer-offline',
+      SOURCES[source](),
+      `@types/node@${nodeTypes}`,
+    );
   });
 
   test('the command runs', () => {
@@ -78,7 +107,18 @@ describe.each(Object.keys(SOURCES))('installed from %s', (source) => {
 
   test('a typed program compiles and runs', () => {
     write('typed.ts', TYPED_PROGRAM);
-    run(project, join(root, 'node_modules/.bin/tsc'), '--strict', '--module', 'nodenext', '--target', 'es2022', '--types', 'node', 'typed.ts');
+    run(
+      project,
+      join(root, 'node_modules/.bin/tsc'),
+      '--strict',
+      '--module',
+      'nodenext',
+      '--target',
+      'es2022',
+      '--types',
+      'node',
+      'typed.ts',
+    );
     expect(node('typed.js')).toBe('42.0 100000');
   });
 
@@ -87,13 +127,18 @@ describe.each(Object.keys(SOURCES))('installed from %s', (source) => {
     expect(node('program.cjs')).toBe('42');
   });
 
-  test.each(['esm', 'cjs'])('a bundle in %s works with the package left out, and otherwise says to leave it out', (format) => {
-    const outfile = `out/bundle.${format === 'esm' ? 'mjs' : 'cjs'}`;
-    expect(bundled(outfile, { format, external: ['hearth-sql'] })).toBe('42');
-    expect(bundled(outfile, { format })).toContain('--external:hearth-sql');
-  });
+  test.each(['esm', 'cjs'])(
+    'a bundle in %s works with the package left out, and otherwise says to leave it out',
+    (format) => {
+      const outfile = `out/bundle.${format === 'esm' ? 'mjs' : 'cjs'}`;
+      expect(bundled(outfile, { format, external: ['hearth-sql'] })).toBe('42');
+      expect(bundled(outfile, { format })).toContain('--external:hearth-sql');
+    },
+  );
 
   test('a bundle that is shipped without SQLite says what to do', () => {
-    expect(bundled(join(scratch, 'shipped/bundle.mjs'), { format: 'esm' })).toMatch(/better-sqlite3.*--external:hearth-sql/);
+    expect(bundled(join(scratch, 'shipped/bundle.mjs'), { format: 'esm' })).toMatch(
+      /better-sqlite3.*--external:hearth-sql/,
+    );
   });
 });
