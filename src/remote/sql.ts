@@ -6,10 +6,10 @@ import { constantOf } from './expressions.js';
 import type { Message } from './protocol.js';
 
 type Parameters = ReadonlyMap<string | number, Literal>;
-type Marker = Readonly<{ name: string | number; start: number; end: number }>;
+type Marker = Readonly<{ name: string | number; start: number; end: number; isListed: boolean }>;
 
-/** The markers that stand as whole items in the list of an IN. */
-function listedMarkers(sql: string): Marker[] {
+/** `isListed` if it stands as a whole item in the list of an IN. */
+function markersIn(sql: string): Marker[] {
   const tokens = tokenize(sql);
   const word = (i: number) => tokens[i]?.image.toUpperCase();
   const markers: Marker[] = [];
@@ -21,31 +21,36 @@ function listedMarkers(sql: string): Marker[] {
     if (image !== '?' && !image.startsWith(':')) continue;
     const last = image === ':' ? i + 1 : i;
     const name = image === '?' ? position++ : tokens[last]?.image.replace(/^:/, '');
-    if (isList.at(-1) && '(,'.includes(word(i - 1)) && '),'.includes(word(last + 1)))
-      markers.push({ name, start, end: tokens[last].startOffset + tokens[last].image.length });
+    const isListed = isList.at(-1) === true && '(,'.includes(word(i - 1)) && '),'.includes(word(last + 1));
+    if (tokens[last])
+      markers.push({ name, start, end: tokens[last].startOffset + tokens[last].image.length, isListed });
   }
   return markers;
 }
 
-/** Spark takes no array in `IN (:ids)`, so each element gets a marker of its own. `text` is what the server sees. */
+const keyOf = (name: string | number) => (typeof name === 'number' ? `_${name + 1}` : name);
+
+/**
+ * `text` is what the server sees. Each `?` gets a name, since Spark 4.1 shuffles more than four positional values.
+ * It takes no array in `IN (:ids)`, so there each element gets a marker of its own.
+ */
 export function sqlRelation(
   sql: string,
   parameters: Parameters = new Map(),
 ): Readonly<{ text: string; root: Message }> {
-  const values = new Map([...parameters].map(([name, value]) => [name, [constantOf(value)]]));
-  const hasArrays = [...parameters.values()].some(({ type }) => type.kind === 'array');
+  const named = new Map([...parameters].map(([name, value]) => [keyOf(name), constantOf(value)]));
+  const mark = (key: string, value: Message) => named.set(key, value) && `:${key}`;
   let text = sql;
-  for (const { name, start, end } of hasArrays ? listedMarkers(sql).reverse() : []) {
+  for (const { name, start, end, isListed } of parameters.size > 0 ? markersIn(sql).reverse() : []) {
     const { value, type } = parameters.get(name) ?? {};
-    if (type?.kind !== 'array') continue;
-    const elements = (value as Value[]).map((element) => constantOf({ value: element, type: type.element }));
-    const markers = elements.map((_, i) => (typeof name === 'number' ? '?' : `:${name}__${i}`));
-    if (typeof name === 'number') values.set(name, elements);
-    else for (const [i, element] of elements.entries()) values.set(`${name}__${i}`, [element]);
-    text = text.slice(0, start) + (markers.join(', ') || 'SELECT NULL WHERE false') + text.slice(end);
+    const rest = text.slice(end);
+    if (isListed && type?.kind === 'array') {
+      const markers = (value as Value[]).map((element, i) =>
+        mark(`${keyOf(name)}__${i}`, constantOf({ value: element, type: type.element })),
+      );
+      text = text.slice(0, start) + (markers.join(', ') || 'SELECT NULL WHERE false') + rest;
+    } else if (type && typeof name === 'number')
+      text = `${text.slice(0, start)}:${keyOf(name)}${/^\w/.test(rest) ? ' ' : ''}${rest}`;
   }
-  const args = values.has(0)
-    ? { positional: [...values.values()].flat() }
-    : { named: Object.fromEntries([...values].map(([name, [value]]) => [name, value])) };
-  return { text, root: { sql: { text, ...args } } };
+  return { text, root: { sql: { text, named: Object.fromEntries(named) } } };
 }

@@ -1,5 +1,6 @@
 // A real Spark cluster on 127.0.0.1: a Connect server whose tasks run in two executor processes.
-// SPARK_HOME may name a Spark 4.1 to start, and HEARTH_TEST_SPARK the port of a server that already runs on 127.0.0.1.
+// SPARK_HOME may name a Spark 4.1 to start, and HEARTH_TEST_SPARK the port of a scratch server that runs on
+// 127.0.0.1. The tests empty its catalog.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, mkdtempSync, openSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';

@@ -23,6 +23,9 @@ type Row = readonly (string | null)[];
 
 const SHELL_COLUMN_WIDTH = 20;
 
+export const describedLine = (row: readonly unknown[]) =>
+  row.map((text) => String(text ?? '').padEnd(SHELL_COLUMN_WIDTH)).join('\t');
+
 /** Sorted, and without secrets. */
 export const shownPairs = (pairs: Options = {}): Pair[] =>
   Object.entries(withoutAccess(pairs))
@@ -60,7 +63,7 @@ const section = (title: string, rows: readonly Row[]): Row[] =>
 
 const description = (rows: readonly Row[]): Output => ({
   ...outputOfTexts(['col_name', 'data_type', 'comment'], rows),
-  shellLines: rows.map((row) => row.map((text) => (text ?? '').padEnd(SHELL_COLUMN_WIDTH)).join('\t')),
+  shellLines: rows.map(describedLine),
 });
 
 function describeColumn(column: TableColumn, isExtended: boolean): Output {

@@ -25,6 +25,7 @@ import { Cluster } from './cluster.js';
 import { FramePlans } from './frame-plans.js';
 import { assertClusterQuery, assertClusterSetting, assertClusterStatement, localOnly } from './local-only.js';
 import { metricsOf } from './metrics.js';
+import { shellLinesOf } from './shell-lines.js';
 import { reboundName, recognize, sqlOf } from './statements.js';
 import { StorageLevels } from './storage-levels.js';
 
@@ -39,6 +40,12 @@ const SESSION_DEFAULTS = [
 ] as const;
 
 type Part = Output & Readonly<{ operators?: readonly Operator[] }>;
+
+async function wholeOf(stream: AsyncIterable<Part>): Promise<Part> {
+  const parts: Part[] = [];
+  for await (const part of stream) parts.push(part);
+  return { ...parts.at(-1)!, batches: parts.flatMap(({ batches }) => batches) };
+}
 
 export class RemoteBackend implements Backend {
   /** Ours, and of the cluster's those that the client acts on. */
@@ -99,10 +106,8 @@ export class RemoteBackend implements Backend {
   }
 
   async run(statement: Statement | string, options: QueryOptions = {}): Promise<Result> {
-    const [startedAt, parts] = [performance.now(), [] as Part[]];
-    for await (const part of this.outputs(statement, options)) parts.push(part);
-    const { schema, operators = [] } = parts.at(-1)!;
-    const output = { schema, batches: parts.flatMap(({ batches }) => batches) };
+    const startedAt = performance.now();
+    const { operators = [], ...output } = await wholeOf(this.outputs(statement, options));
     return new Result(output, metricsOf(operators, performance.now() - startedAt), this.settings);
   }
 
@@ -243,13 +248,20 @@ export class RemoteBackend implements Backend {
     const catchUp = () => this.#catchUp(statement, sql);
     try {
       yield* this.#cluster.stream(options.signal, async function* (signal) {
-        let isBehind = mayWrite;
-        for await (const part of run(signal)) {
-          // A command has run by the time that it gives anything, and the reader may stop there.
-          if (isBehind) await catchUp();
-          isBehind = false;
-          yield part;
+        if (!mayWrite) return yield* run(signal);
+        if (!statement) {
+          // It may be a command, which has run by the time that it gives anything, or a query of any size.
+          let isBehind = true;
+          for await (const part of run(signal)) {
+            if (isBehind) await catchUp();
+            isBehind = false;
+            yield part;
+          }
+          return;
         }
+        const whole = await wholeOf(run(signal));
+        await catchUp();
+        yield { ...whole, shellLines: shellLinesOf(statement, whole) };
       });
     } catch (error) {
       throw error instanceof SqlError ? error.locate(text) : error;

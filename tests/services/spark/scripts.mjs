@@ -3,22 +3,31 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'vitest';
 import { answerLines, parseScript } from '../../../sql-tests/script.mjs';
-import { openSession } from '../../support/sessions.mjs';
-import { freshName, urlOf } from './cluster.mjs';
+import { arraysOf, openSession } from '../../support/sessions.mjs';
+import { urlOf } from './cluster.mjs';
 
 const folder = join(import.meta.dirname, '../../../sql-tests');
 const scripts = readdirSync(folder, { recursive: true }).filter((file) => file.endsWith('.test'));
 const schemaOf = ({ columns }) => `struct<${columns.map(({ name, type }) => `${name}:${type}`)}>`;
 
-test.concurrent.for(scripts)('%s', { timeout: 600_000 }, async (file, { expect, onTestFinished }) => {
-  const database = freshName();
-  const text = readFileSync(join(folder, file), 'utf8');
-  const session = await openSession(
-    { remote: urlOf(), onEnd: onTestFinished },
-    `CREATE DATABASE ${database}`,
-    `USE ${database}`,
-  );
-  for (const testCase of parseScript(text)) {
+const textOf = (file) => readFileSync(join(folder, file), 'utf8');
+/** What such a script makes, other sessions see. */
+const isStoring = (file) => /^CREATE (OR REPLACE )?(TABLE|VIEW|FUNCTION|DATABASE|SCHEMA|GLOBAL)/im.test(textOf(file));
+
+async function emptyCatalog(session) {
+  const list = (sql) => arraysOf(session, sql);
+  for (const [name] of await list('SHOW DATABASES'))
+    if (name !== 'default') await list(`DROP DATABASE ${name} CASCADE`);
+  for (const [database, name] of [...(await list('SHOW VIEWS')), ...(await list('SHOW VIEWS IN global_temp'))])
+    await list(`DROP VIEW ${database}.${name}`);
+  for (const [, name] of await list('SHOW TABLES')) await list(`DROP TABLE ${name}`);
+  for (const [name] of await list('SHOW USER FUNCTIONS')) await list(`DROP FUNCTION ${name}`);
+}
+
+async function runScript(file, { expect, onTestFinished }) {
+  const session = await openSession({ remote: urlOf(), onEnd: onTestFinished });
+  if (isStoring(file)) await emptyCatalog(session);
+  for (const testCase of parseScript(textOf(file))) {
     const { directive, sql, expected } = testCase;
     const outcome = await session.query(sql).then(
       (result) => (directive === 'statement' ? '' : answerLines(testCase, schemaOf(result), result.format('hive'))),
@@ -26,4 +35,7 @@ test.concurrent.for(scripts)('%s', { timeout: 600_000 }, async (file, { expect, 
     );
     expect.soft(outcome, sql).toBe(expected);
   }
-});
+}
+
+test.for(scripts.filter(isStoring))('%s', { timeout: 600_000 }, runScript);
+test.concurrent.for(scripts.filter((file) => !isStoring(file)))('%s', { timeout: 600_000 }, runScript);
