@@ -83,6 +83,11 @@ test.each([
   expect(await arraysOf(session, 'SELECT 1')).toEqual([[1]]);
 });
 
+test('a chain of 1,000 operators runs', async () => {
+  const sql = `SELECT int(sum(id${' + 2 - 1'.repeat(500)})) FROM range(2)`;
+  expect(await arraysOf(await openSession(), sql)).toEqual([[1001]]);
+});
+
 test('only close names are suggested, and otherwise the names are listed', async () => {
   const session = await openSession({}, 'CREATE TEMP VIEW t AS SELECT 1 AS id, 2 AS day, 3 AS name');
   const reasonFor = async (name) => (await failureOf(session.query(`SELECT ${name} FROM t`))).reason;

@@ -7,6 +7,7 @@ import { filter, ONE_ROW, type Plan } from '../logical/plan.js';
 import type { Query, Term } from '../logical/syntax.js';
 import { analyzeWith } from './common-tables.js';
 import type { Context, Relation } from './context.js';
+import { countClause } from './effort.js';
 import { resolveCondition, resolveConstant } from './expressions.js';
 import { analyzeFrame } from './frames/frames.js';
 import { analyzeLateralView } from './generators.js';
@@ -99,15 +100,8 @@ function analyzeNode(query: Query, context: Context): Relation {
   }
 }
 
-/** Each use of a view or CTE counts anew, so a short text that doubles them level by level could fill the heap. */
-const MAX_CLAUSES = 100_000;
-
 function analyzeQuery(query: Query, context: Context): Relation {
-  if (++context.effort.clauseCount > MAX_CLAUSES)
-    throw new SqlError(
-      'LIMIT_EXCEEDED.PLAN',
-      `With its views and CTEs written out, the query has more than ${MAX_CLAUSES} clauses. Store a part of it in a table.`,
-    );
+  countClause(context);
   return atSpan(query.span, () => analyzeNode(query, context));
 }
 

@@ -16,6 +16,7 @@ import { resolveCall } from './calls.js';
 import type { Scope } from './context.js';
 import { type Context, type Resolver, visibleColumns, zoneOf } from './context.js';
 import { analyzeCorrelated, liftIfOuter, liftOuterAggregates } from './correlation.js';
+import { countClause } from './effort.js';
 import { rejectGroupingCalls } from './grouping.js';
 import { inputFileOf } from './input-file.js';
 import { findLocal, resolveName } from './names.js';
@@ -120,7 +121,10 @@ function resolveFunction(term: FunctionTerm, scope: Scope): Expr {
   if (path) return path;
   const definition = findFunction(term.name);
   const routine = !definition && !scope.context.functions?.has(term.name) && scope.context.routines(term.name);
-  if (routine) return resolveRoutine(term, routine, scope, RESOLVER);
+  if (routine) {
+    countClause(scope.context);
+    return resolveRoutine(term, routine, scope, RESOLVER);
+  }
   if (definition?.kind === 'window')
     throw new SqlError('WINDOW_FUNCTION_WITHOUT_OVER_CLAUSE', `\`${term.name}\` needs an OVER clause.`);
   const [first] = term.args;
@@ -231,7 +235,31 @@ function resolveNode(term: Term, scope: Scope): Expr {
   }
 }
 
-export const resolveTerm = (term: Term, scope: Scope): Expr => atSpan(term.span, () => resolveNode(term, scope));
+const CHAINED_OPERATORS = new Set(['+', '-', '*', '/', 'concat']);
+/** The part of a chain that has been resolved, until the operator above it asks for it. */
+const resolvedLinks = new WeakMap<Term, Expr>();
+
+const isChained = (term: Term): term is FunctionTerm =>
+  term.kind === 'Function' && term.args.length === 2 && CHAINED_OPERATORS.has(term.name);
+
+/** `a + b + c + ...` nests to the left. It is resolved from the inside out, so that its length costs no stack. */
+export function resolveTerm(term: Term, scope: Scope): Expr {
+  const known = resolvedLinks.get(term);
+  if (known) return known;
+  const links = [term];
+  for (let link = term; isChained(link) && isChained(link.args[0]); link = link.args[0]) links.push(link.args[0]);
+  let [inner, expr] = [undefined as Term | undefined, undefined as Expr | undefined];
+  for (const link of links.reverse()) {
+    if (inner) resolvedLinks.set(inner, expr!);
+    try {
+      expr = atSpan(link.span, () => resolveNode(link, scope));
+    } finally {
+      if (inner) resolvedLinks.delete(inner);
+    }
+    inner = link;
+  }
+  return expr!;
+}
 
 export function resolveCondition(term: Term, scope: Scope, clause: 'WHERE' | 'ON' | 'HAVING' | 'FILTER'): Expr {
   const value = resolveTerm(term, scope);
