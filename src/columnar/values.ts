@@ -27,6 +27,8 @@ export type Reader = (row: number) => Value;
 const WHOLE_DECODE_RATIO = 8;
 const MAX_WHOLE_DECODE_BYTES = 64 << 20;
 
+const encoder = new TextEncoder();
+
 function stringReader({ offsets, bytes, length }: TextVector, expectedReads: number): Reader {
   const buffer = bufferOf(bytes);
   const first = offsets[0];
@@ -82,6 +84,15 @@ function offsetsOf(lengths: readonly number[]): Int32Array {
   return offsets;
 }
 
+/** Encoding all strings in one call is several times faster, and for ASCII their lengths give the offsets. */
+function asciiOf(values: readonly (string | null)[], nulls: Nulls): TextVector | undefined {
+  const offsets = offsetsOf(values.map((value) => value?.length ?? 0));
+  const length = offsets[values.length];
+  if (length < 0 || length > MAX_WHOLE_DECODE_BYTES) return undefined;
+  const bytes = new Uint8Array(length);
+  return encoder.encodeInto(values.join(''), bytes).read === length ? textVector(offsets, bytes, nulls) : undefined;
+}
+
 function textOf(values: readonly (string | Uint8Array | null)[], nulls: Nulls): TextVector {
   const offsets = offsetsOf(values.map((value) => (value === null ? 0 : Buffer.byteLength(value))));
   const bytes = new Uint8Array(offsets[values.length]);
@@ -114,7 +125,8 @@ export function vectorOf(values: readonly Value[], type: DataType): FlatVector {
   const nulls = values.includes(null)
     ? tabulate(Uint8Array, values.length, (row) => Number(values[row] === null))
     : null;
-  if (isText(type)) return textOf(values as (string | null)[], nulls);
+  const texts = values as readonly (string | null)[];
+  if (isText(type)) return (type.kind === 'string' && asciiOf(texts, nulls)) || textOf(texts, nulls);
   const nested = values as readonly (readonly Value[] | null)[];
   if (type.kind === 'array' || type.kind === 'map') {
     const elements = vectorOf(

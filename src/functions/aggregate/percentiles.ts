@@ -11,6 +11,7 @@ import {
   isBigValued,
   isDatetime,
   isFloating,
+  isNumeric,
 } from '../../core/types.js';
 import { compareDoubles, type Value } from '../../core/values.js';
 import { ANSI_INTERVAL, INTEGRAL, NUMERIC, typeClass } from '../coercion.js';
@@ -53,6 +54,10 @@ function typePerFraction(fractions: Argument | undefined, type: DataType): DataT
 
 const exactType = ([{ type }, fractions]: readonly Argument[]) =>
   typePerFraction(fractions, isAnsiInterval(type) ? widestInterval(type) : DOUBLE);
+
+/** Numbers are ranked as doubles in any case, and a cast converts them far faster than the accumulator would. */
+const asDoubles = (args: readonly Argument[]) =>
+  args.map(({ type }, i) => (i === 0 && isNumeric(type) ? DOUBLE : type));
 
 /** Values in ascending order. */
 type Ranking = Readonly<{ count: number; at(rank: number): number }>;
@@ -120,7 +125,7 @@ export const percentile = defineAggregate({
   doc: 'The exact percentile at a fraction, or at each of an array of them, interpolated between values. A third argument counts each row that many times.',
   display: withDefaults(2, '1'),
   overloads: [
-    { params: [MEASURE, FRACTIONS], returns: exactType, bind: ranked(interpolated) },
+    { params: [MEASURE, FRACTIONS], coerce: asDoubles, returns: exactType, bind: ranked(interpolated) },
     { params: [MEASURE, FRACTIONS, INTEGRAL], returns: exactType, bind: weighted },
   ],
   examples: {
@@ -133,6 +138,7 @@ export const median = defineAggregate({
   name: 'median',
   doc: 'The middle value, or the mean of the two middle ones.',
   params: [MEASURE],
+  coerce: asDoubles,
   returns: exactType,
   bind: ranked(interpolated),
   examples: { 'median(x) FROM VALUES 1, 2, 5, 90 AS t(x)': '3.5' },
@@ -148,6 +154,7 @@ const ordered = (name: string, method: Method, doc: string, example: string) =>
       return [value, args[0], literal(ascending, BOOLEAN)];
     },
     params: [MEASURE, FRACTIONS, BOOLEAN],
+    coerce: asDoubles,
     returns: exactType,
     bind: ranked(method),
     examples: { [`${name}(0.75) WITHIN GROUP (ORDER BY x) FROM VALUES 0, 8, 20 AS t(x)`]: example },

@@ -8,7 +8,7 @@ import { emitDay, emitMidnight } from '../datetime/narrow.js';
 import { clockOf } from '../datetime/parameters.js';
 import { defineScalar, firstType, type ScalarOverload } from '../definition.js';
 import { emitInRange, emitRescale } from '../ranges.js';
-import { emitDigits } from '../string/bytes.js';
+import { emitDigits } from '../string/row-text.js';
 import { converterOf } from './converters.js';
 import { castNeverFails } from './rules.js';
 

@@ -6,7 +6,7 @@ import { comparatorOf, nullsFirst, type Value } from '../../core/values.js';
 import { ANY, ANY_ARRAY, ANY_MAP, commonType, toCommonType, typeClass } from '../coercion.js';
 import { defineMacro, defineScalar, firstType, TOTAL } from '../definition.js';
 import { ARRAY_OR_NULL, ONLY_BINARY } from '../parameters.js';
-import { emitConcat } from '../string/bytes.js';
+import { emitConcat, emitReverse } from '../string/row-text.js';
 import {
   arrayOf,
   checkedLength,
@@ -90,6 +90,7 @@ export const reverse = defineScalar({
   ...TOTAL,
   scalar: (value: string | Elements) =>
     typeof value === 'string' ? [...value].reverse().join('') : value.toReversed(),
+  emit: ([text], emitter) => emitReverse(text, emitter),
   examples: { "reverse('stove')": 'evots', 'reverse(array(1, 2))': '[2, 1]' },
 });
 

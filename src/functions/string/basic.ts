@@ -2,8 +2,8 @@
 import { BINARY, INT, STRING } from '../../core/types.js';
 import { integer, js, textArguments } from '../code.js';
 import { defineScalar, firstType, TOTAL, withDefaults } from '../definition.js';
-import { emitRecase } from './bytes.js';
 import { charactersOf, countCharacters, skipCharacters, skipCharactersBack } from './characters.js';
+import { emitRecase } from './row-text.js';
 
 const MAX_INT = 2 ** 31 - 1;
 

@@ -92,6 +92,7 @@ export const regexpInstr = defineScalar({
 
 /** Fills in `$1` and named groups. A backslash makes the next character plain. */
 function expanded(replacement: string, match: Match, { groupCount, translation }: Pattern): string {
+  if (!/[\\$]/.test(replacement)) return replacement;
   return replacement.replace(/\\(.)|\$(\d+)|\$\{(\w+)\}|[\\$]/gs, (_, plain?: string, digits = '', name?: string) => {
     if (plain !== undefined) return plain;
     let length = digits.length;

@@ -5,16 +5,9 @@ import { js, textArguments } from '../code.js';
 import { zeroIndex } from '../collection/shared.js';
 import { defineScalar, type ScalarOverload, TOTAL, withDefaults } from '../definition.js';
 import { ONLY_BINARY } from '../parameters.js';
-import {
-  emitReplace,
-  endOfPart,
-  endsWithBytes,
-  indexOfBytes,
-  positionOfBytes,
-  skipParts,
-  startsWithBytes,
-} from './bytes.js';
+import { endOfPart, endsWithBytes, indexOfBytes, positionOfBytes, skipParts, startsWithBytes } from './bytes.js';
 import { characterCount, unitOffset } from './characters.js';
+import { emitConcat, emitReplace } from './row-text.js';
 
 const calling =
   (helper: unknown): ScalarOverload['emit'] =>
@@ -189,5 +182,10 @@ export const concatWs = defineScalar({
           .flat()
           .filter((part) => part !== null)
           .join(separator),
+  emit: ([separator, ...parts], emitter) =>
+    emitConcat(
+      parts.flatMap((part, i) => (i === 0 ? [part] : [separator, part])),
+      emitter,
+    ),
   examples: { "concat_ws('/', 'a', NULL, array('b', 'c'))": 'a/b/c' },
 });

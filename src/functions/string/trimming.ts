@@ -7,6 +7,7 @@ import { defineMacro, defineScalar, TOTAL, withDefaults } from '../definition.js
 import { ONLY_BINARY } from '../parameters.js';
 import { skipSpaces, skipSpacesBack } from './bytes.js';
 import { charactersOf, checkedTextLength } from './characters.js';
+import { emitPad } from './row-text.js';
 
 type Side = 'LEADING' | 'TRAILING' | 'BOTH';
 
@@ -94,6 +95,7 @@ const padding = (name: string, atStart: boolean, example: string) =>
           const cut = text.slice(0, Math.max(checkedTextLength(length), 0));
           return atStart ? cut.padStart(length, filler) : cut.padEnd(length, filler);
         },
+        emit: emitPad(atStart),
       },
     ],
     examples: { [`${name}('ash', 6, '-+')`]: example },

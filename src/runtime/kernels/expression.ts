@@ -2,16 +2,19 @@
 // A loop that meets a value too wide for it, or an error, gives up, and the exact tier does that batch.
 
 import { grown, scratch } from '../../columnar/allocator.js';
-import { copyBytes } from '../../columnar/select.js';
+import { copyBytes, flatten } from '../../columnar/select.js';
+import { numberRange } from '../../columnar/statistics.js';
 import { type Reader, readerOf, repeated, vectorOf } from '../../columnar/values.js';
 import {
   type Batch,
+  baseOf,
   type FlatVector,
   type IndexedVector,
   indexedVector,
   isDictionary,
   type NumberVector,
   numberVector,
+  type Rows,
   textVector,
   type Vector,
 } from '../../columnar/vector.js';
@@ -69,6 +72,19 @@ function storeStatement(result: Generated, purpose: Purpose): Code {
   return js`if (${isNull}) { other[row] = 1; ${range ? js`target.write(row, ${value}, 0, 0);` : js`target[row] = 0;`} } else { other[row] = 0; ${store} }`;
 }
 
+/** Integers such as dates often span far fewer values than they have rows, and then serve as dictionary codes. */
+function asOffsets(vector: Vector): Readonly<{ offsets: Int32Array; count: number }> | undefined {
+  const base = baseOf(vector);
+  if (base.form !== 'number' || base.nulls || !(base.values instanceof Int32Array) || vector.length < MIN_KERNEL_ROWS)
+    return undefined;
+  const { values } = flatten(vector) as NumberVector;
+  const [min, max] = numberRange(values, null);
+  if (max - min > values.length / 2) return undefined;
+  const offsets = scratch.allocate(Int32Array, values.length);
+  for (let row = 0; row < offsets.length; row++) offsets[row] = values[row] - min;
+  return { offsets, count: max - min + 1 };
+}
+
 export class BatchExpression {
   readonly #positions: ReadonlyMap<number, number>;
   readonly #used: readonly number[];
@@ -109,15 +125,14 @@ export class BatchExpression {
     this.#enter(batch);
     const only = this.#used.length === 1 && this.#isDeterministic ? batch.columns[this.#used[0]] : undefined;
     if (only && isDictionary(only) && !isNumberLike(expr.type) && only.base.length < batch.rowCount)
-      return this.#perEntry(only);
-    const exact = this.#exact();
-    return (
-      this.#generated(batch) ??
-      vectorOf(
-        Array.from({ length: batch.rowCount }, (_, row) => exact(row)),
-        expr.type,
-      )
-    );
+      return this.#perEntry(only.rows, only.base.length);
+    const generated = this.#generated(batch);
+    if (generated) return generated;
+    const coded = only && asOffsets(only);
+    if (coded) return this.#perEntry(coded.offsets, coded.count);
+    const [exact, values] = [this.#exact(), new Array<Value>(batch.rowCount)];
+    for (let row = 0; row < values.length; row++) values[row] = exact(row);
+    return vectorOf(values, expr.type);
   }
 
   /** Those of `candidates`, or of all rows, for which the expression is true. The result lies in scratch space. */
@@ -148,9 +163,10 @@ export class BatchExpression {
     return this.#evaluator;
   }
 
-  #perEntry({ base, rows }: IndexedVector): Vector {
+  /** Rows with the same entry have the same input. */
+  #perEntry(rows: Rows, entryCount: number): Vector {
     const exact = this.#exact();
-    const results = new Array<Value | undefined>(base.length).fill(undefined);
+    const results = new Array<Value | undefined>(entryCount).fill(undefined);
     for (let row = 0; row < rows.length; row++) if (results[rows[row]] === undefined) results[rows[row]] = exact(row);
     return indexedVector(
       vectorOf(
@@ -242,7 +258,7 @@ export function projectionOf(
     const expression = new BatchExpression(choice?.codes ?? expr, input, task);
     return (batch: Batch) =>
       choice
-        ? indexedVector(choice.entries, (expression.evaluate(batch) as NumberVector).values as Int32Array)
+        ? indexedVector(choice.entries, (flatten(expression.evaluate(batch)) as NumberVector).values as Int32Array)
         : expression.evaluate(batch);
   });
   return (batch) => evaluators.map((evaluate) => evaluate(batch));

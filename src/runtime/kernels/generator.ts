@@ -196,9 +196,15 @@ export class Generator implements Emitter {
       }
       default: {
         const { emit } = overloadOf(call);
-        return emit && propagatesNull(call)
-          ? this.#unlessNull(call.inputs, call.type, (operands) => emit(operands, this, boundCall(call)))
-          : undefined;
+        // A function that sees NULLs is inlined only for batches that have none.
+        const applies = (operands: Generated[]) =>
+          propagatesNull(call) || operands.every(({ isNull }) => isNull === FALSE);
+        return (
+          emit &&
+          this.#unlessNull(call.inputs, call.type, (operands) =>
+            applies(operands) ? emit(operands, this, boundCall(call)) : undefined,
+          )
+        );
       }
     }
   }

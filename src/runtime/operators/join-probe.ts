@@ -94,6 +94,16 @@ function padded({ probeRows, buildRows }: Pairs, first: number, end: number, nul
   return { probeRows: probes.subarray(0, count), buildRows: builds.subarray(0, count) };
 }
 
+/** Marks the rows of each key once, however many probe rows have it. */
+function markKeys(ids: Int32Array, { starts, rows }: NonNullable<JoinTable['matches']>, matched: Uint8Array): true {
+  for (let row = 0; row < ids.length; row++) {
+    const id = ids[row];
+    if (id === NOT_FOUND || matched[rows[starts[id]]] === 1) continue;
+    for (let at = starts[id + 1] - 1; at >= starts[id]; at--) matched[rows[at]] = 1;
+  }
+  return true;
+}
+
 export function probeStep(
   join: HashJoin,
   input: readonly Column[],
@@ -202,7 +212,10 @@ export function probeStep(
       if ('ranks' in table.keys) findRanks(table.keys, codes[0], ids);
       else findKeys(table.keys, codes, ids);
       if (!testsExistence) return emitPairs(batch, ids);
-      return matched ? forEachPairs(batch, ids, () => true) : emitByExistence(batch, ids);
+      if (!matched) return emitByExistence(batch, ids);
+      return table.matches && conditions.length === 0
+        ? markKeys(ids, table.matches, matched)
+        : forEachPairs(batch, ids, () => true);
     },
     finish: () => next.finish(),
   };

@@ -17,8 +17,11 @@ import { accumulatorFactory, type RowAccumulator } from './accumulators.js';
 const MAX_DIRECT_ROWS = 16;
 
 function counts(values: FlatVector, { starts, ends }: RowRanges): Int32Array {
-  const { before } = countedRows(values, true);
-  return tabulate(Int32Array, ends.length, (row) => before[ends[row]] - before[starts[row]]);
+  const before = values.nulls ? countedRows(values, true).before : undefined;
+  const result = new Int32Array(ends.length);
+  for (let row = 0; row < ends.length; row++)
+    result[row] = before ? before[ends[row]] - before[starts[row]] : ends[row] - starts[row];
+  return result;
 }
 
 /** Differences of running totals, if those stay exact. */
@@ -35,7 +38,9 @@ function integerTotals(
     reach += Math.abs(value);
   }
   if (reach > Number.MAX_SAFE_INTEGER) return undefined;
-  return tabulate(Float64Array, values.length, (row) => running[ends[row]] - running[starts[row]]);
+  const totals = new Float64Array(values.length);
+  for (let row = 0; row < totals.length; row++) totals[row] = running[ends[row]] - running[starts[row]];
+  return totals;
 }
 
 /**
@@ -81,7 +86,8 @@ function extremes(call: WindowCall, values: FlatVector, { starts, ends }: RowRan
 function sums({ type }: WindowCall, vector: FlatVector, frames: RowRanges): Vector | undefined {
   if (vector.form !== 'number' || type.kind === 'yearMonthInterval') return undefined;
   const totals = (isFloating(type) ? floatingTotals : integerTotals)(vector.values, vector.nulls, frames);
-  const overflows = type.kind === 'decimal' && totals?.some((total) => Math.abs(total) >= 10 ** type.precision);
+  const bound = type.kind === 'decimal' ? 10 ** type.precision : Number.POSITIVE_INFINITY;
+  const overflows = bound <= Number.MAX_SAFE_INTEGER && totals?.some((total) => Math.abs(total) >= bound);
   if (!totals || overflows) return undefined;
   const rowCounts = counts(vector, frames);
   return numberVector(

@@ -1,0 +1,1 @@
+SELECT substring(CAST(o_orderdate AS STRING), 1, 7) m, count(*) FROM orders GROUP BY 1 ORDER BY 1

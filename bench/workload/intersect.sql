@@ -1,0 +1,1 @@
+SELECT count(*) FROM (SELECT o_custkey FROM orders INTERSECT SELECT l_partkey FROM lineitem) t

@@ -1,0 +1,1 @@
+SELECT count(*) FROM (SELECT l_quantity, avg(l_quantity) OVER (PARTITION BY l_partkey) a FROM lineitem) t WHERE l_quantity > a
