@@ -1,9 +1,10 @@
 // A hundred rounds of smoothing, with and without a checkpoint after every tenth.
 // Each round is checked, so without checkpoints round n repeats all n rounds.
+// A second argument sets the number of rounds.
 import { functions as F, Session } from 'hearth-sql';
 import { scaled, timed } from './timing.mjs';
 
-const [ROUNDS, ROUNDS_PER_CHECKPOINT] = [100, 10];
+const [ROUNDS, ROUNDS_PER_CHECKPOINT] = [Number(process.argv[3] ?? 100), 10];
 const session = await Session.open();
 
 async function iterate(usesCheckpoints) {

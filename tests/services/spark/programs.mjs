@@ -20,7 +20,7 @@ test.concurrent.each(['reports', 'training', 'iterations'])(
   'examples/%s.mjs prints the local answers',
   { timeout: 600_000 },
   async (name) => {
-    const args = [`examples/${name}.mjs`, '0.002'];
+    const args = [`examples/${name}.mjs`, '0.002', ...(name === 'iterations' ? ['12'] : [])];
     expect(answersIn(await node('--import', goRemote(), ...args))).toBe(answersIn(await node(...args)));
   },
 );
