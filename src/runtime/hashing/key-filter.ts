@@ -5,7 +5,8 @@ import type { NumberLane } from '../../columnar/vector.js';
 import { compile, js } from '../../functions/code.js';
 import { forEachIndex } from '../kernels/loops.js';
 
-export type KeyBitmap = Readonly<{ min: number; max: number; bits: Int32Array; keyCount: number }>;
+/** In one that `isFolded`, keys that are far apart share a bit, so it lets some rows through that do not match. */
+export type KeyBitmap = Readonly<{ min: number; max: number; bits: Int32Array; isFolded: boolean }>;
 
 export type KeyFilter = Readonly<{
   bitmap: KeyBitmap;
@@ -20,13 +21,18 @@ const MAX_BITS = 1 << 27;
 /** A few keys are not worth a huge bitmap. */
 const [MIN_BITS, MAX_BITS_PER_KEY] = [1 << 23, 1024];
 
+const FOLDED_BITS_PER_KEY = 128;
+
 export function bitmapOf(keys: NumberLane): KeyBitmap | undefined {
   const [min, max] = keys.length === 0 ? [0, 0] : numberRange(keys, null);
   const limit = Math.min(MAX_BITS, Math.max(MIN_BITS, keys.length * MAX_BITS_PER_KEY));
-  if (max - min >= limit || !Number.isSafeInteger(min) || !Number.isSafeInteger(max)) return undefined;
-  const bits = new Int32Array(((max - min) >> 5) + 1);
-  for (let row = 0; row < keys.length; row++) bits[(keys[row] - min) >> 5] |= 1 << (keys[row] - min);
-  return { min, max, bits, keyCount: keys.length };
+  if (![min, max, max - min].every(Number.isSafeInteger)) return undefined;
+  const isFolded = max - min >= limit;
+  const foldedBits = Math.min(MAX_BITS, 2 ** Math.ceil(Math.log2(keys.length * FOLDED_BITS_PER_KEY)));
+  const bits = new Int32Array(isFolded ? foldedBits >> 5 : ((max - min) >> 5) + 1);
+  const mask = isFolded ? foldedBits - 1 : -1;
+  for (let row = 0; row < keys.length; row++) bits[((keys[row] - min) & mask) >> 5] |= 1 << (keys[row] - min);
+  return { min, max, bits, isFolded };
 }
 
 function countBits(word: number): number {

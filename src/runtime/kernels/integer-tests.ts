@@ -6,7 +6,7 @@ import { layoutOf } from './generator.js';
 import { forEachIndex } from './loops.js';
 
 /** Values from `min` to `max` pass, if their bit is set where there are `bits`. */
-export type IntegerTest = Readonly<{ min: number; max: number; bits?: Int32Array }>;
+export type IntegerTest = Readonly<{ min: number; max: number; bits?: Int32Array; isFolded?: boolean }>;
 
 type Loop = (
   vector: Vector,
@@ -23,16 +23,17 @@ type Shape = Readonly<{
   hasNulls: boolean;
   isInt32: boolean;
   hasBits: boolean;
+  isFolded: boolean;
   refines: boolean;
   isSparse: boolean;
 }>;
 
 const [INT_MIN, INT_MAX] = [-(2 ** 31), 2 ** 31 - 1];
 
-function loopSource({ isIndexed, hasNulls, isInt32, hasBits, refines, isSparse }: Shape) {
+function loopSource({ isIndexed, hasNulls, isInt32, hasBits, isFolded, refines, isSparse }: Shape) {
   const inRange = isInt32 ? js`(offset >>> 0) <= last` : js`offset >= 0 && offset <= last`;
   const guard = hasNulls ? js`nulls[at] === 0 && ${inRange}` : inRange;
-  const bit = js`((bits[offset >>> 5] >> offset) & 1)`;
+  const bit = js`((bits[${isFolded ? js`(offset >>> 5) & (bits.length - 1)` : js`offset >>> 5`}] >> offset) & 1)`;
   const keep = js`selected[size] = row; size = (size + 1) | 0;`;
   // Where few rows pass, a branch is well predicted. Elsewhere adding the outcome is faster.
   const outcome = isSparse
@@ -57,17 +58,18 @@ export function selectIntegers(
   isSparse: boolean,
 ): Int32Array {
   const base = baseOf(vector) as NumberVector;
-  const { bits } = test;
+  const { bits, isFolded = false } = test;
   const isInt32 = base.values instanceof Int32Array && (!bits || (test.min >= INT_MIN && test.max <= INT_MAX));
   const [min, max] = isInt32 ? [Math.max(test.min, INT_MIN), Math.min(test.max, INT_MAX)] : [test.min, test.max];
   const count = min > max ? 0 : (candidates?.length ?? vector.length);
-  const variant = `${layoutOf(vector)} ${isInt32} ${!bits} ${!candidates} ${isSparse}`;
+  const variant = `${layoutOf(vector)} ${isInt32} ${!bits} ${isFolded} ${!candidates} ${isSparse}`;
   if (!loops.has(variant)) {
     const shape = {
       isIndexed: vector.form === 'indexed',
       hasNulls: base.nulls !== null,
       isInt32,
       hasBits: bits !== undefined,
+      isFolded,
       refines: candidates !== undefined,
       isSparse,
     };

@@ -60,7 +60,7 @@ export function groupByIds(
 
 /** Writes each row's key number to `ids`. */
 function numberKeys(codes: readonly NumberLane[], bitmap: KeyBitmap | undefined, ids: Int32Array): JoinTable['keys'] {
-  if (bitmap) {
+  if (bitmap && !bitmap.isFolded) {
     const ranked = rankKeys(bitmap);
     findRanks(ranked, codes[0], ids);
     return ranked;
