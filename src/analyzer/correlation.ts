@@ -20,7 +20,7 @@ export function asArgument({ args }: Correlation, argument: Expr): Expr {
   };
 }
 
-export function outerReference(outer: Correlation | undefined, parts: QualifiedName): Expr | undefined {
+function outerReference(outer: Correlation | undefined, parts: QualifiedName): Expr | undefined {
   const argument = outer?.resolve(parts);
   return argument && asArgument(outer!, argument);
 }

@@ -49,7 +49,7 @@ function commonTypes(operands: readonly Relation[], operator: string): DataType[
   });
 }
 
-export function unionOf(inputs: readonly Plan[]): Plan {
+function unionOf(inputs: readonly Plan[]): Plan {
   const output = outputOf(inputs[0]).map((column, i) =>
     newColumn({ ...column, nullable: inputs.some((input) => outputOf(input)[i].nullable) }),
   );

@@ -6,8 +6,8 @@ import type Sqlite from 'better-sqlite3';
 import { SqlError } from '../core/errors.js';
 import { lazyRequire } from '../core/lazy-require.js';
 
-export const FORMAT_VERSION = 1;
-export const CATALOG_FILE = 'catalog.sqlite';
+const FORMAT_VERSION = 1;
+const CATALOG_FILE = 'catalog.sqlite';
 const TEMPORARY_PREFIX = 'hearth-store-';
 /** A younger folder may belong to a process that has not locked it yet. */
 const MIN_ABANDONED_MS = 10_000;

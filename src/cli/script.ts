@@ -23,7 +23,7 @@ function split(text: string): ReturnType<typeof splitStatements> {
   }
 }
 
-export class ScriptReader {
+class ScriptReader {
   #pending = '';
   /** Where the pending text starts. */
   #line = 1;

@@ -64,7 +64,7 @@ export const graphemesOf = (text: string): string[] =>
 const MAX_UNITS_PER_CELL = 16;
 
 /** The longest start of `text` that fits. */
-export function prefixOf(text: string, width: number): string {
+function prefixOf(text: string, width: number): string {
   let [length, used] = [0, 0];
   for (const grapheme of graphemesOf(text.slice(0, (width + 1) * MAX_UNITS_PER_CELL))) {
     used += widthOf(grapheme);

@@ -11,7 +11,7 @@ export interface Allocator {
 }
 
 export const classOf = <T extends TypedArray>(array: T) => array.constructor as ArrayClass<T>;
-export const alignedBytes = (byteCount: number) => Math.ceil(byteCount / 8) * 8;
+const alignedBytes = (byteCount: number) => Math.ceil(byteCount / 8) * 8;
 
 export const heap: Allocator = { allocate: (kind, length) => new kind(length) };
 

@@ -34,7 +34,7 @@ const MILLIS_PER_DAY = 86_400_000n;
 const fieldOf = ({ name, type, nullable }: Arrow.Field) => types.field(name, typeOfArrow(type), nullable);
 export const fieldsOfArrow = (schema: Arrow.Schema): types.Field[] => schema.fields.map(fieldOf);
 
-export function typeOfArrow(type: Arrow.DataType): types.DataType {
+function typeOfArrow(type: Arrow.DataType): types.DataType {
   const { Type, Precision, IntervalUnit } = arrow();
   const details = type as Arrow.DataType &
     Partial<Record<'bitWidth' | 'precision' | 'scale' | 'unit', number> & { isSigned: boolean; timezone: string }>;

@@ -7,7 +7,7 @@ import { concatFlat } from './concat.js';
 import { readerOf } from './values.js';
 import { type Batch, type FlatVector, storedChildTypes, type Vector, writeWide } from './vector.js';
 
-export const arrowField = ({ name, type, nullable }: Field) => new (arrow().Field)(name, arrowType(type), nullable);
+const arrowField = ({ name, type, nullable }: Field) => new (arrow().Field)(name, arrowType(type), nullable);
 
 function arrowType(type: DataType): Arrow.DataType {
   const A = arrow();

@@ -6,7 +6,7 @@ import { type Rows, type TextVector, textVector } from './vector.js';
 /** A slot is two words: a string's number, or ABSENT, and its hash. */
 export type TextSet = { size: number; slots: Int32Array; offsets: Int32Array; bytes: Uint8Array };
 
-export const ABSENT = -1;
+const ABSENT = -1;
 export const NULL_TEXT = -2;
 
 export const createTextSet = (): TextSet => ({

@@ -27,7 +27,7 @@ export function formatDouble(value: number): string {
   return whole ? scientific(whole) : shortestText(value);
 }
 
-export function formatFloat(value: number): string {
+function formatFloat(value: number): string {
   const whole = wholeNumberDigits(value, 24);
   return whole ? scientific(whole) : shortestText(shortestFloat(value));
 }

@@ -21,7 +21,7 @@ export function compareDoubles(a: number, b: number): number {
 }
 
 /** Orders as UTF-8 bytes do. JavaScript's `<` would put surrogate pairs before U+E000. */
-export function compareStrings(a: string, b: string): number {
+function compareStrings(a: string, b: string): number {
   if (a === b) return 0;
   const length = Math.min(a.length, b.length);
   for (let i = 0; i < length; i++) {

@@ -130,7 +130,7 @@ export function keepColumns(plan: Plan, columns: readonly Column[]): Plan {
 export const padsLeft = (joinType: JoinType) => joinType === 'right' || joinType === 'full';
 export const padsRight = (joinType: JoinType) => joinType === 'left' || joinType === 'full' || joinType === 'single';
 
-export function joinOutput(
+function joinOutput(
   { joinType, mark }: Pick<Join, 'joinType' | 'mark'>,
   left: readonly Column[],
   right: readonly Column[],

@@ -61,7 +61,7 @@ export const parseQuery = (sql: string): Query => parseWith(query, sql, expandId
 export const parseName = (text: string) => parseWith(objectName, text).parts;
 export const parseExpression = (sql: string): Term => parseWith(aliasedExpression, sql);
 export const parseDataType = (sql: string): DataType => parseWith(dataType, sql);
-export const parseColumns = (sql: string): Field[] => parseWith(columnDefinitions, sql);
+const parseColumns = (sql: string): Field[] => parseWith(columnDefinitions, sql);
 
 /** A type, or a list of columns as a struct. */
 export const parseSchema = (sql: string): DataType =>

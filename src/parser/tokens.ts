@@ -34,7 +34,7 @@ export const Text = createToken({
   pattern: /[rR]'[^']*'|[rR]"[^"]*"|'[^'\\]*(?:(?:\\[\s\S]|'')[^'\\]*)*'|"[^"\\]*(?:(?:\\[\s\S]|"")[^"\\]*)*"/,
 });
 export const QuotedName = createToken({ name: '<quoted>', pattern: /`[^`]*(?:``[^`]*)*`/ });
-export const Numeral = createToken({
+const Numeral = createToken({
   name: '<number>',
   pattern: /(?:\d+\.\d*|\.\d+|\d+)(?:[eE][+-]?\d+)?(?:[bB][dD]|[lLsSyYdDfF])?(?!\w)/,
 });

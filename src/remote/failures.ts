@@ -19,7 +19,7 @@ export const conditionOf = (error: ServiceError) =>
   factsOf(error)?.errorClass ?? /^\[([A-Z_][\w.]*)\]/.exec(error.details)?.[1];
 
 /** Whether the call broke off on the way, so that the server's work may be going on. */
-export const isDrop = (error: unknown): boolean =>
+const isDrop = (error: unknown): boolean =>
   isCallError(error) &&
   (conditionOf(error) === 'INVALID_CURSOR.DISCONNECTED' ||
     (!factsOf(error) &&

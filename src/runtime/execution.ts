@@ -40,7 +40,7 @@ const ADVANCE_BYTES = 8 << 20;
 const TASKS_PER_THREAD = 2;
 const MAX_MORSELS_PER_TASK = 16;
 
-export const emptyMetrics = (): Metrics => ({
+const emptyMetrics = (): Metrics => ({
   elapsedMs: 0,
   sourceRows: 0,
   cacheRows: 0,

@@ -2,7 +2,7 @@ import { LruMap } from '../core/lru.js';
 import type { FileVersion } from '../logical/table.js';
 import { assertUnchanged, unreadable } from './file-system.js';
 
-export const MAX_REMEMBERED_FILES = 50_000;
+const MAX_REMEMBERED_FILES = 50_000;
 
 /** Remembers what `compute` gives for each version of a file, unless it fails. Its other arguments must be JSON, or functions that do not affect it. */
 export function oncePerVersion<Rest extends unknown[], T>(

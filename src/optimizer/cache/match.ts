@@ -27,7 +27,7 @@ export interface Candidate {
 }
 
 /** A row from a file costs about this many from memory. */
-export const SOURCE_COST = 5;
+const SOURCE_COST = 5;
 
 export const scanOf = (relation: CachedRelation, output: readonly Column[]): Plan => ({
   kind: 'InMemoryRelation',

@@ -24,7 +24,7 @@ const isInnerJoin = (plan: Plan) =>
 const partOf = (plan: Plan): Part => ({ plan, ids: idsOf(outputOf(plan)) });
 
 /** The inputs and conditions of a tree of inner joins. */
-export function flattenJoins(root: Plan): { leaves: Plan[]; conditions: Expr[] } {
+function flattenJoins(root: Plan): { leaves: Plan[]; conditions: Expr[] } {
   if (root.kind === 'Project' && root.items.every(isPassed) && isInnerJoin(root.inputs[0]))
     return flattenJoins(root.inputs[0]);
   if (root.kind !== 'Join' || !isInnerJoin(root)) return { leaves: [root], conditions: [] };

@@ -28,7 +28,7 @@ const NEGATIONS = new Map([
   ['isnull', 'isnotnull'],
   ['isnotnull', 'isnull'],
 ]);
-export const MIRRORED = new Map([
+const MIRRORED = new Map([
   ['<', '>'],
   ['<=', '>='],
   ['>', '<'],

@@ -17,7 +17,7 @@ import { type DataType, isFloating, STRING } from '../../core/types.js';
 import { groupingKey, type Value } from '../../core/values.js';
 
 // Numbers are their own codes, so those of NULL and of integers beyond 2^53 lie outside the safe range.
-export const NULL_NUMBER = -(2 ** 62);
+const NULL_NUMBER = -(2 ** 62);
 const FIRST_WIDE = 2 ** 60;
 const WIDE_SPACING = 256;
 
@@ -70,7 +70,7 @@ function wideCodes(vector: Vector, type: DataType, coder: TextCoder): Float64Arr
 }
 
 /** Gives the codes of one key column: one array, or two for doubles. They may lie in scratch space. */
-export function keyCoder(type: DataType, coder: TextCoder): (vector: Vector) => NumberLane[] {
+function keyCoder(type: DataType, coder: TextCoder): (vector: Vector) => NumberLane[] {
   let dictionary: { base: FlatVector; codes: Int32Array } | undefined;
   return (vector) => {
     switch (baseOf(vector).form) {

@@ -28,7 +28,7 @@ export type NarrowEvaluator = (row: number) => number | boolean | null | undefin
 /** Results by dictionary entry: NaN until computed, and Infinity for NULL. */
 export type Memo = { column: number; base: unknown; results: Float64Array };
 
-export const BAIL = js`return -1;`;
+const BAIL = js`return -1;`;
 const MAX_INLINE_LIST = 8;
 const MAX_INLINE_BRANCHES = 64;
 const EMPTY_TEXT = new Uint8Array(0);

@@ -63,7 +63,7 @@ async function* decodedChunks({ file, isGzip, encoding }: TextSource): AsyncIter
 }
 
 /** Whether reading can begin at any offset. */
-export const isSeekable = ({ isGzip, encoding }: TextSource) => !isGzip && encoding === 'utf-8';
+const isSeekable = ({ isGzip, encoding }: TextSource) => !isGzip && encoding === 'utf-8';
 
 async function* chunksOf(source: TextSource, { start, end }: ByteRange): AsyncIterable<Uint8Array> {
   if (isSeekable(source)) return yield* rangeChunks(source.file, start, end ?? source.file.byteCount);
