@@ -9,6 +9,7 @@ import { digest } from '../logical/canonical.js';
 import type { Runtime } from '../runtime/execution.js';
 import { WorkerPool } from '../runtime/worker-pool.js';
 import { Listings } from '../sources/listings.js';
+import { forgetFile } from '../sources/per-file.js';
 import { BlockStore } from '../storage/block-store.js';
 import type { WrittenBlock } from '../storage/block-writer.js';
 import { CacheManager } from './cache/manager.js';
@@ -106,7 +107,12 @@ export class Engine {
   /** The files that a change retires are deleted once the statements that may be reading them have ended. */
   commit(change: Change): void {
     const retired = this.catalog.commit(change);
-    if (retired.length > 0) void Promise.all(this.#statements).then(() => this.catalog.deleteFiles(retired));
+    if (retired.length === 0) return;
+    const paths = retired.map((name) => this.catalog.dataPath(name));
+    void Promise.all(this.#statements).then(() => {
+      this.catalog.deleteFiles(retired);
+      paths.forEach(forgetFile);
+    });
   }
 
   /** Writers to one name take turns. */

@@ -9,6 +9,10 @@ export class LruMap<K, V> {
     return value === undefined ? undefined : this.set(key, value);
   }
 
+  delete(key: K): void {
+    this.#entries.delete(key);
+  }
+
   set(key: K, value: V): V {
     this.#entries.delete(key);
     this.#entries.set(key, value);

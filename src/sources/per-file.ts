@@ -3,16 +3,33 @@ import type { FileVersion } from '../logical/table.js';
 import { assertUnchanged, unreadable } from './file-system.js';
 
 const MAX_REMEMBERED_FILES = 50_000;
+const MAX_READINGS_PER_FILE = 16;
 
-/** Remembers what `compute` gives for each version of a file, unless it fails. Its other arguments must be JSON, or functions that do not affect it. */
+const memories: LruMap<string, unknown>[] = [];
+
+/** For a file that was deleted, and whose name will not return. */
+export function forgetFile(path: string): void {
+  for (const byPath of memories) byPath.delete(path);
+}
+
+/**
+ * Remembers what `compute` gives for the latest version of each file, unless it fails.
+ * Its other arguments must be JSON, or functions that do not affect it.
+ */
 export function oncePerVersion<Rest extends unknown[], T>(
   compute: (file: FileVersion, ...rest: Rest) => Promise<T>,
   capacity = MAX_REMEMBERED_FILES,
 ): (file: FileVersion, ...rest: Rest) => Promise<T> {
-  const known = new LruMap<string, { result?: Promise<T> }>(capacity);
+  const byPath = new LruMap<string, Readonly<{ version: string; slots: LruMap<string, { result?: Promise<T> }> }>>(
+    capacity,
+  );
+  memories.push(byPath);
   return (file, ...rest) => {
-    const key = JSON.stringify([file, rest]);
-    const slot = known.get(key) ?? known.set(key, {});
+    const [version, key] = [JSON.stringify(file), JSON.stringify(rest)];
+    const known = byPath.get(file.path);
+    const { slots } =
+      known?.version === version ? known : byPath.set(file.path, { version, slots: new LruMap(MAX_READINGS_PER_FILE) });
+    const slot = slots.get(key) ?? slots.set(key, {});
     slot.result ??= compute(file, ...rest).catch(async (error) => {
       slot.result = undefined;
       await assertUnchanged(file);
