@@ -20,13 +20,13 @@ type Picker = (source: NumberLane | Rows, rows: Rows, target: NumberLane | Rows)
 // Each pair of array classes gets a copy of the loop, which so stays monomorphic. Unrolling takes a third off its time.
 const PICK_SOURCE = `const count = rows.length;
   let i = 0;
-  for (const end = count - 3; i < end; i = (i + 4) | 0) {
+  for (const odd = Math.min(count, (count & 3) + 4); i < odd; i++) target[i] = source[rows[i]];
+  for (; i < count; i = (i + 4) | 0) {
     target[i] = source[rows[i]];
     target[(i + 1) | 0] = source[rows[(i + 1) | 0]];
     target[(i + 2) | 0] = source[rows[(i + 2) | 0]];
     target[(i + 3) | 0] = source[rows[(i + 3) | 0]];
-  }
-  for (; i < count; i++) target[i] = source[rows[i]];`;
+  }`;
 
 const pickers: Picker[] = [];
 

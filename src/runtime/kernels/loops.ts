@@ -11,9 +11,10 @@ const MAX_UNROLLED_LENGTH = 420;
 export function forEachIndex(body: Code): Code {
   if (String(body).length > MAX_UNROLLED_LENGTH) return js`for (let i = 0; i < count; i++) { ${body} }`;
   const copies = [js`0`, js`1`, js`2`, js`3`].map((step) => js`{ const i = (next + ${step}) | 0; ${body} }`);
-  return js`let next = 0;
-    for (const end = (count - 3) | 0; next < end; next = (next + 4) | 0) { ${copies} }
-    for (let i = next; i < count; i++) { ${body} }`;
+  // The odd rounds come first and are never none. V8 discards compiled code that reaches a part which has not run yet.
+  return js`let next = Math.min(count, (count & 3) + 4) | 0;
+    for (let i = 0; i < next; i++) { ${body} }
+    for (; next < count; next = (next + 4) | 0) { ${copies} }`;
 }
 
 /** 1 or 0. V8 compiles this without a branch, unlike `+flag` and `Number(flag)`. */

@@ -1,0 +1,136 @@
+// From the key numbers of probe rows to pairs of rows. Each loop is a small function of its own, which V8 compiles quickly.
+import { scratch } from '../../columnar/allocator.js';
+import { pick } from '../../columnar/select.js';
+import { NOT_FOUND } from '../hashing/key-table.js';
+import { bit } from '../kernels/loops.js';
+import type { JoinTable } from './join-build.js';
+
+export type Pairs = Readonly<{ probeRows: Int32Array; buildRows: Int32Array }>;
+
+function listRows(ids: Int32Array, flip: number, rows: Int32Array): number {
+  let count = 0;
+  for (let row = 0; row < ids.length; row++) {
+    rows[count] = row;
+    count = (count + ((ids[row] ^ flip) >>> 31)) | 0;
+  }
+  return count;
+}
+
+/** The rows whose key was found, or those whose key was not. */
+export function rowsWhere(ids: Int32Array, isFound: boolean): Int32Array {
+  const rows = scratch.allocate(Int32Array, ids.length);
+  return rows.subarray(0, listRows(ids, isFound ? -1 : 0, rows));
+}
+
+export function foundFlags(ids: Int32Array): Uint8Array {
+  const flags = scratch.allocate(Uint8Array, ids.length);
+  for (let row = 0; row < ids.length; row++) flags[row] = ~ids[row] >>> 31;
+  return flags;
+}
+
+/** Notes in `found` that these rows have a pair, and spares them the rest of their matches. */
+export function settleRows(rows: Int32Array, ids: Int32Array, found: Int32Array): true {
+  for (let i = 0; i < rows.length; i++) {
+    found[rows[i]] = 0;
+    ids[rows[i]] = NOT_FOUND;
+  }
+  return true;
+}
+
+export function markRows(rows: Int32Array, matched: Uint8Array): void {
+  for (let i = 0; i < rows.length; i++) matched[rows[i]] = 1;
+}
+
+function uniquePairs(ids: Int32Array, rowOfKey: Int32Array | undefined): Pairs {
+  const probeRows = rowsWhere(ids, true);
+  const found = probeRows.length === ids.length ? ids : pick(ids, probeRows, scratch);
+  return { probeRows, buildRows: rowOfKey ? pick(rowOfKey, found, scratch) : found };
+}
+
+/** Goes on from `place`, moves it, and gives the count of pairs. */
+function fillPairs(
+  ids: Int32Array,
+  starts: Int32Array,
+  rows: Int32Array,
+  place: Int32Array,
+  probeRows: Int32Array,
+  buildRows: Int32Array,
+): number {
+  let count = 0;
+  for (let row = place[0], taken = place[1]; row < ids.length && count < probeRows.length; row++, taken = 0) {
+    const id = ids[row];
+    const first = id === NOT_FOUND ? 0 : starts[id] + taken;
+    const wanted = id === NOT_FOUND ? 0 : starts[id + 1] - first;
+    const length = Math.min(wanted, probeRows.length - count);
+    for (let i = 0; i < length; i++, count++) {
+      probeRows[count] = row;
+      buildRows[count] = rows[first + i];
+    }
+    place[0] = row + bit(length === wanted);
+    place[1] = (taken + length) & -bit(length < wanted);
+  }
+  return count;
+}
+
+/** Walks the matches of a batch's rows, a bounded number at a time. Setting a row's id to NOT_FOUND skips its rest. */
+export class MatchCursor {
+  /** The probe row, and how many of its matches were taken. */
+  readonly #place = new Int32Array(2);
+
+  constructor(
+    private readonly ids: Int32Array,
+    private readonly table: JoinTable,
+  ) {}
+
+  get isDone(): boolean {
+    return this.#place[0] >= this.ids.length;
+  }
+
+  next(capacity: number): Pairs {
+    const { ids } = this;
+    const { matches, rowOfKey } = this.table;
+    if (!matches) {
+      this.#place[0] = ids.length;
+      return uniquePairs(ids, rowOfKey);
+    }
+    const pairs = {
+      probeRows: scratch.allocate(Int32Array, capacity),
+      buildRows: scratch.allocate(Int32Array, capacity),
+    };
+    const count = fillPairs(ids, matches.starts, matches.rows, this.#place, pairs.probeRows, pairs.buildRows);
+    return { probeRows: pairs.probeRows.subarray(0, count), buildRows: pairs.buildRows.subarray(0, count) };
+  }
+}
+
+/** Adds a pair with `nullRow` for each probe row from `first` up to `end` that has none. */
+export function padded({ probeRows, buildRows }: Pairs, first: number, end: number, nullRow: number): Pairs {
+  const capacity = probeRows.length + end - first;
+  const [probes, builds] = [scratch.allocate(Int32Array, capacity), scratch.allocate(Int32Array, capacity)];
+  let [count, unseen] = [0, first];
+  for (let i = 0; i <= probeRows.length; i++) {
+    const row = i < probeRows.length ? probeRows[i] : end;
+    for (; unseen < row; unseen++, count++) {
+      probes[count] = unseen;
+      builds[count] = nullRow;
+    }
+    if (i === probeRows.length) break;
+    probes[count] = row;
+    builds[count++] = buildRows[i];
+    unseen = row + 1;
+  }
+  return { probeRows: probes.subarray(0, count), buildRows: builds.subarray(0, count) };
+}
+
+/** Marks the rows of each key once, however many probe rows have it. */
+export function markKeys(
+  ids: Int32Array,
+  { starts, rows }: NonNullable<JoinTable['matches']>,
+  matched: Uint8Array,
+): true {
+  for (let row = 0; row < ids.length; row++) {
+    const id = ids[row];
+    if (id === NOT_FOUND || matched[rows[starts[id]]] === 1) continue;
+    for (let at = starts[id + 1] - 1; at >= starts[id]; at--) matched[rows[at]] = 1;
+  }
+  return true;
+}
