@@ -228,10 +228,9 @@ export class Execution {
   /** A task takes a run of morsels, which saves messages and lets partial aggregates shrink more. */
   #tasksOf(pipeline: Pipeline): TaskPlan[] {
     const { morsels } = pipeline;
-    const wanted = Math.max(
-      this.runtime.workers.threads * TASKS_PER_THREAD,
-      Math.ceil(morsels.length / MAX_MORSELS_PER_TASK),
-    );
+    const { threads } = this.runtime.workers;
+    const perTask = morsels.every(({ isInMemory }) => isInMemory) ? MAX_MORSELS_PER_TASK : MAX_MORSELS_PER_TASK / 2;
+    const wanted = Math.ceil(morsels.length / perTask / threads) * threads;
     const count = morsels.some(({ isExpensive }) => isExpensive) ? morsels.length : Math.min(morsels.length, wanted);
     const boundary = (i: number) => Math.round((i * morsels.length) / count);
     return Array.from({ length: count }, (_, i) => ({

@@ -29,7 +29,6 @@ import { isDeterministic } from '../../logical/properties.js';
 import type { TaskContext } from '../task-context.js';
 import { asCodedChoice } from './coded-choice.js';
 import { type Generated, Generator, layoutOf, type Memo, toNarrow } from './generator.js';
-import { forEachIndex } from './loops.js';
 
 /** Gives the number of rows selected, 0 after computing values, or -1 when it gives up. */
 type Loop = (
@@ -229,9 +228,11 @@ export class BatchExpression {
     const source = js`function (columns, constants, count, target, other) {
       ${generator.prologue}
       let selected = 0;
-      ${forEachIndex(js`const row = ${purpose === 'refine' ? js`other[i]` : js`i`};
+      for (let i = 0; i < count; i++) {
+        const row = ${purpose === 'refine' ? js`other[i]` : js`i`};
         ${generator.statements}
-        ${storeStatement(result, purpose)}`)}
+        ${storeStatement(result, purpose)}
+      }
       return selected;
     }`;
     const loop = compile<Loop>(source, `${layout} ${this.expr.type.kind}`);

@@ -1,15 +1,12 @@
 // The shape of generated loops.
 import { type Code, js } from '../../functions/code.js';
 
-/** A longer body gains little from being repeated, and takes longer to compile. */
-const MAX_UNROLLED_LENGTH = 420;
-
 /**
  * Runs `body` for each `i` below `count`. V8 checks the stack and reloads each array's base in every round of a loop,
- * so a short body is written four times, which takes a third off its time.
+ * so the body is written four times, which takes a third off its time. That is only for short loops that all queries
+ * share: in one query's own, compiling the copies costs as much as they save.
  */
 export function forEachIndex(body: Code): Code {
-  if (String(body).length > MAX_UNROLLED_LENGTH) return js`for (let i = 0; i < count; i++) { ${body} }`;
   const copies = [js`0`, js`1`, js`2`, js`3`].map((step) => js`{ const i = (next + ${step}) | 0; ${body} }`);
   // The odd rounds come first and are never none. V8 discards compiled code that reaches a part which has not run yet.
   return js`let next = Math.min(count, (count & 3) + 4) | 0;

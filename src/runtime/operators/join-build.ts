@@ -30,6 +30,8 @@ export type JoinTable = Readonly<{
   bitmaps: readonly (KeyBitmap | undefined)[];
 }>;
 
+const MIN_PIECE_ROWS = 32 * 1024;
+
 /** The rows that can match at all; undefined when that is all of them. */
 function rowsWithoutNull(keys: readonly Vector[], rowCount: number): Int32Array | undefined {
   const nullable = keys.filter((key) => baseOf(key).nulls);
@@ -66,7 +68,15 @@ function numberKeys(codes: readonly NumberLane[], bitmap: KeyBitmap | undefined,
     return ranked;
   }
   const table = createKeyTable(codes.length);
-  addKeys(table, codes, ids);
+  // In pieces, so that the table grows with the keys and not with the rows.
+  for (let start = 0, end = 0; start < ids.length; start = end) {
+    end = start + Math.max(MIN_PIECE_ROWS, table.size);
+    addKeys(
+      table,
+      codes.map((lane) => lane.subarray(start, end)),
+      ids.subarray(start, end),
+    );
+  }
   return forLookup(table);
 }
 

@@ -9,7 +9,6 @@ import { type Code, compile, integer, js } from '../../functions/code.js';
 import { overflow, rangeTest } from '../../functions/ranges.js';
 import type { AggregateCall } from '../../logical/expression.js';
 import { layoutOf } from '../kernels/generator.js';
-import { forEachIndex } from '../kernels/loops.js';
 
 type Operation = 'count' | 'sum' | 'min' | 'max';
 const OPERATIONS = new Map<string, Operation>([
@@ -120,10 +119,11 @@ function loopSource(states: readonly State[], args: readonly Vector[]): Code {
   });
   return js`function (states, args, groups, rowCounts) {
     ${prologue}
-    const count = groups.length;
-    ${forEachIndex(js`const row = i, group = groups[i];
+    for (let row = 0; row < groups.length; row++) {
+      const group = groups[row];
       rowCounts[group]++;
-      ${body}`)}
+      ${body}
+    }
   }`;
 }
 
