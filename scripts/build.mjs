@@ -1,9 +1,10 @@
-// Bundles src/ into dist/. Loading chevrotain module by module would take longer than all the rest of start-up.
+// Bundles src/ into dist/. Loading these libraries module by module would take longer than all the rest of start-up.
 import { createHash } from 'node:crypto';
 import { chmodSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
 
+const BUNDLED = ['chevrotain', 'hyparquet'];
 const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
 const sources = readdirSync('src', { recursive: true })
   .filter((file) => file.endsWith('.ts'))
@@ -19,7 +20,7 @@ await build({
   format: 'esm',
   platform: 'node',
   target: 'node20',
-  external: Object.keys(manifest.dependencies).filter((name) => name !== 'chevrotain'),
+  external: Object.keys(manifest.dependencies).filter((name) => !BUNDLED.includes(name)),
   loader: { '.proto': 'file' },
   define: { PACKAGE_VERSION: JSON.stringify(manifest.version), SOURCE_DIGEST: JSON.stringify(digest.digest('hex')) },
   logLevel: 'warning',

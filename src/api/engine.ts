@@ -84,6 +84,8 @@ export class Engine {
     this.applySettings(settings);
     if (catalog.isDurable) this.store.files.scan(this.blockFolders(settings));
     this.store.files.trim(this.maxDiskBytes);
+    // Blocks from an earlier run are likely to be read soon, and workers decode them.
+    if (this.store.files.unclaimedNames().length > 1) workers.startAll();
   }
 
   /** Takes over the settings that concern the whole store. */

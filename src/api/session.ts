@@ -6,6 +6,7 @@ import { SqlError, toSqlError } from '../core/errors.js';
 import { parseBytes, Settings } from '../core/settings.js';
 import { didYouMean } from '../core/suggest.js';
 import { type FrameQuery, frameOf } from '../logical/frame-syntax.js';
+import { prepareGrammar } from '../parser/grammar.js';
 import { parseStatement } from '../parser/parse.js';
 import type { StoragePage } from '../ui/server.js';
 import { restoreCache } from './commands/cache.js';
@@ -113,6 +114,8 @@ export class Session {
         threads === undefined ? undefined : positive(threads, `threads is ${threads}, not a whole number above 0`),
     });
     const backend = localBackend(engine, settings);
+    // So that the first statement's time, and its timeout, do not include it.
+    prepareGrammar();
     if (path !== undefined) await backend.runner.run({}, restoreCache);
     return new Session(backend);
   }

@@ -34,7 +34,7 @@ export class BumpAllocator implements Allocator {
   }
 }
 
-const SCRATCH_BYTES = 64 << 20;
+const SCRATCH_BYTES = 32 << 20;
 
 /** This thread's space for the vectors of the batch in flight, since a fresh array per vector costs as much as filling it. */
 export const scratch = new BumpAllocator(new Uint8Array(SCRATCH_BYTES));

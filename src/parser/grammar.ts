@@ -223,12 +223,16 @@ export function syntaxError(token: IToken, hint = ''): SqlError {
   });
 }
 
+/** Takes tens of milliseconds, once in a process. */
+export function prepareGrammar(): void {
+  if (grammar) return;
+  grammar = new Grammar();
+  grammar.analyze();
+}
+
 /** Parses all of `tokens` with one rule. */
 export function parseWith<T>(start: (() => T) & { ruleName: string }, sql: string, tokens = tokenize(sql)): T {
-  if (!grammar) {
-    grammar = new Grammar();
-    grammar.analyze();
-  }
+  prepareGrammar();
   Object.assign(grammar, { sql, positionalParameters: 0, input: tokens });
   const result = grammar.rules.get(start.ruleName)!.call(grammar) as T;
   const [error] = grammar.errors;

@@ -53,6 +53,11 @@ export class WorkerPool {
     });
   }
 
+  /** For when work is about to come, so that they start while it is planned. */
+  startAll(): void {
+    while (this.#slots.size < this.threads) this.#start();
+  }
+
   /** Fails the owner's waiting jobs, and stops the workers that are still on its running ones after a grace period. */
   cancel(owner: object): void {
     for (const { reject } of this.#waiting.get(owner) ?? []) reject(cancelled());

@@ -13,31 +13,45 @@ const CLASSES: Readonly<Record<string, ArrayClass<TypedArray>>> = {
   BigInt64Array,
 };
 
-type StoredArray = Readonly<{ array: string; byteCount: number; isDelta: boolean }>;
+type StoredArray = Readonly<{ array: string; length: number; byteCount: number; isDelta: boolean }>;
 
 const bytesOf = (array: TypedArray) => new Uint8Array(array.buffer, array.byteOffset, array.byteLength);
 
+/** The highest planes are left out as long as they hold only zeros. */
 function toPlanes(bytes: Uint8Array, width: number): Uint8Array {
   if (width === 1) return bytes;
   const planes = new Uint8Array(bytes.length);
-  for (let plane = 0, to = 0; plane < width; plane++)
-    for (let from = plane; from < bytes.length; from += width) planes[to++] = bytes[from];
-  return planes;
+  let used = 0;
+  for (let plane = 0, to = 0; plane < width; plane++) {
+    let bits = 0;
+    for (let from = plane; from < bytes.length; from += width) bits |= planes[to++] = bytes[from];
+    if (bits !== 0 || plane === 0) used = to;
+  }
+  return planes.subarray(0, used);
 }
 
-function fromPlanes(planes: Uint8Array, kind: ArrayClass<TypedArray>): TypedArray {
+function addPlane(values: Int32Array, plane: Uint8Array, shift: number): void {
+  for (let i = 0; i < values.length; i++) values[i] |= plane[i] << shift;
+}
+
+function addTwoPlanes(values: Int32Array, second: Uint8Array, third: Uint8Array): void {
+  for (let i = 0; i < values.length; i++) values[i] |= (second[i] << 8) | (third[i] << 16);
+}
+
+function fromPlanes(planes: Uint8Array, kind: ArrayClass<TypedArray>, length: number): TypedArray {
   const width = kind.BYTES_PER_ELEMENT;
   if (width === 1) return planes;
-  const length = planes.length / width;
   const array = new kind(length);
+  const planeCount = length > 0 ? planes.length / length : 0;
   if (array instanceof Int32Array) {
-    for (let i = 0; i < length; i++)
-      array[i] =
-        planes[i] | (planes[length + i] << 8) | (planes[2 * length + i] << 16) | (planes[3 * length + i] << 24);
+    const plane = (index: number) => planes.subarray(index * length, (index + 1) * length);
+    array.set(plane(0));
+    if (planeCount >= 3) addTwoPlanes(array, plane(1), plane(2));
+    if (planeCount === 2 || planeCount === 4) addPlane(array, plane(planeCount - 1), 8 * (planeCount - 1));
     return array;
   }
   const bytes = bytesOf(array);
-  for (let plane = 0, from = 0; plane < width; plane++)
+  for (let plane = 0, from = 0; plane < planeCount; plane++)
     for (let to = plane; to < bytes.length; to += width) bytes[to] = planes[from++];
   return array;
 }
@@ -63,6 +77,7 @@ export function encodeColumn(vector: Vector): Uint8Array {
     parts.push(zstdCompress(toPlanes(bytesOf(deltas ?? array), array.BYTES_PER_ELEMENT)));
     return {
       array: array.constructor.name,
+      length: array.length,
       byteCount: parts.at(-1)!.length,
       isDelta: deltas !== undefined,
     } satisfies StoredArray as never;
@@ -75,7 +90,11 @@ export function decodeColumn(bytes: Uint8Array): Vector {
   let at = 4 + buffer.readUInt32LE(0);
   return JSON.parse(buffer.toString('utf8', 4, at), (_, value: StoredArray | null) => {
     if (!value?.array) return value;
-    const array = fromPlanes(zstdDecompress(bytes.subarray(at, at + value.byteCount)), CLASSES[value.array]);
+    const array = fromPlanes(
+      zstdDecompress(bytes.subarray(at, at + value.byteCount)),
+      CLASSES[value.array],
+      value.length,
+    );
     at += value.byteCount;
     if (value.isDelta && array instanceof Int32Array) for (let i = 1; i < array.length; i++) array[i] += array[i - 1];
     return array;
