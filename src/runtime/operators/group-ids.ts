@@ -1,7 +1,7 @@
 // Gives each row the number of its group, and keeps the groups' keys.
 import { scratch } from '../../columnar/allocator.js';
 import { concatBatches, retain } from '../../columnar/concat.js';
-import { gather, gatherBatch, sliceBatch } from '../../columnar/select.js';
+import { gather, gatherBatch, slice, sliceBatch } from '../../columnar/select.js';
 import {
   type Batch,
   baseOf,
@@ -19,6 +19,7 @@ import { bit, forEachIndex } from '../kernels/loops.js';
 import { DependentText } from './dependent-texts.js';
 
 const MAX_COMBINATIONS = 1 << 14;
+const HEAD_ROWS = 512;
 const UNKNOWN = -1;
 
 /** Counts the combinations that are not known yet, and lists the first row and the place of each in `missed`. */
@@ -146,8 +147,18 @@ export class GroupIds {
         loop: compile(combinationLoop(keys.length), layout),
         layout,
       };
+      // The first rows usually have all combinations, which spares the batch its second pass.
+      if (ids.length > HEAD_ROWS * 2)
+        this.#fillIds(
+          keys.map((key) => slice(key, 0, HEAD_ROWS) as IndexedVector),
+          ids.subarray(0, HEAD_ROWS),
+        );
     }
-    const { known, loop } = this.#combinations;
+    this.#fillIds(keys, ids);
+  }
+
+  #fillIds(keys: readonly IndexedVector[], ids: Int32Array): void {
+    const { known, loop } = this.#combinations!;
     const missed = scratch.allocate(Int32Array, ids.length * 2);
     const missCount = loop(keys, known, ids, missed);
     if (missCount === 0) return;

@@ -1,5 +1,5 @@
 // The common spellings of values, read from a field's bytes without making a string.
-import { isValidDate, microsOfDay, toEpochDay } from '../../core/calendar.js';
+import { daysInMonth, microsOfDay, toEpochDay } from '../../core/calendar.js';
 import type { TimeZone } from '../../core/time-zone.js';
 import type { Options } from '../../logical/syntax.js';
 import { textOption } from '../options.js';
@@ -47,13 +47,31 @@ function digitsAt(bytes: Uint8Array, start: number, count: number): number {
   return value;
 }
 
+function twoDigitsAt(bytes: Uint8Array, start: number): number {
+  const tens = bytes[start] - 0x30;
+  const ones = bytes[start + 1] - 0x30;
+  return tens >>> 0 > 9 || ones >>> 0 > 9 ? -1 : tens * 10 + ones;
+}
+
+/** For each month of the years with four digits, filled as they are met. */
+const monthStarts = new Int32Array(10_000 * 12);
+const monthLengths = new Uint8Array(10_000 * 12);
+
 /** The day of `2025-03-04`. */
 export function readIsoDate(bytes: Uint8Array, start: number, end: number): number | undefined {
   if (end - start !== DATE_LENGTH || bytes[start + 4] !== MINUS || bytes[start + 7] !== MINUS) return undefined;
-  const year = digitsAt(bytes, start, 4);
-  const month = digitsAt(bytes, start + 5, 2);
-  const day = digitsAt(bytes, start + 8, 2);
-  return year >= 0 && isValidDate(year, month, day) ? toEpochDay(year, month, day) : undefined;
+  const century = twoDigitsAt(bytes, start);
+  const yearOfCentury = twoDigitsAt(bytes, start + 2);
+  const month = twoDigitsAt(bytes, start + 5);
+  const day = twoDigitsAt(bytes, start + 8);
+  if ((century | yearOfCentury | (month - 1) | (12 - month) | (day - 1)) < 0) return undefined;
+  const year = century * 100 + yearOfCentury;
+  const index = year * 12 + month - 1;
+  if (monthLengths[index] === 0) {
+    monthStarts[index] = toEpochDay(year, month, 1);
+    monthLengths[index] = daysInMonth(year, month);
+  }
+  return day <= monthLengths[index] ? monthStarts[index] + day - 1 : undefined;
 }
 
 /** Reads `2025-03-04 05:06:07.89`, perhaps with a T and a Z, except on days when the zone's clocks change. */
