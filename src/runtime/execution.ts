@@ -38,8 +38,8 @@ const MAX_ROWS_SHARE = 0.4;
 const TABLE_SHARE = 0.25;
 const ADVANCE_BYTES = 8 << 20;
 const TASKS_PER_THREAD = 2;
-/** Morsels in memory are quick, so that the wait between two tasks would count. */
-const [MORSELS_PER_TASK, IN_MEMORY_MORSELS_PER_TASK] = [8, 32];
+/** Cached morsels are quick, so that the wait between two tasks would count. */
+const [MORSELS_PER_TASK, CACHED_MORSELS_PER_TASK] = [8, 32];
 
 const emptyMetrics = (): Metrics => ({
   elapsedMs: 0,
@@ -230,7 +230,7 @@ export class Execution {
   #tasksOf(pipeline: Pipeline): TaskPlan[] {
     const { morsels } = pipeline;
     const { threads } = this.runtime.workers;
-    const perTask = morsels.every(({ isInMemory }) => isInMemory) ? IN_MEMORY_MORSELS_PER_TASK : MORSELS_PER_TASK;
+    const perTask = morsels.every(({ isCached }) => isCached) ? CACHED_MORSELS_PER_TASK : MORSELS_PER_TASK;
     const wanted = Math.ceil(morsels.length / perTask / threads) * threads;
     const count = morsels.some(({ isExpensive }) => isExpensive) ? morsels.length : Math.min(morsels.length, wanted);
     const boundary = (i: number) => Math.round((i * morsels.length) / count);

@@ -20,6 +20,7 @@ export type Morsel = Readonly<{
   rowCount: number;
   /** Whether opening it may compute it, so that a task should hold no other beside it. */
   isExpensive?: boolean;
+  isCached?: boolean;
   /** Whether reading it costs nothing. */
   isInMemory?: boolean;
   open(): OpenMorsel | Promise<OpenMorsel>;
