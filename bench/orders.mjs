@@ -1,5 +1,5 @@
 // Made-up customers, orders and line items with the columns and proportions of TPC-H's, as SQL for DuckDB.
-const pick = (salt, count, key = 'i') => `(hash(${key}, ${salt}) % ${count})::INT`;
+const pick = (salt, count) => `(hash(i * 100 + ${salt}) % ${count})::INT`;
 const choice = (salt, words) => `${JSON.stringify(words).replaceAll('"', "'")}[1 + ${pick(salt, words.length)}]`;
 const day = (salt) => `DATE '1992-01-02' + ${pick(salt, 2500)}`;
 const numbered = (prefix, number) => `'${prefix}#' || lpad((${number})::TEXT, 9, '0')`;
