@@ -97,7 +97,7 @@ export class BlockStore {
 
   /** After a fill failed: its worker may have written the files before it was stopped. */
   abandon({ name, paths }: BlockDestination): void {
-    if (!this.#blocks.has(name) && !this.files.has(name)) paths.forEach(removeFile);
+    this.#removeUnowned(name, paths);
   }
 
   giveBack(extent: Extent): void {
@@ -163,6 +163,14 @@ export class BlockStore {
     return undefined;
   }
 
+  /** A later block of the same name has the same file names, but may be at a level with fewer of them, or none. */
+  #removeUnowned(name: string, paths: readonly string[]): void {
+    const successor = this.#blocks.get(name);
+    if (this.files.has(name)) return;
+    if (successor?.writing) void successor.writing.then(() => this.#removeUnowned(name, paths));
+    else paths.filter((path) => !successor?.paths.includes(path)).forEach(removeFile);
+  }
+
   #retire(block: Block): void {
     block.isRemoved = true;
     this.#settle(block);
@@ -172,7 +180,7 @@ export class BlockStore {
   #settle(block: Block): void {
     if (block.pins > 0 || !(block.isRemoved || block.isEvicted)) return;
     const { name } = block.summary;
-    if (block.isRemoved && !this.#blocks.has(name) && !this.files.has(name)) block.paths.forEach(removeFile);
+    if (block.isRemoved) this.#removeUnowned(name, block.paths);
     block.isEvicted = false;
     // Its write failed, and its rows cannot be computed again.
     if (!block.isRemoved && block.paths.length === 0 && block.owner.mustKeepBlocks()) return;
