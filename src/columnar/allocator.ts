@@ -13,8 +13,6 @@ export interface Allocator {
 export const classOf = <T extends TypedArray>(array: T) => array.constructor as ArrayClass<T>;
 const alignedBytes = (byteCount: number) => Math.ceil(byteCount / 8) * 8;
 
-export const heap: Allocator = { allocate: (kind, length) => new kind(length) };
-
 /** Hands out consecutive parts of one extent. */
 export class BumpAllocator implements Allocator {
   usedBytes = 0;
@@ -34,7 +32,7 @@ export class BumpAllocator implements Allocator {
   }
 }
 
-const SCRATCH_BYTES = 32 << 20;
+const [SCRATCH_BYTES, ARENA_BYTES] = [32 << 20, 64 << 20];
 
 /** This thread's space for the vectors of the batch in flight, since a fresh array per vector costs as much as filling it. */
 export const scratch = new BumpAllocator(new Uint8Array(SCRATCH_BYTES));
@@ -51,6 +49,32 @@ export function withScratch<T>(work: () => T): T {
 
 export const isScratch = (array: TypedArray) => array.buffer === scratch.extent.buffer;
 
+let arena: BumpAllocator | undefined;
+
+/** Zeroed arrays. In a worker they last only until its job ends, so no cache may keep one. */
+export const heap: Allocator = {
+  allocate: <T extends TypedArray>(kind: ArrayClass<T>, length: number): T => {
+    if (!arena?.fits(length * kind.BYTES_PER_ELEMENT)) return new kind(length);
+    const start = arena.usedBytes;
+    const array = arena.allocate(kind, length);
+    arena.extent.fill(0, start, arena.usedBytes);
+    return array;
+  },
+};
+
+/**
+ * For a thread that runs one job at a time: `heap` starts over in one buffer. With fresh arrays, V8 would collect all
+ * garbage after every 64 MB of them, and each time drop the compiled code of all closures that had ended.
+ */
+export function recycleHeap(): void {
+  arena ??= new BumpAllocator(new Uint8Array(ARENA_BYTES));
+  arena.usedBytes = 0;
+}
+
+/** Plain data that outlives the job. */
+export const outOfArena = <T>(data: T): T =>
+  arena ? mapArrays(data, (array) => (array.buffer === arena!.extent.buffer ? array.slice() : array)) : data;
+
 export function copyArray<T extends TypedArray>(array: T, allocator: Allocator): T {
   const copy = allocator.allocate(classOf(array), array.length);
   copy.set(array as never);
@@ -59,7 +83,7 @@ export function copyArray<T extends TypedArray>(array: T, allocator: Allocator):
 
 /** A longer array that starts with the same values and ends with `fill`. */
 export function grown<T extends Exclude<TypedArray, BigInt64Array>>(array: T, minLength: number, fill = 0): T {
-  const result = new (classOf(array))(Math.max(minLength, array.length * 2));
+  const result = heap.allocate(classOf(array), Math.max(minLength, array.length * 2));
   result.set(array);
   if (fill !== 0) result.fill(fill, array.length);
   return result;
@@ -91,7 +115,7 @@ export function tabulate<T extends Exclude<TypedArray, BigInt64Array>>(
   length: number,
   valueAt: (index: number) => number,
 ): T {
-  const array = new kind(length);
+  const array = heap.allocate(kind, length);
   for (let i = 0; i < length; i++) array[i] = valueAt(i);
   return array;
 }

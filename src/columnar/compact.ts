@@ -1,5 +1,7 @@
 // The form in which a partition is kept: one vector per column, in the narrowest lane, with repetitive text in a dictionary.
+
 import { type DataType, isBigValued } from '../core/types.js';
+import { heap } from './allocator.js';
 import { codesFor, concat } from './concat.js';
 import { codeTexts, createTextSet, textsOf } from './text-set.js';
 import { vectorOf } from './values.js';
@@ -29,7 +31,7 @@ function asDictionary(vector: TextVector): Vector | undefined {
   // A trial on the first rows rules out most free text.
   codeTexts(set, vector, undefined, new Int32Array(Math.min(length, MAX_DICTIONARY_ENTRIES * 2)), maxEntries);
   if (set.size >= maxEntries) return undefined;
-  const codes = new Int32Array(length);
+  const codes = heap.allocate(Int32Array, length);
   codeTexts(set, vector, undefined, codes, maxEntries);
   if (set.size >= maxEntries) return undefined;
   const rows = codesFor(set.size + 1, length);

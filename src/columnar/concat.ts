@@ -26,6 +26,7 @@ import {
   type NumberLane,
   type NumberVector,
   numberVector,
+  type Rows,
   type StructVector,
   structVector,
   type TextVector,
@@ -48,7 +49,7 @@ function forEachPlaced<T extends Vector>(parts: readonly T[], visit: (part: T, f
 
 function concatNulls(parts: readonly FlatVector[]): Nulls {
   if (!parts.some((part) => part.nulls?.includes(1))) return null;
-  const nulls = new Uint8Array(totalLength(parts));
+  const nulls = heap.allocate(Uint8Array, totalLength(parts));
   forEachPlaced(parts, (part, at) => part.nulls && nulls.set(part.nulls, at));
   return nulls;
 }
@@ -122,7 +123,7 @@ export function concatFlat(vectors: readonly Vector[], allocator = heap): FlatVe
 }
 
 export const codesFor = (entryCount: number, length: number) =>
-  new (entryCount <= 1 << 8 ? Uint8Array : entryCount <= 1 << 16 ? Uint16Array : Int32Array)(length);
+  heap.allocate<Rows>(entryCount <= 1 << 8 ? Uint8Array : entryCount <= 1 << 16 ? Uint16Array : Int32Array, length);
 
 function mergeDictionaries(parts: readonly IndexedVector[]): IndexedVector {
   const set = createTextSet();

@@ -1,5 +1,7 @@
 // Picking rows: by range or by index without copying values, or into a flat copy.
-import { type Allocator, classOf, scratch } from './allocator.js';
+
+import { type Allocator, classOf, heap, scratch } from './allocator.js';
+import { inSlices, type SliceLoop } from './slices.js';
 import {
   type Batch,
   type FlatVector,
@@ -15,26 +17,28 @@ import {
   wideVector,
 } from './vector.js';
 
-type Picker = (source: NumberLane | Rows, rows: Rows, target: NumberLane | Rows) => void;
+type Picker = SliceLoop<[source: NumberLane | Rows, rows: Rows, target: NumberLane | Rows]>;
 
 // Each pair of array classes gets a copy of the loop, which so stays monomorphic. Unrolling takes a third off its time.
-const PICK_SOURCE = `const count = rows.length;
-  let i = 0;
-  for (const odd = Math.min(count, (count & 3) + 4); i < odd; i++) target[i] = source[rows[i]];
-  for (; i < count; i = (i + 4) | 0) {
+const PICK_SOURCE = `return function pick(start, end, _, source, rows, target) {
+  let i = start | 0;
+  for (const odd = Math.min(end, i + ((end - i) & 3) + 4); i < odd; i++) target[i] = source[rows[i]];
+  for (; i < end; i = (i + 4) | 0) {
     target[i] = source[rows[i]];
     target[(i + 1) | 0] = source[rows[(i + 1) | 0]];
     target[(i + 2) | 0] = source[rows[(i + 2) | 0]];
     target[(i + 3) | 0] = source[rows[(i + 3) | 0]];
-  }`;
+  }
+  return 0;
+}`;
 
 const pickers: Picker[] = [];
 
 export function pick<T extends NumberLane | Rows>(source: T, rows: Rows, allocator: Allocator): T {
   const target = allocator.allocate(classOf(source), rows.length);
   const variant = source.BYTES_PER_ELEMENT * 8 + rows.BYTES_PER_ELEMENT;
-  pickers[variant] ??= new Function('source', 'rows', 'target', `/* ${variant} */ ${PICK_SOURCE}`) as Picker;
-  pickers[variant](source, rows, target);
+  pickers[variant] ??= new Function(`/* ${variant} */ ${PICK_SOURCE}`)();
+  inSlices(pickers[variant], rows.length, source, rows, target);
   return target;
 }
 
@@ -87,11 +91,25 @@ export const gatherBatch = (batch: Batch, rows: Rows, allocator?: Allocator): Ba
   columns: gather(batch.columns, rows, allocator),
 });
 
-function pickOffsets(offsets: Int32Array, rows: Rows, allocator: Allocator): Int32Array {
+function addLengths(start: number, end: number, _: number, offsets: Int32Array, rows: Int32Array, sums: Int32Array) {
+  for (let i = start, sum = sums[start]; i < end; i++)
+    sums[i + 1] = sum = (sum + offsets[rows[i] + 1] - offsets[rows[i]]) | 0;
+  return 0;
+}
+
+function pickOffsets(offsets: Int32Array, rows: Int32Array, allocator: Allocator): Int32Array {
   const picked = allocator.allocate(Int32Array, rows.length + 1);
   picked[0] = 0;
-  for (let i = 0; i < rows.length; i++) picked[i + 1] = picked[i] + offsets[rows[i] + 1] - offsets[rows[i]];
+  inSlices(addLengths, rows.length, offsets, rows, picked);
   return picked;
+}
+
+/** So that a loop over rows sees one class of array. */
+export function asInt32(rows: Rows): Int32Array {
+  if (rows instanceof Int32Array) return rows;
+  const wide = heap.allocate(Int32Array, rows.length);
+  wide.set(rows);
+  return wide;
 }
 
 /** Below this length a loop beats making a view for `set`. */
@@ -114,11 +132,24 @@ export function copyWords(source: DataView, start: number, end: number, target: 
   }
 }
 
-function pickText(base: TextVector, rows: Rows, allocator: Allocator): [Int32Array, Uint8Array] {
+function copyTexts(
+  start: number,
+  end: number,
+  _: number,
+  source: DataView,
+  starts: Int32Array,
+  rows: Int32Array,
+  target: DataView,
+  offsets: Int32Array,
+) {
+  for (let i = start; i < end; i++) copyWords(source, starts[rows[i]], starts[rows[i] + 1], target, offsets[i]);
+  return 0;
+}
+
+function pickText(base: TextVector, rows: Int32Array, allocator: Allocator): [Int32Array, Uint8Array] {
   const offsets = pickOffsets(base.offsets, rows, allocator);
   const bytes = allocator.allocate(Uint8Array, offsets[rows.length]);
-  const [source, target, starts] = [viewOf(base.bytes), viewOf(bytes), base.offsets];
-  for (let i = 0; i < rows.length; i++) copyWords(source, starts[rows[i]], starts[rows[i] + 1], target, offsets[i]);
+  inSlices(copyTexts, rows.length, viewOf(base.bytes), base.offsets, rows, viewOf(bytes), offsets);
   return [offsets, bytes];
 }
 
@@ -130,7 +161,7 @@ export function take(base: FlatVector, rows: Rows, allocator: Allocator): FlatVe
     case 'number':
       return numberVector(pick(base.values, rows, allocator), nulls);
     case 'text':
-      return textVector(...pickText(base, rows, allocator), nulls);
+      return textVector(...pickText(base, asInt32(rows), allocator), nulls);
     case 'struct':
       return structVector(
         rows.length,
@@ -143,7 +174,7 @@ export function take(base: FlatVector, rows: Rows, allocator: Allocator): FlatVe
       return wideVector(words, nulls);
     }
     case 'list': {
-      const offsets = pickOffsets(base.offsets, rows, allocator);
+      const offsets = pickOffsets(base.offsets, asInt32(rows), allocator);
       const elementRows = new Int32Array(offsets[rows.length]);
       for (let i = 0; i < rows.length; i++) {
         for (let at = offsets[i]; at < offsets[i + 1]; at++) elementRows[at] = base.offsets[rows[i]] + at - offsets[i];

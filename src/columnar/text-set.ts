@@ -1,5 +1,5 @@
 // A set of byte strings that numbers them as they arrive. Its state is typed arrays, so that threads can share it.
-import { grown } from './allocator.js';
+import { grown, heap } from './allocator.js';
 import { copyWords, viewOf } from './select.js';
 import { type Rows, type TextVector, textVector } from './vector.js';
 
@@ -63,7 +63,7 @@ export function compareBytes(
 
 function grow(set: TextSet): void {
   const old = set.slots;
-  const slots = new Int32Array(old.length * 2).fill(ABSENT);
+  const slots = heap.allocate(Int32Array, old.length * 2).fill(ABSENT);
   const mask = slots.length - 2;
   for (let from = 0; from < old.length; from += 2) {
     if (old[from] === ABSENT) continue;

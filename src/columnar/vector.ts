@@ -76,6 +76,8 @@ export const indexedVector = (base: FlatVector, rows: Rows): IndexedVector => ({
 
 export const baseOf = (vector: Vector): FlatVector => (vector.form === 'indexed' ? vector.base : vector);
 
+export const indexesOf = (vector: Vector): Rows | undefined => (vector.form === 'indexed' ? vector.rows : undefined);
+
 const SMALL_DICTIONARY = 1024;
 
 /** Whether work per entry of the base is cheaper than work per row. */

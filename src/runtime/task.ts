@@ -1,7 +1,7 @@
 // Runs one task: some morsels through a pipeline's steps into a sink. The same code serves workers and the calling thread.
 
 import { setImmediate } from 'node:timers/promises';
-import { BumpAllocator } from '../columnar/allocator.js';
+import { BumpAllocator, outOfArena } from '../columnar/allocator.js';
 import { vectorOf } from '../columnar/values.js';
 import { type Batch, numberVector } from '../columnar/vector.js';
 import { cancelled } from '../core/errors.js';
@@ -143,7 +143,7 @@ async function run(task: Task, lease: Lease, expiry: Readonly<{ expiresAt: numbe
     sink.finish();
   } else await feed(task.morsels, sink);
   return {
-    output: sink.output(),
+    output: outOfArena(sink.output()),
     sourceRows,
     elapsedMs: performance.now() - startedAt,
     readings: meters.readings,

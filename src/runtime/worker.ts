@@ -1,5 +1,7 @@
 // A worker thread: it runs one job at a time and keeps nothing between them but compiled kernels.
+
 import { parentPort, receiveMessageOnPort, workerData } from 'node:worker_threads';
+import { recycleHeap } from '../columnar/allocator.js';
 import { deserializeError, serializeError } from '../core/errors.js';
 import { type Job, runJob } from './jobs.js';
 import type { Lease } from './sinks.js';
@@ -19,6 +21,7 @@ const lease: Lease = (byteCount, purpose) => {
 };
 
 parentPort!.on('message', (job: Job) => {
+  recycleHeap();
   runJob(job, lease)
     .then((result) => send({ kind: 'done', result }))
     .catch((error) => send({ kind: 'failed', error: serializeError(error) }));

@@ -1,6 +1,8 @@
 // Turns key columns of any type into columns of numbers that are equal exactly when the keys are, whatever their lane.
-import { scratch } from '../../columnar/allocator.js';
+
+import { heap, scratch } from '../../columnar/allocator.js';
 import { flatten, pick } from '../../columnar/select.js';
+import { inSlices } from '../../columnar/slices.js';
 import { codeTexts, createTextSet, hashTexts, type TextSet } from '../../columnar/text-set.js';
 import { readerOf, vectorOf } from '../../columnar/values.js';
 import {
@@ -118,12 +120,23 @@ export function keysCoder(
   return (keys) => coders.flatMap((code, i) => code(keys[i]));
 }
 
+function mixInt32s(start: number, end: number, _: number, codes: Int32Array, hashes: Int32Array) {
+  for (let row = start; row < end; row++) hashes[row] = Math.imul(hashes[row] + codes[row], 0x85ebca6b);
+  return 0;
+}
+
+function mixNumbers(start: number, end: number, _: number, codes: NumberLane, hashes: Int32Array) {
+  for (let row = start; row < end; row++)
+    hashes[row] = Math.imul(hashes[row] + (codes[row] | 0) + ((codes[row] / 2 ** 32) | 0), 0x85ebca6b);
+  return 0;
+}
+
 /** A hash per row that any thread computes alike. Its high bits are the best. */
 export function hashRows(keys: readonly Vector[], types: readonly DataType[], rowCount: number): Int32Array {
-  const hashes = new Int32Array(rowCount);
+  const hashes = heap.allocate(Int32Array, rowCount);
   for (const codes of keys.flatMap((key, i) => keyCoder(types[i], hashTexts)(key))) {
-    for (let row = 0; row < rowCount; row++)
-      hashes[row] = Math.imul(hashes[row] + (codes[row] | 0) + ((codes[row] / 2 ** 32) | 0), 0x85ebca6b);
+    if (codes instanceof Int32Array) inSlices(mixInt32s, rowCount, codes, hashes);
+    else inSlices(mixNumbers, rowCount, codes, hashes);
   }
   return hashes;
 }

@@ -1,5 +1,8 @@
 // A bitmap of a join's integer build keys. It drops probe rows that cannot match, as early in their plan as possible,
 // and with counts of its bits it numbers the keys in far less memory than a hash table.
+
+import { heap } from '../../columnar/allocator.js';
+import { inSlices, type SliceLoop } from '../../columnar/slices.js';
 import { numberRange } from '../../columnar/statistics.js';
 import type { NumberLane } from '../../columnar/vector.js';
 import { compile, js } from '../../functions/code.js';
@@ -23,15 +26,19 @@ const [MIN_BITS, MAX_BITS_PER_KEY] = [1 << 23, 1024];
 
 const FOLDED_BITS_PER_KEY = 128;
 
+function setBits(start: number, end: number, _: number, keys: NumberLane, min: number, mask: number, bits: Int32Array) {
+  for (let row = start; row < end; row++) bits[((keys[row] - min) & mask) >> 5] |= 1 << (keys[row] - min);
+  return 0;
+}
+
 export function bitmapOf(keys: NumberLane): KeyBitmap | undefined {
   const [min, max] = keys.length === 0 ? [0, 0] : numberRange(keys, null);
   const limit = Math.min(MAX_BITS, Math.max(MIN_BITS, keys.length * MAX_BITS_PER_KEY));
   if (![min, max, max - min].every(Number.isSafeInteger)) return undefined;
   const isFolded = max - min >= limit;
   const foldedBits = Math.min(MAX_BITS, 2 ** Math.ceil(Math.log2(keys.length * FOLDED_BITS_PER_KEY)));
-  const bits = new Int32Array(isFolded ? foldedBits >> 5 : ((max - min) >> 5) + 1);
-  const mask = isFolded ? foldedBits - 1 : -1;
-  for (let row = 0; row < keys.length; row++) bits[((keys[row] - min) & mask) >> 5] |= 1 << (keys[row] - min);
+  const bits = heap.allocate(Int32Array, isFolded ? foldedBits >> 5 : ((max - min) >> 5) + 1);
+  inSlices(setBits, keys.length, keys, min, isFolded ? foldedBits - 1 : -1, bits);
   return { min, max, bits, isFolded };
 }
 
@@ -41,32 +48,48 @@ function countBits(word: number): number {
   return Math.imul((nibbles + (nibbles >>> 4)) & 0x0f0f0f0f, 0x01010101) >>> 24;
 }
 
-export function rankKeys(bitmap: KeyBitmap): RankedKeys {
-  const { bits } = bitmap;
-  const ranks = new Int32Array(bits.length);
-  let size = 0;
-  for (let word = 0; word < bits.length; word++) {
+function rankWords(start: number, end: number, before: number, bits: Int32Array, ranks: Int32Array): number {
+  let size = before;
+  for (let word = start; word < end; word++) {
     ranks[word] = size;
     size += countBits(bits[word]);
   }
-  return { bitmap, ranks, size };
+  return size;
 }
 
-type Loop = (keys: RankedKeys, codes: NumberLane, ids: Int32Array, bitCounter: typeof countBits) => void;
+export function rankKeys(bitmap: KeyBitmap): RankedKeys {
+  const ranks = heap.allocate(Int32Array, bitmap.bits.length);
+  return { bitmap, ranks, size: inSlices(rankWords, ranks.length, bitmap.bits, ranks) };
+}
 
-const loopSource = (isFull: boolean) => js`function ({ bitmap: { min, max, bits }, ranks }, codes, ids, countBits) {
-  const last = max - min, count = ids.length;
+type Loop = SliceLoop<
+  [
+    min: number,
+    last: number,
+    bits: Int32Array,
+    ranks: Int32Array,
+    codes: NumberLane,
+    ids: Int32Array,
+    count: typeof countBits,
+  ]
+>;
+
+const loopSource = (
+  isFull: boolean,
+) => js`function findRanks(start, end, _, min, last, bits, ranks, codes, ids, countBits) {
   ${forEachIndex(js`const offset = codes[i] - min;
     if (!(offset >= 0 && offset <= last)) ids[i] = -1;
     else { ${isFull ? js`ids[i] = offset;` : js`const word = bits[offset >>> 5] << ~offset; ids[i] = (ranks[offset >>> 5] + countBits(word) - 1) | ~(word >> 31);`} }`)}
+  return 0;
 }`;
 
 const loops = new Map<string, Loop>();
 
 /** Writes the rank of each code among the keys, or -1, to `ids`. */
 export function findRanks(keys: RankedKeys, codes: NumberLane, ids: Int32Array): void {
-  const isFull = keys.size === keys.bitmap.max - keys.bitmap.min + 1;
+  const { min, max, bits } = keys.bitmap;
+  const isFull = keys.size === max - min + 1;
   const variant = `${isFull} ${codes.BYTES_PER_ELEMENT}`;
   if (!loops.has(variant)) loops.set(variant, compile(loopSource(isFull), variant));
-  loops.get(variant)!(keys, codes, ids, countBits);
+  inSlices(loops.get(variant)!, ids.length, min, max - min, bits, keys.ranks, codes, ids, countBits);
 }

@@ -1,7 +1,8 @@
 // Numbers the distinct keys that it is given, from 0 in order of arrival. Joins and aggregation both rest on it.
 // While keys span a small range they index `slots` directly; otherwise `slots` is an open-addressing hash table.
 
-import { grown } from '../../columnar/allocator.js';
+import { grown, heap } from '../../columnar/allocator.js';
+import { inSlices, type SliceLoop } from '../../columnar/slices.js';
 import { numberRange } from '../../columnar/statistics.js';
 import type { NumberLane } from '../../columnar/vector.js';
 import { type Code, compile, integer, joined, js } from '../../functions/code.js';
@@ -23,8 +24,18 @@ export type KeyTable = {
   isAscending: boolean;
 };
 
-/** Handles rows from `start` on, and gives the row at which it stopped. */
-type Loop = (table: KeyTable, codes: readonly NumberLane[], start: number, count: number, ids: Int32Array) => number;
+/** `ranges` is flat, and `size` has the table's. It stops with -1 at a key that direct slots do not cover. */
+type Loop = SliceLoop<
+  [
+    keys: Float64Array,
+    slots: Int32Array,
+    ranges: Float64Array,
+    size: Int32Array,
+    codes: readonly NumberLane[],
+    ids: Int32Array,
+  ]
+>;
+type Action = 'add' | 'find' | 'place';
 
 export const NOT_FOUND = -1;
 const DIRECT_SLOTS_PER_ROW = 32;
@@ -40,54 +51,84 @@ export const createKeyTable = (width: number, isOnlyAddedTo = false): KeyTable =
   ranges: Array.from({ length: width }, () => [0, 0]),
 });
 
-function generateLoop(width: number, isDirect: boolean, action: 'add' | 'find' | 'place'): Code {
-  const each = (write: (j: Code) => Code) => Array.from({ length: width }, (_, j) => write(integer(j)));
-  const stored = (id: Code, j: Code) => js`keys[${id} * ${integer(width)} + ${j}]`;
+/** `areInt32` says for each code whether 32-bit arithmetic will do. */
+function generateLoop(areInt32: readonly boolean[], isDirect: boolean, action: Action): Code {
+  const each = (write: (j: Code, isInt32: boolean) => Code) => areInt32.map((is, j) => write(integer(j), is));
+  const stored = (id: Code, j: Code) => js`keys[${id} * ${integer(areInt32.length)} + ${j}]`;
+  const miss = action === 'find' ? js`ids[row] = -1; continue;` : js`break;`;
+  const byOffset = (j: Code, isInt32: boolean) =>
+    isInt32
+      ? js`const offset${j} = (code${j} - (first${j} | 0)) | 0; if (offset${j} >>> 0 >= count${j} >>> 0) { ${miss} }`
+      : js`const offset${j} = code${j} - first${j}; if (!(offset${j} >= 0 && offset${j} < count${j})) { ${miss} }`;
+  const byHash = (j: Code, isInt32: boolean) =>
+    js`slot = Math.imul((slot ^ (slot >>> 15)) + (code${j} | 0) ${isInt32 ? js`` : js`+ ((code${j} / 4294967296) | 0)`}, 0x9e3779b1);`;
+  const differs = joined(
+    each((j) => js`${stored(js`id`, j)} !== code${j}`),
+    js` || `,
+  );
   const locate = isDirect
-    ? js`${each(
-        (j) => js`const offset${j} = code${j} - first${j};
-          if (!(offset${j} >= 0 && offset${j} < count${j})) { ${action === 'find' ? js`ids[row] = -1; continue;` : js`break;`} }
-          slot = (Math.imul(slot, count${j}) + offset${j}) | 0;`,
-      )}
+    ? js`${each((j, isInt32) => js`${byOffset(j, isInt32)} slot = (Math.imul(slot, count${j}) + offset${j}) | 0;`)}
         id = slots[slot] - 1;`
-    : js`${each((j) => js`slot = Math.imul((slot ^ (slot >>> 15)) + (code${j} | 0) + ((code${j} / 4294967296) | 0), 0x9e3779b1);`)}
-        slot = (slot >>> shift) | 0;
-        while ((id = slots[slot] - 1) >= 0 && (${joined(
-          each((j) => js`${stored(js`id`, j)} !== code${j}`),
-          js` || `,
-        )})) slot = (slot + 1) & mask;`;
+    : js`${each(byHash)}
+        slot = ((slot >>> shift) - 1) | 0;
+        do { slot = (slot + 1) & mask; id = slots[slot] - 1; } while (id >= 0 ${action === 'place' ? js`` : js`&& (${differs})`});`;
   const actions = {
     find: js`ids[row] = id;`,
     place: js`slots[slot] = row + 1;`,
     add: js`if (id < 0) { id = size++; slots[slot] = size; ${each((j) => js`${stored(js`id`, j)} = code${j};`)} } ids[row] = id;`,
   };
-  return js`function (table, codes, start, count, ids) {
-    const { keys, slots, ranges } = table;
+  return js`function locateKeys(start, end, _, keys, slots, ranges, tableSize, codes, ids) {
     const mask = slots.length - 1, shift = Math.clz32(mask);
-    ${each((j) => js`const codes${j} = codes[${j}]; ${isDirect ? js`const first${j} = ranges[${j}][0], count${j} = ranges[${j}][1] | 0;` : js``}`)}
-    let size = table.size, row = start;
-    for (; row < count; row++) {
+    ${each((j) => js`const codes${j} = codes[${j}]; ${isDirect ? js`const first${j} = ranges[${j} * 2], count${j} = ranges[${j} * 2 + 1] | 0;` : js``}`)}
+    let size = tableSize[0], row = start;
+    for (; row < end; row++) {
       ${each((j) => js`const code${j} = ${action === 'place' ? stored(js`row`, j) : js`codes${j}[row]`};`)}
       let slot = 0, id;
       ${locate}
       ${actions[action]}
     }
-    table.size = size;
-    return row;
+    tableSize[0] = size;
+    return (row - end) >> 31;
   }`;
 }
 
 const loops = new Map<string, Loop>();
+const tableSize = new Int32Array(1);
 
-function loopFor({ width, ranges }: KeyTable, codes: readonly NumberLane[], action: 'add' | 'find' | 'place'): Loop {
-  const variant = `${action} ${width} ${ranges !== undefined} ${codes.map((lane) => lane.BYTES_PER_ELEMENT)}`;
-  if (!loops.has(variant)) loops.set(variant, compile(generateLoop(width, ranges !== undefined, action), variant));
-  return loops.get(variant)!;
+/** Gives false if it met a key that direct slots do not cover. */
+function run(
+  action: Action,
+  table: KeyTable,
+  codes: readonly NumberLane[],
+  ids: Int32Array,
+  count = ids.length,
+): boolean {
+  const { width, ranges = [], keys, slots } = table;
+  const isDirect = table.ranges !== undefined;
+  const areInt32 = Array.from({ length: width }, (_, j) => {
+    const [first, span] = ranges[j] ?? [0, 0];
+    return codes[j]?.BYTES_PER_ELEMENT <= 4 && first >= -(2 ** 31) && first + span <= 2 ** 31;
+  });
+  const variant = `${action} ${isDirect} ${areInt32} ${codes.map((lane) => lane.BYTES_PER_ELEMENT)}`;
+  if (!loops.has(variant)) loops.set(variant, compile(generateLoop(areInt32, isDirect, action), variant));
+  tableSize[0] = table.size;
+  const outcome = inSlices(
+    loops.get(variant)!,
+    count,
+    keys,
+    slots,
+    Float64Array.from(ranges.flat()),
+    tableSize,
+    codes,
+    ids,
+  );
+  if (action === 'add') table.size = tableSize[0];
+  return outcome === 0;
 }
 
 function rebuild(table: KeyTable, slotCount: number): void {
-  table.slots = new Int32Array(slotCount);
-  if (table.size > 0) loopFor(table, [], 'place')(table, [], 0, table.size, table.slots);
+  table.slots = heap.allocate(Int32Array, slotCount);
+  run('place', table, [], table.slots, table.size);
 }
 
 /** Covers these ranges directly if that takes few enough slots, and otherwise turns to hashing. */
@@ -123,19 +164,18 @@ function grow(table: KeyTable, codes: readonly NumberLane[], capacity: number): 
   if (!table.ranges) rebuild(table, 2 ** Math.ceil(Math.log2(capacity * 3)));
 }
 
-/** Gives the row at which the order breaks, or the count of rows. */
-function addAscending(table: KeyTable, codes: NumberLane, ids: Int32Array): number {
-  const { keys } = table;
-  let { size } = table;
+/** Stops with -1 where the order breaks. */
+function addAscending(start: number, end: number, _: number, keys: Float64Array, codes: NumberLane, ids: Int32Array) {
+  let size = tableSize[0];
   let last = size > 0 ? keys[size - 1] : Number.NEGATIVE_INFINITY;
-  let row = 0;
-  for (; row < ids.length && codes[row] >= last; row++) {
+  let row = start;
+  for (; row < end && codes[row] >= last; row++) {
     size += bit(codes[row] > last);
     keys[size - 1] = last = codes[row];
     ids[row] = size - 1;
   }
-  table.size = size;
-  return row;
+  tableSize[0] = size;
+  return (row - end) >> 31;
 }
 
 /** Enters the keys that arrived in order into `slots`. */
@@ -149,19 +189,25 @@ export function addKeys(table: KeyTable, codes: readonly NumberLane[], ids: Int3
   const capacity = table.size + ids.length;
   table.rowCount += ids.length;
   if (capacity * table.width > table.keys.length) table.keys = grown(table.keys, capacity * table.width);
-  let row = table.isAscending ? addAscending(table, codes[0], ids) : 0;
-  if (table.isAscending && row < ids.length) leaveAscending(table, codes);
-  while (row < ids.length) {
+  if (table.isAscending) {
+    tableSize[0] = table.size;
+    const isStillAscending = inSlices(addAscending, ids.length, table.keys, codes[0], ids) === 0;
+    table.size = tableSize[0];
+    if (isStillAscending) return;
+    leaveAscending(table, codes);
+  }
+  // Rows that were added before a stop are simply found the next time.
+  for (;;) {
     if (!table.ranges && capacity * 2 > table.slots.length) grow(table, codes, capacity);
-    row = loopFor(table, codes, 'add')(table, codes, row, ids.length, ids);
-    if (row < ids.length) widen(table, codes);
+    if (run('add', table, codes, ids)) return;
+    widen(table, codes);
   }
 }
 
 /** Writes each row's key number, or NOT_FOUND, to `ids`. */
 export function findKeys(table: KeyTable, codes: readonly NumberLane[], ids: Int32Array): void {
   if (table.size === 0) ids.fill(NOT_FOUND);
-  else loopFor(table, codes, 'find')(table, codes, 0, ids.length, ids);
+  else run('find', table, codes, ids);
 }
 
 /** The table without what `findKeys` does not need. */

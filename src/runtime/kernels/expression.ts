@@ -1,15 +1,15 @@
 // Evaluates one expression over batches: with a generated loop where it can, and otherwise on the exact tier.
 // A loop that meets a value too wide for it, or an error, gives up, and the exact tier does that batch.
 
-import { grown, scratch } from '../../columnar/allocator.js';
+import { grown, heap, scratch } from '../../columnar/allocator.js';
 import { copyBytes, flatten } from '../../columnar/select.js';
+import { inSlices, type SliceLoop } from '../../columnar/slices.js';
 import { numberRange } from '../../columnar/statistics.js';
 import { type Reader, readerOf, repeated, vectorOf } from '../../columnar/values.js';
 import {
   type Batch,
   baseOf,
   type FlatVector,
-  type IndexedVector,
   indexedVector,
   isDictionary,
   type NumberVector,
@@ -19,7 +19,7 @@ import {
   type Vector,
 } from '../../columnar/vector.js';
 import { SqlError } from '../../core/errors.js';
-import { isBigValued, isFloating, isNumberLike, isText } from '../../core/types.js';
+import { type DataType, isBigValued, isFloating, isNumberLike, isText } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
 import { type Code, compile, FALSE, js, textArguments } from '../../functions/code.js';
 import type { Evaluator } from '../../functions/definition.js';
@@ -28,17 +28,11 @@ import { type Column, columnsIn, type Expr } from '../../logical/expression.js';
 import { isDeterministic } from '../../logical/properties.js';
 import type { TaskContext } from '../task-context.js';
 import { asCodedChoice } from './coded-choice.js';
-import { type Generated, Generator, layoutOf, type Memo, toNarrow } from './generator.js';
+import { type Argument, type Generated, Generator, layoutOf, type Memo, toNarrow } from './generator.js';
 
 /** Gives the number of rows selected, 0 after computing values, or -1 when it gives up. */
-type Loop = (
-  columns: readonly Vector[],
-  constants: readonly unknown[],
-  count: number,
-  a: unknown,
-  b: unknown,
-) => number;
-type Kernel = Readonly<{ loop: Loop; constants: readonly unknown[]; memos: readonly Memo[]; mayBeNull: boolean }>;
+type Loop = SliceLoop<[args: readonly unknown[], target: unknown, other: unknown]>;
+type Kernel = Readonly<{ loop: Loop; args: readonly Argument[]; memos: readonly Memo[]; mayBeNull: boolean }>;
 type Purpose = 'values' | 'select' | 'refine';
 
 /** On fewer rows, generating a loop costs more than it saves. */
@@ -49,8 +43,8 @@ class TextWriter {
   readonly offsets: Int32Array;
 
   constructor(rowCount: number) {
-    this.bytes = new Uint8Array(rowCount * 8);
-    this.offsets = new Int32Array(rowCount + 1);
+    this.bytes = heap.allocate(Uint8Array, rowCount * 8);
+    this.offsets = heap.allocate(Int32Array, rowCount + 1);
   }
 
   write(row: number, source: Uint8Array, start: number, end: number): void {
@@ -60,6 +54,9 @@ class TextWriter {
     this.offsets[row + 1] = at + end - start;
   }
 }
+
+const laneOf = (type: DataType) =>
+  type.kind === 'boolean' ? Uint8Array : isBigValued(type) || isFloating(type) ? Float64Array : Int32Array;
 
 function storeStatement(result: Generated, purpose: Purpose): Code {
   const { value, isNull, range } = result;
@@ -182,11 +179,9 @@ export class BatchExpression {
     const { type } = this.expr;
     const { rowCount } = batch;
     const nulls = kernel.mayBeNull ? scratch.allocate(Uint8Array, rowCount) : null;
-    const lane =
-      type.kind === 'boolean' ? Uint8Array : isBigValued(type) || isFloating(type) ? Float64Array : Int32Array;
     const target = isText(type)
       ? new TextWriter(rowCount)
-      : scratch.allocate<Uint8Array | Int32Array | Float64Array>(lane, rowCount);
+      : scratch.allocate<Uint8Array | Int32Array | Float64Array>(laneOf(type), rowCount);
     if (this.#run(kernel, rowCount, target, nulls) < 0) return undefined;
     const present = nulls?.includes(1) ? nulls : null;
     return target instanceof TextWriter
@@ -194,13 +189,30 @@ export class BatchExpression {
       : numberVector(target, present);
   }
 
-  #run({ loop, constants, memos }: Kernel, count: number, target: unknown, other: unknown): number {
+  #prepare(memo: Memo, base: FlatVector): void {
+    memo.base = base;
+    memo.results = heap.allocate(Float64Array, base.length).fill(Number.NaN);
+    if (!memo.isEager) return;
+    const batch = this.#batch;
+    this.#enter({ rowCount: base.length, columns: batch.columns.with(memo.position, base) });
+    for (let entry = 0; entry < base.length; entry++) memo.results[entry] = memo.compute(entry);
+    this.#enter(batch);
+  }
+
+  #run({ loop, args, memos }: Kernel, count: number, target: unknown, other: unknown): number {
+    const { columns } = this.#batch;
     for (const memo of memos) {
-      const { base } = this.#batch.columns[memo.column] as IndexedVector;
-      if (memo.base !== base) Object.assign(memo, { base, results: new Float64Array(base.length).fill(Number.NaN) });
+      const base = baseOf(columns[memo.position]);
+      if (memo.base !== base) this.#prepare(memo, base);
     }
     try {
-      return loop(this.#batch.columns, constants, count, target, other);
+      return inSlices(
+        loop,
+        count,
+        args.map((argument) => argument(columns)),
+        target,
+        other,
+      );
     } catch (error) {
       // The loop evaluates operands that the exact tier would skip after a NULL, so that tier decides.
       if (error instanceof SqlError) return -1;
@@ -214,29 +226,31 @@ export class BatchExpression {
     let layout: string = purpose;
     for (const position of this.#used) layout += ` ${layoutOf(batch.columns[position])}`;
     if (!this.#kernels.has(layout) && ((this.#exactRows += batch.rowCount) >= MIN_KERNEL_ROWS || kernels === 'always'))
-      this.#kernels.set(layout, this.#generate(batch, purpose, layout));
+      this.#kernels.set(layout, this.#generate(batch, purpose));
     return this.#kernels.get(layout);
   }
 
-  #generate(batch: Batch, purpose: Purpose, layout: string): Kernel | undefined {
+  #generate(batch: Batch, purpose: Purpose): Kernel | undefined {
     const generator = new Generator(this.#positions, batch.columns, (expr) => {
       const evaluate = evaluatorOf(expr, this.#environment);
       return (row) => toNarrow(evaluate(row));
     });
     const result = generator.inline(this.expr);
     if (!result) return undefined;
-    const source = js`function (columns, constants, count, target, other) {
+    const source = js`function evaluate(start, end, carried, args, target, other) {
       ${generator.prologue}
-      let selected = 0;
-      for (let i = 0; i < count; i++) {
+      let selected = carried | 0;
+      for (let i = start | 0; i < end; i++) {
         const row = ${purpose === 'refine' ? js`other[i]` : js`i`};
         ${generator.statements}
         ${storeStatement(result, purpose)}
       }
       return selected;
     }`;
-    const loop = compile<Loop>(source, `${layout} ${this.expr.type.kind}`);
-    return { loop, constants: generator.constants, memos: generator.memos, mayBeNull: result.isNull !== FALSE };
+    // Equal source over the same classes of arrays is one loop, whatever the columns and constants.
+    const classes = generator.arguments.map((argument) => argument(batch.columns)?.constructor.name);
+    const loop = compile<Loop>(source, `${classes} ${laneOf(this.expr.type).name}`);
+    return { loop, args: generator.arguments, memos: generator.memos, mayBeNull: result.isNull !== FALSE };
   }
 }
 

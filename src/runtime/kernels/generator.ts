@@ -1,7 +1,7 @@
 // Writes the statements that compute an expression for one `row` of a batch whose vectors have a given layout.
 // What has no inline form is a call into the exact tier, made once per entry if it depends on one dictionary.
 import { equalBytes } from '../../columnar/text-set.js';
-import { baseOf, isDictionary, type Vector } from '../../columnar/vector.js';
+import { baseOf, type FlatVector, indexesOf, isDictionary, type Vector } from '../../columnar/vector.js';
 import { type DataType, isBigValued, isFloating, isNumberLike, isText } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
 import {
@@ -17,7 +17,7 @@ import {
 } from '../../functions/code.js';
 import { boundCall, overloadOf } from '../../logical/evaluate.js';
 import { type Call, columnsIn, type Expr, type Literal } from '../../logical/expression.js';
-import { propagatesNull } from '../../logical/properties.js';
+import { canFail, isCostly, propagatesNull } from '../../logical/properties.js';
 
 /** `isNull` is the very object FALSE when the value cannot be NULL. */
 export type Generated = Operand & Readonly<{ isNull: Code }>;
@@ -26,16 +26,40 @@ export type Generated = Operand & Readonly<{ isNull: Code }>;
 export type NarrowEvaluator = (row: number) => number | boolean | null | undefined;
 
 /** Results by dictionary entry: NaN until computed, and Infinity for NULL. */
-export type Memo = { column: number; base: unknown; results: Float64Array };
+export class Memo {
+  base: FlatVector | undefined;
+  results = new Float64Array(0);
+
+  constructor(
+    readonly position: number,
+    /** Whether all entries are computed before the loop runs. */
+    readonly isEager: boolean,
+    private readonly evaluate: NarrowEvaluator,
+  ) {}
+
+  compute(row: number): number {
+    const value = this.evaluate(row);
+    return value === null ? Number.POSITIVE_INFINITY : Number(value);
+  }
+}
+
+/** Gives one of a loop's arguments for a batch. */
+export type Argument = (columns: readonly Vector[]) => unknown;
 
 const BAIL = js`return -1;`;
 const MAX_INLINE_LIST = 8;
 const MAX_INLINE_BRANCHES = 64;
+const MAX_EAGER_ENTRIES = 256;
 const EMPTY_TEXT = new Uint8Array(0);
 
+const isSmallDictionary = (vector: Vector) =>
+  vector.form === 'indexed' && vector.base.form === 'text' && vector.base.length <= MAX_EAGER_ENTRIES;
+
+/** Vectors of one layout can share a loop. */
 export function layoutOf(vector: Vector): string {
   const base = baseOf(vector);
-  const index = vector.form === 'indexed' ? `${isDictionary(vector) ? 'd' : 'i'}${vector.rows.BYTES_PER_ELEMENT}` : '';
+  const kind = base.form !== 'text' || !isDictionary(vector) ? 'i' : isSmallDictionary(vector) ? 's' : 'd';
+  const index = vector.form === 'indexed' ? kind + vector.rows.BYTES_PER_ELEMENT : '';
   return `${index}${base.form === 'number' ? base.values.BYTES_PER_ELEMENT : base.form}${base.nulls ? '?' : ''}`;
 }
 
@@ -50,12 +74,13 @@ const anyNull = (flags: readonly Code[]) => {
 };
 
 export class Generator implements Emitter {
-  readonly constants: unknown[] = [];
+  /** Arrays are passed one by one, since vectors that came in a message have other hidden classes than those made here. */
+  readonly arguments: Argument[] = [];
   readonly memos: Memo[] = [];
   /** Runs once, before the loop. */
   readonly prologue: Code[] = [];
   statements: Code[] = [];
-  readonly #declaredColumns = new Set<number>();
+  readonly #arrays = new Map<string, Code>();
   #nameCount = 0;
 
   constructor(
@@ -64,14 +89,27 @@ export class Generator implements Emitter {
     private readonly exact: (expr: Expr) => NarrowEvaluator,
   ) {}
 
-  constant = (value: unknown): Code => {
-    const index = integer(this.constants.push(value) - 1);
-    this.prologue.push(js`const k${index} = constants[${index}];`);
-    return js`k${index}`;
-  };
-
+  constant = (value: unknown): Code => this.#argument(() => value);
   local = (code: Code): Code => this.#variable(code);
   require = (condition: Code): void => void this.statements.push(js`if (!(${condition})) ${BAIL}`);
+
+  #argument(argument: Argument): Code {
+    const index = integer(this.arguments.push(argument) - 1);
+    this.prologue.push(js`const k${index} = args[${index}];`);
+    return js`k${index}`;
+  }
+
+  #array(position: number, part: 'rows' | 'nulls' | 'values' | 'offsets' | 'bytes'): Code {
+    const key = `${position} ${part}`;
+    const read = (vector: Vector) =>
+      part === 'rows' ? indexesOf(vector) : (baseOf(vector) as unknown as Record<typeof part, unknown>)[part];
+    if (!this.#arrays.has(key))
+      this.#arrays.set(
+        key,
+        this.#argument((columns) => read(columns[position])),
+      );
+    return this.#arrays.get(key)!;
+  }
 
   #variable(initial: Code): Code {
     const name = js`t${integer(this.#nameCount++)}`;
@@ -121,31 +159,24 @@ export class Generator implements Emitter {
 
   /** The place of `row` in the column's base. */
   #placeIn(position: number): Code {
-    const vector = this.vectors[position];
-    const at = integer(position);
-    if (!this.#declaredColumns.has(position)) {
-      this.#declaredColumns.add(position);
-      const parts = js`{ values: values${at}, nulls: nulls${at}, offsets: offsets${at}, bytes: bytes${at} }`;
-      this.prologue.push(
-        vector.form === 'indexed'
-          ? js`const { rows: rows${at}, base: ${parts} } = columns[${at}];`
-          : js`const ${parts} = columns[${at}];`,
-      );
-    }
-    return vector.form === 'indexed' ? this.local(js`rows${at}[row]`) : js`row`;
+    return this.vectors[position].form === 'indexed' ? this.local(js`${this.#array(position, 'rows')}[row]`) : js`row`;
   }
 
   #column(position: number, type: DataType): Generated | undefined {
     const base = baseOf(this.vectors[position]);
     if (base.form !== 'number' && base.form !== 'text') return undefined;
-    const [at, place] = [integer(position), this.#placeIn(position)];
-    const isNull = base.nulls ? this.local(js`nulls${at}[${place}] !== 0`) : FALSE;
-    if (base.form === 'text')
-      return { value: js`bytes${at}`, range: [js`offsets${at}[${place}]`, js`offsets${at}[${place} + 1]`], isNull };
-    return {
-      value: this.local(type.kind === 'boolean' ? js`values${at}[${place}] !== 0` : js`values${at}[${place}]`),
-      isNull,
-    };
+    const place = this.#placeIn(position);
+    const isNull = base.nulls ? this.local(js`${this.#array(position, 'nulls')}[${place}] !== 0`) : FALSE;
+    if (base.form === 'text') {
+      const offsets = this.#array(position, 'offsets');
+      return {
+        value: this.#array(position, 'bytes'),
+        range: [js`${offsets}[${place}]`, js`${offsets}[${place} + 1]`],
+        isNull,
+      };
+    }
+    const value = js`${this.#array(position, 'values')}[${place}]`;
+    return { value: this.local(type.kind === 'boolean' ? js`${value} !== 0` : value), isNull };
   }
 
   #soleDictionaryOf(call: Call): number | undefined {
@@ -156,21 +187,16 @@ export class Generator implements Emitter {
   }
 
   #memoized(call: Call, position: number): Generated {
-    const memo: Memo = { column: position, base: undefined, results: new Float64Array(0) };
+    const isEager = isSmallDictionary(this.vectors[position]) && !canFail(call) && !isCostly(call);
+    const memo = new Memo(position, isEager, this.exact(call));
     this.memos.push(memo);
-    const evaluate = this.exact(call);
-    const compute = this.constant((row: number) => {
-      const value = evaluate(row);
-      return value === null ? Number.POSITIVE_INFINITY : Number(value);
-    });
-    const results = js`memo${integer(this.memos.length)}`;
-    this.prologue.push(js`const ${results} = ${this.constant(memo)}.results;`);
-    const place = this.#placeIn(position);
+    const [results, place] = [this.#argument(() => memo.results), this.#placeIn(position)];
     const value = this.#variable(js`${results}[${place}]`);
-    this.statements.push(js`if (${value} !== ${value}) {
-      ${value} = ${results}[${place}] = ${compute}(row);
-      if (${value} !== ${value}) ${BAIL}
-    }`);
+    if (!isEager)
+      this.statements.push(
+        js`if (${value} !== ${value}) ${value} = ${results}[${place}] = ${this.constant(memo)}.compute(row);`,
+      );
+    if (call.type.kind !== 'boolean') this.require(js`${value} === ${value}`);
     return { value: call.type.kind === 'boolean' ? js`(${value} === 1)` : value, isNull: js`(${value} === Infinity)` };
   }
 

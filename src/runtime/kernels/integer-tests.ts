@@ -1,6 +1,16 @@
 // The commonest filters, on 32-bit lanes: a range, and membership in a bitmap.
+
 import { scratch } from '../../columnar/allocator.js';
-import { baseOf, type NumberVector, type Vector } from '../../columnar/vector.js';
+import { inSlices, type SliceLoop } from '../../columnar/slices.js';
+import {
+  baseOf,
+  indexesOf,
+  type Nulls,
+  type NumberLane,
+  type NumberVector,
+  type Rows,
+  type Vector,
+} from '../../columnar/vector.js';
 import { compile, js } from '../../functions/code.js';
 import { layoutOf } from './generator.js';
 import { forEachIndex } from './loops.js';
@@ -8,16 +18,18 @@ import { forEachIndex } from './loops.js';
 /** Values from `min` to `max` pass, if their bit is set where there are `bits`. */
 export type IntegerTest = Readonly<{ min: number; max: number; bits?: Int32Array; isFolded?: boolean }>;
 
-type Loop = (
-  vector: Vector,
-  base: NumberVector,
-  min: number,
-  span: number,
-  bits: Int32Array | undefined,
-  count: number,
-  candidates: Int32Array | undefined,
-  selected: Int32Array,
-) => number;
+type Loop = SliceLoop<
+  [
+    rows: Rows | undefined,
+    values: NumberLane,
+    nulls: Nulls,
+    min: number,
+    span: number,
+    bits: Int32Array | undefined,
+    candidates: Int32Array | undefined,
+    selected: Int32Array,
+  ]
+>;
 type Shape = Readonly<{
   isIndexed: boolean;
   hasNulls: boolean;
@@ -39,9 +51,9 @@ function loopSource({ isIndexed, hasNulls, isInt32, hasBits, isFolded, refines, 
   const outcome = isSparse
     ? js`if (${guard}${hasBits ? js` && ${bit} !== 0` : js``}) { ${keep} }`
     : js`selected[size] = row; ${hasBits ? js`if (${guard}) size = (size + ${bit}) | 0;` : js`size = (size + ((${guard}) | 0)) | 0;`}`;
-  return js`function ({ rows }, { values, nulls }, min, span, bits, length, candidates, selected) {
-    const first = ${isInt32 ? js`min | 0` : js`min`}, last = ${isInt32 ? js`span >>> 0` : js`span`}, count = length | 0;
-    let size = 0;
+  return js`function selectIntegers(start, end, carried, rows, values, nulls, min, span, bits, candidates, selected) {
+    const first = ${isInt32 ? js`min | 0` : js`min`}, last = ${isInt32 ? js`span >>> 0` : js`span`};
+    let size = carried | 0;
     ${forEachIndex(js`const row = ${refines ? js`candidates[i]` : js`i`}, at = ${isIndexed ? js`rows[row]` : js`row`};
       const offset = ${isInt32 ? js`(values[at] - first) | 0` : js`values[at] - first`}; ${outcome}`)}
     return size;
@@ -76,5 +88,9 @@ export function selectIntegers(
     loops.set(variant, compile(loopSource(shape), variant));
   }
   const selected = scratch.allocate(Int32Array, count);
-  return selected.subarray(0, loops.get(variant)!(vector, base, min, max - min, bits, count, candidates, selected));
+  const [loop, rows] = [loops.get(variant)!, indexesOf(vector)];
+  return selected.subarray(
+    0,
+    inSlices(loop, count, rows, base.values, base.nulls, min, max - min, bits, candidates, selected),
+  );
 }

@@ -2,16 +2,16 @@
 import { type Code, js } from '../../functions/code.js';
 
 /**
- * Runs `body` for each `i` below `count`. V8 checks the stack and reloads each array's base in every round of a loop,
+ * Runs `body` for each `i` from `start` up to `end`. V8 checks the stack and reloads each array's base in every round of a loop,
  * so the body is written four times, which takes a third off its time. That is only for short loops that all queries
  * share: in one query's own, compiling the copies costs as much as they save.
  */
 export function forEachIndex(body: Code): Code {
   const copies = [js`0`, js`1`, js`2`, js`3`].map((step) => js`{ const i = (next + ${step}) | 0; ${body} }`);
   // The odd rounds come first and are never none. V8 discards compiled code that reaches a part which has not run yet.
-  return js`let next = Math.min(count, (count & 3) + 4) | 0;
-    for (let i = 0; i < next; i++) { ${body} }
-    for (; next < count; next = (next + 4) | 0) { ${copies} }`;
+  return js`let next = Math.min(end, start + ((end - start) & 3) + 4) | 0;
+    for (let i = start | 0; i < next; i++) { ${body} }
+    for (; next < end; next = (next + 4) | 0) { ${copies} }`;
 }
 
 /** 1 or 0. V8 compiles this without a branch, unlike `+flag` and `Number(flag)`. */

@@ -59,7 +59,7 @@ function unrolled({ length, offsets, nulls }: ListVector, isOuter: boolean): [ro
   const sizeOf = (row: number) => (nulls?.[row] ? 0 : offsets[row + 1] - offsets[row]);
   let total = 0;
   for (let row = 0; row < length; row++) total += sizeOf(row) || Number(isOuter);
-  const [rows, positions] = [new Int32Array(total), new Int32Array(total).fill(-1)];
+  const [rows, positions] = [heap.allocate(Int32Array, total), heap.allocate(Int32Array, total).fill(-1)];
   for (let row = 0, at = 0; row < length; row++) {
     const size = sizeOf(row);
     if (size === 0 && isOuter) rows[at++] = row;

@@ -1,13 +1,16 @@
 // Gives each row the number of its group, and keeps the groups' keys.
+
 import { scratch } from '../../columnar/allocator.js';
 import { concatBatches, retain } from '../../columnar/concat.js';
 import { gather, gatherBatch, slice, sliceBatch } from '../../columnar/select.js';
+import { inSlices, type SliceLoop } from '../../columnar/slices.js';
 import {
   type Batch,
   baseOf,
   type FlatVector,
   type IndexedVector,
   isDictionary,
+  type Rows,
   type Vector,
 } from '../../columnar/vector.js';
 import { type DataType, isIntegral } from '../../core/types.js';
@@ -23,39 +26,42 @@ const HEAD_ROWS = 512;
 const UNKNOWN = -1;
 
 /** Counts the combinations that are not known yet, and lists the first row and the place of each in `missed`. */
-type Loop = (keys: readonly IndexedVector[], known: Int32Array, ids: Int32Array, missed: Int32Array) => number;
+type Loop = SliceLoop<[rows: Rows[], sizes: Int32Array, known: Int32Array, ids: Int32Array, missed: Int32Array]>;
 
 function combinationLoop(width: number) {
   const places = Array.from({ length: width }, (_, j) => integer(j));
   const combination = places
     .slice(1)
     .reduce((high, j) => js`(Math.imul(${high}, size${j}) + rows${j}[i]) | 0`, js`rows0[i]`);
-  return js`function (keys, known, ids, missed) {
-    ${places.map((j) => js`const rows${j} = keys[${j}].rows, size${j} = keys[${j}].base.length | 0;`)}
-    const count = ids.length;
-    let misses = 0;
+  return js`function combine(start, end, misses, rows, sizes, known, ids, missed) {
+    ${places.map((j) => js`const rows${j} = rows[${j}], size${j} = sizes[${j}];`)}
     ${forEachIndex(js`const at = ${combination}, id = known[at];
       ids[i] = id;
-      if (id === -1) { known[at] = -2; missed[misses++] = i; missed[misses++] = at; }`)}
-    return misses >> 1;
+      if (id === -1) { known[at] = -2; missed[misses * 2] = i; missed[misses++ * 2 + 1] = at; }`)}
+    return misses;
   }`;
 }
 
-/** The rows at which the groups from `first` up to `end` appear first. */
-function firstRows(ids: Int32Array, first: number, end: number): Int32Array {
-  const rows = scratch.allocate(Int32Array, end - first);
-  for (let row = 0, group = first; group < end; row++) {
-    rows[group - first] = row;
-    group += bit(ids[row] === group);
+function listFirstRows(start: number, end: number, before: number, ids: Int32Array, first: number, rows: Int32Array) {
+  let count = before;
+  for (let row = start; row < end; row++) {
+    rows[count] = row;
+    count += bit(ids[row] === first + count);
   }
-  return rows;
+  return count;
+}
+
+/** The rows at which the groups from `first` on appear first. */
+function firstRows(ids: Int32Array, first: number): Int32Array {
+  const rows = scratch.allocate(Int32Array, ids.length);
+  return rows.subarray(0, inSlices(listFirstRows, ids.length, ids, first, rows));
 }
 
 const isFreeText = (key: Vector) => baseOf(key).form === 'text' && !isDictionary(key);
 
 export class GroupIds {
-  #table: KeyTable;
-  #codesOf: ReturnType<typeof keysCoder>;
+  #table!: KeyTable;
+  #codesOf!: ReturnType<typeof keysCoder>;
   #keyBatches: Batch[] = [];
   /** By position: the keys that the others have decided so far. They are not in the table or in `#keyBatches`. */
   #dependent: ReadonlyMap<number, DependentText> | undefined;
@@ -64,8 +70,7 @@ export class GroupIds {
   #combinations: Readonly<{ bases: readonly FlatVector[]; known: Int32Array; loop: Loop; layout: string }> | undefined;
 
   constructor(private readonly types: readonly DataType[]) {
-    this.#table = createKeyTable(codeCount(types), true);
-    this.#codesOf = keysCoder(types, createTextSets(types), 'add');
+    this.#startAfresh(undefined);
   }
 
   get count(): number {
@@ -102,7 +107,7 @@ export class GroupIds {
     return keys.filter((_, i) => !this.#dependent?.has(i));
   }
 
-  #startAfresh(dependent: ReadonlyMap<number, DependentText>): typeof dependent {
+  #startAfresh<T extends ReadonlyMap<number, DependentText> | undefined>(dependent: T): T {
     this.#dependent = dependent;
     const types = this.#deciding(this.types);
     this.#table = createKeyTable(codeCount(types), true);
@@ -133,9 +138,7 @@ export class GroupIds {
     this.#hasFreeText ||= keys.some(isFreeText);
     addKeys(table, this.#codesOf(keys), ids);
     if (table.size > known)
-      this.#keyBatches.push(
-        retain(gatherBatch({ rowCount: ids.length, columns: keys }, firstRows(ids, known, table.size))),
-      );
+      this.#keyBatches.push(retain(gatherBatch({ rowCount: ids.length, columns: keys }, firstRows(ids, known))));
   }
 
   #byCombination(keys: readonly IndexedVector[], combinationCount: number, ids: Int32Array): void {
@@ -160,7 +163,8 @@ export class GroupIds {
   #fillIds(keys: readonly IndexedVector[], ids: Int32Array): void {
     const { known, loop } = this.#combinations!;
     const missed = scratch.allocate(Int32Array, ids.length * 2);
-    const missCount = loop(keys, known, ids, missed);
+    const [rows, sizes] = [keys.map((key) => key.rows), Int32Array.from(keys, ({ base }) => base.length)];
+    const missCount = inSlices(loop, ids.length, rows, sizes, known, ids, missed);
     if (missCount === 0) return;
     const newIds = new Int32Array(missCount);
     this.#byValue(
@@ -171,6 +175,6 @@ export class GroupIds {
       newIds,
     );
     for (let i = 0; i < missCount; i++) known[missed[i * 2 + 1]] = newIds[i];
-    loop(keys, known, ids, missed);
+    inSlices(loop, ids.length, rows, sizes, known, ids, missed);
   }
 }

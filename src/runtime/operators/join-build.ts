@@ -51,11 +51,11 @@ export function groupByIds(
   ids: Int32Array,
   idCount: number,
 ): { starts: Int32Array; rows: Int32Array; maxCount: number } {
-  const starts = new Int32Array(idCount + 1);
+  const starts = heap.allocate(Int32Array, idCount + 1);
   let maxCount = 0;
   for (let i = 0; i < ids.length; i++) maxCount = Math.max(maxCount, ++starts[ids[i]]);
   for (let id = 1; id <= idCount; id++) starts[id] += starts[id - 1];
-  const rows = new Int32Array(ids.length);
+  const rows = heap.allocate(Int32Array, ids.length);
   for (let i = ids.length - 1; i >= 0; i--) rows[--starts[ids[i]]] = i;
   return { starts, rows, maxCount };
 }
@@ -84,7 +84,7 @@ function rowsOfUniqueKeys(ids: Int32Array, present: Int32Array | undefined): Int
   let inPlace = 0;
   while (inPlace < ids.length && ids[inPlace] === inPlace) inPlace++;
   if (inPlace === ids.length) return present;
-  const rows = new Int32Array(ids.length);
+  const rows = heap.allocate(Int32Array, ids.length);
   for (let i = 0; i < ids.length; i++) rows[ids[i]] = present ? present[i] : i;
   return rows;
 }
@@ -114,7 +114,7 @@ export function buildJoinTable(
       rowCount,
     );
     const codes = keysCoder(keyTypes, texts, 'add')(present ? gather(keyVectors, present) : keyVectors);
-    const ids = new Int32Array(present?.length ?? rowCount);
+    const ids = heap.allocate(Int32Array, present?.length ?? rowCount);
     const isInteger = (i: number) => !join.keys[i].nullSafe && isNumberLike(keyTypes[i]) && !isFloating(keyTypes[i]);
     const bitmaps = keyTypes.map((_, i) =>
       isInteger(i) ? bitmapOf(codes[codeCount(keyTypes.slice(0, i))]) : undefined,

@@ -2,8 +2,16 @@
 // An integer that leaves the safe range moves to a bigint on the side, so the results stay exact.
 
 import { grown, tabulate } from '../../columnar/allocator.js';
+import { inSlices, type SliceLoop } from '../../columnar/slices.js';
 import { readerOf, vectorOf } from '../../columnar/values.js';
-import { baseOf, type FlatVector, numberVector, type Vector } from '../../columnar/vector.js';
+import {
+  baseOf,
+  type FlatVector,
+  indexesOf,
+  type NumberVector,
+  numberVector,
+  type Vector,
+} from '../../columnar/vector.js';
 import { isBigValued, isFloating, isNumberLike } from '../../core/types.js';
 import { type Code, compile, integer, js } from '../../functions/code.js';
 import { overflow, rangeTest } from '../../functions/ranges.js';
@@ -101,7 +109,10 @@ function updateCode({ operation, call }: State, j: Code): Code {
     if (Math.abs(sum) <= ${integer(Number.MAX_SAFE_INTEGER)}) ${slot} = sum; else states[${j}].carry(group, value);`;
 }
 
-type Loop = (states: readonly State[], args: readonly Vector[], groups: Int32Array, rowCounts: Float64Array) => void;
+/** `arrays` has each argument's indexes, values and NULLs. */
+type Loop = SliceLoop<
+  [states: readonly State[], arrays: readonly unknown[], groups: Int32Array, rowCounts: Float64Array]
+>;
 
 function loopSource(states: readonly State[], args: readonly Vector[]): Code {
   const prologue: Code[] = [];
@@ -111,19 +122,20 @@ function loopSource(states: readonly State[], args: readonly Vector[]): Code {
     if (!readsValues && !nulls) return [];
     const j = integer(index);
     const isIndexed = args[index].form === 'indexed';
-    prologue.push(js`const { values: values${j}, nullCounts: nullCounts${j} } = states[${j}], rows${j} = args[${j}].rows;
-      const { values: input${j}, nulls: nulls${j} } = ${isIndexed ? js`args[${j}].base` : js`args[${j}]`};`);
+    prologue.push(js`const { values: values${j}, nullCounts: nullCounts${j} } = states[${j}];
+      const rows${j} = arrays[${j} * 3], input${j} = arrays[${j} * 3 + 1], nulls${j} = arrays[${j} * 3 + 2];`);
     const update = readsValues ? js`const value = input${j}[at]; ${updateCode(state, j)}` : js``;
     return js`{ const at = ${isIndexed ? js`rows${j}[row]` : js`row`};
       ${nulls ? js`if (nulls${j}[at] !== 0) nullCounts${j}[group]++; else { ${update} }` : update} }`;
   });
-  return js`function (states, args, groups, rowCounts) {
+  return js`function aggregate(start, end, _, states, arrays, groups, rowCounts) {
     ${prologue}
-    for (let row = 0; row < groups.length; row++) {
+    for (let row = start; row < end; row++) {
       const group = groups[row];
       rowCounts[group]++;
       ${body}
     }
+    return 0;
   }`;
 }
 
@@ -150,7 +162,8 @@ export class NativeAggregates {
     });
     const layout = `${args.map(layoutOf)}`;
     if (!this.#loops.has(layout)) this.#loops.set(layout, compile(loopSource(this.#states, args), layout));
-    this.#loops.get(layout)!(this.#states, args, groups, this.#rowCounts);
+    const arrays = args.flatMap((arg) => [indexesOf(arg), (baseOf(arg) as NumberVector).values, baseOf(arg).nulls]);
+    inSlices(this.#loops.get(layout)!, groups.length, this.#states, arrays, groups, this.#rowCounts);
   }
 
   /** Also starts afresh. */

@@ -28,7 +28,7 @@ function runsOf(vectors: readonly FlatVector[], keys: readonly SortKey[], outer:
   if (keys.length === 0) return outer;
   const compare = rowComparator(vectors, keys);
   const { length } = outer.starts;
-  const [starts, ends] = [new Int32Array(length), new Int32Array(length)];
+  const [starts, ends] = [heap.allocate(Int32Array, length), heap.allocate(Int32Array, length)];
   for (let row = 1; row < length; row++)
     starts[row] = outer.starts[row] === row || compare(row - 1, row) !== 0 ? row : starts[row - 1];
   for (let row = length - 1; row >= 0; row--) ends[row] = starts[row + 1] === starts[row] ? ends[row + 1] : row + 1;
@@ -46,7 +46,10 @@ class SortedRows {
     first: WindowCall,
   ) {
     const { partitionBy, orderBy } = windowParts(first);
-    const all = { starts: new Int32Array(batch.rowCount), ends: new Int32Array(batch.rowCount).fill(batch.rowCount) };
+    const all = {
+      starts: heap.allocate(Int32Array, batch.rowCount),
+      ends: heap.allocate(Int32Array, batch.rowCount).fill(batch.rowCount),
+    };
     this.#partitions = this.#runs(
       partitionBy.map((expr) => ({ expr, ascending: true, nullsFirst: true })),
       all,
@@ -78,7 +81,7 @@ class SortedRows {
     flatten(
       expr.kind === 'Column'
         ? this.batch.columns[positionsOf(this.input).get(expr.id)!]
-        : indexedVector(vectorOf([(expr as Literal).value], expr.type), new Uint8Array(this.batch.rowCount)),
+        : indexedVector(vectorOf([(expr as Literal).value], expr.type), heap.allocate(Uint8Array, this.batch.rowCount)),
       heap,
     );
 

@@ -13,7 +13,7 @@ class Sorter {
   readonly #words: Int32Array;
   readonly #spareRows: Int32Array;
   readonly #spareWords: Int32Array;
-  readonly #counts = new Int32Array(1 << MAX_DIGIT_BITS);
+  readonly #counts = heap.allocate(Int32Array, 1 << MAX_DIGIT_BITS);
 
   constructor(
     private readonly sources: readonly WordSource[],
@@ -21,9 +21,9 @@ class Sorter {
   ) {
     this.rows = sequence(0, rowCount, heap);
     [this.#words, this.#spareRows, this.#spareWords] = [
-      new Int32Array(rowCount),
-      new Int32Array(rowCount),
-      new Int32Array(rowCount),
+      heap.allocate(Int32Array, rowCount),
+      heap.allocate(Int32Array, rowCount),
+      heap.allocate(Int32Array, rowCount),
     ];
   }
 

@@ -72,7 +72,7 @@ function ranksOf(vector: FlatVector, type: DataType): Int32Array {
   const [read, compare] = [readerOf(vector, type), nullsFirst(comparatorOf(type))];
   const values = Array.from({ length: vector.length }, (_, row) => read(row));
   const order = values.map((_, row) => row).sort((a, b) => compare(values[a], values[b]));
-  const ranks = new Int32Array(vector.length);
+  const ranks = heap.allocate(Int32Array, vector.length);
   for (let i = 1; i < order.length; i++)
     ranks[order[i]] = ranks[order[i - 1]] + Number(compare(values[order[i - 1]], values[order[i]]) !== 0);
   return ranks;
