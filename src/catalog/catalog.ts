@@ -12,6 +12,7 @@ import {
   DEFAULT_DATABASE,
   type Definition,
 } from './definitions.js';
+import { assertNoSecret, secretInQuery } from './secret-options.js';
 import { createTemporaryFolder, openDatabase, removeTemporaryFolder } from './store-folder.js';
 
 /** Databases are by name, the others by id. */
@@ -81,10 +82,16 @@ export class Catalog {
     return this.dataPath(name);
   }
 
+  /** Lets a statement fail before it does the work that leads up to `commit`. */
+  assertStorable(object: Definition): void {
+    if (this.isDurable) assertNoSecret(object);
+  }
+
   /** Applies a change as a whole or not at all. Gives the files that it retired, which running queries may still read. */
   commit({ put, drop, add = [], replaces }: Change): string[] {
     if (put && !this.snapshot.databases.has(put.database))
       throw new SqlError('SCHEMA_NOT_FOUND', `The database \`${put.database}\` was dropped.`);
+    if (put) this.assertStorable(put);
     const [objects, files] = [new Map(this.snapshot.objects), new Map(this.snapshot.files)];
     const old = (put && files.get(put.id)) ?? [];
     const retired = [...((drop && files.get(drop)) || []), ...old.filter((file) => replaces?.(file))].map(
@@ -92,7 +99,9 @@ export class Catalog {
     );
     this.#write((database) => {
       if (drop) database.prepare('DELETE FROM objects WHERE id = ?').run(drop);
-      if (put) database.prepare('REPLACE INTO objects VALUES (?, ?)').run(put.id, JSON.stringify(put));
+      // A temporary store is never opened again, and its definitions may hold secrets.
+      if (put && this.isDurable)
+        database.prepare('REPLACE INTO objects VALUES (?, ?)').run(put.id, JSON.stringify(put));
       // Replacing the row moves it to the end, so files stay in the order of their commits.
       for (const file of add)
         database
@@ -141,8 +150,9 @@ export class Catalog {
     return this.isDurable ? this.#parsed('SELECT record FROM cache_entries ORDER BY rowid') : [];
   }
 
+  /** An entry whose query holds a secret lasts only as long as the process. */
   putCacheRecord(record: CacheRecord): void {
-    if (this.isDurable)
+    if (this.isDurable && !(record.sql && secretInQuery(record.sql)))
       this.#write((database) =>
         database.prepare('REPLACE INTO cache_entries VALUES (?, ?)').run(record.name, JSON.stringify(record)),
       );

@@ -205,6 +205,11 @@ describe('.save', () => {
     expect(hearth(args, { cwd })).toEqual(printed('default\nshop\nitems\n7\n'));
   });
 
+  test('saves no keys', () => {
+    const input = "CREATE TABLE t (a INT) OPTIONS ('fs.s3a.secret.key' 'hunter2');\n.save kept";
+    expect(hearth([], { cwd: temporaryFolder(), input }).stderr).toContain('holds a secret');
+  });
+
   test('leaves another store alone', () => {
     const cwd = temporaryFolder();
     hearth(['other', '-e', 'CREATE TABLE t AS SELECT 7 AS id'], { cwd });

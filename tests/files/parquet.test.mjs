@@ -59,6 +59,18 @@ test('a flipped bit fails the checksum', async ({ w }) => {
   await expect(w.rows("SELECT sum(id) FROM '~/t.parquet'")).rejects.toThrow(/t\.parquet.*checksum/);
 });
 
+test('a damaged footer fails its checksum, and one that another tool replaced is read', async ({ w }) => {
+  await w.query("COPY (SELECT 1 AS apple) TO '~/t.parquet'");
+  await w.query("COPY (SELECT 1 AS pear) TO '~/other.parquet'");
+  const [bytes, other] = ['t.parquet', 'other.parquet'].map((name) => readFileSync(w.path(name)));
+  const footerStart = (file) => file.length - 8 - file.readUInt32LE(file.length - 8);
+  w.write('t.parquet', Buffer.concat([bytes.subarray(0, footerStart(bytes)), other.subarray(footerStart(other))]));
+  expect(await w.rows("SELECT pear FROM '~/t.parquet'")).toEqual([[1]]);
+  bytes[bytes.indexOf('apple')] ^= 1;
+  w.write('t.parquet', bytes);
+  await expect(w.rows("SELECT * FROM '~/t.parquet'")).rejects.toThrow(/t\.parquet.*footer fails its checksum/);
+});
+
 test('a cached folder follows new columns and wider types', async ({ w }) => {
   await w.query("COPY (SELECT 1 a, named_struct('x', 1) s) TO '~/t/1.parquet'");
   await w.query("CACHE TABLE c AS SELECT * FROM '~/t'");

@@ -135,6 +135,7 @@ async function createStoredTable(written: StatementOf<'CreateTable'>, context: S
   if (old && statement.ifNotExists) return;
   if (old && (!statement.replace || old.kind !== 'table')) throw alreadyExists(table);
   assertNotSparkView(table);
+  engine.catalog.assertStorable(table);
   await loadFormat(table.format);
   for (const column of table.columns ?? []) defaultOf(column, context);
   const commit = (put: TableDefinition, add?: readonly DataFile[]) => {

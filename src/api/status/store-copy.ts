@@ -58,6 +58,7 @@ export async function copyStore(
         'STORE_UNAVAILABLE',
         `${folder} is a store with other contents. Choose a new or empty folder.`,
       );
+    for (const object of snapshot.objects.values()) target.assertStorable(object);
     await copyObjects(catalog, snapshot, target, signal);
     for (const { name, objectId } of target.cacheRecords()) if (objectId) target.deleteCacheRecord(name);
     for (const { origin, spec } of cache.entries)

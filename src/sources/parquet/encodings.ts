@@ -4,7 +4,6 @@ import type { Encoding } from 'hyparquet';
 import { deltaBinaryUnpack } from 'hyparquet/src/delta.js';
 import { copyBytes } from '../../columnar/select.js';
 import { type FlatVector, numberVector, textVector, wideVector } from '../../columnar/vector.js';
-import { unsupported } from '../../core/errors.js';
 import { packText } from '../pack-text.js';
 import { type Element, viewOf } from './footer.js';
 import { decodeHybrid } from './hybrid.js';
@@ -129,6 +128,6 @@ export function decodeValues(bytes: Uint8Array, count: number, encoding: Encodin
     case 'DELTA_BYTE_ARRAY':
       return decodeDeltaText(bytes, count, encoding === 'DELTA_BYTE_ARRAY');
     default:
-      throw unsupported(`The Parquet encoding ${encoding}`);
+      throw new Error(`the encoding ${encoding} is not supported`);
   }
 }

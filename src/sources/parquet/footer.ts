@@ -4,7 +4,8 @@ import { CompressionCodecs, ConvertedTypes, ParquetTypes } from 'hyparquet/src/c
 import { deserializeTCompactProtocol } from 'hyparquet/src/thrift.js';
 import { bufferOf } from '../../core/value-text.js';
 import type { FileVersion } from '../../logical/table.js';
-import { readRange } from '../file-system.js';
+import { IMMUTABLE, readRange } from '../file-system.js';
+import { checkSeal, SEAL_BYTES } from './seal.js';
 
 export const MAGIC = 'PAR1';
 
@@ -111,15 +112,24 @@ function withCalendar(element: Element, metadata: Footer['metadata']): Element {
   return version < since || metadata.has(`org.apache.spark.${request}`) ? { ...element, isJulian: true } : element;
 }
 
-export async function readFooter(file: FileVersion): Promise<Footer> {
-  const tailOf = (byteCount: number) => readRange(file, file.byteCount - byteCount, byteCount);
-  let tail = await tailOf(Math.min(TAIL_BYTES, file.byteCount));
+async function readFooterBytes(file: FileVersion): Promise<Uint8Array> {
+  const tailOf = (wanted: number) => {
+    const byteCount = Math.min(wanted, file.byteCount);
+    return readRange(file, file.byteCount - byteCount, byteCount);
+  };
+  let tail = await tailOf(TAIL_BYTES);
   const magic = textOf(tail.subarray(-4));
   if (magic === 'PARE') throw new Error('it is encrypted');
   const length = tail.length >= 12 && magic === MAGIC ? viewOf(tail).getUint32(tail.length - 8, true) + 8 : undefined;
   if (!length || length > file.byteCount) throw new Error('it is not a Parquet file, or its end is missing');
-  if (length > tail.length) tail = await tailOf(length);
-  const footer = deserializeTCompactProtocol({ view: viewOf(tail.subarray(-length)), offset: 0 });
+  if (length + SEAL_BYTES > tail.length) tail = await tailOf(length + SEAL_BYTES);
+  const footer = tail.subarray(-length, -8);
+  checkSeal(tail.subarray(0, -length), footer, file.version === IMMUTABLE);
+  return footer;
+}
+
+export async function readFooter(file: FileVersion): Promise<Footer> {
+  const footer = deserializeTCompactProtocol({ view: viewOf(await readFooterBytes(file)), offset: 0 });
   const metadata = new Map<string, string>(
     footer.field_5?.map((entry: Thrift) => [textOf(entry.field_1), textOf(entry.field_2)]),
   );

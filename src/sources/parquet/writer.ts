@@ -1,4 +1,4 @@
-// Writes Parquet: a row group per batch, with statistics, and a checksum on every page.
+// Writes Parquet: a row group per batch, with statistics, and a checksum on every page and on the footer.
 import { crc32 } from 'node:zlib';
 import type { CompressionCodec } from 'hyparquet';
 import { ByteWriter, type ParquetWriter } from 'hyparquet-writer';
@@ -26,6 +26,7 @@ import { compress } from './codecs.js';
 import { encodeHybrid, encodePlain } from './encoders.js';
 import { MAGIC } from './footer.js';
 import { bitWidthOf } from './hybrid.js';
+import { sealOf } from './seal.js';
 import { type ShreddedLeaf, shred } from './shred.js';
 import { SPARK_SCHEMA_KEY, toSparkType } from './spark-schema.js';
 import { schemaElements, storageOf } from './written-schema.js';
@@ -109,7 +110,8 @@ class ParquetEncoder implements Encoder {
   }
 
   finish(): Uint8Array {
-    writeMetadata(this.#output, {
+    const footerAndLength = new ByteWriter(0);
+    writeMetadata(footerAndLength, {
       version: 1,
       created_by: `hearth version ${version()} (build release)`,
       schema: schemaElements(this.schema),
@@ -118,8 +120,8 @@ class ParquetEncoder implements Encoder {
       key_value_metadata: [{ key: SPARK_SCHEMA_KEY, value: JSON.stringify(toSparkType(structType(this.schema))) }],
       metadata_length: 0,
     });
-    this.#output.appendBytes(Buffer.from(MAGIC));
-    return this.#drain();
+    const bytes = footerAndLength.getBytes();
+    return Buffer.concat([this.#drain(), sealOf(bytes.subarray(0, -4)), bytes, Buffer.from(MAGIC)]);
   }
 
   get #position(): bigint {
