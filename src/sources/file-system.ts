@@ -61,8 +61,7 @@ export async function assertUnchanged(file: FileVersion): Promise<void> {
     throw new SqlError('FAILED_READ_FILE.FILE_CHANGED', `${file.path} changed while it was being read.`);
 }
 
-export const readRange = async (file: FileVersion, offset: number, byteCount: number) =>
-  (await storeOf(file)).readRange(file, offset, byteCount);
+export const readRange: Store['readRange'] = async (file, ...range) => (await storeOf(file)).readRange(file, ...range);
 
 export const unreadable = (path: string, error: unknown) =>
   error instanceof SqlError

@@ -109,6 +109,11 @@ test('timestamps are read as a cast reads them, and a time that the zone skips i
   ]);
 });
 
+test('decimal commas beside whole numbers and grouped thousands', async ({ w }) => {
+  w.write('t.csv', 'a;b\n1,5;x\n2;x\n-0,125;x\n1.234;x\n12,345;x\n');
+  expect((await w.rows("SELECT a FROM '~/t.csv'")).flat()).toEqual([1.5, 2, -0.125, 1234, 12.345]);
+});
+
 test('negative amounts as accountants write them', async ({ w }) => {
   w.write('t.csv', 'amount,note\n(1.50),(1)\n2.25-,(2)\n');
   expect(await w.rows("SELECT * FROM '~/t.csv'")).toEqual([

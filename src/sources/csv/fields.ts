@@ -10,30 +10,39 @@ const [MINUS, POINT, ZERO, COLON, SPACE, LETTER_T, LETTER_Z] = Buffer.from('-.0:
 const [TIMESTAMP_LENGTH, MICROS_DIGITS, MICROS_PER_DAY] = [19, 6, 86_400e6];
 const DATE_LENGTH = 10;
 
-/** Reads numbers such as `-12.50`, of few enough digits to be exact. It keeps the parts of the last one. */
+/** Reads numbers such as `-12.50`, of few enough digits to be exact. */
 export class ShortNumber {
-  /** A typed array, since a field would allocate for each value beyond 2^31. */
-  readonly unscaled = new Float64Array(1);
+  /** Of the last one. */
   wholeDigits = 0;
   scale = 0;
-  hasLeadingZero = false;
+  readonly #separator: number;
 
-  read(bytes: Uint8Array, start: number, end: number): boolean {
+  constructor(separator: '.' | ',') {
+    this.#separator = separator.charCodeAt(0);
+  }
+
+  /** The number without its separator, or NaN for other text. */
+  read(bytes: Uint8Array, start: number, end: number): number {
     const first = bytes[start] === MINUS ? start + 1 : start;
     let value = 0;
     let point = end;
     for (let at = first; at < end; at++) {
-      const digit = bytes[at] - 0x30;
-      if (digit >= 0 && digit <= 9) value = value * 10 + digit;
-      else if (digit === POINT - ZERO && point === end) point = at;
-      else return false;
+      const byte = bytes[at];
+      if (byte >= 0x30 && byte <= 0x39) value = value * 10 + (byte - 0x30);
+      else if (byte === this.#separator && point === end) point = at;
+      else return Number.NaN;
     }
+    const scale = point === end ? 0 : end - point - 1;
+    if (point <= first || point === end - 1 || point - first + scale > MAX_DOUBLE_DIGITS) return Number.NaN;
     this.wholeDigits = point - first;
-    this.scale = point === end ? 0 : end - point - 1;
-    this.hasLeadingZero = this.wholeDigits > 1 && bytes[first] === ZERO;
-    this.unscaled[0] = first === start ? value : -value;
-    return this.wholeDigits > 0 && point !== end - 1 && this.wholeDigits + this.scale <= MAX_DOUBLE_DIGITS;
+    this.scale = scale;
+    return first === start ? value : -value;
   }
+}
+
+/** For a field that is a number. */
+export function hasLeadingZero(bytes: Uint8Array, start: number, wholeDigits: number): boolean {
+  return wholeDigits > 1 && bytes[bytes[start] === MINUS ? start + 1 : start] === ZERO;
 }
 
 /** Negative if a byte is not a digit. */
@@ -57,21 +66,21 @@ function twoDigitsAt(bytes: Uint8Array, start: number): number {
 const monthStarts = new Int32Array(10_000 * 12);
 const monthLengths = new Uint8Array(10_000 * 12);
 
-/** The day of `2025-03-04`. */
-export function readIsoDate(bytes: Uint8Array, start: number, end: number): number | undefined {
-  if (end - start !== DATE_LENGTH || bytes[start + 4] !== MINUS || bytes[start + 7] !== MINUS) return undefined;
+/** The day of `2025-03-04`, or NaN for other text. */
+export function readIsoDate(bytes: Uint8Array, start: number, end: number): number {
+  if (end - start !== DATE_LENGTH || bytes[start + 4] !== MINUS || bytes[start + 7] !== MINUS) return Number.NaN;
   const century = twoDigitsAt(bytes, start);
   const yearOfCentury = twoDigitsAt(bytes, start + 2);
   const month = twoDigitsAt(bytes, start + 5);
   const day = twoDigitsAt(bytes, start + 8);
-  if ((century | yearOfCentury | (month - 1) | (12 - month) | (day - 1)) < 0) return undefined;
+  if ((century | yearOfCentury | (month - 1) | (12 - month) | (day - 1)) < 0) return Number.NaN;
   const year = century * 100 + yearOfCentury;
   const index = year * 12 + month - 1;
   if (monthLengths[index] === 0) {
     monthStarts[index] = toEpochDay(year, month, 1);
     monthLengths[index] = daysInMonth(year, month);
   }
-  return day <= monthLengths[index] ? monthStarts[index] + day - 1 : undefined;
+  return day <= monthLengths[index] ? monthStarts[index] + day - 1 : Number.NaN;
 }
 
 /** Reads `2025-03-04 05:06:07.89`, perhaps with a T and a Z, except on days when the zone's clocks change. */
@@ -93,8 +102,8 @@ export class IsoTimestamp {
       (bytes[time] === SPACE || bytes[time] === LETTER_T) &&
       bytes[time + 3] === COLON &&
       bytes[time + 6] === COLON;
-    const day = hasForm ? readIsoDate(bytes, start, time) : undefined;
-    if (day === undefined) return Number.NaN;
+    const day = hasForm ? readIsoDate(bytes, start, time) : Number.NaN;
+    if (Number.isNaN(day)) return Number.NaN;
     const hours = digitsAt(bytes, time + 1, 2);
     const minutes = digitsAt(bytes, time + 4, 2);
     const seconds = digitsAt(bytes, time + 7, 2);
@@ -122,6 +131,11 @@ export class NullTest {
 
   constructor(options: Options) {
     this.#marker = new Uint8Array(Buffer.from(textOption(options, 'nullValue') ?? ''));
+  }
+
+  /** No longer field is NULL. */
+  get maxLength(): number {
+    return this.#marker.length;
   }
 
   isNull(records: Records, field: number): boolean {

@@ -13,10 +13,11 @@ import { corruptColumnOf, malformedRecord, modeOf } from '../text/malformed.js';
 import { type ByteRange, estimateRows } from '../text/source.js';
 import { notValid } from '../text/value-parsers.js';
 import { ColumnReader } from './columns.js';
-import { inferredSpellings, inferSchema, survey } from './infer.js';
+import { inferredSpellings, inferSchema } from './infer.js';
 import { type Layout, layoutOf } from './layout.js';
 import { namedCount, type Rows, rangesOf, rowsOf } from './rows.js';
 import { NONE } from './scanner.js';
+import { survey } from './survey.js';
 
 /** `positions` give each column of the table its field, or NONE. `names` are those of a row's fields. */
 type Location = Readonly<{ layout: Layout; range: ByteRange; positions: readonly number[]; names: readonly string[] }>;

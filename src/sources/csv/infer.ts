@@ -3,67 +3,17 @@ import { SqlError } from '../../core/errors.js';
 import { field } from '../../core/types.js';
 import type { Options } from '../../logical/syntax.js';
 import type { FileVersion } from '../../logical/table.js';
-import type { Inferred, Survey, Surveyor } from '../format.js';
+import type { Inferred, Surveyor } from '../format.js';
 import { mapOverlapping } from '../map-overlapping.js';
 import { detects, flagOption } from '../options.js';
 import { oncePerVersion } from '../per-file.js';
-import { ColumnProfile, DATE_READINGS, NUMBER_READINGS, READINGS } from '../text/column-profile.js';
-import type { ByteRange } from '../text/source.js';
+import { ColumnProfile } from '../text/column-profile.js';
 import type { Spelling } from '../text/spellings.js';
-import { zoneOf } from '../text/value-parsers.js';
-import { IsoTimestamp, NullTest, readIsoDate, ShortNumber } from './fields.js';
-import { type Layout, layoutOf } from './layout.js';
-import { namedCount, type Rows, rangesOf, rowsOf } from './rows.js';
+import { layoutOf } from './layout.js';
+import { namedCount, rangesOf } from './rows.js';
+import { survey } from './survey.js';
 
-const PATTERN_READINGS = READINGS.datePattern | READINGS.timestampPattern;
 const SEMICOLON = 59;
-/** `1.234` may be a whole number with its thousands grouped. */
-const GROUP_DIGITS = 3;
-
-function addColumn(
-  profile: ColumnProfile,
-  { records, rows }: Rows,
-  position: number,
-  nullTest: NullTest,
-  timestamp: IsoTimestamp,
-): void {
-  const { bytes, starts, ends, firstFields } = records;
-  const { point, comma } = profile.numbers;
-  const number = new ShortNumber();
-  for (let row = 0; row < rows.length && profile.readings !== 0; row++) {
-    const at = firstFields[rows[row]] + position;
-    if (at >= firstFields[rows[row] + 1] || nullTest.isNull(records, at)) continue;
-    // Once the first value has ruled out most readings, the usual spellings need no string.
-    const readings = profile.isEmpty || profile.readings & PATTERN_READINGS ? 0 : profile.readings;
-    if (readings & DATE_READINGS && readIsoDate(bytes, starts[at], ends[at]) !== undefined) continue;
-    if (readings & DATE_READINGS && !Number.isNaN(timestamp.read(bytes, starts[at], ends[at]))) {
-      profile.hasTime = true;
-      profile.hasZone ||= timestamp.isUtc;
-      continue;
-    }
-    const isShort = readings & NUMBER_READINGS && number.read(bytes, starts[at], ends[at]) && !number.hasLeadingZero;
-    if (!isShort || (number.scale === GROUP_DIGITS && readings & READINGS.comma)) {
-      profile.add(records.textOf(at));
-      continue;
-    }
-    point.addShort(number.wholeDigits, number.scale, number.unscaled[0]);
-    if (number.scale > 0) profile.readings &= ~READINGS.comma;
-    else comma.addShort(number.wholeDigits, 0, number.unscaled[0]);
-  }
-}
-
-type Location = Readonly<{ layout: Layout; range: ByteRange }>;
-
-export async function survey({ location, options }: Survey): Promise<ColumnProfile[]> {
-  const { layout, range } = location as Location;
-  const profiles = layout.names.map(() => new ColumnProfile(options));
-  const [nullTest, timestamp] = [new NullTest(options), new IsoTimestamp(zoneOf(options))];
-  for await (const rows of rowsOf(layout, range, layout.names, options)) {
-    for (const [position, profile] of profiles.entries()) addColumn(profile, rows, position, nullTest, timestamp);
-    if (profiles.every(({ readings }) => readings === 0)) break;
-  }
-  return profiles;
-}
 
 const profilesOf = oncePerVersion(async (file, options: Options, elsewhere: Surveyor) => {
   const layout = await layoutOf(file, options);

@@ -19,6 +19,9 @@ export type Dialect = Readonly<{
 export const NONE = -1;
 const [BARE, QUOTED, ESCAPED] = [0, 1, 2];
 
+/** The next window is about as long, and should not need new arrays. */
+const withRoom = (length: number) => length + (length >> 3) + 1;
+
 /** Where the quoted text that begins at `start` ends, or NONE if it does not within `bytes`. */
 function closingQuote(bytes: Uint8Array, start: number, { quote, escape: escaper }: Dialect): number {
   for (let at = start; at < bytes.length; at++) {
@@ -64,7 +67,11 @@ export class Records {
   }
 
   textOf(field: number): string {
-    return this.#text.toString('utf8', this.starts[field], this.ends[field]);
+    return this.textBetween(this.starts[field], this.ends[field]);
+  }
+
+  textBetween(start: number, end: number): string {
+    return this.#text.toString('utf8', start, end);
   }
 
   cellsOf(record: number): string[] {
@@ -89,10 +96,12 @@ export class Records {
   }
 
   scan({ bytes, offset, isLast }: Window, maxCount = bytes.length): this {
-    if (this.starts.length < bytes.length + 2) this.#allocate(bytes.length + (bytes.length >> 3) + 2);
     [this.bytes, this.#raw, this.offset, this.count, this.#hasEscapes] = [bytes, bytes, offset, 0, false];
     this.problems.clear();
-    findStops(bytes, this.dialect.delimiter[0], this.#stops);
+    if (this.#stops.length <= bytes.length) this.#stops = new Int32Array(withRoom(bytes.length));
+    const stopCount = findStops(bytes, this.dialect.delimiter[0], this.#stops);
+    if (this.starts.length <= stopCount) this.#allocate(withRoom(stopCount));
+    this.#kinds.fill(BARE, 0, stopCount);
     this.#nextStop = 0;
     let at = 0;
     while (at < bytes.length && this.count < maxCount) {
@@ -120,7 +129,6 @@ export class Records {
       () => new Int32Array(size),
     );
     this.#kinds = new Uint8Array(size);
-    this.#stops = new Int32Array(size);
   }
 
   /** Returns where the record ends, or NONE if it may go on in the next window. */
@@ -134,10 +142,22 @@ export class Records {
     const delimiterLength = delimiter.length;
     let field = this.firstFields[this.count];
     let stop = this.#nextStop;
+    const isSimple = delimiterLength === 1 && !trimsStart;
     for (let at = start; ; at += delimiterLength) {
+      while (stops[stop] < at) stop++;
+      // Nearly all fields have no quote and end at the next stop.
+      if (isSimple)
+        for (
+          let end = stops[stop];
+          end < length && bytes[end] === separator && bytes[at] !== quote;
+          end = stops[++stop]
+        ) {
+          starts[field] = at;
+          ends[field++] = end;
+          at = end + 1;
+        }
       if (trimsStart) while (at < length && bytes[at] !== separator && (bytes[at] === SPACE || bytes[at] === TAB)) at++;
       starts[field] = at;
-      kinds[field] = BARE;
       if (at < length && bytes[at] === quote) at = this.#scanQuoted(at, field);
       while (stops[stop] < at) stop++;
       if (delimiterLength > 1)

@@ -30,11 +30,12 @@ function addWholeBlocks(bytes: Uint8Array, end: number, separator: number, stops
   return count;
 }
 
-/** Fills `stops` with the positions of separators and line breaks, quoted or not, and then the length of `bytes`. */
-export function findStops(bytes: Uint8Array, separator: number, stops: Int32Array): void {
+/** Fills `stops` with where separators and line breaks are, quoted or not, and where `bytes` end. Gives their number. */
+export function findStops(bytes: Uint8Array, separator: number, stops: Int32Array): number {
   const blocksEnd = bytes.length & ~31;
   let count = addWholeBlocks(bytes, blocksEnd, separator, stops);
   for (let at = blocksEnd; at < bytes.length; at++)
     if (bytes[at] === separator || bytes[at] === LF || bytes[at] === CR) stops[count++] = at;
   stops[count] = bytes.length;
+  return count + 1;
 }

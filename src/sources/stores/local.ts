@@ -84,10 +84,10 @@ export const local: Store = {
     });
   },
 
-  async readRange({ path }, offset, byteCount) {
+  async readRange({ path }, offset, byteCount, spare) {
     const descriptor = fs.openSync(path, 'r');
     try {
-      const bytes = new Uint8Array(Buffer.allocUnsafeSlow(byteCount).buffer);
+      const bytes = spare ?? new Uint8Array(Buffer.allocUnsafeSlow(byteCount).buffer);
       return bytes.subarray(0, fs.readSync(descriptor, bytes, 0, byteCount, offset));
     } finally {
       fs.closeSync(descriptor);

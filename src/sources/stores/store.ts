@@ -14,7 +14,8 @@ export type EntryFilter = (names: readonly string[]) => boolean;
 export interface Store {
   /** In the order of their names; undefined if nothing is at the path. */
   list(location: Location, filter: EntryFilter): Promise<Entry[] | undefined>;
-  readRange(file: FileVersion, offset: number, byteCount: number): Promise<Uint8Array>;
+  /** The result may lie in `spare`, which must be long enough. */
+  readRange(file: FileVersion, offset: number, byteCount: number, spare?: Uint8Array): Promise<Uint8Array>;
   hasChanged(file: FileVersion): boolean;
   createFolder(location: Location): Promise<void>;
   /** A new local folder, from which `put` can move files into `folder`. */

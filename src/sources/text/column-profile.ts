@@ -23,6 +23,7 @@ export const READINGS = {
 } as const;
 export const NUMBER_READINGS = READINGS.plain | READINGS.point | READINGS.comma;
 export const DATE_READINGS = READINGS.iso | READINGS.ymd | READINGS.dmy | READINGS.mdy;
+export const PATTERN_READINGS = READINGS.datePattern | READINGS.timestampPattern;
 
 const NOT_FINITE = /^(NaN|nan|-?(Infinity|Inf|inf))$/;
 /** A leading zero or plus marks a code, such as 007 or +4930123456. */
@@ -148,6 +149,7 @@ export class ColumnProfile {
 
   #addNumber(text: string): void {
     const [point, comma] = (['point', 'comma'] as const).map((spelling) => {
+      if (!this.allows(spelling) && !(spelling === 'point' && this.allows('plain'))) return undefined;
       const plain = NOT_FINITE.test(text) ? text : plainNumber(text, spelling);
       const isNumber = plain !== undefined && !CODE.test(plain);
       this.#keep(spelling, isNumber);

@@ -7,6 +7,18 @@ export const MAX_DOUBLE_DIGITS = 15;
 const MAX_PRINTED_DIGITS = 17;
 const MIN_NORMAL_DOUBLE = 2 ** -1022;
 
+/** Whether printing `value` gives the digits that it was read from. */
+function fitsDouble(value: number, written: string, hasExponent: boolean): boolean {
+  const digits = written.replace(/^0+|0+$/g, '');
+  if (digits === '') return true;
+  if (!Number.isFinite(value)) return false;
+  if (digits.length <= MAX_DOUBLE_DIGITS && value >= MIN_NORMAL_DOUBLE) return true;
+  const printed = (count?: number) => value.toExponential(count).replace(/\.|e.*/g, '');
+  // Numerical programs print more digits than a DOUBLE has, but always with an exponent.
+  const mayBePrinted = digits.length <= (hasExponent ? MAX_PRECISION : MAX_PRINTED_DIGITS);
+  return digits === printed() || (mayBePrinted && digits === printed(digits.length - 1));
+}
+
 export class NumberProfile {
   wholeDigits = 0;
   scale = 0;
@@ -26,24 +38,16 @@ export class NumberProfile {
   /** `text` has digits, and perhaps a minus, a point and an exponent. */
   add(text: string): void {
     const [, whole = '', fraction = '', exponent] = /^[-+]?(\d*)(?:\.(\d*))?(?:e([-+]?\d+))?$/i.exec(text) ?? [];
-    const value = Math.abs(Number(text));
     if (exponent !== undefined || whole + fraction === '') this.isScientific = true;
     if (whole + fraction === '') return;
     const shift = Number(exponent ?? 0);
-    this.addShort(whole.length + shift, fraction.length - shift, Number(text));
+    const value = Number(text);
+    this.addShort(whole.length + shift, fraction.length - shift, value);
     if (text.length > MAX_DOUBLE_DIGITS && /^-?\d+$/.test(text) && BigInt.asIntN(64, BigInt(text)) !== BigInt(text))
       this.bits = 128;
-    const digits = (whole + fraction).replace(/^0+|0+$/g, '');
-    const printed = (count?: number) => value.toExponential(count).replace(/\.|e.*/g, '');
-    // Numerical programs print more digits than a DOUBLE has, but always with an exponent.
-    const mayBePrinted = digits.length <= (exponent === undefined ? MAX_PRINTED_DIGITS : MAX_PRECISION);
-    const fits =
-      digits === '' ||
-      (Number.isFinite(value) &&
-        ((digits.length <= MAX_DOUBLE_DIGITS && value >= MIN_NORMAL_DOUBLE) ||
-          digits === printed() ||
-          (mayBePrinted && digits === printed(digits.length - 1))));
-    if (!fits) this.exceedsDouble = true;
+    // Most programs print the shortest digits that give the DOUBLE back, as JavaScript does.
+    this.exceedsDouble ||=
+      String(value) !== text && !fitsDouble(Math.abs(value), whole + fraction, exponent !== undefined);
   }
 
   merge(other: NumberProfile): void {

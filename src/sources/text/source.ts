@@ -27,10 +27,16 @@ const SPLIT_BYTES = 16 << 20;
 const HEAD_BYTES = 4096;
 const TAIL_BYTES = 4096;
 
-async function* rangeChunks(file: FileVersion, start: number, end: number): AsyncIterable<Uint8Array> {
+/** Each chunk may overwrite the one before it in `spare`. */
+async function* rangeChunks(
+  file: FileVersion,
+  start: number,
+  end: number,
+  spare?: Uint8Array,
+): AsyncIterable<Uint8Array> {
   const step = isRemote(file.path) ? REMOTE_READ_BYTES : WINDOW_BYTES;
   for (let at = start; at < end; at += step) {
-    const bytes = await readRange(file, at, Math.min(step, end - at));
+    const bytes = await readRange(file, at, Math.min(step, end - at), spare);
     for (let i = 0; i < bytes.length; i += WINDOW_BYTES) yield bytes.subarray(i, i + WINDOW_BYTES);
   }
 }
@@ -65,8 +71,13 @@ async function* decodedChunks({ file, isGzip, encoding }: TextSource): AsyncIter
 /** Whether reading can begin at any offset. */
 const isSeekable = ({ isGzip, encoding }: TextSource) => !isGzip && encoding === 'utf-8';
 
+/** A chunk lasts until the next is asked for. A fresh buffer for each would set off a full garbage collection every 64 MB. */
 async function* chunksOf(source: TextSource, { start, end }: ByteRange): AsyncIterable<Uint8Array> {
-  if (isSeekable(source)) return yield* rangeChunks(source.file, start, end ?? source.file.byteCount);
+  const { file } = source;
+  if (isSeekable(source)) {
+    const spare = isRemote(file.path) ? undefined : new Uint8Array(Math.min(WINDOW_BYTES, file.byteCount));
+    return yield* rangeChunks(file, start, end ?? file.byteCount, spare);
+  }
   let offset = 0;
   for await (const chunk of decodedChunks(source)) {
     yield chunk.subarray(Math.max(0, start - offset), end === undefined ? undefined : end - offset);
@@ -111,33 +122,44 @@ async function invalidText(source: TextSource, { bytes, offset }: Window): Promi
   return notText(`Line ${line} of ${source.file.path}`, source.encoding);
 }
 
-/** `scan` takes the whole records of a window and says where they end. The rest begins the next window. */
+/**
+ * `scan` takes the whole records of a window and says where they end. The rest begins the next window, which overwrites
+ * this one.
+ */
 export async function* scanWindows<T extends Readonly<{ byteCount: number }>>(
   source: TextSource,
   range: ByteRange,
   scan: (window: Window) => T,
 ): AsyncIterable<T> {
   const chunks = chunksOf(source, range)[Symbol.asyncIterator]();
-  let [rest, offset, isLast] = [new Uint8Array(0) as Uint8Array, range.start, false];
+  let [buffer, length, offset, isLast] = [new Uint8Array(0) as Uint8Array, 0, range.start, false];
+  const append = (chunk: Uint8Array) => {
+    const needed = length + chunk.length;
+    if (needed > buffer.length)
+      buffer = plainBytes(Buffer.concat([buffer.subarray(0, length)], needed + (needed >> 2)));
+    buffer.set(chunk, length);
+    length = needed;
+  };
   try {
     while (!isLast) {
-      if (rest.length > MAX_RECORD_BYTES)
+      if (length > MAX_RECORD_BYTES)
         throw new SqlError(
           'LIMIT_EXCEEDED.RECORD',
           `The record at line ${await lineAt(source, offset)} of ${source.file.path} is longer than ${MAX_RECORD_BYTES >> 20} MB. A quote or bracket may not be closed.`,
         );
-      const parts = [rest];
       // A long record doubles the window, so that it is not scanned once per chunk.
-      for (let added = 0; !isLast && (added <= rest.length || added < WINDOW_BYTES / 2); ) {
+      for (const wanted = length + Math.max(length + 1, WINDOW_BYTES / 2); !isLast && length < wanted; ) {
         const { done, value } = await chunks.next();
         if (done) isLast = true;
-        else added += parts[parts.push(value) - 1].length;
+        else append(value);
       }
-      const window = { bytes: plainBytes(Buffer.concat(parts)), offset, isLast };
+      const window = { bytes: buffer.subarray(0, length), offset, isLast };
       const scanned = scan(window);
-      if (!isUtf8(window.bytes.subarray(0, scanned.byteCount))) throw await invalidText(source, window);
+      const { byteCount } = scanned;
+      if (!isUtf8(buffer.subarray(0, byteCount))) throw await invalidText(source, window);
       yield scanned;
-      [rest, offset] = [window.bytes.subarray(scanned.byteCount), offset + scanned.byteCount];
+      buffer.copyWithin(0, byteCount, length);
+      [length, offset] = [length - byteCount, offset + byteCount];
       if (!isLast) await setImmediate();
     }
   } finally {

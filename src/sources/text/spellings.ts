@@ -13,12 +13,14 @@ const numberPattern = (group: string, decimal: string) =>
   new RegExp(
     `^([-+\u2212]?)(\\d*|[1-9]\\d{0,2}(?:[${group}'\u2019\u00a0\u202f]\\d{3})+|[1-9]\\d{0,2}(?: \\d{3})+(?=[${decimal}]))(?:[${decimal}](\\d+))?([eE][-+]?\\d+)?$`,
   );
+const PLAIN_NUMBER = /^-?\d+(?:\.\d+)?$/;
 const NUMBER_PATTERNS = { point: numberPattern(',', '.'), comma: numberPattern('.', ',') };
 
 /** Accountants write `(1.50)` or `1.50-`. Without a fraction, that is more often a footnote or an open range. */
 const ACCOUNTING_NEGATIVE = /^\((\d.*[.,]\d+)\)$|^(\d.*[.,]\d+)-$/;
 
 export function plainNumber(written: string, spelling: NumberSpelling): string | undefined {
+  if (spelling === 'point' && PLAIN_NUMBER.test(written)) return written;
   const text = written.replace(ACCOUNTING_NEGATIVE, '-$1$2');
   const [, sign, whole, fraction, exponent = ''] = NUMBER_PATTERNS[spelling].exec(text) ?? [];
   if (!whole && !fraction) return undefined;
