@@ -18,6 +18,9 @@ await build({
   bundle: true,
   splitting: true,
   format: 'esm',
+  // Every thread parses this as it starts. Names stay, for stack traces.
+  minifyWhitespace: true,
+  lineLimit: 200,
   platform: 'node',
   target: 'node20',
   external: Object.keys(manifest.dependencies).filter((name) => !BUNDLED.includes(name)),

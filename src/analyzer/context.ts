@@ -88,7 +88,7 @@ export type Context = Readonly<{
   /** The values of the session's variables, by lower-case name. */
   sessionVariables?: ReadonlyMap<string, Readonly<{ value: Literal }>>;
   /** When the statement began, in microseconds. */
-  startTime: bigint;
+  startTime(): bigint;
   /** The seed for a call that names none. It is the same each time one call is analyzed, as in a CTE used twice. */
   seedFor(call: object): bigint;
   /** By lower-case name. */

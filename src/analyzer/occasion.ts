@@ -10,8 +10,8 @@ import { type Context, zoneOf } from './context.js';
 import { schemaOf } from './schema-text.js';
 
 export const occasionOf = (call: object, context: Context): Occasion<Expr> => ({
-  now: () => ({ ...literal(context.startTime, TIMESTAMP), isVolatile: true }),
-  today: () => literal(dayOfMicros(timeZone(zoneOf(context)()).toLocal(context.startTime)), DATE),
+  now: () => ({ ...literal(context.startTime(), TIMESTAMP), isVolatile: true }),
+  today: () => literal(dayOfMicros(timeZone(zoneOf(context)()).toLocal(context.startTime())), DATE),
   seed: () => ({ ...literal(context.seedFor(call), BIGINT), isVolatile: true }),
   parseSchema: schemaOf,
   argumentName(position) {

@@ -14,6 +14,7 @@ import { BlockStore } from '../storage/block-store.js';
 import type { WrittenBlock } from '../storage/block-writer.js';
 import { CacheManager } from './cache/manager.js';
 import { FrameCache } from './dataframe/local/frame-cache.js';
+import { RecentPlans } from './recent-plans.js';
 import type { Restrictions } from './restrictions.js';
 import type { TemporaryObject, TemporaryView } from './session-state.js';
 
@@ -40,6 +41,7 @@ export class Engine {
   readonly store: BlockStore;
   readonly cache: CacheManager;
   readonly frames = new FrameCache(this);
+  readonly plans = new RecentPlans();
   readonly listings = new Listings();
   /** The views of `CACHE TABLE ... AS` statements from earlier runs. Their names resolve last. */
   readonly restoredViews = new Map<string, TemporaryView>();

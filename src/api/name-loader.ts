@@ -48,6 +48,8 @@ export class NameLoader {
   readonly snapshot: Snapshot;
   /** The session as it was when the statement began. */
   readonly state: Readonly<SessionState>;
+  /** The views and the versions of tables that it has given out. */
+  readonly loaded = new Set<object>();
   readonly #place: Place;
   readonly #listings = new Map<string, Promise<ListedFile[]>>();
   readonly #loaded = new Map<NamedObject, Promise<Resolved>>();
@@ -219,10 +221,13 @@ export class NameLoader {
         declared && hasPadding(declared) ? [[name, declared] as const] : [],
       ),
     );
-    return { kind: 'table', table: await this.fileTable(read), padded, ...this.#identify(object) };
+    const table = await this.fileTable(read);
+    this.loaded.add(table);
+    return { kind: 'table', table, padded, ...this.#identify(object) };
   }
 
   async #loadView(view: ViewDefinition | TemporaryView, views: readonly string[]): Promise<Resolved> {
+    this.loaded.add(view);
     if (view.kind === 'view' && !parsedViews.has(view)) parsedViews.set(view, parseQuery(view.sql));
     const [query, parameters] =
       view.kind === 'view' ? [parsedViews.get(view)!, new Map()] : [view.query, view.parameters];

@@ -21,6 +21,8 @@ export class StatementContext {
   readonly loader: NameLoader;
 
   lastQuery: Readonly<{ analyzed: Plan; trace: Trace }> | undefined;
+  /** Whether analysis asked for the time. `current_date` leaves no other trace. */
+  hasReadClock = false;
   readonly #startTime = BigInt(Date.now()) * 1000n;
 
   constructor(
@@ -54,14 +56,25 @@ export class StatementContext {
       routines: this.loader.routinesAt(this.loader.state.database, true),
       settings: this.settings,
       parameters: this.parameters,
-      startTime: this.#startTime,
+      startTime: () => {
+        this.hasReadClock = true;
+        return this.#startTime;
+      },
       functions: this.session.functions,
     };
   }
 
+  namesFor(query: Query): Promise<Names> {
+    return this.execution.waitFor(this.loader.namesFor(query));
+  }
+
   /** `marked` becomes a View even if it is not cached. */
   async analyze(query: Query, marked?: Query): Promise<Plan> {
-    const inputs = this.analyzerInputs(await this.execution.waitFor(this.loader.namesFor(query)));
+    return this.analyzeWith(await this.namesFor(query), query, marked);
+  }
+
+  analyzeWith(names: Names, query: Query, marked?: Query): Promise<Plan> {
+    const inputs = this.analyzerInputs(names);
     return analyzeWithFrames((frames) => analyze(query, { ...inputs, frames }), this, marked);
   }
 

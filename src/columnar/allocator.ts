@@ -32,7 +32,8 @@ export class BumpAllocator implements Allocator {
   }
 }
 
-const [SCRATCH_BYTES, ARENA_BYTES] = [32 << 20, 64 << 20];
+const SCRATCH_BYTES = 32 << 20;
+const [MIN_ARENA_BYTES, MAX_ARENA_BYTES] = [4 << 20, 64 << 20];
 
 /** This thread's space for the vectors of the batch in flight, since a fresh array per vector costs as much as filling it. */
 export const scratch = new BumpAllocator(new Uint8Array(SCRATCH_BYTES));
@@ -50,10 +51,13 @@ export function withScratch<T>(work: () => T): T {
 export const isScratch = (array: TypedArray) => array.buffer === scratch.extent.buffer;
 
 let arena: BumpAllocator | undefined;
+/** What the current job has asked of it. */
+let wantedBytes = 0;
 
 /** Zeroed arrays. In a worker they last only until its job ends, so no cache may keep one. */
 export const heap: Allocator = {
   allocate: <T extends TypedArray>(kind: ArrayClass<T>, length: number): T => {
+    wantedBytes += length * kind.BYTES_PER_ELEMENT;
     if (!arena?.fits(length * kind.BYTES_PER_ELEMENT)) return new kind(length);
     const start = arena.usedBytes;
     const array = arena.allocate(kind, length);
@@ -67,13 +71,14 @@ export const heap: Allocator = {
  * garbage after every 64 MB of them, and each time drop the compiled code of all closures that had ended.
  */
 export function recycleHeap(): void {
-  arena ??= new BumpAllocator(new Uint8Array(ARENA_BYTES));
-  arena.usedBytes = 0;
+  const byteCount = wantedBytes > MIN_ARENA_BYTES ? MAX_ARENA_BYTES : MIN_ARENA_BYTES;
+  if (!arena || arena.extent.length < byteCount) arena = new BumpAllocator(new Uint8Array(byteCount));
+  arena.usedBytes = wantedBytes = 0;
 }
 
 /** Plain data that outlives the job. */
-export const outOfArena = <T>(data: T): T =>
-  arena ? mapArrays(data, (array) => (array.buffer === arena!.extent.buffer ? array.slice() : array)) : data;
+export const lasting = <T>(data: T): T =>
+  mapArrays(data, (array) => (isScratch(array) || array.buffer === arena?.extent.buffer ? array.slice() : array));
 
 export function copyArray<T extends TypedArray>(array: T, allocator: Allocator): T {
   const copy = allocator.allocate(classOf(array), array.length);

@@ -1,5 +1,4 @@
 // The morsels of each kind of leaf.
-import type { ColumnStatistics } from '../columnar/statistics.js';
 import { batchOf } from '../columnar/values.js';
 import type { Batch } from '../columnar/vector.js';
 import type { Expr } from '../logical/expression.js';
@@ -10,10 +9,10 @@ import { CHUNK_ROWS } from './exchange/chunks.js';
 import type { Execution } from './execution.js';
 import { positionsOf } from './kernels/expression.js';
 import type { Morsel } from './pipeline.js';
-import { mayHold } from './skipping.js';
+import { mayHold, type PartitionStatistics } from './skipping.js';
 
-/** Takes a partition's statistics, by column of the schema, and says whether it must be read. */
-export type PartitionTest = (statistics: readonly (ColumnStatistics | undefined)[] | undefined) => boolean;
+/** Says whether a partition must be read. */
+export type PartitionTest = (statistics: PartitionStatistics | undefined) => boolean;
 
 export interface ScannableRelation extends PlannedRelation {
   morsels(execution: Execution, ordinals: readonly number[], isNeeded: PartitionTest): Promise<Morsel[]>;
@@ -25,9 +24,11 @@ export function partitionTest(
   { output, ordinals }: FileScan | InMemoryTableScan,
   filters: readonly Expr[],
 ): PartitionTest {
-  return (statistics) =>
-    !statistics ||
-    filters.every((filter) => mayHold(filter, ({ id }) => statistics[ordinals[positionsOf(output).get(id)!]]));
+  let test: ReturnType<typeof mayHold> | undefined;
+  return (statistics) => {
+    test ??= mayHold(filters, ({ id }) => ordinals[positionsOf(output).get(id)!]);
+    return !statistics || test(statistics);
+  };
 }
 
 export const morselOf = (batches: readonly Batch[], partition = 0): Morsel => ({

@@ -6,65 +6,84 @@ import { constantValue } from '../logical/evaluate.js';
 import { type Column, columnsIn, type Expr, isCall, literal, substitute } from '../logical/expression.js';
 import { isDeterministic } from '../logical/properties.js';
 
-export type StatisticsLookup = (column: Column) => ColumnStatistics | undefined;
+/** By column of the relation's schema. */
+export type PartitionStatistics = readonly (ColumnStatistics | undefined)[];
+type OrdinalOf = (column: Column) => number;
+type Test = (statistics: PartitionStatistics) => boolean;
+type Bounds = (statistics: PartitionStatistics) => readonly [Value, Value] | undefined;
 
-/** Bounds for an expression, where it is a column under casts that keep order. */
-function boundsOf(expr: Expr, statistics: StatisticsLookup): readonly [Value, Value] | undefined {
-  if (expr.kind === 'Column') return statistics(expr)?.bounds;
-  if (expr.kind === 'Literal') return [expr.value, expr.value];
-  const inner =
-    isCall(expr, 'cast') && isLosslessCast(expr.inputs[0].type, expr.type)
-      ? boundsOf(expr.inputs[0], statistics)
-      : undefined;
-  return inner?.map((value) => constantValue({ ...expr, inputs: [literal(value, expr.inputs[0].type)] })!) as
-    | [Value, Value]
-    | undefined;
+const always = () => true;
+
+/** For a constant, or a column under casts that keep order. */
+function boundsOf(expr: Expr, ordinalOf: OrdinalOf): Bounds | undefined {
+  if (expr.kind === 'Literal') return () => [expr.value, expr.value];
+  if (expr.kind === 'Column') {
+    const ordinal = ordinalOf(expr);
+    return (statistics) => statistics[ordinal]?.bounds;
+  }
+  const [input] = expr.inputs;
+  const inner = isCall(expr, 'cast') && isLosslessCast(input.type, expr.type) ? boundsOf(input, ordinalOf) : undefined;
+  const cast = (value: Value) => constantValue({ ...expr, inputs: [literal(value, input.type)] })!;
+  return inner && ((statistics) => inner(statistics)?.map(cast) as [Value, Value] | undefined);
 }
 
-function mayCompare(name: string, left: Expr, right: Expr, statistics: StatisticsLookup): boolean {
-  const [a, b] = [boundsOf(left, statistics), boundsOf(right, statistics)];
-  if (!a || !b) return true;
-  if (a[0] === null || b[0] === null) return false;
+function comparisonTest(name: string, left: Expr, right: Expr, ordinalOf: OrdinalOf): Test {
+  const [leftBounds, rightBounds] = [boundsOf(left, ordinalOf), boundsOf(right, ordinalOf)];
+  if (!leftBounds || !rightBounds) return always;
   const compare = comparatorOf(left.type);
-  const [lowest, highest] = [compare(a[0], b[1]), compare(a[1], b[0])];
-  if (name === '=') return lowest <= 0 && highest >= 0;
-  return name[0] === '<'
-    ? lowest < 0 || (name === '<=' && lowest === 0)
-    : highest > 0 || (name === '>=' && highest === 0);
+  const [mayBeLess, mayBeEqual, mayBeGreater] = ['<', '=', '>'].map((mark) => name.includes(mark));
+  return (statistics) => {
+    const a = leftBounds(statistics);
+    const b = rightBounds(statistics);
+    if (!a || !b) return true;
+    if (a[0] === null || b[0] === null) return false;
+    const lowest = compare(a[0], b[1]);
+    const highest = compare(a[1], b[0]);
+    return (mayBeLess && lowest < 0) || (mayBeGreater && highest > 0) || (mayBeEqual && lowest <= 0 && highest >= 0);
+  };
 }
 
 /** For columns with one value throughout, such as partition columns, any condition can simply be evaluated. */
-function mayHoldForSingleValues(condition: Expr, statistics: StatisticsLookup): boolean {
-  const values = new Map<number, Expr>();
-  for (const column of columnsIn([condition])) {
-    const known = statistics(column);
-    if (!known?.isConstant) return true;
-    values.set(column.id, literal(known.bounds![0], column.type));
-  }
-  const outcome = isDeterministic(condition) ? constantValue(substitute(condition, values)) : undefined;
-  return outcome === undefined || outcome === true;
+function singleValueTest(condition: Expr, ordinalOf: OrdinalOf): Test {
+  if (!isDeterministic(condition)) return always;
+  const columns = columnsIn([condition]);
+  const ordinals = columns.map(ordinalOf);
+  return (statistics) => {
+    for (const ordinal of ordinals) if (!statistics[ordinal]?.isConstant) return true;
+    const values = columns.map(({ id, type }, i) => [id, literal(statistics[ordinals[i]]!.bounds![0], type)] as const);
+    const outcome = constantValue(substitute(condition, new Map(values)));
+    return outcome === undefined || outcome === true;
+  };
 }
 
-export function mayHold(condition: Expr, statistics: StatisticsLookup): boolean {
-  if (condition.kind !== 'Call') return true;
-  const [first, ...rest] = condition.inputs;
-  if (condition.name === 'and') return condition.inputs.every((input) => mayHold(input, statistics));
-  if (condition.name === 'or') return condition.inputs.some((input) => mayHold(input, statistics));
-  if (!mayHoldForSingleValues(condition, statistics)) return false;
-  switch (condition.name) {
-    case 'isnull':
-      return first.kind !== 'Column' || (statistics(first)?.mayHaveNull ?? true);
-    case 'isnotnull':
-      return boundsOf(first, statistics)?.[0] !== null;
-    case 'in':
-      return rest.some((item) => mayCompare('=', first, item, statistics));
-    case '=':
-    case '<':
-    case '<=':
-    case '>':
-    case '>=':
-      return mayCompare(condition.name, first, rest[0], statistics);
-    default:
-      return true;
+function boundsTest(name: string, [first, ...rest]: readonly Expr[], ordinalOf: OrdinalOf): Test {
+  if (name === 'isnull' && first.kind === 'Column')
+    return (statistics) => statistics[ordinalOf(first)]?.mayHaveNull ?? true;
+  if (name === 'isnotnull') {
+    const bounds = boundsOf(first, ordinalOf);
+    return (statistics) => bounds?.(statistics)?.[0] !== null;
   }
+  if (name === 'in') return anyOf(rest.map((item) => comparisonTest('=', first, item, ordinalOf)));
+  return ['=', '<', '<=', '>', '>='].includes(name) ? comparisonTest(name, first, rest[0], ordinalOf) : always;
 }
+
+const anyOf =
+  (tests: readonly Test[]): Test =>
+  (statistics) =>
+    tests.some((test) => test(statistics));
+const allOf =
+  (tests: readonly Test[]): Test =>
+  (statistics) =>
+    tests.every((test) => test(statistics));
+
+function testOf(condition: Expr, ordinalOf: OrdinalOf): Test {
+  if (condition.kind !== 'Call') return always;
+  const { name, inputs } = condition;
+  if (name === 'and') return mayHold(inputs, ordinalOf);
+  if (name === 'or') return anyOf(inputs.map((input) => testOf(input, ordinalOf)));
+  return allOf([boundsTest(name, inputs, ordinalOf), singleValueTest(condition, ordinalOf)]);
+}
+
+/** The test gives false only if no row can meet all the conditions. */
+export const mayHold = (conditions: readonly Expr[], ordinalOf: OrdinalOf): Test =>
+  allOf(conditions.map((condition) => testOf(condition, ordinalOf)));

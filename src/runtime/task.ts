@@ -1,7 +1,7 @@
 // Runs one task: some morsels through a pipeline's steps into a sink. The same code serves workers and the calling thread.
 
 import { setImmediate } from 'node:timers/promises';
-import { BumpAllocator, outOfArena } from '../columnar/allocator.js';
+import { BumpAllocator, lasting, withScratch } from '../columnar/allocator.js';
 import { vectorOf } from '../columnar/values.js';
 import { type Batch, numberVector } from '../columnar/vector.js';
 import { cancelled } from '../core/errors.js';
@@ -81,11 +81,12 @@ function* rangeBatches(
   }
 }
 
+/** A function gives its batch in scratch space. */
 function batchesOf(
   input: MorselInput,
   batchRows: number,
   checkCancelled: () => void,
-): Iterable<Batch> | AsyncIterable<Batch> {
+): Iterable<Batch | (() => Batch)> | AsyncIterable<Batch> {
   switch (input.kind) {
     case 'batches':
       return input.batches;
@@ -96,7 +97,7 @@ function batchesOf(
     case 'file':
       return readSplit({ ...input.request, checkCancelled });
     case 'block':
-      return readBlock(input.request);
+      return [() => readBlock(input.request)];
   }
 }
 
@@ -125,9 +126,13 @@ async function run(task: Task, lease: Lease, expiry: Readonly<{ expiresAt: numbe
     const head = createChain(task.steps, end, context, meters);
     reading: for (const { partition, input } of morsels) {
       context.partition = partition;
-      for await (const batch of batchesOf(input, task.settings.batchRows, context.checkCancelled)) {
-        if (input.kind === 'file') sourceRows += batch.rowCount;
-        if (!emitInBatches(batch, head, context)) break reading;
+      for await (const part of batchesOf(input, task.settings.batchRows, context.checkCancelled)) {
+        const wantsMore = withScratch(() => {
+          const batch = typeof part === 'function' ? part() : part;
+          if (input.kind === 'file') sourceRows += batch.rowCount;
+          return emitInBatches(batch, head, context);
+        });
+        if (!wantsMore) break reading;
         if (performance.now() - pausedAt < MAX_BUSY_MS) continue;
         // Native codecs free their buffers only when the event loop turns.
         await setImmediate();
@@ -143,7 +148,7 @@ async function run(task: Task, lease: Lease, expiry: Readonly<{ expiresAt: numbe
     sink.finish();
   } else await feed(task.morsels, sink);
   return {
-    output: outOfArena(sink.output()),
+    output: lasting(sink.output()),
     sourceRows,
     elapsedMs: performance.now() - startedAt,
     readings: meters.readings,

@@ -16,15 +16,15 @@ export type BlockRequest = Readonly<{
 export const isLossOf = (error: unknown, name: string) =>
   error instanceof SqlError && error.condition === 'CACHE_BLOCK_LOST' && error.reason.includes(name);
 
-/** Copies that fail are replaced by the first that does not. */
-export function readBlock({ name, ordinals, bytes, paths }: BlockRequest): Batch[] {
-  if (bytes) return [decodeBlock((offset, byteCount) => bytes.subarray(offset, offset + byteCount), name, ordinals)];
+/** The batch may lie in scratch space. Copies that fail are replaced by the first that does not. */
+export function readBlock({ name, ordinals, bytes, paths }: BlockRequest): Batch {
+  if (bytes) return decodeBlock((offset, byteCount) => bytes.subarray(offset, offset + byteCount), name, ordinals);
   let problem = '';
   for (const [i, path] of paths.entries()) {
     try {
       const batch = withBlockFile(path, (read) => decodeBlock(read, name, ordinals));
       if (i > 0) writeCopies(paths.slice(0, i), readFileSync(path));
-      return [batch];
+      return batch;
     } catch (error) {
       problem = (error as Error).message;
     }

@@ -1,6 +1,8 @@
 // A vector as compressed bytes: its shape as JSON, then each of its arrays.
 // Numbers are split into planes of bytes, after taking differences where they ascend, because planes compress far better.
-import { type ArrayClass, mapArrays, type TypedArray } from '../columnar/allocator.js';
+
+import { type ArrayClass, mapArrays, scratch, type TypedArray } from '../columnar/allocator.js';
+import { inSlices } from '../columnar/slices.js';
 import type { Vector } from '../columnar/vector.js';
 import { bufferOf } from '../core/value-text.js';
 import { zstdCompress, zstdDecompress } from '../core/zstd.js';
@@ -30,27 +32,42 @@ function toPlanes(bytes: Uint8Array, width: number): Uint8Array {
   return planes.subarray(0, used);
 }
 
-function addPlane(values: Int32Array, plane: Uint8Array, shift: number): void {
-  for (let i = 0; i < values.length; i++) values[i] |= plane[i] << shift;
+function addPlane(start: number, end: number, _: number, values: Int32Array, plane: Uint8Array, shift: number) {
+  for (let i = start; i < end; i++) values[i] |= plane[i] << shift;
+  return 0;
 }
 
-function addTwoPlanes(values: Int32Array, second: Uint8Array, third: Uint8Array): void {
-  for (let i = 0; i < values.length; i++) values[i] |= (second[i] << 8) | (third[i] << 16);
+function addTwoPlanes(
+  start: number,
+  end: number,
+  _: number,
+  values: Int32Array,
+  second: Uint8Array,
+  third: Uint8Array,
+) {
+  for (let i = start; i < end; i++) values[i] |= (second[i] << 8) | (third[i] << 16);
+  return 0;
+}
+
+function addUp(start: number, end: number, _: number, values: Int32Array) {
+  for (let i = Math.max(1, start); i < end; i++) values[i] += values[i - 1];
+  return 0;
 }
 
 function fromPlanes(planes: Uint8Array, kind: ArrayClass<TypedArray>, length: number): TypedArray {
   const width = kind.BYTES_PER_ELEMENT;
   if (width === 1) return planes;
-  const array = new kind(length);
+  const array = scratch.allocate(kind, length);
   const planeCount = length > 0 ? planes.length / length : 0;
   if (array instanceof Int32Array) {
     const plane = (index: number) => planes.subarray(index * length, (index + 1) * length);
     array.set(plane(0));
-    if (planeCount >= 3) addTwoPlanes(array, plane(1), plane(2));
-    if (planeCount === 2 || planeCount === 4) addPlane(array, plane(planeCount - 1), 8 * (planeCount - 1));
+    if (planeCount >= 3) inSlices(addTwoPlanes, length, array, plane(1), plane(2));
+    if (planeCount === 2 || planeCount === 4)
+      inSlices(addPlane, length, array, plane(planeCount - 1), 8 * (planeCount - 1));
     return array;
   }
-  const bytes = bytesOf(array);
+  const bytes = bytesOf(array).fill(0);
   for (let plane = 0, from = 0; plane < planeCount; plane++)
     for (let to = plane; to < bytes.length; to += width) bytes[to] = planes[from++];
   return array;
@@ -85,6 +102,7 @@ export function encodeColumn(vector: Vector): Uint8Array {
   return Buffer.concat([framed(shape), ...parts]);
 }
 
+/** The vector may lie in scratch space. */
 export function decodeColumn(bytes: Uint8Array): Vector {
   const buffer = bufferOf(bytes);
   let at = 4 + buffer.readUInt32LE(0);
@@ -96,7 +114,7 @@ export function decodeColumn(bytes: Uint8Array): Vector {
       value.length,
     );
     at += value.byteCount;
-    if (value.isDelta && array instanceof Int32Array) for (let i = 1; i < array.length; i++) array[i] += array[i - 1];
+    if (value.isDelta && array instanceof Int32Array) inSlices(addUp, array.length, array);
     return array;
   });
 }

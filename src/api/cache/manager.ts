@@ -59,6 +59,8 @@ export class CacheManager {
   /** By their first source. Snapshots are not here, since no plan matches them. */
   readonly #bySource = new Map<string, Set<Entry>>();
   #lastId = 0;
+  /** Of entries that came, went or got another definition. */
+  changeCount = 0;
 
   constructor(private readonly services: CacheServices) {}
 
@@ -88,6 +90,7 @@ export class CacheManager {
       dependencies: new Set(),
     };
     this.#byOrigin.set(view.origin, entry);
+    this.changeCount++;
     this.#visitNames(view, settings);
     return entry;
   }
@@ -132,6 +135,15 @@ export class CacheManager {
         )
       : [];
     return { normalized, matched: useCachedPlans(normalized, candidates), used, misses };
+  }
+
+  /** While each of these stays the same, so does the match of a plan that reads these sources and no snapshot. */
+  stateFor(sources: Sources): unknown[] {
+    const stateOf = ({ spec, current }: Entry) => {
+      const rows = current?.rows;
+      return [spec, rows, rows?.isFilled, rows?.hasFailed, rows?.isBroken];
+    };
+    return [this.changeCount, ...this.#within(sources).flatMap(stateOf)];
   }
 
   /** Whether a normalized plan could do without any source and any join. It changes no entry. */
@@ -214,6 +226,7 @@ export class CacheManager {
   }
 
   #unindex(entry: Entry): void {
+    this.changeCount++;
     const peers = this.#bySource.get(firstSourceOf(entry));
     if (peers?.delete(entry) && peers.size === 0) this.#bySource.delete(firstSourceOf(entry));
   }

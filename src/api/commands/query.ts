@@ -11,28 +11,26 @@ import { planQuery } from '../../physical/planner.js';
 import { Profile } from '../../runtime/profile.js';
 import { collectBatches, streamBatches } from '../../runtime/stages.js';
 import { followAdvice } from '../cache/advisor.js';
-import { readsClockOrSeed, readsUnversioned } from '../cache/entry.js';
 import { remember } from '../cache/history.js';
 import type { StatementContext } from '../statement-context.js';
 import { type Command, type Output, outputOfRows } from './output.js';
 
-type PlannedQuery = Readonly<{
+type StartedQuery = Readonly<{
   schema: readonly Field[];
   physical: PhysicalQuery;
   /** Notes the finished query in the history. `idleMs` is how long it waited for its reader. */
   finish(rowCount: number, idleMs?: number): void;
 }>;
 
-async function planned({ query, sql }: StatementOf<'Query'>, context: StatementContext): Promise<PlannedQuery> {
+async function planned(statement: StatementOf<'Query'>, context: StatementContext): Promise<StartedQuery> {
   const { execution, session, settings } = context;
   const startedAt = performance.now();
-  const analyzed = await context.analyze(query);
-  const physical = context.plan(analyzed);
-  const { normalized: plan, used, misses } = context.lastQuery!.trace;
+  const { analyzed, trace, physical, isVolatile } = await context.engine.plans.plan(statement, context);
+  const { normalized: plan, used, misses } = trace;
   const finish = (rowCount: number, idleMs = 0) => {
     const endedAt = performance.now();
     remember(session.history, {
-      sql,
+      sql: statement.sql,
       analyzed,
       plan,
       physical,
@@ -42,7 +40,7 @@ async function planned({ query, sql }: StatementOf<'Query'>, context: StatementC
       rowCount,
       elapsedMs: endedAt - startedAt - idleMs,
       hasFilled: execution.hasFilled,
-      isVolatile: readsClockOrSeed(analyzed) || readsUnversioned(analyzed),
+      isVolatile,
       endedAt,
     });
     if (settings.get('hearth.cache.auto')) followAdvice(context);

@@ -62,7 +62,7 @@ export class LocalBackend implements Backend {
         sessionVariables: state.variables,
         names: notKnownYet,
         parameters: new Map(),
-        startTime,
+        startTime: () => startTime,
         frames,
       });
       if (frame.step.kind === 'Join') {
