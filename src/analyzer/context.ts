@@ -107,7 +107,6 @@ export type Context = Readonly<{
   analyzeQuery(query: Query, context: Context): Relation;
 }>;
 
-export const sameName = (a: string, b: string) => a === b || a.toLowerCase() === b.toLowerCase();
 export const visibleColumns = ({ columns }: Pick<Relation, 'columns'>) => columns.filter(({ hidden }) => !hidden);
 export const scopeOf = (columns: readonly Column[], qualifier: QualifiedName = []): ScopeColumn[] =>
   columns.map((column) => ({ name: column.name, qualifier, column }));

@@ -6,72 +6,26 @@ import { BOOLEAN, isDatetime, isNested, STRING, typeSql, VOID } from '../core/ty
 import { converterOf } from '../functions/cast/converters.js';
 import { findFunction } from '../functions/registry.js';
 import { builderFor, castCall } from '../logical/build.js';
-import { ownName, subqueryText, textOf } from '../logical/column-names.js';
+import { ownName } from '../logical/column-names.js';
 import { constantValue, evaluateConstant, isFoldable } from '../logical/evaluate.js';
 import { contains, type Expr, literal } from '../logical/expression.js';
 import { isDeterministic } from '../logical/properties.js';
-import type { FunctionTerm, SubqueryTerm, Term } from '../logical/syntax.js';
+import type { FunctionTerm, Term } from '../logical/syntax.js';
 import { parseName } from '../parser/parse.js';
 import { resolveCall } from './calls.js';
+import type { ConditionClause } from './conditions.js';
+import { checkedCondition } from './conditions.js';
 import type { Scope } from './context.js';
-import { type Context, type Resolver, visibleColumns, zoneOf } from './context.js';
-import { analyzeCorrelated, liftIfOuter, liftOuterAggregates } from './correlation.js';
+import { type Context, type Resolver, zoneOf } from './context.js';
+import { liftIfOuter, liftOuterAggregates } from './correlation.js';
 import { countClause } from './effort.js';
-import { rejectGroupingCalls } from './grouping.js';
 import { inputFileOf } from './input-file.js';
-import { findLocal, resolveName } from './names.js';
+import { resolveName } from './names.js';
 import { occasionOf } from './occasion.js';
-import { castColumns } from './output.js';
 import { resolveRoutine } from './routines.js';
 import { expandStar, fieldOf, findColumn } from './scope.js';
+import { resolveSubquery } from './subqueries.js';
 import { resolveWindow } from './windows.js';
-
-function resolveSubquery(term: SubqueryTerm, scope: Scope): Expr {
-  const { mode, query, tested: testedTerms, span } = term;
-  const { context } = scope;
-  const relation = analyzeCorrelated(query, scope, (parts) => findLocal(parts, scope));
-  const { args, usedNames } = relation;
-  scope.texts?.set(
-    term,
-    subqueryText(term, usedNames, (tested) => textOf(tested, scope.texts)),
-  );
-  const types = visibleColumns(relation).map(({ column }) => column.type);
-  const subquery = {
-    kind: 'Subquery',
-    mode,
-    testedCount: testedTerms.length,
-    inputs: args,
-    type: BOOLEAN,
-    nullable: true,
-  } as const;
-  if (mode === 'exists') return { ...subquery, plan: relation.plan, nullable: false };
-  if (mode === 'scalar') {
-    if (types.length === 1) return { ...subquery, plan: castColumns(relation, types, context), type: types[0] };
-    throw new SqlError(
-      'INVALID_SUBQUERY_EXPRESSION.SCALAR_SUBQUERY_RETURN_MORE_THAN_ONE_OUTPUT_COLUMN',
-      `A scalar subquery must give one column, not ${types.length}.`,
-    );
-  }
-  if (types.length !== testedTerms.length) {
-    throw new SqlError(
-      'DATATYPE_MISMATCH.IN_SUBQUERY_LENGTH_MISMATCH',
-      `IN compares ${testedTerms.length} values with a subquery of ${types.length} columns.`,
-    );
-  }
-  const { call } = builderFor(zoneOf(context), span);
-  const tested = testedTerms.map(
-    (value, i) => call('in', resolveTerm(value, scope), literal(null, types[i])).inputs[0],
-  );
-  return {
-    ...subquery,
-    plan: castColumns(
-      relation,
-      tested.map(({ type }) => type),
-      context,
-    ),
-    inputs: [...tested, ...args],
-  };
-}
 
 /** IDENTIFIER() of a parameter or another constant. The parser has replaced those of plain text. */
 function resolveIdentifier({ args, span }: FunctionTerm, scope: Scope): Expr {
@@ -224,7 +178,7 @@ function resolveNode(term: Term, scope: Scope): Expr {
     case 'Alias':
       return resolve(term.term);
     case 'Subquery':
-      return resolveSubquery(term, scope);
+      return resolveSubquery(term, scope, RESOLVER);
     case 'Star':
       throw new SqlError('INVALID_USAGE_OF_STAR_OR_REGEX', '* cannot be used here.');
     case 'Lambda':
@@ -261,53 +215,10 @@ export function resolveTerm(term: Term, scope: Scope): Expr {
   return expr!;
 }
 
-export function resolveCondition(term: Term, scope: Scope, clause: 'WHERE' | 'ON' | 'HAVING' | 'FILTER'): Expr {
+export function resolveCondition(term: Term, scope: Scope, clause: ConditionClause): Expr {
   const value = resolveTerm(term, scope);
   const condition = clause === 'HAVING' ? builderFor(zoneOf(scope.context), term.span).cast(value, BOOLEAN) : value;
-  if (condition.type.kind !== 'boolean') {
-    const name = clause === 'ON' ? 'JOIN_CONDITION_IS_NOT_BOOLEAN_TYPE' : 'DATATYPE_MISMATCH.FILTER_NOT_BOOLEAN';
-    throw new SqlError(
-      name,
-      `The condition of ${clause} must be BOOLEAN, but is ${typeSql(condition.type)}.`,
-      term.span,
-    );
-  }
-  if (contains(condition, 'Window')) {
-    const conditions = {
-      FILTER: 'INVALID_AGGREGATE_FILTER.CONTAINS_WINDOW_FUNCTION',
-      ON: 'UNSUPPORTED_EXPR_FOR_OPERATOR',
-      WHERE: '_LEGACY_ERROR_TEMP_1034',
-      HAVING: '_LEGACY_ERROR_TEMP_1034',
-    } as const;
-    throw new SqlError(
-      conditions[clause],
-      `${clause} cannot hold a window function. Compute it in a subquery.`,
-      term.span,
-    );
-  }
-  if (clause === 'FILTER' && (contains(condition, 'Aggregate') || !isDeterministic(condition))) {
-    const problem = isDeterministic(condition) ? 'CONTAINS_AGGREGATE' : 'NON_DETERMINISTIC';
-    throw new SqlError(
-      `INVALID_AGGREGATE_FILTER.${problem}`,
-      'FILTER must be deterministic and hold no aggregate function.',
-      term.span,
-    );
-  }
-  if (clause === 'ON' && !isDeterministic(condition))
-    throw new SqlError(
-      'INVALID_NON_DETERMINISTIC_EXPRESSIONS',
-      'The condition of a join must be deterministic.',
-      term.span,
-    );
-  if (clause === 'WHERE' || clause === 'ON') rejectGroupingCalls(condition);
-  if ((clause === 'WHERE' || clause === 'ON') && contains(condition, 'Aggregate')) {
-    throw new SqlError(
-      clause === 'ON' ? 'UNSUPPORTED_EXPR_FOR_OPERATOR' : 'INVALID_WHERE_CONDITION',
-      `${clause} cannot hold an aggregate function. Use HAVING.`,
-      term.span,
-    );
-  }
-  return condition;
+  return checkedCondition(condition, clause, term.span);
 }
 
 export const RESOLVER: Resolver = { resolveTerm, resolveCondition };

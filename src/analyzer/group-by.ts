@@ -1,10 +1,11 @@
 // What a query block groups by.
 import { SqlError } from '../core/errors.js';
+import { sameName } from '../core/names.js';
 import { replaceNodes } from '../core/tree.js';
 import { expressionKey } from '../logical/canonical.js';
 import { contains, type Expr, literal } from '../logical/expression.js';
 import type { QualifiedName, SelectQuery, Term } from '../logical/syntax.js';
-import { type Scope, sameName } from './context.js';
+import type { Scope } from './context.js';
 import { resolveTerm } from './expressions.js';
 import { holdsGroupingCall } from './grouping.js';
 import { fieldOf, type Item } from './scope.js';

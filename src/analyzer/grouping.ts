@@ -2,6 +2,7 @@
 import { type Span, SqlError } from '../core/errors.js';
 import { replaceNodes, someNode, transformUp } from '../core/tree.js';
 import { BIGINT, field, INT, TINYINT } from '../core/types.js';
+import { refuseGrouping } from '../functions/grouping/markers.js';
 import { expressionKey, uniqueExpressions } from '../logical/canonical.js';
 import {
   type AggregateCall,
@@ -24,11 +25,7 @@ const isGroupingCall = (expr: Expr): expr is Call => isCall(expr, 'grouping') ||
 export const holdsGroupingCall = (expr: Expr) => someNode(expr, isGroupingCall);
 
 export function rejectGroupingCalls(expr: Expr): void {
-  if (holdsGroupingCall(expr))
-    throw new SqlError(
-      'UNSUPPORTED_GROUPING_EXPRESSION',
-      '`grouping` and `grouping_id` need GROUPING SETS, ROLLUP or CUBE.',
-    );
+  if (holdsGroupingCall(expr)) refuseGrouping();
 }
 
 /** Makes the error for a column that is neither grouped nor aggregated. */

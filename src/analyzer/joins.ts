@@ -1,12 +1,14 @@
 // Joins with ON, USING and NATURAL.
 
 import { SqlError } from '../core/errors.js';
+import { sameName } from '../core/names.js';
 import { didYouMean } from '../core/suggest.js';
 import { builderFor } from '../logical/build.js';
-import { asNullable, named, passed } from '../logical/expression.js';
-import { join, outputOf, padsLeft, padsRight, project } from '../logical/plan.js';
+import { asNullable, named } from '../logical/expression.js';
+import { join, padsLeft, padsRight, withItems } from '../logical/plan.js';
 import type { JoinQuery } from '../logical/syntax.js';
-import { type Context, type Relation, type ScopeColumn, sameName, scopeOf, visibleColumns, zoneOf } from './context.js';
+import { withUnknownIns } from './constant-in.js';
+import { type Context, type Relation, type ScopeColumn, scopeOf, visibleColumns, zoneOf } from './context.js';
 import { resolveCondition } from './expressions.js';
 import { analyzeLateralJoin } from './lateral-joins.js';
 
@@ -47,7 +49,7 @@ export function analyzeJoin(query: JoinQuery, context: Context): Relation {
     const conditions = query.on
       ? [resolveCondition(query.on, { context, columns: [...left.columns, ...right.columns] }, 'ON')]
       : [];
-    return { plan: join(joinKind, left.plan, right.plan, conditions), columns };
+    return { plan: withUnknownIns(join(joinKind, left.plan, right.plan, conditions)), columns };
   }
 
   const { call } = builderFor(zoneOf(context), query.span);
@@ -70,7 +72,7 @@ export function analyzeJoin(query: JoinQuery, context: Context): Relation {
     .filter((entry) => !keys.includes(entry))
     .map((entry) => (pairs.flat().includes(entry) ? { ...entry, hidden: true } : entry));
   return {
-    plan: merged.length > 0 ? project(joined, [...outputOf(joined).map(passed), ...merged]) : joined,
+    plan: merged.length > 0 ? withItems(joined, merged) : joined,
     columns: [...keys, ...others],
   };
 }

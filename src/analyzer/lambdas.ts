@@ -1,5 +1,6 @@
 // The arguments of higher-order functions.
 import { SqlError } from '../core/errors.js';
+import { repeatedName } from '../core/names.js';
 import type { ScalarFunction } from '../functions/definition.js';
 import { contains, type Expr } from '../logical/expression.js';
 import type { FunctionTerm } from '../logical/syntax.js';
@@ -29,7 +30,7 @@ export function resolveWithLambdas(
       );
     }
     if (!types) return values[position]!;
-    if (new Set(names.map((name) => name.toLowerCase())).size < names.length) {
+    if (repeatedName(names) !== undefined) {
       throw new SqlError(
         'INVALID_LAMBDA_FUNCTION_CALL.DUPLICATE_ARG_NAMES',
         'The parameters of a lambda must have different names.',

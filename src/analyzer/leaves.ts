@@ -2,6 +2,7 @@
 
 import { limitOf } from '../core/declared-types.js';
 import { SqlError } from '../core/errors.js';
+import { sameName } from '../core/names.js';
 import { someNode } from '../core/tree.js';
 import { BIGINT, field, typeSql } from '../core/types.js';
 import { canPassAs } from '../functions/coercion.js';
@@ -11,7 +12,7 @@ import { evaluateConstant } from '../logical/evaluate.js';
 import { named, newColumn, passed } from '../logical/expression.js';
 import { ONE_ROW, outputOf, type Plan, project } from '../logical/plan.js';
 import type { TableFunctionQuery, TableQuery, Term } from '../logical/syntax.js';
-import { type Context, type Relation, type Resolved, sameName, scopeOf, visibleColumns, zoneOf } from './context.js';
+import { type Context, type Relation, type Resolved, scopeOf, visibleColumns, zoneOf } from './context.js';
 import { resolveConstant } from './expressions.js';
 import { asCall, generated, isGeneratorName, resolveGenerator } from './generators.js';
 import { castColumns, commonTypeKeepingText, renamed } from './output.js';

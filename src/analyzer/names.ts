@@ -1,11 +1,13 @@
 // The order in which a name is looked up.
 
+import { sameName } from '../core/names.js';
 import { timeZone } from '../core/time-zone.js';
 import { valueSql } from '../core/value-text.js';
+import { LAMBDA_VARIABLE } from '../functions/definition.js';
 import { evaluateConstant } from '../logical/evaluate.js';
 import type { Expr } from '../logical/expression.js';
 import { callTerm, type QualifiedName, type Term } from '../logical/syntax.js';
-import { type Context, type Resolver, type Scope, sameName, zoneOf } from './context.js';
+import { type Context, type Resolver, type Scope, zoneOf } from './context.js';
 import { asArgument } from './correlation.js';
 import { findFrameColumn } from './frames/references.js';
 import { fieldOf, findColumn, unresolvedColumn } from './scope.js';
@@ -56,7 +58,7 @@ export function resolveName(
   const local = term.frameId ? findFrameColumn(term.frameId, parts, scope) : findLocal(parts, scope);
   if (local) {
     const [base, name, fields] = withoutFields(local, parts);
-    scope.texts?.set(term, (base.kind === 'Variable' ? 'namedlambdavariable()' : name) + fields);
+    scope.texts?.set(term, (base.kind === 'Variable' ? LAMBDA_VARIABLE : name) + fields);
     return local;
   }
   const bare = parts.length === 1 ? BARE_FUNCTIONS.get(parts[0].toLowerCase()) : undefined;

@@ -1,10 +1,11 @@
 // The pipe operators that differ from their clauses. A column that SET or DROP takes away stays reachable by its table.
 import { SqlError } from '../core/errors.js';
+import { sameName } from '../core/names.js';
 import { contains, named } from '../logical/expression.js';
 import { withItems } from '../logical/plan.js';
 import type { SelectQuery, Term } from '../logical/syntax.js';
 import { extractWindows } from '../logical/windows.js';
-import { type Context, type Relation, type ScopeColumn, sameName, scopeOf, visibleColumns } from './context.js';
+import { type Context, type Relation, type ScopeColumn, scopeOf, visibleColumns } from './context.js';
 import { byOrdinal } from './group-by.js';
 import { unresolvedColumn } from './scope.js';
 import { SelectList } from './select-list.js';

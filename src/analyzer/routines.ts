@@ -1,5 +1,6 @@
 // Calls of functions that CREATE FUNCTION defined. The body takes the call's place, so the cache's keys hold it.
 import { SqlError, unsupported } from '../core/errors.js';
+import { sameName } from '../core/names.js';
 import { typeSql } from '../core/types.js';
 import { canPassAs } from '../functions/coercion.js';
 import { wrongArgumentCount } from '../functions/overloads.js';
@@ -10,7 +11,7 @@ import { positionalArguments } from '../logical/named-arguments.js';
 import { isDeterministic } from '../logical/properties.js';
 import type { FunctionTerm, QualifiedName } from '../logical/syntax.js';
 import { parseExpression } from '../parser/parse.js';
-import { type FoundRoutine, type Resolver, type Scope, sameName, zoneOf } from './context.js';
+import { type FoundRoutine, type Resolver, type Scope, zoneOf } from './context.js';
 import { fieldOf } from './scope.js';
 
 function bodyOf(

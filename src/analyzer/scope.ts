@@ -1,13 +1,14 @@
 // Finding columns and their fields by name.
 
 import { atSpan, SqlError } from '../core/errors.js';
+import { sameName } from '../core/names.js';
 import { didYouMean } from '../core/suggest.js';
 import { type Field, INT, isNumeric, quoteIdentifier, STRING, type StructType, typeSql } from '../core/types.js';
 import { apply, call, cast } from '../logical/build.js';
 import { evaluateConstant } from '../logical/evaluate.js';
 import { type Expr, literal } from '../logical/expression.js';
 import type { QualifiedName, StarTerm } from '../logical/syntax.js';
-import { type Correlation, type ScopeColumn, sameName } from './context.js';
+import type { Correlation, ScopeColumn } from './context.js';
 import { asArgument } from './correlation.js';
 
 export const quotedName = (parts: QualifiedName) => parts.map(quoteIdentifier).join('.');

@@ -1,13 +1,14 @@
 // The items of a select list: stars, generators, and aliases that later items use.
 
 import { type Span, SqlError } from '../core/errors.js';
+import { sameName } from '../core/names.js';
 import { nodesOf } from '../core/tree.js';
 import { columnNameOf, type Texts } from '../logical/column-names.js';
 import { asNullable, definitionsOf, type Expr, type Named, named, substitute } from '../logical/expression.js';
 import { type Plan, withItems } from '../logical/plan.js';
 import type { QualifiedName, Term } from '../logical/syntax.js';
 import { extractWindows } from '../logical/windows.js';
-import { type Scope, sameName } from './context.js';
+import type { Scope } from './context.js';
 import { resolveTerm } from './expressions.js';
 import { frameStarItems } from './frames/references.js';
 import { type Generator, isGeneratorCall, resolveGenerator } from './generators.js';

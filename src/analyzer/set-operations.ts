@@ -1,7 +1,7 @@
 // UNION, INTERSECT and EXCEPT.
 
 import { SqlError } from '../core/errors.js';
-import { containsType, type DataType, sameType, typeSql } from '../core/types.js';
+import { type DataType, holdsMaps, sameType, typeSql } from '../core/types.js';
 import { commonType } from '../functions/coercion.js';
 import { call } from '../logical/build.js';
 import { newColumn } from '../logical/expression.js';
@@ -61,7 +61,7 @@ const numbered = (plan: Plan) => withRowNumbers(plan, outputOf(plan), [])[0];
 
 function combine({ operator, all }: Pick<SetQuery, 'operator' | 'all'>, inputs: readonly Plan[]): Plan {
   if (operator === 'union' && all) return unionOf(inputs);
-  const map = outputOf(inputs[0]).find(({ type }) => containsType(type, ({ kind }) => kind === 'map'));
+  const map = outputOf(inputs[0]).find(({ type }) => holdsMaps(type));
   if (map)
     throw new SqlError(
       'UNSUPPORTED_FEATURE.SET_OPERATION_ON_MAP_TYPE',

@@ -1,10 +1,11 @@
 // A query block that calls window() reads a column `window`, which a generator adds to its input.
 import { SqlError } from '../core/errors.js';
+import { sameName } from '../core/names.js';
 import { findFunction } from '../functions/registry.js';
 import { expressionKey } from '../logical/canonical.js';
 import { positionalArguments } from '../logical/named-arguments.js';
 import { callsIn, callTerm, type SelectQuery, type Term } from '../logical/syntax.js';
-import { type Context, type Relation, sameName } from './context.js';
+import type { Context, Relation } from './context.js';
 import { generated, resolveGenerator } from './generators.js';
 
 const QUALIFIER = '$window';

@@ -1,6 +1,7 @@
 // Resolves a call with OVER.
 
 import { SqlError } from '../core/errors.js';
+import { findNamed } from '../core/names.js';
 import { replaceNodes } from '../core/tree.js';
 import { INT, isOrderable, typeSql } from '../core/types.js';
 import type { Builder, FixedFrame, WindowFunction } from '../functions/definition.js';
@@ -23,7 +24,7 @@ import {
 import type { FrameBound, FunctionTerm, SortItem, Term, WindowSpecification, WindowTerm } from '../logical/syntax.js';
 import { directionOf } from '../logical/windows.js';
 import { resolveCall } from './calls.js';
-import { type Resolver, type Scope, sameName, zoneOf } from './context.js';
+import { type Resolver, type Scope, zoneOf } from './context.js';
 import { defaultFrame, frameAsNamed, resolveFrame, type WrittenFrame } from './window-frames.js';
 
 type Head = Pick<WindowCall, 'name' | 'overload' | 'zone' | 'type' | 'nullable' | 'inputs'>;
@@ -50,7 +51,7 @@ function specificationOf({ window }: WindowTerm, { windows = [] }: Scope): Windo
   let found = window;
   for (let hops = 0; typeof found === 'string'; hops++) {
     const name: string = found;
-    const definition = hops < windows.length ? windows.find((candidate) => sameName(candidate.name, name)) : undefined;
+    const definition = hops < windows.length ? findNamed(windows, name) : undefined;
     if (!definition) throw new SqlError('MISSING_WINDOW_SPECIFICATION', `No WINDOW clause defines \`${name}\`.`);
     found = definition.window;
   }

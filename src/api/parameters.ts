@@ -1,8 +1,9 @@
 // JavaScript values as SQL literals.
+import { toUSVString } from 'node:util';
 import type { Parameters } from '../analyzer/context.js';
 import { digitCount } from '../core/decimal.js';
 import { SqlError } from '../core/errors.js';
-import { timeZone } from '../core/time-zone.js';
+import { UTC } from '../core/time-zone.js';
 import {
   arrayType,
   BIGINT,
@@ -29,7 +30,7 @@ export function literalOf(value: Parameter, label: string): Literal {
   const invalid = (what: string) => new SqlError('INVALID_SQL_ARG', `${label} is ${what}.`);
   if (value === null) return literal(null, VOID);
   if (typeof value === 'boolean') return literal(value, BOOLEAN);
-  if (typeof value === 'string') return literal(value, STRING);
+  if (typeof value === 'string') return literal(toUSVString(value), STRING);
   if (typeof value === 'number' && (!Number.isSafeInteger(value) || Object.is(value, -0)))
     return literal(value, DOUBLE);
   if (typeof value === 'number') return (value | 0) === value ? literal(value, INT) : literal(BigInt(value), BIGINT);
@@ -52,7 +53,7 @@ export function literalOf(value: Parameter, label: string): Literal {
   const type = commonType(elements.map((element) => element.type));
   if (!type) throw invalid('an array of mixed types');
   const values = elements.map((element) =>
-    element.value === null ? null : converterOf(element.type, type, timeZone('UTC'))(element.value),
+    element.value === null ? null : converterOf(element.type, type, UTC)(element.value),
   );
   return literal(values, arrayType(type, values.includes(null)));
 }

@@ -9,7 +9,7 @@ import { type FrameQuery, frameOf } from '../logical/frame-syntax.js';
 import { prepareGrammar } from '../parser/grammar.js';
 import { parseStatement } from '../parser/parse.js';
 import type { StoragePage } from '../ui/server.js';
-import { restoreCache } from './commands/cache.js';
+import { restoreCache } from './commands/cache-restore.js';
 import { SessionCatalog } from './dataframe/catalog.js';
 import { Column, valueTerm } from './dataframe/column.js';
 import { DataFrame } from './dataframe/dataframe.js';

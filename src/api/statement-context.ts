@@ -4,6 +4,7 @@ import { analyze, type Inputs } from '../analyzer/analyze.js';
 import type { Names, Parameters } from '../analyzer/context.js';
 import type { Settings } from '../core/settings.js';
 import type { Plan, View } from '../logical/plan.js';
+import { viewIn } from '../logical/plan.js';
 import type { ObjectName } from '../logical/statement.js';
 import type { Query } from '../logical/syntax.js';
 import { optimize } from '../optimizer/optimize.js';
@@ -81,12 +82,11 @@ export class StatementContext {
   async analyzeObject(object: NamedObject): Promise<View> {
     const resolved = await this.loader.load(object);
     const inputs = this.analyzerInputs(() => resolved);
-    let plan = await analyzeWithFrames(
+    const plan = await analyzeWithFrames(
       (frames) => analyze({ kind: 'Table', name: [object.name] }, { ...inputs, frames }),
       this,
     );
-    while (plan.kind !== 'View') [plan] = plan.inputs;
-    return plan;
+    return viewIn(plan);
   }
 
   optimize(analyzed: Plan): Plan {

@@ -1,6 +1,7 @@
 // The proleptic Gregorian calendar, on days and microseconds since 1970-01-01.
 
 export const SECONDS_PER_DAY = 86_400;
+export const MS_PER_DAY = 86_400_000;
 export const MICROS_PER_SECOND = 1_000_000n;
 export const MICROS_PER_MINUTE = 60_000_000n;
 export const MICROS_PER_HOUR = 3_600_000_000n;

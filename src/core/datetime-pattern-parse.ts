@@ -14,6 +14,7 @@ import {
 } from './datetime-pattern.js';
 import { findTimeZone, type TimeZone } from './time-zone.js';
 import { ZONE_NAME_SOURCE, zoneNamed } from './time-zone-names.js';
+import { asBigint } from './values.js';
 
 /** Each gives undefined for text that does not fit the pattern. Fields that it lacks are those of 1970-01-01 00:00. */
 export type DatetimeParser = Readonly<{
@@ -185,8 +186,6 @@ function timeOf({ H, k, h, K, a, m = 0, s = 0, S = 0 }: Reading['fields']): numb
   return (hour * 3600 + m * 60 + s) * 1e6 + Math.floor(S / 1000);
 }
 
-const inRange = (micros: bigint) => (BigInt.asIntN(64, micros) === micros ? micros : undefined);
-
 /** Throws if the pattern is not valid. */
 export const parserOf = perPattern((pattern): DatetimeParser => {
   const parts = patternParts(pattern, 'parse');
@@ -202,11 +201,11 @@ export const parserOf = perPattern((pattern): DatetimeParser => {
   return {
     timestamp(text, sessionZone) {
       const parsed = parse(text);
-      return parsed && inRange((parsed.zone ?? sessionZone).fromLocal(parsed.localMicros));
+      return parsed && asBigint((parsed.zone ?? sessionZone).fromLocal(parsed.localMicros));
     },
     local(text) {
       const parsed = parse(text);
-      return parsed && inRange(parsed.localMicros);
+      return parsed && asBigint(parsed.localMicros);
     },
     date: (text) => parse(text)?.epochDay,
   };

@@ -3,6 +3,7 @@
 import { dayOfMicros, floorMod, isValidDate, MICROS_PER_DAY, microsOfDay, toCivil, toEpochDay } from './calendar.js';
 import { expireAt } from './expiry.js';
 import { findTimeZone, type TimeZone } from './time-zone.js';
+import { asBigint } from './values.js';
 
 export const twoDigits = (value: number | bigint) => String(value).padStart(2, '0');
 
@@ -66,19 +67,17 @@ export function parseTimestampParts(input: string): TimestampParts | undefined {
   return { epochDay, microsOfDay: BigInt((hours * 3600 + minutes * 60 + seconds) * 1e6 + fraction), zone };
 }
 
-const withinRange = (micros: bigint) => (BigInt.asIntN(64, micros) === micros ? micros : undefined);
-
 export function parseTimestamp(text: string, sessionZone: TimeZone): bigint | undefined {
   const parts = parseTimestampParts(text);
   if (!parts) return undefined;
   const zone = parts.zone ?? sessionZone;
   const epochDay = parts.epochDay ?? dayOfMicros(zone.toLocal(BigInt(Date.now()) * 1000n));
   if (parts.epochDay === undefined) expireAt(Number(zone.fromLocal(microsOfDay(epochDay + 1)) / 1000n));
-  return withinRange(zone.fromLocal(microsOfDay(epochDay) + parts.microsOfDay));
+  return asBigint(zone.fromLocal(microsOfDay(epochDay) + parts.microsOfDay));
 }
 
 /** A zone in the text is ignored, as in Spark. */
 export function parseLocalTimestamp(text: string): bigint | undefined {
   const parts = parseTimestampParts(text);
-  return parts?.epochDay === undefined ? undefined : withinRange(microsOfDay(parts.epochDay) + parts.microsOfDay);
+  return parts?.epochDay === undefined ? undefined : asBigint(microsOfDay(parts.epochDay) + parts.microsOfDay);
 }

@@ -38,6 +38,12 @@ export function parseDecimal(text: string): ParsedDecimal | undefined {
 
 export const digitCount = (unscaled: bigint) => String(absolute(unscaled)).length;
 
+/** Java's BigDecimal.toString, which gives very small numbers an exponent. */
+export function decimalText(unscaled: bigint, scale: number): string {
+  const places = digitCount(unscaled) - 1;
+  return places - scale >= -6 ? formatDecimal(unscaled, scale) : `${formatDecimal(unscaled, places)}E${places - scale}`;
+}
+
 /** Rounds to `type`; undefined when the value is too large. A huge exponent costs nothing. */
 export function fitDecimal({ unscaled, scale }: ParsedDecimal, type: DecimalType): bigint | undefined {
   const wholeDigits = digitCount(unscaled) - scale;
@@ -55,6 +61,25 @@ export function decimalToDouble(unscaled: bigint, scale: number): number {
   return Number.isSafeInteger(value) && scale <= MAX_EXACT_POWER
     ? value / Number(pow10(scale))
     : Number(`${unscaled}e-${scale}`);
+}
+
+/** The exact value of a finite double. */
+export function exactDecimal(value: number): ParsedDecimal {
+  let [scaled, scale] = [value, 0];
+  for (; !Number.isInteger(scaled); scale++) scaled *= 2;
+  return { unscaled: BigInt(scaled) * 5n ** BigInt(scale), scale };
+}
+
+/** The float nearest to a number. Its nearest double decides, unless that lies halfway between two floats. */
+export function nearestFloat(double: number, exact: () => ParsedDecimal | undefined): number {
+  const float = Math.fround(double);
+  const other = 2 * double - float;
+  const value = float !== double && Number.isFinite(other) && Math.fround(other) === other ? exact() : undefined;
+  if (!value) return float;
+  const half = exactDecimal(double);
+  const scale = Math.max(value.scale, half.scale);
+  const excess = rescale(value.unscaled, value.scale, scale) - rescale(half.unscaled, half.scale, scale);
+  return excess === 0n ? float : (excess > 0n ? Math.max : Math.min)(float, other);
 }
 
 export const boundedDecimal = (precision: number, scale: number) =>

@@ -27,6 +27,9 @@ const OPTION_PLACES = [
 /** Without one of these, `(token = 'x')` is only a condition. */
 const HAS_OPTIONS = new RegExp(String.raw`(?:options|with|properties)${GAP}\(|\bcopy\b|=>`, 'i');
 
+/** What stands for the value of a secret setting or option. */
+export const REDACTED = '*********(redacted)';
+
 export const isSecretName = (name: string) => SECRET_NAME.test(name);
 
 function masked(text: string, mask: (secret: string) => string): string {

@@ -2,7 +2,7 @@
 
 import { SqlError } from './errors.js';
 import { assertHonoured, fixedValueOf } from './fixed-settings.js';
-import { isSecretName } from './secrets.js';
+import { isSecretName, REDACTED } from './secrets.js';
 import { StorageLevel } from './storage-level.js';
 import { didYouMean } from './suggest.js';
 import { findTimeZone } from './time-zone.js';
@@ -107,7 +107,7 @@ export class Settings {
 
   /** For showing: it hides secrets. */
   text(name: string): string | undefined {
-    if (isSecretName(name) && this.explicit.has(name)) return '*********(redacted)';
+    if (isSecretName(name) && this.explicit.has(name)) return REDACTED;
     return this.explicit.get(name) ?? (isKnown(name) ? SETTINGS[name].initial() : fixedValueOf(name));
   }
 

@@ -41,8 +41,12 @@ export class StorageLevel {
     this.deserialized = traits.deserialized ?? false;
   }
 
+  static all(): StorageLevel[] {
+    return Object.values(StorageLevel).filter((level) => level instanceof StorageLevel);
+  }
+
   static fromString(name: string): StorageLevel {
-    const levels = Object.values(StorageLevel).filter((level) => level instanceof StorageLevel);
+    const levels = StorageLevel.all();
     const found = levels.find((level) => level.name === name.toUpperCase());
     if (found) return found;
     throw new SqlError(

@@ -65,7 +65,8 @@ export const INTEGRAL_BITS: Readonly<Record<IntegralKind, number>> = { tinyint: 
 export const isIntegral = ({ kind }: DataType) =>
   kind === 'int' || kind === 'bigint' || kind === 'smallint' || kind === 'tinyint';
 export const isFloating = ({ kind }: DataType) => kind === 'double' || kind === 'float';
-export const isNumeric = (type: DataType) => isIntegral(type) || isFloating(type) || type.kind === 'decimal';
+export const isExactNumeric = (type: DataType) => isIntegral(type) || type.kind === 'decimal';
+export const isNumeric = (type: DataType) => isExactNumeric(type) || isFloating(type);
 export const isTimestamp = ({ kind }: DataType) => kind === 'timestamp' || kind === 'timestamp_ntz';
 export const isDatetime = (type: DataType) => type.kind === 'date' || isTimestamp(type);
 export const isAnsiInterval = ({ kind }: DataType) => kind === 'yearMonthInterval' || kind === 'dayTimeInterval';
@@ -87,6 +88,10 @@ export function childTypes(type: DataType): DataType[] {
 
 export const containsType = (type: DataType, test: (type: DataType) => boolean): boolean =>
   test(type) || childTypes(type).some((child) => containsType(child, test));
+
+export const holdsMaps = (type: DataType) => containsType(type, ({ kind }) => kind === 'map');
+/** Whether its values are shown in the session's time zone. */
+export const holdsInstants = (type: DataType) => containsType(type, ({ kind }) => kind === 'timestamp');
 
 export const isOrderable = (type: DataType) =>
   !containsType(type, ({ kind }) => kind === 'map' || kind === 'calendarInterval');

@@ -53,6 +53,10 @@ export function shortestFloat(value: number): number {
 
 export const bufferOf = (bytes: Uint8Array) => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
 
+const hexOf = (bytes: Uint8Array) => bufferOf(bytes).toString('hex').toUpperCase();
+/** `[01 FF]`. */
+export const bracketedHex = (bytes: Uint8Array) => `[${hexOf(bytes).replace(/..(?!$)/g, '$& ')}]`;
+
 export function formatValue(value: Value, type: DataType, zone: TimeZone): string {
   if (value === null) return 'null';
   const nested = (child: Value, childType: DataType) => formatValue(child, childType, zone);
@@ -107,9 +111,7 @@ export function valueSql(value: Value, type: DataType, zone: TimeZone): string {
     case 'string':
       return quoteString(text);
     case 'binary':
-      return `X'${bufferOf(value as Uint8Array)
-        .toString('hex')
-        .toUpperCase()}'`;
+      return `X'${hexOf(value as Uint8Array)}'`;
     case 'date':
     case 'timestamp':
     case 'timestamp_ntz':

@@ -1,4 +1,6 @@
 // Single values, as the exact tier of expressions sees them, and Spark's order and equality on them.
+
+import { MICROS_PER_DAY } from './calendar.js';
 import { type DataType, isFloating } from './types.js';
 
 /**
@@ -11,6 +13,19 @@ import { type DataType, isFloating } from './types.js';
 export type Value = null | boolean | number | bigint | string | Uint8Array | readonly Value[];
 export type MapValue = readonly (readonly [key: Value, value: Value])[];
 export type CalendarInterval = readonly [months: number, days: number, micros: bigint];
+/** Any interval in the most general form. The whole days of a day-time interval become days. */
+export function asCalendarInterval(interval: Value): CalendarInterval {
+  if (typeof interval === 'number') return [interval, 0, 0n];
+  return typeof interval === 'bigint'
+    ? [0, Number(interval / MICROS_PER_DAY), interval % MICROS_PER_DAY]
+    : (interval as CalendarInterval);
+}
+
+export const MAX_INT = 2 ** 31 - 1;
+export const MAX_BIGINT = 2n ** 63n - 1n;
+/** Undefined for a value beyond 64 bits. */
+export const asBigint = (value: bigint) => (BigInt.asIntN(64, value) === value ? value : undefined);
+
 export type Comparator = (a: Value, b: Value) => number;
 
 /** NaN equals itself and is greater than everything else; -0 equals 0. */
@@ -89,6 +104,12 @@ export function groupingKey(value: Value, type: DataType): string {
       return `[${value}]`;
   }
 }
+
+/** Gives keys that a Set or a Map finds equal exactly when SQL does. */
+export const equalityKeyOf =
+  (type: DataType) =>
+  (value: Value): unknown =>
+    typeof value === 'object' && value !== null ? groupingKey(value, type) : value;
 
 /** Text that tells apart any two values of one type, 0 and -0 and the orders of a map included. */
 export function identityKey(value: Value): string {

@@ -56,6 +56,9 @@ export function compile<F>(source: Code, variant = ''): F {
  */
 export type Operand = Readonly<{ value: Code; range?: readonly [start: Code, end: Code] }>;
 
+/** `isNull` is the very object FALSE when the value cannot be NULL. */
+export type MaybeNull = Operand & Readonly<{ isNull: Code }>;
+
 export interface Emitter {
   /** Passes a value or a helper function to the kernel as an argument. */
   constant(value: unknown): Code;

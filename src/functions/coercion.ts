@@ -1,6 +1,7 @@
 // Spark's implicit conversions in ANSI mode.
 import { asDecimal } from '../core/decimal.js';
 import { DAY_TIME_UNITS } from '../core/interval-text.js';
+import { sameName } from '../core/names.js';
 import {
   arrayType,
   BIGINT,
@@ -63,7 +64,7 @@ function widerNested(a: DataType, b: DataType): DataType | undefined {
   if (a.kind !== 'struct' || b.kind !== 'struct' || a.fields.length !== b.fields.length) return undefined;
   const fields = a.fields.flatMap(({ name, type, nullable }, i) => {
     const other = b.fields[i];
-    const wider = name.toLowerCase() === other.name.toLowerCase() ? widerType(type, other.type) : undefined;
+    const wider = sameName(name, other.name) ? widerType(type, other.type) : undefined;
     return wider ? [{ name, type: wider, nullable: nullable || other.nullable }] : [];
   });
   return fields.length === a.fields.length ? structType(fields) : undefined;

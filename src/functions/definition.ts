@@ -3,7 +3,7 @@ import type { FlatVector, Vector } from '../columnar/vector.js';
 import type { TimeZone } from '../core/time-zone.js';
 import type { DataType } from '../core/types.js';
 import type { Value } from '../core/values.js';
-import type { Code, Emitter, Operand } from './code.js';
+import type { Code, Emitter, MaybeNull, Operand } from './code.js';
 
 /** What is known of an argument before any row is read. `constant` is undefined unless the argument is foldable. */
 export type Argument = Readonly<{ type: DataType; nullable: boolean; constant?: Value; isLiteral?: boolean }>;
@@ -55,6 +55,8 @@ export interface ScalarOverload extends Signature {
   columnName?(args: readonly string[]): string;
   /** Inline code for arguments that are not NULL, or undefined where only the exact tier will do. It gives no NULL. */
   emit?(operands: readonly Operand[], emitter: Emitter, call: BoundCall): Code | Operand | undefined;
+  /** In place of `emit`, for a function that `seesNulls`. */
+  emitWithNulls?(operands: readonly MaybeNull[], emitter: Emitter, call: BoundCall): MaybeNull | undefined;
   /** Declares that no input makes it throw, which lets the optimizer move it ahead of a guard. */
   neverFails?: true | ((call: Omit<BoundCall, 'zone'>) => boolean);
 }
@@ -241,3 +243,6 @@ export const withDefaults =
   (args: readonly string[], name: string) =>
     `${name}(${[...args, ...defaults.slice(Math.max(0, args.length - from))].join(', ')})`;
 export const infix = (symbol: string) => (args: readonly string[]) => `(${args.join(` ${symbol} `)})`;
+
+/** How a lambda's parameter reads in the name of a column. */
+export const LAMBDA_VARIABLE = 'namedlambdavariable()';

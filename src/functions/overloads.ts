@@ -49,10 +49,13 @@ export function wrongArgumentCount(name: string, [min, max]: readonly [number, n
   );
 }
 
-function mismatch(name: string, candidates: readonly Signature[], args: readonly Argument[]): SqlError {
-  const index = args.findIndex((arg, i) =>
-    candidates.every((signature) => !typeFor(arg.type, parameterAt(signature, i), true)),
-  );
+function mismatch(name: string, all: readonly Signature[], args: readonly Argument[]): SqlError {
+  const takes = (signature: Signature, i: number) =>
+    typeFor(args[i].type, parameterAt(signature, i), true) !== undefined;
+  // The first argument tells which overload is meant, unless that one looks for a type that suits all arguments.
+  const likely = all.filter((signature) => args.length > 0 && takes(signature, 0));
+  const candidates = likely.length > 0 && likely.every(({ coerce }) => !coerce) ? likely : all;
+  const index = args.findIndex((_, i) => !candidates.some((signature) => takes(signature, i)));
   if (index < 0) {
     const condition = /^\w/.test(name) ? 'DATATYPE_MISMATCH.DATA_DIFF_TYPES' : 'DATATYPE_MISMATCH.BINARY_OP_DIFF_TYPES';
     return new SqlError(

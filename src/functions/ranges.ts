@@ -2,6 +2,7 @@
 import { fitsPrecision, formatDecimal } from '../core/decimal.js';
 import { SqlError } from '../core/errors.js';
 import { type DataType, type DecimalType, INTEGRAL_BITS, type IntegralKind, typeSql } from '../core/types.js';
+import { MAX_BIGINT } from '../core/values.js';
 import { type Code, type Emitter, integer, js, safeInteger } from './code.js';
 
 /** Dates and year-month intervals are 32-bit; timestamps and day-time intervals 64-bit. */
@@ -60,10 +61,9 @@ export function emitDivideHalfUp(dividend: Code, divisor: Code, emitter: Emitter
   return emitter.local(js`(${dividend} < 0) === (${divisor} < 0) ? ${size} : 0 - ${size}`);
 }
 
-const LONG_BOUND = 2n ** 63n;
-
 /** The nearest BIGINT toward zero, as Java narrows numbers. */
 export function saturated(value: number | bigint): bigint {
-  if (value >= LONG_BOUND) return LONG_BOUND - 1n;
-  return value <= -LONG_BOUND ? -LONG_BOUND : BigInt(typeof value === 'number' ? Math.trunc(value) : value);
+  if (value > MAX_BIGINT) return MAX_BIGINT;
+  if (value < -MAX_BIGINT) return -MAX_BIGINT - 1n;
+  return typeof value === 'number' ? BigInt(Math.trunc(value) || 0) : value;
 }

@@ -1,12 +1,10 @@
 // Building typed calls: overloads are chosen and implicit casts added here, for the analyzer and the optimizer alike.
 
 import { type Span, SqlError } from '../core/errors.js';
-import { containsType, type DataType, isDatetime, isFloating, sameType, typeSql } from '../core/types.js';
+import { type DataType, holdsInstants, isDatetime, isFloating, sameType, typeSql } from '../core/types.js';
 import { canCast, canTryCast } from '../functions/cast/rules.js';
-
 import { specialValue, specialWordIn } from '../functions/datetime/special-values.js';
 import type { AggregateFunction, Builder, Occasion, RowFunction, ScalarFunction } from '../functions/definition.js';
-
 import { isResultNullable, matchOverload, resultType, wrongArgumentCount } from '../functions/overloads.js';
 import { findFunction } from '../functions/registry.js';
 import { constantValue, describe } from './evaluate.js';
@@ -29,8 +27,6 @@ const ZONE_FREE = new Set([
   'max',
   'count',
 ]);
-
-const holdsInstants = (type: DataType) => containsType(type, ({ kind }) => kind === 'timestamp');
 
 /** `zone` is asked only when needed, since finding the machine's is slow. */
 export function builderFor(zone: () => string | undefined, span?: Span, occasion?: Occasion<Expr>): Builder<Expr> {

@@ -1,10 +1,12 @@
 // How calls and literals read in the name of a column.
 
 import { parseDate, parseLocalTimestamp } from '../core/datetime-text.js';
-import { timeZone } from '../core/time-zone.js';
+import { decimalText } from '../core/decimal.js';
+import { UTC } from '../core/time-zone.js';
 import { type DataType, isNumeric, typeSql } from '../core/types.js';
 import { formatValue, valueSql } from '../core/value-text.js';
 import { findFunction } from '../functions/registry.js';
+import { directionSql } from './expression.js';
 import { positionalArguments } from './named-arguments.js';
 import type { FunctionTerm, Term } from './syntax.js';
 
@@ -19,11 +21,10 @@ export const functionNameOf = ({ name, args }: FunctionTerm) =>
 
 function withinGroupText({ name, withinGroup }: FunctionTerm, textOf: (term: Term) => string): string {
   if (!withinGroup) return '';
-  const keys = withinGroup.map(({ term, ascending, nullsFirst = ascending }) => {
-    if (name === 'listagg' || name === 'string_agg')
-      return `${textOf(term)} ${ascending ? 'ASC' : 'DESC'} NULLS ${nullsFirst ? 'FIRST' : 'LAST'}`;
+  const keys = withinGroup.map(({ term, ...direction }) => {
+    if (name === 'listagg' || name === 'string_agg') return `${textOf(term)} ${directionSql(direction)}`;
     // Spark's name for `mode` has the direction reversed.
-    return ascending === (name === 'mode') ? `${textOf(term)} DESC` : textOf(term);
+    return direction.ascending === (name === 'mode') ? `${textOf(term)} DESC` : textOf(term);
   });
   return ` WITHIN GROUP (ORDER BY ${keys.join(', ')})`;
 }
@@ -43,17 +44,12 @@ export function callText(term: FunctionTerm, textOf: (term: Term) => string): st
 
 function typedLiteralText(text: string, type: DataType): string {
   const value = type.kind === 'date' ? parseDate(text) : parseLocalTimestamp(text);
-  return value === undefined ? text : formatValue(value, type, timeZone('UTC'));
+  return value === undefined ? text : formatValue(value, type, UTC);
 }
 
 export function literalText(term: Extract<Term, { kind: 'Literal' | 'TypedLiteral' }>): string {
   if (term.kind === 'TypedLiteral') return `${typeSql(term.type)} '${typedLiteralText(term.text, term.type)}'`;
-  if (term.type.kind === 'decimal' && term.value) {
-    // Java writes very small decimals with an exponent.
-    const [, sign, first, rest] = /(-?)(\d)(\d*)/.exec(String(term.value))!;
-    const exponent = rest.length - term.type.scale;
-    if (exponent < -6) return `${sign}${first}${rest && `.${rest}`}E${exponent}`;
-  }
+  if (term.type.kind === 'decimal' && term.value) return decimalText(term.value as bigint, term.type.scale);
   const isPlain = term.value !== null && (isNumeric(term.type) || term.type.kind === 'string');
-  return (isPlain ? formatValue : valueSql)(term.value, term.type, timeZone('UTC'));
+  return (isPlain ? formatValue : valueSql)(term.value, term.type, UTC);
 }

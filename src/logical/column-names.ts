@@ -1,5 +1,8 @@
+import { sameName } from '../core/names.js';
 import { isNested, typeSql } from '../core/types.js';
+import { LAMBDA_VARIABLE } from '../functions/definition.js';
 import { callText, literalText } from './call-names.js';
+import { directionSql } from './expression.js';
 import type { FrameBound, SubqueryTerm, Term, WindowSpecification } from './syntax.js';
 
 /** Texts that only analysis can tell, such as that of a window with its default frame. */
@@ -10,8 +13,6 @@ export function textOf(root: Term, texts?: Texts): string {
   return text(root);
 }
 
-const VARIABLE = 'namedlambdavariable()';
-
 function lambdaText(
   { parameters, body }: Extract<Term, { kind: 'Lambda' }>,
   outerText: (term: Term) => string,
@@ -19,11 +20,9 @@ function lambdaText(
   const text = (term: Term): string => {
     if (term.kind !== 'Name') return writtenText(term, text);
     const [first, ...fields] = term.parts;
-    return parameters.some((name) => name.toLowerCase() === first.toLowerCase())
-      ? [VARIABLE, ...fields].join('.')
-      : outerText(term);
+    return parameters.some((name) => sameName(name, first)) ? [LAMBDA_VARIABLE, ...fields].join('.') : outerText(term);
   };
-  return `lambdafunction(${[text(body), ...parameters.map(() => VARIABLE)].join(', ')})`;
+  return `lambdafunction(${[text(body), ...parameters.map(() => LAMBDA_VARIABLE)].join(', ')})`;
 }
 
 function writtenText(term: Term, textOf: (term: Term) => string): string {
@@ -84,10 +83,7 @@ export function windowText(
 ): string {
   const boundText = (bound: FrameBound) =>
     bound === 'CURRENT ROW' ? bound : `${bound.offset ? textOf(bound.offset) : 'UNBOUNDED'} ${bound.side}`;
-  const keys = orderBy.map(
-    ({ term, ascending, nullsFirst = ascending }) =>
-      `${textOf(term)} ${ascending ? 'ASC' : 'DESC'} NULLS ${nullsFirst ? 'FIRST' : 'LAST'}`,
-  );
+  const keys = orderBy.map((key) => `${textOf(key.term)} ${directionSql(key)}`);
   const clauses = [
     partitionBy.length > 0 && `PARTITION BY ${partitionBy.map(textOf).join(', ')}`,
     keys.length > 0 && `ORDER BY ${keys.join(', ')}`,

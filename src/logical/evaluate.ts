@@ -63,8 +63,9 @@ export const boundCall = (call: Call | AggregateCall, args = call.inputs): Bound
 });
 export const overloadOf = (call: Call) => scalarFunction(call.name).overloads[call.overload];
 
+/** The common counts of arguments need no array for each row. */
 function propagatingNulls(apply: (...values: Value[]) => Value, args: readonly Evaluator[]): Evaluator {
-  const [first, second] = args;
+  const [first, second, third] = args;
   if (args.length === 1) {
     return (row) => {
       const value = first(row);
@@ -76,6 +77,14 @@ function propagatingNulls(apply: (...values: Value[]) => Value, args: readonly E
       const left = first(row);
       const right = left === null ? null : second(row);
       return right === null ? null : apply(left, right);
+    };
+  }
+  if (args.length === 3) {
+    return (row) => {
+      const a = first(row);
+      const b = a === null ? null : second(row);
+      const c = b === null ? null : third(row);
+      return c === null ? null : apply(a, b, c);
     };
   }
   return (row) => {

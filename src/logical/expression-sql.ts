@@ -1,13 +1,13 @@
 // Resolved expressions as SQL that analyzes back to them.
 
 import { formatDecimal } from '../core/decimal.js';
-import { timeZone } from '../core/time-zone.js';
+import { UTC } from '../core/time-zone.js';
 import { foldUp } from '../core/tree.js';
 import {
   type ArrayType,
   type DataType,
+  isExactNumeric,
   isFloating,
-  isIntegral,
   quoteIdentifier,
   type StructType,
   typeSql,
@@ -33,7 +33,6 @@ export const identifierSql = (name: string) =>
   /^[a-z_]\w*$/i.test(name) && !RESERVED.test(name) ? name : quoteIdentifier(name);
 
 function literalSql(value: Value, type: DataType): string {
-  const utc = timeZone('UTC');
   const typed = (sql: string) => `CAST(${sql} AS ${typeSql(type)})`;
   if (value === null) return type.kind === 'void' ? 'NULL' : typed('NULL');
   if (isFloating(type) && !Number.isFinite(value)) return typed(quoteString(String(value)));
@@ -41,7 +40,7 @@ function literalSql(value: Value, type: DataType): string {
     case 'decimal':
       return typed(`${formatDecimal(value as bigint, type.scale)}${type.scale === 0 ? 'BD' : ''}`);
     case 'timestamp':
-      return `TIMESTAMP '${formatValue(value, type, utc)}Z'`;
+      return `TIMESTAMP '${formatValue(value, type, UTC)}Z'`;
     case 'array':
       return typed(`array(${(value as Value[]).map((element) => literalSql(element, type.element)).join(', ')})`);
     case 'map':
@@ -53,7 +52,7 @@ function literalSql(value: Value, type: DataType): string {
         `struct(${(value as Value[]).map((child, i) => literalSql(child, type.fields[i].type)).join(', ')})`,
       );
     default:
-      return valueSql(value, type, utc);
+      return valueSql(value, type, UTC);
   }
 }
 
@@ -96,8 +95,8 @@ function callSql({ name, type, inputs }: Call, args: readonly string[]): string 
 function nodeSql(expr: Expr, args: string[], naming: Naming): string {
   switch (expr.kind) {
     case 'Literal':
-      return naming.hasPlainNumbers && expr.value !== null && (isIntegral(expr.type) || expr.type.kind === 'decimal')
-        ? formatValue(expr.value, expr.type, timeZone('UTC'))
+      return naming.hasPlainNumbers && expr.value !== null && isExactNumeric(expr.type)
+        ? formatValue(expr.value, expr.type, UTC)
         : literalSql(expr.value, expr.type);
     case 'Column':
       return naming.column(expr);

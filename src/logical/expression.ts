@@ -12,6 +12,12 @@ type Node<K extends string, Fields> = Readonly<
 export type SortOrder = Readonly<{ ascending: boolean; nullsFirst: boolean }>;
 export type SortKey = SortOrder & Readonly<{ expr: Expr }>;
 
+export const directionSql = ({
+  ascending,
+  nullsFirst = ascending,
+}: Readonly<{ ascending: boolean; nullsFirst?: boolean }>) =>
+  `${ascending ? 'ASC' : 'DESC'} NULLS ${nullsFirst ? 'FIRST' : 'LAST'}`;
+
 /** A volatile one is the clock or a fresh seed: analyzing the same text again gives another value. */
 export type Literal = Node<'Literal', { value: Value; isVolatile?: true }>;
 /** Identified by `id`; the name is for people. No plan gives one id twice. */

@@ -1,5 +1,6 @@
 // Arguments that are written `name => value`.
 import { SqlError } from '../core/errors.js';
+import { sameName } from '../core/names.js';
 import { STRING } from '../core/types.js';
 import type { FunctionDefinition } from '../functions/definition.js';
 import type { FunctionTerm, Term } from './syntax.js';
@@ -18,7 +19,7 @@ export function positionalArguments(
     const written = argumentNames[i];
     if (written === undefined)
       throw new SqlError('UNEXPECTED_POSITIONAL_ARGUMENT', `In \`${name}\`, named arguments must come last.`);
-    const position = parameterNames.findIndex((parameter) => parameter.toLowerCase() === written.toLowerCase());
+    const position = parameterNames.findIndex((parameter) => sameName(parameter, written));
     if (position < 0)
       throw new SqlError(
         'UNRECOGNIZED_PARAMETER_NAME',

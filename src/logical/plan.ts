@@ -113,6 +113,13 @@ export const aggregate = (
   groups: readonly Named[],
   aggregates: readonly Named<AggregateCall>[],
 ): Aggregate => ({ kind: 'Aggregate', inputs: [input], groups, aggregates });
+export const cachedScan = (relation: CachedRelation, output: readonly Column[]): InMemoryRelation => ({
+  kind: 'InMemoryRelation',
+  inputs: [],
+  relation,
+  output,
+  ordinals: [...output.keys()],
+});
 export const distinct = (input: Plan) => aggregate(input, outputOf(input).map(passed), []);
 
 export const withItems = (plan: Plan, items: readonly Named[]) =>
@@ -233,3 +240,10 @@ export function expressionsOf(plan: Plan): Expr[] {
 
 export const rangeLength = ({ start, end, step }: Pick<Range, 'start' | 'end' | 'step'>) =>
   Math.max(0, Number((end - start + step - (step > 0n ? 1n : -1n)) / step));
+
+/** The outermost View of a plan that only reads one name, perhaps under other column names. */
+export function viewIn(root: Plan): View {
+  let plan = root;
+  while (plan.kind !== 'View') [plan] = plan.inputs;
+  return plan;
+}

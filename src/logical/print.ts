@@ -1,6 +1,6 @@
 // Resolved plans as EXPLAIN prints them.
 
-import { timeZone } from '../core/time-zone.js';
+import { UTC } from '../core/time-zone.js';
 import { foldUp } from '../core/tree.js';
 import { typeName } from '../core/types.js';
 import { formatValue } from '../core/value-text.js';
@@ -8,6 +8,7 @@ import { writtenName } from '../functions/registry.js';
 import {
   type Call,
   type Column,
+  directionSql,
   type Expr,
   type Frame,
   isLiteral,
@@ -76,12 +77,7 @@ export class Printer {
         isPassed(item) ? this.column(item.column) : `${this.expr(item.expr)} AS ${this.column(item.column)}`,
       ),
     );
-  sortKeys = (keys: readonly SortKey[]) =>
-    bracketed(
-      keys.map(
-        (key) => `${this.expr(key.expr)} ${key.ascending ? 'ASC' : 'DESC'} NULLS ${key.nullsFirst ? 'FIRST' : 'LAST'}`,
-      ),
-    );
+  sortKeys = (keys: readonly SortKey[]) => bracketed(keys.map((key) => `${this.expr(key.expr)} ${directionSql(key)}`));
 
   /** What an `Outer` is called: it differs between logical and physical plans. */
   outerName = (index: number) => `outer(${index})`;
@@ -89,7 +85,7 @@ export class Printer {
   #node(expr: Expr, args: string[]): string {
     switch (expr.kind) {
       case 'Literal':
-        return formatValue(expr.value, expr.type, timeZone('UTC'));
+        return formatValue(expr.value, expr.type, UTC);
       case 'Column':
         return this.column(expr);
       case 'Call':

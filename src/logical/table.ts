@@ -56,3 +56,8 @@ export interface CachedRelation {
   readonly schema: readonly Field[];
   statistics(): TableStatistics;
 }
+
+export const partitionColumnsOf = ({
+  schema,
+  partitionColumnCount,
+}: Pick<FileTable, 'schema' | 'partitionColumnCount'>) => schema.slice(schema.length - partitionColumnCount);

@@ -1,7 +1,7 @@
 // Function calls, and the functions that have a syntax of their own.
 import { type Span, SqlError } from '../core/errors.js';
 import { STRING } from '../core/types.js';
-import { callTerm, type FunctionTerm, type SortItem, type Term } from '../logical/syntax.js';
+import { callTerm, type FunctionTerm, type Term } from '../logical/syntax.js';
 import { aliasedExpression, expression, operation } from './expressions.js';
 import {
   type Alternative,
@@ -22,6 +22,7 @@ import {
 } from './grammar.js';
 import { literalTerm } from './literals.js';
 import { identifier, NAME, stringValue } from './names.js';
+import { sortItem } from './queries.js';
 import { dataType } from './types.js';
 
 export const optionalList = <T>(item: () => T): T[] =>
@@ -53,14 +54,6 @@ export function callArguments(): Pick<FunctionTerm, 'args' | 'argumentNames'> {
   }));
 }
 
-const groupKey = rule('groupKey', (): SortItem => {
-  const term = expression();
-  const ascending = !accept('DESC');
-  accept('ASC');
-  const nullsFirst = when('NULLS FIRST|LAST', ({ image }) => image.toUpperCase() === 'FIRST');
-  return { term, ascending, nullsFirst };
-});
-
 const nullTreatment = () =>
   maybe('IGNORE|RESPECT NULLS', () => {
     const { image } = expect('IGNORE|RESPECT');
@@ -79,7 +72,7 @@ export const call = rule('call', (): Term => {
   );
   const written = callArguments();
   const ignoresInside = closing(nullTreatment());
-  const withinGroup = when('WITHIN GROUP ( ORDER BY', () => closing(list(groupKey)));
+  const withinGroup = when('WITHIN GROUP ( ORDER BY', () => closing(list(sortItem)));
   const filter = when('FILTER ( WHERE', () => closing(expression()));
   const ignoreNulls = nullTreatment() ?? ignoresInside;
   return build(() => {

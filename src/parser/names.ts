@@ -69,9 +69,17 @@ export function unquote(image: string): string {
     });
 }
 
+/** UTF-8 cannot hold one, and Java writes a question mark for it. */
+const LONE_SURROGATE = /\p{Cs}/gu;
+
 /** Adjacent strings are one. */
 export const stringValue = rule('stringValue', (): string => {
   const tokens = [expect('<string>')];
   repeat('<string>', () => tokens.push(expect('<string>')));
-  return build(() => tokens.map(({ image }) => unquote(image)).join(''));
+  return build(() =>
+    tokens
+      .map(({ image }) => unquote(image))
+      .join('')
+      .replace(LONE_SURROGATE, '?'),
+  );
 });

@@ -1,7 +1,7 @@
 // PIVOT and UNPIVOT.
 import type { Query, Term } from '../logical/syntax.js';
 import { aliasedExpression } from './expressions.js';
-import { choose, expect, list, mark, otherwise, parenthesized, rule, when } from './grammar.js';
+import { accept, choose, expect, list, mark, otherwise, parenthesized, rule } from './grammar.js';
 import { identifier, objectName, optionalAlias } from './names.js';
 
 const oneOrMore = <T>(item: () => T): T[] =>
@@ -27,8 +27,8 @@ export const pivot = rule('pivot', (from: Query): Query => {
 export const unpivot = rule('unpivot', (from: Query): Query => {
   const span = mark();
   expect('UNPIVOT');
-  const includesNulls = when('INCLUDE NULLS', () => true) ?? false;
-  when('EXCLUDE NULLS', () => true);
+  const includesNulls = accept('INCLUDE NULLS');
+  accept('EXCLUDE NULLS');
   expect('(');
   const valueColumns = oneOrMore(identifier);
   expect('FOR');

@@ -13,6 +13,7 @@ import {
   list,
   mark,
   on,
+  otherwise,
   parenthesized,
   repeat,
   rule,
@@ -85,9 +86,10 @@ export const tableColumn = rule('tableColumn', (): TableColumn => {
 
 export const tableColumns = rule('tableColumns', () =>
   list(() =>
-    choose(refused('PRIMARY|FOREIGN KEY', 'A constraint'), refused('CHECK|UNIQUE (', 'A constraint'), [
-      undefined,
-      tableColumn,
-    ]),
+    choose(
+      refused('PRIMARY|FOREIGN KEY', 'A constraint'),
+      refused('CHECK|UNIQUE (', 'A constraint'),
+      otherwise(tableColumn),
+    ),
   ),
 );

@@ -1,5 +1,6 @@
 // OVER and the WINDOW clause.
 import { type Span, SqlError } from '../core/errors.js';
+import { repeatedName } from '../core/names.js';
 import type { FrameBound, FunctionTerm, NamedWindow, Term, WindowSpecification } from '../logical/syntax.js';
 import { expression } from './expressions.js';
 import { build, choose, expect, list, mark, maybe, on, otherwise, parenthesized, rule, when } from './grammar.js';
@@ -62,11 +63,11 @@ const namedWindows = rule('namedWindows', (): NamedWindow[] => {
     return { name, window: window() };
   });
   build(() => {
-    const twice = windows.find(({ name }, i) => windows.findIndex((other) => other.name === name) < i);
-    if (twice)
+    const twice = repeatedName(windows.map(({ name }) => name));
+    if (twice !== undefined)
       throw new SqlError(
         'INVALID_SQL_SYNTAX.REPETITIVE_WINDOW_DEFINITION',
-        `The window \`${twice.name}\` is defined twice.`,
+        `The window \`${twice}\` is defined twice.`,
         span(),
       );
   });

@@ -17,6 +17,7 @@ test("show has Spark's form", async () => {
   ]);
   expect(await session.range(1).showString(20, false)).toBe('+---+\n|id |\n+---+\n|0  |\n+---+');
   expect(await session.range(1).showString(20, true, true)).toBe('-RECORD 0--\n id  | 0   ');
+  expect(await session.range(1).showString(0, true, true)).toBe('(0 rows)');
   expect((await frame.schemaString()).split('\n')).toEqual([
     'root',
     ' |-- id: long (nullable = false)',

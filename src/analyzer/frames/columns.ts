@@ -1,16 +1,12 @@
-// The DataFrame steps that add, rename, drop or line up columns.
-import { SqlError } from '../../core/errors.js';
-import { STRING, type StructType, sameType } from '../../core/types.js';
-import { apply, call } from '../../logical/build.js';
-import { contains, type Expr, idsOf, literal } from '../../logical/expression.js';
+import { sameName } from '../../core/names.js';
+import { contains, type Expr, idsOf } from '../../logical/expression.js';
 import { outputOf, type Project, project } from '../../logical/plan.js';
 import type { Term } from '../../logical/syntax.js';
-import { type Context, type Relation, type ScopeColumn, sameName, visibleColumns } from '../context.js';
+import { type Context, type Relation, type ScopeColumn, visibleColumns } from '../context.js';
 import { resolveTerm } from '../expressions.js';
 import { namedItems } from '../output.js';
 import { extended } from '../pipes.js';
-import { fieldOf, unresolvedColumn } from '../scope.js';
-import { combineRelations } from '../set-operations.js';
+import { unresolvedColumn } from '../scope.js';
 import { isUnresolvedColumn } from './references.js';
 
 /** All of the columns when `names` is absent. */
@@ -99,59 +95,4 @@ export function dropColumns(
     input,
     kept.map((entry) => ({ ...entry, expr: entry.column })),
   );
-}
-
-type Member = Readonly<{ name: string; expr: Expr }>;
-
-/** Pairs the members by name, the left's first. Structs are lined up likewise. */
-function lineUp(left: readonly Member[], right: readonly Member[], allowsMissing: boolean): [Member, Member][] {
-  const find = (members: readonly Member[], name: string) => members.find((member) => sameName(member.name, name));
-  for (const side of [left, right]) {
-    const repeated = side.find((member) => find(side, member.name) !== member);
-    if (repeated) throw new SqlError('COLUMN_ALREADY_EXISTS', `More than one column is called \`${repeated.name}\`.`);
-  }
-  return [...left, ...right.filter(({ name }) => !find(left, name))].map(({ name, expr }) => {
-    const sides = [left, right].map((side) => {
-      const found = find(side, name)?.expr ?? (allowsMissing ? literal(null, expr.type) : undefined);
-      if (found) return found;
-      throw new SqlError(
-        side === left ? 'NUM_COLUMNS_MISMATCH' : 'UNRESOLVED_COLUMN.WITH_SUGGESTION',
-        `Only one side of unionByName has \`${name}\`. Pass allowMissingColumns to fill the other with NULL.`,
-      );
-    });
-    const [a, b] = sides.every(({ type }) => type.kind === 'struct') ? linedUpStructs(sides, allowsMissing) : sides;
-    return [
-      { name, expr: a },
-      { name, expr: b },
-    ];
-  });
-}
-
-function linedUpStructs(structs: readonly Expr[], allowsMissing: boolean): readonly Expr[] {
-  if (sameType(structs[0].type, structs[1].type)) return structs;
-  const [left, right] = structs.map((struct) =>
-    (struct.type as StructType).fields.map(({ name }) => ({ name, expr: fieldOf(struct, name) })),
-  );
-  const pairs = lineUp(left, right, allowsMissing);
-  return structs.map((struct, side) => {
-    const rebuilt = apply(
-      'named_struct',
-      pairs.flatMap((pair) => [literal(pair[side].name, STRING), pair[side].expr]),
-    );
-    return call('case', call('isnull', struct), literal(null, rebuilt.type), rebuilt);
-  });
-}
-
-export function unionByName(inputs: readonly Relation[], allowsMissing: boolean, context: Context): Relation {
-  const [left, right] = inputs.map((input) =>
-    visibleColumns(input).map(({ name, column }) => ({ name, expr: column })),
-  );
-  const pairs = lineUp(left, right, allowsMissing);
-  const operands = inputs.map((input, side) =>
-    projected(
-      input,
-      pairs.map((pair) => pair[side]),
-    ),
-  );
-  return combineRelations({ operator: 'union', all: true }, operands, context);
 }

@@ -4,15 +4,16 @@ import { BIGINT, DOUBLE, INT, isNumeric, isOrderable, STRING } from '../../core/
 import { builderFor, call } from '../../logical/build.js';
 import { type Expr, literal, named, newColumn } from '../../logical/expression.js';
 import type { FrameStep, PivotStep } from '../../logical/frame-syntax.js';
-import { filter, type Plan, withItems } from '../../logical/plan.js';
+import { cachedScan, filter, type Plan, withItems } from '../../logical/plan.js';
 import { callTerm, type Query, type Term } from '../../logical/syntax.js';
 import { withRowNumbers } from '../../logical/windows.js';
 import { type Context, type Relation, scopeOf, visibleColumns, zoneOf } from '../context.js';
 import { renamed } from '../output.js';
 import { extended } from '../pipes.js';
 import { analyzePivotOf } from '../pivots.js';
-import { columnsNamed, dropColumns, projected, renameColumns, unionByName, withColumns } from './columns.js';
+import { columnsNamed, dropColumns, projected, renameColumns, withColumns } from './columns.js';
 import { dropMissing, fillMissing, replaceValues } from './missing-values.js';
+import { unionByName } from './union-by-name.js';
 
 /** A context in which each of `queries` is analyzed already. One that occurs twice takes its relations in order. */
 export function withKnown(context: Context, queries: readonly Query[], relations: readonly Relation[]): Context {
@@ -129,8 +130,7 @@ export function analyzeFrameStep(step: FrameStep, inputs: readonly Relation[], c
       return leaf({ kind: 'Values', inputs: [], output: step.schema.map(newColumn), rows: step.rows });
     case 'Checkpoint': {
       const { relation } = step;
-      const output = relation.schema.map(newColumn);
-      return leaf({ kind: 'InMemoryRelation', inputs: [], relation, output, ordinals: [...output.keys()] });
+      return leaf(cachedScan(relation, relation.schema.map(newColumn)));
     }
     case 'WithColumns':
       return withColumns(input, step.items, context);

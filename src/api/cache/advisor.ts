@@ -13,9 +13,8 @@ import { planSql, type TableNamer, unusedName } from '../../optimizer/cache/to-s
 import { estimateOf } from '../../optimizer/estimates.js';
 import { optimize } from '../../optimizer/optimize.js';
 import { parseQuery } from '../../parser/parse.js';
-import { diskBytesOf, memoryBytesOf } from '../../storage/block.js';
 import type { StatementContext } from '../statement-context.js';
-import { displayNameOf, type Entry } from './entry.js';
+import { displayNameOf, type Entry, holdingsOf } from './entry.js';
 import type { QueryRecord } from './history.js';
 import { findSharedWork, type SharedWork } from './shared-work.js';
 
@@ -119,18 +118,15 @@ function measuredLossMs(entry: Entry, history: readonly QueryRecord[]): number {
 
 function entryAdvice(entry: Entry, { session, engine }: StatementContext): Advice[] {
   const { usage, spec } = entry;
-  const blocks = entry.current?.rows.blocks() ?? [];
+  const { blocks, memoryBytes, diskBytes } = holdingsOf(entry);
   const name = identifierSql(displayNameOf(entry));
-  const estimatedBytes = blocks.reduce(
-    (sum, block) => sum + (block ? memoryBytesOf(block) + diskBytesOf(block) : 0),
-    0,
-  );
+
   const uncache = (reason: string, savedMs = 0): Advice => ({
     action: 'UNCACHE',
     statement: `UNCACHE TABLE ${name}`,
     uses: usage.hits,
     savedMs,
-    estimatedBytes,
+    estimatedBytes: memoryBytes + diskBytes,
     reason,
   });
   const isBuiltOn = engine.cache.entries.some((other) => other !== entry && other.dependencies.has(entry.origin));

@@ -1,4 +1,5 @@
 // A cache entry: a plan, a storage level, and the rows for the latest versions of the plan's inputs.
+
 import type { StorageLevel } from '../../core/storage-level.js';
 import { someNode, transformUp } from '../../core/tree.js';
 import { planKey } from '../../logical/canonical.js';
@@ -7,6 +8,7 @@ import { expressionsOf, type Origin, type Plan, type Scan, type View } from '../
 import { isDeterministicPlan } from '../../logical/properties.js';
 import { allPlansOf, mapSubqueries, transformExpressions } from '../../logical/walk.js';
 import type { Materialization, Usage } from '../../runtime/cache/materialization.js';
+import { type Block, diskBytesOf, memoryBytesOf } from '../../storage/block.js';
 
 export type EntrySpec = Readonly<{
   /** Absent for a DataFrame. */
@@ -43,6 +45,19 @@ export type Entry = {
 
 export const displayNameOf = (entry: Entry) =>
   entry.spec.name ?? `${entry.spec.isAutomatic ? 'auto' : 'dataframe'}_${entry.id}`;
+
+/** What the entry holds now. `blocks` has a place for each partition. */
+export function holdingsOf({ current }: Entry) {
+  const blocks = current?.rows.blocks() ?? [];
+  const total = (measure: (block: Block) => number) =>
+    blocks.reduce((sum, block) => sum + (block ? measure(block) : 0), 0);
+  return {
+    blocks,
+    rowCount: total(({ summary }) => summary.rowCount),
+    memoryBytes: total(memoryBytesOf),
+    diskBytes: total(diskBytesOf),
+  };
+}
 
 /** The leaves of a plan, by what they read. */
 export type Sources = ReadonlyMap<string, Plan>;

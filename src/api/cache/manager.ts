@@ -6,10 +6,10 @@ import type { Settings } from '../../core/settings.js';
 import { transformUp } from '../../core/tree.js';
 import { typeSql } from '../../core/types.js';
 import { planKey } from '../../logical/canonical.js';
-import { type Origin, outputOf, type Plan, type View } from '../../logical/plan.js';
+import { cachedScan, type Origin, outputOf, type Plan, type View } from '../../logical/plan.js';
 import type { CachedRelation } from '../../logical/table.js';
 import { allPlansOf, mapSubqueries } from '../../logical/walk.js';
-import { type Candidate, computeCost, scanOf, useCachedPlans } from '../../optimizer/cache/match.js';
+import { type Candidate, computeCost, useCachedPlans } from '../../optimizer/cache/match.js';
 import { furthest, type Miss } from '../../optimizer/cache/miss.js';
 import { estimateOf } from '../../optimizer/estimates.js';
 import { normalize, optimize } from '../../optimizer/optimize.js';
@@ -200,7 +200,7 @@ export class CacheManager {
         if (!entry?.isSnapshot) return plan;
         used?.add(entry);
         // The View stays, so that entries built on a snapshot still know what they depend on.
-        return { ...plan, inputs: [scanOf(this.#rowsFor(entry, sourcesOf(plan), settings, plan), outputOf(plan))] };
+        return { ...plan, inputs: [cachedScan(this.#rowsFor(entry, sourcesOf(plan), settings, plan), outputOf(plan))] };
       },
     );
   }

@@ -2,6 +2,7 @@
 import { isManaged } from '../../catalog/definitions.js';
 import { declaredSql, type TableColumn } from '../../core/declared-types.js';
 import { SqlError, unsupported } from '../../core/errors.js';
+import { sameName } from '../../core/names.js';
 import { named } from '../../logical/expression.js';
 import { outputOf, project } from '../../logical/plan.js';
 import type { ColumnChange } from '../../logical/statement.js';
@@ -39,7 +40,7 @@ export const addColumns: Command<'AddColumns'> = ({ name, columns: added }, oute
 
 function changed(column: TableColumn, { name, newName = name, newType, ...notes }: ColumnChange): TableColumn {
   const isRetyped = newType && declaredSql(newType) !== declaredSql(column.declared ?? column.type);
-  if (isRetyped || newName.toLowerCase() !== name.toLowerCase())
+  if (isRetyped || !sameName(newName, name))
     throw new SqlError(
       'NOT_SUPPORTED_CHANGE_COLUMN',
       `The name and type of \`${name}\` are fixed by the table's files. Use CREATE TABLE ... AS.`,

@@ -1,11 +1,43 @@
-// EXPLAIN CACHE and SHOW CACHE ADVICE.
-import { BIGINT, BOOLEAN, field, STRING } from '../../core/types.js';
+// SHOW CACHE, EXPLAIN CACHE and SHOW CACHE ADVICE.
+import { BIGINT, BOOLEAN, field, STRING, TIMESTAMP } from '../../core/types.js';
+import type { Value } from '../../core/values.js';
 import { adviceFor } from '../cache/advisor.js';
+import type { Entry } from '../cache/entry.js';
+import { displayNameOf, holdingsOf } from '../cache/entry.js';
 import { verdictsFor } from '../cache/explanation.js';
 import { type Command, outputOfRows } from './output.js';
 
 const text = (name: string) => field(name, STRING, false);
 const count = (name: string) => field(name, BIGINT, false);
+
+const COUNTS = ['partitions', 'cached_partitions', 'rows', 'memory_bytes', 'disk_bytes', 'hits', 'saved_ms'];
+const whole = (value: number) => BigInt(Math.round(value));
+
+function entryRow(entry: Entry): Value[] {
+  const { spec, usage, current } = entry;
+  const { blocks, rowCount, memoryBytes, diskBytes } = holdingsOf(entry);
+  const counts = [
+    blocks.length,
+    blocks.filter(Boolean).length,
+    rowCount,
+    memoryBytes,
+    diskBytes,
+    usage.hits,
+    usage.savedMs,
+  ];
+  return [
+    displayNameOf(entry),
+    String(spec.level),
+    ...counts.map(whole),
+    current ? BigInt(current.rows.createdAt) * 1000n : null,
+  ];
+}
+
+export const showCache: Command<'ShowCache'> = async (_, { engine }) =>
+  outputOfRows(
+    [text('name'), text('storage_level'), ...COUNTS.map(count), field('as_of', TIMESTAMP)],
+    engine.cache.entries.map(entryRow),
+  );
 
 export const explainCache: Command<'ExplainCache'> = async ({ query }, context) => {
   const {
@@ -29,7 +61,7 @@ export const showCacheAdvice: Command<'ShowCacheAdvice'> = async (_, context) =>
   const rows = (await adviceFor(context)).map(({ action, statement, uses, savedMs, estimatedBytes, reason }) => [
     action,
     statement,
-    ...[uses, savedMs, estimatedBytes].map((value) => BigInt(Math.round(value))),
+    ...[uses, savedMs, estimatedBytes].map(whole),
     reason,
   ]);
   return outputOfRows(

@@ -1,38 +1,36 @@
-// CACHE TABLE, UNCACHE TABLE, CLEAR CACHE, REFRESH and SHOW CACHE, and the entries that come back after a restart.
+// CACHE TABLE, UNCACHE TABLE, CLEAR CACHE and REFRESH.
 
 import type { CacheRecord } from '../../catalog/definitions.js';
 import { SqlError } from '../../core/errors.js';
 import { StorageLevel } from '../../core/storage-level.js';
-import { BIGINT, field, STRING, TIMESTAMP } from '../../core/types.js';
-import type { Value } from '../../core/values.js';
 import type { View } from '../../logical/plan.js';
 import type { QueryText, StatementOf } from '../../logical/statement.js';
-import { parseQuery } from '../../parser/parse.js';
-import { type Block, diskBytesOf, memoryBytesOf } from '../../storage/block.js';
-import { displayNameOf, type Entry, type EntrySpec } from '../cache/entry.js';
+import { displayNameOf, type EntrySpec } from '../cache/entry.js';
 import type { NamedObject } from '../name-loader.js';
 import type { TemporaryView } from '../session-state.js';
 import { isSparkView, reloadSparkView } from '../spark-views.js';
-import { StatementContext } from '../statement-context.js';
-import { type Command, outputOfRows } from './output.js';
-import { putTemporary, setTemporary, temporaryViewOf } from './views.js';
+import type { StatementContext } from '../statement-context.js';
+import type { Command } from './output.js';
+import { putTemporary, setTemporary, temporaryObjects } from './temporary.js';
+import { temporaryViewOf } from './views.js';
 
 /** Unlike other views it gains the columns that its sources gain, so that it always equals a fresh run of its query. */
-const cachedViewOf = async (name: string, body: QueryText, context: StatementContext): Promise<TemporaryView> => ({
+export const cachedViewOf = async (
+  name: string,
+  body: QueryText,
+  context: StatementContext,
+): Promise<TemporaryView> => ({
   ...(await temporaryViewOf(name, body, undefined, context)),
   queryColumns: undefined,
 });
 
 /** Follows the object through renames, for as long as it exists. */
-function analyzerOf({ id }: NamedObject, origin: StatementContext): EntrySpec['analyze'] {
+export function analyzerOf({ id }: NamedObject, origin: StatementContext): EntrySpec['analyze'] {
   return async () => {
     const context = origin.refreshed();
-    const { engine, session } = context;
     const object =
-      engine.catalog.snapshot.objects.get(id) ??
-      [...session.temporary.values(), ...engine.restoredViews.values(), ...engine.globalViews.values()].find(
-        (candidate) => candidate.id === id,
-      );
+      context.engine.catalog.snapshot.objects.get(id) ??
+      temporaryObjects(context).find((candidate) => candidate.id === id);
     if (!object) throw new SqlError('TABLE_OR_VIEW_NOT_FOUND', 'The cached table or view was dropped.');
     return context.analyzeObject(object);
   };
@@ -162,63 +160,3 @@ export const refresh: Command<'Refresh'> = async ({ name }, outer) => {
       await cache.rowsOf(entry, await entry.spec.analyze(), context.settings).fill(context.execution);
   }
 };
-
-const COUNTS = ['partitions', 'cached_partitions', 'rows', 'memory_bytes', 'disk_bytes', 'hits', 'saved_ms'];
-const SHOW_CACHE_SCHEMA = [
-  field('name', STRING, false),
-  field('storage_level', STRING, false),
-  ...COUNTS.map((name) => field(name, BIGINT, false)),
-  field('as_of', TIMESTAMP),
-];
-
-function describeEntry(entry: Entry): Value[] {
-  const rows = entry.current?.rows;
-  const slots = rows?.blocks() ?? [];
-  const blocks = slots.filter((block) => block !== undefined);
-  const total = (measure: (block: Block) => number) => blocks.reduce((sum, block) => sum + measure(block), 0);
-  const counts = [
-    slots.length,
-    blocks.length,
-    total(({ summary }) => summary.rowCount),
-    total(memoryBytesOf),
-    total(diskBytesOf),
-    entry.usage.hits,
-    entry.usage.savedMs,
-  ];
-  return [
-    displayNameOf(entry),
-    String(entry.spec.level),
-    ...counts.map((count) => BigInt(Math.round(count))),
-    rows ? BigInt(rows.createdAt) * 1000n : null,
-  ];
-}
-
-export const showCache: Command<'ShowCache'> = async (_, { engine }) =>
-  outputOfRows(SHOW_CACHE_SCHEMA, engine.cache.entries.map(describeEntry));
-
-async function restoreEntry(
-  { name, objectId, sql, searchDatabase, level, isManual }: CacheRecord,
-  opening: StatementContext,
-): Promise<void> {
-  const { engine, settings, session, execution } = opening;
-  const context = new StatementContext(engine, { ...session, database: searchDatabase ?? session.database }, execution);
-  const object =
-    sql === undefined
-      ? engine.catalog.snapshot.objects.get(objectId!)!
-      : await cachedViewOf(name, { query: parseQuery(sql), sql }, context);
-  const view = await context.analyzeObject(object);
-  if (object.kind === 'temporaryView') engine.restoredViews.set(name, object);
-  const spec = {
-    name: object.name,
-    level: StorageLevel.fromString(level),
-    isManual,
-    recordName: name,
-    analyze: analyzerOf(object, context),
-  };
-  engine.cache.rowsOf(engine.cache.add(view, spec, settings), view, settings);
-}
-
-/** An entry whose sources are missing is left for a later run, in which they may be back. */
-export async function restoreCache(context: StatementContext): Promise<void> {
-  for (const record of context.engine.catalog.cacheRecords()) await restoreEntry(record, context).catch(() => {});
-}

@@ -3,16 +3,17 @@ import { fitted } from '../../analyzer/padding.js';
 import { unresolvedColumn } from '../../analyzer/scope.js';
 import type { TableColumn } from '../../core/declared-types.js';
 import { SqlError } from '../../core/errors.js';
+import { findNamed } from '../../core/names.js';
 import { type Field, typeSql } from '../../core/types.js';
 import { canStore } from '../../functions/cast/rules.js';
-import { builderFor } from '../../logical/build.js';
 import { evaluateConstant } from '../../logical/evaluate.js';
 import { contains, type Expr, literal } from '../../logical/expression.js';
 import { outputOf } from '../../logical/plan.js';
+import { partitionColumnsOf } from '../../logical/table.js';
 import { parseExpression } from '../../parser/parse.js';
 import type { NamedObject } from '../name-loader.js';
 import { StatementContext } from '../statement-context.js';
-import { constantOf, sessionZone } from './table-writes.js';
+import { castIn, constantIn } from './constants.js';
 
 export type Shape = Readonly<{ columns: readonly TableColumn[]; partitionedBy: readonly string[] }>;
 
@@ -27,12 +28,12 @@ export async function shapeOf(object: NamedObject, context: StatementContext): P
     }));
     return { columns, partitionedBy: [] };
   }
-  const { schema, partitionColumnCount } = await context.loader.fileTable(object);
-  return { columns: schema, partitionedBy: schema.slice(schema.length - partitionColumnCount).map(({ name }) => name) };
+  const table = await context.loader.fileTable(object);
+  return { columns: table.schema, partitionedBy: partitionColumnsOf(table).map(({ name }) => name) };
 }
 
 export function columnNamed<C extends Field>(columns: readonly C[], name: string): C {
-  const column = columns.find((candidate) => candidate.name.toLowerCase() === name.toLowerCase());
+  const column = findNamed(columns, name);
   if (column) return column;
   throw unresolvedColumn(
     [name],
@@ -47,7 +48,7 @@ export function assigned(value: Expr, { name, type, declared }: TableColumn, con
       'INCOMPATIBLE_DATA_FOR_TABLE.CANNOT_SAFELY_CAST',
       `\`${name}\` is ${typeSql(type)} and cannot take ${typeSql(value.type)} without a CAST.`,
     );
-  const converted = builderFor(() => sessionZone(context)).cast(value, type);
+  const converted = castIn(value, type, context);
   return declared ? fitted(converted, declared, true) : converted;
 }
 
@@ -66,13 +67,15 @@ export function defaultOf(column: TableColumn, { engine, session, execution }: S
       );
     }
   };
-  const value = attempt('UNRESOLVED_EXPRESSION', () => constantOf(parseExpression(column.default!), context));
+  const value = attempt('UNRESOLVED_EXPRESSION', () => constantIn(parseExpression(column.default!), context));
   if (!value || contains(value, 'Subquery'))
     throw new SqlError('INVALID_DEFAULT_VALUE.NOT_CONSTANT', `The default of \`${column.name}\` must be a constant.`);
-  const { cast } = builderFor(() => sessionZone(context));
+
   return attempt('DATA_TYPE', () =>
     literal(
-      evaluateConstant(assigned(value.type.kind === 'string' ? cast(value, column.type) : value, column, context)),
+      evaluateConstant(
+        assigned(value.type.kind === 'string' ? castIn(value, column.type, context) : value, column, context),
+      ),
       column.type,
     ),
   );

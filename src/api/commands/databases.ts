@@ -3,9 +3,9 @@ import { CATALOG_NAME, type DatabaseDefinition, DEFAULT_DATABASE, GLOBAL_DATABAS
 import { SqlError } from '../../core/errors.js';
 import type { Notes, NotesChange, ObjectName } from '../../logical/statement.js';
 import type { StatementContext } from '../statement-context.js';
+import { databaseNotFound } from './object-names.js';
 import type { Command } from './output.js';
 import { drop } from './tables.js';
-import { databaseNotFound } from './views.js';
 
 export function databaseName({ parts, span }: ObjectName): string {
   const names = parts.map((part) => part.toLowerCase());

@@ -3,7 +3,7 @@ import type { FoundRoutine } from '../../analyzer/context.js';
 import { CATALOG_NAME, isManaged } from '../../catalog/definitions.js';
 import { declaredName, type TableColumn } from '../../core/declared-types.js';
 import { SqlError } from '../../core/errors.js';
-import { isSecretName, withoutSecrets } from '../../core/secrets.js';
+import { isSecretName, REDACTED, withoutSecrets } from '../../core/secrets.js';
 import { didYouMean } from '../../core/suggest.js';
 import { typeSql } from '../../core/types.js';
 import { findFunction, publicFunctionNames } from '../../functions/registry.js';
@@ -29,7 +29,7 @@ export const describedLine = (row: readonly unknown[]) =>
 /** Sorted, and without secrets. */
 export const shownPairs = (pairs: Options = {}): Pair[] =>
   Object.entries(withoutAccess(pairs))
-    .map(([key, value]): Pair => [key, isSecretName(key) ? '*********(redacted)' : withoutSecrets(value)])
+    .map(([key, value]): Pair => [key, isSecretName(key) ? REDACTED : withoutSecrets(value)])
     .sort();
 
 export function detailsOf(object: NamedObject, { loader }: StatementContext): Pair[] {

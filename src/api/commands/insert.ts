@@ -2,17 +2,19 @@
 import { isManaged } from '../../catalog/definitions.js';
 import type { TableColumn } from '../../core/declared-types.js';
 import { SqlError, unsupported } from '../../core/errors.js';
+import { findNamed } from '../../core/names.js';
 import { evaluateConstant } from '../../logical/evaluate.js';
 import { named } from '../../logical/expression.js';
 import { outputOf, type Plan, project } from '../../logical/plan.js';
 import type { Query, Term } from '../../logical/syntax.js';
 import type { StatementContext } from '../statement-context.js';
 import { assigned, columnNamed, defaultOf } from './columns.js';
+import { assertDistinctNames } from './object-names.js';
 import type { Command } from './output.js';
+import { fixedPartitionValues, inPartition, overwriteOf } from './partition-choice.js';
 import { partitionsOf } from './partitions.js';
-import { fixedPartitionValues, inPartition, overwriteOf, writeRows } from './table-writes.js';
+import { writeRows } from './table-writes.js';
 import { inTurn, requireTable } from './tables.js';
-import { assertDistinctNames } from './views.js';
 
 export const isDefaultKeyword = (term: Term) =>
   term.kind === 'Name' && term.parts.length === 1 && term.parts[0].toLowerCase() === 'default';
@@ -66,7 +68,7 @@ const wrongWidth = (wanted: number, given: number) =>
 function targetsByName(open: readonly TableColumn[], names: readonly string[]): TableColumn[] {
   assertDistinctNames(names);
   if (names.length > open.length) throw wrongWidth(open.length, names.length);
-  const extra = names.find((name) => !open.some((column) => column.name.toLowerCase() === name.toLowerCase()));
+  const extra = names.find((name) => !findNamed(open, name));
   if (extra !== undefined)
     throw new SqlError('INCOMPATIBLE_DATA_FOR_TABLE.EXTRA_COLUMNS', `The table has no column \`${extra}\` to fill.`);
   return names.map((name) => columnNamed(open, name));

@@ -8,10 +8,14 @@ import { named } from '../../logical/expression.js';
 import { filter, outputOf, project } from '../../logical/plan.js';
 import type { ObjectName, PartitionSpec } from '../../logical/statement.js';
 import type { FileTable } from '../../logical/table.js';
+import { partitionColumnsOf } from '../../logical/table.js';
 import { partitionFolder } from '../../sources/partitions.js';
 import type { StatementContext } from '../statement-context.js';
+import { sessionZone } from './constants.js';
 import { type Command, outputOfTexts } from './output.js';
-import { fixedPartitionValues, inPartition, type PartitionTest, sessionZone, writeRows } from './table-writes.js';
+import type { PartitionTest } from './partition-choice.js';
+import { fixedPartitionValues, inPartition } from './partition-choice.js';
+import { writeRows } from './table-writes.js';
 import { inTurn, requireStoredTable } from './tables.js';
 
 type Partition = Readonly<{ path: string; folders: readonly string[] }>;
@@ -22,11 +26,8 @@ type Target = Readonly<{
   context: StatementContext;
 }>;
 
-const partitionColumns = ({ schema, partitionColumnCount }: FileTable) =>
-  schema.slice(schema.length - partitionColumnCount);
-
 const pathOf = (values: readonly Value[], layout: FileTable, context: StatementContext) =>
-  partitionColumns(layout)
+  partitionColumnsOf(layout)
     .map((column, i) => partitionFolder(column, values[i], timeZone(sessionZone(context))))
     .join('/');
 
@@ -61,7 +62,7 @@ const testOf = (spec: PartitionSpec, target: Target): PartitionTest =>
   inPartition(valuesOf(spec, target), target.context);
 
 function fullPathOf(spec: PartitionSpec, target: Target): string {
-  const [values, columns] = [valuesOf(spec, target), partitionColumns(target.layout)];
+  const [values, columns] = [valuesOf(spec, target), partitionColumnsOf(target.layout)];
   if (values.size < columns.length)
     throw new SqlError(
       '_LEGACY_ERROR_TEMP_1232',

@@ -11,8 +11,8 @@ import { allPlansOf } from '../../logical/walk.js';
 import type { StatementContext } from '../statement-context.js';
 import { defaultOf } from './columns.js';
 import { requireDatabase } from './databases.js';
+import { assertDistinctNames, temporaryName } from './object-names.js';
 import type { Command } from './output.js';
-import { assertDistinctNames, temporaryName } from './views.js';
 
 /** The functions of the session or of one database. */
 type Shelf = Readonly<{ name: string; routines: readonly Routine[]; save(routines: readonly Routine[]): void }>;

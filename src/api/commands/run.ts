@@ -1,8 +1,8 @@
 import type { Statement, StatementKind } from '../../logical/statement.js';
 import type { StatementContext } from '../statement-context.js';
 import { addColumns, alterColumns, annotate, maintain, setLocation } from './alter-table.js';
-import { cacheTable, clearCache, refresh, showCache, uncacheTable } from './cache.js';
-import { explainCache, showCacheAdvice } from './cache-reports.js';
+import { cacheTable, clearCache, refresh, uncacheTable } from './cache.js';
+import { explainCache, showCache, showCacheAdvice } from './cache-reports.js';
 import { changesStoredData } from './changes.js';
 import { alterDatabase, createDatabase, dropDatabase, use } from './databases.js';
 import { describeDatabase, describeFunction, describeQuery, describeTable } from './describe.js';

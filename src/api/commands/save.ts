@@ -8,7 +8,8 @@ import { listEntries, unmasked } from '../../sources/list-files.js';
 import { choiceOption, textOption } from '../../sources/options.js';
 import type { StatementContext } from '../statement-context.js';
 import type { Command } from './output.js';
-import { inTurnAt, overwriteOf, writeExternal } from './table-writes.js';
+import { overwriteOf } from './partition-choice.js';
+import { inTurnAt, writeExternal } from './table-writes.js';
 import { partitionsLast } from './tables.js';
 
 const SAVE_MODES = ['errorifexists', 'error', 'default', 'ignore', 'append', 'overwrite'] as const;

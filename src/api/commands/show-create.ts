@@ -4,6 +4,7 @@ import { declaredSql } from '../../core/declared-types.js';
 import { SqlError } from '../../core/errors.js';
 import { withoutSecrets } from '../../core/secrets.js';
 import { quoteIfNeeded } from '../../core/types.js';
+import { quoteString } from '../../core/value-text.js';
 import { qualifierOf } from '../name-loader.js';
 import { type Shape, shapeOf } from './columns.js';
 import { shownPairs } from './describe.js';
@@ -11,15 +12,15 @@ import { type Command, outputOfTexts } from './output.js';
 
 type Clause = string | false | undefined;
 
-const quoted = (text: string) => `'${text.replace(/['\\]/g, '\\$&')}'`;
 const joined = (clauses: readonly Clause[], separator: string) => clauses.filter(Boolean).join(separator);
 const block = (head: string, items: readonly string[]) => items.length > 0 && `${head} (\n  ${items.join(',\n  ')})`;
 const pairsBlock = (head: string, pairs: readonly string[][]) =>
   block(
     head,
-    pairs.map((pair) => pair.map(quoted).join(' = ')),
+    pairs.map((pair) => pair.map(quoteString).join(' = ')),
   );
-const commentOf = ({ comment }: Pick<Definition, 'comment'>) => comment !== undefined && `COMMENT ${quoted(comment)}`;
+const commentOf = ({ comment }: Pick<Definition, 'comment'>) =>
+  comment !== undefined && `COMMENT ${quoteString(comment)}`;
 
 const tableClauses = (table: TableDefinition, { columns, partitionedBy }: Shape): Clause[] => [
   block(
@@ -43,7 +44,7 @@ const tableClauses = (table: TableDefinition, { columns, partitionedBy }: Shape)
   ),
   partitionedBy.length > 0 && `PARTITIONED BY (${partitionedBy.map(quoteIfNeeded).join(', ')})`,
   commentOf(table),
-  table.options.path && `LOCATION ${quoted(withoutSecrets(table.options.path))}`,
+  table.options.path && `LOCATION ${quoteString(withoutSecrets(table.options.path))}`,
   pairsBlock('TBLPROPERTIES', shownPairs(table.properties)),
 ];
 

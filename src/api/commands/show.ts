@@ -1,8 +1,10 @@
 // Listing what the catalog holds.
+
 import { CATALOG_NAME, GLOBAL_DATABASE } from '../../catalog/definitions.js';
 import { SqlError } from '../../core/errors.js';
 import { BOOLEAN, field, STRING } from '../../core/types.js';
 import { publicFunctionNames } from '../../functions/registry.js';
+import { patternOf } from '../../functions/string/pattern.js';
 import type { StatementOf } from '../../logical/statement.js';
 import { type NamedObject, qualifierOf } from '../name-loader.js';
 import type { StatementContext } from '../statement-context.js';
@@ -18,7 +20,7 @@ function matcherOf(pattern = '*'): (name: string) => boolean {
     .split('|')
     .flatMap((part) => {
       try {
-        return [new RegExp(`^(?:${part.replace(/\*+/g, '.*')})$`, 'is')];
+        return [patternOf(`(?is)^(?:${part.replace(/\*+/g, '.*')})\\z`)];
       } catch {
         return [];
       }

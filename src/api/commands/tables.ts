@@ -5,6 +5,7 @@ import { findObject } from '../../catalog/catalog.js';
 import { type DataFile, GLOBAL_DATABASE, isManaged, type TableDefinition } from '../../catalog/definitions.js';
 import { limitedString, type TableColumn } from '../../core/declared-types.js';
 import { SqlError } from '../../core/errors.js';
+import { findNamed } from '../../core/names.js';
 import type { Field } from '../../core/types.js';
 import type { Column } from '../../logical/expression.js';
 import { keepColumns, outputOf } from '../../logical/plan.js';
@@ -17,18 +18,11 @@ import { writerFor } from '../../sources/writing/partitioned-writer.js';
 import { assertNotSparkView, isSparkView } from '../spark-views.js';
 import type { StatementContext } from '../statement-context.js';
 import { defaultOf, shapeOf } from './columns.js';
+import { alreadyExists, assertDistinctNames, storedName, temporaryName } from './object-names.js';
 import type { Command } from './output.js';
 import { specOf, writeRows } from './table-writes.js';
-import {
-  alreadyExists,
-  assertDistinctNames,
-  displaceRestored,
-  putTemporary,
-  removeTemporary,
-  requireView,
-  storedName,
-  temporaryName,
-} from './views.js';
+import { displaceRestored, putTemporary, removeTemporary } from './temporary.js';
+import { requireView } from './views.js';
 
 const storedColumn = ({ name, type, charLength }: Column): TableColumn => ({
   name,
@@ -56,7 +50,7 @@ export function partitionsLast<F extends Field>(columns: readonly F[], partition
   assertDistinctNames(columns.map(({ name }) => name));
   assertDistinctNames(partitionedBy);
   const partition = partitionedBy.map((name) => {
-    const column = columns.find((candidate) => candidate.name.toLowerCase() === name.toLowerCase());
+    const column = findNamed(columns, name);
     if (!column)
       throw new SqlError(
         'COLUMN_NOT_DEFINED_IN_TABLE',

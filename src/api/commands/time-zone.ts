@@ -4,15 +4,15 @@ import { SETTINGS } from '../../core/settings.js';
 import { evaluateConstant } from '../../logical/evaluate.js';
 import type { Term } from '../../logical/syntax.js';
 import type { StatementContext } from '../statement-context.js';
+import { constantIn } from './constants.js';
 import type { Command } from './output.js';
 import { set } from './settings.js';
-import { constantOf } from './table-writes.js';
 
 const KEY = 'spark.sql.session.timeZone';
 const MAX_OFFSET_SECONDS = 18 * 3600;
 
 function zoneText(term: Term, context: StatementContext): string {
-  const expr = constantOf(term, context);
+  const expr = constantIn(term, context);
   const value = expr && evaluateConstant(expr);
   if (typeof value === 'string') return value;
   const seconds = expr?.type.kind === 'dayTimeInterval' && value !== null ? Number(value) / 1e6 : Number.NaN;

@@ -2,7 +2,6 @@
 import { rowsOf } from '../../columnar/values.js';
 import { SqlError } from '../../core/errors.js';
 import { type DataType, typeSql, VOID } from '../../core/types.js';
-import { builderFor } from '../../logical/build.js';
 import { ownName } from '../../logical/column-names.js';
 import { evaluateConstant } from '../../logical/evaluate.js';
 import { type Literal, literal } from '../../logical/expression.js';
@@ -13,9 +12,9 @@ import { parseExpression, parseStatement } from '../../parser/parse.js';
 import { collectBatches } from '../../runtime/stages.js';
 import type { Variable } from '../session-state.js';
 import { StatementContext } from '../statement-context.js';
+import { castIn } from './constants.js';
 import { isDefaultKeyword } from './insert.js';
 import type { Command, Output } from './output.js';
-import { sessionZone } from './table-writes.js';
 
 function keyOf({ parts, span }: ObjectName): string {
   const names = parts.map((part) => part.toLowerCase());
@@ -45,7 +44,7 @@ const valuesOf = (items: readonly Term[], context: StatementContext) =>
   rowOf({ kind: 'Select', from: { kind: 'OneRow' }, items }, context);
 
 const converted = (value: Literal, type: DataType, context: StatementContext) =>
-  literal(evaluateConstant(builderFor(() => sessionZone(context)).cast(value, type)), type);
+  literal(evaluateConstant(castIn(value, type, context)), type);
 
 const initialTerm = (sql: string | undefined): Term =>
   sql === undefined ? { kind: 'Literal', value: null, type: VOID } : parseExpression(sql);

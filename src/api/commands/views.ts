@@ -1,92 +1,18 @@
-// CREATE VIEW and ALTER VIEW, and what all CREATE statements share.
+// CREATE VIEW and ALTER VIEW.
 import { randomUUID } from 'node:crypto';
 import { findObject } from '../../catalog/catalog.js';
-import { type Definition, GLOBAL_DATABASE } from '../../catalog/definitions.js';
-import { type Span, SqlError } from '../../core/errors.js';
+import { GLOBAL_DATABASE } from '../../catalog/definitions.js';
+import { SqlError } from '../../core/errors.js';
 import { outputOf } from '../../logical/plan.js';
 import type { ObjectName, QueryText, StatementOf } from '../../logical/statement.js';
 import { tablesIn } from '../../logical/syntax.js';
-import { allPlansOf } from '../../logical/walk.js';
+import { originsOf } from '../cache/entry.js';
 import type { NamedObject } from '../name-loader.js';
-import type { SessionState, TemporaryObject, TemporaryView } from '../session-state.js';
+import type { TemporaryView } from '../session-state.js';
 import { StatementContext } from '../statement-context.js';
+import { alreadyExists, assertDistinctNames, storedName, temporaryName } from './object-names.js';
 import type { Command } from './output.js';
-
-export function assertDistinctNames(names: readonly string[]): void {
-  const seen = new Set<string>();
-  const repeated = names.find((name) => seen.size === seen.add(name.toLowerCase()).size);
-  if (repeated !== undefined)
-    throw new SqlError('COLUMN_ALREADY_EXISTS', `More than one column is called \`${repeated}\`.`);
-}
-
-export function temporaryName({ parts, span }: ObjectName): string {
-  if (parts.length > 1)
-    throw new SqlError(
-      'TEMP_VIEW_NAME_TOO_MANY_NAME_PARTS',
-      'The name of a temporary view cannot have a database.',
-      span,
-    );
-  return parts[0].toLowerCase();
-}
-
-export const databaseNotFound = (name: string, span?: Span) =>
-  new SqlError('SCHEMA_NOT_FOUND', `There is no database \`${name}\`.`, span);
-
-export function storedName(
-  { parts, span }: ObjectName,
-  { loader }: StatementContext,
-): Pick<Definition, 'database' | 'name'> {
-  const [database, name] = loader.qualify(parts);
-  if (!loader.snapshot.databases.has(database)) throw databaseNotFound(database, span);
-  return { database, name };
-}
-
-export const alreadyExists = ({ name }: Pick<Definition, 'name'>) =>
-  new SqlError('TABLE_OR_VIEW_ALREADY_EXISTS', `A table or view \`${name}\` already exists.`);
-
-/** Any new object takes the place of a cache entry of its name from an earlier run. Its blocks may still be found. */
-export function displaceRestored(name: string, { engine }: Pick<StatementContext, 'engine'>): void {
-  const entry = engine.cache.entries.find(({ origin }) => origin === engine.restoredViews.get(name)?.id);
-  engine.restoredViews.delete(name);
-  if (entry) engine.cache.drop(entry, true);
-}
-
-export function setTemporary(session: SessionState, name: string, object: TemporaryObject | undefined): void {
-  const temporary = new Map(session.temporary);
-  if (object) temporary.set(name, object);
-  else temporary.delete(name);
-  session.temporary = temporary;
-}
-
-export function removeTemporary(object: NamedObject, { engine, session }: StatementContext): void {
-  if (object.database === GLOBAL_DATABASE) engine.globalViews.delete(object.name);
-  else if (session.temporary.get(object.name) === object) setTemporary(session, object.name, undefined);
-  else engine.restoredViews.delete(object.name);
-}
-
-const temporaryOf = (
-  { database, name }: Pick<TemporaryView, 'database' | 'name'>,
-  { engine, session }: StatementContext,
-) => (database === GLOBAL_DATABASE ? engine.globalViews : session.temporary).get(name);
-
-export async function putTemporary(
-  object: TemporaryObject,
-  mayReplace: boolean,
-  context: StatementContext,
-): Promise<void> {
-  const old = temporaryOf(object, context);
-  if (old && !mayReplace)
-    throw new SqlError(
-      'TEMP_TABLE_OR_VIEW_ALREADY_EXISTS',
-      `A temporary view \`${object.name}\` already exists. Use CREATE OR REPLACE, or drop it first.`,
-    );
-  if (object.database === GLOBAL_DATABASE) context.engine.globalViews.set(object.name, object);
-  else {
-    displaceRestored(object.name, context);
-    setTemporary(context.session, object.name, object);
-  }
-  if (old) await context.engine.cache.revalidate(old.id, context.settings);
-}
+import { displaceRestored, putTemporary, temporaryObjects, temporaryOf } from './temporary.js';
 
 /** `origins` are the tables and views that the body uses. */
 async function checkBody(
@@ -94,7 +20,7 @@ async function checkBody(
   columns: readonly string[] | undefined,
   replacedId: string | undefined,
   context: StatementContext,
-): Promise<{ origins: unknown[]; queryColumns: string[] }> {
+): Promise<{ origins: ReadonlySet<unknown>; queryColumns: string[] }> {
   const plan = await context.analyze(query);
   const names = outputOf(plan).map(({ name }) => name);
   if (columns && columns.length !== names.length) {
@@ -105,8 +31,8 @@ async function checkBody(
     );
   }
   assertDistinctNames(columns ?? names);
-  const origins = allPlansOf(plan).flatMap((node) => (node.kind === 'View' ? [node.origin] : []));
-  if (replacedId && origins.includes(replacedId))
+  const origins = originsOf(plan);
+  if (replacedId && origins.has(replacedId))
     throw new SqlError('RECURSIVE_VIEW', 'The view would be defined by itself.');
   return { origins, queryColumns: names };
 }
@@ -154,11 +80,7 @@ async function createStoredView(
   const place = storedName(name, context);
   const existing = () => findObject(engine.catalog.snapshot, place.database, place.name);
   const { origins, queryColumns } = await checkBody(body, columns, existing()?.id, context);
-  const temporary = [
-    ...session.temporary.values(),
-    ...engine.restoredViews.values(),
-    ...engine.globalViews.values(),
-  ].find(({ id }) => origins.includes(id));
+  const temporary = temporaryObjects(context).find(({ id }) => origins.has(id));
   if (temporary)
     throw new SqlError(
       'INVALID_TEMP_OBJ_REFERENCE',

@@ -94,7 +94,9 @@ export class FrameActions {
   }
 
   async show(rowCount?: number, truncate?: boolean | number, vertical?: boolean): Promise<void> {
-    console.log(`${await this.showString(rowCount, truncate, vertical)}\n`);
+    const text = await this.showString(rowCount, truncate, vertical);
+    // As in Spark, an empty line follows the rows, but not a closing note.
+    console.log(/(rows?|\(0 rows\))$/.test(text) ? text : `${text}\n`);
   }
 
   async schema(): Promise<ResultColumn[]> {

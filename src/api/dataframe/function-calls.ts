@@ -17,10 +17,11 @@ const TEXT_POSITIONS: readonly (readonly [positions: readonly number[], names: s
     [1],
     `array_append array_contains array_position array_prepend array_remove assert_true date_format decode element_at encode
     from_unixtime from_utc_timestamp get_json_object instr listagg map_contains_key next_day split string_agg substring_index
-    to_date to_timestamp to_utc_timestamp trunc unix_timestamp from_csv from_json`,
+    to_date to_timestamp to_utc_timestamp trunc unix_timestamp from_csv from_json try_to_date`,
   ],
   [[2], 'array_insert lag lead lpad rpad'],
   [[1, 2], 'array_join regexp_extract regexp_replace translate'],
+  [[1, 2, 3], 'window'],
 ];
 const textPositions = new Map(
   TEXT_POSITIONS.flatMap(([positions, names]) => names.split(/\s+/).map((name) => [name, positions])),

@@ -23,7 +23,7 @@ export interface SqlFunctions {
   any(...args: [A]): Column;
   /** The value in some row of the group. With IGNORE NULLS, or `true` as the second argument, NULLs are passed over. */
   any_value(...args: [A, A?]): Column;
-  /** Estimates the number of distinct values in little memory. The second argument is the relative standard error, 0.05 by default. */
+  /** Estimates the number of distinct values in little memory. The second argument is the relative standard error, 0.05 by default. The estimate is Spark's, except from about 1,200 to 2,600 values at that default, where it can differ by about 1%. */
   approx_count_distinct(...args: [A, A?]): Column;
   /** A value near the percentile at a fraction, or at each of an array of them, in bounded memory. Its rank is off by at most the number of rows divided by the third argument, which is 10000 by default. */
   approx_percentile(...args: [A, A, A?]): Column;

@@ -2,7 +2,7 @@
 import { rowsOf } from '../../columnar/values.js';
 import type { TimeZone } from '../../core/time-zone.js';
 import { type DataType, type Field, isNested, typeName } from '../../core/types.js';
-import { formatValue } from '../../core/value-text.js';
+import { bracketedHex, formatValue } from '../../core/value-text.js';
 import type { MapValue, Value } from '../../core/values.js';
 import { contentsOf, type Result } from '../results/result.js';
 
@@ -20,18 +20,19 @@ const WIDE =
   /[\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\ufe10-\ufe19\ufe30-\ufe6f\uff00-\uff60\uffe0-\uffe6]/g;
 
 const widthOf = (text: string) => text.length + (text.match(WIDE)?.length ?? 0);
-const hex = (byte: number) => byte.toString(16).padStart(2, '0');
+
 const escaped = (text: string) =>
-  text.replace(/\p{Cc}/gu, (control) => `\\${ESCAPES[control] ?? `x${hex(control.charCodeAt(0))}`}`);
+  text.replace(
+    /\p{Cc}/gu,
+    (control) => `\\${ESCAPES[control] ?? `x${control.charCodeAt(0).toString(16).padStart(2, '0')}`}`,
+  );
 
 function cellText(value: Value, type: DataType, zone: TimeZone): string {
   if (value === null) return 'NULL';
   const text = (child: Value, childType: DataType) => cellText(child, childType, zone);
   switch (type.kind) {
     case 'binary':
-      return `[${Array.from(value as Uint8Array, hex)
-        .join(' ')
-        .toUpperCase()}]`;
+      return bracketedHex(value as Uint8Array);
     case 'array':
       return `[${(value as Value[]).map((element) => text(element, type.element)).join(', ')}]`;
     case 'map':
@@ -61,11 +62,10 @@ function tableLines(names: readonly string[], rows: readonly string[][], alignsR
 
 function recordLines(names: readonly string[], rows: readonly string[][]): string[] {
   const [nameWidth, cellWidth] = [widest(names), widest(rows.flat())];
-  const lines = rows.flatMap((row, number) => [
+  return rows.flatMap((row, number) => [
     `-RECORD ${number}`.padEnd(nameWidth + cellWidth + 5, '-'),
     ...row.map((cell, i) => ` ${names[i]}${padding(names[i], nameWidth)} | ${cell}${padding(cell, cellWidth)} `),
   ]);
-  return rows.length > 0 ? lines : ['(0 rows)'];
 }
 
 /** A row beyond `rowCount` tells that there are more. A `maxLength` of 0 cuts no cell. */
@@ -77,6 +77,7 @@ export function showText(result: Result<unknown>, rowCount: number, maxLength: n
     .slice(0, rowCount)
     .map((row) => row.map((value, i) => shortened(escaped(cellText(value, types[i], zone())), maxLength)));
   const names = schema.map(({ name }) => escaped(name));
+  if (isVertical && rows.length === 0) return '(0 rows)';
   const lines = isVertical ? recordLines(names, rows) : tableLines(names, rows, maxLength > 0);
   if (result.rowCount > rowCount) lines.push(`only showing top ${rowCount} ${rowCount === 1 ? 'row' : 'rows'}`);
   return lines.join('\n');

@@ -1,15 +1,14 @@
 // JavaScript values as SQL values: the inverse of results/js-values.ts. A value that does not fit its type is an error.
 import { inspect, toUSVString } from 'node:util';
+import { MS_PER_DAY } from '../../core/calendar.js';
 import { SqlError } from '../../core/errors.js';
-import { type TimeZone, timeZone } from '../../core/time-zone.js';
+import { type TimeZone, UTC } from '../../core/time-zone.js';
 import * as types from '../../core/types.js';
 import { groupingKey, type Value } from '../../core/values.js';
 import { converterOf } from '../../functions/cast/converters.js';
 
 type DataType = types.DataType;
 type Converter = (value: unknown) => Value;
-
-const MS_PER_DAY = 86_400_000;
 
 export const isRecord = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null && Object.prototype.toString.call(value) === '[object Object]';
@@ -28,7 +27,7 @@ function misfit(value: unknown, type: DataType): SqlError {
 
 /** The result is undefined for a value that does not fit. */
 function presentConverter(type: DataType, zone: () => TimeZone): (value: unknown) => Value | undefined {
-  const parser = () => converterOf(types.STRING, type, type.kind === 'timestamp' ? zone() : timeZone('UTC'));
+  const parser = () => converterOf(types.STRING, type, type.kind === 'timestamp' ? zone() : UTC);
   const isValidDate = (value: unknown): value is Date => value instanceof Date && !Number.isNaN(value.getTime());
   if (types.isIntegral(type)) {
     const limit = 2 ** (types.INTEGRAL_BITS[type.kind as types.IntegralKind] - 1);

@@ -1,8 +1,9 @@
 // What the client must know of a statement. The cluster gets the text as it was written, so its dialect decides.
+
+import { quotedName } from '../../analyzer/scope.js';
 import { SqlError, unsupported } from '../../core/errors.js';
-import { quoteIdentifier } from '../../core/types.js';
 import { quoteString } from '../../core/value-text.js';
-import type { ObjectName, Statement } from '../../logical/statement.js';
+import type { Statement } from '../../logical/statement.js';
 import { parseStatement } from '../../parser/parse.js';
 
 /** Of the temporary views that the client makes for itself. */
@@ -31,21 +32,19 @@ export function reboundName(statement: Statement | undefined): string | undefine
   }
 }
 
-const nameOf = ({ parts }: ObjectName) => parts.map(quoteIdentifier).join('.');
-
 /** For the statements that `session.catalog` builds. */
 export function sqlOf(statement: Statement): string {
   switch (statement.kind) {
     case 'Cache': {
       const level = statement.options.storagelevel;
-      return `CACHE LAZY TABLE ${nameOf(statement.name)}${level ? ` OPTIONS ('storageLevel' ${quoteString(level)})` : ''}`;
+      return `CACHE LAZY TABLE ${quotedName(statement.name.parts)}${level ? ` OPTIONS ('storageLevel' ${quoteString(level)})` : ''}`;
     }
     case 'Uncache':
-      return `UNCACHE TABLE ${nameOf(statement.name)}`;
+      return `UNCACHE TABLE ${quotedName(statement.name.parts)}`;
     case 'ClearCache':
       return 'CLEAR CACHE';
     case 'Refresh':
-      return `REFRESH TABLE ${nameOf(statement.name!)}`;
+      return `REFRESH TABLE ${quotedName(statement.name!.parts)}`;
     default:
       throw unsupported(`On a cluster, ${statement.kind} through session.catalog`);
   }

@@ -7,10 +7,9 @@ import type { SparkSession } from '../../remote/spark-session.js';
 import type { FramePlans } from './frame-plans.js';
 
 const TRAITS = ['useDisk', 'useMemory', 'useOffHeap', 'deserialized', 'replication'] as const;
-const LEVELS = Object.values(StorageLevel).filter((level) => level instanceof StorageLevel);
 
 const levelOf = (wire: Level) =>
-  LEVELS.find((level) => TRAITS.every((trait) => level[trait] === wire[trait])) ?? StorageLevel.NONE;
+  StorageLevel.all().find((level) => TRAITS.every((trait) => level[trait] === wire[trait])) ?? StorageLevel.NONE;
 
 /** Frames that name the same table are the same to the cache. */
 const keyOf = (frame: FrameQuery) =>

@@ -1,9 +1,9 @@
 // SQL values as JavaScript values, without loss unless an option asks for it.
-import { floorDiv, MICROS_PER_SECOND } from '../../core/calendar.js';
+import { floorDiv, MICROS_PER_SECOND, MS_PER_DAY } from '../../core/calendar.js';
 import { formatLocalTimestamp, twoDigits } from '../../core/datetime-text.js';
 import { decimalToDouble } from '../../core/decimal.js';
 import { SqlError } from '../../core/errors.js';
-import { type TimeZone, timeZone } from '../../core/time-zone.js';
+import { type TimeZone, UTC } from '../../core/time-zone.js';
 import type { DataType } from '../../core/types.js';
 import { bufferOf, formatValue, shortestFloat } from '../../core/value-text.js';
 import type { MapValue, Value } from '../../core/values.js';
@@ -18,8 +18,6 @@ export type ValueOptions = Readonly<{
 }>;
 
 export type Converter = (value: Value) => unknown;
-
-const MS_PER_DAY = 86_400_000;
 
 export function isoTimestamp(micros: bigint, zone: TimeZone | undefined): string {
   const offset = zone?.offsetSeconds(micros) ?? 0;
@@ -42,7 +40,7 @@ function safeNumber(value: bigint): number {
 
 function presentConverter(type: DataType, zone: () => TimeZone, options: ValueOptions): (value: never) => unknown {
   const child = (childType: DataType) => jsConverter(childType, zone, options);
-  const asText = (value: Value) => formatValue(value, type, timeZone('UTC'));
+  const asText = (value: Value) => formatValue(value, type, UTC);
   switch (type.kind) {
     case 'bigint':
       return options.bigint ? (value) => value : safeNumber;

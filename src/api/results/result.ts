@@ -5,8 +5,8 @@ import { toArrowTable } from '../../columnar/arrow.js';
 import { readerOf, rowsOf } from '../../columnar/values.js';
 import { SqlError } from '../../core/errors.js';
 import type { Settings } from '../../core/settings.js';
-import { type TimeZone, timeZone } from '../../core/time-zone.js';
-import { containsType, typeName } from '../../core/types.js';
+import { type TimeZone, timeZone, UTC } from '../../core/time-zone.js';
+import { holdsInstants, typeName } from '../../core/types.js';
 import type { Metrics } from '../../runtime/execution.js';
 import type { Output } from '../commands/output.js';
 import { assertFitsHeap } from './heap-size.js';
@@ -73,12 +73,12 @@ export class Result<R = Row> {
     if (format === 'hive' && shellLines) return shellLines.join('\n');
     assertFitsHeap(batches, FORMATTING_COPIES);
     const types = schema.map(({ type }) => type);
-    const needsZone = types.some((type) => containsType(type, ({ kind }) => kind === 'timestamp'));
+    const needsZone = types.some(holdsInstants);
     return formatRows(
       format,
       schema,
       batches.flatMap((batch) => rowsOf(batch, types)),
-      needsZone ? this.#zone() : timeZone('UTC'),
+      needsZone ? this.#zone() : UTC,
     );
   }
 

@@ -1,9 +1,9 @@
 // The state of the cache and of a session's recent queries, as plain data.
 import { withoutSecrets } from '../../core/secrets.js';
-import { type Block, diskBytesOf, memoryBytesOf } from '../../storage/block.js';
+import type { Block } from '../../storage/block.js';
 import type { EntrySnapshot, Place, QuerySnapshot, StorageSnapshot } from '../../ui/snapshot.js';
 import type { Advice } from '../cache/advisor.js';
-import { displayNameOf, type Entry } from '../cache/entry.js';
+import { displayNameOf, type Entry, holdingsOf } from '../cache/entry.js';
 import { pastVerdicts, type QueryRecord } from '../cache/history.js';
 import type { Engine } from '../engine.js';
 import { planNodesOf } from './plans.js';
@@ -19,9 +19,7 @@ function placeOf(block: Block | undefined): Place {
 
 export function entrySnapshot(entry: Entry): EntrySnapshot {
   const { id, spec, usage, isSnapshot, current } = entry;
-  const blocks = current?.rows.blocks() ?? [];
-  const total = (measure: (block: Block) => number) =>
-    blocks.reduce((sum, block) => sum + (block ? measure(block) : 0), 0);
+  const { blocks, ...sizes } = holdingsOf(entry);
   return {
     id,
     name: displayNameOf(entry),
@@ -29,9 +27,7 @@ export function entrySnapshot(entry: Entry): EntrySnapshot {
     copies: spec.level.replication,
     isSnapshot,
     partitions: blocks.map(placeOf),
-    rowCount: total(({ summary }) => summary.rowCount),
-    memoryBytes: total(memoryBytesOf),
-    diskBytes: total(diskBytesOf),
+    ...sizes,
     hits: usage.hits,
     savedMs: usage.savedMs,
     evictions: usage.evictions,

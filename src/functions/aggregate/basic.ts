@@ -16,19 +16,32 @@ import {
 } from '../definition.js';
 import { emitDivideHalfUp, emitInRange, emitRescale, overflow, rangeCheck, rangeTest } from '../ranges.js';
 
-export const count = defineAggregate({
-  name: 'count',
-  doc: 'The rows in which no argument is NULL; `count(*)` counts all.',
+/** Counts the rows in which no argument is NULL. */
+const COUNTING = {
   rollup: '$merge_counts',
-  params: [ANY],
-  rest: ANY,
   returns: BIGINT,
   nullable: 'never',
-  bind: () => () => {
+  bind: () => (): Accumulator => {
     let rows = 0;
     return { add: () => void rows++, result: () => BigInt(rows) };
   },
+} as const;
+
+export const count = defineAggregate({
+  name: 'count',
+  doc: 'The rows in which no argument is NULL; `count(*)` counts all.',
+  params: [ANY],
+  rest: ANY,
+  ...COUNTING,
   examples: { 'count(x) FROM VALUES 1, NULL, 3 AS t(x)': '2' },
+});
+
+export const regrCount = defineAggregate({
+  name: 'regr_count',
+  doc: 'The rows in which neither `y` nor `x` is NULL.',
+  params: [NUMERIC, NUMERIC],
+  ...COUNTING,
+  examples: { 'regr_count(y, x) FROM VALUES (1, 2), (3, NULL) AS t(y, x)': '1' },
 });
 
 /** `finish` turns the total and the number of rows into the result. */

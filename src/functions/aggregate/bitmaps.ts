@@ -1,12 +1,11 @@
 // Bitmaps for counting distinct integers exactly: a number has a bucket, and a position in that bucket's bitmap.
 import { SqlError } from '../../core/errors.js';
 import { BIGINT, BINARY } from '../../core/types.js';
-import { exactly } from '../datetime/parameters.js';
 import { type Accumulator, defineAggregate, defineScalar, TOTAL } from '../definition.js';
+import { ONLY_BINARY } from '../parameters.js';
 
 const BITMAP_BYTES = 4096;
 const BITMAP_BITS = BigInt(BITMAP_BYTES * 8);
-const BITMAP = exactly(BINARY);
 
 export const bitmapBucketNumber = defineScalar({
   name: 'bitmap_bucket_number',
@@ -31,7 +30,7 @@ export const bitmapBitPosition = defineScalar({
 export const bitmapCount = defineScalar({
   name: 'bitmap_count',
   doc: 'The bits that are set in a bitmap.',
-  params: [BITMAP],
+  params: [ONLY_BINARY],
   returns: BIGINT,
   ...TOTAL,
   scalar(bitmap: Uint8Array) {
@@ -79,7 +78,7 @@ const combination = (
     name: `bitmap_${operator}_agg`,
     doc: `The bitwise ${operator.toUpperCase()} of bitmaps.`,
     rollup: `bitmap_${operator}_agg`,
-    params: [BITMAP],
+    params: [ONLY_BINARY],
     ...TO_BITMAP,
     bind: updating(initialByte, (bitmap, other: Uint8Array) => {
       for (let i = 0; i < BITMAP_BYTES; i++) bitmap[i] = combine(bitmap[i], other[i] ?? 0);

@@ -1,24 +1,50 @@
 // approx_count_distinct, by HyperLogLog++ (Heule, Nunkesser and Hall, 2013) on Spark's hash. The estimates are Spark's,
-// except for middling counts, which Spark corrects from tables and we with Ertl's estimator (2017).
-import { BIGINT, BINARY, DOUBLE } from '../../core/types.js';
+// except for middling counts: Spark looks their bias up in measured tables, and here it is computed.
+import { BIGINT, BINARY, DOUBLE, INT } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
+import { js } from '../code.js';
 import { ANY } from '../coercion.js';
-import { type Accumulator, type BoundCall, defineAggregate, defineScalar } from '../definition.js';
-import { valueHashes } from '../system/hashes.js';
-import { checkBetween, constantOf } from './arguments.js';
+import { checkBetween, constantOf } from '../constants.js';
+import type { Argument } from '../definition.js';
+import { defineAggregate, defineScalar, TOTAL } from '../definition.js';
+import { emitXxhash, xxhashOf } from '../system/value-hashes.js';
+import type { Word64 } from '../system/xxhash.js';
 
 const DEFAULT_ERROR = 0.05;
 const MIN_INDEX_BITS = 4;
-/** By the number of index bits: the greatest count for which counting empty registers is the better estimate. */
-const LINEAR_LIMITS = [10, 20, 40, 80, 220, 400, 900, 1800, 3100, 6500, 11_500, 20_000, 50_000, 120_000, 350_000];
+/** With more values than this for each register, the plain estimate has no bias. */
+const MAX_BIASED_LOAD = 5;
+const MAX_CORRECTED_SIZE = 2 ** 18;
+/** Up to this many values for each register, counting the empty registers gives the better estimate. */
+const MAX_LINEAR_LOAD = 2.5;
 const SMALL_ALPHAS = [0.673, 0.697, 0.709];
 
-const [xxhash64] = valueHashes.find(({ name }) => name === 'xxhash64')!.overloads;
+/** A row's mark is the number of its register times this, plus its rank there. */
+const RANKS = 64;
 
-function ertlSigma(emptyShare: number): number {
-  let sum = emptyShare;
-  for (let power = emptyShare ** 2, weight = 1; power > 0; power *= power, weight *= 2) sum += power * weight;
-  return sum;
+const indexBitsFor = (error: number) => Math.ceil((2 * Math.log(1.106 / error)) / Math.LN2);
+
+function markOf({ high, low }: Word64, indexBits: number): number {
+  const rest = high << indexBits;
+  const zeros = rest !== 0 ? Math.clz32(rest) : 32 - indexBits + Math.clz32(low);
+  return (high >>> (32 - indexBits)) * RANKS + zeros + 1;
+}
+
+/** The mean of 2^-rank over registers that each got `load` values on average. A rank is at most r with e^(-load/2^r). */
+function expectedShare(load: number): number {
+  let share = 0;
+  for (let rank = 0; rank < RANKS; rank++) share += Math.exp(-load / 2 ** rank) / 2 ** (rank + 1);
+  return share;
+}
+
+/** The load that is expected to give this mean, by bisection. */
+function loadFor(share: number): number {
+  let [low, high] = [0, 2 * MAX_BIASED_LOAD];
+  while (high - low > 1e-9) {
+    const middle = (low + high) / 2;
+    [low, high] = expectedShare(middle) > share ? [middle, high] : [low, middle];
+  }
+  return low;
 }
 
 function estimate(registers: Uint8Array | null): bigint {
@@ -30,57 +56,78 @@ function estimate(registers: Uint8Array | null): bigint {
     if (rank === 0) empty++;
     harmonic += 2 ** -rank;
   }
-  const linear = size * Math.log(size / empty);
-  if (linear <= (LINEAR_LIMITS[step] ?? 2.5 * size)) return BigInt(Math.round(linear));
-  const scale = (SMALL_ALPHAS[step] ?? 0.7213 / (1 + 1.079 / size)) * size * size;
-  const raw = scale / harmonic;
-  return BigInt(Math.round(raw >= 5 * size ? raw : scale / (harmonic - empty + size * ertlSigma(empty / size))));
+
+  const raw = ((SMALL_ALPHAS[step] ?? 0.7213 / (1 + 1.079 / size)) * size * size) / harmonic;
+  if (empty > 0 && raw <= MAX_LINEAR_LOAD * size) return BigInt(Math.round(size * Math.log(size / empty)));
+  const isCorrected = raw < MAX_BIASED_LOAD * size && size <= MAX_CORRECTED_SIZE;
+  return BigInt(Math.round(isCorrected ? size * loadFor(harmonic / size) : raw));
 }
 
-const sketching = (finish: (registers: Uint8Array | null) => Value) => (call: BoundCall) => {
-  const hashOf = xxhash64.bind!(call) as (value: Value) => bigint;
-  return (): Accumulator => {
-    let registers: Uint8Array | null = null;
-    let indexBits = 0;
-    return {
-      add(value: Value, error = DEFAULT_ERROR) {
-        indexBits ||= Math.ceil((2 * Math.log(1.106 / error)) / Math.LN2);
-        registers ??= new Uint8Array(2 ** indexBits);
-        const hash = hashOf(value);
-        const high = Number(BigInt.asIntN(32, hash >> 32n));
-        const rest = high << indexBits;
-        const zeros = rest !== 0 ? Math.clz32(rest) : 32 - indexBits + Math.clz32(Number(BigInt.asUintN(32, hash)));
-        const index = high >>> (32 - indexBits);
-        registers[index] = Math.max(registers[index], zeros + 1);
-      },
-      result: () => finish(registers),
-    };
+function sketch() {
+  let registers: Uint8Array | undefined;
+  return {
+    add(mark: number, indexBits: number) {
+      registers ??= new Uint8Array(2 ** indexBits);
+      const index = Math.floor(mark / RANKS);
+      registers[index] = Math.max(registers[index], mark - index * RANKS);
+    },
+    result: () => registers?.slice() ?? null,
   };
-};
+}
 
-const SKETCHED = { params: [ANY, DOUBLE], optional: 1, ignoresDuplicates: true } as const;
+const errorOf = (error?: Argument) =>
+  error ? checkBetween(constantOf(error, 'The relative error'), 0.0001, 0.39, 'The relative error') : DEFAULT_ERROR;
 
 export const approxCountDistinct = defineAggregate({
   name: 'approx_count_distinct',
-  doc: `Estimates the number of distinct values in little memory. The second argument is the relative standard error, ${DEFAULT_ERROR} by default.`,
+  doc: `Estimates the number of distinct values in little memory. The second argument is the relative standard error, ${DEFAULT_ERROR} by default. The estimate is Spark's, except from about 1,200 to 2,600 values at that default, where it can differ by about 1%.`,
   display: ([value]) => `approx_count_distinct(${value})`,
-  ...SKETCHED,
+  params: [ANY, DOUBLE],
+  optional: 1,
+  ignoresDuplicates: true,
   returns([, error]) {
-    if (error) checkBetween(constantOf(error, 'The relative error'), 0.0001, 0.39, 'The relative error');
+    errorOf(error);
     return BIGINT;
   },
   nullable: 'never',
-  bind: sketching(estimate),
-  decompose: (args, { apply, call }) => call('$estimate_distinct', apply('$sketch_distinct', args)),
+  bind:
+    ({ args }) =>
+    () => {
+      const [{ add, result }, indexBits] = [sketch(), indexBitsFor(errorOf(args[1]))];
+      return {
+        add: (value: Value) => add(markOf(xxhashOf([value], args), indexBits), indexBits),
+        result: () => estimate(result()),
+      };
+    },
+  decompose([value, error], { call, describe, literal }) {
+    const indexBits = literal(indexBitsFor(errorOf(error && describe(error))), INT);
+    return call('$estimate_distinct', call('$sketch_distinct', call('$sketch_mark', value, indexBits), indexBits));
+  },
   examples: { "approx_count_distinct(x) FROM VALUES 'a', 'b', NULL, 'a' AS t(x)": '2' },
+});
+
+export const sketchMark = defineScalar({
+  name: '$sketch_mark',
+  params: [ANY, INT],
+  returns: DOUBLE,
+  ...TOTAL,
+  bind:
+    ({ args }) =>
+    (value: Value, indexBits: number) =>
+      markOf(xxhashOf([value], args), indexBits),
+  emit([value, indexBits], emitter, { args }) {
+    const hash = emitXxhash(value, args[0].type, emitter);
+    return hash && js`${emitter.constant(markOf)}(${hash}, ${indexBits.value})`;
+  },
 });
 
 export const sketchDistinct = defineAggregate({
   name: '$sketch_distinct',
   rollup: '$merge_sketches',
-  ...SKETCHED,
+  ignoresDuplicates: true,
+  params: [DOUBLE, INT],
   returns: BINARY,
-  bind: sketching((registers) => registers?.slice() ?? null),
+  bind: () => sketch,
 });
 
 export const mergeSketches = defineAggregate({

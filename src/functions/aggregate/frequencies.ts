@@ -2,19 +2,20 @@
 
 import { SqlError } from '../../core/errors.js';
 import { arrayType, BOOLEAN, DOUBLE, field, INT, structType } from '../../core/types.js';
-import { comparatorOf, groupingKey, type Value } from '../../core/values.js';
+import { comparatorOf, equalityKeyOf, MAX_INT, type Value } from '../../core/values.js';
 import { ANY } from '../coercion.js';
+import { checkBetween, constantOf } from '../constants.js';
 import { type Accumulator, type BoundCall, defineAggregate, firstType } from '../definition.js';
 import { wrongArgumentCount } from '../overloads.js';
-import { checkBetween, constantOf, misusedWithinGroup, soleKey } from './arguments.js';
 import { slotOf } from './hash-order.js';
 import { fromDouble, MAGNITUDE, toDouble } from './percentiles.js';
+import { misusedWithinGroup, soleKey } from './within-group.js';
 
 /** With a direction, a tie goes to the first value in that order. */
 function commonest({ type }: BoundCall): () => Accumulator {
-  const compare = comparatorOf(type);
+  const [compare, keyOf] = [comparatorOf(type), equalityKeyOf(type)];
   return () => {
-    const counts = new Map<Value, number>();
+    const counts = new Map<unknown, number>();
     let leaders: Value[] = [];
     let most = 0;
     let ascending: boolean | undefined;
@@ -24,7 +25,7 @@ function commonest({ type }: BoundCall): () => Accumulator {
         : compare(a, b) * (ascending ? 1 : -1);
     return {
       add(value: Value, isAscending?: boolean) {
-        const key = typeof value === 'object' ? groupingKey(value, type) : value;
+        const key = keyOf(value);
         const count = (counts.get(key) ?? 0) + 1;
         counts.set(key, count);
         ascending = isAscending;
@@ -106,7 +107,7 @@ export const histogramNumeric = defineAggregate({
   doc: 'An approximate histogram with at most that many bins of uneven width, each as its center `x` and its height `y`.',
   params: [MAGNITUDE, INT],
   returns([{ type }, binCount]) {
-    checkBetween(constantOf(binCount, 'The number of bins'), 2, 2 ** 31 - 1, 'The number of bins');
+    checkBetween(constantOf(binCount, 'The number of bins'), 2, MAX_INT, 'The number of bins');
     return arrayType(structType([field('x', type), field('y', DOUBLE)]));
   },
   bind({ args: [{ type }] }) {

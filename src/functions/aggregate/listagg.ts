@@ -1,12 +1,10 @@
-// Joining the strings of a group. After the value and the delimiter, each key of WITHIN GROUP is three arguments:
-// the key, whether it ascends, and whether NULLs come first.
-import { SqlError } from '../../core/errors.js';
 import { BOOLEAN, isText, VOID } from '../../core/types.js';
 import { comparatorOf, type Value } from '../../core/values.js';
 import { ORDERABLE, TEXT } from '../coercion.js';
+import { constantOrNull } from '../constants.js';
 import { type Argument, defineAggregate, withDefaults } from '../definition.js';
 import { wrongArgumentCount } from '../overloads.js';
-import { misusedWithinGroup } from './arguments.js';
+import { misusedWithinGroup } from './within-group.js';
 
 type Row = readonly Value[];
 
@@ -32,8 +30,7 @@ export const listagg = defineAggregate({
   withinGroup(args, keys, { describe, literal }, distinct) {
     if (args.length < 1 || args.length > 2) throw wrongArgumentCount('listagg', [1, 2], args.length);
     const [value, delimiter = literal(null, VOID)] = args;
-    if (describe(delimiter).constant === undefined)
-      throw new SqlError('DATATYPE_MISMATCH.NON_FOLDABLE_INPUT', 'The delimiter of `listagg` must be a constant.');
+    constantOrNull(describe(delimiter), 'The delimiter of `listagg`');
     if (distinct && keys.some((key) => key.value !== value || !isText(describe(value).type)))
       throw misusedWithinGroup(
         'MISMATCH_WITH_DISTINCT_INPUT',

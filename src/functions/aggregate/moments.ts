@@ -1,8 +1,7 @@
 // Variance, correlation and regression. Each is read off a running summary, which parts of a group can merge.
 // The updates are Welford's and Pébay's, in the order of operations that gives Spark's last digits.
 import { SqlError } from '../../core/errors.js';
-import { arrayType, BIGINT, DOUBLE } from '../../core/types.js';
-import { NUMERIC } from '../coercion.js';
+import { arrayType, DOUBLE } from '../../core/types.js';
 import { type Accumulator, defineAggregate, defineScalar, type FunctionDefinition } from '../definition.js';
 
 /** The first number of a state is its count of rows. */
@@ -10,16 +9,38 @@ type Summary = Readonly<{
   name: string;
   arity: number;
   size: number;
-  add(state: number[], x: number, y: number): void;
+  /** Each summary makes its own closure, so that a loop over rows can inline it. */
+  adder(state: Float64Array): (x: number, y: number) => void;
   merge(state: number[], other: readonly number[]): void;
 }>;
 
-/** Count, mean, and the sums of the second, third and fourth powers of the distances from the mean. */
+/** Count, mean, and the sum of the squared distances from the mean. */
+const SPREAD: Summary = {
+  name: 'spread',
+  arity: 1,
+  size: 3,
+  adder: (state) => (x) => {
+    const delta = x - state[1];
+    const step = delta / ++state[0];
+    state[1] += step;
+    state[2] += delta * (delta - step);
+  },
+  merge(state, [n2, mean2, b2]) {
+    const [n1, mean1, a2] = state;
+    const delta = mean2 - mean1;
+    const step = delta / (n1 + n2);
+    state[0] = n1 + n2;
+    state[1] = mean1 + step * n2;
+    state[2] = a2 + b2 + delta * step * n1 * n2;
+  },
+};
+
+/** The same, and the sums of the third and fourth powers. */
 const MOMENTS: Summary = {
   name: 'moments',
   arity: 1,
   size: 5,
-  add(state, x) {
+  adder: (state) => (x) => {
     const delta = x - state[1];
     const step = delta / ++state[0];
     state[1] += step;
@@ -31,13 +52,11 @@ const MOMENTS: Summary = {
       6 * (step * step) * state[2] +
       delta * (delta * (delta * delta) - step * (step * step));
   },
-  merge(state, [n2, mean2, b2, b3, b4]) {
-    const [n1, mean1, a2, a3, a4] = state;
+  merge(state, other) {
+    const [[n1, mean1, a2, a3, a4], [n2, mean2, b2, b3, b4]] = [state, other];
     const delta = mean2 - mean1;
     const step = delta / (n1 + n2);
-    state[0] = n1 + n2;
-    state[1] = mean1 + step * n2;
-    state[2] = a2 + b2 + delta * step * n1 * n2;
+    SPREAD.merge(state, other);
     state[3] = a3 + b3 + step * step * delta * n1 * n2 * (n1 - n2) + 3 * step * (n1 * b2 - n2 * a2);
     state[4] =
       a4 +
@@ -53,7 +72,7 @@ const CO_MOMENTS: Summary = {
   name: 'co_moments',
   arity: 2,
   size: 6,
-  add(state, a, b) {
+  adder: (state) => (a, b) => {
     const count = ++state[0];
     const da = a - state[1];
     const db = b - state[2];
@@ -80,7 +99,7 @@ const CO_MOMENTS: Summary = {
 const REGRESSION: Summary = {
   ...CO_MOMENTS,
   name: 'regression',
-  add(state, y, x) {
+  adder: (state) => (y, x) => {
     const count = ++state[0];
     const dy = y - state[1];
     const dx = x - state[2];
@@ -94,18 +113,14 @@ const REGRESSION: Summary = {
 
 const STATE = arrayType(DOUBLE, false);
 const paramsOf = ({ arity }: Summary) => Array.from({ length: arity }, () => DOUBLE);
-const emptyState = ({ size }: Summary): number[] => Array.from({ length: size }, () => 0);
 
 const summarizing =
   (summary: Summary, finish: (state: readonly number[]) => number | number[] | null) => () => (): Accumulator => {
-    const state = emptyState(summary);
-    return {
-      add: (x: number, y: number) => summary.add(state, x, y),
-      result: () => (state[0] === 0 ? null : finish(state)),
-    };
+    const state = new Float64Array(summary.size);
+    return { add: summary.adder(state), result: () => (state[0] === 0 ? null : finish(Array.from(state))) };
   };
 
-export const summaries = [MOMENTS, CO_MOMENTS, REGRESSION].flatMap((summary) => {
+export const summaries = [SPREAD, MOMENTS, CO_MOMENTS, REGRESSION].flatMap((summary) => {
   const rollup = `$merge_${summary.name}`;
   const merging = (): Accumulator => {
     let state: number[] | undefined;
@@ -168,22 +183,22 @@ const intercept = ([n, y, x, xy, , xx]: readonly number[]) =>
 
 export const statistics = [
   statistic(
-    MOMENTS,
+    SPREAD,
     ['var_samp', 'variance'],
     'The sample variance.',
     ([n, , m2]) => (n === 1 ? null : m2 / (n - 1)),
     '3.0',
   ),
-  statistic(MOMENTS, ['var_pop'], 'The population variance.', ([n, , m2]) => m2 / n, '2.0'),
+  statistic(SPREAD, ['var_pop'], 'The population variance.', ([n, , m2]) => m2 / n, '2.0'),
   statistic(
-    MOMENTS,
+    SPREAD,
     ['stddev_samp', 'stddev', 'std'],
     'The sample standard deviation.',
     ([n, , m2]) => (n === 1 ? null : Math.sqrt(m2 / (n - 1))),
     '1.7320508075688772',
   ),
   statistic(
-    MOMENTS,
+    SPREAD,
     ['stddev_pop'],
     'The population standard deviation.',
     ([n, , m2]) => Math.sqrt(m2 / n),
@@ -255,17 +270,3 @@ export const statistics = [
     '1.0',
   ),
 ].flat();
-
-export const regrCount = defineAggregate({
-  name: 'regr_count',
-  doc: 'The rows in which neither `y` nor `x` is NULL.',
-  rollup: '$merge_counts',
-  params: [NUMERIC, NUMERIC],
-  returns: BIGINT,
-  nullable: 'never',
-  bind: () => () => {
-    let rows = 0;
-    return { add: () => void rows++, result: () => BigInt(rows) };
-  },
-  examples: { 'regr_count(y, x) FROM VALUES (1, 2), (3, NULL) AS t(y, x)': '1' },
-});

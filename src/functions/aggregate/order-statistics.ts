@@ -3,12 +3,14 @@
 const MAX_SORTED_LENGTH = 64;
 
 /** Hoare's selection. Afterwards nothing before place `k` is greater than its value, and nothing after it smaller. */
-function select(values: Float64Array, k: number, end: number): void {
-  let [low, high] = [0, end - 1];
+function select(values: Float64Array, k: number, start: number, end: number): void {
+  let low = start;
+  let high = end - 1;
   // Unlucky pivots could make it quadratic, so after enough rounds the rest is sorted.
   for (let rounds = 0; high - low > MAX_SORTED_LENGTH && rounds < 50; rounds++) {
     const pivot = values[(low + high) >>> 1];
-    let [i, j] = [low, high];
+    let i = low;
+    let j = high;
     while (i <= j) {
       while (values[i] < pivot) i++;
       while (values[j] > pivot) j--;
@@ -28,13 +30,15 @@ function select(values: Float64Array, k: number, end: number): void {
 export function orderStatistics(values: Float64Array): (rank: number) => number {
   let count = 0;
   for (let i = 0; i < values.length; i++) if (!Number.isNaN(values[i])) values[count++] = values[i];
-  const known = new Map<number, number>();
+  // The values at these ranks are in their places, so a search need only look between two of them.
+  const placed = [-1, count];
   return (rank) => {
     if (rank >= count) return Number.NaN;
-    if (!known.has(rank)) {
-      select(values, rank, count);
-      known.set(rank, values[rank]);
+    const next = placed.findIndex((other) => other >= rank);
+    if (placed[next] !== rank) {
+      select(values, rank, placed[next - 1] + 1, placed[next]);
+      placed.splice(next, 0, rank);
     }
-    return known.get(rank)!;
+    return values[rank];
   };
 }

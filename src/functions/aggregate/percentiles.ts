@@ -1,5 +1,6 @@
 // Percentiles, exact and approximate.
 
+import { grown } from '../../columnar/allocator.js';
 import { decimalToDouble, fitDecimal, parseDecimal } from '../../core/decimal.js';
 import { SqlError } from '../../core/errors.js';
 import {
@@ -15,13 +16,14 @@ import {
 } from '../../core/types.js';
 import { compareDoubles, type Value } from '../../core/values.js';
 import { ANSI_INTERVAL, INTEGRAL, NUMERIC, typeClass } from '../coercion.js';
+import { checkBetween, constantOf, positiveConstant } from '../constants.js';
 import { widestInterval } from '../datetime/interval-operators.js';
 import { type Accumulator, type Argument, type BoundCall, defineAggregate, withDefaults } from '../definition.js';
 import { wrongArgumentCount } from '../overloads.js';
 import { saturated } from '../ranges.js';
-import { checkBetween, constantOf, soleKey } from './arguments.js';
 import { orderStatistics } from './order-statistics.js';
 import { QuantileSummary } from './quantile-summary.js';
+import { soleKey } from './within-group.js';
 
 type Fractions = number | readonly number[];
 
@@ -71,26 +73,28 @@ const interpolated: Method = ({ count, at }, fraction) => {
 
 const discrete: Method = ({ count, at }, fraction) => at(Math.max(Math.ceil(count * fraction) - 1, 0));
 
+/** V8 keeps a typed array of up to 64 bytes on its own heap, where making one is cheap. */
+const INITIAL_CAPACITY = 8;
+
 const ranked =
   (method: Method) =>
-  ({ args, type }: BoundCall) => {
-    const read = toDouble(args[0].type);
-    return (): Accumulator => {
-      const values: number[] = [];
-      let [fractions, ascending]: [Fractions, boolean] = [0.5, true];
-      return {
-        add(value: number | bigint, wanted: Fractions = 0.5, isAscending = true) {
-          values.push(read(value));
-          fractions = wanted;
-          ascending = isAscending;
-        },
-        result() {
-          if (values.length === 0) return null;
-          const [count, ascendingAt] = [values.length, orderStatistics(new Float64Array(values))];
-          const at = (rank: number) => ascendingAt(ascending ? rank : count - 1 - rank);
-          return perFraction(fractions, type, (fraction) => method({ count, at }, fraction));
-        },
-      };
+  ({ type }: BoundCall) =>
+  (): Accumulator => {
+    let values = new Float64Array(INITIAL_CAPACITY);
+    let count = 0;
+    let [fractions, ascending]: [Fractions, boolean] = [0.5, true];
+    return {
+      add(value: number | bigint, wanted: Fractions = 0.5, isAscending = true) {
+        if (count === 0) [fractions, ascending] = [wanted, isAscending];
+        if (count === values.length) values = grown(values, count + 1);
+        values[count++] = typeof value === 'number' ? value : Number(value);
+      },
+      result() {
+        if (count === 0) return null;
+        const ascendingAt = orderStatistics(values.slice(0, count));
+        const at = (rank: number) => ascendingAt(ascending ? rank : count - 1 - rank);
+        return perFraction(fractions, type, (fraction) => method({ count, at }, fraction));
+      },
     };
   };
 
@@ -185,7 +189,7 @@ export const approxPercentile = defineAggregate({
   params: [MAGNITUDE, FRACTIONS, INTEGRAL],
   optional: 1,
   returns([{ type }, fractions, accuracy]) {
-    if (accuracy) checkBetween(Number(constantOf(accuracy, 'The accuracy')), 1, 2 ** 31 - 1, 'The accuracy');
+    if (accuracy) positiveConstant(accuracy, 'The accuracy');
     return typePerFraction(fractions, type);
   },
   bind({ args, type }) {

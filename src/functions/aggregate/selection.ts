@@ -1,11 +1,11 @@
 // Aggregates that pick or collect values of their group.
 
 import { SqlError } from '../../core/errors.js';
-import { arrayType, BOOLEAN, containsType } from '../../core/types.js';
-import { comparatorOf, groupingKey, type Value } from '../../core/values.js';
+import { arrayType, BOOLEAN, holdsMaps } from '../../core/types.js';
+import { comparatorOf, equalityKeyOf, type Value } from '../../core/values.js';
 import { ANY, ORDERABLE } from '../coercion.js';
+import { constantOf } from '../constants.js';
 import { defineAggregate, firstType } from '../definition.js';
-import { constantOf } from './arguments.js';
 import { inSetOrder } from './hash-order.js';
 
 const pick = (name: string, aliases: string[], keepsFirst: boolean, doc: string, example: string) =>
@@ -88,7 +88,7 @@ export const collectSet = defineAggregate({
   ignoresDuplicates: true,
   params: [ANY],
   returns([{ type }]) {
-    if (containsType(type, ({ kind }) => kind === 'map'))
+    if (holdsMaps(type))
       throw new SqlError('DATATYPE_MISMATCH.UNSUPPORTED_INPUT_TYPE', '`collect_set` cannot compare maps.');
     return arrayType(type, false);
   },
@@ -96,9 +96,9 @@ export const collectSet = defineAggregate({
   bind:
     ({ args: [{ type }] }) =>
     () => {
-      const values = new Map<Value, Value>();
+      const [values, keyOf] = [new Map<unknown, Value>(), equalityKeyOf(type)];
       return {
-        add: (value: Value) => void values.set(typeof value === 'object' ? groupingKey(value, type) : value, value),
+        add: (value: Value) => void values.set(keyOf(value), value),
         result: () => inSetOrder([...values.values()], type),
       };
     },

@@ -6,6 +6,7 @@ import {
   decimalToDouble,
   digitCount,
   fitDecimal,
+  nearestFloat,
   type ParsedDecimal,
   parseDecimal,
   pow10,
@@ -26,6 +27,8 @@ import {
 } from '../../core/types.js';
 import { formatValue, valueSql, wholeNumberDigits } from '../../core/value-text.js';
 import type { MapValue, Value } from '../../core/values.js';
+import { MAX_BIGINT } from '../../core/values.js';
+import { orNull } from '../operators/try.js';
 import { decimalOutOfRange, rangeTest, saturated } from '../ranges.js';
 import { intervalAmount, toInterval } from './intervals.js';
 
@@ -42,6 +45,9 @@ function parseDouble(input: string): number | undefined {
   const text = trimAll(input);
   const number = /^([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)[fd]?$/i.exec(text);
   if (number) return Number(number[1]);
+  const [, sign, whole, fraction = '', power] =
+    /^([+-]?)0x(?=\.?[\da-f])([\da-f]*)(?:\.([\da-f]*))?p([+-]?\d+)[fd]?$/i.exec(text) ?? [];
+  if (power) return Number.parseInt(sign + whole + fraction, 16) * 2 ** (Number(power) - 4 * fraction.length);
   if (/^[+-]?inf(inity)?$/i.test(text)) return text[0] === '-' ? Number.NEGATIVE_INFINITY : Number.POSITIVE_INFINITY;
   return /^nan$/i.test(text) || /^[+-]NaN$/.test(text) ? Number.NaN : undefined;
 }
@@ -62,7 +68,10 @@ function fromString(to: DataType, zone: TimeZone): (text: string) => Value | und
     case 'double':
       return parseDouble;
     case 'float':
-      return (text) => (parseDouble(text) === undefined ? undefined : Math.fround(parseDouble(text)!));
+      return (text) => {
+        const double = parseDouble(text);
+        return double && nearestFloat(double, () => parseDecimal(trimAll(text).replace(/[fd]$/i, '')));
+      };
     case 'binary':
       return (text) => new TextEncoder().encode(text);
     case 'date':
@@ -102,11 +111,14 @@ function exactValueOf(from: DataType): (value: never) => ParsedDecimal | undefin
 function toNumeric(from: DataType, to: DataType, zone: TimeZone): Attempt {
   const scale = from.kind === 'decimal' ? from.scale : 0;
   if (isFloating(to)) {
-    const round = to.kind === 'float' ? Math.fround : Number;
-    if (from.kind === 'timestamp') return (micros: bigint) => round(Number(micros) / 1e6);
-    return scale === 0
-      ? (value: number | bigint) => round(Number(value))
-      : (value: bigint) => round(decimalToDouble(value, scale));
+    const shift = from.kind === 'timestamp' ? 1e6 : 1;
+    const toDouble = (value: number | bigint) =>
+      scale === 0 ? Number(value) / shift : decimalToDouble(value as bigint, scale);
+    if (to.kind === 'double') return toDouble;
+    return (value: number | bigint) =>
+      nearestFloat(toDouble(value), () =>
+        typeof value === 'bigint' && shift === 1 ? { unscaled: value, scale } : undefined,
+      );
   }
   if (to.kind === 'decimal') {
     const exact = exactValueOf(from);
@@ -126,7 +138,7 @@ function toNumeric(from: DataType, to: DataType, zone: TimeZone): Attempt {
   // 2^63 is the double nearest to the largest BIGINT, and Spark lets it through.
   if (isFloating(from))
     return (value: number) =>
-      Number.isFinite(value) ? narrow(value === 2 ** 63 ? 2n ** 63n - 1n : BigInt(Math.trunc(value))) : undefined;
+      Number.isFinite(value) ? narrow(value === 2 ** 63 ? MAX_BIGINT : BigInt(Math.trunc(value))) : undefined;
   if (from.kind === 'timestamp') return (value: bigint) => narrow(floorDiv(value, MICROS_PER_SECOND));
   return (value: number | bigint | boolean) => narrow(BigInt(value) / pow10(scale));
 }
@@ -172,21 +184,12 @@ function betweenNested(from: DataType, to: DataType, convert: (from: DataType, t
   return (values) => (values as Value[]).map(from.kind === 'array' ? (element) => child(element, 0) : child);
 }
 
-/** Converts a value that is not NULL. With `orNull`, what cannot be converted becomes NULL, also inside nested values. */
-export function converterOf(from: DataType, to: DataType, zone: TimeZone, orNull = false): Converter {
+/** Converts a value that is not NULL. With `isLenient`, what cannot be converted becomes NULL, also inside nested values. */
+export function converterOf(from: DataType, to: DataType, zone: TimeZone, isLenient = false): Converter {
   if (from.kind === 'void' || sameType(from, to)) return (value) => value;
-  if (isNested(to)) return betweenNested(from, to, (a, b) => converterOf(a, b, zone, orNull));
+  if (isNested(to)) return betweenNested(from, to, (a, b) => converterOf(a, b, zone, isLenient));
   const attempt = attemptOf(from, to, zone) as (value: Value) => Value | undefined;
-  if (orNull) {
-    return (value) => {
-      try {
-        return attempt(value) ?? null;
-      } catch (error) {
-        if (error instanceof SqlError) return null;
-        throw error;
-      }
-    };
-  }
+  if (isLenient) return orNull((value: Value) => attempt(value) ?? null);
   return (value) => {
     const result = attempt(value);
     if (result !== undefined) return result;

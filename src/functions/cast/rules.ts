@@ -7,6 +7,7 @@ import {
   type IntegralKind,
   isAnsiInterval,
   isDatetime,
+  isExactNumeric,
   isFloating,
   isIntegral,
   isNested,
@@ -14,8 +15,6 @@ import {
   isText,
   sameType,
 } from '../../core/types.js';
-
-const isExactNumeric = (type: DataType) => isIntegral(type) || type.kind === 'decimal';
 
 function allChildren(from: DataType, to: DataType, test: (from: DataType, to: DataType) => boolean): boolean {
   const [sources, targets] = [childTypes(from), childTypes(to)];

@@ -1,11 +1,11 @@
 // Reading and reshaping arrays.
 
 import { SqlError } from '../../core/errors.js';
-import { type ArrayType, arrayType, BINARY, BOOLEAN, field, INT, STRING, structType } from '../../core/types.js';
+import { type ArrayType, arrayType, BINARY, field, INT, STRING, structType } from '../../core/types.js';
 import { comparatorOf, nullsFirst, type Value } from '../../core/values.js';
 import { ANY, ANY_ARRAY, ANY_MAP, commonType, toCommonType, typeClass } from '../coercion.js';
 import { defineMacro, defineScalar, firstType, TOTAL } from '../definition.js';
-import { ARRAY_OR_NULL, ONLY_BINARY } from '../parameters.js';
+import { ARRAY_OR_NULL, ONLY_BINARY, ONLY_BOOLEAN, ONLY_STRING, POSITION } from '../parameters.js';
 import { emitConcat, emitReverse } from '../string/row-text.js';
 import {
   arrayOf,
@@ -13,9 +13,7 @@ import {
   type Elements,
   elementType,
   extremeOf,
-  POSITION,
   requireOrderable,
-  tightestType,
   withElement,
   zeroIndex,
 } from './shared.js';
@@ -133,7 +131,7 @@ export const arrayCompact = defineScalar({
 export const arrayJoin = defineScalar({
   name: 'array_join',
   doc: 'Joins the elements with a separator. NULLs are skipped, or replaced by the third argument.',
-  params: [arrayType(STRING), STRING, STRING],
+  params: [arrayType(STRING), ONLY_STRING, ONLY_STRING],
   optional: 1,
   returns: STRING,
   ...TOTAL,
@@ -147,7 +145,7 @@ const adding = (name: string, doc: string, example: string, add: (items: Element
     name,
     doc,
     params: [ANY_ARRAY, ANY],
-    coerce: ([array, value]) => withElement(array, value, tightestType),
+    coerce: ([array, value]) => withElement(array, value),
     returns: (args) => arrayType(elementType(args)),
     nullable: ([array]) => array.nullable,
     neverFails: true,
@@ -165,7 +163,7 @@ export const arrayInsert = defineScalar({
   name: 'array_insert',
   doc: 'Inserts an element so that it has the given position, counted from the end if negative. Gaps become NULL.',
   params: [ANY_ARRAY, POSITION, ANY],
-  coerce: ([array, , value]) => withElement(array, value, tightestType).toSpliced(1, 0, INT),
+  coerce: ([array, , value]) => withElement(array, value).toSpliced(1, 0, INT),
   returns: (args) => arrayType(elementType(args)),
   nullable: ([array, position]) => array.nullable || position.nullable,
   seesNulls: true,
@@ -184,7 +182,7 @@ export const sortArray = defineScalar({
   name: 'sort_array',
   doc: 'Sorts an array with NULLs first, or in the opposite order if the second argument is false.',
   display: ([items, ascending = 'true']) => `sort_array(${items}, ${ascending})`,
-  params: [ARRAY_OR_NULL, typeClass('BOOLEAN', ({ kind }) => kind === 'boolean', BOOLEAN)],
+  params: [ARRAY_OR_NULL, ONLY_BOOLEAN],
   optional: 1,
   returns: ([array]) => requireOrderable(array.type, 'sort_array'),
   ...TOTAL,

@@ -1,11 +1,11 @@
 // Making arrays and maps.
 
 import { SqlError } from '../../core/errors.js';
-import { arrayType, INT, mapType, type StructType, VOID } from '../../core/types.js';
+import { arrayType, mapType, type StructType, VOID } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
 import { ANY, commonType, toCommonType, typeClass } from '../coercion.js';
 import { type Argument, defineScalar } from '../definition.js';
-import { ARRAY_OR_NULL } from '../parameters.js';
+import { ARRAY_OR_NULL, ONLY_INT } from '../parameters.js';
 import { arrayOf, checkedLength, type Elements, mapBuilder, requireMapKey } from './shared.js';
 
 const typeOfAll = (args: readonly Argument[]) => commonType(args.map(({ type }) => type));
@@ -54,7 +54,7 @@ export const map = defineScalar({
 export const arrayRepeat = defineScalar({
   name: 'array_repeat',
   doc: 'An array that holds a value the given number of times.',
-  params: [ANY, INT],
+  params: [ANY, ONLY_INT],
   returns: ([value]) => arrayType(value.type, value.nullable),
   nullable: ([, count]) => count.nullable,
   seesNulls: true,

@@ -1,13 +1,20 @@
 // Functions that take a lambda.
 import { SqlError } from '../../core/errors.js';
 import { arrayType, BOOLEAN, type DataType, INT, mapType, sameType, typeSql } from '../../core/types.js';
-import { comparatorOf, type MapValue, type Value } from '../../core/values.js';
-import { ANY, ANY_ARRAY, ANY_MAP, typeClass } from '../coercion.js';
-import { type BoundCall, defineScalar, type Evaluator, firstType, type LambdaValue } from '../definition.js';
+import { comparatorOf, equalityKeyOf, type MapValue, type Value } from '../../core/values.js';
+import { ANY, ANY_ARRAY, ANY_MAP } from '../coercion.js';
+import {
+  type BoundCall,
+  defineScalar,
+  type Evaluator,
+  firstType,
+  LAMBDA_VARIABLE,
+  type LambdaValue,
+} from '../definition.js';
+import { exactly, ONLY_BOOLEAN } from '../parameters.js';
 import {
   type Elements,
   elementType,
-  equalityKeyOf,
   mapBuilder,
   mapOf,
   requireMapKey,
@@ -16,9 +23,6 @@ import {
 } from './shared.js';
 
 type Types = readonly (DataType | undefined)[];
-
-const CONDITION = typeClass('BOOLEAN', ({ kind }) => kind === 'boolean', BOOLEAN);
-const VARIABLE = 'namedlambdavariable()';
 
 function containerAt<K extends 'array' | 'map'>(types: Types, position: number, kind: K) {
   const type = types[position];
@@ -65,7 +69,7 @@ export const filter = defineScalar({
   name: 'filter',
   doc: 'The elements for which a lambda is true. A second parameter is the index, from 0.',
   lambdaParameters: ofElementAndIndex,
-  params: [ANY_ARRAY, CONDITION],
+  params: [ANY_ARRAY, ONLY_BOOLEAN],
   returns: firstType,
   ...over(1, () => (items: Elements, lambda: LambdaValue) => items.filter((item, i) => lambda(item, i))),
   examples: { 'filter(array(5, 6), x -> x > 5)': '[6]' },
@@ -76,7 +80,7 @@ const quantifier = (name: string, decisive: boolean, doc: string) =>
     name,
     doc,
     lambdaParameters: ofElement,
-    params: [ANY_ARRAY, CONDITION],
+    params: [ANY_ARRAY, ONLY_BOOLEAN],
     returns: BOOLEAN,
     ...over(1, () => (items: Elements, lambda: LambdaValue) => {
       let isUnknown = false;
@@ -106,7 +110,7 @@ export const aggregate = defineScalar({
   name: 'aggregate',
   aliases: ['reduce'],
   doc: 'Folds an array into a start value with a lambda of the state and an element. A last lambda may finish the state.',
-  display: ([items, start, merge, finish = `lambdafunction(${VARIABLE}, ${VARIABLE})`], name) =>
+  display: ([items, start, merge, finish = `lambdafunction(${LAMBDA_VARIABLE}, ${LAMBDA_VARIABLE})`], name) =>
     `${name}(${items}, ${start}, ${merge}, ${finish})`,
   lambdaParameters: (types, position) =>
     position < 2 || !types[1] ? undefined : position === 2 ? [types[1], elementAt(types, 0)] : [types[1]],
@@ -128,21 +132,29 @@ export const aggregate = defineScalar({
 });
 
 const ifText = (condition: string, result: number, otherwise: string) => `(IF(${condition}, ${result}, ${otherwise}))`;
-const IS_NULL = `(${VARIABLE} IS NULL)`;
+const IS_NULL = `(${LAMBDA_VARIABLE} IS NULL)`;
 const NATURAL_ORDER = ifText(
   `(${IS_NULL} AND ${IS_NULL})`,
   0,
   ifText(
     IS_NULL,
     1,
-    ifText(IS_NULL, -1, ifText(`(${VARIABLE} < ${VARIABLE})`, -1, ifText(`(${VARIABLE} > ${VARIABLE})`, 1, '0'))),
+    ifText(
+      IS_NULL,
+      -1,
+      ifText(
+        `(${LAMBDA_VARIABLE} < ${LAMBDA_VARIABLE})`,
+        -1,
+        ifText(`(${LAMBDA_VARIABLE} > ${LAMBDA_VARIABLE})`, 1, '0'),
+      ),
+    ),
   ),
 );
 
 export const arraySort = defineScalar({
   name: 'array_sort',
   doc: 'Sorts an array with NULLs last, or by a lambda that compares two elements and gives a negative INT, 0 or a positive one.',
-  display: ([items, order = `lambdafunction(${NATURAL_ORDER}, ${VARIABLE}, ${VARIABLE})`]) =>
+  display: ([items, order = `lambdafunction(${NATURAL_ORDER}, ${LAMBDA_VARIABLE}, ${LAMBDA_VARIABLE})`]) =>
     `array_sort(${items}, ${order})`,
   lambdaParameters: (types, position) => (position === 1 ? [elementAt(types, 0), elementAt(types, 0)] : undefined),
   overloads: [
@@ -158,7 +170,7 @@ export const arraySort = defineScalar({
       }),
     },
     {
-      params: [ANY_ARRAY, typeClass('INT', ({ kind }) => kind === 'int')],
+      params: [ANY_ARRAY, exactly(INT)],
       returns: firstType,
       ...over(
         1,
@@ -192,7 +204,7 @@ export const mapFilter = defineScalar({
   name: 'map_filter',
   doc: 'The entries for whose key and value a lambda is true.',
   lambdaParameters: ofEntry,
-  params: [ANY_MAP, CONDITION],
+  params: [ANY_MAP, ONLY_BOOLEAN],
   returns: firstType,
   ...over(1, () => (map: MapValue, lambda: LambdaValue) => map.filter(([key, value]) => lambda(key, value))),
   examples: { "map_filter(map('a', 1, 'b', 2), (k, n) -> n > 1)": '{b -> 2}' },

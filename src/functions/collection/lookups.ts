@@ -2,17 +2,15 @@
 
 import { SqlError } from '../../core/errors.js';
 import { arrayType, BIGINT, BOOLEAN, type DataType, mapType } from '../../core/types.js';
-import { comparatorOf, type MapValue, type Value } from '../../core/values.js';
+import { comparatorOf, equalityKeyOf, type MapValue, type Value } from '../../core/values.js';
 import { ANY, ANY_ARRAY, ANY_MAP } from '../coercion.js';
 import { type Argument, type BoundCall, defineScalar, firstType, TOTAL } from '../definition.js';
-import { ARRAY_OR_NULL } from '../parameters.js';
+import { ARRAY_OR_NULL, POSITION } from '../parameters.js';
 import {
   arrayOf,
   type Elements,
   elementType,
-  equalityKeyOf,
   mapOf,
-  POSITION,
   requireOrderable,
   tightestType,
   widerWithoutStrings,
@@ -30,14 +28,18 @@ function equalTo(type: DataType): (value: Value) => (item: Value) => boolean {
   return (value) => (item) => item !== null && compare(item, value) === 0;
 }
 
-const search = (name: string, find: (items: Elements, matches: (item: Value) => boolean) => Value) => ({
+const search = (
+  name: string,
+  find: (items: Elements, matches: (item: Value) => boolean) => Value,
+  meet = tightestType,
+) => ({
   name,
   params: [ANY, ANY],
   coerce(args: readonly Argument[]) {
-    if (name !== 'array_remove') refuseUntypedNull(args, name);
+    if (name === 'array_contains') refuseUntypedNull(args, name);
     if (args[0].type.kind !== 'array')
       throw new SqlError('DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE', `Argument 1 of \`${name}\` must be ARRAY.`);
-    return withElement(args[0], args[1]).map((type) => requireOrderable(type, name));
+    return withElement(args[0], args[1], meet).map((type) => requireOrderable(type, name));
   },
   ...TOTAL,
   bind({ args }: BoundCall) {
@@ -47,7 +49,11 @@ const search = (name: string, find: (items: Elements, matches: (item: Value) => 
 });
 
 export const arrayContains = defineScalar({
-  ...search('array_contains', (items, matches) => items.some(matches) || (items.includes(null) ? null : false)),
+  ...search(
+    'array_contains',
+    (items, matches) => items.some(matches) || (items.includes(null) ? null : false),
+    widerWithoutStrings,
+  ),
   doc: 'Whether an array holds a value. It is NULL if only a NULL element could be that value.',
   returns: BOOLEAN,
   nullable: ([array, value]) => array.nullable || value.nullable || arrayOf(array).containsNull,

@@ -1,8 +1,9 @@
 // Arrays of numbers, dates and timestamps at even steps.
-import { addMonths, dayOfMicros, MICROS_PER_DAY, microsOfDay } from '../../core/calendar.js';
+import { addMonths, dayOfMicros, microsOfDay } from '../../core/calendar.js';
 import { SqlError } from '../../core/errors.js';
 import { arrayType, type DataType, isAnsiInterval, isDatetime, isIntegral } from '../../core/types.js';
-import type { CalendarInterval, Value } from '../../core/values.js';
+import type { Value } from '../../core/values.js';
+import { asCalendarInterval } from '../../core/values.js';
 import { ANY, commonType } from '../coercion.js';
 import { type Argument, type BoundCall, defineScalar } from '../definition.js';
 import { checkedLength } from './shared.js';
@@ -20,13 +21,6 @@ function numbers(start: Whole, stop: Whole, step: Whole = start <= stop ? 1 : -1
   return Array.from({ length }, (_, i) =>
     typeof start === 'bigint' ? start + BigInt(step) * BigInt(i) : start + Number(step) * i,
   );
-}
-
-function asCalendarInterval(step: Value): CalendarInterval {
-  if (typeof step === 'number') return [step, 0, 0n];
-  return typeof step === 'bigint'
-    ? [0, Number(step / MICROS_PER_DAY), step % MICROS_PER_DAY]
-    : (step as CalendarInterval);
 }
 
 const SHORTEST_MONTH = 28;

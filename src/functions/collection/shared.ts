@@ -3,16 +3,15 @@ import { SqlError } from '../../core/errors.js';
 import {
   type ArrayType,
   arrayType,
-  containsType,
   type DataType,
-  INT,
+  holdsMaps,
   isOrderable,
   type MapType,
   sameType,
   typeSql,
 } from '../../core/types.js';
-import { type Comparator, groupingKey, identityKey, type MapValue, type Value } from '../../core/values.js';
-import { typeClass, widerType } from '../coercion.js';
+import { type Comparator, equalityKeyOf, identityKey, type MapValue, type Value } from '../../core/values.js';
+import { widerType } from '../coercion.js';
 import type { Argument } from '../definition.js';
 
 export type Elements = readonly Value[];
@@ -40,14 +39,8 @@ export function requireOrderable<T extends DataType>(type: T, name: string): T {
   );
 }
 
-/** Gives keys that a Set or a Map finds equal exactly when SQL does. */
-export const equalityKeyOf =
-  (type: DataType) =>
-  (value: Value): unknown =>
-    typeof value === 'object' && value !== null ? groupingKey(value, type) : value;
-
 export function requireMapKey(type: DataType): DataType {
-  if (!containsType(type, ({ kind }) => kind === 'map')) return type;
+  if (!holdsMaps(type)) return type;
   throw new SqlError('DATATYPE_MISMATCH.INVALID_MAP_KEY_TYPE', 'The key of a map cannot be or contain a map.');
 }
 
@@ -66,7 +59,7 @@ export function mapBuilder(type: DataType): (entries: readonly (readonly Value[]
 }
 
 /** The array and the value with one element type. Spark does not turn strings into numbers here. */
-export function withElement(array: Argument, value: Argument, meet = widerWithoutStrings) {
+export function withElement(array: Argument, value: Argument, meet = tightestType) {
   const { element, containsNull } = arrayOf(array);
   const wider = meet(element, value.type);
   if (wider) return [arrayType(wider, containsNull), wider] as const;
@@ -84,13 +77,8 @@ export const widerWithoutStrings: typeof widerType = (a, b) =>
 /** Decimals meet other types only where one of the two already holds the other. */
 export const tightestType: typeof widerType = (a, b) => {
   const wider = widerWithoutStrings(a, b);
-  const hasDecimal = a.kind === 'decimal' || b.kind === 'decimal';
-  return wider && (!hasDecimal || sameType(wider, a) || sameType(wider, b)) ? wider : undefined;
-};
-
-export const POSITION = {
-  ...typeClass('INT', ({ kind }) => kind === 'int'),
-  convert: ({ kind }: DataType) => (['void', 'tinyint', 'smallint'].includes(kind) ? INT : undefined),
+  if (!wider || (a.kind !== 'decimal' && b.kind !== 'decimal')) return wider;
+  return wider.kind === 'decimal' && (sameType(wider, a) || sameType(wider, b)) ? wider : undefined;
 };
 
 export const zeroIndex = () => new SqlError('INVALID_INDEX_OF_ZERO', 'Positions count from 1, or back from -1.');

@@ -24,9 +24,9 @@ import {
 } from '../../core/types.js';
 import { defineScalar, withDefaults } from '../definition.js';
 import { orNull } from '../operators/try.js';
+import { exactly } from '../parameters.js';
 import { rangeCheck } from '../ranges.js';
 import { checkedInterval } from './interval-operators.js';
-import { exactly } from './parameters.js';
 import { checkedDate, checkedMicros } from './shifts.js';
 
 const outOfBounds = (fields: string) =>
@@ -129,6 +129,7 @@ export const makeInterval = defineScalar({
   name: 'make_interval',
   doc: 'An interval of years, months, weeks, days, hours, minutes and seconds, each 0 by default.',
   ...MAKE_INTERVAL,
+  nullable: 'withArguments',
   scalar: intervalOf,
   examples: { 'make_interval(1, 2, 1, 1, 0, 90)': '1 years 2 months 8 days 1 hours 30 minutes' },
 });

@@ -7,8 +7,8 @@ import { BIGINT, DATE, INT, isFloating, isNumeric, STRING, TIMESTAMP, TIMESTAMP_
 import { integer, js, safeInteger } from '../code.js';
 import { INTEGRAL, typeClass } from '../coercion.js';
 import { defineScalar, TOTAL } from '../definition.js';
+import { exactlyOrNull } from '../parameters.js';
 import { saturated } from '../ranges.js';
-import { exactlyOrNull } from './parameters.js';
 import { checkedMicros } from './shifts.js';
 
 export const unixDate = defineScalar({

@@ -4,6 +4,7 @@ import { SqlError } from '../../core/errors.js';
 import { DAY_TIME_UNITS, MICROS_PER_UNIT } from '../../core/interval-text.js';
 import { type DataType, DOUBLE, decimalType, INT, TINYINT, typeSql } from '../../core/types.js';
 import type { CalendarInterval } from '../../core/values.js';
+import { asCalendarInterval } from '../../core/values.js';
 import { ANY } from '../coercion.js';
 import { defineMacro, defineScalar, TOTAL } from '../definition.js';
 
@@ -25,10 +26,6 @@ const FUNCTIONS_BY_FIELD = new Map(
 );
 
 const INTERVAL_UNITS = ['year', 'month', ...DAY_TIME_UNITS];
-
-function asCalendarInterval(value: number | bigint | CalendarInterval): CalendarInterval {
-  return typeof value === 'number' ? [value, 0, 0n] : typeof value === 'bigint' ? [0, 0, value] : value;
-}
 
 const intervalField = (unit: string, returns: DataType, read: (interval: CalendarInterval) => number | bigint) =>
   defineScalar({

@@ -18,9 +18,9 @@ import { js } from '../code.js';
 import { ANSI_INTERVAL, ANY, NUMERIC } from '../coercion.js';
 import { firstType, infix, type ScalarOverload } from '../definition.js';
 import { commonOperands } from '../operators/numeric-operands.js';
+import { exactly, exactlyOrNull } from '../parameters.js';
 import { emitInRange, overflow, rangeCheck } from '../ranges.js';
 import { swapped } from './operators.js';
-import { exactly, exactlyOrNull } from './parameters.js';
 
 const MIXED = exactly(CALENDAR_INTERVAL, 'INTERVAL');
 const [checkedInt, checkedLong] = [rangeCheck(INT), rangeCheck(BIGINT)];

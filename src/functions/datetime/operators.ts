@@ -16,12 +16,14 @@ import {
 } from '../../core/types.js';
 import { formatValue } from '../../core/value-text.js';
 import type { CalendarInterval } from '../../core/values.js';
+import { asCalendarInterval } from '../../core/values.js';
 import { integer, js, safeInteger } from '../code.js';
 import { ANY, typeClass } from '../coercion.js';
 import { type Argument, firstType, type ScalarOverload } from '../definition.js';
+import { exactly, exactlyOrNull, fitsInt } from '../parameters.js';
 import { emitInRange } from '../ranges.js';
-import { clockOf, exactly, exactlyOrNull, isDayCount } from './parameters.js';
-import { addDayTime, checkedDate, checkedMicros, shiftTimestamp } from './shifts.js';
+import { clockOf } from './parameters.js';
+import { checkedDate, checkedMicros, shiftTimestamp } from './shifts.js';
 
 const DAY_MICROS = integer(Number(MICROS_PER_DAY));
 const A_DATE = exactly(DATE);
@@ -42,7 +44,7 @@ function dateShifts(sign: Sign): ScalarOverload[] {
   return [
     {
       ...shift,
-      params: [A_DATE, typeClass('INT', isDayCount)],
+      params: [A_DATE, typeClass('INT', fitsInt)],
       columnName: (args) => `${name}(${args.join(', ')})`,
       scalar: (date: number, days: number) => checkedDate(date + sign * days),
       emit: ([date, days], emitter) => emitInRange(js`${date.value} ${code} ${days.value}`, DATE, emitter),
@@ -79,8 +81,7 @@ function dateShifts(sign: Sign): ScalarOverload[] {
 }
 
 function moved(micros: bigint, interval: number | bigint | CalendarInterval, sign: Sign, zone: TimeZone): bigint {
-  if (typeof interval === 'bigint') return addDayTime(micros, sign > 0 ? interval : -interval, zone);
-  const [months, days, time] = typeof interval === 'number' ? ([interval, 0, 0n] as const) : interval;
+  const [months, days, time] = asCalendarInterval(interval);
   return shiftTimestamp(micros, sign * months, sign * days, sign > 0 ? time : -time, zone);
 }
 

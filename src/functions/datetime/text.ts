@@ -8,6 +8,7 @@ import {
   DATE,
   type DataType,
   isDatetime,
+  isNested,
   isNumeric,
   STRING,
   TIMESTAMP,
@@ -79,6 +80,11 @@ function converted<E>([value, pattern]: readonly E[], type: DataType, orNull: bo
   const cast = orNull ? build.tryCast : build.cast;
   const from = build.describe(value).type;
   if (isDatetime(from) || (!pattern && type === TIMESTAMP && isNumeric(from))) return cast(value, type);
+  if (isNested(from))
+    throw new SqlError(
+      'DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE',
+      `No ${typeSql(type)} can be read from ${typeSql(from)}.`,
+    );
   if (!pattern) return cast(build.cast(value, STRING), type);
   return build.cast(build.call(parserName(type === DATE ? TIMESTAMP : type, orNull), value, pattern), type);
 }

@@ -1,4 +1,6 @@
 // Tumbling and sliding windows of time. The analyzer gives a row one copy for each window that holds it.
+
+import { floorMod } from '../../core/calendar.js';
 import { SqlError } from '../../core/errors.js';
 import { parseUnitList } from '../../core/interval-parse.js';
 import { MICROS_PER_UNIT } from '../../core/interval-text.js';
@@ -73,7 +75,7 @@ export const windows = defineScalar({
   returns: ([{ type }]) => arrayType(structType([field('start', type), field('end', type)]), false),
   scalar(time: bigint, length: bigint, slide: bigint, offset: bigint) {
     const found: bigint[][] = [];
-    for (let start = time - ((((time - offset) % slide) + slide) % slide); start + length > time; start -= slide)
+    for (let start = time - floorMod(time - offset, slide); start + length > time; start -= slide)
       found.push([start, start + length]);
     return found;
   },

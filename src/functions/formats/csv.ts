@@ -1,6 +1,6 @@
 // Reading and writing a line of CSV by a schema.
 
-import { digitCount, fitDecimal, parseDecimal } from '../../core/decimal.js';
+import { decimalText, digitCount, fitDecimal, parseDecimal } from '../../core/decimal.js';
 import { SqlError } from '../../core/errors.js';
 import {
   BIGINT,
@@ -23,23 +23,15 @@ import {
   TIMESTAMP,
   typeSql,
 } from '../../core/types.js';
-import { formatValue } from '../../core/value-text.js';
+import { bracketedHex, formatValue } from '../../core/value-text.js';
 import type { MapValue, Value } from '../../core/values.js';
 import { converterOf } from '../cast/converters.js';
 import { ANY, ANY_STRUCT, typeClass } from '../coercion.js';
-import { defineMacro, defineScalar } from '../definition.js';
+import { defineScalar } from '../definition.js';
 import { ONLY_STRING } from '../parameters.js';
 import { lineJoiner, lineSplitter } from './csv-text.js';
-import {
-  decimalText,
-  expandParsing,
-  firstOnly,
-  malformedRecord,
-  OPTIONS,
-  optionsArgument,
-  RecordOptions,
-  requireSample,
-} from './record-options.js';
+import { inference, OPTIONS, withOptions, withSchema } from './record-functions.js';
+import { malformedRecord, RecordOptions } from './record-options.js';
 
 /** Gives undefined for text that does not fit. It is stricter than a cast about spaces and words. */
 function fieldReader(type: DataType, options: RecordOptions): (text: string) => Value | undefined {
@@ -91,21 +83,16 @@ export const readCsv = defineScalar({
   },
 });
 
-export const fromCsv = defineMacro({
+export const fromCsv = withSchema({
   name: 'from_csv',
   doc: 'Reads a line of CSV by a schema, with a map of options. What does not fit becomes NULL, unless the option `mode` is FAILFAST.',
-  arity: [2, 3],
-  display: firstOnly,
-  expand: expandParsing('$from_csv'),
   examples: { "from_csv('4;ash', 'n INT, tree STRING', map('sep', ';'))": '{4, ash}' },
 });
 
 function fieldWriter(type: DataType, options: RecordOptions): (value: Value) => string {
   if (isDatetime(type)) return options.datetimeWriter(type);
   if (type.kind === 'decimal') return (value) => decimalText(value as bigint, type.scale);
-  if (type.kind === 'binary')
-    return (value) =>
-      `[${Array.from(value as Uint8Array, (byte) => byte.toString(16).padStart(2, '0').toUpperCase()).join(' ')}]`;
+  if (type.kind === 'binary') return (value) => bracketedHex(value as Uint8Array);
   const writers = childTypes(type).map((child) => fieldWriter(child, options));
   const nullValue = options.text('nullValue') ?? '';
   const item = (value: Value, index: number, space: string) =>
@@ -132,12 +119,9 @@ export const writeCsv = defineScalar({
   },
 });
 
-export const toCsv = defineMacro({
+export const toCsv = withOptions({
   name: 'to_csv',
   doc: 'Writes a struct as a line of CSV, with a map of options.',
-  arity: [1, 2],
-  display: firstOnly,
-  expand: ([value, options], build) => build.call('$to_csv', value, optionsArgument(options, build)),
   examples: { "to_csv(struct(4, 'ash, elm'))": '4,"ash, elm"' },
 });
 
@@ -154,29 +138,12 @@ function inferredType(text: string | null, options: RecordOptions): DataType {
   return candidates.find((type) => fieldReader(type, options)(text) !== undefined) ?? STRING;
 }
 
-export const inferCsv = defineScalar({
-  name: '$schema_of_csv',
-  params: [ONLY_STRING, OPTIONS],
-  returns([sample]) {
-    requireSample(sample);
-    return STRING;
-  },
-  nullable: 'never',
-  bind:
-    ({ zone }) =>
-    (line: string, entries: Value) => {
-      const options = new RecordOptions(entries, zone);
-      return typeSql(
-        structType(lineSplitter(options)(line).map((text, i) => field(`_c${i}`, inferredType(text, options)))),
-      );
-    },
-});
+export const inferCsv = inference('$schema_of_csv', (line, options) =>
+  structType(lineSplitter(options)(line).map((text, i) => field(`_c${i}`, inferredType(text, options)))),
+);
 
-export const schemaOfCsv = defineMacro({
+export const schemaOfCsv = withOptions({
   name: 'schema_of_csv',
   doc: 'The schema of a sample line of CSV, with a map of options.',
-  arity: [1, 2],
-  display: firstOnly,
-  expand: ([sample, options], build) => build.call('$schema_of_csv', sample, optionsArgument(options, build)),
   examples: { "schema_of_csv('4.5,ash')": 'STRUCT<_c0: DOUBLE, _c1: STRING>' },
 });

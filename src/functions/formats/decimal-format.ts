@@ -7,13 +7,6 @@ const PATTERN = /^((?:'[^']*'|[^#0,.;'])*)([#0,]*)(\.[#0]*)?(?:E(0+))?((?:'[^']*
 export const grouped = (digits: string, size: number) =>
   digits.replace(new RegExp(`\\B(?=(?:\\d{${size}})+$)`, 'g'), ',');
 
-/** The exact value of a finite double. */
-export function exactDecimal(value: number): ParsedDecimal {
-  let [scaled, scale] = [value, 0];
-  for (; !Number.isInteger(scaled); scale++) scaled *= 2;
-  return { unscaled: BigInt(scaled) * 5n ** BigInt(scale), scale };
-}
-
 function roundHalfEven(size: bigint, dropped: number): bigint {
   if (dropped <= 0) return size * pow10(-dropped);
   const divisor = pow10(dropped);

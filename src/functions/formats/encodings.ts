@@ -4,6 +4,7 @@ import { SqlError } from '../../core/errors.js';
 import { BIGINT, BINARY, BOOLEAN, STRING } from '../../core/types.js';
 import { bufferOf } from '../../core/value-text.js';
 import { TEXT } from '../coercion.js';
+import { constantOrNull } from '../constants.js';
 import { defineMacro, defineScalar, type ScalarOverload, TOTAL } from '../definition.js';
 import { orNull } from '../operators/try.js';
 
@@ -96,9 +97,7 @@ const toBinaryOverload = (isTry: boolean): ScalarOverload => ({
   params: [STRING, STRING],
   optional: 1,
   returns([, format]) {
-    if (!format || format.constant === null) return BINARY;
-    if (format.constant === undefined)
-      throw new SqlError('DATATYPE_MISMATCH.NON_FOLDABLE_INPUT', 'The format must be a constant.');
+    if (!format || constantOrNull(format, 'The format') === null) return BINARY;
     if (isTry || BINARY_FORMATS.has(String(format.constant).toLowerCase())) return BINARY;
     throw new SqlError('DATATYPE_MISMATCH.INVALID_ARG_VALUE', "The format must be 'hex', 'utf-8' or 'base64'.");
   },

@@ -4,9 +4,8 @@ import { type Json, JsonObject } from '../../core/json-reader.js';
 import { arrayType, INT, STRING } from '../../core/types.js';
 import { defineScalar } from '../definition.js';
 import { ONLY_STRING } from '../parameters.js';
-import { parseJson, printJson } from './json-text.js';
+import { LENIENT_JSON, parseJson, printJson, unquotedJson } from './json-text.js';
 
-const DIALECT = { singleQuotes: true, controlCharacters: true, nonNumericNumbers: false };
 const EVERY_ELEMENT = Symbol('[*]');
 type Step = string | number | typeof EVERY_ELEMENT;
 /** How a match is written: a string without quotes, as JSON, or an array without its brackets. */
@@ -26,7 +25,7 @@ function select(json: Json, path: readonly Step[], style: Style): string[] {
   const [step, ...rest] = path;
   if (step === undefined) {
     if (style === 'flat' && Array.isArray(json)) return json.flatMap((item) => select(item, path, style));
-    return [style === 'raw' && typeof json === 'string' ? json : printJson(json)];
+    return [style === 'raw' ? unquotedJson(json) : printJson(json)];
   }
   if (typeof step === 'string') {
     for (const [key, value] of json instanceof JsonObject ? json.entries : []) {
@@ -50,14 +49,14 @@ function select(json: Json, path: readonly Step[], style: Style): string[] {
 export const getJsonObject = defineScalar({
   name: 'get_json_object',
   doc: "The part of JSON text at a path of `$`, `.name`, `['name']`, `[0]` and `[*]`, or NULL.",
-  params: [STRING, STRING],
+  params: [ONLY_STRING, ONLY_STRING],
   returns: STRING,
   neverFails: true,
   bind() {
     let last: { path: string; steps: Step[] | undefined } | undefined;
     return (text: string, path: string) => {
       if (last?.path !== path) last = { path, steps: parsePath(path) };
-      const json = parseJson(text, DIALECT);
+      const json = parseJson(text, LENIENT_JSON);
       const found = json === undefined || !last.steps ? [] : select(json, last.steps, 'raw');
       return found[0] ?? null;
     };
@@ -72,7 +71,7 @@ export const jsonArrayLength = defineScalar({
   returns: INT,
   neverFails: true,
   scalar(text: string) {
-    const json = parseJson(text, DIALECT);
+    const json = parseJson(text, LENIENT_JSON);
     return Array.isArray(json) ? json.length : null;
   },
   examples: { "json_array_length('[4, [9, 1]]')": '2' },
@@ -85,7 +84,7 @@ export const jsonObjectKeys = defineScalar({
   returns: arrayType(STRING),
   neverFails: true,
   scalar(text: string) {
-    const json = parseJson(text, DIALECT);
+    const json = parseJson(text, LENIENT_JSON);
     return json instanceof JsonObject ? json.entries.map(([key]) => key) : null;
   },
   examples: { 'json_object_keys(\'{"w": 4, "h": 9}\')': '[w, h]' },

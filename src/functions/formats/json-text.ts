@@ -2,6 +2,9 @@
 import { type Json, type JsonDialect, JsonNumber, JsonObject, JsonReader } from '../../core/json-reader.js';
 import { formatDouble } from '../../core/value-text.js';
 
+/** What the functions without options accept. */
+export const LENIENT_JSON = { singleQuotes: true, controlCharacters: true, nonNumericNumbers: false };
+
 /** The first value in the text, or undefined if that is malformed. What follows it is not read. */
 export const parseJson = (text: string, dialect: JsonDialect) => new JsonReader(text, dialect).value(0);
 
@@ -20,3 +23,5 @@ export function printJson(json: Json): string {
     return `{${json.entries.map(([key, value]) => `${quoteJson(key)}:${printJson(value)}`)}}`;
   return Array.isArray(json) ? `[${json.map(printJson)}]` : String(json);
 }
+
+export const unquotedJson = (json: Json) => (typeof json === 'string' ? json : printJson(json));

@@ -1,5 +1,5 @@
 // Between JSON and typed values.
-import { fitDecimal, parseDecimal } from '../../core/decimal.js';
+import { decimalText, fitDecimal, parseDecimal } from '../../core/decimal.js';
 import { type Json, JsonNumber, JsonObject } from '../../core/json-reader.js';
 import {
   type DataType,
@@ -7,6 +7,7 @@ import {
   isDatetime,
   isFloating,
   isIntegral,
+  isNumeric,
   STRING,
   type StructType,
 } from '../../core/types.js';
@@ -14,8 +15,8 @@ import { bufferOf, formatValue, shortestFloat } from '../../core/value-text.js';
 import type { MapValue, Value } from '../../core/values.js';
 import { converterOf } from '../cast/converters.js';
 import { rangeTest } from '../ranges.js';
-import { doubleJson, printJson, quoteJson } from './json-text.js';
-import { decimalText, type RecordOptions } from './record-options.js';
+import { doubleJson, quoteJson, unquotedJson } from './json-text.js';
+import type { RecordOptions } from './record-options.js';
 
 /** Undefined for JSON that does not fit the type. */
 type JsonReader = (json: Json) => Value | undefined;
@@ -64,7 +65,7 @@ function numberReader(type: DataType, options: RecordOptions): JsonReader {
 }
 
 function presentReader(type: DataType, options: RecordOptions, onMismatch: () => void): JsonReader {
-  if (isIntegral(type) || isFloating(type) || type.kind === 'decimal') return numberReader(type, options);
+  if (isNumeric(type)) return numberReader(type, options);
   if (isDatetime(type)) {
     const read = options.datetimeReader(type);
     return (json) => {
@@ -78,7 +79,7 @@ function presentReader(type: DataType, options: RecordOptions, onMismatch: () =>
     case 'void':
       return () => null;
     case 'string':
-      return (json) => (typeof json === 'string' ? json : printJson(json));
+      return unquotedJson;
     case 'boolean':
       return (json) => (typeof json === 'boolean' ? json : undefined);
     case 'binary':

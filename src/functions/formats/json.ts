@@ -5,20 +5,13 @@ import { type JsonDialect, JsonObject } from '../../core/json-reader.js';
 import { containsType, type DataType, isNested, STRING, typeSql } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
 import { ANY } from '../coercion.js';
-import { defineMacro, defineScalar } from '../definition.js';
+import { defineScalar } from '../definition.js';
 import { ONLY_STRING } from '../parameters.js';
 import { inferJsonType } from './json-schema.js';
 import { parseJson } from './json-text.js';
 import { jsonReader, jsonWriter } from './json-values.js';
-import {
-  expandParsing,
-  firstOnly,
-  malformedRecord,
-  OPTIONS,
-  optionsArgument,
-  RecordOptions,
-  requireSample,
-} from './record-options.js';
+import { firstOnly, inference, OPTIONS, withOptions, withSchema } from './record-functions.js';
+import { malformedRecord, RecordOptions } from './record-options.js';
 
 const dialectOf = (options: RecordOptions): JsonDialect => ({
   singleQuotes: options.flag('allowSingleQuotes', true),
@@ -65,12 +58,10 @@ export const readJson = defineScalar({
   },
 });
 
-export const fromJson = defineMacro({
+export const fromJson = withSchema({
   name: 'from_json',
   doc: 'Reads JSON by a schema, with a map of options. What does not fit becomes NULL, unless the option `mode` is FAILFAST.',
-  arity: [2, 3],
   display: (args, name) => (/^\s*map\s*</i.test(args[1]) ? 'entries' : firstOnly(args, name)),
-  expand: expandParsing('$from_json'),
   examples: { 'from_json(\'{"w": 4, "h": "?"}\', \'w INT, h INT\')': '{4, null}' },
 });
 
@@ -91,38 +82,20 @@ export const writeJson = defineScalar({
   },
 });
 
-export const toJson = defineMacro({
+export const toJson = withOptions({
   name: 'to_json',
   doc: 'Writes a struct, an array or a map as JSON, with a map of options. NULL fields are left out.',
-  arity: [1, 2],
-  display: firstOnly,
-  expand: ([value, options], build) => build.call('$to_json', value, optionsArgument(options, build)),
   examples: { "to_json(map('sizes', array(4, 9)))": '{"sizes":[4,9]}' },
 });
 
-export const inferJson = defineScalar({
-  name: '$schema_of_json',
-  params: [ONLY_STRING, OPTIONS],
-  returns([sample]) {
-    requireSample(sample);
-    return STRING;
-  },
-  nullable: 'never',
-  bind:
-    ({ zone }) =>
-    (text: string, entries: Value) => {
-      const options = new RecordOptions(entries, zone);
-      const json = text.trim() === '' ? null : parseJson(text, dialectOf(options));
-      if (json !== undefined) return typeSql(inferJsonType(json, options));
-      throw new SqlError('INVALID_ARGUMENT', `'${text}' is not JSON.`);
-    },
+export const inferJson = inference('$schema_of_json', (text, options) => {
+  const json = text.trim() === '' ? null : parseJson(text, dialectOf(options));
+  if (json !== undefined) return inferJsonType(json, options);
+  throw new SqlError('INVALID_ARGUMENT', `'${text}' is not JSON.`);
 });
 
-export const schemaOfJson = defineMacro({
+export const schemaOfJson = withOptions({
   name: 'schema_of_json',
   doc: 'The schema of a sample of JSON, with a map of options.',
-  arity: [1, 2],
-  display: firstOnly,
-  expand: ([sample, options], build) => build.call('$schema_of_json', sample, optionsArgument(options, build)),
   examples: { 'schema_of_json(\'{"sizes": [4, 9.5]}\')': 'STRUCT<sizes: ARRAY<DOUBLE>>' },
 });

@@ -1,24 +1,23 @@
 // Numbers to and from formatted text.
 
-import { asDecimal, parseDecimal } from '../../core/decimal.js';
+import { asDecimal, exactDecimal, parseDecimal } from '../../core/decimal.js';
 import { SqlError } from '../../core/errors.js';
-import { type DataType, DOUBLE, decimalType, INT, isFloating, isNumeric, STRING } from '../../core/types.js';
+import { type DataType, DOUBLE, decimalType, isFloating, isNumeric, STRING } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
 import { ANY, typeClass } from '../coercion.js';
+import { constantOrNull } from '../constants.js';
 import { dateFormat } from '../datetime/text.js';
 import { type Argument, type BoundCall, defineScalar, type ScalarOverload } from '../definition.js';
-import { AS_DECIMAL } from '../math/as-decimal.js';
-import { ONLY_BINARY } from '../parameters.js';
-import { exactDecimal, formatWithPattern } from './decimal-format.js';
+import { AS_DECIMAL, ONLY_BINARY, ONLY_INT, ONLY_STRING } from '../parameters.js';
+import { formatWithPattern } from './decimal-format.js';
 import { base64, decodeBytes, hex } from './encodings.js';
 import { parseTemplate, readNumber, type Template, writeNumber } from './number-template.js';
 import { formatTemplate } from './printf.js';
 
 /** A NULL template is never applied, but still needs a type. */
-function templateOf([, { constant }]: readonly Argument[]): Template {
-  if (constant === undefined)
-    throw new SqlError('DATATYPE_MISMATCH.NON_FOLDABLE_INPUT', 'The format must be a constant.');
-  return constant === null ? { tokens: [], type: decimalType(10, 0) } : parseTemplate(constant as string);
+function templateOf([, format]: readonly Argument[]): Template {
+  const constant = constantOrNull<string>(format, 'The format');
+  return constant === null ? { tokens: [], type: decimalType(10, 0) } : parseTemplate(constant);
 }
 
 const reading = (onMismatch: (text: string, format: string) => null) => ({
@@ -81,7 +80,7 @@ export const toChar = defineScalar({
       columnName: ([bytes, format]) => (format === 'utf-8' ? `decode(${bytes}, ${format})` : `${format}(${bytes})`),
       bind: ({ args }) => byteFormatOf(args).scalar!,
     },
-    { ...dateFormat.overloads[0], columnName: (args) => `date_format(${args.join(', ')})` },
+    dateFormat.overloads[0],
   ],
   examples: { "to_char(1250.5, '$9,999.99')": '$1,250.50' },
 });
@@ -105,7 +104,7 @@ function formatNumber(value: number | bigint, type: DataType, pattern: string): 
 export const formatNumberFunction = defineScalar({
   name: 'format_number',
   doc: "Writes a number with commas and the given number of places, or by a pattern such as '#,##0.0#'.",
-  params: [typeClass('NUMERIC', isNumeric, DOUBLE), [INT, STRING]],
+  params: [typeClass('NUMERIC', isNumeric, DOUBLE), [ONLY_INT, ONLY_STRING]],
   returns: STRING,
   bind:
     ({ args }) =>

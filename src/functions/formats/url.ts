@@ -3,6 +3,7 @@ import { SqlError } from '../../core/errors.js';
 import { STRING } from '../../core/types.js';
 import { defineScalar, TOTAL } from '../definition.js';
 import { orNull } from '../operators/try.js';
+import { ONLY_STRING } from '../parameters.js';
 
 const URI = /^(?:([^:/?#]*):)?(?:\/\/([^/?#]*))?([^?#]*)(?:\?([^#]*))?(?:#([^#]*))?$/;
 const ILLEGAL = /[\s\p{Cc}"<>\\^`{|}]|%(?![\da-f]{2})/iu;
@@ -56,7 +57,7 @@ function partOf(url: string, name: string, key?: string): string | null {
   );
 }
 
-const PARSING = { params: [STRING, STRING, STRING], optional: 1, returns: STRING };
+const PARSING = { params: [ONLY_STRING, ONLY_STRING, ONLY_STRING], optional: 1, returns: STRING };
 
 export const parseUrl = defineScalar({
   name: 'parse_url',

@@ -1,9 +1,13 @@
 // Generators that make rows of their arguments.
 import { SqlError } from '../../core/errors.js';
-import { arrayType, type DataType, field, INT, STRING, sameType, structType, typeSql, VOID } from '../../core/types.js';
+import type { Json } from '../../core/json-reader.js';
+import { JsonObject } from '../../core/json-reader.js';
+import { arrayType, type DataType, field, STRING, sameType, structType, typeSql, VOID } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
 import { ANY } from '../coercion.js';
+import { checkBetween, constantOrNull } from '../constants.js';
 import { type Argument, defineMacro, defineScalar } from '../definition.js';
+import { LENIENT_JSON, parseJson, unquotedJson } from '../formats/json-text.js';
 
 const UNPACKED = { isOuter: false, hasPosition: false, unpacks: true };
 const MAX_STACKED_ROWS = 1_000_000;
@@ -11,14 +15,11 @@ const MAX_STACKED_ROWS = 1_000_000;
 const rowsType = (prefix: string, types: readonly DataType[]) =>
   arrayType(structType(types.map((type, i) => field(`${prefix}${i}`, type))), false);
 
-function stackedType([{ type, constant }, ...values]: readonly Argument[]): DataType {
-  if (type.kind !== INT.kind)
+function stackedType([count, ...values]: readonly Argument[]): DataType {
+  if (count.type.kind !== 'int')
     throw new SqlError('DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE', 'The first argument of `stack` must be an INT.');
-  if (constant === undefined)
-    throw new SqlError('DATATYPE_MISMATCH.NON_FOLDABLE_INPUT', 'The first argument of `stack` must be a constant.');
-  const rowCount = Number(constant);
-  if (rowCount < 1 || rowCount > MAX_STACKED_ROWS)
-    throw new SqlError('DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE', `\`stack\` makes 1 to ${MAX_STACKED_ROWS} rows.`);
+  const meaning = 'The number of rows of `stack`';
+  const rowCount = checkBetween(Number(constantOrNull(count, meaning)), 1, MAX_STACKED_ROWS, meaning);
   const types = new Array<DataType>(Math.ceil(values.length / rowCount)).fill(VOID);
   for (const [i, value] of values.entries()) {
     const column = i % types.length;
@@ -57,26 +58,10 @@ export const stack = defineMacro({
   examples: { "stack(1, 7, 'a')": '7\ta' },
 });
 
-const JSON_TOKEN = /"(?:[^"\\]|\\.)*"|[{}[\]:,]|[^\s{}[\]:,"]+/g;
-
-/** The members of a JSON object as text. They are cut from the source, since parsing would round long numbers. */
-function membersOf(json: string): Map<string, string | null> {
-  const members = new Map<string, string | null>();
-  try {
-    JSON.parse(json);
-  } catch {
-    return members;
-  }
-  const tokens = json.match(JSON_TOKEN)!;
-  for (let at = 1; tokens[0] === '{' && at < tokens.length - 1; ) {
-    let end = at + 2;
-    for (let depth = 0; depth > 0 || end === at + 2; end++)
-      depth += Number('{['.includes(tokens[end])) - Number('}]'.includes(tokens[end]));
-    const text = tokens.slice(at + 2, end).join('');
-    if (text !== 'null') members.set(JSON.parse(tokens[at]), text[0] === '"' ? JSON.parse(text) : text);
-    at = end + 1;
-  }
-  return members;
+/** The members of a JSON object. Of those with one name, the last that is not null counts. */
+function membersOf(text: string): Map<string, Json> {
+  const json = parseJson(text, LENIENT_JSON);
+  return new Map(json instanceof JsonObject ? json.entries.filter(([, value]) => value !== null) : []);
 }
 
 export const jsonTupleRow = defineScalar({
@@ -93,7 +78,7 @@ export const jsonTupleRow = defineScalar({
   neverFails: true,
   scalar(json: string | null, ...keys: string[]) {
     const members = membersOf(json ?? '');
-    return [keys.map((key) => members.get(key) ?? null)];
+    return [keys.map((key) => (members.has(key) ? unquotedJson(members.get(key)!) : null))];
   },
 });
 

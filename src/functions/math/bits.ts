@@ -1,9 +1,10 @@
 // Bitwise operators and functions.
 import { SqlError } from '../../core/errors.js';
-import { BIGINT, INT, INTEGRAL_BITS, type IntegralKind, isIntegral, TINYINT } from '../../core/types.js';
+import { BIGINT, BOOLEAN, INT, INTEGRAL_BITS, type IntegralKind, isIntegral, TINYINT } from '../../core/types.js';
 import { type Code, type Emitter, js, safeInteger } from '../code.js';
-import { ANY, INTEGRAL, typeClass, widerType } from '../coercion.js';
+import { ANY, INTEGRAL, widerType } from '../coercion.js';
 import { defineScalar, firstType, infix, TOTAL } from '../definition.js';
+import { exactly } from '../parameters.js';
 
 type Whole = number | bigint;
 
@@ -100,7 +101,7 @@ export const shifts = [
 export const bitCount = defineScalar({
   name: 'bit_count',
   doc: 'The number of bits that are set, with the number taken as 64 bits wide.',
-  params: [[INTEGRAL, typeClass('BOOLEAN', ({ kind }) => kind === 'boolean')]],
+  params: [[INTEGRAL, exactly(BOOLEAN)]],
   returns: INT,
   ...TOTAL,
   scalar: (value: Whole | boolean) => BigInt.asUintN(64, BigInt(value)).toString(2).replaceAll('0', '').length,

@@ -5,6 +5,7 @@ import { BIGINT, type DataType, DOUBLE, INT, isNumeric, STRING, typeSql } from '
 import type { Value } from '../../core/values.js';
 import { widerType } from '../coercion.js';
 import { checkedLength, type Elements } from '../collection/shared.js';
+import { constantOrNull } from '../constants.js';
 import { type Builder, defineMacro, defineScalar, type Occasion, type Signature } from '../definition.js';
 import { ARRAY_OR_NULL } from '../parameters.js';
 import { MersenneTwister } from './mersenne-twister.js';
@@ -81,11 +82,10 @@ function constantArgument<E>(
   accepts: (type: DataType) => boolean,
   role: string,
 ): E {
-  const { type, constant } = describe(value);
+  const { type } = describe(value);
   if (type.kind !== 'void' && !accepts(type))
     throw new SqlError('DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE', `The ${role} cannot be ${typeSql(type)}.`);
-  if (constant === undefined)
-    throw new SqlError('DATATYPE_MISMATCH.NON_FOLDABLE_INPUT', `The ${role} must be a constant.`);
+  constantOrNull(describe(value), `The ${role}`);
   return value;
 }
 

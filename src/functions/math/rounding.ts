@@ -4,9 +4,10 @@ import { SqlError } from '../../core/errors.js';
 import { BIGINT, type DataType, DOUBLE, decimalType, INT, isFloating, MAX_PRECISION } from '../../core/types.js';
 import { integer, js, safeInteger } from '../code.js';
 import { ANSI_INTERVAL, ANY, ANY_DECIMAL, NUMERIC } from '../coercion.js';
+import { constantOrNull } from '../constants.js';
 import { type Argument, type BoundCall, defineScalar, firstType, type ScalarOverload, TOTAL } from '../definition.js';
-import { emitInRange, emitRescale, overflow, rangeCheck, rangeTest } from '../ranges.js';
-import { AS_DECIMAL } from './as-decimal.js';
+import { AS_DECIMAL } from '../parameters.js';
+import { emitInRange, emitRescale, overflow, rangeCheck, rangeTest, saturated } from '../ranges.js';
 
 export const abs = defineScalar({
   name: 'abs',
@@ -71,11 +72,8 @@ function doubleRounder(places: number, mode: Mode): (value: number) => number {
   };
 }
 
-function placesOf([, places]: readonly Argument[]): number {
-  if (places && places.constant === undefined)
-    throw new SqlError('DATATYPE_MISMATCH.NON_FOLDABLE_INPUT', 'The number of places must be a constant.');
-  return (places?.constant as number | null) ?? 0;
-}
+const placesOf = ([, places]: readonly Argument[]) =>
+  places ? (constantOrNull<number>(places, 'The number of places') ?? 0) : 0;
 
 function roundedType(args: readonly Argument[]): DataType {
   const [{ type }] = args;
@@ -132,14 +130,6 @@ export const nearest = [
   }),
 ];
 
-const MAX_BIGINT = 2n ** 63n - 1n;
-
-/** Java's conversion, which stops at the ends of the range. */
-function saturatedBigint(value: number): bigint {
-  if (Math.abs(value) < 2 ** 63) return BigInt(Math.trunc(value));
-  return value > 0 ? MAX_BIGINT : value < 0 ? -MAX_BIGINT - 1n : 0n;
-}
-
 function directed(mode: Mode): ScalarOverload[] {
   const [round, code] = mode === upward ? [Math.ceil, js`Math.ceil`] : [Math.floor, js`Math.floor`];
   return [
@@ -147,7 +137,7 @@ function directed(mode: Mode): ScalarOverload[] {
       params: [DOUBLE],
       returns: BIGINT,
       neverFails: true,
-      scalar: (value: number) => saturatedBigint(round(value)),
+      scalar: (value: number) => saturated(round(value)),
       emit: ([{ value }], emitter) => safeInteger(js`${code}(${value}) + 0`, emitter),
     },
     { params: [BIGINT], returns: BIGINT, ...TOTAL, scalar: (value: bigint) => value, emit: ([{ value }]) => value },

@@ -4,10 +4,11 @@ import { asDecimal, pow10 } from '../../core/decimal.js';
 import { SqlError } from '../../core/errors.js';
 import { BIGINT, DAY_TIME, DOUBLE, INT, isIntegral, STRING, YEAR_MONTH } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
+import { MAX_BIGINT } from '../../core/values.js';
 import { js } from '../code.js';
-import { typeClass } from '../coercion.js';
 import { defineScalar, TOTAL } from '../definition.js';
 import { remainder } from '../operators/arithmetic.js';
+import { exactlyOrNull } from '../parameters.js';
 import { rangeCheck } from '../ranges.js';
 
 export const pmod = defineScalar({
@@ -92,8 +93,6 @@ export const conv = defineScalar({
   examples: { "conv('ff', 16, 2)": '11111111' },
 });
 
-const MAX_BIGINT = 2n ** 63n - 1n;
-
 function bucketOf(...[position, first, last, count]: [number | bigint, number | bigint, number | bigint, bigint]) {
   const [value, start, end] = [position, first, last].map(Number);
   if (
@@ -113,10 +112,7 @@ function bucketOf(...[position, first, last, count]: [number | bigint, number | 
 export const widthBucket = defineScalar({
   name: 'width_bucket',
   doc: 'The bucket of a value, from 1, when a range is cut into equal ones. Values outside get 0 or one more than their number.',
-  overloads: [
-    DOUBLE,
-    ...[YEAR_MONTH, DAY_TIME].map((type) => typeClass('INTERVAL', ({ kind }) => kind === type.kind, type)),
-  ].map((bound) => ({
+  overloads: [DOUBLE, ...[YEAR_MONTH, DAY_TIME].map((type) => exactlyOrNull(type, 'INTERVAL'))].map((bound) => ({
     params: [bound, bound, bound, BIGINT],
     returns: BIGINT,
     neverFails: true,

@@ -1,8 +1,8 @@
 // Comparisons, IN and BETWEEN.
 import { compareBytes, equalBytes } from '../../columnar/text-set.js';
-import { BOOLEAN, type DataType, isFloating, isNested, isNumberLike, isOrderable, isText } from '../../core/types.js';
-import { comparatorOf, compareDoubles, groupingKey, type Value } from '../../core/values.js';
-import { type Code, type Emitter, js, type Operand, textArguments } from '../code.js';
+import { BOOLEAN, type DataType, isFloating, isNumberLike, isOrderable, isText } from '../../core/types.js';
+import { comparatorOf, compareDoubles, equalityKeyOf, type Value } from '../../core/values.js';
+import { type Code, type Emitter, FALSE, js, type Operand, textArguments } from '../code.js';
 import { ANY, commonType } from '../coercion.js';
 import { type Argument, defineMacro, defineScalar, infix, TOTAL } from '../definition.js';
 import { decimalOperands } from './numeric-operands.js';
@@ -90,6 +90,12 @@ export const nullSafeEqual = defineScalar({
     const compare = comparatorOf(args[0].type);
     return (a: Value, b: Value) => (a === null || b === null ? a === b : compare(a, b) === 0);
   },
+  emitWithNulls([a, b], emitter, { args }) {
+    const isEqual = emitComparison(EQUALS, [a, b], args[0].type, emitter);
+    if (!isEqual) return undefined;
+    const value = emitter.local(js`${a.isNull} || ${b.isNull} ? ${a.isNull} && ${b.isNull} : (${isEqual})`);
+    return { value, isNull: FALSE };
+  },
   examples: { 'NULL <=> NULL': 'true', '1 <=> NULL': 'false' },
 });
 
@@ -113,8 +119,7 @@ export const isIn = defineScalar({
   coerce: (args) => comparableTypes(args.map(({ type }) => ({ type, nullable: true }))),
   bindLazy({ args }, [tested, ...list]) {
     const { type } = args[0];
-    const keyOf = (value: Value) =>
-      value !== null && (isNested(type) || type.kind === 'binary') ? groupingKey(value, type) : value;
+    const keyOf = equalityKeyOf(type);
     const constants = new Set(
       args.slice(1).flatMap(({ constant }) => (constant === undefined ? [] : [keyOf(constant)])),
     );

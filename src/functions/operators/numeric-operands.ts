@@ -1,6 +1,13 @@
 // How the two operands of an arithmetic or comparison operator meet.
 import { asDecimal, digitCount } from '../../core/decimal.js';
-import { type DataType, type DecimalType, decimalType, isFloating, isIntegral } from '../../core/types.js';
+import {
+  type DataType,
+  type DecimalType,
+  decimalType,
+  isExactNumeric,
+  isFloating,
+  isIntegral,
+} from '../../core/types.js';
 import { widerType } from '../coercion.js';
 import type { Argument } from '../definition.js';
 
@@ -10,13 +17,11 @@ function decimalOperand(arg: Argument): DecimalType {
   return countsDigits ? decimalType(digitCount(BigInt(arg.constant as number)), 0) : asDecimal(arg.type);
 }
 
-const isExact = ({ type }: Argument) => isIntegral(type) || type.kind === 'decimal';
-
 /** Both as decimals, each with its own precision, if one is a decimal and the other is exact. */
 export function decimalOperands(args: readonly Argument[]): DecimalType[] | undefined {
   if (args.length !== 2) return undefined;
   const known = args.map((arg, i) => (arg.type.kind === 'void' ? args[1 - i] : arg));
-  return known.every(isExact) && known.some(({ type }) => type.kind === 'decimal')
+  return known.every(({ type }) => isExactNumeric(type)) && known.some(({ type }) => type.kind === 'decimal')
     ? known.map(decimalOperand)
     : undefined;
 }

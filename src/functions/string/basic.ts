@@ -1,11 +1,10 @@
 // Lengths, parts and case of strings. Positions count code points from 1.
 import { BINARY, INT, STRING } from '../../core/types.js';
+import { MAX_INT } from '../../core/values.js';
 import { integer, js, textArguments } from '../code.js';
 import { defineScalar, firstType, TOTAL, withDefaults } from '../definition.js';
 import { charactersOf, countCharacters, skipCharacters, skipCharactersBack } from './characters.js';
 import { emitRecase } from './row-text.js';
-
-const MAX_INT = 2 ** 31 - 1;
 
 const itemsOf = (value: string | Uint8Array) => (typeof value === 'string' ? charactersOf(value) : value);
 

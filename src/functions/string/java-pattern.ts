@@ -4,6 +4,8 @@
 export type Translation = Readonly<{
   /** For the `v` flag. */
   native: string;
+  /** Set when `native` needs the `i` flag too, which is the only way to make a reference to a group ignore case. */
+  ignoresCase: boolean;
   /** Absent when the pattern needs backtracking. */
   linear: string | undefined;
   /** `linear` is then wrong for text with letters beyond ASCII. */
@@ -13,8 +15,8 @@ export type Translation = Readonly<{
   /** The engines' number of each of Java's groups, 0 included. */
   groups: readonly number[];
   names: ReadonlyMap<string, number>;
-  /** Few quantifiers or alternatives, and no quantifier on a group, so that backtracking is cheap on short text. */
-  isSimple: boolean;
+  /** On text of length n, backtracking tries about n to this power ways at each place. Infinite if there is no bound. */
+  degree: number;
 }>;
 
 /** A group's opening or a reference to it. Negative ids are helpers that make a group atomic. */
@@ -61,19 +63,27 @@ const PROPERTIES = new Map(
   }),
 );
 const CONTROLS: Readonly<Record<string, number>> = { t: 9, n: 10, f: 12, r: 13, a: 7, e: 27 };
-const MAX_SIMPLE_QUANTIFIERS = 3;
-const ALTERNATIVES_PER_QUANTIFIER = 4;
+
+/** An alternative or a `?` only doubles the ways to match. */
+const BRANCHES_PER_QUANTIFIER = 4;
 const MAX_LINEAR_COUNT = 1000;
+
+const groupsIn = (pieces: readonly Piece[]) =>
+  pieces.flatMap((piece) => (typeof piece === 'object' && 'opens' in piece ? [piece.opens] : []));
 
 class Translator {
   #at = 0;
   #flags = new Set<string>();
   #helperCount = 0;
   #quantifierCount = 0;
+  #branchCount = 0;
   #groupCount = 0;
   #backtracks = false;
   #hasWordBoundary = false;
   #hasLooseEnd = false;
+  #ignoresCase = false;
+  /** The groups so far that a match may pass by. */
+  readonly #optionalGroups = new Set<number>();
   readonly #names = new Map<string, number>();
   readonly #pattern: string;
 
@@ -88,10 +98,7 @@ class Translator {
   translate(): Translation {
     const pieces = this.#sequence();
     if (this.#at < this.#pattern.length) throw new SyntaxError('a closing parenthesis has no opening one');
-    const opened = [
-      0,
-      ...pieces.flatMap((piece) => (typeof piece === 'object' && 'opens' in piece ? [piece.opens] : [])),
-    ];
+    const opened = [0, ...groupsIn(pieces)];
     const text = (engine: 'native' | 'linear') =>
       pieces
         .map((piece) => {
@@ -103,14 +110,13 @@ class Translator {
         .join('');
     return {
       native: text('native'),
+      ignoresCase: this.#ignoresCase,
       linear: this.#backtracks ? undefined : text('linear').replaceAll('\\u{', '\\x{'),
       groups: Array.from({ length: this.#groupCount + 1 }, (_, group) => opened.indexOf(group)),
       names: this.#names,
       hasWordBoundary: this.#hasWordBoundary,
       hasLooseEnd: this.#hasLooseEnd,
-      isSimple:
-        this.#quantifierCount + pieces.filter((piece) => piece === '|').length / ALTERNATIVES_PER_QUANTIFIER <=
-        MAX_SIMPLE_QUANTIFIERS,
+      degree: Math.ceil(this.#quantifierCount + this.#branchCount / BRANCHES_PER_QUANTIFIER),
     };
   }
 
@@ -130,25 +136,50 @@ class Translator {
     return text;
   }
 
+  #branching(text: string): string {
+    this.#branchCount++;
+    return text;
+  }
+
   #atomic(pieces: readonly Piece[]): Piece[] {
     const id = -++this.#helperCount;
     return [this.#backtracking('(?:(?='), { opens: id }, ...pieces, '))', { refers: id }, ')'];
   }
 
+  #markOptional(pieces: readonly Piece[]): void {
+    for (const group of groupsIn(pieces)) this.#optionalGroups.add(group);
+  }
+
+  #reference(group: number): Piece[] {
+    this.#backtracks = true;
+    this.#ignoresCase ||= this.#flags.has('i');
+    if (this.#ignoresCase && (!/^\(\?\w*i\w*\)/.test(this.#pattern) || /\(\?\w*-\w*i/.test(this.#pattern)))
+      throw new SyntaxError('a reference to a group can ignore case only if the whole pattern does');
+    if (!this.#optionalGroups.has(group)) return [{ refers: group }];
+    // In Java a group that took no part matches nothing, but in JavaScript it matches even at the end of the text.
+    return ['(?=[\\s\\S]*$(?!', { refers: group }, '))', { refers: group }];
+  }
+
   #sequence(): Piece[] {
     const pieces: Piece[] = [];
     for (this.#skipComments(); this.#at < this.#pattern.length && this.#pattern[this.#at] !== ')'; this.#skipComments())
-      pieces.push(...(this.#take(/^\|/) ? ['|'] : this.#quantified(this.#atom())));
+      pieces.push(...(this.#take(/^\|/) ? [this.#branching('|')] : this.#quantified()));
+    if (pieces.includes('|')) this.#markOptional(pieces);
     return pieces;
   }
 
-  #quantified(atom: Piece[]): Piece[] {
+  #quantified(): Piece[] {
+    const choicesBefore = this.#quantifierCount + this.#branchCount;
+    const atom = this.#atom();
     this.#skipComments();
     const match = this.#take(/^([*+?]|\{(\d+)(?:,(\d*))?\})([?+]?)/);
     if (!match) return atom;
     const [, count, min = 0, max = 0, mode] = match;
-    this.#quantifierCount += atom.length > 1 ? Number.POSITIVE_INFINITY : 1;
+    const repeatsChoice = this.#quantifierCount + this.#branchCount > choicesBefore;
+    if (count === '?') this.#branchCount++;
+    else this.#quantifierCount += repeatsChoice ? Number.POSITIVE_INFINITY : 1;
     this.#backtracks ||= Math.max(Number(min), Number(max)) > MAX_LINEAR_COUNT;
+    if (/^(?:[?*]|\{0+[,}])/.test(count)) this.#markOptional(atom);
     const repeated = ['(?:', ...atom, `)${count}`];
     return mode === '+' ? this.#atomic(repeated) : [...repeated, mode];
   }
@@ -166,7 +197,7 @@ class Translator {
     if (reference) {
       const group = reference[1] ? Number(reference[1]) : this.#names.get(reference[2]);
       if (group === undefined) throw new SyntaxError(`there is no group ${reference[2]}`);
-      return [this.#backtracking(''), { refers: group }];
+      return this.#reference(group);
     }
     const set = this.#namedSet();
     if (set) return [`[${set.isNegated ? '^' : ''}${set.members}]`];

@@ -12,7 +12,8 @@ const re2 = lazyRequire<typeof import('re2js')>('re2js');
 
 export type Match = Readonly<{ start: number; end: number; group(index: number): string | undefined }>;
 
-const MAX_SHORT_TEXT = 128;
+/** By a pattern's degree: the longest text on which backtracking is sure to end within some ten million steps. */
+const CHEAP_LENGTHS = [Number.POSITIVE_INFINITY, 2048, 384, 128];
 const FINAL_BREAK = /[\n\r\x85\u2028\u2029]/;
 
 const ANALYSIS_TIMEOUT_MS = 2000;
@@ -34,7 +35,7 @@ export class Pattern {
   #linear: RE2JS | null | undefined;
 
   constructor(readonly translation: Translation) {
-    this.#native = new RegExp(translation.native, 'gv');
+    this.#native = new RegExp(translation.native, translation.ignoresCase ? 'giv' : 'gv');
   }
 
   get groupCount(): number {
@@ -42,7 +43,7 @@ export class Pattern {
   }
 
   #isCheap(text: string): boolean {
-    return this.translation.isSimple && text.length <= MAX_SHORT_TEXT;
+    return text.length <= (CHEAP_LENGTHS[this.translation.degree] ?? -1);
   }
 
   #linearFor(text: string): RE2JS | null {

@@ -2,7 +2,9 @@
 import { SqlError } from '../../core/errors.js';
 import { arrayType, BOOLEAN, INT, mapType, STRING } from '../../core/types.js';
 import { mapBuilder } from '../collection/shared.js';
+import { constantOrNull, positiveConstant } from '../constants.js';
 import { defineScalar, withDefaults } from '../definition.js';
+import { ONLY_STRING } from '../parameters.js';
 import { type Match, type Pattern, patternOf } from './pattern.js';
 
 const MATCHING = { costly: true, nullable: 'withArguments' } as const;
@@ -113,11 +115,8 @@ export const regexpReplace = defineScalar({
   params: [STRING, STRING, STRING, INT],
   optional: 1,
   returns([, , , position]) {
-    if (!position) return STRING;
-    if (position.constant === undefined)
-      throw new SqlError('DATATYPE_MISMATCH.NON_FOLDABLE_INPUT', 'The position must be a constant.');
-    if (position.constant === null || (position.constant as number) > 0) return STRING;
-    throw new SqlError('DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE', 'The position counts from 1.');
+    if (position && constantOrNull(position, 'The position') !== null) positiveConstant(position, 'The position');
+    return STRING;
   },
   ...MATCHING,
   scalar(text: string, source: string, replacement: string, position: number = 1) {
@@ -160,7 +159,7 @@ export const strToMap = defineScalar({
   name: 'str_to_map',
   doc: 'Reads a map. The patterns between entries and between a key and its value are `,` and `:` by default.',
   display: withDefaults(1, ',', ':'),
-  params: [STRING, STRING, STRING],
+  params: [ONLY_STRING, ONLY_STRING, ONLY_STRING],
   optional: 2,
   returns: mapType(STRING, STRING),
   ...MATCHING,

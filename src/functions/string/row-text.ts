@@ -1,4 +1,6 @@
+import { grown } from '../../columnar/allocator.js';
 import { bufferOf } from '../../core/value-text.js';
+import type { MaybeNull } from '../code.js';
 import { type Code, type Emitter, integer, js, type Operand, textArguments } from '../code.js';
 import type { BoundCall } from '../definition.js';
 import { type Bytes, startsWithBytes } from './bytes.js';
@@ -13,13 +15,14 @@ const MAX_INLINE_PADDING = 1024;
 class RowText {
   bytes: Bytes = new Uint8Array(256);
 
+  /** Makes room for `size` bytes, and keeps what is there. */
+  #reserve(size: number): Bytes {
+    if (size > this.bytes.length) this.bytes = grown(this.bytes, size * 2);
+    return this.bytes;
+  }
+
   append(at: number, source: Bytes, start: number, end: number): number {
-    if (at + end - start > this.bytes.length) {
-      const larger = new Uint8Array((at + end - start) * 2);
-      larger.set(this.bytes);
-      this.bytes = larger;
-    }
-    const { bytes } = this;
+    const bytes = this.#reserve(at + end - start);
     for (let i = start; i < end; i++) bytes[at + i - start] = source[i];
     return at + end - start;
   }
@@ -27,8 +30,7 @@ class RowText {
   /** `part` is not empty. */
   replace(source: Bytes, start: number, end: number, part: Bytes, by: Bytes): number {
     const most = by.length > part.length ? Math.ceil(((end - start) * by.length) / part.length) : end - start;
-    if (most > this.bytes.length) this.bytes = new Uint8Array(most * 2);
-    const { bytes } = this;
+    const bytes = this.#reserve(most);
     const first = part[0];
     let size = 0;
     for (let at = start; at < end; ) {
@@ -41,8 +43,7 @@ class RowText {
   }
 
   reverse(source: Bytes, start: number, end: number): number {
-    if (end - start > this.bytes.length) this.bytes = new Uint8Array((end - start) * 2);
-    const { bytes } = this;
+    const bytes = this.#reserve(end - start);
     for (let at = start; at < end; ) {
       if (source[at] < 0x80) bytes[end - 1 - at] = source[at++];
       else for (let next = skipCharacters(source, at, end, 1), to = end - next; at < next; ) bytes[to++] = source[at++];
@@ -54,9 +55,9 @@ class RowText {
   pad(atStart: boolean, source: Bytes, start: number, end: number, length: number, filler: number): number {
     const cut = skipCharacters(source, start, end, length);
     const missing = length - countCharacters(source, start, cut);
-    if (cut - start + missing > this.bytes.length) this.bytes = new Uint8Array((cut - start + missing) * 2);
+    const bytes = this.#reserve(cut - start + missing);
     const first = atStart ? 0 : cut - start;
-    for (let i = 0; i < missing; i++) this.bytes[first + i] = filler;
+    for (let i = 0; i < missing; i++) bytes[first + i] = filler;
     this.append(atStart ? missing : 0, source, start, cut);
     return cut - start + missing;
   }
@@ -77,8 +78,7 @@ class RowText {
   }
 
   recase(toUpper: boolean, source: Bytes, start: number, end: number): number {
-    if (end - start > this.bytes.length) this.bytes = new Uint8Array((end - start) * 2);
-    const { bytes } = this;
+    const bytes = this.#reserve(end - start);
     const first = toUpper ? 0x61 : 0x41;
     let all = 0;
     for (let i = start; i < end; i++) {
@@ -105,6 +105,18 @@ export const emitConcat = (parts: readonly Operand[], emitter: Emitter) =>
   emitText(emitter, (text) =>
     parts.reduce((at, part) => emitter.local(js`${text}.append(${at}, ${textArguments(part)})`), js`0`),
   );
+
+/** NULL parts are skipped. `at` is -1 until the first part has been written. */
+export function emitJoin([separator, ...parts]: readonly MaybeNull[], emitter: Emitter): MaybeNull {
+  const joined = emitText(emitter, (text) => {
+    const end = parts.reduce((at, part) => {
+      const start = js`${at} < 0 ? 0 : ${text}.append(${at}, ${textArguments(separator)})`;
+      return emitter.local(js`${part.isNull} ? ${at} : ${text}.append(${start}, ${textArguments(part)})`);
+    }, js`-1`);
+    return js`Math.max(${end}, 0)`;
+  });
+  return { ...joined, isNull: separator.isNull };
+}
 
 export const emitRecase =
   (toUpper: boolean) =>

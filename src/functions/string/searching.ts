@@ -7,7 +7,7 @@ import { defineScalar, type ScalarOverload, TOTAL, withDefaults } from '../defin
 import { ONLY_BINARY } from '../parameters.js';
 import { endOfPart, endsWithBytes, indexOfBytes, positionOfBytes, skipParts, startsWithBytes } from './bytes.js';
 import { characterCount, unitOffset } from './characters.js';
-import { emitConcat, emitReplace } from './row-text.js';
+import { emitJoin, emitReplace } from './row-text.js';
 
 const calling =
   (helper: unknown): ScalarOverload['emit'] =>
@@ -182,10 +182,6 @@ export const concatWs = defineScalar({
           .flat()
           .filter((part) => part !== null)
           .join(separator),
-  emit: ([separator, ...parts], emitter) =>
-    emitConcat(
-      parts.flatMap((part, i) => (i === 0 ? [part] : [separator, part])),
-      emitter,
-    ),
+  emitWithNulls: emitJoin,
   examples: { "concat_ws('/', 'a', NULL, array('b', 'c'))": 'a/b/c' },
 });

@@ -1,5 +1,6 @@
 import { SqlError } from '../../core/errors.js';
 import { arrayType, BIGINT, BOOLEAN, INT, STRING } from '../../core/types.js';
+import { constantOrNull } from '../constants.js';
 import { defineScalar, TOTAL, withDefaults } from '../definition.js';
 import { ONLY_STRING } from '../parameters.js';
 import { characterCount, charactersOf } from './characters.js';
@@ -66,7 +67,7 @@ const soundOf = (letter: string) => SOUNDS[letter.charCodeAt(0) - 65];
 export const soundex = defineScalar({
   name: 'soundex',
   doc: 'The four-character Soundex code of an English name.',
-  params: [STRING],
+  params: [ONLY_STRING],
   returns: STRING,
   ...TOTAL,
   scalar(text: string) {
@@ -124,10 +125,9 @@ export const mask = defineScalar({
   params: [ONLY_STRING, ONLY_STRING, ONLY_STRING, ONLY_STRING, ONLY_STRING],
   optional: 4,
   returns([, ...marks]) {
-    for (const { constant } of marks) {
-      if (constant === undefined)
-        throw new SqlError('DATATYPE_MISMATCH.NON_FOLDABLE_INPUT', 'The marks of `mask` must be constants.');
-      if (constant !== null && characterCount(constant as string) !== 1)
+    for (const mark of marks) {
+      const constant = constantOrNull<string>(mark, 'Each mark of `mask`');
+      if (constant !== null && characterCount(constant) !== 1)
         throw new SqlError('DATATYPE_MISMATCH.INPUT_SIZE_NOT_ONE', 'Each mark of `mask` must be one character.');
     }
     return STRING;

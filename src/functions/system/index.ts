@@ -1,3 +1,4 @@
 export * from './aes.js';
-export * from './hashes.js';
+export * from './digests.js';
 export * from './session.js';
+export { hash, xxhash64 } from './value-hashes.js';

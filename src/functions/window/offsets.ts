@@ -5,12 +5,13 @@ import { vectorOf } from '../../columnar/values.js';
 import { indexedVector } from '../../columnar/vector.js';
 import { INT } from '../../core/types.js';
 import { ANY, canPassAs, widerType } from '../coercion.js';
+import { constantOf, positiveConstant } from '../constants.js';
 import { type Argument, defineWindow } from '../definition.js';
-import { constantOffset, positiveConstant } from './arguments.js';
 import { countedRows, pickInFrames } from './picks.js';
 
 function shifting(name: string, direction: 1 | -1, doc: string, example: string) {
-  const offsetOf = (args: readonly Argument[]) => direction * (args[1] ? constantOffset(name, args[1]) : 1) || 0;
+  const offsetOf = (args: readonly Argument[]) =>
+    direction * (args[1] ? constantOf<number>(args[1], `The offset of \`${name}\``) : 1) || 0;
   return defineWindow({
     name,
     doc,
@@ -60,7 +61,7 @@ export const nthValue = defineWindow({
   doc: 'The value in that row of the frame, counted from 1, or NULL if the frame is shorter.',
   params: [ANY, INT],
   returns([{ type }, position]) {
-    positiveConstant('nth_value', position);
+    positiveConstant(position, 'The position of `nth_value`');
     return type;
   },
   mayIgnoreNulls: true,

@@ -2,9 +2,10 @@
 import { tabulate } from '../../columnar/allocator.js';
 import { numberVector } from '../../columnar/vector.js';
 import { DOUBLE, INT } from '../../core/types.js';
-import { ANY, typeClass } from '../coercion.js';
+import { ANY } from '../coercion.js';
+import { positiveConstant } from '../constants.js';
 import { defineWindow } from '../definition.js';
-import { positiveConstant } from './arguments.js';
+import { exactly } from '../parameters.js';
 
 const RANKING = {
   params: [],
@@ -87,10 +88,10 @@ export const ntile = defineWindow({
   ...RANKING,
   name: 'ntile',
   doc: 'Cuts the partition into that many buckets, the larger ones first, and gives the number of the one with this row.',
-  params: [typeClass('INT', ({ kind }) => kind === 'int')],
+  params: [exactly(INT)],
   optional: 1,
   returns([buckets]) {
-    if (buckets) positiveConstant('ntile', buckets);
+    if (buckets) positiveConstant(buckets, 'The number of buckets');
     return INT;
   },
   display: ([buckets = '1']) => `ntile(${buckets})`,

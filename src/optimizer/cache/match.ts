@@ -4,8 +4,7 @@
 import { nodesOf, someNode, transformDown } from '../../core/tree.js';
 import { aggregateFunction } from '../../functions/registry.js';
 import { planKey } from '../../logical/canonical.js';
-import type { Column } from '../../logical/expression.js';
-import { expressionsOf, outputOf, type Plan } from '../../logical/plan.js';
+import { cachedScan, expressionsOf, outputOf, type Plan } from '../../logical/plan.js';
 import { isDeterministic, isDeterministicPlan } from '../../logical/properties.js';
 import type { CachedRelation } from '../../logical/table.js';
 import { mapSubqueries, transformExpressions } from '../../logical/walk.js';
@@ -28,14 +27,6 @@ export interface Candidate {
 
 /** A row from a file costs about this many from memory. */
 const SOURCE_COST = 5;
-
-export const scanOf = (relation: CachedRelation, output: readonly Column[]): Plan => ({
-  kind: 'InMemoryRelation',
-  inputs: [],
-  relation,
-  output,
-  ordinals: output.map((_, i) => i),
-});
 
 /** The cost of computing a plan from its sources. */
 export const computeCost = (root: Plan) =>
@@ -84,7 +75,7 @@ class Matcher {
     const tried = new Set<Plan>();
     const matched = rewriteByNeed(root, needs, (plan, isNeeded) => {
       const equal = this.#byKey.get(planKey(plan));
-      if (equal) return scanOf(equal.relation(), outputOf(plan));
+      if (equal) return cachedScan(equal.relation(), outputOf(plan));
       return this.#containing.length === 0 || tried.has(plan) ? undefined : this.#contained(plan, isNeeded, tried);
     });
     return transformExpressions(matched, (expr) =>
@@ -135,7 +126,7 @@ class Matcher {
     // What fails for a whole block fails for its parts, which know less of their rows.
     const inner = best || own.leaves[0] === plan ? [] : [plan];
     for (const part of inner) if (!own.leaves.includes(part) && tried.add(part)) inner.push(...part.inputs);
-    return best?.answer.build(scanOf(best.candidate.relation(), best.answer.columns));
+    return best?.answer.build(cachedScan(best.candidate.relation(), best.answer.columns));
   }
 }
 

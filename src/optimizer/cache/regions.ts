@@ -3,7 +3,7 @@
 // regions decides the question.
 import { floorDiv, toEpochDay } from '../../core/calendar.js';
 import { asDecimal, pow10 } from '../../core/decimal.js';
-import { DATE, type DataType, isFloating, isIntegral, isNumberLike } from '../../core/types.js';
+import { DATE, isExactNumeric, isFloating, isNumberLike } from '../../core/types.js';
 import { comparatorOf, type Value } from '../../core/values.js';
 import { isLosslessCast } from '../../functions/cast/rules.js';
 import { call } from '../../logical/build.js';
@@ -27,12 +27,10 @@ const COMPARISONS = new Map<string, (order: number) => boolean>([
   ['>=', (order) => order >= 0],
 ]);
 
-const isExact = (type: DataType) => isIntegral(type) || type.kind === 'decimal';
-
 function withoutExactCast(expr: Expr): Expr {
   return isCall(expr, 'cast') &&
-    isExact(expr.type) &&
-    isExact(expr.inputs[0].type) &&
+    isExactNumeric(expr.type) &&
+    isExactNumeric(expr.inputs[0].type) &&
     isLosslessCast(expr.inputs[0].type, expr.type)
     ? withoutExactCast(expr.inputs[0])
     : expr;
@@ -79,7 +77,7 @@ class Regions {
     const comparable = ({ value, type: own }: Literal): Value =>
       value === null || !isDiscrete
         ? value
-        : BigInt(value as number) * (isExact(type) ? pow10(SCALE - asDecimal(own).scale) : 1n);
+        : BigInt(value as number) * (isExactNumeric(type) ? pow10(SCALE - asDecimal(own).scale) : 1n);
     const compare = comparatorOf(type);
     const constantsOf = (test: Call) => (test.inputs.slice(1) as Literal[]).map(comparable);
     const points = tests
@@ -102,7 +100,7 @@ class Regions {
       this.#sets.set(test, new Set(this.#ranks.get(test)));
     }
     // A discrete type has no value between 3 and 4, and none at 3.5.
-    const step = isExact(type) ? pow10(SCALE - asDecimal(type).scale) : 1n;
+    const step = isExactNumeric(type) ? pow10(SCALE - asDecimal(type).scale) : 1n;
     for (let i = 0; i <= points.length; i++) {
       const [below, point] = [points[i - 1] as bigint, points[i] as bigint];
       if (!isDiscrete || i === 0 || i === points.length || (floorDiv(below, step) + 1n) * step < point)

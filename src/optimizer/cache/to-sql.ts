@@ -1,6 +1,14 @@
 // Normalized plans as SQL. A block prints as one SELECT, and any other node as a subquery.
 import { unsupported } from '../../core/errors.js';
-import { type Column, contains, type Expr, literal, type SortKey, substitute } from '../../logical/expression.js';
+import {
+  type Column,
+  contains,
+  directionSql,
+  type Expr,
+  literal,
+  type SortKey,
+  substitute,
+} from '../../logical/expression.js';
 import { expressionSql, identifierSql, type Naming, operandSql } from '../../logical/expression-sql.js';
 import { type Join, outputOf, type Plan } from '../../logical/plan.js';
 import { type Block, blockOf } from './block.js';
@@ -105,9 +113,7 @@ class SqlWriter {
       parts.length > 0 ? ` ${keyword} ${parts.join(separator)}` : '';
     return `SELECT ${items.join(', ') || '1'}${clause('FROM', from)}${clause('WHERE', block.conditions.map(sql), ' AND ')}${clause('GROUP BY', groups?.map(keySql) ?? [])}${clause('HAVING', having.map(sql), ' AND ')}${clause(
       'ORDER BY',
-      keys.map(
-        (key) => `${keySql(key.expr)} ${key.ascending ? 'ASC' : 'DESC'} NULLS ${key.nullsFirst ? 'FIRST' : 'LAST'}`,
-      ),
+      keys.map((key) => `${keySql(key.expr)} ${directionSql(key)}`),
     )}`;
   }
 

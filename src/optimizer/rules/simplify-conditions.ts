@@ -1,5 +1,5 @@
 import { transformUp } from '../../core/tree.js';
-import { isIntegral } from '../../core/types.js';
+import { isExactNumeric } from '../../core/types.js';
 import { isLosslessCast } from '../../functions/cast/rules.js';
 import { apply, call, castCall } from '../../logical/build.js';
 import { expressionKey, uniqueExpressions } from '../../logical/canonical.js';
@@ -80,8 +80,7 @@ function withoutWidening(expr: Call): Expr {
   const [widened, ...constants] = expr.inputs;
   if (!isCall(widened, 'cast') || !constants.every(({ kind }) => kind === 'Literal')) return expr;
   const [inner] = widened.inputs;
-  if (!(isIntegral(inner.type) || inner.type.kind === 'decimal') || !isLosslessCast(inner.type, widened.type))
-    return expr;
+  if (!isExactNumeric(inner.type) || !isLosslessCast(inner.type, widened.type)) return expr;
   const convert = (value: Expr, to: Expr) =>
     literal(constantValue(castCall(value, to.type, true, () => undefined)) ?? null, to.type);
   const narrowed = constants.map((constant) => convert(constant, inner));
@@ -96,6 +95,8 @@ export function simplifyCondition(expr: Expr): Expr {
   if (expr.name === 'not') return negate(first) ?? expr;
   if (expr.name === 'in') return expr.inputs.length === 2 ? call('=', first, second) : withoutWidening(expr);
   if (!MIRRORED.has(expr.name)) return expr;
+  if (expr.name === '=' && isLiteral(second, true)) return first;
+  if (expr.name === '=' && isLiteral(second, false)) return negate(first) ?? call('not', first);
   return first.kind === 'Literal' && second.kind !== 'Literal'
     ? { ...expr, name: MIRRORED.get(expr.name)!, inputs: [second, first] }
     : withoutWidening(expr);

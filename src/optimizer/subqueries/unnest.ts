@@ -2,7 +2,8 @@
 // tagged with its values (after Neumann and Kemper, "Unnesting Arbitrary Queries", 2015).
 
 import { SqlError } from '../../core/errors.js';
-import { containsType, INT, isFloating, isNested } from '../../core/types.js';
+import { holdsMaps, INT, isFloating, isNested } from '../../core/types.js';
+import { MAX_INT } from '../../core/values.js';
 import { aggregateFunction } from '../../functions/registry.js';
 import { call } from '../../logical/build.js';
 import { boundCall } from '../../logical/evaluate.js';
@@ -49,7 +50,7 @@ export type Tagged = Readonly<{ plan: Plan; keys: readonly Column[] }>;
 export type Domain = Readonly<{ argumentCount: number; create(): Tagged }>;
 
 export function keysMatch(left: readonly Expr[], right: readonly Expr[]): Expr[] {
-  if (left.some(({ type }) => containsType(type, ({ kind }) => kind === 'map')))
+  if (left.some(({ type }) => holdsMaps(type)))
     throw new SqlError(
       'UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.UNSUPPORTED_CORRELATED_REFERENCE_DATA_TYPE',
       'This subquery cannot use a whole map of the outer query.',
@@ -143,7 +144,7 @@ const partitionedBy = (plan: Window, keys: readonly Column[]): Window => ({
 function unnestLimit({ inputs, limit, offset }: Limit, domain: Domain): Tagged {
   const { plan, keys } = unnest(inputs[0], domain);
   const [numbered, number] = withRowNumbers(plan, keys, []);
-  const bound = (value: number) => literal(Math.min(value, 2 ** 31 - 1), INT);
+  const bound = (value: number) => literal(Math.min(value, MAX_INT), INT);
   return {
     plan: filter(numbered, [call('>', number, bound(offset)), call('<=', number, bound(offset + limit))]),
     keys,

@@ -4,6 +4,7 @@ import { equalBytes } from '../../columnar/text-set.js';
 import { baseOf, type FlatVector, indexesOf, isDictionary, type Vector } from '../../columnar/vector.js';
 import { type DataType, isBigValued, isFloating, isNumberLike, isText } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
+import type { MaybeNull } from '../../functions/code.js';
 import {
   type Code,
   type Emitter,
@@ -17,10 +18,9 @@ import {
 } from '../../functions/code.js';
 import { boundCall, overloadOf } from '../../logical/evaluate.js';
 import { type Call, columnsIn, type Expr, type Literal } from '../../logical/expression.js';
-import { canFail, isCostly, propagatesNull } from '../../logical/properties.js';
+import { canFail, isCostly } from '../../logical/properties.js';
 
-/** `isNull` is the very object FALSE when the value cannot be NULL. */
-export type Generated = Operand & Readonly<{ isNull: Code }>;
+export type Generated = MaybeNull;
 
 /** Gives a number, a boolean or null; undefined for a value that the narrow lane cannot hold. */
 export type NarrowEvaluator = (row: number) => number | boolean | null | undefined;
@@ -221,16 +221,13 @@ export class Generator implements Emitter {
         );
       }
       default: {
-        const { emit } = overloadOf(call);
-        // A function that sees NULLs is inlined only for batches that have none.
-        const applies = (operands: Generated[]) =>
-          propagatesNull(call) || operands.every(({ isNull }) => isNull === FALSE);
-        return (
-          emit &&
-          this.#unlessNull(call.inputs, call.type, (operands) =>
-            applies(operands) ? emit(operands, this, boundCall(call)) : undefined,
-          )
-        );
+        const { emit, emitWithNulls } = overloadOf(call);
+        if (!emitWithNulls)
+          return emit && this.#unlessNull(call.inputs, call.type, (operands) => emit(operands, this, boundCall(call)));
+        const operands = call.inputs.map((input) => this.#operand(input));
+        return operands.every((operand) => operand !== undefined)
+          ? emitWithNulls(operands, this, boundCall(call))
+          : undefined;
       }
     }
   }

@@ -3,7 +3,8 @@
 import { cancelled } from '../../../core/errors.js';
 import { StorageLevel } from '../../../core/storage-level.js';
 import type { FrameQuery } from '../../../logical/frame-syntax.js';
-import type { Plan, View } from '../../../logical/plan.js';
+import type { View } from '../../../logical/plan.js';
+import { viewIn } from '../../../logical/plan.js';
 import type { Execution } from '../../../runtime/execution.js';
 import type { Entry } from '../../cache/entry.js';
 import type { Engine } from '../../engine.js';
@@ -14,11 +15,7 @@ import type { StatementContext } from '../../statement-context.js';
 type Claim = { level: StorageLevel; entry?: Entry };
 type Work = (execution: Execution) => Promise<unknown>;
 
-async function viewOf(frame: FrameQuery, context: StatementContext): Promise<View> {
-  let plan: Plan = await context.analyze(frame, frame);
-  while (plan.kind !== 'View') [plan] = plan.inputs;
-  return plan;
-}
+const viewOf = async (frame: FrameQuery, context: StatementContext) => viewIn(await context.analyze(frame, frame));
 
 export class FrameCache {
   readonly #claims = new WeakMap<FrameQuery, Claim>();

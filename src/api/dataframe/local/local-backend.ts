@@ -20,7 +20,7 @@ import { parseStatement } from '../../../parser/parse.js';
 import type { Metrics } from '../../../runtime/execution.js';
 import { streamQuery } from '../../commands/query.js';
 import { runStatement } from '../../commands/run.js';
-import { displaceRestored, setTemporary } from '../../commands/views.js';
+import { displaceRestored, setTemporary } from '../../commands/temporary.js';
 import { NameLoader } from '../../name-loader.js';
 import { Result } from '../../results/result.js';
 import { StatementContext } from '../../statement-context.js';
