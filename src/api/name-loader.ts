@@ -171,7 +171,7 @@ export class NameLoader {
     return loadFileTable(
       { label, location, format, options, columns, partitionedBy },
       files,
-      this.state.settings.get('spark.sql.session.timeZone'),
+      () => this.state.settings.get('spark.sql.session.timeZone'),
       (survey) => this.engine.runtime.workers.run(this.engine, { kind: 'survey', survey }, () => undefined),
     );
   }

@@ -8,9 +8,8 @@ import { zstdDecompress } from '../core/zstd.js';
 import type { FileVersion } from '../logical/table.js';
 import { readRange } from './file-system.js';
 import type { FileFormat } from './format.js';
-import { mapOverlapping } from './map-overlapping.js';
 import { oncePerVersion } from './per-file.js';
-import { conform, matchColumns, mergeSchemas, nullVector } from './schema-merge.js';
+import { conform, matchColumns, mergingSchemas, nullVector } from './schema-merge.js';
 
 const { CompressionType, compressionRegistry, RecordBatchReader } = arrow();
 const lz4 = lazyRequire<typeof import('lz4-napi')>('lz4-napi');
@@ -45,9 +44,7 @@ const schemaOf = oncePerVersion(async (file) => fieldsOfArrow((await openReader(
 export const format: FileFormat = {
   usesTimeZone: false,
 
-  inferSchema: async (files) => ({
-    columns: mergeSchemas(files, await mapOverlapping(files, (file) => schemaOf(file))),
-  }),
+  inferSchema: mergingSchemas((file) => schemaOf(file)),
 
   async splitsOf(file, schema) {
     const stored = await schemaOf(file);

@@ -51,7 +51,7 @@ async function columnsOf(
         options,
         elsewhere,
       );
-  const inferred = inferPartitionColumns(files, timeZone(options.timezone));
+  const inferred = inferPartitionColumns(files, timeZone(options.timezone ?? 'UTC'));
   const partition = (spec.partitionedBy ?? inferred.map(({ name }) => name)).flatMap((name) => {
     const isNamed = (column: Field) => sameName(column.name, name);
     return spec.columns?.find(isNamed) ?? inferred.find(isNamed) ?? [];
@@ -85,11 +85,11 @@ async function describe(
       partition.length,
     ]),
   );
-  const splits: Split[] = [];
+  const [splits, zone] = [[] as Split[], timeZone(timezone ?? 'UTC')];
   const partsByFile = await mapOverlapping(files, ({ file }) => partsOf(file, spec.format, stored, options));
   for (const [position, listed] of files.entries()) {
     const [{ file }, parts] = [listed, partsByFile[position]];
-    const partitionValues = partitionValuesOf(listed, partition, timeZone(timezone ?? 'UTC'));
+    const partitionValues = partitionValuesOf(listed, partition, zone);
     const constants = partitionValues.map((value) => ({
       bounds: [value, value] as const,
       mayHaveNull: value === null,
@@ -120,13 +120,17 @@ async function describe(
 export async function loadFileTable(
   spec: TableSpec,
   files: readonly ListedFile[],
-  sessionZone: string,
+  sessionZone: () => string,
   elsewhere: Surveyor,
 ): Promise<FileTable> {
   const version = digest(files.map(({ file }) => `${file.path}\0${file.version}`).join('\0'));
-  const key = JSON.stringify([spec, sessionZone, files[0]?.file.access]);
+  // Finding the machine's zone starts Intl, which takes longer than reading a large footer.
+  const mayUseZone =
+    (await loadFormat(spec.format)).usesTimeZone ||
+    spec.partitionedBy?.length ||
+    files.some(({ folders }) => folders.length > 0);
+  const options = mayUseZone ? { timezone: sessionZone(), ...spec.options } : spec.options;
+  const key = JSON.stringify([spec, options.timezone, files[0]?.file.access]);
   const known = tables.get(key);
-  return known?.version === version
-    ? known
-    : tables.set(key, await describe(spec, files, version, { timezone: sessionZone, ...spec.options }, elsewhere));
+  return known?.version === version ? known : tables.set(key, await describe(spec, files, version, options, elsewhere));
 }

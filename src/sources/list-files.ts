@@ -1,9 +1,10 @@
 // Finds the data files at a path, which may be a file, a folder or a pattern.
+import { sep } from 'node:path';
 import { SqlError } from '../core/errors.js';
 import type { Options } from '../logical/syntax.js';
 import type { FileVersion } from '../logical/table.js';
 import { assertSupported, formatOfName, isForeign } from './file-names.js';
-import { assertUnchanged, readRange, storeOf, unreadable } from './file-system.js';
+import { assertUnchanged, isRemote, readRange, storeOf, unreadable } from './file-system.js';
 import { Glob, isGlob, namePattern } from './glob.js';
 import { textOption } from './options.js';
 import { withWriteAheadLog } from './stores/local.js';
@@ -30,28 +31,55 @@ export async function listEntries(location: Location, filter: EntryFilter = () =
     .catch((error) => Promise.reject(unreadable(location.path, error)));
 }
 
+async function pathsIn(mask: FileVersion): Promise<string[]> {
+  const bytes = await readRange(mask, 0, mask.byteCount).finally(() => assertUnchanged(mask));
+  return JSON.parse(Buffer.from(bytes).toString());
+}
+
 export async function unmasked(entries: readonly Entry[]): Promise<Entry[]> {
   const hidden = new Set<string>();
-  for (const { file, names } of entries.filter(isMask)) {
-    const bytes = await readRange(file, 0, file.byteCount).finally(() => assertUnchanged(file));
-    for (const path of JSON.parse(Buffer.from(bytes).toString())) hidden.add([...names.slice(0, -1), path].join('/'));
-  }
+  for (const { file, names } of entries.filter(isMask))
+    for (const path of await pathsIn(file)) hidden.add([...names.slice(0, -1), path].join('/'));
   return entries.filter((entry) => !isMask(entry) && !hidden.has(entry.names.join('/')));
+}
+
+/** A partition that is read alone is hidden in part by the masks of its table. `prefix` leads from a mask to it. */
+async function masksAbove(folder: Location): Promise<Readonly<{ mask: FileVersion; prefix: string }>[]> {
+  const names = folder.path.split(isRemote(folder.path) ? '/' : sep);
+  const found = [];
+  for (let depth = names.length - 1; depth > 0 && names[depth].includes('='); depth--) {
+    const parent = { ...folder, path: names.slice(0, depth).join('/') };
+    // The reader may have no right to list the parent.
+    const masks = await (await storeOf(folder)).listByPrefix(parent, MASK_PREFIX).catch(() => []);
+    found.push(...masks.map((mask) => ({ mask, prefix: `${names.slice(depth).join('/')}/` })));
+  }
+  return found;
+}
+
+/** Undefined if nothing is at the path. */
+async function visibleEntries(location: Location, filter?: EntryFilter): Promise<Entry[] | undefined> {
+  const above = await masksAbove(location);
+  let entries = await listEntries(location, filter);
+  for (const { mask, prefix } of above) {
+    const hidden = new Set(await pathsIn(mask));
+    entries = entries?.filter(({ names }) => !hidden.has(prefix + names.join('/')));
+  }
+  return entries && unmasked(entries);
 }
 
 async function matchingEntries(location: Location): Promise<Entry[] | undefined> {
   const glob = new Glob(location.path);
-  const entries = await listEntries({ ...location, path: glob.base }, (names) => glob.matches(names, true));
-  const matching = entries?.filter((entry) => isMask(entry) || glob.matches(entry.names, false));
+  const entries = await visibleEntries({ ...location, path: glob.base }, (names) => glob.matches(names, true));
+  const matching = entries?.filter(({ names }) => glob.matches(names, false));
   return matching?.length ? matching : undefined;
 }
 
 /** In the order of their names. A path that exists is never a pattern. */
 export async function listFiles(location: Location): Promise<ListedFile[]> {
   const entries =
-    (await listEntries(location)) ?? (isGlob(location.path) ? await matchingEntries(location) : undefined);
+    (await visibleEntries(location)) ?? (isGlob(location.path) ? await matchingEntries(location) : undefined);
   if (!entries) throw new SqlError('PATH_NOT_FOUND', `There is no file or folder ${location.path}.`);
-  return (await unmasked(entries)).map(({ file, names }) => ({
+  return entries.map(({ file, names }) => ({
     file,
     folders: names.slice(0, -1),
     isNamed: names.length === 0,

@@ -5,7 +5,10 @@ import { SqlError } from '../core/errors.js';
 import { timeZone } from '../core/time-zone.js';
 import * as types from '../core/types.js';
 import { converterOf } from '../functions/cast/converters.js';
+import type { Options } from '../logical/syntax.js';
 import type { FileVersion } from '../logical/table.js';
+import type { FileFormat } from './format.js';
+import { mapOverlapping } from './map-overlapping.js';
 
 const INTEGRAL_DIGITS: Readonly<Record<string, number>> = { tinyint: 3, smallint: 5, int: 10, bigint: 19 };
 
@@ -53,15 +56,21 @@ function mergeTypes(a: types.DataType, b: types.DataType, name: string, onClash:
   return (types.isNumeric(a) && types.isNumeric(b) ? widerNumber(a, b) : undefined) ?? onClash(name, a, b);
 }
 
-export const mergeSchemas = (files: readonly FileVersion[], schemas: readonly (readonly types.Field[])[]) =>
-  schemas.reduce((merged, schema, i) =>
-    mergeFields(merged, schema, (name, a, b) => {
-      throw new SqlError(
-        'CANNOT_MERGE_SCHEMAS',
-        `\`${name}\` is ${types.typeSql(b)} in ${files[i].path}, but ${types.typeSql(a)} in the files before it.`,
-      );
-    }),
-  );
+/** The schema inference of a format whose files each state their columns. */
+export const mergingSchemas =
+  (schemaOf: (file: FileVersion, options: Options) => Promise<readonly types.Field[]>): FileFormat['inferSchema'] =>
+  async (files, options) => {
+    const schemas = await mapOverlapping(files, (file) => schemaOf(file, options));
+    const clashIn =
+      ({ path }: FileVersion): Clash =>
+      (name, a, b) => {
+        throw new SqlError(
+          'CANNOT_MERGE_SCHEMAS',
+          `\`${name}\` is ${types.typeSql(b)} in ${path}, but ${types.typeSql(a)} in the files before it.`,
+        );
+      };
+    return { columns: schemas.reduce((merged, schema, i) => mergeFields(merged, schema, clashIn(files[i]))) };
+  };
 
 function canRead(stored: types.DataType, wanted: types.DataType): boolean {
   if (stored.kind === 'void' || types.sameType(stored, wanted)) return true;

@@ -9,9 +9,8 @@ import type { Options } from '../logical/syntax.js';
 import type { FileVersion } from '../logical/table.js';
 import { isRemote } from './file-system.js';
 import type { FileFormat } from './format.js';
-import { mapOverlapping } from './map-overlapping.js';
 import { oncePerVersion } from './per-file.js';
-import { indexOfName, mergeSchemas, namesOf } from './schema-merge.js';
+import { indexOfName, mergingSchemas, namesOf } from './schema-merge.js';
 import { notValid, textParser } from './text/value-parsers.js';
 
 type Stored = null | bigint | number | string | Buffer;
@@ -109,9 +108,7 @@ function converterFor({ name, type }: types.Field, options: Options): (stored: S
 export const format: FileFormat = {
   usesTimeZone: true,
 
-  inferSchema: async (files, options) => ({
-    columns: mergeSchemas(files, await mapOverlapping(files, (file) => schemaOf(file, options))),
-  }),
+  inferSchema: mergingSchemas(schemaOf),
 
   splitsOf: async (file, _schema, options) =>
     withTable(file, options, (database, table) => [

@@ -51,6 +51,44 @@ test.for([
   expect([result.arrays()[0][0], result.metrics.sourceRows]).toEqual([count, rowsRead]);
 });
 
+test('times in the Julian calendar keep their reading in the zone of their writer', async ({ w }) => {
+  // What Spark 4.1 stores for these times with datetimeRebaseModeInWrite LEGACY.
+  const stored = {
+    '0001-01-01 00:00:00': '-62135740800000000',
+    '1582-10-04 23:00:00': '-12219267600000000',
+    '1800-06-01 12:00:00': '-5351544000000000',
+    '1935-06-01 00:00:00': '-1091462400000000',
+  };
+  const metadata = "'org.apache.spark.legacyDateTime': '', 'org.apache.spark.timeZone': 'America/Los_Angeles'";
+  await duckdb(
+    `COPY (SELECT make_timestamptz(unnest([${Object.values(stored)}])) t) TO '${w.path('t.parquet')}' (KV_METADATA {${metadata}})`,
+  );
+  await w.query("SET TIME ZONE 'America/Los_Angeles'");
+  expect((await w.rows("SELECT string(t) FROM '~/t.parquet'")).flat()).toEqual(Object.keys(stored));
+});
+
+test('bounds of every type keep the rows that match', async ({ w }) => {
+  await w.query(`COPY (${EVERY_TYPE} WHERE id = 7) TO '~/t.parquet'`);
+  const literals = {
+    b: 'false',
+    t: '7Y',
+    l: '21000000000000000',
+    f: 'float(7 / 3)',
+    d9: '-1.75',
+    d38: '-8641975230864197523087.5',
+    text: "'é1'",
+    bytes: "X'00FF'",
+    day: "DATE '0001-01-01'",
+    wall: "TIMESTAMP_NTZ '2025-01-02 03:04:05'",
+    months: "INTERVAL '1-2' YEAR TO MONTH",
+  };
+  for (const [name, literal] of Object.entries(literals)) {
+    expect(await w.rows(`SELECT i FROM '~/t.parquet' WHERE ${name} = ${literal}`), name).toEqual([[7]]);
+    const { metrics } = await w.query(`SELECT i FROM '~/t.parquet' WHERE ${name} < ${literal}`);
+    expect(metrics.sourceRows, name).toBe(name === 'b' ? 1 : 0);
+  }
+});
+
 test('a flipped bit fails the checksum', async ({ w }) => {
   await w.query("COPY (SELECT id FROM range(1000)) TO '~/t.parquet' (compression 'none')");
   const bytes = readFileSync(w.path('t.parquet'));

@@ -77,6 +77,8 @@ test('a writer that is killed at any step leaves one whole version', async ({ w 
     await w.query(overwrite('old'));
     wasKilled = spawnSync(process.execPath, ['--input-type=module', '-e', writer(step)]).signal === 'SIGKILL';
     outcomes.add(String(await w.rows("SELECT v, k FROM '~/t' ORDER BY k")));
+    for (const partition of ['k=1', 'k=1/*.parquet'])
+      expect(await w.rows(`SELECT v FROM '~/t/${partition}'`)).toEqual(await w.rows("SELECT v FROM '~/t' WHERE k = 1"));
   }
   expect([...outcomes]).toEqual(['old,0,old,1', 'new,0,new,1']);
   expect(w.names('t')).toEqual(['_SUCCESS', 'k=0', 'k=1']);

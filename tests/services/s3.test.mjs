@@ -65,6 +65,13 @@ test('a listing has all its pages', async () => {
   expect(await rows("SELECT sum(v) FROM 's3://lake/many/[a-z].json'")).toEqual([[2]]);
 });
 
+test("a partition that is read alone follows its table's mask", async () => {
+  await put('masked/k=1/old.json', '{"v":1}');
+  await put('masked/k=1/new.json', '{"v":2}');
+  await put('masked/_hearth-mask-1', '["k=1/old.json"]');
+  expect(await rows("SELECT v FROM 's3://lake/masked/k=1'")).toEqual([[2]]);
+});
+
 test('a cache follows the ETag', async () => {
   await put('cached.csv', 'v\n1\n');
   await rows("CACHE TABLE c AS SELECT * FROM 's3://lake/cached.csv'");

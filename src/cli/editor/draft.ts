@@ -2,7 +2,7 @@
 import { graphemesOf } from '../style.js';
 
 export type Draft = Readonly<{ text: string; cursor: number }>;
-type Motion = (draft: Draft) => number;
+export type Motion = (draft: Draft) => number;
 
 /** Longer than any grapheme. */
 const LOOKAROUND = 64;

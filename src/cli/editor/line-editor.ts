@@ -1,7 +1,7 @@
 // Editing a statement of many lines as a whole, which node:readline cannot do.
 import type { Piece } from '../highlight.js';
 import * as edit from './draft.js';
-import { type Draft, draftOf, inserted, replaced } from './draft.js';
+import { type Draft, draftOf, inserted, type Motion, replaced } from './draft.js';
 import type { History } from './history.js';
 import { type Key, Keyboard } from './keyboard.js';
 import { menuRows, noteRow, Screen } from './screen.js';
@@ -17,8 +17,6 @@ export type EditorServices = Readonly<{
   /** For Ctrl-C between two reads. */
   onInterrupt(): void;
 }>;
-
-type Motion = (draft: Draft) => number;
 
 const MOVES: Readonly<Record<string, Motion>> = {
   left: edit.left,

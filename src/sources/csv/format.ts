@@ -9,7 +9,7 @@ import type { Options } from '../../logical/syntax.js';
 import type { FileFormat, ReadRequest } from '../format.js';
 import { flagOption } from '../options.js';
 import { indexOfName, namesOf, nullVector } from '../schema-merge.js';
-import { corruptColumnOf, malformedRecord, modeOf } from '../text/malformed.js';
+import { checksFor, corruptColumnOf, malformedRecord } from '../text/malformed.js';
 import { type ByteRange, estimateRows } from '../text/source.js';
 import { notValid } from '../text/value-parsers.js';
 import { ColumnReader } from './columns.js';
@@ -39,12 +39,11 @@ function matchFields(
   return { names, positions: schema.map(({ name }) => (declared.includes(name) ? indexOfName(names, name) : NONE)) };
 }
 
-async function* read({ split, schema, ordinals, options }: ReadRequest): AsyncIterable<Batch> {
+async function* read(request: ReadRequest): AsyncIterable<Batch> {
+  const { split, schema, ordinals, options } = request;
   const { layout, range, positions, names } = split.location as Location;
-  const [mode, spellings] = [modeOf(options), inferredSpellings(options)];
-  const corrupt = namesOf(schema).indexOf(corruptColumnOf(options)!);
-  // Which rows are malformed must not depend on the columns that a query asks for.
-  const checked = mode === 'DROPMALFORMED' || ordinals.includes(corrupt) ? [...schema.keys()] : ordinals;
+  const { mode, corrupt, checked } = checksFor(request);
+  const spellings = inferredSpellings(options);
   const readers = checked
     .filter((ordinal) => positions[ordinal] !== NONE)
     .map((ordinal) => {

@@ -3,19 +3,16 @@ import { batchOf } from '../../columnar/values.js';
 import type { Batch } from '../../columnar/vector.js';
 import type { Value } from '../../core/values.js';
 import type { FileFormat, ReadRequest } from '../format.js';
-import { namesOf } from '../schema-merge.js';
-import { corruptColumnOf, malformedRecord, modeOf } from '../text/malformed.js';
+import { checksFor, malformedRecord } from '../text/malformed.js';
 import { estimateRows } from '../text/source.js';
 import { inferSchema, survey } from './infer.js';
 import { type Location, layoutOf, rangesOf, recordsOf } from './records.js';
 import { jsonReader, memberFinder } from './values.js';
 
-async function* read({ split, schema, ordinals, options }: ReadRequest): AsyncIterable<Batch> {
+async function* read(request: ReadRequest): AsyncIterable<Batch> {
+  const { split, schema, ordinals, options } = request;
   const { layout, range } = split.location as Location;
-  const mode = modeOf(options);
-  const corrupt = namesOf(schema).indexOf(corruptColumnOf(options)!);
-  // Which rows are malformed must not depend on the columns that a query asks for.
-  const checked = mode === 'DROPMALFORMED' || ordinals.includes(corrupt) ? [...schema.keys()] : ordinals;
+  const { mode, corrupt, checked } = checksFor(request);
   const problems: Readonly<{ column: string; reason: string }>[] = [];
   const columns = checked.map((ordinal) => ({
     ordinal,

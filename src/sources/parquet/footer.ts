@@ -20,8 +20,8 @@ export type Element = Readonly<{
   annotation?: string;
   precision: number;
   scale: number;
-  /** Its days before 15 October 1582 are those of the Julian calendar. */
-  isJulian?: boolean;
+  /** Present if its days before 15 October 1582 are those of the Julian calendar: the zone in which they were counted. */
+  julianZone?: string;
 }>;
 
 export type Chunk = Readonly<{ codec: CompressionCodec; offset: number; byteCount: number; valueCount: number }>;
@@ -109,7 +109,8 @@ function rowGroupOf(group: Thrift): RowGroup {
 function withCalendar(element: Element, metadata: Footer['metadata']): Element {
   const [since, request] = element.physical === 'INT96' ? [3.1, 'legacyINT96'] : [3, 'legacyDateTime'];
   const version = Number.parseFloat(metadata.get('org.apache.spark.version') ?? '');
-  return version < since || metadata.has(`org.apache.spark.${request}`) ? { ...element, isJulian: true } : element;
+  const isJulian = version < since || metadata.has(`org.apache.spark.${request}`);
+  return isJulian ? { ...element, julianZone: metadata.get('org.apache.spark.timeZone') || 'UTC' } : element;
 }
 
 async function readFooterBytes(file: FileVersion): Promise<Uint8Array> {

@@ -6,12 +6,12 @@ import { readRange } from '../file-system.js';
 import type { FileFormat } from '../format.js';
 import { mapOverlapping } from '../map-overlapping.js';
 import { oncePerVersion } from '../per-file.js';
-import { conform, matchColumns, mergeSchemas, nullVector } from '../schema-merge.js';
+import { conform, matchColumns, mergingSchemas, nullVector } from '../schema-merge.js';
 import { assemble } from './assemble.js';
 import { type Chunk, readFooter } from './footer.js';
 import { decodeChunk, type LeafData } from './pages.js';
 import { columnsOf, leavesOf, type StoredColumn } from './schema.js';
-import { ALL_NULL, statisticsOf } from './statistics.js';
+import { statisticsOf } from './statistics.js';
 
 /** `columns` follow the table's schema, with a gap for each that the file lacks. */
 type Location = Readonly<{ columns: readonly (StoredColumn | undefined)[]; chunks: readonly Chunk[] }>;
@@ -40,21 +40,19 @@ async function readColumn(
 export const format: FileFormat = {
   usesTimeZone: false,
 
-  inferSchema: async (files) => ({
-    columns: mergeSchemas(files, await mapOverlapping(files, (file) => schemaOf(file))),
-  }),
+  inferSchema: mergingSchemas((file) => schemaOf(file)),
 
   async splitsOf(file, schema) {
     const footer = await footerOf(file);
     const stored = columnsOf(footer);
     const columns = matchColumns(file, stored, schema).map((at): StoredColumn | undefined => stored[at]);
-    return footer.rowGroups
-      .filter(({ rowCount }) => rowCount > 0)
-      .map((group) => ({
-        rowCount: group.rowCount,
-        location: { columns, chunks: group.chunks } satisfies Location,
-        statistics: columns.map((column, i) => (column ? statisticsOf(group, column, schema[i].type) : ALL_NULL)),
-      }));
+    const groups = footer.rowGroups.filter(({ rowCount }) => rowCount > 0);
+    const statistics = columns.map((column, i) => statisticsOf(groups, column, schema[i].type));
+    return groups.map(({ rowCount, chunks }, i) => ({
+      rowCount,
+      location: { columns, chunks } satisfies Location,
+      statistics: statistics.map((byGroup) => byGroup[i]),
+    }));
   },
 
   async *read({ split: { file, location, rowCount }, schema, ordinals }) {

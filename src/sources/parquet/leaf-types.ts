@@ -1,21 +1,19 @@
 // What the values of a Parquet leaf column mean.
 import { readerOf, vectorOf } from '../../columnar/values.js';
 import type { FlatVector } from '../../columnar/vector.js';
-import { dayOfMicros, floorDiv, MICROS_PER_DAY, microsOfDay, toEpochDay } from '../../core/calendar.js';
+import { floorDiv, MICROS_PER_DAY } from '../../core/calendar.js';
 import { formatLocalTimestamp } from '../../core/datetime-text.js';
 import { unsupported } from '../../core/errors.js';
 import * as types from '../../core/types.js';
 import { bufferOf } from '../../core/value-text.js';
 import type { Value } from '../../core/values.js';
 import { type Element, viewOf } from './footer.js';
+import { fromJulianDay, fromJulianMicros } from './julian.js';
 
 /** Without `convert`, the stored values are the column's. */
 type Meaning = readonly [type: types.DataType, convert?: (stored: never) => Value];
 
 const JULIAN_DAY_OF_EPOCH = 2_440_588;
-
-const FIRST_GREGORIAN_DAY = toEpochDay(1582, 10, 15);
-const JULIAN_MARCH_OF_YEAR_ZERO = toEpochDay(0, 2, 28);
 
 const PHYSICAL_TYPES = {
   BOOLEAN: types.BOOLEAN,
@@ -86,17 +84,6 @@ function storedMeaning({ name, physical, annotation = '', precision, scale }: El
   return [types.decimalType(precision, scale), stored === types.BINARY ? fromBigEndian : undefined];
 }
 
-/** The day that has the same year, month and day in today's calendar. */
-function fromJulianDay(epochDay: number): number {
-  if (epochDay >= FIRST_GREGORIAN_DAY) return epochDay;
-  const sinceYearZero = epochDay - JULIAN_MARCH_OF_YEAR_ZERO;
-  const marchYear = Math.floor((4 * sinceYearZero + 3) / 1461);
-  return toEpochDay(marchYear, 3, 1) + sinceYearZero - Math.floor((1461 * marchYear) / 4);
-}
-
-const fromJulianMicros = (micros: bigint) =>
-  micros + microsOfDay(fromJulianDay(dayOfMicros(micros)) - dayOfMicros(micros));
-
 function canHold(stored: types.DataType | undefined, type: types.DataType): boolean {
   if (!stored || stored === type) return stored !== undefined;
   return types.isText(type) ? stored === types.BINARY : types.isIntegral(stored);
@@ -106,9 +93,10 @@ function meaningOf(element: Element): Meaning {
   const [type, convert] = storedMeaning(element);
   if (!convert && !canHold(PHYSICAL_TYPES[element.physical!], type))
     throw new Error(`the column \`${element.name}\` has a type that does not fit its values`);
-  if (element.isJulian && type === types.DATE) return [type, fromJulianDay];
-  if (!element.isJulian || type !== types.TIMESTAMP) return [type, convert];
-  return [type, (stored) => fromJulianMicros(convert ? (convert(stored) as bigint) : stored)];
+  const { julianZone } = element;
+  if (julianZone && type === types.DATE) return [type, fromJulianDay];
+  if (!julianZone || type !== types.TIMESTAMP) return [type, convert];
+  return [type, (stored) => fromJulianMicros(convert ? (convert(stored) as bigint) : stored, julianZone)];
 }
 
 export const leafType = (element: Element) => meaningOf(element)[0];
@@ -121,4 +109,23 @@ export function interpret(stored: FlatVector, element: Element): FlatVector {
     Array.from({ length: stored.length }, (_, row) => convert(read(row) as never)),
     type,
   );
+}
+
+const STORED_READERS: Readonly<Record<string, ((bytes: Uint8Array) => Value) | undefined>> = {
+  BOOLEAN: (bytes) => (viewOf(bytes).getUint8(0) & 1) === 1,
+  INT32: (bytes) => viewOf(bytes).getInt32(0, true),
+  INT64: (bytes) => viewOf(bytes).getBigInt64(0, true),
+  FLOAT: (bytes) => viewOf(bytes).getFloat32(0, true),
+  DOUBLE: (bytes) => viewOf(bytes).getFloat64(0, true),
+};
+
+/** Reads a value that stands alone, as a bound does. `type` is the column's, which Spark's schema may have refined. */
+export function valueReaderOf(element: Element, type: types.DataType): (bytes: Uint8Array) => Value {
+  const [, convert] = meaningOf(element);
+  const read = STORED_READERS[element.physical!] ?? ((bytes) => bytes);
+  if (convert) return (bytes) => convert(read(bytes) as never);
+  if (type.kind === 'string') return (bytes) => bufferOf(bytes).toString();
+  if (!types.isIntegral(PHYSICAL_TYPES[element.physical!])) return read;
+  const widen = types.isBigValued(type) ? BigInt : Number;
+  return (bytes) => widen(read(bytes) as number | bigint);
 }

@@ -34,6 +34,13 @@ function walk(path: string, names: readonly string[], ancestors: readonly bigint
     .flatMap((name) => walk(join(path, name), [...names, name], [...ancestors, stats.ino], filter));
 }
 
+/** A file that is too young to trust gets a version that is never seen again. */
+const fileOf = ({ path, stats }: Found): FileVersion => ({
+  path,
+  byteCount: Number(stats.size),
+  version: untrustedMs(stats.ctimeNs) > 0 ? `${versionOf(stats)} ${randomUUID()}` : versionOf(stats),
+});
+
 /** Opening a database may create an empty log or touch its change time, so neither counts. */
 function logVersionOf(path: string): string {
   const log = stat(`${path}-wal`);
@@ -78,10 +85,11 @@ export const local: Store = {
       await sleep(waitMs + 1);
       found = walk(root, [], [], filter);
     }
-    return found.map(({ path: filePath, stats, names }) => {
-      const version = untrustedMs(stats.ctimeNs) > 0 ? `${versionOf(stats)} ${randomUUID()}` : versionOf(stats);
-      return { file: { path: filePath, byteCount: Number(stats.size), version }, names };
-    });
+    return found.map((each) => ({ file: fileOf(each), names: each.names }));
+  },
+
+  async listByPrefix({ path }, prefix) {
+    return walk(path, [], [], (names) => names.length === 1 && names[0].startsWith(prefix)).map(fileOf);
   },
 
   async readRange({ path }, offset, byteCount, spare) {

@@ -93,6 +93,16 @@ async function download(file: FileVersion, offset: number, byteCount: number): P
   }
 }
 
+async function* objectsAt(location: Location, Prefix: string): AsyncIterable<sdk._Object> {
+  const { client, object } = open(location);
+  try {
+    for await (const { Contents = [] } of sdk.paginateListObjectsV2({ client }, { Bucket: object.Bucket, Prefix }))
+      yield* Contents;
+  } catch (error) {
+    throw refused(location.path, error);
+  }
+}
+
 export const s3: Store = {
   async list(location, filter) {
     const { client, object } = open(location);
@@ -105,21 +115,22 @@ export const s3: Store = {
     if (head?.ContentLength) return [entryOf([], head.ContentLength, head.ETag)];
     const prefix = object.Key && `${object.Key}/`;
     const entries: Entry[] = [];
-    let [exists, token] = [prefix === '', undefined as string | undefined];
-    do {
-      const page = await request(
-        location,
-        client.send(new sdk.ListObjectsV2Command({ Bucket: object.Bucket, Prefix: prefix, ContinuationToken: token })),
-      );
-      for (const { Key = '', Size, ETag } of page.Contents ?? []) {
-        const names = Key.slice(prefix.length).split('/');
-        exists = true;
-        if (names.at(-1) !== '' && names.every((_, i) => filter(names.slice(0, i + 1))))
-          entries.push(entryOf(names, Size, ETag));
-      }
-      token = page.NextContinuationToken;
-    } while (token);
+    let exists = prefix === '';
+    for await (const { Key = '', Size, ETag } of objectsAt(location, prefix)) {
+      const names = Key.slice(prefix.length).split('/');
+      exists = true;
+      if (names.at(-1) !== '' && names.every((_, i) => filter(names.slice(0, i + 1))))
+        entries.push(entryOf(names, Size, ETag));
+    }
     return exists ? entries : head ? [entryOf([], 0, head.ETag)] : undefined;
+  },
+
+  async listByPrefix(folder, prefix) {
+    const { Bucket, Key: parent } = open(folder).object;
+    const files: FileVersion[] = [];
+    for await (const { Key, Size = 0, ETag = '' } of objectsAt(folder, parent ? `${parent}/${prefix}` : prefix))
+      files.push({ path: `s3://${Bucket}/${Key}`, byteCount: Size, version: ETag, access: folder.access });
+    return files;
   },
 
   /** Telling a file's layout takes several reads, which a small one can serve from one request. */

@@ -14,6 +14,8 @@ export type EntryFilter = (names: readonly string[]) => boolean;
 export interface Store {
   /** In the order of their names; undefined if nothing is at the path. */
   list(location: Location, filter: EntryFilter): Promise<Entry[] | undefined>;
+  /** The files directly in `folder` whose names start with `prefix`. */
+  listByPrefix(folder: Location, prefix: string): Promise<FileVersion[]>;
   /** The result may lie in `spare`, which must be long enough. */
   readRange(file: FileVersion, offset: number, byteCount: number, spare?: Uint8Array): Promise<Uint8Array>;
   hasChanged(file: FileVersion): boolean;
