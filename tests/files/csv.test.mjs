@@ -189,6 +189,12 @@ test('splits never cut a quoted line break', async ({ w }) => {
   ]);
 });
 
+test('of malformed rows in several parts, the first is named', async ({ w }) => {
+  const rows = `1,${'x'.repeat(1000)}\n`.repeat(17_000);
+  w.write('t.csv', `a,b\n${rows.slice(0, 1003 * 5000)}short\n${rows}short\n${rows}`);
+  await expect(w.rows("SELECT * FROM '~/t.csv'")).rejects.toThrow(/line 5002, column `b`/);
+});
+
 test('any text survives COPY, for Hearth and for DuckDB', async ({ w }) => {
   const text = fc.string({ unit: fc.constantFrom(...'a1,;"\\\n\r\t #é😀'), minLength: 1 });
   const rows = [['x', 'y'], [null, null], ...fc.sample(fc.tuple(text, text), { seed: 7, numRuns: 300 })];
