@@ -106,6 +106,8 @@ function describe(plan: PhysicalPlan, print: Printer): [name: string, details: (
       return ['CollectLimit', () => limitText(plan).replace('Limit ', '')];
     case 'Window':
       return [plan.kind, () => print.items(plan.items)];
+    case 'WindowGroupLimit':
+      return [plan.kind, () => `${print.columns(plan.groups)}, ${print.sortKeys([plan.key])}, ${plan.limit}`];
     case 'Expand':
       return [plan.kind, () => `${bracketed(plan.projections.map(print.exprs))}, ${print.columns(plan.columns)}`];
     case 'Generate':

@@ -30,11 +30,11 @@ export function mapNodeExpressions(plan: PhysicalPlan, map: (expr: Expr) => Expr
     case 'Generate':
       return { ...plan, source: map(plan.source) };
     case 'Window':
+    case 'WindowGroupLimit':
     case 'Recursion':
     case 'RecursiveReference':
     case 'LocalTableScan':
     case 'Range':
-
     case 'Limit':
     case 'Union':
       return plan;

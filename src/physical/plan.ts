@@ -68,6 +68,11 @@ export type UnionExec = Node<'Union'>;
 
 /** Takes whole partitions, sorted. The inputs of its calls are columns or literals. */
 export type WindowExec = Node<'Window', Pick<Window, 'items'>>;
+/** May drop any row that has `limit` rows of its group before it by `key` alone. */
+export type WindowGroupLimit = Node<
+  'WindowGroupLimit',
+  { groups: readonly Column[]; key: SortKey; limit: number; countsTiesOnce: boolean }
+>;
 export type ExpandExec = Node<
   'Expand',
   Pick<Expand, 'columns' | 'projections'> & {
@@ -93,6 +98,7 @@ export type PhysicalPlan =
   | LimitExec
   | UnionExec
   | WindowExec
+  | WindowGroupLimit
   | ExpandExec
   | GenerateExec
   | RecursionExec

@@ -25,6 +25,7 @@ import { isDeterministic } from '../logical/properties.js';
 import { estimateOf } from '../optimizer/estimates.js';
 import { splitJoinCondition } from '../optimizer/join-keys.js';
 import { exchange, planProject } from './basic-nodes.js';
+import { withGroupLimit } from './group-limit.js';
 import type { PhysicalPlan, PhysicalQuery } from './plan.js';
 import { planAggregate } from './plan-aggregate.js';
 import { sharedAggregatesOf } from './shared-aggregates.js';
@@ -35,7 +36,7 @@ const MAX_TOP_ROWS = 100_000;
 function planFilter(input: PhysicalPlan, condition: Expr): PhysicalPlan {
   const isScan = input.kind === 'FileScan' || input.kind === 'InMemoryTableScan';
   const scan = isScan && isDeterministic(condition) ? { ...input, filters: conjunctsOf(condition) } : input;
-  return { kind: 'Filter', inputs: [scan], output: input.output, condition };
+  return { kind: 'Filter', inputs: [withGroupLimit(scan, condition)], output: input.output, condition };
 }
 
 function planJoin(plan: Join, inputs: PhysicalPlan[]): PhysicalPlan {
@@ -92,10 +93,12 @@ function planWindow(plan: Window, input: PhysicalPlan): PhysicalPlan {
   const { partitionBy, orderBy } = windowParts(items[0].expr);
   const partitionKeys = partitionBy.filter((key) => key.kind === 'Column');
   const keys = [...partitionKeys.map((expr) => ({ expr, ascending: true, nullsFirst: true })), ...orderBy];
-  const source = exchange(planProject(input, [...input.output.map(passed), ...computed.values()]), partitionKeys);
+  const source = planProject(input, [...input.output.map(passed), ...computed.values()]);
   const { output } = source;
   const sorted: PhysicalPlan =
-    keys.length === 0 ? source : { kind: 'Sort', inputs: [source], output, keys, limit: Number.POSITIVE_INFINITY };
+    partitionKeys.length > 0
+      ? { kind: 'Sort', inputs: [exchange(source, partitionKeys)], output, keys, limit: Number.POSITIVE_INFINITY }
+      : exchange(keys.length > 0 ? planSort({ keys }, source) : source, []);
   const window: PhysicalPlan = {
     kind: 'Window',
     inputs: [sorted],

@@ -98,6 +98,7 @@ class Stages {
       case 'Filter':
       case 'Project':
       case 'Window':
+      case 'WindowGroupLimit':
       case 'Expand':
       case 'Generate':
       case 'Sort':

@@ -11,9 +11,11 @@ import type {
   ProjectExec,
   SortExec,
   WindowExec,
+  WindowGroupLimit,
 } from '../physical/plan.js';
 import type { PlacedKeyFilter } from './kernels/selection.js';
 import { expandStep, generateStep } from './operators/generate.js';
+import { groupLimitStep } from './operators/group-limit.js';
 import { aggregateStep } from './operators/hash-aggregate.js';
 import { type BuildSide, probeStep } from './operators/join-probe.js';
 import { partialAggregateStep } from './operators/null-keys.js';
@@ -32,6 +34,7 @@ export type StepSpec = Readonly<{ input: readonly Column[]; partitionOffset?: nu
     | SortExec
     | LimitExec
     | WindowExec
+    | WindowGroupLimit
     | ExpandExec
     | GenerateExec
     | (HashJoin & Readonly<{ build: BuildSide }>)
@@ -67,6 +70,8 @@ function createOperator(
       return sortStep(spec, spec.input, next, task);
     case 'Window':
       return windowStep(spec, spec.input, next, task);
+    case 'WindowGroupLimit':
+      return groupLimitStep(spec, spec.input, next, task);
     case 'Expand':
       return expandStep(spec, spec.input, next, task);
     case 'Generate':

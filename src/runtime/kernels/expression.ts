@@ -29,6 +29,7 @@ import { isDeterministic } from '../../logical/properties.js';
 import type { TaskContext } from '../task-context.js';
 import { asCodedChoice } from './coded-choice.js';
 import { type Argument, type Generated, Generator, layoutOf, type Memo, toNarrow } from './generator.js';
+import { isDecimalDivision, wideQuotients } from './wide-quotients.js';
 
 /** Gives the number of rows selected, 0 after computing values, or -1 when it gives up. */
 type Loop = SliceLoop<[args: readonly unknown[], target: unknown, other: unknown]>;
@@ -52,6 +53,16 @@ class TextWriter {
     if (at + end - start > this.bytes.length) this.bytes = grown(this.bytes, at + end - start);
     copyBytes(source, start, end, this.bytes, at);
     this.offsets[row + 1] = at + end - start;
+  }
+}
+
+/** A loop evaluates operands that the exact tier would skip after a NULL, so that tier decides about an error. */
+function unlessFailing<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch (error) {
+    if (error instanceof SqlError) return undefined;
+    throw error;
   }
 }
 
@@ -91,11 +102,12 @@ export class BatchExpression {
   #readers: (Reader | undefined)[] = [];
   #evaluator: Evaluator | undefined;
   #constant: FlatVector | undefined;
+  #operandsOf: ((batch: Batch) => Vector[]) | undefined;
   #exactRows = 0;
 
   constructor(
     private readonly expr: Expr,
-    input: readonly Column[],
+    private readonly input: readonly Column[],
     private readonly task: TaskContext,
   ) {
     this.#positions = positionsOf(input);
@@ -122,7 +134,7 @@ export class BatchExpression {
     const only = this.#used.length === 1 && this.#isDeterministic ? batch.columns[this.#used[0]] : undefined;
     if (only && isDictionary(only) && !isNumberLike(expr.type) && only.base.length < batch.rowCount)
       return this.#perEntry(only.rows, only.base.length);
-    const generated = this.#generated(batch);
+    const generated = this.#generated(batch) ?? this.#divided(batch);
     if (generated) return generated;
     const coded = only && asOffsets(only);
     if (coded) return this.#perEntry(coded.offsets, coded.count);
@@ -189,6 +201,14 @@ export class BatchExpression {
       : numberVector(target, present);
   }
 
+  #divided(batch: Batch): Vector | undefined {
+    const { expr, task } = this;
+    const usesKernels = this.#kernels.size > 0;
+    if (!usesKernels || !isDecimalDivision(expr)) return undefined;
+    this.#operandsOf ??= projectionOf(expr.inputs, this.input, task);
+    return unlessFailing(() => wideQuotients(expr, this.#operandsOf!(batch)));
+  }
+
   #prepare(memo: Memo, base: FlatVector): void {
     memo.base = base;
     memo.results = heap.allocate(Float64Array, base.length).fill(Number.NaN);
@@ -205,19 +225,8 @@ export class BatchExpression {
       const base = baseOf(columns[memo.position]);
       if (memo.base !== base) this.#prepare(memo, base);
     }
-    try {
-      return inSlices(
-        loop,
-        count,
-        args.map((argument) => argument(columns)),
-        target,
-        other,
-      );
-    } catch (error) {
-      // The loop evaluates operands that the exact tier would skip after a NULL, so that tier decides.
-      if (error instanceof SqlError) return -1;
-      throw error;
-    }
+    const values = args.map((argument) => argument(columns));
+    return unlessFailing(() => inSlices(loop, count, values, target, other)) ?? -1;
   }
 
   #kernelFor(batch: Batch, purpose: Purpose): Kernel | undefined {

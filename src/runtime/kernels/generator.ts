@@ -1,8 +1,10 @@
 // Writes the statements that compute an expression for one `row` of a batch whose vectors have a given layout.
 // What has no inline form is a call into the exact tier, made once per entry if it depends on one dictionary.
+import { heap } from '../../columnar/allocator.js';
 import { equalBytes } from '../../columnar/text-set.js';
 import { baseOf, type FlatVector, indexesOf, isDictionary, type Vector } from '../../columnar/vector.js';
-import { type DataType, isBigValued, isFloating, isNumberLike, isText } from '../../core/types.js';
+import { someNode } from '../../core/tree.js';
+import { type DataType, isFloating, isNumberLike, isText } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
 import type { MaybeNull } from '../../functions/code.js';
 import {
@@ -17,8 +19,9 @@ import {
   textArguments,
 } from '../../functions/code.js';
 import { boundCall, overloadOf } from '../../logical/evaluate.js';
-import { type Call, columnsIn, type Expr, type Literal } from '../../logical/expression.js';
+import { type Call, type Column, columnsIn, type Expr, type Literal } from '../../logical/expression.js';
 import { canFail, isCostly } from '../../logical/properties.js';
+import { bitmapOf } from '../hashing/key-filter.js';
 
 export type Generated = MaybeNull;
 
@@ -50,6 +53,8 @@ const BAIL = js`return -1;`;
 const MAX_INLINE_LIST = 8;
 const MAX_INLINE_BRANCHES = 64;
 const MAX_EAGER_ENTRIES = 256;
+/** 44 years. */
+const DAY_SLOTS = 1 << 14;
 const EMPTY_TEXT = new Uint8Array(0);
 
 const isSmallDictionary = (vector: Vector) =>
@@ -67,6 +72,12 @@ export function toNarrow(value: Value): number | boolean | null | undefined {
   if (typeof value !== 'bigint') return value as number | boolean | null;
   return Number.isSafeInteger(Number(value)) ? Number(value) : undefined;
 }
+
+const isSlowOnDates = (node: Expr) =>
+  node.kind === 'Call' &&
+  (isText(node.type) ||
+    node.type.kind.startsWith('timestamp') ||
+    (node.type.kind === 'date' && !overloadOf(node).emit));
 
 const anyNull = (flags: readonly Code[]) => {
   const possible = flags.filter((flag) => flag !== FALSE);
@@ -134,6 +145,8 @@ export class Generator implements Emitter {
     if (expr.kind !== 'Call') return undefined;
     const dictionary = this.#soleDictionaryOf(expr);
     if (dictionary !== undefined) return this.#memoized(expr, dictionary);
+    const date = this.#soleDateOf(expr);
+    if (date) return this.#byDay(expr, date);
     const [statements, result] = this.#block(() => this.#call(expr));
     if (result) for (const statement of statements) this.statements.push(statement);
     return result;
@@ -196,8 +209,33 @@ export class Generator implements Emitter {
       this.statements.push(
         js`if (${value} !== ${value}) ${value} = ${results}[${place}] = ${this.constant(memo)}.compute(row);`,
       );
-    if (call.type.kind !== 'boolean') this.require(js`${value} === ${value}`);
-    return { value: call.type.kind === 'boolean' ? js`(${value} === 1)` : value, isNull: js`(${value} === Infinity)` };
+    return this.#fromMemo(value, call.type);
+  }
+
+  #soleDateOf(call: Call): Column | undefined {
+    if (!isNumberLike(call.type) || isFloating(call.type)) return undefined;
+    const [column, ...others] = columnsIn([call]);
+    const isWorthIt = () => someNode<Expr>(call, isSlowOnDates);
+    const hasNulls = () => baseOf(this.vectors[this.positions.get(column.id)!]).nulls !== null;
+    return column?.type.kind === 'date' && others.length === 0 && !hasNulls() && isWorthIt() ? column : undefined;
+  }
+
+  /** A column of dates has few values, so each result is computed once, and kept under its day until another takes its place. */
+  #byDay(call: Call, column: Column): Generated {
+    const position = this.positions.get(column.id)!;
+    const { value: day } = this.#column(position, column.type)!;
+    const table = this.constant(heap.allocate(Float64Array, DAY_SLOTS * 2).fill(Number.NaN));
+    const memo = this.constant(new Memo(position, false, this.exact(call)));
+    const slot = this.local(js`(${day} & ${integer(DAY_SLOTS - 1)}) << 1`);
+    this.statements.push(
+      js`if (${table}[${slot}] !== ${day}) { ${table}[${slot} + 1] = ${memo}.compute(row); ${table}[${slot}] = ${day}; }`,
+    );
+    return this.#fromMemo(this.local(js`${table}[${slot} + 1]`), call.type);
+  }
+
+  #fromMemo(value: Code, type: DataType): Generated {
+    if (type.kind !== 'boolean') this.require(js`${value} === ${value}`);
+    return { value: type.kind === 'boolean' ? js`(${value} === 1)` : value, isNull: js`(${value} === Infinity)` };
   }
 
   #call(call: Call): Generated | undefined {
@@ -296,10 +334,8 @@ export class Generator implements Emitter {
     if (!isPlain) return undefined;
     if (list.length > MAX_INLINE_LIST) {
       if (!isNumberLike(tested.type)) return undefined;
-      const values = new Set(
-        list.map((item) => (isBigValued(item.type) ? toNarrow((item as Literal).value) : (item as Literal).value)),
-      );
-      return this.#unlessNull([tested], type, ([{ value }]) => js`${this.constant(values)}.has(${value})`);
+      const values = list.flatMap((item) => toNarrow((item as Literal).value) ?? []);
+      return this.#unlessNull([tested], type, ([{ value }]) => this.#isAmong(value, values));
     }
     return this.#unlessNull([tested, ...list], type, ([value, ...items]) => {
       const equals = (item: Operand) =>
@@ -308,6 +344,14 @@ export class Generator implements Emitter {
           : js`${value.value} === ${item.value}`;
       return joined(items.map(equals), js` || `);
     });
+  }
+
+  #isAmong(value: Code, values: readonly (number | boolean)[]): Code {
+    const bitmap = typeof values[0] === 'number' ? bitmapOf(Float64Array.from(values as number[])) : undefined;
+    if (!bitmap || bitmap.isFolded) return js`${this.constant(new Set(values))}.has(${value})`;
+    const offset = this.local(js`${value} - ${this.constant(bitmap.min)}`);
+    return js`${offset} >= 0 && ${offset} <= ${this.constant(bitmap.max - bitmap.min)} &&
+      ((${this.constant(bitmap.bits)}[${offset} >>> 5] >> ${offset}) & 1) === 1`;
   }
 
   /** Runs `write` in a block that the statement it is given leaves. */

@@ -31,7 +31,7 @@ export function aggregateStep(plan: HashAggregate, input: readonly Column[], nex
   const newGroups = () => new GroupIds(plan.groups.map(({ type }) => type));
   const newOthers = () =>
     otherCalls.map((call) => (isTextExtreme(call) ? new TextExtreme(call) : new AccumulatedAggregate(call)));
-  const natives = new NativeAggregates(nativeCalls);
+  const natives = new NativeAggregates(nativeCalls, plan.groups.length === 0);
   let [groups, others, rowCount, isGrouping] = [newGroups(), newOthers(), 0, true];
 
   function update(batch: Batch, ids: Int32Array, groupCount: number): void {

@@ -2,21 +2,25 @@
 // An integer that leaves the safe range moves to a bigint on the side, so the results stay exact.
 
 import { grown, tabulate } from '../../columnar/allocator.js';
+import { flatten } from '../../columnar/select.js';
 import { inSlices, type SliceLoop } from '../../columnar/slices.js';
-import { readerOf, vectorOf } from '../../columnar/values.js';
+import { vectorOf } from '../../columnar/values.js';
 import {
   baseOf,
   type FlatVector,
   indexesOf,
   type NumberVector,
   numberVector,
+  readWide,
   type Vector,
+  type WideVector,
 } from '../../columnar/vector.js';
 import { isBigValued, isFloating, isNumberLike } from '../../core/types.js';
 import { type Code, compile, integer, js } from '../../functions/code.js';
 import { overflow, rangeTest } from '../../functions/ranges.js';
 import type { AggregateCall } from '../../logical/expression.js';
 import { layoutOf } from '../kernels/generator.js';
+import { LimbSums } from './limb-sums.js';
 
 type Operation = 'count' | 'sum' | 'min' | 'max';
 const OPERATIONS = new Map<string, Operation>([
@@ -44,6 +48,7 @@ class State {
   /** Only written for vectors that have NULLs. */
   nullCounts = new Float64Array(0);
   readonly wide = new Map<number, bigint>();
+  readonly #limbSums = new LimbSums((group, total) => this.addWide(group, total));
 
   constructor(readonly call: AggregateCall) {
     this.operation = OPERATIONS.get(call.name)!;
@@ -61,13 +66,19 @@ class State {
     else if (old === undefined || (this.operation === 'min' ? value < old : value > old)) this.wide.set(group, value);
   }
 
-  carry(group: number, value: number): void {
-    this.addWide(group, BigInt(this.values[group]) + BigInt(value));
-    this.values[group] = 0;
+  addWideVector(vector: WideVector, groups: Int32Array, groupCount: number): void {
+    if (this.operation === 'sum' && this.#limbSums.add(vector, groups, groupCount)) return;
+    for (let row = 0; row < groups.length; row++)
+      if (!vector.nulls?.[row]) this.addWide(groups[row], readWide(vector.words, row));
+  }
+
+  carry(group: number, sum: number, value: number): void {
+    this.addWide(group, BigInt(sum) + BigInt(value));
   }
 
   result(rowCounts: Float64Array): FlatVector {
     const { type, nullable } = this.call;
+    this.#limbSums.flush();
     const counts =
       this.nullCounts.length > 0
         ? tabulate(Float64Array, rowCounts.length, (group) => rowCounts[group] - (this.nullCounts[group] ?? 0))
@@ -100,13 +111,16 @@ class State {
   }
 }
 
-function updateCode({ operation, call }: State, j: Code): Code {
-  const slot = js`values${j}[group]`;
-  if (operation === 'min') return js`if (value < ${slot} || ${slot} !== ${slot}) ${slot} = value;`;
-  if (operation === 'max') return js`if (value > ${slot} || value !== value) ${slot} = value;`;
-  if (isFloating(call.type)) return js`${slot} += value;`;
-  return js`const sum = ${slot} + value;
-    if (Math.abs(sum) <= ${integer(Number.MAX_SAFE_INTEGER)}) ${slot} = sum; else states[${j}].carry(group, value);`;
+function updateCode({ operation, call }: State, j: Code, slot: Code): Code {
+  const isInteger = !isFloating(call.type);
+  if (operation === 'min')
+    return js`if (value < ${slot} ${isInteger ? js`` : js`|| ${slot} !== ${slot}`}) ${slot} = value;`;
+  if (operation === 'max')
+    return js`if (value > ${slot} ${isInteger ? js`` : js`|| value !== value`}) ${slot} = value;`;
+  if (!isInteger) return js`${slot} += value;`;
+  return js`let sum = ${slot} + value;
+    if (Math.abs(sum) > ${integer(Number.MAX_SAFE_INTEGER)}) { states[${j}].carry(group, ${slot}, value); sum = 0; }
+    ${slot} = sum;`;
 }
 
 /** `arrays` has each argument's indexes, values and NULLs. */
@@ -114,27 +128,38 @@ type Loop = SliceLoop<
   [states: readonly State[], arrays: readonly unknown[], groups: Int32Array, rowCounts: Float64Array]
 >;
 
-function loopSource(states: readonly State[], args: readonly Vector[]): Code {
-  const prologue: Code[] = [];
+/** With one group, its values stay in variables while the loop runs. */
+function loopSource(states: readonly State[], args: readonly Vector[], isOneGroup: boolean): Code {
+  const [prologue, epilogue]: Code[][] = [[], []];
+  function slotIn(j: Code, array: Code): Code {
+    prologue.push(js`const ${array}${j} = states[${j}].${array};`);
+    if (!isOneGroup) return js`${array}${j}[group]`;
+    prologue.push(js`let ${array}Held${j} = ${array}${j}[0];`);
+    epilogue.push(js`${array}${j}[0] = ${array}Held${j};`);
+    return js`${array}Held${j}`;
+  }
   const body = states.flatMap((state, index) => {
     const { form, nulls } = baseOf(args[index]);
     const readsValues = state.operation !== 'count' && form === 'number';
     if (!readsValues && !nulls) return [];
     const j = integer(index);
-    const isIndexed = args[index].form === 'indexed';
-    prologue.push(js`const { values: values${j}, nullCounts: nullCounts${j} } = states[${j}];
-      const rows${j} = arrays[${j} * 3], input${j} = arrays[${j} * 3 + 1], nulls${j} = arrays[${j} * 3 + 2];`);
-    const update = readsValues ? js`const value = input${j}[at]; ${updateCode(state, j)}` : js``;
-    return js`{ const at = ${isIndexed ? js`rows${j}[row]` : js`row`};
-      ${nulls ? js`if (nulls${j}[at] !== 0) nullCounts${j}[group]++; else { ${update} }` : update} }`;
+    prologue.push(
+      js`const rows${j} = arrays[${j} * 3], input${j} = arrays[${j} * 3 + 1], nulls${j} = arrays[${j} * 3 + 2];`,
+    );
+    const update = readsValues ? js`const value = input${j}[at]; ${updateCode(state, j, slotIn(j, js`values`))}` : js``;
+    return js`{ const at = ${args[index].form === 'indexed' ? js`rows${j}[row]` : js`row`};
+      ${nulls ? js`${slotIn(j, js`nullCounts`)} += nulls${j}[at];` : js``}
+      ${nulls && readsValues ? js`if (nulls${j}[at] === 0) { ${update} }` : update} }`;
   });
+  const loop = js`for (let row = start; row < end; row++) {
+    ${isOneGroup ? js`const group = 0;` : js`const group = groups[row]; rowCounts[group]++;`}
+    ${body}
+  }`;
   return js`function aggregate(start, end, _, states, arrays, groups, rowCounts) {
     ${prologue}
-    for (let row = start; row < end; row++) {
-      const group = groups[row];
-      rowCounts[group]++;
-      ${body}
-    }
+    ${isOneGroup ? js`rowCounts[0] += end - start;` : js``}
+    ${isOneGroup && body.length === 0 ? js`` : loop}
+    ${epilogue}
     return 0;
   }`;
 }
@@ -144,7 +169,10 @@ export class NativeAggregates {
   readonly #loops = new Map<string, Loop>();
   #rowCounts = new Float64Array(0);
 
-  constructor(calls: readonly AggregateCall[]) {
+  constructor(
+    calls: readonly AggregateCall[],
+    private readonly isOneGroup: boolean,
+  ) {
     this.#states = calls.map((call) => new State(call));
   }
 
@@ -156,12 +184,12 @@ export class NativeAggregates {
       const { nulls, form } = baseOf(args[i]);
       if ((nulls || state.nullCounts.length > 0) && state.nullCounts.length < groupCount)
         state.nullCounts = grown(state.nullCounts, groupCount);
-      if (form !== 'wide' || state.operation === 'count') return;
-      const read = readerOf(args[i], state.call.inputs[0].type);
-      for (const [row, group] of groups.entries()) if (read(row) !== null) state.addWide(group, read(row) as bigint);
+      if (form === 'wide' && state.operation !== 'count')
+        state.addWideVector(flatten(args[i]) as WideVector, groups, groupCount);
     });
     const layout = `${args.map(layoutOf)}`;
-    if (!this.#loops.has(layout)) this.#loops.set(layout, compile(loopSource(this.#states, args), layout));
+    if (!this.#loops.has(layout))
+      this.#loops.set(layout, compile(loopSource(this.#states, args, this.isOneGroup), layout));
     const arrays = args.flatMap((arg) => [indexesOf(arg), (baseOf(arg) as NumberVector).values, baseOf(arg).nulls]);
     inSlices(this.#loops.get(layout)!, groups.length, this.#states, arrays, groups, this.#rowCounts);
   }

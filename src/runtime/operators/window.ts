@@ -1,10 +1,13 @@
 // Window functions over the sorted partitions that one task sees.
-import { heap, tabulate, withScratch } from '../../columnar/allocator.js';
+
+import { copyArray, heap, tabulate, withScratch } from '../../columnar/allocator.js';
 import { concatBatches, concatFlat, retain } from '../../columnar/concat.js';
 import { flatten } from '../../columnar/select.js';
+import { inSlices } from '../../columnar/slices.js';
 import { vectorOf } from '../../columnar/values.js';
-import { type Batch, type FlatVector, indexedVector, type Vector } from '../../columnar/vector.js';
+import { type Batch, type FlatVector, indexedVector, type NumberLane, type Vector } from '../../columnar/vector.js';
 import { timeZone } from '../../core/time-zone.js';
+import type { DataType } from '../../core/types.js';
 import type { RowRanges } from '../../functions/definition.js';
 import { findFunction } from '../../functions/registry.js';
 import { describe } from '../../logical/evaluate.js';
@@ -17,21 +20,46 @@ import {
   windowParts,
 } from '../../logical/expression.js';
 import type { WindowExec } from '../../physical/plan.js';
+import { createTextSets, keysCoder } from '../hashing/key-codes.js';
 import { positionsOf } from '../kernels/expression.js';
 import { rowComparator } from '../sorting/row-comparator.js';
 import type { Step, TaskContext } from '../task-context.js';
 import { emitInBatches } from './emit.js';
 import { aggregateOverFrames } from './window-aggregates.js';
 
+/** Makes each row whose code differs from the one before a start. */
+function markStarts(start: number, end: number, _: number, codes: NumberLane, starts: Int32Array) {
+  for (let row = Math.max(1, start); row < end; row++) if (codes[row] !== codes[row - 1]) starts[row] = row;
+  return 0;
+}
+
+function spreadStarts(start: number, end: number, before: number, starts: Int32Array) {
+  let latest = before;
+  for (let row = start; row < end; row++) starts[row] = latest = Math.max(latest, starts[row]);
+  return latest;
+}
+
+/** Counts rows from the last. */
+function findEnds(start: number, end: number, after: number, starts: Int32Array, ends: Int32Array) {
+  let next = after || starts.length;
+  for (let row = starts.length - 1 - start; row >= starts.length - end; row--) {
+    ends[row] = next;
+    if (starts[row] === row) next = row;
+  }
+  return next;
+}
+
 /** The runs of rows with equal keys, inside the runs of `outer`. */
-function runsOf(vectors: readonly FlatVector[], keys: readonly SortKey[], outer: RowRanges): RowRanges {
+function runsOf(keys: readonly Vector[], types: readonly DataType[], outer: RowRanges): RowRanges {
   if (keys.length === 0) return outer;
-  const compare = rowComparator(vectors, keys);
   const { length } = outer.starts;
-  const [starts, ends] = [heap.allocate(Int32Array, length), heap.allocate(Int32Array, length)];
-  for (let row = 1; row < length; row++)
-    starts[row] = outer.starts[row] === row || compare(row - 1, row) !== 0 ? row : starts[row - 1];
-  for (let row = length - 1; row >= 0; row--) ends[row] = starts[row + 1] === starts[row] ? ends[row + 1] : row + 1;
+  const [starts, ends] = [copyArray(outer.starts, heap), heap.allocate(Int32Array, length)];
+  withScratch(() => {
+    for (const codes of keysCoder(types, createTextSets(types), 'add')(keys))
+      inSlices(markStarts, length, codes, starts);
+  });
+  inSlices(spreadStarts, length, starts);
+  inSlices(findEnds, length, starts, ends);
   return { starts, ends };
 }
 
@@ -50,10 +78,7 @@ class SortedRows {
       starts: heap.allocate(Int32Array, batch.rowCount),
       ends: heap.allocate(Int32Array, batch.rowCount).fill(batch.rowCount),
     };
-    this.#partitions = this.#runs(
-      partitionBy.map((expr) => ({ expr, ascending: true, nullsFirst: true })),
-      all,
-    );
+    this.#partitions = this.#runs(partitionBy, all);
     this.#orderBy = orderBy;
   }
 
@@ -85,12 +110,17 @@ class SortedRows {
       heap,
     );
 
-  readonly #peerRanges = () => (this.#peers ??= this.#runs(this.#orderBy, this.#partitions));
+  readonly #peerRanges = () =>
+    (this.#peers ??= this.#runs(
+      this.#orderBy.map(({ expr }) => expr),
+      this.#partitions,
+    ));
 
-  #runs(keys: readonly SortKey[], outer: RowRanges): RowRanges {
+  #runs(keys: readonly Expr[], outer: RowRanges): RowRanges {
+    const columns = keys.filter((key) => key.kind === 'Column');
     return runsOf(
-      keys.map(({ expr }) => this.#vector(expr)),
-      keys,
+      columns.map(({ id }) => this.batch.columns[positionsOf(this.input).get(id)!]),
+      columns.map(({ type }) => type),
       outer,
     );
   }

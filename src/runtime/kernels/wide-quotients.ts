@@ -1,0 +1,84 @@
+// Dividing decimals gives so many digits that the quotient of narrow numbers is usually wide. Long division in four
+// 32-bit limbs is several times faster than bigints.
+import { scratch } from '../../columnar/allocator.js';
+import { flatten } from '../../columnar/select.js';
+import { inSlices } from '../../columnar/slices.js';
+import { type NumberLane, type Vector, type WideVector, wideVector } from '../../columnar/vector.js';
+import type { DecimalType } from '../../core/types.js';
+import { type Expr, isCall } from '../../logical/expression.js';
+
+const LIMB = 2 ** 32;
+/** With this many digits a step and such operands, every intermediate value is exact and no quotient rounds up. */
+const [STEP_DIGITS, MAX_DIVIDEND, MAX_DIVISOR] = [6, 2 ** 52, 2 ** 32];
+
+export const isDecimalDivision = (expr: Expr) =>
+  isCall(expr, '/') && [expr, ...expr.inputs].every(({ type }) => type.kind === 'decimal');
+
+/** Stops with -1 at a row that the exact tier must do. */
+function divide(
+  start: number,
+  end: number,
+  _: number,
+  dividends: NumberLane,
+  divisors: NumberLane,
+  nulls: Uint8Array,
+  factors: Float64Array,
+  maxWhole: number,
+  limbs: Int32Array,
+): number {
+  for (let row = start; row < end; row++) {
+    const dividend = nulls[row] ? 0 : Math.abs(dividends[row]);
+    const divisor = nulls[row] ? 1 : Math.abs(divisors[row]);
+    const whole = Math.floor(dividend / divisor);
+    if (!(dividend < MAX_DIVIDEND && divisor < MAX_DIVISOR && whole < maxWhole)) return -1;
+    let rest = dividend - whole * divisor;
+    let second = Math.floor(whole / LIMB);
+    let first = whole - second * LIMB;
+    let third = 0;
+    let fourth = 0;
+    for (let step = 0; step < factors.length; step++) {
+      const factor = factors[step];
+      const digits = Math.floor((rest * factor) / divisor);
+      rest = rest * factor - digits * divisor;
+      const rounding = step === factors.length - 1 ? Math.floor((rest * 2) / divisor) : 0;
+      first = first * factor + digits + rounding;
+      second = second * factor + Math.floor(first / LIMB);
+      third = third * factor + Math.floor(second / LIMB);
+      fourth = fourth * factor + Math.floor(third / LIMB);
+      first >>>= 0;
+      second >>>= 0;
+      third >>>= 0;
+    }
+    const sign = dividends[row] < 0 === divisors[row] < 0 ? 1 : -1;
+    first *= sign;
+    second = second * sign + Math.floor(first / LIMB);
+    third = third * sign + Math.floor(second / LIMB);
+    limbs[row * 4] = first;
+    limbs[row * 4 + 1] = second;
+    limbs[row * 4 + 2] = third;
+    limbs[row * 4 + 3] = fourth * sign + Math.floor(third / LIMB);
+  }
+  return 0;
+}
+
+/** Takes the values of the division's operands. The result lies in scratch space. */
+export function wideQuotients(division: Expr, operands: readonly Vector[]): WideVector | undefined {
+  const [result, left, right] = [division, ...division.inputs].map(({ type }) => type as DecimalType);
+  const [dividends, divisors] = operands.map((operand) => flatten(operand));
+  const digitCount = result.scale + right.scale - left.scale;
+  if (dividends.form !== 'number' || divisors.form !== 'number' || digitCount <= 0) return undefined;
+  const { length } = dividends;
+  const factors = Float64Array.from(
+    { length: Math.ceil(digitCount / STEP_DIGITS) },
+    (_, step) => 10 ** Math.min(STEP_DIGITS, digitCount - step * STEP_DIGITS),
+  );
+  const nulls = scratch.allocate(Uint8Array, length).fill(0);
+  for (const own of [dividends.nulls, divisors.nulls])
+    if (own) for (let row = 0; row < length; row++) nulls[row] |= own[row];
+  const words = scratch.allocate(BigInt64Array, length * 2);
+  const limbs = new Int32Array(words.buffer, words.byteOffset, length * 4);
+  const maxWhole = 10 ** (result.precision - digitCount) - 1;
+  return inSlices(divide, length, dividends.values, divisors.values, nulls, factors, maxWhole, limbs) < 0
+    ? undefined
+    : wideVector(words, nulls.includes(1) ? nulls : null);
+}

@@ -1,0 +1,54 @@
+// Shortcuts that only large batches take must give the answers of the exact tier and of the plain plan.
+import { expect, test } from 'vitest';
+import { arraysOf, openSession } from './support/sessions.mjs';
+
+const ROWS = `CREATE TEMP VIEW t AS SELECT id, pmod(hash(id), 97) AS g,
+  nullif(hash(id, 1) % 40, 7) AS n,
+  CAST(nullif(xxhash64(id) % 10000000000000, 3) / 100 AS DECIMAL(15, 2)) AS a,
+  CAST(nullif(hash(id, 2) % CASE id % 3 WHEN 0 THEN 9 WHEN 1 THEN 4000 ELSE 2000000000 END, 0) / 100 AS DECIMAL(15, 2)) AS b,
+  element_at(array(double('nan'), -0.0D, 0.0D, double('inf'), -double('inf'), NULL, 1.5D), pmod(hash(id, 3), 7) + 1) AS x,
+  date_add(DATE'1970-01-01', hash(id, 4) % 40000) AS day
+  FROM range(0, 30000, 1, 3)`;
+
+const EXPRESSIONS = {
+  'wide quotients': 'a / b',
+  'quotients with a rounded scale': 'CAST(a AS DECIMAL(38, 10)) / CAST(n + 50 AS DECIMAL(20, 0))',
+  'quotients of products': '(b * n) / (b + 0.005)',
+  'a long list': 'n IN (-39, -8, -1, 0, 1, 2, 3, 31, 32, 33)',
+  'a long and sparse list': 'a IN (0, 1, 2, 3, 4, 5, 6, 7, 8, -99999999999.99, 123456789012)',
+  'dates far apart': "CAST(date_trunc('month', day) AS DATE)",
+  'dates as text': "length(date_format(day, 'MMMM'))",
+};
+
+const openBoth = () =>
+  Promise.all([
+    openSession({}, ROWS, 'CACHE TABLE t'),
+    openSession({ settings: { 'hearth.execution.kernels': 'never' } }, ROWS),
+  ]);
+
+test.each(Object.entries(EXPRESSIONS))('%s', async (_, expression) => {
+  const [fast, exact] = await openBoth();
+  const sql = `SELECT ${expression} FROM t`;
+  expect(await arraysOf(fast, sql)).toEqual(await arraysOf(exact, sql));
+});
+
+test('sums of wide values are exact', async () => {
+  const session = await openSession({}, ROWS);
+  const values = 'SELECT g, CAST(xxhash64(id) AS DECIMAL(20, 0)) * 1000003 * n AS v FROM t';
+  const totals = new Map();
+  for (const [g, v] of await arraysOf(session, values)) totals.set(g, (totals.get(g) ?? 0n) + BigInt(v ?? 0));
+  const sums = await arraysOf(session, `SELECT g, sum(v) FROM (${values}) GROUP BY g`);
+  expect(new Map(sums.map(([g, sum]) => [g, BigInt(sum)]))).toEqual(totals);
+});
+
+const ORDERS = ['n', 'n DESC', 'n NULLS LAST, id', 'x, n', 'x DESC NULLS FIRST', 'a DESC', 'day'];
+
+test.each(['row_number', 'rank', 'dense_rank'])('a limit on %s keeps the same rows', async (name) => {
+  const session = await openSession({}, ROWS, 'CACHE TABLE t');
+  for (const window of ORDERS.flatMap((order) => [`ORDER BY ${order}`, `PARTITION BY g ORDER BY ${order}`])) {
+    const ranked = (test) =>
+      `SELECT id, r FROM (SELECT id, ${name}() OVER (${window}) AS r FROM t) WHERE ${test} ORDER BY id`;
+    expect((await arraysOf(session, `EXPLAIN ${ranked('r <= 3')}`))[0][0]).toContain('WindowGroupLimit');
+    expect(await arraysOf(session, ranked('r <= 3')), window).toEqual(await arraysOf(session, ranked('abs(r) <= 3')));
+  }
+});
