@@ -32,7 +32,7 @@ const MAX_HELD_BYTES = 64 << 20;
 /** Roughly, for the objects around a vector's arrays, which outweigh them when a partition gets few rows at a time. */
 const VECTOR_OVERHEAD_BYTES = 400;
 
-export const storedColumns = ({ schema, partitionColumnCount }: WriteSpec) =>
+const storedColumns = ({ schema, partitionColumnCount }: WriteSpec) =>
   schema.slice(0, schema.length - partitionColumnCount);
 
 /** Fails unless the format can be written and can hold the columns. */
