@@ -25,7 +25,7 @@ export function oncePerVersion<Rest extends unknown[], T>(
   );
   memories.push(byPath);
   return (file, ...rest) => {
-    const [version, key] = [JSON.stringify(file), JSON.stringify(rest)];
+    const [version, key] = [JSON.stringify(file), JSON.stringify(rest.filter((arg) => typeof arg !== 'function'))];
     const known = byPath.get(file.path);
     const { slots } =
       known?.version === version ? known : byPath.set(file.path, { version, slots: new LruMap(MAX_READINGS_PER_FILE) });

@@ -9,6 +9,7 @@ import { detects, flagOption } from '../options.js';
 import { oncePerVersion } from '../per-file.js';
 import { ColumnProfile } from '../text/column-profile.js';
 import type { Spelling } from '../text/spellings.js';
+import { surveyRanges } from '../text/surveys.js';
 import { layoutOf } from './layout.js';
 import { namedCount, rangesOf } from './rows.js';
 import { survey } from './survey.js';
@@ -18,9 +19,11 @@ const SEMICOLON = 59;
 const profilesOf = oncePerVersion(async (file, options: Options, elsewhere: Surveyor) => {
   const layout = await layoutOf(file, options);
   const infersTypes = flagOption(options, 'inferSchema') ?? detects(options);
-  const ranges = infersTypes ? await rangesOf(file, layout) : [];
-  const run = ranges.length > 1 ? (elsewhere as typeof survey) : survey;
-  const parts = await mapOverlapping(ranges, (range) => run({ format: 'csv', location: { layout, range }, options }));
+  const parts = await surveyRanges(
+    async (onRange) => (infersTypes ? rangesOf(file, layout, onRange) : []),
+    (range, isOnlyRange) =>
+      (isOnlyRange ? survey : (elsewhere as typeof survey))({ format: 'csv', location: { layout, range }, options }),
+  );
   const profiles = layout.names.map((_, i) =>
     parts.reduce((all, part) => all.merge(part[i]), new ColumnProfile(options)),
   );

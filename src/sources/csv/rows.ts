@@ -4,7 +4,7 @@ import type { Options } from '../../logical/syntax.js';
 import { detects, flagOption } from '../options.js';
 import { oncePerVersion } from '../per-file.js';
 import { malformedRecord, modeOf } from '../text/malformed.js';
-import { type ByteRange, scanWindows, splitRanges, type Window } from '../text/source.js';
+import { type ByteRange, type OnRange, scanWindows, splitRanges, type Window } from '../text/source.js';
 import type { Layout } from './layout.js';
 import { endOfRecords, Records } from './scanner.js';
 
@@ -36,9 +36,9 @@ export const namedCount = ({ names, hasHeader }: Layout) =>
   hasHeader ? names.findLastIndex((name, i) => name !== `_c${i}`) + 1 : names.length;
 
 /** Inference and reading share them, since finding them takes a pass over the file. */
-export const rangesOf = oncePerVersion((_, { source, start, end, dialect }: Layout) => {
+export const rangesOf = oncePerVersion((_, { source, start, end, dialect }: Layout, onRange?: OnRange) => {
   const records = new Records(dialect);
-  return splitRanges(source, { start, end }, (bytes) => endOfRecords(bytes, records));
+  return splitRanges(source, { start, end }, (bytes) => endOfRecords(bytes, records), onRange);
 });
 
 /** Returns the first fault instead if the mode is FAILFAST. */

@@ -11,6 +11,7 @@ import { oncePerVersion } from '../per-file.js';
 import { ColumnProfile, READINGS } from '../text/column-profile.js';
 import { corruptColumnOf } from '../text/malformed.js';
 import { NumberProfile } from '../text/number-profile.js';
+import { surveyRanges } from '../text/surveys.js';
 import { type Location, layoutOf, rangesOf, recordsOf } from './records.js';
 
 const DATETIME_READINGS = READINGS.iso | READINGS.ymd | READINGS.datePattern | READINGS.timestampPattern;
@@ -100,9 +101,11 @@ export async function survey({ location, options }: Survey): Promise<Place> {
 
 const placeOf = oncePerVersion(async (file, options: Options, elsewhere: Surveyor) => {
   const layout = await layoutOf(file, options);
-  const ranges = await rangesOf(file, layout);
-  const run = ranges.length > 1 ? (elsewhere as typeof survey) : survey;
-  const parts = await mapOverlapping(ranges, (range) => run({ format: 'json', location: { layout, range }, options }));
+  const parts = await surveyRanges(
+    (onRange) => rangesOf(file, layout, onRange),
+    (range, isOnlyRange) =>
+      (isOnlyRange ? survey : (elsewhere as typeof survey))({ format: 'json', location: { layout, range }, options }),
+  );
   return parts.reduce((all, part) => all.merge(part), new Place(options));
 });
 

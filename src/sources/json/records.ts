@@ -10,6 +10,7 @@ import {
   type ByteRange,
   CR,
   LF,
+  type OnRange,
   openText,
   SPACE,
   sampleOf,
@@ -134,6 +135,6 @@ export async function* recordsOf(
 
 /** Inference and reading share them, since finding them takes a pass over the file. */
 export const rangesOf = oncePerVersion(
-  async (_, { source, isLines }: Layout): Promise<ByteRange[]> =>
-    isLines ? splitRanges(source, { start: source.start }, endOfLines) : [{ start: source.start }],
+  async (_, { source, isLines }: Layout, onRange?: OnRange): Promise<ByteRange[]> =>
+    isLines ? splitRanges(source, { start: source.start }, endOfLines, onRange) : [{ start: source.start }],
 );

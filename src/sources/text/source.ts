@@ -192,19 +192,28 @@ export async function tailOf(source: TextSource): Promise<Window> {
   return { bytes: plainBytes(bytes), offset, isLast: true };
 }
 
+/** Hears of each range but the last as soon as it is found. */
+export type OnRange = (range: ByteRange) => void;
+
 /** Cuts between records. `endOfRecords` says where the last whole record of a window ends. */
 export async function splitRanges(
   source: TextSource,
   range: ByteRange,
   endOfRecords: (bytes: Uint8Array) => number,
+  onRange?: OnRange,
 ): Promise<ByteRange[]> {
-  const starts = [range.start];
+  const ranges: ByteRange[] = [];
+  let { start } = range;
   if (isSeekable(source) && source.file.byteCount > SPLIT_BYTES) {
     const scan = ({ bytes, offset, isLast }: Window) => ({ offset, byteCount: isLast ? 0 : endOfRecords(bytes) });
-    for await (const { offset } of scanWindows(source, range, scan))
-      if (offset - starts.at(-1)! >= SPLIT_BYTES) starts.push(offset);
+    for await (const { offset: end } of scanWindows(source, range, scan)) {
+      if (end - start < SPLIT_BYTES) continue;
+      ranges.push({ start, end });
+      onRange?.({ start, end });
+      start = end;
+    }
   }
-  return starts.map((first, i) => ({ start: first, end: starts[i + 1] ?? range.end }));
+  return [...ranges, { start, end: range.end }];
 }
 
 const USUAL_GZIP_RATIO = 5;
