@@ -1,10 +1,8 @@
 // What the condition of each clause may hold.
 
-import type { Span } from '../core/errors.js';
-import { SqlError } from '../core/errors.js';
+import { type Span, SqlError } from '../core/errors.js';
 import { typeSql } from '../core/types.js';
-import type { Expr } from '../logical/expression.js';
-import { contains } from '../logical/expression.js';
+import { contains, type Expr } from '../logical/expression.js';
 import { isDeterministic } from '../logical/properties.js';
 import { rejectGroupingCalls } from './grouping.js';
 

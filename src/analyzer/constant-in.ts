@@ -5,8 +5,7 @@ import { nodesOf, replaceNodes, someNode } from '../core/tree.js';
 import { BOOLEAN } from '../core/types.js';
 import { call } from '../logical/build.js';
 import { isFoldable } from '../logical/evaluate.js';
-import type { Expr, Subquery } from '../logical/expression.js';
-import { FALSE, literal, TRUE } from '../logical/expression.js';
+import { type Expr, FALSE, literal, type Subquery, TRUE } from '../logical/expression.js';
 import type { Join, Plan } from '../logical/plan.js';
 import { withFreshColumns } from '../logical/walk.js';
 

@@ -6,8 +6,7 @@ import { comparatorOf } from '../core/values.js';
 import type { Builder } from '../functions/definition.js';
 import { constantValue, isFoldable } from '../logical/evaluate.js';
 import type { Expr, Frame, SortKey } from '../logical/expression.js';
-import type { FrameBound, Term, WindowSpecification } from '../logical/syntax.js';
-import { callTerm } from '../logical/syntax.js';
+import { callTerm, type FrameBound, type Term, type WindowSpecification } from '../logical/syntax.js';
 
 export type WrittenFrame = NonNullable<WindowSpecification['frame']>;
 

@@ -3,8 +3,7 @@
 import { analyze, type Inputs } from '../analyzer/analyze.js';
 import type { Names, Parameters } from '../analyzer/context.js';
 import type { Settings } from '../core/settings.js';
-import type { Plan, View } from '../logical/plan.js';
-import { viewIn } from '../logical/plan.js';
+import { type Plan, type View, viewIn } from '../logical/plan.js';
 import type { ObjectName } from '../logical/statement.js';
 import type { Query } from '../logical/syntax.js';
 import { optimize } from '../optimizer/optimize.js';

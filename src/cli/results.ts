@@ -5,7 +5,7 @@ import { readerOf, rowsOf } from '../columnar/values.js';
 import type { Batch } from '../columnar/vector.js';
 import type { Settings } from '../core/settings.js';
 import { type TimeZone, timeZone } from '../core/time-zone.js';
-import { containsType, type Field } from '../core/types.js';
+import { type Field, holdsInstants } from '../core/types.js';
 import type { Value } from '../core/values.js';
 import type { Destination } from './destination.js';
 import { printableLines } from './style.js';
@@ -25,11 +25,7 @@ const MEASURED_ROWS = 10_000;
 
 /** Finding the machine's zone starts Intl, which most results can do without. */
 const zoneFor = (schema: readonly Field[], settings: Settings) =>
-  timeZone(
-    schema.some(({ type }) => containsType(type, ({ kind }) => kind === 'timestamp'))
-      ? settings.get('spark.sql.session.timeZone')
-      : 'UTC',
-  );
+  timeZone(schema.some(({ type }) => holdsInstants(type)) ? settings.get('spark.sql.session.timeZone') : 'UTC');
 
 /** A plan reads best without a frame around it. */
 function planIn(schema: readonly Field[], rows: Rows): string | undefined {

@@ -13,24 +13,23 @@ export function foldUp<T extends Tree<T> & object, R>(
   combine: (node: T, inputs: R[]) => R,
   done: WeakMap<T, R> | Map<T, R> = new Map(),
 ): R {
-  const stack = [root];
-  for (let node = stack.at(-1); node; node = stack.at(-1)) {
-    const depth = stack.length;
-    if (done.has(node)) {
-      stack.pop();
+  if (done.has(root)) return done.get(root) as R;
+  // The path from the root, with the results so far of each node's inputs.
+  const stack = [{ node: root, results: [] as R[] }];
+  for (;;) {
+    const { node, results } = stack[stack.length - 1];
+    if (results.length < node.inputs.length) {
+      const input = node.inputs[results.length];
+      if (done.has(input)) results.push(done.get(input) as R);
+      else stack.push({ node: input, results: [] });
       continue;
     }
-    for (let i = node.inputs.length - 1; i >= 0; i--) if (!done.has(node.inputs[i])) stack.push(node.inputs[i]);
-    if (stack.length === depth)
-      done.set(
-        node,
-        combine(
-          node,
-          node.inputs.map((input) => done.get(input) as R),
-        ),
-      );
+    const result = combine(node, results);
+    done.set(node, result);
+    stack.pop();
+    if (stack.length === 0) return result;
+    stack[stack.length - 1].results.push(result);
   }
-  return done.get(root) as R;
 }
 
 export const transformUp = <T extends Tree<T>>(root: T, rule: (node: T) => T): T =>
@@ -62,6 +61,7 @@ export function transformDown<T extends Tree<T>>(
 
 /** Replaces the topmost nodes for which `replacement` has an answer. */
 export const replaceNodes = <T extends Tree<T>>(root: T, replacement: (node: T) => T | undefined): T => {
+  if (root.inputs.length === 0) return replacement(root) ?? root;
   let replaced = false;
   const rule = (node: T) => {
     const result = replacement(node);

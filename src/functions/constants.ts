@@ -1,8 +1,7 @@
 // Checks of the arguments that configure a function. `meaning` starts the sentence of the error.
 
 import { SqlError } from '../core/errors.js';
-import type { Value } from '../core/values.js';
-import { MAX_INT } from '../core/values.js';
+import { MAX_INT, type Value } from '../core/values.js';
 import type { Argument } from './definition.js';
 
 export function constantOrNull<T extends Value>({ constant }: Argument, meaning: string): T | null {

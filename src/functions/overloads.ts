@@ -6,7 +6,8 @@ import type { Argument, Parameter, Signature, TypeClass } from './definition.js'
 
 export type Match = Readonly<{ overload: number; types: readonly DataType[] }>;
 
-const choicesOf = (parameter: Parameter) => [parameter].flat() as (DataType | TypeClass)[];
+const choicesOf = (parameter: Parameter) =>
+  (Array.isArray(parameter) ? parameter : [parameter]) as readonly (DataType | TypeClass)[];
 const parameterAt = (signature: Signature, index: number) => signature.params[index] ?? signature.rest!;
 
 /** The type that an argument takes on for `parameter`. */
@@ -74,7 +75,8 @@ function mismatch(name: string, all: readonly Signature[], args: readonly Argume
 
 export function matchOverload(name: string, overloads: readonly Signature[], args: readonly Argument[]): Match {
   const candidates = overloads.filter(
-    (signature) => args.length >= arityOf(signature)[0] && args.length <= arityOf(signature)[1],
+    ({ params, optional = 0, rest }) =>
+      args.length >= params.length - optional && (rest || args.length <= params.length),
   );
   if (candidates.length === 0) {
     const arities = overloads.map(arityOf);

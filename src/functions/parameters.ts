@@ -1,11 +1,11 @@
 // Parameters that take fewer or more implicit casts than their type would.
 
 import { asDecimal } from '../core/decimal.js';
-import type { DataType } from '../core/types.js';
 import {
   arrayType,
   BINARY,
   BOOLEAN,
+  type DataType,
   decimalType,
   INT,
   isFloating,

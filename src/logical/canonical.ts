@@ -60,7 +60,7 @@ const byId = combineWith(({ id }) => `#${id}`);
 const expressionKeys = new WeakMap<Expr, string>();
 
 /** Compares expressions within one plan. */
-export const expressionKey = (expr: Expr) => expressionKeys.get(expr) ?? foldUp(expr, byId, expressionKeys);
+export const expressionKey = (expr: Expr) => foldUp(expr, byId, expressionKeys);
 
 export const uniqueExpressions = <E extends Expr>(exprs: readonly E[]): E[] => [
   ...new Map(exprs.map((expr) => [expressionKey(expr), expr])).values(),
@@ -117,11 +117,12 @@ function combinePlan(plan: Plan, inputs: string[]): string {
   if (plan.kind === 'View') return inputs[0];
   const visible = plan.kind === 'LateralJoin' ? outputOf(plan) : plan.inputs.flatMap(outputOf);
   const positions = new Map(visible.map(({ id }, position) => [id, `$${position}`]));
-  const exprs = expressionsOf(plan).map((expr) => expressionKeyWith(expr, ({ id }) => positions.get(id)!));
+  const [combine, done] = [combineWith(({ id }) => positions.get(id)!), new Map<Expr, string>()];
+  const exprs = expressionsOf(plan).map((expr) => foldUp(expr, combine, done));
   return digest(JSON.stringify([plan.kind, traitsOf(plan), exprs, inputs]));
 }
 
 const planKeys = new WeakMap<Plan, string>();
 
 /** Equal for plans that give the same columns in the same order from the same sources. */
-export const planKey = (plan: Plan): string => planKeys.get(plan) ?? foldUp(plan, combinePlan, planKeys);
+export const planKey = (plan: Plan): string => foldUp(plan, combinePlan, planKeys);

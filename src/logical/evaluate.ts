@@ -2,6 +2,7 @@
 import { SqlError } from '../core/errors.js';
 import { timeZone } from '../core/time-zone.js';
 import { someNode } from '../core/tree.js';
+import type { DataType } from '../core/types.js';
 import type { Value } from '../core/values.js';
 import type { Argument, BoundCall, Evaluator, RowContext } from '../functions/definition.js';
 import { scalarFunction } from '../functions/registry.js';
@@ -47,14 +48,24 @@ export function constantValue(expr: Expr): Value | undefined {
   }
 }
 
-export const describe = (expr: Expr): Argument => ({
-  type: expr.type,
-  nullable: expr.nullable,
-  isLiteral: expr.kind === 'Literal',
+/** A class, since an object literal with a getter is slow to make. */
+class Described implements Argument {
+  readonly type: DataType;
+  readonly nullable: boolean;
+  readonly isLiteral: boolean;
+
+  constructor(private readonly expr: Expr) {
+    this.type = expr.type;
+    this.nullable = expr.nullable;
+    this.isLiteral = expr.kind === 'Literal';
+  }
+
   get constant() {
-    return constantValue(expr);
-  },
-});
+    return constantValue(this.expr);
+  }
+}
+
+export const describe = (expr: Expr): Argument => new Described(expr);
 
 export const boundCall = (call: Call | AggregateCall, args = call.inputs): BoundCall => ({
   args: args.map(describe),

@@ -183,59 +183,78 @@ function computeOutput(plan: Plan, inputs: (readonly Column[])[]): readonly Colu
 
 const outputs = new WeakMap<Plan, readonly Column[]>();
 
-export const outputOf = (plan: Plan): readonly Column[] => outputs.get(plan) ?? foldUp(plan, computeOutput, outputs);
+export const outputOf = (plan: Plan): readonly Column[] => foldUp(plan, computeOutput, outputs);
+
+const exprsOf = (items: readonly { expr: Expr }[]) => items.map(({ expr }) => expr);
+
+/** The node's own expressions. */
+export function expressionsOf(plan: Plan): readonly Expr[] {
+  switch (plan.kind) {
+    case 'Project':
+    case 'Window':
+      return exprsOf(plan.items);
+    case 'Filter':
+    case 'Join':
+      return [plan.condition];
+    case 'Aggregate':
+      return [...exprsOf(plan.groups), ...exprsOf(plan.aggregates)];
+    case 'Sort':
+      return exprsOf(plan.keys);
+    case 'Repartition':
+      return plan.keys;
+    case 'Expand':
+      return plan.projections.flat();
+    case 'Generate':
+      return [plan.source];
+    case 'LateralJoin':
+      return [plan.subquery, plan.condition];
+    case 'Recursion':
+    case 'RecursiveReference':
+    case 'Scan':
+    case 'InMemoryRelation':
+    case 'Values':
+    case 'Range':
+    case 'Union':
+    case 'Limit':
+    case 'View':
+      return [];
+  }
+}
+
+/** `next` gives the new expressions in the order of `expressionsOf`. */
+function withExpressions(plan: Plan, next: <E extends Expr>() => E): Plan {
+  const each = <T extends { expr: Expr }>(items: readonly T[]) => items.map((item) => ({ ...item, expr: next() }));
+  switch (plan.kind) {
+    case 'Project':
+      return { ...plan, items: each(plan.items) };
+    case 'Window':
+      return { ...plan, items: each(plan.items) };
+    case 'Filter':
+    case 'Join':
+      return { ...plan, condition: next() };
+    case 'Aggregate':
+      return { ...plan, groups: each(plan.groups), aggregates: each(plan.aggregates) };
+    case 'Sort':
+      return { ...plan, keys: each(plan.keys) };
+    case 'Repartition':
+      return { ...plan, keys: plan.keys.map(next) };
+    case 'Expand':
+      return { ...plan, projections: plan.projections.map((exprs) => exprs.map(next)) };
+    case 'Generate':
+      return { ...plan, source: next() };
+    case 'LateralJoin':
+      return { ...plan, subquery: next(), condition: next() };
+    default:
+      throw new Error(`${plan.kind} has no expressions`);
+  }
+}
 
 /** Maps the node's own expressions. An aggregate call, a window call and a lateral subquery must stay what they are. */
 export function mapExpressions(plan: Plan, map: (expr: Expr) => Expr): Plan {
-  let changed = false;
-  const visit = <E extends Expr>(expr: E) => {
-    const result = map(expr) as E;
-    changed ||= result !== expr;
-    return result;
-  };
-  const each = <T extends { expr: Expr }>(items: readonly T[]) =>
-    items.map((item) => ({ ...item, expr: visit(item.expr) }));
-  const rebuild = (): Plan => {
-    switch (plan.kind) {
-      case 'Project':
-        return { ...plan, items: each(plan.items) };
-      case 'Filter':
-      case 'Join':
-        return { ...plan, condition: visit(plan.condition) };
-      case 'Aggregate':
-        return { ...plan, groups: each(plan.groups), aggregates: each(plan.aggregates) };
-      case 'Sort':
-        return { ...plan, keys: each(plan.keys) };
-      case 'Window':
-        return { ...plan, items: each(plan.items) };
-      case 'Repartition':
-        return { ...plan, keys: plan.keys.map(visit) };
-      case 'Expand':
-        return { ...plan, projections: plan.projections.map((exprs) => exprs.map(visit)) };
-      case 'Generate':
-        return { ...plan, source: visit(plan.source) };
-      case 'LateralJoin':
-        return { ...plan, subquery: visit(plan.subquery), condition: visit(plan.condition) };
-      case 'Recursion':
-      case 'RecursiveReference':
-      case 'Scan':
-      case 'InMemoryRelation':
-      case 'Values':
-      case 'Range':
-      case 'Union':
-      case 'Limit':
-      case 'View':
-        return plan;
-    }
-  };
-  const result = rebuild();
-  return changed ? result : plan;
-}
-
-export function expressionsOf(plan: Plan): Expr[] {
-  const exprs: Expr[] = [];
-  mapExpressions(plan, (expr) => exprs[exprs.push(expr) - 1]);
-  return exprs;
+  const old = expressionsOf(plan);
+  const mapped = old.map((expr) => map(expr));
+  let position = 0;
+  return mapped.every((expr, i) => expr === old[i]) ? plan : withExpressions(plan, <E>() => mapped[position++] as E);
 }
 
 export const rangeLength = ({ start, end, step }: Pick<Range, 'start' | 'end' | 'step'>) =>

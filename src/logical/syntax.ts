@@ -176,28 +176,25 @@ export const callTerm = (name: string, args: readonly Term[], span?: Span): Func
   span,
 });
 
-/** Every table name in a query, those in its subqueries included. */
-export function tablesIn(query: Query): TableQuery[] {
-  const tables: TableQuery[] = [];
-  const seen = new Set<object>([query]);
-  for (const node of seen) {
-    const { kind } = node as Partial<Query | Term | FrameStep>;
-    if (kind === 'Table') tables.push(node as TableQuery);
-    else if (kind !== 'Literal' && kind !== 'LocalRows' && kind !== 'Checkpoint')
-      for (const child of Object.values(node)) if (typeof child === 'object' && child !== null) seen.add(child);
+type AnyNode = Query | Term | FrameStep;
+
+/** Nodes that hold values, not other nodes. */
+const LEAVES: ReadonlySet<AnyNode['kind']> = new Set(['Literal', 'Name', 'Table', 'LocalRows', 'Checkpoint']);
+
+/** The nodes in `roots`, and the lists and records between them. It does not look inside those of the kind `stop`. */
+function partsOf(roots: readonly object[], stop?: AnyNode['kind']): AnyNode[] {
+  const parts = new Set(roots as AnyNode[]);
+  for (const part of parts) {
+    if (LEAVES.has(part.kind) || (stop && part.kind === stop)) continue;
+    for (const child of Object.values(part))
+      if (typeof child === 'object' && child !== null && child !== (part as Term).span) parts.add(child);
   }
-  return tables;
+  return [...parts];
 }
 
+/** Every table name in a query, those in its subqueries included. */
+export const tablesIn = (query: Query) => partsOf([query]).filter((part) => part.kind === 'Table');
+
 /** The calls of one function, apart from those in subqueries. */
-export function callsIn(terms: readonly Term[], name: string): FunctionTerm[] {
-  const calls: FunctionTerm[] = [];
-  const seen = new Set<object>(terms);
-  for (const node of seen) {
-    const term = node as Term;
-    if (term.kind === 'Function' && term.name === name) calls.push(term);
-    else if (term.kind !== 'Literal' && term.kind !== 'Subquery')
-      for (const child of Object.values(node)) if (typeof child === 'object' && child !== null) seen.add(child);
-  }
-  return calls;
-}
+export const callsIn = (terms: readonly Term[], name: string) =>
+  partsOf(terms, 'Subquery').filter((part): part is FunctionTerm => part.kind === 'Function' && part.name === name);

@@ -3,10 +3,20 @@ import { nodesOf, someNode, transformUp } from '../core/tree.js';
 import { type Column, contains, type Expr, newColumn, type Subquery } from './expression.js';
 import { expressionsOf, mapExpressions, type Plan } from './plan.js';
 
-export const subqueriesOf = (plan: Plan): Subquery[] =>
-  expressionsOf(plan)
-    .flatMap(nodesOf)
-    .filter((expr) => expr.kind === 'Subquery');
+const knownSubqueries = new WeakMap<Plan, readonly Subquery[]>();
+
+/** Those in the node's own expressions. Every phase asks for them, and most nodes pass through all phases unchanged. */
+export function subqueriesOf(plan: Plan): readonly Subquery[] {
+  let subqueries = knownSubqueries.get(plan);
+  if (!subqueries) {
+    subqueries = expressionsOf(plan)
+      .filter((expr) => expr.kind !== 'Column' && contains(expr, 'Subquery'))
+      .flatMap(nodesOf)
+      .filter((expr) => expr.kind === 'Subquery');
+    knownSubqueries.set(plan, subqueries);
+  }
+  return subqueries;
+}
 
 /** Every node of a plan and of its subqueries. */
 export const allPlansOf = (root: Plan): Plan[] =>
@@ -20,12 +30,14 @@ export const transformExpressions = (root: Plan, rule: (expr: Expr) => Expr): Pl
   transformUp(root, (plan) => mapExpressions(plan, (expr) => transformUp(expr, rule)));
 
 /** Rewrites the plans of the subqueries directly in `root`. */
-export const mapSubqueries = (root: Plan, rewrite: (plan: Plan) => Plan): Plan =>
-  transformExpressions(root, (expr) => {
+export function mapSubqueries(root: Plan, rewrite: (plan: Plan, subquery: Subquery) => Plan): Plan {
+  if (!someNode(root, (plan) => subqueriesOf(plan).length > 0)) return root;
+  return transformExpressions(root, (expr) => {
     if (expr.kind !== 'Subquery') return expr;
-    const plan = rewrite(expr.plan);
+    const plan = rewrite(expr.plan, expr);
     return plan === expr.plan ? expr : { ...expr, plan };
   });
+}
 
 const DECLARING_FIELDS = new Set(['output', 'columns', 'mark', 'items', 'groups', 'aggregates']);
 

@@ -1,6 +1,5 @@
 // Guesses of row counts, for ordering joins and choosing their build sides. No answer depends on them.
-import type { ColumnStatistics } from '../columnar/statistics.js';
-import { mergeStatistics } from '../columnar/statistics.js';
+import { type ColumnStatistics, mergeStatistics } from '../columnar/statistics.js';
 import { foldUp } from '../core/tree.js';
 import { isFloating, isNumberLike } from '../core/types.js';
 import { type Column, columnsIn, conjunctsOf, type Expr, idsOf, type Named } from '../logical/expression.js';

@@ -1,16 +1,17 @@
 // The order of the optimizer's work: a fixed normalization, then cache matching, then the rules that only save time.
 
 import { transformDown, transformUp } from '../core/tree.js';
-import type { Plan } from '../logical/plan.js';
+import type { Expr } from '../logical/expression.js';
+import { mapExpressions, type Plan } from '../logical/plan.js';
 import { mapSubqueries } from '../logical/walk.js';
 import { decomposeAggregates } from './rules/decompose-aggregates.js';
-import { foldConstants } from './rules/fold-constants.js';
+import { foldConstant } from './rules/fold-constants.js';
 import { mergeProjects } from './rules/merge-projects.js';
 import { mergeUnions } from './rules/merge-unions.js';
 import { orderJoins } from './rules/order-joins.js';
 import { pruneColumns } from './rules/prune-columns.js';
 import { pushFilters } from './rules/push-filters.js';
-import { simplifyConditions } from './rules/simplify-conditions.js';
+import { simplifyCondition } from './rules/simplify-conditions.js';
 import { splitDistinctAggregates } from './rules/split-distinct-aggregates.js';
 import { decorrelate } from './subqueries/decorrelate.js';
 
@@ -24,7 +25,17 @@ function toFixedPoint(root: Plan, pass: (plan: Plan) => Plan): Plan {
   return plan;
 }
 
-const simplifyExpressions = (plan: Plan) => simplifyConditions(foldConstants(plan));
+/** The expressions that a pass has left as they were. Later passes need not look at them again. */
+const settled = new WeakSet<Expr>();
+
+function simplified(expr: Expr): Expr {
+  if (expr.kind === 'Column' || settled.has(expr)) return expr;
+  const result = transformUp<Expr>(expr, (node) => simplifyCondition(foldConstant(node)));
+  if (result === expr) settled.add(expr);
+  return result;
+}
+
+const simplifyExpressions = (plan: Plan) => mapExpressions(plan, simplified);
 
 /** The form in which plans are matched against the cache. It moves nothing, so a cached subtree stays a subtree. */
 export function normalize(root: Plan): Plan {

@@ -1,7 +1,6 @@
 // Expressions, from OR down to primaries.
 
-import type { Span } from '../core/errors.js';
-import { unsupported } from '../core/errors.js';
+import { type Span, unsupported } from '../core/errors.js';
 import { callTerm, type QualifiedName, type Term } from '../logical/syntax.js';
 import { call, specialCalls } from './calls.js';
 import {

@@ -13,10 +13,9 @@ import {
   LLkLookaheadStrategy,
   type ParserMethod,
   type TokenType,
-  tokenMatcher,
 } from 'chevrotain';
 import { type Span, SqlError } from '../core/errors.js';
-import { spanOfToken, tokenize, VOCABULARY } from './tokens.js';
+import { spanOfToken, tokenize, VOCABULARY, Word } from './tokens.js';
 
 const MAX_NESTING = 1000;
 
@@ -111,7 +110,7 @@ class Grammar extends EmbeddedActionsParser {
   take = (type: TokenType) => this.consume(0, type);
   descend = (name: string, args: never[]) => this.subrule(0, this.rules.get(name)!, { ARGS: args });
   act = <T>(action: () => T) => this.ACTION(action);
-  optional = <T>(label: string, GATE: () => boolean, DEF: () => T) => this.option(this.#indexOf(label), { GATE, DEF });
+  optional = <T>(label: string, body: () => T) => this.option(this.#indexOf(label), body);
   repeated = (label: string, GATE: () => boolean, DEF: () => unknown) => this.many(this.#indexOf(label), { GATE, DEF });
   oneOf = <T>(label: string, alternatives: { GATE?: () => boolean; ALT: () => T }[]): T =>
     this.or(this.#indexOf(label), alternatives);
@@ -132,8 +131,15 @@ export const peek = (distance = 1): IToken => grammar.peek(distance);
 export const build = <T>(action: () => T): T => grammar.act(action);
 
 /** Whether the phrase comes next, or from the token at `distance` on. */
-export const at = (phrase: string, distance = 1) =>
-  patternOf(phrase).every((types, i) => types.some((type) => tokenMatcher(peek(distance + i), type)));
+export function at(phrase: string, distance = 1): boolean {
+  const pattern = patternOf(phrase);
+  for (let i = 0; i < pattern.length; i++) {
+    const { tokenType } = peek(distance + i);
+    if (!pattern[i].includes(tokenType) && !(tokenType.CATEGORIES?.[0] === Word && pattern[i].includes(Word)))
+      return false;
+  }
+  return true;
+}
 
 /** Reads a phrase and gives its last token. */
 export function expect(phrase: string): IToken {
@@ -154,10 +160,12 @@ export type Gate = string | Readonly<{ label: string; holds: () => boolean }>;
 export const gate = (label: string, holds: () => boolean) => ({ label, holds });
 const labelOf = (test: Gate) => (typeof test === 'string' ? `at ${test}` : test.label);
 const testOf = (test: Gate) => (typeof test === 'string' ? () => at(test) : test.holds);
+/** Most gates are shut, and chevrotain takes far longer to find that out. */
+const isShut = (test: Gate) => !grammar.RECORDING_PHASE && !(typeof test === 'string' ? at(test) : test.holds());
 
 /** Runs `body` if the gate holds. Two uses of one gate in a rule must have bodies that start alike. */
 export const maybe = <T>(test: Gate, body: () => T): T | undefined =>
-  grammar.optional(labelOf(test), testOf(test), body);
+  isShut(test) ? undefined : grammar.optional(labelOf(test), body);
 
 const after =
   <T>(phrase: string, body: (last: IToken) => T) =>
@@ -166,10 +174,12 @@ const after =
 
 /** If the phrase comes next, reads it and runs `body`. */
 export const when = <T>(phrase: string, body: (last: IToken) => T): T | undefined =>
-  grammar.optional(phrase, () => at(phrase), after(phrase, body));
+  isShut(phrase) ? undefined : grammar.optional(phrase, after(phrase, body));
 export const accept = (phrase: string): boolean => when(phrase, () => true) ?? false;
 
-export const repeat = (test: Gate, body: () => unknown): void => grammar.repeated(labelOf(test), testOf(test), body);
+export function repeat(test: Gate, body: () => unknown): void {
+  if (!isShut(test)) grammar.repeated(labelOf(test), testOf(test), body);
+}
 
 export type Alternative<T> = readonly [test: Gate | undefined, body: () => T];
 

@@ -1,8 +1,14 @@
 // What FROM reads: tables, subqueries, inline tables, table functions and their joins.
 import { SqlError } from '../core/errors.js';
 import { DOUBLE, isNumeric } from '../core/types.js';
-import type { JoinKind, Query } from '../logical/syntax.js';
-import { callTerm, type FunctionTerm, type JoinQuery, type Term } from '../logical/syntax.js';
+import {
+  callTerm,
+  type FunctionTerm,
+  type JoinKind,
+  type JoinQuery,
+  type Query,
+  type Term,
+} from '../logical/syntax.js';
 import { callArguments } from './calls.js';
 import { expression } from './expressions.js';
 import {

@@ -5,12 +5,12 @@ import { arrow } from '../columnar/arrow-library.js';
 import { batchOf } from '../columnar/values.js';
 import type { Batch } from '../columnar/vector.js';
 import { SqlError } from '../core/errors.js';
+import { DAY_TIME_UNITS } from '../core/interval-text.js';
 import * as types from '../core/types.js';
 import type { Value } from '../core/values.js';
 import type { WireType } from './protocol.js';
 
 const YEAR_MONTH_UNITS = ['year', 'month'] as const;
-const DAY_TIME_UNITS = ['day', 'hour', 'minute', 'second'] as const;
 
 function unitsOf<U>(units: readonly U[], { start, end }: WireType['dayTimeInterval']) {
   return { start: units[start ?? 0], end: units[end ?? start ?? units.length - 1] };

@@ -1,8 +1,9 @@
 // From a description of files, and their current listing, to the table that plans scan.
 import { SqlError } from '../core/errors.js';
 import { LruMap } from '../core/lru.js';
+import { sameName } from '../core/names.js';
 import { timeZone } from '../core/time-zone.js';
-import { containsType, type Field, typeSql } from '../core/types.js';
+import { type Field, holdsInstants, typeSql } from '../core/types.js';
 import { digest } from '../logical/canonical.js';
 import type { Options } from '../logical/syntax.js';
 import type { FileTable, Split } from '../logical/table.js';
@@ -31,9 +32,6 @@ const tables = new LruMap<string, FileTable>(MAX_REMEMBERED_TABLES);
 const partsOf = oncePerVersion(async (file, format: string, schema: readonly Field[], options: Options) =>
   (await loadFormat(format)).splitsOf(file, schema, options),
 );
-
-const sameName = (a: string, b: string) => a.toLowerCase() === b.toLowerCase();
-const holdsInstants = ({ type }: Field) => containsType(type, ({ kind }) => kind === 'timestamp');
 
 async function columnsOf(
   spec: TableSpec,
@@ -75,7 +73,9 @@ async function describe(
   // Nothing keeps a file from holding NULLs, whatever the table declares.
   const schema = [...stored, ...partition].map((column) => ({ ...column, nullable: true }));
   const { timezone, ...zoneFree } = options;
-  const relevant = (format.usesTimeZone ? schema : partition).some(holdsInstants) ? options : zoneFree;
+  const relevant = (format.usesTimeZone ? schema : partition).some(({ type }) => holdsInstants(type))
+    ? options
+    : zoneFree;
   const identity = digest(
     JSON.stringify([
       spec.location,

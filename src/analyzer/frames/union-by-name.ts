@@ -2,13 +2,10 @@
 
 import { SqlError } from '../../core/errors.js';
 import { findNamed, repeatedName } from '../../core/names.js';
-import type { StructType } from '../../core/types.js';
-import { STRING, sameType } from '../../core/types.js';
+import { STRING, type StructType, sameType } from '../../core/types.js';
 import { apply, call } from '../../logical/build.js';
-import type { Expr } from '../../logical/expression.js';
-import { literal } from '../../logical/expression.js';
-import type { Context, Relation } from '../context.js';
-import { visibleColumns } from '../context.js';
+import { type Expr, literal } from '../../logical/expression.js';
+import { type Context, type Relation, visibleColumns } from '../context.js';
 import { fieldOf } from '../scope.js';
 import { combineRelations } from '../set-operations.js';
 import { projected } from './columns.js';

@@ -2,8 +2,7 @@
 import { BIGINT, BOOLEAN, field, STRING, TIMESTAMP } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
 import { adviceFor } from '../cache/advisor.js';
-import type { Entry } from '../cache/entry.js';
-import { displayNameOf, holdingsOf } from '../cache/entry.js';
+import { displayNameOf, type Entry, holdingsOf } from '../cache/entry.js';
 import { verdictsFor } from '../cache/explanation.js';
 import { type Command, outputOfRows } from './output.js';
 

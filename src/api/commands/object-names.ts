@@ -1,8 +1,7 @@
 // The names that CREATE statements give.
 
 import type { Definition } from '../../catalog/definitions.js';
-import type { Span } from '../../core/errors.js';
-import { SqlError } from '../../core/errors.js';
+import { type Span, SqlError } from '../../core/errors.js';
 import { repeatedName } from '../../core/names.js';
 import type { ObjectName } from '../../logical/statement.js';
 import type { StatementContext } from '../statement-context.js';

@@ -7,14 +7,12 @@ import { call } from '../../logical/build.js';
 import { named } from '../../logical/expression.js';
 import { filter, outputOf, project } from '../../logical/plan.js';
 import type { ObjectName, PartitionSpec } from '../../logical/statement.js';
-import type { FileTable } from '../../logical/table.js';
-import { partitionColumnsOf } from '../../logical/table.js';
+import { type FileTable, partitionColumnsOf } from '../../logical/table.js';
 import { partitionFolder } from '../../sources/partitions.js';
 import type { StatementContext } from '../statement-context.js';
 import { sessionZone } from './constants.js';
 import { type Command, outputOfTexts } from './output.js';
-import type { PartitionTest } from './partition-choice.js';
-import { fixedPartitionValues, inPartition } from './partition-choice.js';
+import { fixedPartitionValues, inPartition, type PartitionTest } from './partition-choice.js';
 import { writeRows } from './table-writes.js';
 import { inTurn, requireStoredTable } from './tables.js';
 

@@ -7,8 +7,7 @@ import { isManaged, type TableDefinition } from '../../catalog/definitions.js';
 import { SqlError } from '../../core/errors.js';
 import { timeZone } from '../../core/time-zone.js';
 import type { Plan } from '../../logical/plan.js';
-import type { FileTable } from '../../logical/table.js';
-import { partitionColumnsOf } from '../../logical/table.js';
+import { type FileTable, partitionColumnsOf } from '../../logical/table.js';
 import { streamBatches } from '../../runtime/stages.js';
 import { isForeign } from '../../sources/file-names.js';
 import { locationOf, withoutAccess } from '../../sources/file-system.js';
@@ -20,8 +19,7 @@ import { type WriteSpec, writeFailed, writeFiles } from '../../sources/writing/p
 import { type Replacement, writeFolder, writeSingleFile } from '../../sources/writing/publish.js';
 import type { StatementContext } from '../statement-context.js';
 import { sessionZone } from './constants.js';
-import type { Overwrite } from './partition-choice.js';
-import { replacedBy } from './partition-choice.js';
+import { type Overwrite, replacedBy } from './partition-choice.js';
 
 export type Layout = Pick<FileTable, 'schema' | 'partitionColumnCount'>;
 

@@ -41,7 +41,7 @@ function lambdaTerm(lambda: (...parameters: Column[]) => Operand): Term {
   };
 }
 
-export function argumentTerm(value: Argument, isText = false): Term {
+function argumentTerm(value: Argument, isText = false): Term {
   if (typeof value === 'function') return lambdaTerm(value);
   if (isRecord(value) && !(value instanceof Column))
     return callTerm(

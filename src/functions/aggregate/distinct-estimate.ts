@@ -5,8 +5,7 @@ import type { Value } from '../../core/values.js';
 import { js } from '../code.js';
 import { ANY } from '../coercion.js';
 import { checkBetween, constantOf } from '../constants.js';
-import type { Argument } from '../definition.js';
-import { defineAggregate, defineScalar, TOTAL } from '../definition.js';
+import { type Argument, defineAggregate, defineScalar, TOTAL } from '../definition.js';
 import { emitXxhash, xxhashOf } from '../system/value-hashes.js';
 import type { Word64 } from '../system/xxhash.js';
 

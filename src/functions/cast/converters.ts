@@ -26,8 +26,7 @@ import {
   typeSql,
 } from '../../core/types.js';
 import { formatValue, valueSql, wholeNumberDigits } from '../../core/value-text.js';
-import type { MapValue, Value } from '../../core/values.js';
-import { MAX_BIGINT } from '../../core/values.js';
+import { MAX_BIGINT, type MapValue, type Value } from '../../core/values.js';
 import { orNull } from '../operators/try.js';
 import { decimalOutOfRange, rangeTest, saturated } from '../ranges.js';
 import { intervalAmount, toInterval } from './intervals.js';

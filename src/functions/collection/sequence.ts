@@ -2,8 +2,7 @@
 import { addMonths, dayOfMicros, microsOfDay } from '../../core/calendar.js';
 import { SqlError } from '../../core/errors.js';
 import { arrayType, type DataType, isAnsiInterval, isDatetime, isIntegral } from '../../core/types.js';
-import type { Value } from '../../core/values.js';
-import { asCalendarInterval } from '../../core/values.js';
+import { asCalendarInterval, type Value } from '../../core/values.js';
 import { ANY, commonType } from '../coercion.js';
 import { type Argument, type BoundCall, defineScalar } from '../definition.js';
 import { checkedLength } from './shared.js';

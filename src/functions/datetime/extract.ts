@@ -3,8 +3,7 @@ import { MICROS_PER_DAY, MICROS_PER_MINUTE } from '../../core/calendar.js';
 import { SqlError } from '../../core/errors.js';
 import { DAY_TIME_UNITS, MICROS_PER_UNIT } from '../../core/interval-text.js';
 import { type DataType, DOUBLE, decimalType, INT, TINYINT, typeSql } from '../../core/types.js';
-import type { CalendarInterval } from '../../core/values.js';
-import { asCalendarInterval } from '../../core/values.js';
+import { asCalendarInterval, type CalendarInterval } from '../../core/values.js';
 import { ANY } from '../coercion.js';
 import { defineMacro, defineScalar, TOTAL } from '../definition.js';
 

@@ -15,8 +15,7 @@ import {
   YEAR_MONTH,
 } from '../../core/types.js';
 import { formatValue } from '../../core/value-text.js';
-import type { CalendarInterval } from '../../core/values.js';
-import { asCalendarInterval } from '../../core/values.js';
+import { asCalendarInterval, type CalendarInterval } from '../../core/values.js';
 import { integer, js, safeInteger } from '../code.js';
 import { ANY, typeClass } from '../coercion.js';
 import { type Argument, firstType, type ScalarOverload } from '../definition.js';

@@ -2,12 +2,10 @@
 // of its own name with a $ before it, whose last argument is the options.
 
 import { SqlError } from '../../core/errors.js';
-import type { DataType } from '../../core/types.js';
-import { arrayType, field, mapType, STRING, structType, typeSql } from '../../core/types.js';
+import { arrayType, type DataType, field, mapType, STRING, structType, typeSql } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
 import { constantOf } from '../constants.js';
-import type { Builder, Macro } from '../definition.js';
-import { defineMacro, defineScalar } from '../definition.js';
+import { type Builder, defineMacro, defineScalar, type Macro } from '../definition.js';
 import { ONLY_STRING } from '../parameters.js';
 import { RecordOptions } from './record-options.js';
 

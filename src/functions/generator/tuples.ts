@@ -1,7 +1,6 @@
 // Generators that make rows of their arguments.
 import { SqlError } from '../../core/errors.js';
-import type { Json } from '../../core/json-reader.js';
-import { JsonObject } from '../../core/json-reader.js';
+import { type Json, JsonObject } from '../../core/json-reader.js';
 import { arrayType, type DataType, field, STRING, sameType, structType, typeSql, VOID } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
 import { ANY } from '../coercion.js';

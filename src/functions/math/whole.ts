@@ -3,8 +3,7 @@
 import { asDecimal, pow10 } from '../../core/decimal.js';
 import { SqlError } from '../../core/errors.js';
 import { BIGINT, DAY_TIME, DOUBLE, INT, isIntegral, STRING, YEAR_MONTH } from '../../core/types.js';
-import type { Value } from '../../core/values.js';
-import { MAX_BIGINT } from '../../core/values.js';
+import { MAX_BIGINT, type Value } from '../../core/values.js';
 import { js } from '../code.js';
 import { defineScalar, TOTAL } from '../definition.js';
 import { remainder } from '../operators/arithmetic.js';

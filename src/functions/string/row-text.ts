@@ -1,7 +1,6 @@
 import { grown } from '../../columnar/allocator.js';
 import { bufferOf } from '../../core/value-text.js';
-import type { MaybeNull } from '../code.js';
-import { type Code, type Emitter, integer, js, type Operand, textArguments } from '../code.js';
+import { type Code, type Emitter, integer, js, type MaybeNull, type Operand, textArguments } from '../code.js';
 import type { BoundCall } from '../definition.js';
 import { type Bytes, startsWithBytes } from './bytes.js';
 import { countCharacters, skipCharacters } from './characters.js';

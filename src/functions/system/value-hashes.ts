@@ -1,15 +1,12 @@
 // Spark's own hashes of values. Each part of a value is hashed with the hash so far as its seed.
 
 import { SqlError } from '../../core/errors.js';
-import type { DataType } from '../../core/types.js';
-import { BIGINT, holdsMaps, INT, isBigValued, isFloating } from '../../core/types.js';
+import { BIGINT, type DataType, holdsMaps, INT, isBigValued, isFloating } from '../../core/types.js';
 import { bufferOf } from '../../core/value-text.js';
 import type { CalendarInterval, Value } from '../../core/values.js';
-import type { Code, Emitter, Operand } from '../code.js';
-import { js, textArguments } from '../code.js';
+import { type Code, type Emitter, js, type Operand, textArguments } from '../code.js';
 import { ANY } from '../coercion.js';
-import type { Argument } from '../definition.js';
-import { defineScalar } from '../definition.js';
+import { type Argument, defineScalar } from '../definition.js';
 import { murmurBytes } from './murmur.js';
 import { Word64, xxhashBytes, xxhashInt, xxhashLong } from './xxhash.js';
 

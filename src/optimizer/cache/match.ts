@@ -7,7 +7,7 @@ import { planKey } from '../../logical/canonical.js';
 import { cachedScan, expressionsOf, outputOf, type Plan } from '../../logical/plan.js';
 import { isDeterministic, isDeterministicPlan } from '../../logical/properties.js';
 import type { CachedRelation } from '../../logical/table.js';
-import { mapSubqueries, transformExpressions } from '../../logical/walk.js';
+import { mapSubqueries } from '../../logical/walk.js';
 import { estimateOf } from '../estimates.js';
 import { type Block, blockOf, withoutSorts } from './block.js';
 import { type Answer, answerFromGroups, answerFromRows, type Wanted } from './containment.js';
@@ -78,11 +78,7 @@ class Matcher {
       if (equal) return cachedScan(equal.relation(), outputOf(plan));
       return this.#containing.length === 0 || tried.has(plan) ? undefined : this.#contained(plan, isNeeded, tried);
     });
-    return transformExpressions(matched, (expr) =>
-      expr.kind === 'Subquery'
-        ? { ...expr, plan: this.match(expr.plan, expr.mode === 'exists' ? [] : undefined) }
-        : expr,
-    );
+    return mapSubqueries(matched, (plan, { mode }) => this.match(plan, mode === 'exists' ? [] : undefined));
   }
 
   #leafCost = (leaf: Plan) => this.#byKey.get(planKey(leaf))?.cost() ?? computeCost(leaf);

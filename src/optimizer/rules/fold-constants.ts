@@ -1,16 +1,12 @@
-import { transformUp } from '../../core/tree.js';
 import { constantValue } from '../../logical/evaluate.js';
 import { type Expr, isLiteral, literal } from '../../logical/expression.js';
-import { mapExpressions, type Plan } from '../../logical/plan.js';
 import { isCostly, propagatesNull } from '../../logical/properties.js';
 
-function fold(expr: Expr): Expr {
+/** Before: `x > 2 + 3`. After: `x > 5`. A call that fails stays, since no row may ever reach it. */
+export function foldConstant(expr: Expr): Expr {
   if (expr.kind !== 'Call') return expr;
   if (propagatesNull(expr) && expr.inputs.some((input) => isLiteral(input, null))) return literal(null, expr.type);
   const value =
     expr.inputs.every(({ kind }) => kind === 'Literal') && !isCostly(expr) ? constantValue(expr) : undefined;
   return value === undefined ? expr : literal(value, expr.type);
 }
-
-/** Before: `x > 2 + 3`. After: `x > 5`. A call that fails stays, since no row may ever reach it. */
-export const foldConstants = (plan: Plan): Plan => mapExpressions(plan, (expr) => transformUp(expr, fold));

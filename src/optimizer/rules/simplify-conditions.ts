@@ -1,4 +1,3 @@
-import { transformUp } from '../../core/tree.js';
 import { isExactNumeric } from '../../core/types.js';
 import { isLosslessCast } from '../../functions/cast/rules.js';
 import { apply, call, castCall } from '../../logical/build.js';
@@ -17,7 +16,6 @@ import {
   literal,
   TRUE,
 } from '../../logical/expression.js';
-import { mapExpressions, type Plan } from '../../logical/plan.js';
 import { canFail, isDeterministic } from '../../logical/properties.js';
 
 const NEGATIONS = new Map([
@@ -88,6 +86,7 @@ function withoutWidening(expr: Call): Expr {
   return isExact ? { ...expr, inputs: [inner, ...narrowed] } : expr;
 }
 
+/** Gives conditions one spelling: flat AND and OR, NOT pushed inward, the constant on the right and in the column's type. */
 export function simplifyCondition(expr: Expr): Expr {
   if (expr.kind !== 'Call') return expr;
   const [first, second] = expr.inputs;
@@ -101,7 +100,3 @@ export function simplifyCondition(expr: Expr): Expr {
     ? { ...expr, name: MIRRORED.get(expr.name)!, inputs: [second, first] }
     : withoutWidening(expr);
 }
-
-/** Gives conditions one spelling: flat AND and OR, NOT pushed inward, the constant on the right and in the column's type. */
-export const simplifyConditions = (plan: Plan): Plan =>
-  mapExpressions(plan, (expr) => transformUp(expr, simplifyCondition));

@@ -39,7 +39,7 @@ import {
   withItems,
 } from '../../logical/plan.js';
 import { canFail, isDeterministic } from '../../logical/properties.js';
-import { allPlansOf, isCorrelated, mapSubqueries, withFreshColumns } from '../../logical/walk.js';
+import { allPlansOf, isCorrelated, mapSubqueries, subqueriesOf, withFreshColumns } from '../../logical/walk.js';
 import { type Domain, groupByTags, keysMatch, unnest } from './unnest.js';
 
 /** A subquery as the right side of a join: `conditions` pair its rows with a left row, and `values` are its columns. */
@@ -235,6 +235,6 @@ function decorrelateNode(plan: Plan): Plan {
 
 export function decorrelate(root: Plan): Plan {
   return transformUp(mapSubqueries(root, decorrelate), (plan) =>
-    expressionsOf(plan).some(holdsJoinable) ? keepColumns(decorrelateNode(plan), outputOf(plan)) : plan,
+    subqueriesOf(plan).some(needsJoin) ? keepColumns(decorrelateNode(plan), outputOf(plan)) : plan,
   );
 }

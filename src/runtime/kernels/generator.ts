@@ -6,7 +6,6 @@ import { baseOf, type FlatVector, indexesOf, isDictionary, type Vector } from '.
 import { someNode } from '../../core/tree.js';
 import { type DataType, isFloating, isNumberLike, isText } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
-import type { MaybeNull } from '../../functions/code.js';
 import {
   type Code,
   type Emitter,
@@ -14,6 +13,7 @@ import {
   integer,
   joined,
   js,
+  type MaybeNull,
   type Operand,
   TRUE,
   textArguments,

@@ -4,18 +4,13 @@ import { timeZone } from '../../core/time-zone.js';
 import { type DataType, isDatetime, isFloating, isNumeric, STRING, typeSql } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
 import { converterOf } from '../../functions/cast/converters.js';
+import { PATTERN_OPTIONS } from '../../functions/formats/record-options.js';
 import type { Options } from '../../logical/syntax.js';
 import { choiceOption, textOption } from '../options.js';
 import { type DateSpelling, isoDatetime, type NumberSpelling, plainNumber, type Spelling } from './spellings.js';
 
 /** Gives null for text that is not a value of the type. */
 export type TextParser = (text: string) => Value;
-
-const PATTERN_OPTIONS: Readonly<Record<string, string>> = {
-  date: 'dateFormat',
-  timestamp: 'timestampFormat',
-  timestamp_ntz: 'timestampNTZFormat',
-};
 
 export const patternFor = ({ kind }: DataType, options: Options) =>
   PATTERN_OPTIONS[kind] && textOption(options, PATTERN_OPTIONS[kind]);

@@ -3,8 +3,7 @@
 import { cancelled } from '../../../core/errors.js';
 import { StorageLevel } from '../../../core/storage-level.js';
 import type { FrameQuery } from '../../../logical/frame-syntax.js';
-import type { View } from '../../../logical/plan.js';
-import { viewIn } from '../../../logical/plan.js';
+import { type View, viewIn } from '../../../logical/plan.js';
 import type { Execution } from '../../../runtime/execution.js';
 import type { Entry } from '../../cache/entry.js';
 import type { Engine } from '../../engine.js';
