@@ -30,6 +30,47 @@ test.each(Object.entries(QUERIES))('%s', async (_, sql) => {
   expect([filesUnder(path, '.spill'), tight.memoryUsage().executionBytes]).toEqual([[], 0]);
 });
 
+const SKEWED = [
+  'CREATE TEMP VIEW heavy AS SELECT id, CASE WHEN id % 10 > 1 THEN 7 WHEN id % 10 = 1 THEN id END AS k FROM range(1000000)',
+  'CREATE TEMP VIEW spread AS SELECT id AS n, nullif(id % 700000, 11) AS j FROM range(1300000)',
+  'CREATE TEMP VIEW other AS SELECT id AS n, CASE WHEN id > 2 THEN nullif(id % 2, 1) ELSE 7 END AS j FROM range(1300000)',
+];
+
+test.each(['INNER', 'LEFT', 'RIGHT', 'FULL', 'SEMI', 'ANTI'])(
+  'a %s join with a frequent key keeps its tables small',
+  async (type) => {
+    const [roomy, tight] = [await openSession({}, ...SKEWED), await openSession({ memory: '8MB' }, ...SKEWED)];
+    for (const right of ['spread', 'other']) {
+      const sql = `SELECT count(*), sum(hash(*)) FROM heavy ${type} JOIN ${right} ON k = j AND (id + n) % 5 > 0`;
+      const result = await tight.query(sql);
+      expect(result.arrays()).toEqual(await arraysOf(roomy, sql));
+      expect(result.metrics.peakBytes).toBeLessThan(10 << 20);
+    }
+  },
+);
+
+test('a sort by few values is stable', async () => {
+  const session = await openSession({ memory: '4MB' });
+  const rows = await arraysOf(session, 'SELECT id FROM range(900000) ORDER BY nullif(id % 3, 2) DESC');
+  expect(rows.findIndex(([id], i) => id !== (i % 300000) * 3 + [1, 0, 2][Math.floor(i / 300000)])).toBe(-1);
+  expect(rows).toHaveLength(900_000);
+});
+
+test('a stream gives the rows of a join that multiplies them a portion at a time', async () => {
+  const session = await openSession({ memory: '64MB', settings: { 'spark.driver.maxResultSize': '32MB' } });
+  let next = 0;
+  for await (const batch of session.stream('SELECT a.id * 3000 + b.id FROM range(3000) a FULL JOIN range(3000) b')) {
+    const values = batch.getChildAt(0).toArray();
+    expect(values.findIndex((value, i) => Number(value) !== next + i)).toBe(-1);
+    next += values.length;
+  }
+  expect(next).toBe(9_000_000);
+  const endless = session.stream('FROM range(1000000) a, range(1000000) b');
+  expect((await endless.next()).done).toBe(false);
+  await endless.return();
+  expect(session.memoryUsage().executionBytes).toBe(0);
+});
+
 test('a large sort is ordered, and stable', async () => {
   const session = await openSession({ memory: '4MB' }, ...VIEWS);
   const rows = await arraysOf(session, 'SELECT label, id FROM facts ORDER BY label');

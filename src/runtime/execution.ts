@@ -7,6 +7,7 @@ import type { Chunk } from './exchange/chunks.js';
 import { type Account, Holding, type Workspace } from './holding.js';
 import { callsJavaScript } from './javascript-calls.js';
 import { type Morsel, type OpenMorsel, type Pipeline, workOf } from './pipeline.js';
+import { firstPortionOf, type Portion } from './portions.js';
 import type { Profile } from './profile.js';
 import type { Lease, SinkKind, SinkOutput, SinkSpec } from './sinks.js';
 import { runTask, type Task, type TaskResult } from './task.js';
@@ -28,6 +29,7 @@ export type Progress = Readonly<{ doneTasks: number; totalTasks: number }>;
 export type TaskPlan = Readonly<{
   pipeline: Pipeline;
   morsels: readonly Morsel[];
+  portion?: Portion;
   holding?: Holding;
   admit?(byteCount: number): Extent | undefined;
 }>;
@@ -143,7 +145,10 @@ export class Execution {
     pipelines: readonly Pipeline[],
     sink: SinkSpec & { kind: K },
   ): AsyncGenerator<SinkOutput<K>> {
-    const tasks = pipelines.flatMap((pipeline) => pipeline.morsels.map((morsel) => ({ pipeline, morsels: [morsel] })));
+    const tasks = pipelines.flatMap((pipeline) => {
+      const portion = firstPortionOf(pipeline);
+      return pipeline.morsels.map((morsel) => ({ pipeline, morsels: [morsel], portion }));
+    });
     return this.#inOrder<K>(tasks, sink, this.#isSmall(pipelines), 1);
   }
 
@@ -201,7 +206,7 @@ export class Execution {
           batchRows: this.settings.get('hearth.execution.batchRows'),
           kernels: this.settings.get('hearth.execution.kernels'),
         },
-
+        portion: plan.portion,
         cancellation: this.#cancellation,
       };
       const result = await (isInline || callsJavaScript(task)
@@ -210,7 +215,7 @@ export class Execution {
       this.metrics.sourceRows += result.sourceRows;
       this.profile?.add(result.readings);
       this.expiresAt = Math.min(this.expiresAt, result.expiresAt);
-      for (const morsel of opened) morsel.onDone?.();
+      if (!result.nextPortion) for (const morsel of opened) morsel.onDone?.();
       return result;
     } catch (error) {
       if (!opened.some((morsel) => morsel.recover?.(error))) throw error;
@@ -252,7 +257,12 @@ export class Execution {
     for (let done = 0; done < tasks.length; done++) {
       const window = Math.min(maxWindow, firstWindow + done, tasks.length - done);
       while (started.length < window) started.push(this.run<K>(tasks[done + started.length], sink, isInline));
-      const { output } = await started.shift()!;
+      let { output, nextPortion } = await started.shift()!;
+      while (nextPortion) {
+        const rest = this.run<K>({ ...tasks[done], portion: nextPortion }, sink, isInline);
+        yield output;
+        ({ output, nextPortion } = await rest);
+      }
       this.#progress.doneTasks++;
       this.onProgress?.({ ...this.#progress });
       yield output;

@@ -1,28 +1,13 @@
 // Runs the build side of a join, and adds the probe to the other side's pipelines.
-// A build side that is too large for memory is joined bucket by bucket instead, with both sides shuffled by key.
 import { sliceBatch } from '../columnar/select.js';
 import { numberVector } from '../columnar/vector.js';
 import { BOOLEAN, field } from '../core/types.js';
 import { call } from '../logical/build.js';
 import { idsOf, literal, newColumn } from '../logical/expression.js';
-import {
-  buildInputOf,
-  buildKeysOf,
-  type HashJoin,
-  probeInputOf,
-  probeKeysOf,
-  tracksBuildRows,
-} from '../physical/plan.js';
-import { CHUNK_ROWS, type Chunk, rowCountIn } from './exchange/chunks.js';
-import {
-  asOnePartition,
-  bucketBitsFor,
-  bucketMorsel,
-  bucketRanges,
-  byChunk,
-  type Shuffled,
-  shuffle,
-} from './exchange/shuffle.js';
+import { buildInputOf, type HashJoin, probeInputOf, probeKeysOf, tracksBuildRows } from '../physical/plan.js';
+import { joinByBuckets, TABLE_BYTES_PER_ROW, tableBytesOf } from './bucket-join.js';
+import { CHUNK_ROWS } from './exchange/chunks.js';
+import { asOnePartition, shuffle } from './exchange/shuffle.js';
 import type { Execution } from './execution.js';
 import type { Holding } from './holding.js';
 import { type JoinFilter, sourceColumn } from './join-filters.js';
@@ -32,13 +17,10 @@ import { morselOf } from './scans.js';
 
 type Built = Readonly<{ table: JoinTable; holding: Holding }>;
 
-/** What a table needs beyond its columns, and a guess for a column that has not been measured. */
-const [TABLE_BYTES_PER_ROW, GUESSED_COLUMN_BYTES] = [12, 32];
+/** For a column that has not been measured. */
+const GUESSED_COLUMN_BYTES = 32;
 /** Filtering this many rows on one thread takes less time than a stage of its own. */
 const MAX_DIRECT_ROWS = 50_000;
-
-const tableBytesOf = (chunks: readonly Chunk[]) =>
-  chunks.reduce((sum, { byteCount, starts }) => sum + byteCount + starts.at(-1)! * TABLE_BYTES_PER_ROW, 0);
 
 /** `done` resolves once all morsels have run. Tasks start in order, so a later one may wait for it. */
 function watched(original: readonly Pipeline[]): { pipelines: Pipeline[]; done: Promise<unknown> } {
@@ -85,9 +67,13 @@ export class JoinStage {
       collected &&
       plan.keys.length > 0 &&
       !execution.keepsPartitions &&
-      tableBytesOf(collected.chunks) > execution.maxTableBytes
+      tableBytesOf({ chunks: collected.chunks, first: 0, end: 1 }) > execution.maxTableBytes
     ) {
-      return this.#joinByBuckets(collected, await prepareProbe([]));
+      const joinInMemory = async (join: HashJoin, rows: Pipeline, probeRows: Pipeline[]) => {
+        const stage = new JoinStage(join, this.workFactor, execution);
+        return stage.#probe(await stage.#build(rows), probeRows);
+      };
+      return joinByBuckets(plan, collected, await prepareProbe([]), joinInMemory, execution);
     }
     const built = await this.#build((collected ? asOnePartition(collected) : buildRows)[0]);
     const filters = probeKeysOf(plan).flatMap((key, i) => {
@@ -169,35 +155,5 @@ export class JoinStage {
       },
     );
     return append(filtered, { kind: 'Project', inputs: [], input, output: plan.output, items });
-  }
-
-  async #joinByBuckets(collected: Shuffled, probeRows: readonly Pipeline[]): Promise<Pipeline[]> {
-    const { plan, execution } = this;
-    const rowCount = rowCountIn({ chunks: collected.chunks, first: 0, end: 1 });
-    const bucketBits = bucketBitsFor(rowCount);
-    const build = await shuffle(
-      byChunk(collected),
-      buildInputOf(plan).output,
-      { kind: 'hash', keys: buildKeysOf(plan), bucketBits },
-      execution,
-    );
-    const probe = await shuffle(
-      probeRows,
-      probeInputOf(plan).output,
-      { kind: 'hash', keys: probeKeysOf(plan), bucketBits },
-      execution,
-    );
-    const rowsPerTable = (rowCount * execution.maxTableBytes) / tableBytesOf(build.chunks) / 2;
-    const results: Pipeline[][] = [];
-    for (const range of bucketRanges(build.chunks, 2 ** bucketBits, rowsPerTable)) {
-      const built = await this.#build(pipelineOf([bucketMorsel(range, 0)])[0]);
-      const morsels = probe.chunks.map((chunk, i) => bucketMorsel({ ...range, chunks: [chunk] }, i));
-      results.push(
-        byChunk(await shuffle(this.#probe(built, pipelineOf(morsels)), plan.output, { kind: 'none' }, execution)),
-      );
-    }
-    build.holding.free();
-    probe.holding.free();
-    return concatenated(results);
   }
 }

@@ -23,9 +23,10 @@ import {
   probeInputOf,
   type RecursionExec,
 } from '../physical/plan.js';
+import { exchangeByRange } from './exchange/by-range.js';
 import { CHUNK_ROWS } from './exchange/chunks.js';
 import { coalesce, repartition } from './exchange/repartition.js';
-import { alreadyTogether, chunkMorselsOf, exchangeByHash, exchangeByRange, shuffle } from './exchange/shuffle.js';
+import { alreadyTogether, chunkMorselsOf, exchangeByHash, shuffle } from './exchange/shuffle.js';
 import type { Execution } from './execution.js';
 import { distributeFilters, type JoinFilter } from './join-filters.js';
 import { JoinStage } from './join-stage.js';

@@ -11,6 +11,7 @@ import { readSplit, type SplitRequest } from '../sources/formats.js';
 import { type BlockRequest, readBlock } from '../storage/block-reader.js';
 import { type BucketRange, readBuckets } from './exchange/chunks.js';
 import { emitInBatches } from './operators/emit.js';
+import { type Portion, Portioner } from './portions.js';
 import { Meters, type Readings } from './profile.js';
 import { createSink, type Lease, type SinkSpec } from './sinks.js';
 import { createChain, type StepSpec } from './steps.js';
@@ -31,7 +32,8 @@ export type Task = Readonly<{
   steps: readonly StepSpec[];
   sink: SinkSpec;
   settings: TaskSettings;
-
+  /** Of its only morsel. */
+  portion?: Portion;
   /** Memory for its output, which spares it the wait for a lease. */
   advance?: Uint8Array;
   /** One shared word, which is not 0 once the query is cancelled. */
@@ -40,6 +42,7 @@ export type Task = Readonly<{
 
 export type TaskResult<Output = unknown> = Readonly<{
   output: Output;
+  nextPortion?: Portion;
   sourceRows: number;
   elapsedMs: number;
   readings: Readings;
@@ -108,7 +111,6 @@ async function run(task: Task, lease: Lease, expiry: Readonly<{ expiresAt: numbe
   const startedAt = performance.now();
   const context = {
     settings: task.settings,
-
     partition: 0,
     checkCancelled() {
       if (Atomics.load(task.cancellation, 0) !== 0) throw cancelled();
@@ -119,6 +121,7 @@ async function run(task: Task, lease: Lease, expiry: Readonly<{ expiresAt: numbe
     task.advance && advance.fits(byteCount) ? advance.allocate(Uint8Array, byteCount) : lease(byteCount, purpose);
   const sink = createSink(task.sink, context, leaseOrAdvance, expiry);
   const meters = new Meters();
+  const portioner = task.portion && new Portioner(task.portion);
   let sourceRows = 0;
   let pausedAt = startedAt;
 
@@ -130,7 +133,7 @@ async function run(task: Task, lease: Lease, expiry: Readonly<{ expiresAt: numbe
         const wantsMore = withScratch(() => {
           const batch = typeof part === 'function' ? part() : part;
           if (input.kind === 'file') sourceRows += batch.rowCount;
-          return emitInBatches(batch, head, context);
+          return portioner ? portioner.emit(batch, head, context) : emitInBatches(batch, head, context);
         });
         if (!wantsMore) break reading;
         if (performance.now() - pausedAt < MAX_BUSY_MS) continue;
@@ -146,10 +149,11 @@ async function run(task: Task, lease: Lease, expiry: Readonly<{ expiresAt: numbe
   if (task.isPartitioned) {
     for (const morsel of task.morsels) await feed([morsel], { ...sink, finish() {} });
     sink.finish();
-  } else await feed(task.morsels, sink);
+  } else await feed(task.morsels, portioner?.counting(sink) ?? sink);
   return {
     output: lasting(sink.output()),
-    sourceRows,
+    nextPortion: portioner?.next,
+    sourceRows: portioner?.next ? 0 : sourceRows,
     elapsedMs: performance.now() - startedAt,
     readings: meters.readings,
     usedBytes: advance.usedBytes,

@@ -306,12 +306,13 @@ export class Materialization implements ScannableRelation, PartitionedRelation, 
       summary: { name, rowCount },
     } = block;
     if (!payload && paths.length === 0) return this.#open(partition, ordinals, execution, names);
-    execution.metrics.cacheRows += rowCount;
     if (!this.spec.isSnapshot) execution.expiresAt = Math.min(execution.expiresAt, block.summary.expiresAt);
     const release = this.store.pin(block);
+    const onDone = () => void (execution.metrics.cacheRows += rowCount);
     if (payload?.batch)
       return {
         release,
+        onDone,
         input: {
           kind: 'batches',
           batches: [{ rowCount, columns: ordinals.map((ordinal) => payload.batch.columns[ordinal]) }],
@@ -324,7 +325,12 @@ export class Materialization implements ScannableRelation, PartitionedRelation, 
       if (this.spec.isSnapshot) this.isBroken = true;
       return this.partitionNames !== undefined && !this.spec.isSnapshot;
     };
-    return { release, recover, input: { kind: 'block', request: { name, ordinals, bytes: payload?.bytes, paths } } };
+    return {
+      release,
+      onDone,
+      recover,
+      input: { kind: 'block', request: { name, ordinals, bytes: payload?.bytes, paths } },
+    };
   }
 
   /** Brings a block that is read again and again back into memory, if there is room to spare. */

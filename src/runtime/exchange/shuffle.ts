@@ -1,16 +1,15 @@
-// Running pipelines into buckets, and reading the buckets as new pipelines.
-import type { Column, Expr, SortKey } from '../../logical/expression.js';
+import type { Column, Expr } from '../../logical/expression.js';
 import type { Execution } from '../execution.js';
 import type { Holding } from '../holding.js';
 import { type Morsel, type Pipeline, pipelineOf, sourceRowsOf } from '../pipeline.js';
-import { type BucketRange, CHUNK_ROWS, type Chunk, rowCountIn } from './chunks.js';
-import { type Partitioning, splittersOf } from './partitioning.js';
+import { type BucketRange, type Chunk, rowCountIn } from './chunks.js';
+import type { Partitioning } from './partitioning.js';
 
 export type Shuffled = Readonly<{ chunks: readonly Chunk[]; holding: Holding }>;
 
 /** A partition of this size has a hash table that fits the processor's cache. */
 const PARTITION_ROWS = 32 * 1024;
-const [MIN_BUCKET_BITS, MAX_BUCKET_BITS] = [6, 9];
+export const [MIN_BUCKET_BITS, MAX_BUCKET_BITS] = [6, 9];
 const ROWS_PER_BUCKET = 256 * 1024;
 /** One task is left to do more than this only where it cannot be helped. */
 const MAX_UNSHUFFLED_ROWS = 500_000;
@@ -52,7 +51,7 @@ export function bucketRanges(chunks: readonly Chunk[], bucketCount: number, minR
   return ranges;
 }
 
-const byPartition = ({ chunks, holding }: Shuffled, bucketCount: number): Pipeline[] =>
+export const byPartition = ({ chunks, holding }: Shuffled, bucketCount: number): Pipeline[] =>
   pipelineOf(bucketRanges(chunks, bucketCount, PARTITION_ROWS).map(bucketMorsel), holding).map((pipeline) => ({
     ...pipeline,
     isPartitioned: true,
@@ -78,28 +77,4 @@ export async function exchangeByHash(
   if (keys.length === 0) return asOnePartition(await shuffle(pipelines, input, { kind: 'none' }, execution));
   const bucketBits = bucketBitsFor(sourceRowsOf(pipelines));
   return byPartition(await shuffle(pipelines, input, { kind: 'hash', keys, bucketBits }, execution), 2 ** bucketBits);
-}
-
-/** Partitions that follow one another in the order of the keys, so that each can be sorted alone. */
-export async function exchangeByRange(
-  pipelines: readonly Pipeline[],
-  input: readonly Column[],
-  keys: readonly SortKey[],
-  execution: Execution,
-): Promise<Pipeline[]> {
-  const sampled = await shuffle(pipelines, input, { kind: 'none', sampled: keys }, execution);
-  const bucketCount = Math.min(
-    2 ** MAX_BUCKET_BITS,
-    Math.ceil(rowCountIn({ chunks: sampled.chunks, first: 0, end: 1 }) / CHUNK_ROWS),
-  );
-  if (bucketCount <= 2) return asOnePartition(sampled);
-  const splitters = splittersOf(
-    sampled.chunks.map(({ sample }) => sample!),
-    keys,
-    bucketCount,
-  );
-  return byPartition(
-    await shuffle(byChunk(sampled), input, { kind: 'range', keys, splitters }, execution),
-    bucketCount,
-  );
 }

@@ -1,0 +1,52 @@
+// The exchange before a sort.
+import { type Batch, numberVector } from '../../columnar/vector.js';
+import { call } from '../../logical/build.js';
+import { type Column, type Named, named, passed, type SortKey } from '../../logical/expression.js';
+import type { Execution } from '../execution.js';
+import { append, type Pipeline } from '../pipeline.js';
+import { rowComparator } from '../sorting/row-comparator.js';
+import { CHUNK_ROWS, rowCountIn } from './chunks.js';
+import { splittersOf } from './partitioning.js';
+
+import { asOnePartition, byChunk, byPartition, MAX_BUCKET_BITS, shuffle } from './shuffle.js';
+
+/** Partitions that follow one another in the order of the keys, so that each can be sorted alone. */
+export async function exchangeByRange(
+  pipelines: readonly Pipeline[],
+  input: readonly Column[],
+  keys: readonly SortKey[],
+  execution: Execution,
+): Promise<Pipeline[]> {
+  const sampled = await shuffle(pipelines, input, { kind: 'none', sampled: keys }, execution);
+  const bucketCount = Math.min(
+    2 ** MAX_BUCKET_BITS,
+    Math.ceil(rowCountIn({ chunks: sampled.chunks, first: 0, end: 1 }) / CHUNK_ROWS),
+  );
+  if (bucketCount <= 2) return asOnePartition(sampled);
+  const samples = sampled.chunks.map(({ sample }) => sample!);
+  const splitters = splittersOf(samples, keys, bucketCount);
+  const split = async (rows: Pipeline[], columns: readonly Column[], by: readonly SortKey[], at: Batch) =>
+    byPartition(await shuffle(rows, columns, { kind: 'range', keys: by, splitters: at }, execution), bucketCount);
+  if (!hasTies(splitters, keys)) return split(byChunk(sampled), input, keys, splitters);
+
+  // One value fills several buckets. Its rows are shared out by the number of their chunk, which keeps their order.
+  const number = named(call('spark_partition_id'), 'chunk');
+  const [numbered, finerKeys] = [
+    [...input, number.column],
+    [...keys, { expr: number.column, ascending: true, nullsFirst: true }],
+  ];
+  const finerSamples = samples.map(({ rowCount, columns }, i) => ({
+    rowCount,
+    columns: [...columns, numberVector(new Int32Array(rowCount).fill(i))],
+  }));
+  const project = (rows: Pipeline[], from: readonly Column[], items: readonly Named[]) =>
+    append(rows, { kind: 'Project', inputs: [], input: from, output: items.map(({ column }) => column), items });
+  const rows = project(byChunk(sampled), input, [...input.map(passed), number]);
+  const parts = await split(rows, numbered, finerKeys, splittersOf(finerSamples, finerKeys, bucketCount));
+  return project(parts, numbered, input.map(passed));
+}
+
+function hasTies({ columns, rowCount }: Batch, keys: readonly SortKey[]): boolean {
+  const compare = rowComparator(columns, keys);
+  return Array.from({ length: rowCount - 1 }, (_, row) => compare(row, row + 1)).includes(0);
+}
