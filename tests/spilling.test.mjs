@@ -31,20 +31,20 @@ test.each(Object.entries(QUERIES))('%s', async (_, sql) => {
 });
 
 const SKEWED = [
-  'CREATE TEMP VIEW heavy AS SELECT id, CASE WHEN id % 10 > 1 THEN 7 WHEN id % 10 = 1 THEN id END AS k FROM range(1000000)',
-  'CREATE TEMP VIEW spread AS SELECT id AS n, nullif(id % 700000, 11) AS j FROM range(1300000)',
-  'CREATE TEMP VIEW other AS SELECT id AS n, CASE WHEN id > 2 THEN nullif(id % 2, 1) ELSE 7 END AS j FROM range(1300000)',
+  'CREATE TEMP VIEW heavy AS SELECT id, CASE WHEN id % 10 > 1 THEN 7 WHEN id % 10 = 1 THEN id END AS k FROM range(600000)',
+  'CREATE TEMP VIEW spread AS SELECT id AS n, nullif(id % 400000, 11) AS j FROM range(750000)',
+  'CREATE TEMP VIEW other AS SELECT id AS n, CASE WHEN id > 2 THEN nullif(id % 2, 1) ELSE 7 END AS j FROM range(750000)',
 ];
 
 test.each(['INNER', 'LEFT', 'RIGHT', 'FULL', 'SEMI', 'ANTI'])(
   'a %s join with a frequent key keeps its tables small',
   async (type) => {
-    const [roomy, tight] = [await openSession({}, ...SKEWED), await openSession({ memory: '8MB' }, ...SKEWED)];
+    const [roomy, tight] = [await openSession({}, ...SKEWED), await openSession({ memory: '6MB' }, ...SKEWED)];
     for (const right of ['spread', 'other']) {
       const sql = `SELECT count(*), sum(hash(*)) FROM heavy ${type} JOIN ${right} ON k = j AND (id + n) % 5 > 0`;
       const result = await tight.query(sql);
       expect(result.arrays()).toEqual(await arraysOf(roomy, sql));
-      expect(result.metrics.peakBytes).toBeLessThan(10 << 20);
+      expect(result.metrics.peakBytes).toBeLessThan(7 << 20);
     }
   },
 );

@@ -86,8 +86,8 @@ export class Engine {
     this.applySettings(settings);
     if (catalog.isDurable) this.store.files.scan(this.blockFolders(settings));
     this.store.files.trim(this.maxDiskBytes);
-    // Blocks from an earlier run are likely to be read soon, and workers decode them.
-    if (this.store.files.unclaimedNames().length > 1) workers.startAll();
+    // Blocks from an earlier run are likely to be read soon. This thread needs the last core until then.
+    if (this.store.files.unclaimedNames().length > 1) workers.startUpTo(Math.max(1, threads - 1));
   }
 
   /** Takes over the settings that concern the whole store. */

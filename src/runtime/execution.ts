@@ -134,7 +134,9 @@ export class Execution {
   ): Promise<SinkOutput<K>[]> {
     const outputs: SinkOutput<K>[] = [];
     const tasks = pipelines.flatMap((pipeline) => this.#tasksOf(pipeline)).map((task) => ({ ...task, holding }));
-    for await (const output of this.#inOrder<K>(tasks, sink, this.#isSmall(pipelines), Number.POSITIVE_INFINITY))
+    const isInline = this.#isSmall(pipelines);
+    const standIn = isInline ? undefined : this.#taskOfUnstartedWorker(tasks);
+    for await (const output of this.#inOrder<K>(tasks, sink, isInline, Number.POSITIVE_INFINITY, standIn))
       outputs.push(output);
     for (const used of pipelines.flatMap(({ holdings }) => holdings)) used.free();
     return outputs;
@@ -231,6 +233,22 @@ export class Execution {
     return work <= this.settings.get('hearth.execution.inlineRows');
   }
 
+  /** Where only one more worker is needed, this thread is through a scan of cached rows before that one has started. */
+  #taskOfUnstartedWorker(tasks: readonly TaskPlan[]): TaskPlan | undefined {
+    const { workers } = this.runtime;
+    const last = tasks.at(-1)!;
+    const standsIn =
+      workers.startedCount > 0 &&
+      tasks.length === workers.startedCount + 1 &&
+      tasks.length <= workers.threads &&
+      last.pipeline.workPerRow === 1 &&
+      last.morsels.every(({ isCached }) => isCached) &&
+      this.settings.get('hearth.execution.inlineRows') > 0;
+    if (!standsIn) return undefined;
+    this.onEnd(() => setImmediate(() => workers.startUpTo(tasks.length)).unref());
+    return last;
+  }
+
   /** A task takes a run of morsels, which saves messages and lets partial aggregates shrink more. */
   #tasksOf(pipeline: Pipeline): TaskPlan[] {
     const { morsels } = pipeline;
@@ -250,13 +268,15 @@ export class Execution {
     sink: SinkSpec & { kind: K },
     isInline: boolean,
     firstWindow: number,
+    alsoInline?: TaskPlan,
   ): AsyncGenerator<SinkOutput<K>> {
     const maxWindow = isInline ? 1 : this.runtime.workers.threads * TASKS_PER_THREAD;
     const started: Promise<TaskResult<SinkOutput<K>>>[] = [];
     this.#progress.totalTasks += tasks.length;
     for (let done = 0; done < tasks.length; done++) {
       const window = Math.min(maxWindow, firstWindow + done, tasks.length - done);
-      while (started.length < window) started.push(this.run<K>(tasks[done + started.length], sink, isInline));
+      for (const task of tasks.slice(done + started.length, done + window))
+        started.push(this.run<K>(task, sink, isInline || task === alsoInline));
       let { output, nextPortion } = await started.shift()!;
       while (nextPortion) {
         const rest = this.run<K>({ ...tasks[done], portion: nextPortion }, sink, isInline);

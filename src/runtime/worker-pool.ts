@@ -53,9 +53,13 @@ export class WorkerPool {
     });
   }
 
-  /** For when work is about to come, so that they start while it is planned. */
-  startAll(): void {
-    while (this.#slots.size < this.threads) this.#start();
+  get startedCount(): number {
+    return this.#slots.size;
+  }
+
+  /** Starts workers ahead of their work, until there are this many. */
+  startUpTo(count: number): void {
+    while (!this.#isClosed && this.#slots.size < count) this.#start();
   }
 
   /** Fails the owner's waiting jobs, and stops the workers that are still on its running ones after a grace period. */
