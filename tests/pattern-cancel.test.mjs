@@ -26,3 +26,9 @@ test.each([`SELECT ${RUNAWAY}`, `SELECT id FROM range(3) WHERE ${RUNAWAY}`])(
 test('a constant that is evaluated during analysis gives up', async () => {
   await expect(session.query(`VALUES (${RUNAWAY})`)).rejects.toMatchObject({ condition: 'LIMIT_EXCEEDED.PATTERN' });
 });
+
+test('the pattern of a SHOW does not backtrack', async () => {
+  await session.query(`CREATE TEMPORARY VIEW ${'a'.repeat(80)} AS SELECT 1 AS one`);
+  expect((await session.query("SHOW VIEWS LIKE '(a+)+b'")).rowCount).toBe(0);
+  expect((await session.query("SHOW VIEWS LIKE '(A+)+'")).rowCount).toBe(1);
+});

@@ -150,3 +150,12 @@ describe('the life of a session', () => {
     await expect(Session.open(options)).rejects.toMatchObject(failure('INVALID_ARGUMENT', Object.keys(options)[0]));
   });
 });
+
+test('half a surrogate pair in a parameter equals itself after it was stored', async () => {
+  const session = await openSession();
+  const params = { text: 'a\ud83d' };
+  await session.query('CREATE TABLE notes AS SELECT :text AS note', { params });
+  expect((await session.query('SELECT hex(note) FROM notes WHERE note = :text', { params })).arrays()).toEqual([
+    ['61EFBFBD'],
+  ]);
+});

@@ -324,3 +324,9 @@ test.each(Object.entries(LONG_CHAINS))('a thousand steps of %s', { timeout: 60_0
   for (let i = 0; i < 1000; i++) frame = step(frame, i, (value) => session.range(value, value + 1).toDF('v'));
   expect(await arraysIn(frame.agg('count(*)', 'max(v)'))).toEqual([expected]);
 });
+
+test('the durations of window and the pattern of try_to_date are text', async () => {
+  const frame = (await openSession()).sql("SELECT TIMESTAMP_NTZ '2024-05-01 09:20:00' AS at, '2024/05/02' AS day");
+  const selected = frame.select(F.window('at', '15 minutes').getField('start'), F.try_to_date('day', 'yyyy/MM/dd'));
+  expect(await arraysIn(selected)).toEqual([['2024-05-01T09:15:00', '2024-05-02']]);
+});

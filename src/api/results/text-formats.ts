@@ -22,6 +22,7 @@ function hiveText(value: Value, type: DataType, zone: TimeZone, isNested = false
   switch (type.kind) {
     case 'string':
       return isNested ? `"${value}"` : (value as string);
+    case 'date':
     case 'timestamp':
       // Spark's shell prints a year past 9999 without the sign that a cast gives it.
       return formatValue(value, type, zone).replace(/^\+/, '');

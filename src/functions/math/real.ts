@@ -33,8 +33,12 @@ function asinh(value: number): number {
   return Math.log(value + Math.sqrt(value * value + 1));
 }
 
-const acosh = (value: number) =>
-  value >= Math.sqrt(Number.MAX_VALUE) ? Math.log(value) + Math.LN2 : Math.log(value + Math.sqrt(value * value - 1));
+function acosh(value: number): number {
+  if (value < 1) return Number.NaN;
+  return value >= Math.sqrt(Number.MAX_VALUE)
+    ? Math.log(value) + Math.LN2
+    : Math.log(value + Math.sqrt(value * value - 1));
+}
 
 /** Math.hypot scales its arguments first, which costs the last digit. */
 function hypot(a: number, b: number): number {
