@@ -42,9 +42,14 @@ export function pick<T extends NumberLane | Rows>(source: T, rows: Rows, allocat
   return target;
 }
 
+function count(start: number, end: number, _: number, first: number, rows: Int32Array) {
+  for (let i = start; i < end; i++) rows[i] = first + i;
+  return 0;
+}
+
 export function sequence(start: number, length: number, allocator: Allocator): Int32Array {
   const rows = allocator.allocate(Int32Array, length);
-  for (let i = 0; i < length; i++) rows[i] = start + i;
+  inSlices(count, length, start, rows);
   return rows;
 }
 

@@ -38,6 +38,8 @@ export type TaskPlan = Readonly<{
 const MAX_ROWS_SHARE = 0.4;
 /** A join's table may take this share of what running queries have left of the budget. */
 const TABLE_SHARE = 0.25;
+/** A worker that is waiting has compiled its loops, which this thread would have to do again. */
+const INLINE_SHARE_BESIDE_IDLE_WORKER = 0.02;
 const ADVANCE_BYTES = 8 << 20;
 const TASKS_PER_THREAD = 2;
 /** Cached morsels are quick, so that the wait between two tasks would count. */
@@ -227,10 +229,11 @@ export class Execution {
     return this.#run(plan, sink, lease, isInline);
   }
 
-  /** A worker takes 40 ms to start, so small work stays on the calling thread. */
+  /** A worker takes 60 ms to start, so small work stays on the calling thread. */
   #isSmall(pipelines: readonly Pipeline[]): boolean {
     const work = pipelines.reduce((sum, pipeline) => sum + workOf(pipeline), 0);
-    return work <= this.settings.get('hearth.execution.inlineRows');
+    const share = this.runtime.workers.hasIdleWorker ? INLINE_SHARE_BESIDE_IDLE_WORKER : 1;
+    return work <= this.settings.get('hearth.execution.inlineRows') * share;
   }
 
   /** Where only one more worker is needed, this thread is through a scan of cached rows before that one has started. */

@@ -24,7 +24,7 @@ type Assignment = Readonly<{
   resolve(result: unknown): void;
   reject(error: unknown): void;
 }>;
-type Slot = { readonly worker: Worker; assignment?: Assignment; isStopping?: boolean };
+type Slot = { readonly worker: Worker; assignment?: Assignment; isStopping?: boolean; hasWorked?: boolean };
 
 /** How long a cancelled task may take to notice before its worker is replaced. */
 const CANCEL_GRACE_MS = 500;
@@ -57,6 +57,10 @@ export class WorkerPool {
     return this.#slots.size;
   }
 
+  get hasIdleWorker(): boolean {
+    return this.#idleSlot()?.hasWorked === true;
+  }
+
   /** Starts workers ahead of their work, until there are this many. */
   startUpTo(count: number): void {
     while (!this.#isClosed && this.#slots.size < count) this.#start();
@@ -82,11 +86,13 @@ export class WorkerPool {
     return slot.worker.terminate();
   }
 
+  #idleSlot(): Slot | undefined {
+    return [...this.#slots].find(({ assignment, isStopping }) => !assignment && !isStopping);
+  }
+
   #dispatch(): void {
     for (const [owner, queue] of this.#waiting) {
-      const slot =
-        [...this.#slots].find(({ assignment, isStopping }) => !assignment && !isStopping) ??
-        (this.#slots.size < this.threads ? this.#start() : undefined);
+      const slot = this.#idleSlot() ?? (this.#slots.size < this.threads ? this.#start() : undefined);
       if (!slot) return;
       const assignment = queue.shift()!;
       this.#waiting.delete(owner);
@@ -127,6 +133,7 @@ export class WorkerPool {
         return;
       }
       slot.assignment = undefined;
+      slot.hasWorked = true;
       slot.worker.unref();
       this.#dispatch();
       if (message.kind === 'done') assignment.resolve(message.result);

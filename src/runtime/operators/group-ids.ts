@@ -14,7 +14,7 @@ import {
   type Vector,
 } from '../../columnar/vector.js';
 import { type DataType, isIntegral } from '../../core/types.js';
-import { compile, integer, js } from '../../functions/code.js';
+import { type Code, compile, integer, js } from '../../functions/code.js';
 import { codeCount, createTextSets, keysCoder } from '../hashing/key-codes.js';
 import { addKeys, createKeyTable, type KeyTable } from '../hashing/key-table.js';
 import { layoutOf } from '../kernels/generator.js';
@@ -25,21 +25,35 @@ const MAX_COMBINATIONS = 1 << 14;
 const HEAD_ROWS = 512;
 const UNKNOWN = -1;
 
-/** Counts the combinations that are not known yet, and lists the first row and the place of each in `missed`. */
 type Loop = SliceLoop<[rows: Rows[], sizes: Int32Array, known: Int32Array, ids: Int32Array, missed: Int32Array]>;
+type Loops = Readonly<{
+  /** Stops with -1 after a combination that is not known yet. */
+  lookUp: Loop;
+  /** Counts those, and lists the first row and the place of each in `missed`. */
+  listMisses: Loop;
+}>;
 
-function combinationLoop(width: number) {
+function combinationLoops(width: number, layout: string): Loops {
   const places = Array.from({ length: width }, (_, j) => integer(j));
   const combination = places
     .slice(1)
     .reduce((high, j) => js`(Math.imul(${high}, size${j}) + rows${j}[i]) | 0`, js`rows0[i]`);
-  return js`function combine(start, end, misses, rows, sizes, known, ids, missed) {
-    ${places.map((j) => js`const rows${j} = rows[${j}], size${j} = sizes[${j}];`)}
-    ${forEachIndex(js`const at = ${combination}, id = known[at];
-      ids[i] = id;
-      if (id === -1) { known[at] = -2; missed[misses * 2] = i; missed[misses++ * 2 + 1] = at; }`)}
-    return misses;
-  }`;
+  const loopOf = (body: Code) =>
+    compile<Loop>(
+      js`function combine(start, end, carried, rows, sizes, known, ids, missed) {
+        ${places.map((j) => js`const rows${j} = rows[${j}], size${j} = sizes[${j}];`)}
+        ${body}
+      }`,
+      layout,
+    );
+  return {
+    lookUp: loopOf(js`let all = 0; ${forEachIndex(js`all |= ids[i] = known[${combination}];`)} return all >> 31;`),
+    listMisses: loopOf(js`for (let i = start; i < end; i++) {
+        const at = ${combination};
+        if (known[at] === -1) { known[at] = -2; missed[carried * 2] = i; missed[carried++ * 2 + 1] = at; }
+      }
+      return carried;`),
+  };
 }
 
 function listFirstRows(start: number, end: number, before: number, ids: Int32Array, first: number, rows: Int32Array) {
@@ -67,7 +81,9 @@ export class GroupIds {
   #dependent: ReadonlyMap<number, DependentText> | undefined;
   #hasFreeText = false;
   /** The group of each combination of entries of the dictionaries in use. */
-  #combinations: Readonly<{ bases: readonly FlatVector[]; known: Int32Array; loop: Loop; layout: string }> | undefined;
+  #combinations:
+    | Readonly<{ bases: readonly FlatVector[]; known: Int32Array; loops: Loops; layout: string }>
+    | undefined;
 
   constructor(private readonly types: readonly DataType[]) {
     this.#startAfresh(undefined);
@@ -125,7 +141,8 @@ export class GroupIds {
   #byDeciding(keys: readonly Vector[], ids: Int32Array): boolean {
     const known = this.count;
     this.#byValue(this.#deciding(keys), ids);
-    if ([...this.#dependent!].every(([i, text]) => text.add(keys[i], ids, known))) return true;
+    const first = firstRows(ids, known);
+    if ([...this.#dependent!].every(([i, text]) => text.add(keys[i], ids, known, first))) return true;
     const earlier = this.keys(known);
     this.#startAfresh(new Map());
     if (known > 0) this.#byValue(earlier, new Int32Array(known));
@@ -147,7 +164,7 @@ export class GroupIds {
       this.#combinations = {
         bases: keys.map(({ base }) => base),
         known: new Int32Array(combinationCount).fill(UNKNOWN),
-        loop: compile(combinationLoop(keys.length), layout),
+        loops: layout === this.#combinations?.layout ? this.#combinations.loops : combinationLoops(keys.length, layout),
         layout,
       };
       // The first rows usually have all combinations, which spares the batch its second pass.
@@ -161,11 +178,12 @@ export class GroupIds {
   }
 
   #fillIds(keys: readonly IndexedVector[], ids: Int32Array): void {
-    const { known, loop } = this.#combinations!;
+    const { known, loops } = this.#combinations!;
     const missed = scratch.allocate(Int32Array, ids.length * 2);
     const [rows, sizes] = [keys.map((key) => key.rows), Int32Array.from(keys, ({ base }) => base.length)];
-    const missCount = inSlices(loop, ids.length, rows, sizes, known, ids, missed);
-    if (missCount === 0) return;
+    const run = (loop: Loop) => inSlices(loop, ids.length, rows, sizes, known, ids, missed);
+    if (run(loops.lookUp) === 0) return;
+    const missCount = run(loops.listMisses);
     const newIds = new Int32Array(missCount);
     this.#byValue(
       gather(
@@ -175,6 +193,6 @@ export class GroupIds {
       newIds,
     );
     for (let i = 0; i < missCount; i++) known[missed[i * 2 + 1]] = newIds[i];
-    inSlices(loop, ids.length, rows, sizes, known, ids, missed);
+    run(loops.lookUp);
   }
 }

@@ -1,7 +1,9 @@
 // The build side of a hash join.
+
 import { heap, scratch, withScratch } from '../../columnar/allocator.js';
 import { concatBatches } from '../../columnar/concat.js';
 import { gather, pick, sequence, sliceBatch } from '../../columnar/select.js';
+import { inSlices } from '../../columnar/slices.js';
 import type { TextSet } from '../../columnar/text-set.js';
 import { batchOf } from '../../columnar/values.js';
 import { type Batch, baseOf, type NumberLane, type Vector } from '../../columnar/vector.js';
@@ -30,7 +32,7 @@ export type JoinTable = Readonly<{
   bitmaps: readonly (KeyBitmap | undefined)[];
 }>;
 
-const MIN_PIECE_ROWS = 32 * 1024;
+const MIN_PIECE_ROWS = 256 * 1024;
 
 /** The rows that can match at all; undefined when that is all of them. */
 function rowsWithoutNull(keys: readonly Vector[], rowCount: number): Int32Array | undefined {
@@ -46,17 +48,39 @@ function rowsWithoutNull(keys: readonly Vector[], rowCount: number): Int32Array 
   return rows.length === rowCount ? undefined : rows;
 }
 
+function countIds(start: number, end: number, greatest: number, ids: Int32Array, counts: Int32Array): number {
+  let maxCount = greatest;
+  for (let i = start; i < end; i++) maxCount = Math.max(maxCount, ++counts[ids[i]]);
+  return maxCount;
+}
+
+/** Turns counts into the sums of those before. */
+function sumCounts(start: number, end: number, before: number, counts: Int32Array): number {
+  let sum = before;
+  for (let id = start; id < end; id++) {
+    const count = counts[id];
+    counts[id] = sum;
+    sum += count;
+  }
+  return sum;
+}
+
+function placeIds(start: number, end: number, _: number, ids: Int32Array, places: Int32Array, rows: Int32Array) {
+  for (let i = start; i < end; i++) rows[places[ids[i]]++] = i;
+  return 0;
+}
+
 /** Sorts positions by their id, keeping their order. */
 export function groupByIds(
   ids: Int32Array,
   idCount: number,
 ): { starts: Int32Array; rows: Int32Array; maxCount: number } {
-  const starts = heap.allocate(Int32Array, idCount + 1);
-  let maxCount = 0;
-  for (let i = 0; i < ids.length; i++) maxCount = Math.max(maxCount, ++starts[ids[i]]);
-  for (let id = 1; id <= idCount; id++) starts[id] += starts[id - 1];
-  const rows = heap.allocate(Int32Array, ids.length);
-  for (let i = ids.length - 1; i >= 0; i--) rows[--starts[ids[i]]] = i;
+  const [starts, rows] = [heap.allocate(Int32Array, idCount + 1), heap.allocate(Int32Array, ids.length)];
+  // Each id's place moves on as its rows are entered, and ends where the next one starts.
+  const places = starts.subarray(1);
+  const maxCount = inSlices(countIds, ids.length, ids, places);
+  inSlices(sumCounts, idCount, places);
+  inSlices(placeIds, ids.length, ids, places, rows);
   return { starts, rows, maxCount };
 }
 
@@ -80,13 +104,20 @@ function numberKeys(codes: readonly NumberLane[], bitmap: KeyBitmap | undefined,
   return forLookup(table);
 }
 
+/** Gives 0 if each id is its own position. */
+function invert(start: number, end: number, before: number, ids: Int32Array, rows: Int32Array): number {
+  let moved = before;
+  for (let i = start; i < end; i++) {
+    rows[ids[i]] = i;
+    moved |= ids[i] ^ i;
+  }
+  return moved;
+}
+
 function rowsOfUniqueKeys(ids: Int32Array, present: Int32Array | undefined): Int32Array | undefined {
-  let inPlace = 0;
-  while (inPlace < ids.length && ids[inPlace] === inPlace) inPlace++;
-  if (inPlace === ids.length) return present;
   const rows = heap.allocate(Int32Array, ids.length);
-  for (let i = 0; i < ids.length; i++) rows[ids[i]] = present ? present[i] : i;
-  return rows;
+  if (inSlices(invert, ids.length, ids, rows) === 0) return present;
+  return present ? pick(present, rows, heap) : rows;
 }
 
 /** The table's columns lie in scratch space. */

@@ -1,15 +1,17 @@
 // From the key numbers of probe rows to pairs of rows. Each loop is a small function of its own, which V8 compiles quickly.
+
 import { scratch } from '../../columnar/allocator.js';
 import { pick } from '../../columnar/select.js';
+import { inSlices } from '../../columnar/slices.js';
 import { NOT_FOUND } from '../hashing/key-table.js';
 import { bit } from '../kernels/loops.js';
 import type { JoinTable } from './join-build.js';
 
 export type Pairs = Readonly<{ probeRows: Int32Array; buildRows: Int32Array }>;
 
-function listRows(ids: Int32Array, flip: number, rows: Int32Array): number {
-  let count = 0;
-  for (let row = 0; row < ids.length; row++) {
+function listRows(start: number, end: number, before: number, ids: Int32Array, flip: number, rows: Int32Array) {
+  let count = before;
+  for (let row = start; row < end; row++) {
     rows[count] = row;
     count = (count + ((ids[row] ^ flip) >>> 31)) | 0;
   }
@@ -19,7 +21,7 @@ function listRows(ids: Int32Array, flip: number, rows: Int32Array): number {
 /** The rows whose key was found, or those whose key was not. */
 export function rowsWhere(ids: Int32Array, isFound: boolean): Int32Array {
   const rows = scratch.allocate(Int32Array, ids.length);
-  return rows.subarray(0, listRows(ids, isFound ? -1 : 0, rows));
+  return rows.subarray(0, inSlices(listRows, ids.length, ids, isFound ? -1 : 0, rows));
 }
 
 export function foundFlags(ids: Int32Array): Uint8Array {
@@ -47,8 +49,12 @@ function uniquePairs(ids: Int32Array, rowOfKey: Int32Array | undefined): Pairs {
   return { probeRows, buildRows: rowOfKey ? pick(rowOfKey, found, scratch) : found };
 }
 
-/** Goes on from `place`, moves it, and gives the count of pairs. */
+/** Counts rows from `first`. It moves `place` and adds pairs, and stops with -1 once there is no room for more. */
 function fillPairs(
+  start: number,
+  end: number,
+  _: number,
+  first: number,
   ids: Int32Array,
   starts: Int32Array,
   rows: Int32Array,
@@ -56,26 +62,27 @@ function fillPairs(
   probeRows: Int32Array,
   buildRows: Int32Array,
 ): number {
-  let count = 0;
-  for (let row = place[0], taken = place[1]; row < ids.length && count < probeRows.length; row++, taken = 0) {
-    const id = ids[row];
-    const first = id === NOT_FOUND ? 0 : starts[id] + taken;
-    const wanted = id === NOT_FOUND ? 0 : starts[id + 1] - first;
+  let count = place[2];
+  for (let row = first + start, taken = place[1]; row < first + end && count < probeRows.length; row++, taken = 0) {
+    const id = Math.max(ids[row], 0);
+    const from = starts[id] + taken;
+    const wanted = (starts[id + 1] - from) & ~(ids[row] >> 31);
     const length = Math.min(wanted, probeRows.length - count);
     for (let i = 0; i < length; i++, count++) {
       probeRows[count] = row;
-      buildRows[count] = rows[first + i];
+      buildRows[count] = rows[from + i];
     }
     place[0] = row + bit(length === wanted);
     place[1] = (taken + length) & -bit(length < wanted);
   }
-  return count;
+  place[2] = count;
+  return ~((count - probeRows.length) >> 31);
 }
 
 /** Walks the matches of a batch's rows, a bounded number at a time. Setting a row's id to NOT_FOUND skips its rest. */
 export class MatchCursor {
-  /** The probe row, and how many of its matches were taken. */
-  readonly #place = new Int32Array(2);
+  /** The probe row, how many of its matches were taken, and how many pairs are listed. */
+  readonly #place = new Int32Array(3);
 
   constructor(
     private readonly ids: Int32Array,
@@ -93,12 +100,20 @@ export class MatchCursor {
       this.#place[0] = ids.length;
       return uniquePairs(ids, rowOfKey);
     }
-    const pairs = {
-      probeRows: scratch.allocate(Int32Array, capacity),
-      buildRows: scratch.allocate(Int32Array, capacity),
-    };
-    const count = fillPairs(ids, matches.starts, matches.rows, this.#place, pairs.probeRows, pairs.buildRows);
-    return { probeRows: pairs.probeRows.subarray(0, count), buildRows: pairs.buildRows.subarray(0, count) };
+    const [probeRows, buildRows] = [scratch.allocate(Int32Array, capacity), scratch.allocate(Int32Array, capacity)];
+    const place = this.#place.fill(0, 2);
+    inSlices(
+      fillPairs,
+      ids.length - place[0],
+      place[0],
+      ids,
+      matches.starts,
+      matches.rows,
+      place,
+      probeRows,
+      buildRows,
+    );
+    return { probeRows: probeRows.subarray(0, place[2]), buildRows: buildRows.subarray(0, place[2]) };
   }
 }
 
