@@ -7,6 +7,7 @@ import { MemoryPool } from '../columnar/pool.js';
 import type { Settings } from '../core/settings.js';
 import { digest } from '../logical/canonical.js';
 import type { Runtime } from '../runtime/execution.js';
+import { MemoryQueue } from '../runtime/memory-queue.js';
 import { WorkerPool } from '../runtime/worker-pool.js';
 import { Listings } from '../sources/listings.js';
 import { forgetFile } from '../sources/per-file.js';
@@ -63,8 +64,10 @@ export class Engine {
     const catalog = new Catalog(path);
     const workers = new WorkerPool(threads);
     this.catalog = catalog;
+    const pool = new MemoryPool(memoryBytes);
     this.runtime = {
-      pool: new MemoryPool(memoryBytes),
+      pool,
+      memoryQueue: new MemoryQueue(pool.budgetBytes, () => this.runtime.heldBytes),
       heldBytes: 0,
       workers,
       spillPath: (current) => this.store.files.spillPath(this.blockFolders(current)),

@@ -6,6 +6,7 @@ import type { Settings } from '../core/settings.js';
 import type { Chunk } from './exchange/chunks.js';
 import { type Account, Holding, type Workspace } from './holding.js';
 import { callsJavaScript } from './javascript-calls.js';
+import type { MemoryQueue } from './memory-queue.js';
 import { type Morsel, type OpenMorsel, type Pipeline, workOf } from './pipeline.js';
 import { firstPortionOf, type Portion } from './portions.js';
 import type { Profile } from './profile.js';
@@ -13,7 +14,8 @@ import type { Lease, SinkKind, SinkOutput, SinkSpec } from './sinks.js';
 import { runTask, type Task, type TaskResult } from './task.js';
 import type { WorkerPool } from './worker-pool.js';
 
-export type Runtime = Workspace & Readonly<{ workers: WorkerPool; spillPath(settings: Settings): string }>;
+export type Runtime = Workspace &
+  Readonly<{ workers: WorkerPool; memoryQueue: MemoryQueue; spillPath(settings: Settings): string }>;
 
 export type Metrics = {
   elapsedMs: number;
@@ -40,6 +42,8 @@ const MAX_ROWS_SHARE = 0.4;
 const TABLE_SHARE = 0.25;
 /** A worker that is waiting has compiled its loops, which this thread would have to do again. */
 const INLINE_SHARE_BESIDE_IDLE_WORKER = 0.02;
+/** A stage on this many rows takes milliseconds. */
+const MAX_QUICK_WORK = 300_000;
 const ADVANCE_BYTES = 8 << 20;
 const TASKS_PER_THREAD = 2;
 /** Cached morsels are quick, so that the wait between two tasks would count. */
@@ -71,6 +75,7 @@ export class Execution {
     },
   };
   #untilEnd: Holding | undefined;
+  #reservedBytes = 0;
   /** The rows of the subplans that its query has twice, by their key. They are held until it ends. */
   readonly sharedRows = new Map<string, readonly Chunk[]>();
   /** Set for EXPLAIN ANALYZE. */
@@ -124,8 +129,27 @@ export class Execution {
   }
 
   get maxTableBytes(): number {
-    const { pool, heldBytes } = this.runtime;
-    return Math.max(pool.budgetBytes - heldBytes, pool.budgetBytes * TABLE_SHARE) * TABLE_SHARE;
+    const { pool, heldBytes, memoryQueue } = this.runtime;
+    const leftBytes = pool.budgetBytes - heldBytes - (memoryQueue.reservedBytes - this.#reservedBytes);
+    return Math.max(leftBytes, pool.budgetBytes * TABLE_SHARE) * TABLE_SHARE;
+  }
+
+  /** Runs `work`, which may come to hold this many bytes, when it is its turn. A query that holds much does not wait. */
+  async withRoomFor<T>(wantedBytes: number, work: () => Promise<T>): Promise<T> {
+    const { pool, workers, memoryQueue } = this.runtime;
+    const holdsMuch = (owner: object) =>
+      owner instanceof Execution && !memoryQueue.isNegligible(owner.#account.heldBytes + owner.#reservedBytes);
+    if (memoryQueue.isNegligible(wantedBytes) || holdsMuch(this)) return work();
+    const byteCount = Math.min(wantedBytes, pool.budgetBytes * TABLE_SHARE * 2);
+    const turn = memoryQueue.reserve(byteCount, () => !this.isCancelled && workers.owners().some(holdsMuch));
+    this.#reservedBytes += byteCount;
+    try {
+      await this.waitFor(turn);
+      return await work();
+    } finally {
+      this.#reservedBytes -= byteCount;
+      void turn.then(() => memoryQueue.release(byteCount));
+    }
   }
 
   /** Runs pipelines to their end, frees what they held, and gives the tasks' outputs in the order of their rows. */
@@ -182,13 +206,14 @@ export class Execution {
     return holding ?? (this.#untilEnd ??= this.newHolding());
   }
 
-  #onWorker(task: Task, holding: Holding, lease: Lease): Promise<TaskResult> {
+  #onWorker(task: Task, plan: TaskPlan, lease: Lease): Promise<TaskResult> {
     const { pool, heldBytes, workers } = this.runtime;
+    const isQuick = workOf(plan.pipeline) <= MAX_QUICK_WORK;
     const run = (advance?: Extent) =>
-      workers.run(this, { kind: 'task', task: { ...task, advance } }, lease) as Promise<TaskResult>;
+      workers.run(this, { kind: 'task', task: { ...task, advance } }, lease, isQuick) as Promise<TaskResult>;
     const spareBytes = Math.min(pool.freeBytes, pool.budgetBytes * MAX_ROWS_SHARE - heldBytes);
     const getsAdvance = task.sink.kind !== 'result' && task.sink.kind !== 'block' && spareBytes > ADVANCE_BYTES * 16;
-    return getsAdvance ? holding.lend(ADVANCE_BYTES, run) : run();
+    return getsAdvance ? this.#holdingOf(plan).lend(ADVANCE_BYTES, run) : run();
   }
 
   async #run(plan: TaskPlan, sink: SinkSpec, lease: Lease, isInline: boolean): Promise<TaskResult> {
@@ -215,7 +240,7 @@ export class Execution {
       };
       const result = await (isInline || callsJavaScript(task)
         ? runTask(task, lease)
-        : this.#onWorker(task, this.#holdingOf(plan), lease));
+        : this.#onWorker(task, plan, lease));
       this.metrics.sourceRows += result.sourceRows;
       this.profile?.add(result.readings);
       this.expiresAt = Math.min(this.expiresAt, result.expiresAt);

@@ -7,7 +7,7 @@ import { idsOf, literal, newColumn } from '../logical/expression.js';
 import { buildInputOf, type HashJoin, probeInputOf, probeKeysOf, tracksBuildRows } from '../physical/plan.js';
 import { joinByBuckets, TABLE_BYTES_PER_ROW, tableBytesOf } from './bucket-join.js';
 import { CHUNK_ROWS } from './exchange/chunks.js';
-import { asOnePartition, shuffle } from './exchange/shuffle.js';
+import { asOnePartition, type Shuffled, shuffle } from './exchange/shuffle.js';
 import type { Execution } from './execution.js';
 import type { Holding } from './holding.js';
 import { type JoinFilter, sourceColumn } from './join-filters.js';
@@ -59,23 +59,14 @@ export class JoinStage {
     prepareProbe: (filters: readonly JoinFilter[]) => Promise<Pipeline[]>,
   ): Promise<Pipeline[]> {
     const { plan, execution } = this;
-    const { output } = buildInputOf(plan);
-    const collected = this.#canBuildDirectly(buildRows)
-      ? undefined
-      : await shuffle(buildRows, output, { kind: 'none' }, execution);
-    if (
-      collected &&
-      plan.keys.length > 0 &&
-      !execution.keepsPartitions &&
-      tableBytesOf({ chunks: collected.chunks, first: 0, end: 1 }) > execution.maxTableBytes
-    ) {
+    const built = await execution.withRoomFor(this.#guessedBytes(buildRows), () => this.#buildIfItFits(buildRows));
+    if ('chunks' in built) {
       const joinInMemory = async (join: HashJoin, rows: Pipeline, probeRows: Pipeline[]) => {
         const stage = new JoinStage(join, this.workFactor, execution);
         return stage.#probe(await stage.#build(rows), probeRows);
       };
-      return joinByBuckets(plan, collected, await prepareProbe([]), joinInMemory, execution);
+      return joinByBuckets(plan, built, await prepareProbe([]), joinInMemory, execution);
     }
-    const built = await this.#build((collected ? asOnePartition(collected) : buildRows)[0]);
     const filters = probeKeysOf(plan).flatMap((key, i) => {
       const [column, bitmap] = [sourceColumn(key), built.table.bitmaps[i]];
       return column && bitmap ? [{ column, bitmap, isMandatory: false }] : [];
@@ -83,15 +74,27 @@ export class JoinStage {
     return this.#probe(built, await prepareProbe(filters));
   }
 
+  #guessedBytes(rows: readonly Pipeline[]): number {
+    const rowCount = rows.reduce((sum, pipeline) => sum + (sourceRowsOf([pipeline]) * pipeline.workPerRow || 0), 0);
+    return rowCount * (TABLE_BYTES_PER_ROW + buildInputOf(this.plan).output.length * GUESSED_COLUMN_BYTES);
+  }
+
+  async #buildIfItFits(rows: readonly Pipeline[]): Promise<Built | Shuffled> {
+    const { plan, execution } = this;
+    if (this.#canBuildDirectly(rows)) return this.#build(rows[0]);
+    const collected = await shuffle(rows, buildInputOf(plan).output, { kind: 'none' }, execution);
+    const fits = tableBytesOf({ chunks: collected.chunks, first: 0, end: 1 }) <= execution.maxTableBytes;
+    return fits || plan.keys.length === 0 || execution.keepsPartitions
+      ? this.#build(asOnePartition(collected)[0])
+      : collected;
+  }
+
   #canBuildDirectly(pipelines: readonly Pipeline[]): boolean {
     if (pipelines.length !== 1) return false;
     const [{ morsels, steps, workPerRow }] = pipelines;
     const rowCount = sourceRowsOf(pipelines) * workPerRow;
-    const fits =
-      rowCount * (TABLE_BYTES_PER_ROW + buildInputOf(this.plan).output.length * GUESSED_COLUMN_BYTES) <=
-      this.execution.maxTableBytes;
     return (
-      fits &&
+      this.#guessedBytes(pipelines) <= this.execution.maxTableBytes &&
       !morsels.some(({ isExpensive }) => isExpensive) &&
       (morsels.length <= 1 ||
         rowCount <= MAX_DIRECT_ROWS ||

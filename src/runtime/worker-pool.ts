@@ -1,4 +1,5 @@
 // Worker threads, started on demand and shared in turn among the queries that have work. Idle ones keep no process alive.
+// While other queries' long jobs take all threads, one more runs quick jobs.
 import { MessageChannel, type MessagePort, Worker } from 'node:worker_threads';
 import {
   cancelled,
@@ -21,6 +22,7 @@ type Assignment = Readonly<{
   owner: object;
   job: Job;
   lease: Lease;
+  isQuick: boolean;
   resolve(result: unknown): void;
   reject(error: unknown): void;
 }>;
@@ -44,11 +46,11 @@ export class WorkerPool {
 
   constructor(readonly threads: number) {}
 
-  run(owner: object, job: Job, lease: Lease): Promise<unknown> {
+  run(owner: object, job: Job, lease: Lease, isQuick = false): Promise<unknown> {
     if (this.#isClosed) return Promise.reject(cancelled());
     return new Promise((resolve, reject) => {
       if (!this.#waiting.has(owner)) this.#waiting.set(owner, []);
-      this.#waiting.get(owner)!.push({ owner, job, lease, resolve, reject });
+      this.#waiting.get(owner)!.push({ owner, job, lease, isQuick, resolve, reject });
       this.#dispatch();
     });
   }
@@ -58,7 +60,12 @@ export class WorkerPool {
   }
 
   get hasIdleWorker(): boolean {
-    return this.#idleSlot()?.hasWorked === true;
+    return this.#running().length < this.threads && this.#idleSlot()?.hasWorked === true;
+  }
+
+  /** Those who have a job running or waiting. */
+  owners(): object[] {
+    return [...this.#running().map(({ owner }) => owner), ...this.#waiting.keys()];
   }
 
   /** Starts workers ahead of their work, until there are this many. */
@@ -86,13 +93,24 @@ export class WorkerPool {
     return slot.worker.terminate();
   }
 
+  #running(): Assignment[] {
+    return [...this.#slots].flatMap(({ assignment }) => assignment ?? []);
+  }
+
+  #mayStart({ isQuick, owner }: Assignment): boolean {
+    const running = this.#running();
+    const longCount = running.filter((other) => !other.isQuick && other.owner !== owner).length;
+    return running.length < this.threads || (isQuick && running.length === this.threads && longCount > 0);
+  }
+
   #idleSlot(): Slot | undefined {
     return [...this.#slots].find(({ assignment, isStopping }) => !assignment && !isStopping);
   }
 
   #dispatch(): void {
     for (const [owner, queue] of this.#waiting) {
-      const slot = this.#idleSlot() ?? (this.#slots.size < this.threads ? this.#start() : undefined);
+      if (!this.#mayStart(queue[0])) continue;
+      const slot = this.#idleSlot() ?? (this.#slots.size <= this.threads ? this.#start() : undefined);
       if (!slot) return;
       const assignment = queue.shift()!;
       this.#waiting.delete(owner);
