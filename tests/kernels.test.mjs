@@ -14,6 +14,8 @@ const EXPRESSIONS = {
   'wide quotients': 'a / b',
   'quotients with a rounded scale': 'CAST(a AS DECIMAL(38, 10)) / CAST(n + 50 AS DECIMAL(20, 0))',
   'quotients of products': '(b * n) / (b + 0.005)',
+  'rounded quotients': 'round(b / (n + 50), 2), round(n / 0.08), CAST((n + 0.5) / (id % 7 - 7.0) AS DECIMAL(9, 1))',
+  'quotients near a half': 'round(CAST(id + 4999999 AS DECIMAL(38, 0)) / CAST(10000001 + id * 2 AS DECIMAL(38, 0)))',
   'a long list': 'n IN (-39, -8, -1, 0, 1, 2, 3, 31, 32, 33)',
   'a long and sparse list': 'a IN (0, 1, 2, 3, 4, 5, 6, 7, 8, -99999999999.99, 123456789012)',
   'dates far apart': "CAST(date_trunc('month', day) AS DATE)",
@@ -50,5 +52,19 @@ test.each(['row_number', 'rank', 'dense_rank'])('a limit on %s keeps the same ro
       `SELECT id, r FROM (SELECT id, ${name}() OVER (${window}) AS r FROM t) WHERE ${test} ORDER BY id`;
     expect((await arraysOf(session, `EXPLAIN ${ranked('r <= 3')}`))[0][0]).toContain('WindowGroupLimit');
     expect(await arraysOf(session, ranked('r <= 3')), window).toEqual(await arraysOf(session, ranked('abs(r) <= 3')));
+  }
+});
+
+test('totals of whole partitions are those of the window operator', async () => {
+  const large = ROWS.replace('30000', '110000');
+  const [fast, plain] = await Promise.all([
+    openSession({}, large),
+    openSession({ settings: { 'hearth.optimizer.enabled': false } }, large),
+  ]);
+  for (const partition of ['', 'PARTITION BY n', 'PARTITION BY x, string(g % 2), 1']) {
+    const sql = `SELECT sum(hash(*)), count(*) FROM (SELECT id, sum(a) OVER w, avg(n) OVER w, count(b) OVER w,
+      max(string(day)) OVER w, bool_or(id = 5) OVER w FROM t WINDOW w AS (${partition}))`;
+    expect((await arraysOf(fast, `EXPLAIN ${sql}`))[0][0]).not.toContain('Window');
+    expect(await arraysOf(fast, sql)).toEqual(await arraysOf(plain, sql));
   }
 });

@@ -6,6 +6,7 @@ import { mapExpressions, type Plan } from '../logical/plan.js';
 import { mapSubqueries } from '../logical/walk.js';
 import { decomposeAggregates } from './rules/decompose-aggregates.js';
 import { foldConstant } from './rules/fold-constants.js';
+import { joinPartitionTotals } from './rules/join-partition-totals.js';
 import { mergeProjects } from './rules/merge-projects.js';
 import { mergeUnions } from './rules/merge-unions.js';
 import { orderJoins } from './rules/order-joins.js';
@@ -51,7 +52,7 @@ const pushDown = (root: Plan) =>
   );
 
 function improve(root: Plan): Plan {
-  const ordered = orderJoins(transformUp(pushDown(root), splitDistinctAggregates));
+  const ordered = orderJoins(transformUp(pushDown(root), (plan) => joinPartitionTotals(splitDistinctAggregates(plan))));
   return mapSubqueries(transformUp(pruneColumns(ordered), mergeProjects), improve);
 }
 

@@ -7,11 +7,11 @@ import type { Chunk } from './exchange/chunks.js';
 import { type Account, Holding, type Workspace } from './holding.js';
 import { callsJavaScript } from './javascript-calls.js';
 import type { MemoryQueue } from './memory-queue.js';
-import { type Morsel, type OpenMorsel, type Pipeline, workOf } from './pipeline.js';
-import { firstPortionOf, type Portion } from './portions.js';
+import type { OpenMorsel, Pipeline } from './pipeline.js';
 import type { Profile } from './profile.js';
 import type { Lease, SinkKind, SinkOutput, SinkSpec } from './sinks.js';
 import { runTask, type Task, type TaskResult } from './task.js';
+import { isQuick, isSmall, streamedTasksOf, type TaskPlan, taskOfUnstartedWorker, tasksOf } from './task-planning.js';
 import type { WorkerPool } from './worker-pool.js';
 
 export type Runtime = Workspace &
@@ -27,27 +27,12 @@ export type Metrics = {
 };
 export type Progress = Readonly<{ doneTasks: number; totalTasks: number }>;
 
-/** `holding` gets what the task leaves for later stages. `admit` answers a block sink's request for room in the cache. */
-export type TaskPlan = Readonly<{
-  pipeline: Pipeline;
-  morsels: readonly Morsel[];
-  portion?: Portion;
-  holding?: Holding;
-  admit?(byteCount: number): Extent | undefined;
-}>;
-
 /** Rows between stages go to disk once running queries hold this share of the budget. */
 const MAX_ROWS_SHARE = 0.4;
 /** A join's table may take this share of what running queries have left of the budget. */
 const TABLE_SHARE = 0.25;
-/** A worker that is waiting has compiled its loops, which this thread would have to do again. */
-const INLINE_SHARE_BESIDE_IDLE_WORKER = 0.02;
-/** A stage on this many rows takes milliseconds. */
-const MAX_QUICK_WORK = 300_000;
 const ADVANCE_BYTES = 8 << 20;
 const TASKS_PER_THREAD = 2;
-/** Cached morsels are quick, so that the wait between two tasks would count. */
-const [MORSELS_PER_TASK, CACHED_MORSELS_PER_TASK] = [8, 32];
 
 const emptyMetrics = (): Metrics => ({
   elapsedMs: 0,
@@ -159,9 +144,14 @@ export class Execution {
     holding?: Holding,
   ): Promise<SinkOutput<K>[]> {
     const outputs: SinkOutput<K>[] = [];
-    const tasks = pipelines.flatMap((pipeline) => this.#tasksOf(pipeline)).map((task) => ({ ...task, holding }));
+    const { workers } = this.runtime;
+    const tasks = pipelines
+      .flatMap((pipeline) => tasksOf(pipeline, workers.threads))
+      .map((task) => ({ ...task, holding }));
     const isInline = this.#isSmall(pipelines);
-    const standIn = isInline ? undefined : this.#taskOfUnstartedWorker(tasks);
+    const mayStandIn = !isInline && this.settings.get('hearth.execution.inlineRows') > 0;
+    const standIn = mayStandIn ? taskOfUnstartedWorker(tasks, workers) : undefined;
+    if (standIn) this.onEnd(() => setImmediate(() => workers.startUpTo(tasks.length)).unref());
     for await (const output of this.#inOrder<K>(tasks, sink, isInline, Number.POSITIVE_INFINITY, standIn))
       outputs.push(output);
     for (const used of pipelines.flatMap(({ holdings }) => holdings)) used.free();
@@ -173,11 +163,7 @@ export class Execution {
     pipelines: readonly Pipeline[],
     sink: SinkSpec & { kind: K },
   ): AsyncGenerator<SinkOutput<K>> {
-    const tasks = pipelines.flatMap((pipeline) => {
-      const portion = firstPortionOf(pipeline);
-      return pipeline.morsels.map((morsel) => ({ pipeline, morsels: [morsel], portion }));
-    });
-    return this.#inOrder<K>(tasks, sink, this.#isSmall(pipelines), 1);
+    return this.#inOrder<K>(pipelines.flatMap(streamedTasksOf), sink, this.#isSmall(pipelines), 1);
   }
 
   /** Runs one task. */
@@ -208,9 +194,8 @@ export class Execution {
 
   #onWorker(task: Task, plan: TaskPlan, lease: Lease): Promise<TaskResult> {
     const { pool, heldBytes, workers } = this.runtime;
-    const isQuick = workOf(plan.pipeline) <= MAX_QUICK_WORK;
     const run = (advance?: Extent) =>
-      workers.run(this, { kind: 'task', task: { ...task, advance } }, lease, isQuick) as Promise<TaskResult>;
+      workers.run(this, { kind: 'task', task: { ...task, advance } }, lease, isQuick(plan)) as Promise<TaskResult>;
     const spareBytes = Math.min(pool.freeBytes, pool.budgetBytes * MAX_ROWS_SHARE - heldBytes);
     const getsAdvance = task.sink.kind !== 'result' && task.sink.kind !== 'block' && spareBytes > ADVANCE_BYTES * 16;
     return getsAdvance ? this.#holdingOf(plan).lend(ADVANCE_BYTES, run) : run();
@@ -254,41 +239,8 @@ export class Execution {
     return this.#run(plan, sink, lease, isInline);
   }
 
-  /** A worker takes 60 ms to start, so small work stays on the calling thread. */
   #isSmall(pipelines: readonly Pipeline[]): boolean {
-    const work = pipelines.reduce((sum, pipeline) => sum + workOf(pipeline), 0);
-    const share = this.runtime.workers.hasIdleWorker ? INLINE_SHARE_BESIDE_IDLE_WORKER : 1;
-    return work <= this.settings.get('hearth.execution.inlineRows') * share;
-  }
-
-  /** Where only one more worker is needed, this thread is through a scan of cached rows before that one has started. */
-  #taskOfUnstartedWorker(tasks: readonly TaskPlan[]): TaskPlan | undefined {
-    const { workers } = this.runtime;
-    const last = tasks.at(-1)!;
-    const standsIn =
-      workers.startedCount > 0 &&
-      tasks.length === workers.startedCount + 1 &&
-      tasks.length <= workers.threads &&
-      last.pipeline.workPerRow === 1 &&
-      last.morsels.every(({ isCached }) => isCached) &&
-      this.settings.get('hearth.execution.inlineRows') > 0;
-    if (!standsIn) return undefined;
-    this.onEnd(() => setImmediate(() => workers.startUpTo(tasks.length)).unref());
-    return last;
-  }
-
-  /** A task takes a run of morsels, which saves messages and lets partial aggregates shrink more. */
-  #tasksOf(pipeline: Pipeline): TaskPlan[] {
-    const { morsels } = pipeline;
-    const { threads } = this.runtime.workers;
-    const perTask = morsels.every(({ isCached }) => isCached) ? CACHED_MORSELS_PER_TASK : MORSELS_PER_TASK;
-    const wanted = Math.ceil(morsels.length / perTask / threads) * threads;
-    const count = morsels.some(({ isExpensive }) => isExpensive) ? morsels.length : Math.min(morsels.length, wanted);
-    const boundary = (i: number) => Math.round((i * morsels.length) / count);
-    return Array.from({ length: count }, (_, i) => ({
-      pipeline,
-      morsels: morsels.slice(boundary(i), boundary(i + 1)),
-    }));
+    return isSmall(pipelines, this.runtime.workers, this.settings.get('hearth.execution.inlineRows'));
   }
 
   async *#inOrder<K extends SinkKind>(

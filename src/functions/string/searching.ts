@@ -1,7 +1,7 @@
 // Finding, replacing and splitting at plain text.
 
 import { arrayType, BOOLEAN, INT, STRING } from '../../core/types.js';
-import { js, textArguments } from '../code.js';
+import { FALSE, js, textArguments } from '../code.js';
 import { zeroIndex } from '../collection/shared.js';
 import { defineScalar, type ScalarOverload, TOTAL, withDefaults } from '../definition.js';
 import { ONLY_BINARY } from '../parameters.js';
@@ -79,7 +79,12 @@ export const locate = defineScalar({
     if (part === null || text === null) return null;
     return from < 1 ? 0 : positionOf(text, part, from);
   },
-  examples: { "locate('h', 'hearth', 2)": '6' },
+  emitWithNulls([part, text, from], { constant, local }) {
+    if (from || part.isNull !== FALSE || text.isNull !== FALSE) return undefined;
+    const position = js`${constant(positionOfBytes)}(${textArguments(text)}, ${textArguments(part)})`;
+    return { value: local(position), isNull: FALSE };
+  },
+  examples: { "position('' IN 'hearth')": '1', "locate('h', 'hearth', 2)": '6' },
 });
 
 export const findInSet = defineScalar({

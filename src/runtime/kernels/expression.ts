@@ -28,7 +28,8 @@ import { type Column, columnsIn, type Expr } from '../../logical/expression.js';
 import { isDeterministic } from '../../logical/properties.js';
 import type { TaskContext } from '../task-context.js';
 import { asCodedChoice } from './coded-choice.js';
-import { type Argument, type Generated, Generator, layoutOf, type Memo, toNarrow } from './generator.js';
+import { type Argument, type Generated, Generator, layoutOf, toNarrow } from './generator.js';
+import type { Memo } from './memos.js';
 import { isDecimalDivision, wideQuotients } from './wide-quotients.js';
 
 /** Gives the number of rows selected, 0 after computing values, or -1 when it gives up. */
@@ -212,7 +213,7 @@ export class BatchExpression {
   #prepare(memo: Memo, base: FlatVector): void {
     memo.base = base;
     memo.results = heap.allocate(Float64Array, base.length).fill(Number.NaN);
-    if (!memo.isEager) return;
+    if (memo.kind !== 'eager') return;
     const batch = this.#batch;
     this.#enter({ rowCount: base.length, columns: batch.columns.with(memo.position, base) });
     for (let entry = 0; entry < base.length; entry++) memo.results[entry] = memo.compute(entry);

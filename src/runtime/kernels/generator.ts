@@ -1,10 +1,10 @@
 // Writes the statements that compute an expression for one `row` of a batch whose vectors have a given layout.
 // What has no inline form is a call into the exact tier, made once per entry if it depends on one dictionary.
+
 import { heap } from '../../columnar/allocator.js';
 import { equalBytes } from '../../columnar/text-set.js';
-import { baseOf, type FlatVector, indexesOf, isDictionary, type Vector } from '../../columnar/vector.js';
-import { someNode } from '../../core/tree.js';
-import { type DataType, isFloating, isNumberLike, isText } from '../../core/types.js';
+import { baseOf, indexesOf, isDictionary, type Vector } from '../../columnar/vector.js';
+import { DATE, type DataType, isFloating, isNumberLike, isText } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
 import {
   type Code,
@@ -19,32 +19,12 @@ import {
   textArguments,
 } from '../../functions/code.js';
 import { boundCall, overloadOf } from '../../logical/evaluate.js';
-import { type Call, type Column, columnsIn, type Expr, type Literal } from '../../logical/expression.js';
-import { canFail, isCostly } from '../../logical/properties.js';
+import type { Call, Expr, Literal } from '../../logical/expression.js';
 import { bitmapOf } from '../hashing/key-filter.js';
+import { DAY_SLOTS, isSmallDictionary, type Memo, memoOf, type NarrowEvaluator } from './memos.js';
+import { roundedQuotientOf } from './wide-quotients.js';
 
 export type Generated = MaybeNull;
-
-/** Gives a number, a boolean or null; undefined for a value that the narrow lane cannot hold. */
-export type NarrowEvaluator = (row: number) => number | boolean | null | undefined;
-
-/** Results by dictionary entry: NaN until computed, and Infinity for NULL. */
-export class Memo {
-  base: FlatVector | undefined;
-  results = new Float64Array(0);
-
-  constructor(
-    readonly position: number,
-    /** Whether all entries are computed before the loop runs. */
-    readonly isEager: boolean,
-    private readonly evaluate: NarrowEvaluator,
-  ) {}
-
-  compute(row: number): number {
-    const value = this.evaluate(row);
-    return value === null ? Number.POSITIVE_INFINITY : Number(value);
-  }
-}
 
 /** Gives one of a loop's arguments for a batch. */
 export type Argument = (columns: readonly Vector[]) => unknown;
@@ -52,13 +32,7 @@ export type Argument = (columns: readonly Vector[]) => unknown;
 const BAIL = js`return -1;`;
 const MAX_INLINE_LIST = 8;
 const MAX_INLINE_BRANCHES = 64;
-const MAX_EAGER_ENTRIES = 256;
-/** 44 years. */
-const DAY_SLOTS = 1 << 14;
 const EMPTY_TEXT = new Uint8Array(0);
-
-const isSmallDictionary = (vector: Vector) =>
-  vector.form === 'indexed' && vector.base.form === 'text' && vector.base.length <= MAX_EAGER_ENTRIES;
 
 /** Vectors of one layout can share a loop. */
 export function layoutOf(vector: Vector): string {
@@ -72,12 +46,6 @@ export function toNarrow(value: Value): number | boolean | null | undefined {
   if (typeof value !== 'bigint') return value as number | boolean | null;
   return Number.isSafeInteger(Number(value)) ? Number(value) : undefined;
 }
-
-const isSlowOnDates = (node: Expr) =>
-  node.kind === 'Call' &&
-  (isText(node.type) ||
-    node.type.kind.startsWith('timestamp') ||
-    (node.type.kind === 'date' && !overloadOf(node).emit));
 
 const anyNull = (flags: readonly Code[]) => {
   const possible = flags.filter((flag) => flag !== FALSE);
@@ -143,10 +111,8 @@ export class Generator implements Emitter {
     if (expr.kind === 'Literal') return this.#literal(expr);
     if (expr.kind === 'Column') return this.#column(this.positions.get(expr.id)!, expr.type);
     if (expr.kind !== 'Call') return undefined;
-    const dictionary = this.#soleDictionaryOf(expr);
-    if (dictionary !== undefined) return this.#memoized(expr, dictionary);
-    const date = this.#soleDateOf(expr);
-    if (date) return this.#byDay(expr, date);
+    const memo = memoOf(expr, this.positions, this.vectors, this.exact);
+    if (memo) return this.#memoized(memo, expr.type);
     const [statements, result] = this.#block(() => this.#call(expr));
     if (result) for (const statement of statements) this.statements.push(statement);
     return result;
@@ -192,53 +158,36 @@ export class Generator implements Emitter {
     return { value: this.local(type.kind === 'boolean' ? js`${value} !== 0` : value), isNull };
   }
 
-  #soleDictionaryOf(call: Call): number | undefined {
-    if (!isNumberLike(call.type) || isFloating(call.type)) return undefined;
-    const columns = columnsIn([call]);
-    const position = columns.length === 1 && isText(columns[0].type) ? this.positions.get(columns[0].id)! : undefined;
-    return position !== undefined && isDictionary(this.vectors[position]) ? position : undefined;
-  }
-
-  #memoized(call: Call, position: number): Generated {
-    const isEager = isSmallDictionary(this.vectors[position]) && !canFail(call) && !isCostly(call);
-    const memo = new Memo(position, isEager, this.exact(call));
-    this.memos.push(memo);
-    const [results, place] = [this.#argument(() => memo.results), this.#placeIn(position)];
-    const value = this.#variable(js`${results}[${place}]`);
-    if (!isEager)
-      this.statements.push(
-        js`if (${value} !== ${value}) ${value} = ${results}[${place}] = ${this.constant(memo)}.compute(row);`,
-      );
-    return this.#fromMemo(value, call.type);
-  }
-
-  #soleDateOf(call: Call): Column | undefined {
-    if (!isNumberLike(call.type) || isFloating(call.type)) return undefined;
-    const [column, ...others] = columnsIn([call]);
-    const isWorthIt = () => someNode<Expr>(call, isSlowOnDates);
-    const hasNulls = () => baseOf(this.vectors[this.positions.get(column.id)!]).nulls !== null;
-    return column?.type.kind === 'date' && others.length === 0 && !hasNulls() && isWorthIt() ? column : undefined;
-  }
-
-  /** A column of dates has few values, so each result is computed once, and kept under its day until another takes its place. */
-  #byDay(call: Call, column: Column): Generated {
-    const position = this.positions.get(column.id)!;
-    const { value: day } = this.#column(position, column.type)!;
-    const table = this.constant(heap.allocate(Float64Array, DAY_SLOTS * 2).fill(Number.NaN));
-    const memo = this.constant(new Memo(position, false, this.exact(call)));
-    const slot = this.local(js`(${day} & ${integer(DAY_SLOTS - 1)}) << 1`);
-    this.statements.push(
-      js`if (${table}[${slot}] !== ${day}) { ${table}[${slot} + 1] = ${memo}.compute(row); ${table}[${slot}] = ${day}; }`,
-    );
-    return this.#fromMemo(this.local(js`${table}[${slot} + 1]`), call.type);
-  }
-
-  #fromMemo(value: Code, type: DataType): Generated {
+  #memoized(memo: Memo, type: DataType): Generated {
+    const value = memo.kind === 'daily' ? this.#byDay(memo) : this.#byEntry(memo);
     if (type.kind !== 'boolean') this.require(js`${value} === ${value}`);
     return { value: type.kind === 'boolean' ? js`(${value} === 1)` : value, isNull: js`(${value} === Infinity)` };
   }
 
+  #byEntry(memo: Memo): Code {
+    this.memos.push(memo);
+    const result = js`${this.#argument(() => memo.results)}[${this.#placeIn(memo.position)}]`;
+    const value = this.#variable(result);
+    if (memo.kind === 'lazy')
+      this.statements.push(js`if (${value} !== ${value}) ${value} = ${result} = ${this.constant(memo)}.compute(row);`);
+    return value;
+  }
+
+  /** A result is kept beside its day, until another day takes that slot. */
+  #byDay(memo: Memo): Code {
+    const { value: day } = this.#column(memo.position, DATE)!;
+    const table = this.constant(heap.allocate(Float64Array, DAY_SLOTS * 2).fill(Number.NaN));
+    const slot = this.local(js`(${day} & ${integer(DAY_SLOTS - 1)}) << 1`);
+    this.statements.push(js`if (${table}[${slot}] !== ${day}) {
+      ${table}[${slot} + 1] = ${this.constant(memo)}.compute(row);
+      ${table}[${slot}] = ${day};
+    }`);
+    return this.local(js`${table}[${slot} + 1]`);
+  }
+
   #call(call: Call): Generated | undefined {
+    const quotient = roundedQuotientOf(call);
+    if (quotient) return this.#unlessNull(call.inputs[0].inputs, call.type, (operands) => quotient(operands, this));
     switch (call.name) {
       case 'and':
       case 'or':

@@ -30,6 +30,8 @@ const OPERATIONS = new Map<string, Operation>([
   ['$merge_counts', 'sum'],
   ['min', 'min'],
   ['max', 'max'],
+  ['bool_and', 'min'],
+  ['bool_or', 'max'],
 ]);
 
 export function isNative({ name, inputs, distinct, filtered }: AggregateCall): boolean {
