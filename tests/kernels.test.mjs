@@ -7,6 +7,7 @@ const ROWS = `CREATE TEMP VIEW t AS SELECT id, pmod(hash(id), 97) AS g,
   CAST(nullif(xxhash64(id) % 10000000000000, 3) / 100 AS DECIMAL(15, 2)) AS a,
   CAST(nullif(hash(id, 2) % CASE id % 3 WHEN 0 THEN 9 WHEN 1 THEN 4000 ELSE 2000000000 END, 0) / 100 AS DECIMAL(15, 2)) AS b,
   element_at(array(double('nan'), -0.0D, 0.0D, double('inf'), -double('inf'), NULL, 1.5D), pmod(hash(id, 3), 7) + 1) AS x,
+  nullif(string(id % 5), '0') AS flag, substring('SMLX', pmod(hash(id, 5), 4) + 1) AS size,
   date_add(DATE'1970-01-01', hash(id, 4) % 40000) AS day
   FROM range(0, 30000, 1, 3)`;
 
@@ -16,6 +17,7 @@ const EXPRESSIONS = {
   'quotients of products': '(b * n) / (b + 0.005)',
   'rounded quotients': 'round(b / (n + 50), 2), round(n / 0.08), CAST((n + 0.5) / (id % 7 - 7.0) AS DECIMAL(9, 1))',
   'quotients near a half': 'round(CAST(id + 4999999 AS DECIMAL(38, 0)) / CAST(10000001 + id * 2 AS DECIMAL(38, 0)))',
+  'several dictionaries': "upper(flag) || lower(size), concat_ws('/', size, flag)",
   'a long list': 'n IN (-39, -8, -1, 0, 1, 2, 3, 31, 32, 33)',
   'a long and sparse list': 'a IN (0, 1, 2, 3, 4, 5, 6, 7, 8, -99999999999.99, 123456789012)',
   'dates far apart': "CAST(date_trunc('month', day) AS DATE)",
@@ -67,4 +69,18 @@ test('totals of whole partitions are those of the window operator', async () => 
     expect((await arraysOf(fast, `EXPLAIN ${sql}`))[0][0]).not.toContain('Window');
     expect(await arraysOf(fast, sql)).toEqual(await arraysOf(plain, sql));
   }
+});
+
+test('partitions, and what is computed from a cut morsel, do not depend on the number of threads', async () => {
+  const answers = [];
+  for (const threads of [1, 3]) {
+    const session = await openSession({ threads }, 'CACHE TABLE c AS SELECT id FROM range(0, 200000, 1, 3)');
+    const spread = session.table('c').repartition(5).selectExpr('id', 'spark_partition_id() AS p');
+    const joined = await session.query(
+      'SELECT count(*), count(id), sum(n) FROM c FULL JOIN (SELECT id * 3 AS n FROM range(70000)) ON id = n',
+    );
+    answers.push([await spread.selectExpr('sum(id * p)').collect(), joined.arrays(), joined.metrics.cacheRows]);
+  }
+  expect(answers[1]).toEqual(answers[0]);
+  expect(answers[0].slice(1)).toEqual([[[203333, 200000, 7349895000]], 200000]);
 });

@@ -110,9 +110,9 @@ function pickOffsets(offsets: Int32Array, rows: Int32Array, allocator: Allocator
 }
 
 /** So that a loop over rows sees one class of array. */
-export function asInt32(rows: Rows): Int32Array {
+export function asInt32(rows: Rows, allocator: Allocator = scratch): Int32Array {
   if (rows instanceof Int32Array) return rows;
-  const wide = heap.allocate(Int32Array, rows.length);
+  const wide = allocator.allocate(Int32Array, rows.length);
   wide.set(rows);
   return wide;
 }
@@ -166,7 +166,7 @@ export function take(base: FlatVector, rows: Rows, allocator: Allocator): FlatVe
     case 'number':
       return numberVector(pick(base.values, rows, allocator), nulls);
     case 'text':
-      return textVector(...pickText(base, asInt32(rows), allocator), nulls);
+      return textVector(...pickText(base, asInt32(rows, heap), allocator), nulls);
     case 'struct':
       return structVector(
         rows.length,
@@ -179,7 +179,7 @@ export function take(base: FlatVector, rows: Rows, allocator: Allocator): FlatVe
       return wideVector(words, nulls);
     }
     case 'list': {
-      const offsets = pickOffsets(base.offsets, asInt32(rows), allocator);
+      const offsets = pickOffsets(base.offsets, asInt32(rows, heap), allocator);
       const elementRows = new Int32Array(offsets[rows.length]);
       for (let i = 0; i < rows.length; i++) {
         for (let at = offsets[i]; at < offsets[i + 1]; at++) elementRows[at] = base.offsets[rows[i]] + at - offsets[i];

@@ -145,10 +145,10 @@ export class Execution {
   ): Promise<SinkOutput<K>[]> {
     const outputs: SinkOutput<K>[] = [];
     const { workers } = this.runtime;
+    const isInline = this.#isSmall(pipelines);
     const tasks = pipelines
       .flatMap((pipeline) => tasksOf(pipeline, workers.threads))
       .map((task) => ({ ...task, holding }));
-    const isInline = this.#isSmall(pipelines);
     const mayStandIn = !isInline && this.settings.get('hearth.execution.inlineRows') > 0;
     const standIn = mayStandIn ? taskOfUnstartedWorker(tasks, workers) : undefined;
     if (standIn) this.onEnd(() => setImmediate(() => workers.startUpTo(tasks.length)).unref());
@@ -208,10 +208,7 @@ export class Execution {
       for (const morsel of morsels) if (!this.isCancelled) opened.push(await morsel.open());
       if (this.isCancelled) throw cancelled();
       const task: Task = {
-        morsels: opened.map(({ input }, i) => ({
-          partition: morsels[i].partition,
-          input,
-        })),
+        morsels: opened.map(({ input, rows }, i) => ({ partition: morsels[i].partition, input, rows })),
         isPartitioned: pipeline.isPartitioned === true,
         steps: pipeline.steps,
         expiresAt: this.expiresAt,

@@ -12,7 +12,7 @@ import type { Execution } from './execution.js';
 import type { Holding } from './holding.js';
 import { type JoinFilter, sourceColumn } from './join-filters.js';
 import type { JoinTable } from './operators/join-build.js';
-import { append, concatenated, type Morsel, type Pipeline, pipelineOf, sourceRowsOf } from './pipeline.js';
+import { append, concatenated, type Morsel, type Pipeline, pipelineOf, projected, sourceRowsOf } from './pipeline.js';
 import { morselOf } from './scans.js';
 
 type Built = Readonly<{ table: JoinTable; holding: Holding }>;
@@ -157,6 +157,6 @@ export class JoinStage {
         condition,
       },
     );
-    return append(filtered, { kind: 'Project', inputs: [], input, output: plan.output, items });
+    return projected(filtered, input, items);
   }
 }

@@ -1,11 +1,13 @@
 // A pipeline is morsels from one source, and the steps that each goes through.
-import { conjunctsOf, isCall } from '../logical/expression.js';
+import { type Column, conjunctsOf, isCall, type Named } from '../logical/expression.js';
 import type { Holding } from './holding.js';
 import type { StepSpec } from './steps.js';
 import type { MorselInput } from './task.js';
 
 export type OpenMorsel = Readonly<{
   input: MorselInput;
+  /** Set when only these rows of the input's one batch are meant. */
+  rows?: readonly [start: number, end: number];
   release?(): void;
   /** Called once its task has succeeded. */
   onDone?(): void;
@@ -61,6 +63,9 @@ export function append(
     holdings: [...pipeline.holdings, ...holdings],
   }));
 }
+
+export const projected = (pipelines: readonly Pipeline[], input: readonly Column[], items: readonly Named[]) =>
+  append(pipelines, { kind: 'Project', inputs: [], input, output: items.map(({ column }) => column), items });
 
 /** Partition numbers seed rand(). For further steps they must differ between the parts, and for earlier ones stay as they are. */
 export function concatenated(parts: readonly (readonly Pipeline[])[]): Pipeline[] {

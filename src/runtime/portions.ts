@@ -1,12 +1,11 @@
 // A join can turn one morsel into any number of rows. For a stream, a task stops after a portion of them, and another
 // goes on from that row of the morsel.
+
 import { sliceBatch } from '../columnar/select.js';
 import type { Batch } from '../columnar/vector.js';
-import { isDeterministic } from '../logical/properties.js';
-import { expressionsOfNode } from '../physical/expressions.js';
 import { emitInBatches } from './operators/emit.js';
 import type { Pipeline } from './pipeline.js';
-import type { StepSpec } from './steps.js';
+import { remembersNoRows } from './steps.js';
 import type { Step, TaskContext } from './task-context.js';
 
 /** `firstStride` is how many rows are safe to push at once. */
@@ -14,13 +13,6 @@ export type Portion = Readonly<{ firstRow: number; firstStride: number }>;
 
 const PORTION_ROWS = 1 << 20;
 const MAX_STRIDE_GROWTH = 4;
-
-const ROW_WISE: readonly StepSpec['kind'][] = ['Filter', 'Project', 'HashJoin', 'Expand', 'Generate'];
-
-const remembersNoRows = (step: StepSpec) =>
-  step.kind === 'KeyFilter' ||
-  step.kind === 'Meter' ||
-  (ROW_WISE.includes(step.kind) && expressionsOfNode(step).every(isDeterministic));
 
 /** Undefined if a morsel is best done at once, or must be. */
 export const firstPortionOf = ({ steps, workPerRow }: Pipeline): Portion | undefined =>

@@ -1,6 +1,8 @@
 // The steps of a pipeline as they travel to a worker, and the operator for each.
 
 import { type Column, TRUE } from '../logical/expression.js';
+import { isDeterministic } from '../logical/properties.js';
+import { expressionsOfNode } from '../physical/expressions.js';
 import type {
   ExpandExec,
   FilterExec,
@@ -41,6 +43,14 @@ export type StepSpec = Readonly<{ input: readonly Column[]; partitionOffset?: nu
     | (PlacedKeyFilter & Readonly<{ kind: 'KeyFilter' }>)
     | MeterSpec
   );
+
+const ROW_WISE: readonly StepSpec['kind'][] = ['Filter', 'Project', 'HashJoin', 'Expand', 'Generate'];
+
+/** Whether what a step gives for a row is the same wherever its morsel is cut. */
+export const remembersNoRows = (step: StepSpec) =>
+  step.kind === 'KeyFilter' ||
+  step.kind === 'Meter' ||
+  (ROW_WISE.includes(step.kind) && expressionsOfNode(step).every(isDeterministic));
 
 const shifted = (task: TaskContext, offset: number): TaskContext => ({
   ...task,

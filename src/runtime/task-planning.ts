@@ -1,8 +1,8 @@
-// How a stage's morsels are shared out among tasks, and which of those run on the calling thread.
 import type { Extent } from '../columnar/pool.js';
 import type { Holding } from './holding.js';
-import { type Morsel, type Pipeline, workOf } from './pipeline.js';
+import { type Morsel, type Pipeline, rowCountOf, workOf } from './pipeline.js';
 import { firstPortionOf, type Portion } from './portions.js';
+import { remembersNoRows } from './steps.js';
 import type { WorkerPool } from './worker-pool.js';
 
 /** `holding` gets what the task leaves for later stages. `admit` answers a block sink's request for room in the cache. */
@@ -20,6 +20,37 @@ const [MORSELS_PER_TASK, CACHED_MORSELS_PER_TASK] = [8, 32];
 const INLINE_SHARE_BESIDE_IDLE_WORKER = 0.02;
 /** A stage on this many rows takes milliseconds. */
 const MAX_QUICK_WORK = 300_000;
+
+const [PIECES_PER_THREAD, MIN_PIECE_ROWS] = [3, 8192];
+
+/** For a morsel in memory. It is done once all its pieces are. */
+function piecesOf(morsel: Morsel, count: number): Morsel[] {
+  const boundary = (i: number) => Math.round((i * morsel.rowCount) / count);
+  let unfinished = count;
+  return Array.from({ length: count }, (_, i) => ({
+    ...morsel,
+    rowCount: boundary(i + 1) - boundary(i),
+    async open() {
+      const opened = await morsel.open();
+      return { ...opened, rows: [boundary(i), boundary(i + 1)], onDone: () => --unfinished === 0 && opened.onDone?.() };
+    },
+  }));
+}
+
+/** A few morsels of unequal size would leave threads idle, so they are cut into pieces of about one size. */
+export function balanced(pipeline: Pipeline, threads: number): Pipeline {
+  const { morsels, steps, isPartitioned } = pipeline;
+  const pieceRows = rowCountOf(morsels) / (threads * PIECES_PER_THREAD);
+  const canCut =
+    threads > 1 &&
+    !isPartitioned &&
+    pieceRows >= MIN_PIECE_ROWS &&
+    morsels.length < threads * 2 &&
+    morsels.every(({ isInMemory }) => isInMemory) &&
+    steps.every((step) => remembersNoRows(step) || (step.kind === 'HashAggregate' && step.isPartial));
+  const cut = (morsel: Morsel) => piecesOf(morsel, Math.max(1, Math.round(morsel.rowCount / pieceRows)));
+  return canCut ? { ...pipeline, morsels: morsels.flatMap(cut) } : pipeline;
+}
 
 /** A task takes a run of morsels, which saves messages and lets partial aggregates shrink more. */
 export function tasksOf(pipeline: Pipeline, threads: number): TaskPlan[] {

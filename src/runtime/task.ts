@@ -2,6 +2,7 @@
 
 import { setImmediate } from 'node:timers/promises';
 import { BumpAllocator, lasting, withScratch } from '../columnar/allocator.js';
+import { sliceBatch } from '../columnar/select.js';
 import { vectorOf } from '../columnar/values.js';
 import { type Batch, numberVector } from '../columnar/vector.js';
 import { cancelled } from '../core/errors.js';
@@ -25,7 +26,7 @@ export type MorselInput =
   | Readonly<{ kind: 'block'; request: BlockRequest }>;
 
 export type Task = Readonly<{
-  morsels: readonly Readonly<{ partition: number; input: MorselInput }>[];
+  morsels: readonly Readonly<{ partition: number; input: MorselInput; rows?: readonly [number, number] }>[];
   isPartitioned: boolean;
   /** When the rows that it reads run out: see core/expiry.ts. */
   expiresAt: number;
@@ -127,11 +128,12 @@ async function run(task: Task, lease: Lease, expiry: Readonly<{ expiresAt: numbe
 
   async function feed(morsels: Task['morsels'], end: Step): Promise<void> {
     const head = createChain(task.steps, end, context, meters);
-    reading: for (const { partition, input } of morsels) {
+    reading: for (const { partition, input, rows } of morsels) {
       context.partition = partition;
       for await (const part of batchesOf(input, task.settings.batchRows, context.checkCancelled)) {
         const wantsMore = withScratch(() => {
-          const batch = typeof part === 'function' ? part() : part;
+          const whole = typeof part === 'function' ? part() : part;
+          const batch = rows ? sliceBatch(whole, ...rows) : whole;
           if (input.kind === 'file') sourceRows += batch.rowCount;
           return portioner ? portioner.emit(batch, head, context) : emitInBatches(batch, head, context);
         });

@@ -1,9 +1,9 @@
 // The exchange before a sort.
 import { type Batch, numberVector } from '../../columnar/vector.js';
 import { call } from '../../logical/build.js';
-import { type Column, type Named, named, passed, type SortKey } from '../../logical/expression.js';
+import { type Column, named, passed, type SortKey } from '../../logical/expression.js';
 import type { Execution } from '../execution.js';
-import { append, type Pipeline } from '../pipeline.js';
+import { type Pipeline, projected } from '../pipeline.js';
 import { rowComparator } from '../sorting/row-comparator.js';
 import { CHUNK_ROWS, rowCountIn } from './chunks.js';
 import { splittersOf } from './partitioning.js';
@@ -39,11 +39,9 @@ export async function exchangeByRange(
     rowCount,
     columns: [...columns, numberVector(new Int32Array(rowCount).fill(i))],
   }));
-  const project = (rows: Pipeline[], from: readonly Column[], items: readonly Named[]) =>
-    append(rows, { kind: 'Project', inputs: [], input: from, output: items.map(({ column }) => column), items });
-  const rows = project(byChunk(sampled), input, [...input.map(passed), number]);
+  const rows = projected(byChunk(sampled), input, [...input.map(passed), number]);
   const parts = await split(rows, numbered, finerKeys, splittersOf(finerSamples, finerKeys, bucketCount));
-  return project(parts, numbered, input.map(passed));
+  return projected(parts, numbered, input.map(passed));
 }
 
 function hasTies({ columns, rowCount }: Batch, keys: readonly SortKey[]): boolean {

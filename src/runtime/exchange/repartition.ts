@@ -1,8 +1,8 @@
 // The exchanges that a DataFrame asks for: repartition() and coalesce().
 import { call } from '../../logical/build.js';
-import type { Column } from '../../logical/expression.js';
+import { type Column, named, passed } from '../../logical/expression.js';
 import type { Execution } from '../execution.js';
-import { morselCount, type Pipeline, pipelineOf } from '../pipeline.js';
+import { morselCount, type Pipeline, pipelineOf, projected } from '../pipeline.js';
 import { bucketMorsel, shuffle } from './shuffle.js';
 
 /** With many buckets to a partition, their sizes even out. */
@@ -19,9 +19,21 @@ export async function repartition(
   count: number,
   execution: Execution,
 ): Promise<Pipeline[]> {
+  if (keys.length === 0) {
+    // A step sees each morsel apart, so the position does not depend on the number of threads.
+    const position = named(call('monotonically_increasing_id'), 'position');
+    const [numbered, columns] = [
+      projected(pipelines, input, [...input.map(passed), position]),
+      [...input, position.column],
+    ];
+    return projected(
+      await repartition(numbered, columns, [position.column], count, execution),
+      columns,
+      input.map(passed),
+    );
+  }
   const bucketBits = Math.max(MIN_BUCKET_BITS, Math.ceil(Math.log2(count)) + SPARE_BUCKET_BITS);
-  const hashed = keys.length > 0 ? keys : [call('monotonically_increasing_id')];
-  const { chunks, holding } = await shuffle(pipelines, input, { kind: 'hash', keys: hashed, bucketBits }, execution);
+  const { chunks, holding } = await shuffle(pipelines, input, { kind: 'hash', keys, bucketBits }, execution);
   return pipelineOf(
     evenRuns(2 ** bucketBits, count).map(([first, end], i) => bucketMorsel({ chunks, first, end }, i)),
     holding,

@@ -2,6 +2,7 @@ import type { Column, Expr } from '../../logical/expression.js';
 import type { Execution } from '../execution.js';
 import type { Holding } from '../holding.js';
 import { type Morsel, type Pipeline, pipelineOf, sourceRowsOf } from '../pipeline.js';
+import { balanced } from '../task-planning.js';
 import { type BucketRange, type Chunk, rowCountIn } from './chunks.js';
 import type { Partitioning } from './partitioning.js';
 
@@ -21,8 +22,9 @@ export async function shuffle(
   execution: Execution,
 ): Promise<Shuffled> {
   const holding = execution.newHolding();
+  const even = pipelines.map((pipeline) => balanced(pipeline, execution.runtime.workers.threads));
   return {
-    chunks: (await execution.collect(pipelines, { kind: 'buckets', input, partitioning }, holding)).flat(),
+    chunks: (await execution.collect(even, { kind: 'buckets', input, partitioning }, holding)).flat(),
     holding,
   };
 }

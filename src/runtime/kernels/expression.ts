@@ -4,17 +4,14 @@
 import { grown, heap, scratch } from '../../columnar/allocator.js';
 import { copyBytes, flatten } from '../../columnar/select.js';
 import { inSlices, type SliceLoop } from '../../columnar/slices.js';
-import { numberRange } from '../../columnar/statistics.js';
 import { type Reader, readerOf, repeated, vectorOf } from '../../columnar/values.js';
 import {
   type Batch,
   baseOf,
   type FlatVector,
   indexedVector,
-  isDictionary,
   type NumberVector,
   numberVector,
-  type Rows,
   textVector,
   type Vector,
 } from '../../columnar/vector.js';
@@ -30,6 +27,7 @@ import type { TaskContext } from '../task-context.js';
 import { asCodedChoice } from './coded-choice.js';
 import { type Argument, type Generated, Generator, layoutOf, toNarrow } from './generator.js';
 import type { Memo } from './memos.js';
+import { type Coding, combinedCodes, firstRowsOf, offsetCodes } from './row-codes.js';
 import { isDecimalDivision, wideQuotients } from './wide-quotients.js';
 
 /** Gives the number of rows selected, 0 after computing values, or -1 when it gives up. */
@@ -80,19 +78,6 @@ function storeStatement(result: Generated, purpose: Purpose): Code {
   return js`if (${isNull}) { other[row] = 1; ${range ? js`target.write(row, ${value}, 0, 0);` : js`target[row] = 0;`} } else { other[row] = 0; ${store} }`;
 }
 
-/** Integers such as dates often span far fewer values than they have rows, and then serve as dictionary codes. */
-function asOffsets(vector: Vector): Readonly<{ offsets: Int32Array; count: number }> | undefined {
-  const base = baseOf(vector);
-  if (base.form !== 'number' || base.nulls || !(base.values instanceof Int32Array) || vector.length < MIN_KERNEL_ROWS)
-    return undefined;
-  const { values } = flatten(vector) as NumberVector;
-  const [min, max] = numberRange(values, null);
-  if (max - min > values.length / 2) return undefined;
-  const offsets = scratch.allocate(Int32Array, values.length);
-  for (let row = 0; row < offsets.length; row++) offsets[row] = values[row] - min;
-  return { offsets, count: max - min + 1 };
-}
-
 export class BatchExpression {
   readonly #positions: ReadonlyMap<number, number>;
   readonly #used: readonly number[];
@@ -132,13 +117,13 @@ export class BatchExpression {
     if (expr.kind === 'Literal')
       return repeated((this.#constant ??= vectorOf([expr.value], expr.type)), batch.rowCount);
     this.#enter(batch);
-    const only = this.#used.length === 1 && this.#isDeterministic ? batch.columns[this.#used[0]] : undefined;
-    if (only && isDictionary(only) && !isNumberLike(expr.type) && only.base.length < batch.rowCount)
-      return this.#perEntry(only.rows, only.base.length);
+    const used = this.#isDeterministic ? this.#used.map((position) => batch.columns[position]) : [];
+    const combined = isNumberLike(expr.type) ? undefined : combinedCodes(used);
+    if (combined) return this.#perEntry(combined);
     const generated = this.#generated(batch) ?? this.#divided(batch);
     if (generated) return generated;
-    const coded = only && asOffsets(only);
-    if (coded) return this.#perEntry(coded.offsets, coded.count);
+    const offsets = used.length === 1 ? offsetCodes(used[0]) : undefined;
+    if (offsets) return this.#perEntry(offsets);
     const [exact, values] = [this.#exact(), new Array<Value>(batch.rowCount)];
     for (let row = 0; row < values.length; row++) values[row] = exact(row);
     return vectorOf(values, expr.type);
@@ -172,18 +157,10 @@ export class BatchExpression {
     return this.#evaluator;
   }
 
-  /** Rows with the same entry have the same input. */
-  #perEntry(rows: Rows, entryCount: number): Vector {
+  #perEntry(coding: Coding): Vector {
     const exact = this.#exact();
-    const results = new Array<Value | undefined>(entryCount).fill(undefined);
-    for (let row = 0; row < rows.length; row++) if (results[rows[row]] === undefined) results[rows[row]] = exact(row);
-    return indexedVector(
-      vectorOf(
-        results.map((value) => value ?? null),
-        this.expr.type,
-      ),
-      rows,
-    );
+    const results = Array.from(firstRowsOf(coding), (row) => (row < 0 ? null : exact(row)));
+    return indexedVector(vectorOf(results, this.expr.type), coding.codes);
   }
 
   #generated(batch: Batch): Vector | undefined {
