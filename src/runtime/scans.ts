@@ -1,15 +1,17 @@
 // The morsels of each kind of leaf.
+
 import { batchOf } from '../columnar/values.js';
 import type { Batch } from '../columnar/vector.js';
-import type { Expr } from '../logical/expression.js';
+import type { Column } from '../logical/expression.js';
 import { rangeLength } from '../logical/plan.js';
 import type { PlannedRelation } from '../physical/explain.js';
 import type { FileScan, InMemoryTableScan, LocalTableScan, RangeScan } from '../physical/plan.js';
 import { CHUNK_ROWS } from './exchange/chunks.js';
 import type { Execution } from './execution.js';
+import type { JoinFilter } from './join-filters.js';
 import { positionsOf } from './kernels/expression.js';
 import type { Morsel } from './pipeline.js';
-import { mayHold, type PartitionStatistics } from './skipping.js';
+import { mayHold, mayLieIn, type PartitionStatistics } from './skipping.js';
 
 /** Says whether a partition must be read. */
 export type PartitionTest = (statistics: PartitionStatistics | undefined) => boolean;
@@ -21,14 +23,15 @@ export interface ScannableRelation extends PlannedRelation {
 const MAX_RANGE_PARTITIONS = 100_000;
 
 export function partitionTest(
-  { output, ordinals }: FileScan | InMemoryTableScan,
-  filters: readonly Expr[],
+  { output, ordinals, filters }: FileScan | InMemoryTableScan,
+  joinFilters: readonly JoinFilter[],
 ): PartitionTest {
+  const ordinalOf = ({ id }: Column) => ordinals[positionsOf(output).get(id)!];
   let test: ReturnType<typeof mayHold> | undefined;
-  return (statistics) => {
-    test ??= mayHold(filters, ({ id }) => ordinals[positionsOf(output).get(id)!]);
-    return !statistics || test(statistics);
-  };
+  return (statistics) =>
+    !statistics ||
+    (joinFilters.every(({ column, bitmap }) => mayLieIn(bitmap, statistics[ordinalOf(column)])) &&
+      (test ??= mayHold(filters, ordinalOf))(statistics));
 }
 
 export const morselOf = (batches: readonly Batch[], partition = 0): Morsel => ({

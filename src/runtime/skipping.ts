@@ -1,10 +1,12 @@
 // Deciding from a partition's statistics that none of its rows can pass a filter.
+
 import type { ColumnStatistics } from '../columnar/statistics.js';
 import { comparatorOf, type Value } from '../core/values.js';
 import { isLosslessCast } from '../functions/cast/rules.js';
 import { constantValue } from '../logical/evaluate.js';
 import { type Column, columnsIn, type Expr, isCall, literal, substitute } from '../logical/expression.js';
 import { isDeterministic } from '../logical/properties.js';
+import type { KeyBitmap } from './hashing/key-filter.js';
 
 /** By column of the relation's schema. */
 export type PartitionStatistics = readonly (ColumnStatistics | undefined)[];
@@ -87,3 +89,9 @@ function testOf(condition: Expr, ordinalOf: OrdinalOf): Test {
 /** The test gives false only if no row can meet all the conditions. */
 export const mayHold = (conditions: readonly Expr[], ordinalOf: OrdinalOf): Test =>
   allOf(conditions.map((condition) => testOf(condition, ordinalOf)));
+
+/** For a column of integers, or of what is stored as integers. */
+export function mayLieIn({ min, max }: KeyBitmap, statistics: ColumnStatistics | undefined): boolean {
+  const [low, high] = statistics?.bounds ?? [min, max];
+  return low !== null && Number(low) <= max && Number(high) >= min;
+}

@@ -6,7 +6,6 @@ import { readerOf } from '../columnar/values.js';
 import type { Batch } from '../columnar/vector.js';
 import { foldUp, transformUp } from '../core/tree.js';
 import type { Value } from '../core/values.js';
-import { call } from '../logical/build.js';
 import { constantValue } from '../logical/evaluate.js';
 import { type Column, contains, type Expr, literal } from '../logical/expression.js';
 import { isCostly } from '../logical/properties.js';
@@ -89,9 +88,9 @@ class Stages {
       case 'Range':
         return pipelineOf(rangeMorsels(plan));
       case 'FileScan':
-        return pipelineOf(fileMorsels(plan, partitionTest(plan, [...plan.filters, ...here.flatMap(rangeConditions)])));
+        return pipelineOf(fileMorsels(plan, partitionTest(plan, here)));
       case 'InMemoryTableScan': {
-        const isNeeded = partitionTest(plan, [...plan.filters, ...here.flatMap(rangeConditions)]);
+        const isNeeded = partitionTest(plan, here);
         return pipelineOf(await (plan.relation as ScannableRelation).morsels(this.execution, plan.ordinals, isNeeded));
       }
       case 'HashAggregate':
@@ -192,12 +191,6 @@ function workFactorOf(plan: PhysicalPlan): number {
   if (expressionsOfNode(plan).some(isCostly)) return Number.POSITIVE_INFINITY;
   if (plan.kind === 'Expand') return plan.projections.length;
   return plan.kind === 'Generate' || plan.kind === 'Window' ? ROWS_PER_COLLECTION : 1;
-}
-
-function rangeConditions({ column, bitmap }: JoinFilter): Expr[] {
-  const bound = (value: number) => literal(column.type.kind === 'bigint' ? BigInt(value) : value, column.type);
-  const isPlainInteger = column.type.kind === 'bigint' || column.type.kind === 'int' || column.type.kind === 'date';
-  return isPlainInteger ? [call('>=', column, bound(bitmap.min)), call('<=', column, bound(bitmap.max))] : [];
 }
 
 async function subqueryValue(subquery: PhysicalQuery, execution: Execution): Promise<Value> {
