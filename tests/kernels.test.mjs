@@ -84,3 +84,28 @@ test('partitions, and what is computed from a cut morsel, do not depend on the n
   expect(answers[1]).toEqual(answers[0]);
   expect(answers[0].slice(1)).toEqual([[[203333, 200000, 7349895000]], 200000]);
 });
+
+test('windows give the same in segments of any size', async () => {
+  const small = ROWS.replace('30000', '2000');
+  const sessions = await Promise.all(
+    [32768, 1, 3].map((rows) => openSession({ settings: { 'hearth.execution.batchRows': rows } }, small)),
+  );
+  for (const window of [
+    'ORDER BY n',
+    'PARTITION BY n ORDER BY g',
+    'PARTITION BY flag ORDER BY x DESC',
+    'PARTITION BY g % 3 ORDER BY id',
+  ]) {
+    const over = (frame = '') => `OVER (${window} ${frame})`;
+    for (const calls of [
+      `row_number() ${over()}, sum(a) ${over('ROWS UNBOUNDED PRECEDING')}`,
+      `rank() ${over()}, dense_rank() ${over()}, count(x) ${over()}, min(size) ${over()}, lag(id, 20) ${over()}`,
+      `lead(n, 70, g) ${over()}, max(x) ${over('ROWS BETWEEN 9 PRECEDING AND 4 PRECEDING')}, bit_xor(id) ${over()}`,
+    ]) {
+      const [whole, ...others] = await Promise.all(
+        sessions.map((session) => arraysOf(session, `SELECT id, ${calls} FROM t ORDER BY id`)),
+      );
+      expect(others, calls).toEqual([whole, whole]);
+    }
+  }
+});

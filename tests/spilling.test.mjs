@@ -49,6 +49,19 @@ test.each(['INNER', 'LEFT', 'RIGHT', 'FULL', 'SEMI', 'ANTI'])(
   },
 );
 
+const WINDOW_CALLS = [
+  'row_number() OVER w, rank() OVER w, dense_rank() OVER w, sum(v) OVER w, count(v) OVER w, max(string(v)) OVER w',
+  'lag(v, 3) OVER w, lead(id, 2, -1) OVER w, avg(v) OVER (PARTITION BY k ORDER BY id % 1013 ROWS BETWEEN 2 PRECEDING AND 5 FOLLOWING), sum(v) OVER (PARTITION BY k ORDER BY id % 1013 ROWS UNBOUNDED PRECEDING)',
+];
+
+test.each(WINDOW_CALLS)('a window with a frequent key runs in segments: %s', async (calls) => {
+  const sql = `SELECT sum(hash(*)) FROM (SELECT id, ${calls}
+    FROM (SELECT *, nullif(hash(id) % 9, 1) AS v FROM heavy) WINDOW w AS (PARTITION BY k ORDER BY id % 1013))`;
+  const whole = await openSession({ settings: { 'hearth.execution.batchRows': 1 << 20 } }, ...SKEWED);
+  const segmented = await openSession({ memory: '6MB', settings: { 'hearth.execution.batchRows': 1000 } }, ...SKEWED);
+  expect(await arraysOf(segmented, sql)).toEqual(await arraysOf(whole, sql));
+});
+
 test('a sort by few values is stable', async () => {
   const session = await openSession({ memory: '4MB' });
   const rows = await arraysOf(session, 'SELECT id FROM range(900000) ORDER BY nullif(id % 3, 2) DESC');

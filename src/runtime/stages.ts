@@ -22,7 +22,7 @@ import {
   probeInputOf,
   type RecursionExec,
 } from '../physical/plan.js';
-import { exchangeByRange } from './exchange/by-range.js';
+import { exchangeByRange, sortPartitions } from './exchange/by-range.js';
 import { CHUNK_ROWS } from './exchange/chunks.js';
 import { coalesce, repartition } from './exchange/repartition.js';
 import { alreadyTogether, chunkMorselsOf, exchangeByHash, shuffle } from './exchange/shuffle.js';
@@ -101,8 +101,14 @@ class Stages {
       case 'WindowGroupLimit':
       case 'Expand':
       case 'Generate':
-      case 'Sort':
         return withStep();
+      case 'Sort': {
+        const [source] = plan.inputs;
+        const sortsPartitions = source.kind === 'Exchange' && source.keys.length > 0 && !source.requested;
+        return sortsPartitions
+          ? sortPartitions(await input(), { ...plan, inputs: [], input: source.output }, this.execution)
+          : withStep();
+      }
       case 'Exchange':
         return this.#exchange(plan, await input());
       case 'Limit':

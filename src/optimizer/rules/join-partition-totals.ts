@@ -27,7 +27,11 @@ function totalsWholePartition(window: WindowCall): boolean {
 function onlyScans(root: Plan): boolean {
   let plan = root;
   while (plan.kind === 'Project' || plan.kind === 'Filter') [plan] = plan.inputs;
-  return plan.kind === 'Scan' || plan.kind === 'InMemoryRelation' || plan.kind === 'Range';
+  return (
+    (plan.kind === 'Scan' && plan.table.format === 'parquet') ||
+    plan.kind === 'InMemoryRelation' ||
+    plan.kind === 'Range'
+  );
 }
 
 /**

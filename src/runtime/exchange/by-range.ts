@@ -1,14 +1,16 @@
 // The exchange before a sort.
+
 import { type Batch, numberVector } from '../../columnar/vector.js';
 import { call } from '../../logical/build.js';
 import { type Column, named, passed, type SortKey } from '../../logical/expression.js';
+import type { SortExec } from '../../physical/plan.js';
 import type { Execution } from '../execution.js';
-import { type Pipeline, projected } from '../pipeline.js';
+import { append, type Morsel, type Pipeline, pipelineOf, projected } from '../pipeline.js';
 import { rowComparator } from '../sorting/row-comparator.js';
+import type { StepSpec } from '../steps.js';
 import { CHUNK_ROWS, rowCountIn } from './chunks.js';
 import { splittersOf } from './partitioning.js';
-
-import { asOnePartition, byChunk, byPartition, MAX_BUCKET_BITS, shuffle } from './shuffle.js';
+import { asOnePartition, bucketMorsel, byChunk, byPartition, MAX_BUCKET_BITS, shuffle } from './shuffle.js';
 
 /** Partitions that follow one another in the order of the keys, so that each can be sorted alone. */
 export async function exchangeByRange(
@@ -47,4 +49,25 @@ export async function exchangeByRange(
 function hasTies({ columns, rowCount }: Batch, keys: readonly SortKey[]): boolean {
   const compare = rowComparator(columns, keys);
   return Array.from({ length: rowCount - 1 }, (_, row) => compare(row, row + 1)).includes(0);
+}
+
+/** What sorting a row takes beyond its columns, and a guess for a column. */
+const [SORT_BYTES_PER_ROW, GUESSED_COLUMN_BYTES] = [16, 32];
+
+/** Sorts each partition. One that is too large for that is cut into ranges, and put together again once they are sorted. */
+export async function sortPartitions(
+  [partitions]: readonly Pipeline[],
+  sort: StepSpec & SortExec,
+  execution: Execution,
+): Promise<Pipeline[]> {
+  const { input, keys } = sort;
+  const maxRows = execution.maxTableBytes / (SORT_BYTES_PER_ROW + input.length * GUESSED_COLUMN_BYTES);
+  const isLarge = ({ rowCount }: Morsel) => rowCount > Math.max(maxRows, CHUNK_ROWS * 2);
+  const sorted = append([{ ...partitions, morsels: partitions.morsels.filter((morsel) => !isLarge(morsel)) }], sort);
+  for (const morsel of partitions.morsels.filter(isLarge)) {
+    const ranges = await exchangeByRange([{ ...partitions, morsels: [morsel], holdings: [] }], input, keys, execution);
+    const { chunks, holding } = await shuffle(append(ranges, sort), input, { kind: 'none' }, execution);
+    sorted.push(...pipelineOf([bucketMorsel({ chunks, first: 0, end: 1 }, morsel.partition)], holding));
+  }
+  return sorted;
 }

@@ -1,184 +1,76 @@
-// Window functions over the sorted partitions that one task sees.
-
-import { copyArray, heap, tabulate, withScratch } from '../../columnar/allocator.js';
+// The window operator. It holds a task's rows, or a segment of them at a time if no call needs its whole partition.
+import { withScratch } from '../../columnar/allocator.js';
 import { concatBatches, concatFlat, retain } from '../../columnar/concat.js';
-import { flatten } from '../../columnar/select.js';
-import { inSlices } from '../../columnar/slices.js';
-import { vectorOf } from '../../columnar/values.js';
-import { type Batch, type FlatVector, indexedVector, type NumberLane, type Vector } from '../../columnar/vector.js';
-import { timeZone } from '../../core/time-zone.js';
-import type { DataType } from '../../core/types.js';
-import type { RowRanges } from '../../functions/definition.js';
-import { findFunction } from '../../functions/registry.js';
-import { describe } from '../../logical/evaluate.js';
-import {
-  type Column,
-  type Expr,
-  type Literal,
-  type SortKey,
-  type WindowCall,
-  windowParts,
-} from '../../logical/expression.js';
+import { slice, sliceBatch } from '../../columnar/select.js';
+import { readerOf } from '../../columnar/values.js';
+import type { Batch, Vector } from '../../columnar/vector.js';
+import type { Value } from '../../core/values.js';
+import type { Column } from '../../logical/expression.js';
 import type { WindowExec } from '../../physical/plan.js';
-import { createTextSets, keysCoder } from '../hashing/key-codes.js';
-import { positionsOf } from '../kernels/expression.js';
-import { rowComparator } from '../sorting/row-comparator.js';
 import type { Step, TaskContext } from '../task-context.js';
 import { emitInBatches } from './emit.js';
-import { aggregateOverFrames } from './window-aggregates.js';
+import { SortedRows } from './sorted-rows.js';
+import { continued, isCumulative, reachOf } from './window-reach.js';
 
-/** Makes each row whose code differs from the one before a start. */
-function markStarts(start: number, end: number, _: number, codes: NumberLane, starts: Int32Array) {
-  for (let row = Math.max(1, start); row < end; row++) if (codes[row] !== codes[row - 1]) starts[row] = row;
-  return 0;
-}
-
-function spreadStarts(start: number, end: number, before: number, starts: Int32Array) {
-  let latest = before;
-  for (let row = start; row < end; row++) starts[row] = latest = Math.max(latest, starts[row]);
-  return latest;
-}
-
-/** Counts rows from the last. */
-function findEnds(start: number, end: number, after: number, starts: Int32Array, ends: Int32Array) {
-  let next = after || starts.length;
-  for (let row = starts.length - 1 - start; row >= starts.length - end; row--) {
-    ends[row] = next;
-    if (starts[row] === row) next = row;
-  }
-  return next;
-}
-
-/** The runs of rows with equal keys, inside the runs of `outer`. */
-function runsOf(keys: readonly Vector[], types: readonly DataType[], outer: RowRanges): RowRanges {
-  if (keys.length === 0) return outer;
-  const { length } = outer.starts;
-  const [starts, ends] = [copyArray(outer.starts, heap), heap.allocate(Int32Array, length)];
-  withScratch(() => {
-    for (const codes of keysCoder(types, createTextSets(types), 'add')(keys))
-      inSlices(markStarts, length, codes, starts);
-  });
-  inSlices(spreadStarts, length, starts);
-  inSlices(findEnds, length, starts, ends);
-  return { starts, ends };
-}
-
-class SortedRows {
-  readonly #partitions: RowRanges;
-  #peers: RowRanges | undefined;
-  readonly #orderBy: readonly SortKey[];
-
-  constructor(
-    private readonly batch: Batch,
-    private readonly input: readonly Column[],
-    first: WindowCall,
-  ) {
-    const { partitionBy, orderBy } = windowParts(first);
-    const all = {
-      starts: heap.allocate(Int32Array, batch.rowCount),
-      ends: heap.allocate(Int32Array, batch.rowCount).fill(batch.rowCount),
-    };
-    this.#partitions = this.#runs(partitionBy, all);
-    this.#orderBy = orderBy;
-  }
-
-  compute(call: WindowCall, task: TaskContext): Vector {
-    const { args } = windowParts(call);
-    const vectors = args.map(this.#vector);
-    const definition = findFunction(call.name)!;
-    if (definition.kind !== 'window') return aggregateOverFrames(call, vectors, this.#frames(call), task);
-    const layout = {
-      rowCount: this.batch.rowCount,
-      partitions: this.#partitions,
-      peers: this.#peerRanges,
-      frames: () => this.#frames(call),
-    };
-    const bound = {
-      args: args.map(describe),
-      type: call.type,
-      zone: timeZone(call.zone ?? 'UTC'),
-      ignoreNulls: call.ignoreNulls,
-    };
-    return definition.overloads[call.overload].compute(layout, vectors, bound);
-  }
-
-  readonly #vector = (expr: Expr): FlatVector =>
-    flatten(
-      expr.kind === 'Column'
-        ? this.batch.columns[positionsOf(this.input).get(expr.id)!]
-        : indexedVector(vectorOf([(expr as Literal).value], expr.type), heap.allocate(Uint8Array, this.batch.rowCount)),
-      heap,
-    );
-
-  readonly #peerRanges = () =>
-    (this.#peers ??= this.#runs(
-      this.#orderBy.map(({ expr }) => expr),
-      this.#partitions,
-    ));
-
-  #runs(keys: readonly Expr[], outer: RowRanges): RowRanges {
-    const columns = keys.filter((key) => key.kind === 'Column');
-    return runsOf(
-      columns.map(({ id }) => this.batch.columns[positionsOf(this.input).get(id)!]),
-      columns.map(({ type }) => type),
-      outer,
-    );
-  }
-
-  #frames(call: WindowCall): RowRanges {
-    const { bounds } = windowParts(call);
-    const { unit, start, end } = call.frame;
-    const edge = (offset: number | 'value', side: keyof RowRanges, bound: Expr): Int32Array => {
-      if (offset === 'value') return this.#edgeAtValue(bound, side);
-      if (!Number.isFinite(offset)) return this.#partitions[offset < 0 ? 'starts' : 'ends'];
-      if (unit === 'range') return this.#peerRanges()[side];
-      const { starts, ends } = this.#partitions;
-      const shift = offset + Number(side === 'ends');
-      return tabulate(Int32Array, starts.length, (row) => Math.max(starts[row], Math.min(ends[row], row + shift)));
-    };
-    const starts = edge(start, 'starts', bounds[0]);
-    const ends = edge(end, 'ends', bounds.at(-1)!);
-    return { starts, ends: tabulate(Int32Array, ends.length, (row) => Math.max(ends[row], starts[row])) };
-  }
-
-  /** For each row, the first whose key is not before the bound or, for the end, is after it. */
-  #edgeAtValue(bound: Expr, side: keyof RowRanges): Int32Array {
-    const { rowCount } = this.batch;
-    const { starts, ends } = this.#partitions;
-    const compare = rowComparator(
-      [concatFlat([this.#vector(this.#orderBy[0].expr), this.#vector(bound)])],
-      this.#orderBy,
-    );
-    const isBefore = (candidate: number, row: number) => {
-      const order = compare(candidate, rowCount + row);
-      return order < 0 || (order === 0 && side === 'ends');
-    };
-    let edge = 0;
-    return tabulate(Int32Array, rowCount, (row) => {
-      edge = Math.max(edge, starts[row]);
-      while (edge < ends[row] && isBefore(edge, row)) edge++;
-      return edge;
-    });
-  }
-}
+const BATCHES_PER_SEGMENT = 16;
 
 export function windowStep({ items }: WindowExec, input: readonly Column[], next: Step, task: TaskContext): Step {
-  const batches: Batch[] = [];
-  const withResults = (): Batch => {
-    const batch = concatBatches(
-      batches.splice(0),
-      input.map(({ type }) => type),
-    );
-    const rows = new SortedRows(batch, input, items[0].expr);
-    return retain({ ...batch, columns: [...batch.columns, ...items.map(({ expr }) => rows.compute(expr, task))] });
-  };
+  const calls = items.map(({ expr }) => expr);
+  const types = input.map(({ type }) => type);
+  const reach = reachOf(calls);
+  const segmentRows = task.settings.batchRows * BATCHES_PER_SEGMENT;
+  let batches: Batch[] = [];
+  let [heldRows, maxHeldRows] = [0, reach ? segmentRows : Number.POSITIVE_INFINITY];
+  /** The first rows held have been given out, and stay for the frames of later ones. */
+  let doneRows = 0;
+  /** Of the partition that the first new row continues: how many rows came before, and the last one's results. */
+  let before: Readonly<{ rowCount: number; results: readonly Value[] }> | undefined;
+
+  /** The rows up to `end`, with their results. */
+  function computed(all: Batch, rows: SortedRows, end: number): Batch {
+    const fresh = sliceBatch(all, doneRows, end);
+    const continuing = Math.min(rows.partitions.ends[doneRows], end) - doneRows;
+    let freshRows = fresh === all ? rows : undefined;
+    const results = calls.map((call, i): Vector => {
+      if (!isCumulative(call)) return slice(rows.compute(call, task), doneRows, end);
+      const own = (freshRows ??= new SortedRows(fresh, input, call)).compute(call, task);
+      if (!before) return own;
+      const head = continued(call, slice(own, 0, continuing), before.results[i], before.rowCount);
+      return concatFlat([head, slice(own, continuing, own.length)]);
+    });
+    const start = rows.partitions.starts[end];
+    before =
+      start < end
+        ? {
+            rowCount: start > doneRows ? end - start : (before?.rowCount ?? 0) + end - doneRows,
+            results: results.map((vector, i) => readerOf(vector, calls[i].type, 1)(vector.length - 1)),
+          }
+        : undefined;
+    return retain({ ...fresh, columns: [...fresh.columns, ...results] });
+  }
+
+  /** Gives out the rows whose results are settled. */
+  function flush(isLast: boolean): boolean {
+    const all = concatBatches(batches, types);
+    const rows = new SortedRows(all, input, calls[0]);
+    let end = isLast ? all.rowCount : Math.max(0, all.rowCount - Math.max(1, reach!.following));
+    if (!isLast && reach!.needsPeers) end = rows.peers().starts[end];
+    const output = end > doneRows ? computed(all, rows, end) : undefined;
+    const firstKept = Math.max(0, Math.max(end, doneRows) - (reach?.preceding ?? 0));
+    batches = [sliceBatch(all, firstKept, all.rowCount)];
+    [heldRows, doneRows] = [all.rowCount - firstKept, Math.max(end, doneRows) - firstKept];
+    maxHeldRows = Math.max(segmentRows, heldRows * 2);
+    return !output || emitInBatches(output, next, task);
+  }
+
   return {
     push(batch) {
       batches.push(retain(batch));
-      return true;
+      heldRows += batch.rowCount;
+      return heldRows < maxHeldRows || withScratch(() => flush(false));
     },
     finish() {
-      if (batches.length > 0) emitInBatches(withScratch(withResults), next, task);
+      if (heldRows > doneRows) withScratch(() => flush(true));
       next.finish();
     },
   };
