@@ -18,6 +18,8 @@ const EXPRESSIONS = {
   'rounded quotients': 'round(b / (n + 50), 2), round(n / 0.08), CAST((n + 0.5) / (id % 7 - 7.0) AS DECIMAL(9, 1))',
   'quotients near a half': 'round(CAST(id + 4999999 AS DECIMAL(38, 0)) / CAST(10000001 + id * 2 AS DECIMAL(38, 0)))',
   'several dictionaries': "upper(flag) || lower(size), concat_ws('/', size, flag)",
+  'compared quotients':
+    'n / 4.0 > 0.5, n / 4.0 >= 0.5, (n + 0.0) / 3 <= 0.333333, a / b < -1000.25, b / (a + 0.001) > 0',
   'a long list': 'n IN (-39, -8, -1, 0, 1, 2, 3, 31, 32, 33)',
   'a long and sparse list': 'a IN (0, 1, 2, 3, 4, 5, 6, 7, 8, -99999999999.99, 123456789012)',
   'dates far apart': "CAST(date_trunc('month', day) AS DATE)",

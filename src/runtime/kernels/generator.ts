@@ -22,7 +22,7 @@ import { boundCall, overloadOf } from '../../logical/evaluate.js';
 import type { Call, Expr, Literal } from '../../logical/expression.js';
 import { bitmapOf } from '../hashing/key-filter.js';
 import { DAY_SLOTS, isSmallDictionary, type Memo, memoOf, type NarrowEvaluator } from './memos.js';
-import { roundedQuotientOf } from './wide-quotients.js';
+import { quotientShortcutOf } from './narrow-quotients.js';
 
 export type Generated = MaybeNull;
 
@@ -186,8 +186,10 @@ export class Generator implements Emitter {
   }
 
   #call(call: Call): Generated | undefined {
-    const quotient = roundedQuotientOf(call);
-    if (quotient) return this.#unlessNull(call.inputs[0].inputs, call.type, (operands) => quotient(operands, this));
+    const shortcut = quotientShortcutOf(call);
+    const exact = () => js`${this.constant(this.exact(call))}(row)`;
+    if (shortcut)
+      return this.#unlessNull(shortcut.inputs, call.type, (operands) => shortcut.emit(operands, this, exact));
     switch (call.name) {
       case 'and':
       case 'or':

@@ -1,13 +1,11 @@
-// Dividing decimals gives so many digits that the quotient of narrow numbers is usually wide. Two ways spare it bigints:
-// not computing digits that are rounded off at once, and long division in four 32-bit limbs.
+// Dividing decimals gives so many digits that the quotient of narrow numbers is usually wide. Long division in four
+// 32-bit limbs is several times faster than bigints.
 import { scratch } from '../../columnar/allocator.js';
 import { flatten } from '../../columnar/select.js';
 import { inSlices } from '../../columnar/slices.js';
 import { type NumberLane, type Vector, type WideVector, wideVector } from '../../columnar/vector.js';
 import type { DecimalType } from '../../core/types.js';
-import { type Code, type Emitter, integer, js, type Operand, safeInteger } from '../../functions/code.js';
-import { emitDivideHalfUp, emitRescale } from '../../functions/ranges.js';
-import { type Call, type Expr, isCall } from '../../logical/expression.js';
+import { type Expr, isCall } from '../../logical/expression.js';
 
 const LIMB = 2 ** 32;
 /** With this many digits a step and such operands, every intermediate value is exact and no quotient rounds up. */
@@ -15,25 +13,6 @@ const [STEP_DIGITS, MAX_DIVIDEND, MAX_DIVISOR] = [6, 2 ** 52, 2 ** 32];
 
 export const isDecimalDivision = (expr: Expr) =>
   isCall(expr, '/') && [expr, ...expr.inputs].every(({ type }) => type.kind === 'decimal');
-
-/** The code for `round(a / b, n)`, or a cast of `a / b` to fewer places, from the values of a and b. */
-export function roundedQuotientOf({ name, inputs, type }: Call) {
-  const [division, places] = inputs;
-  const rounds =
-    name === 'cast' ||
-    (name === 'round' && (!places || (places.kind === 'Literal' && Number(places.value ?? -1) >= 0)));
-  if (!rounds || type.kind !== 'decimal' || !isDecimalDivision(division)) return undefined;
-  const [quotient, left, right] = [division, ...division.inputs].map((expr) => expr.type as DecimalType);
-  const droppedDigits = quotient.scale - type.scale;
-  if (droppedDigits <= 0 || type.scale + right.scale < left.scale) return undefined;
-  return ([a, b]: readonly Operand[], emitter: Emitter): Code | undefined => {
-    // Spark rounds twice. Only a larger divisor can bring a quotient so near a half that this shows.
-    emitter.require(js`${b.value} !== 0 && Math.abs(${b.value}) < ${integer(10 ** Math.min(15, droppedDigits))}`);
-    const dividend = emitRescale(a.value, left.scale, type.scale + right.scale, emitter);
-    const bound = 10 ** Math.min(type.precision, quotient.precision - droppedDigits);
-    return dividend && safeInteger(emitDivideHalfUp(dividend, b.value, emitter), emitter, bound);
-  };
-}
 
 /** Stops with -1 at a row that the exact tier must do. */
 function divide(

@@ -1,0 +1,65 @@
+// A quotient of decimals that is at once rounded or compared does not need all its digits, and so stays narrow.
+import type { DecimalType } from '../../core/types.js';
+import { type Code, type Emitter, integer, js, type Operand, safeInteger } from '../../functions/code.js';
+import { emitDivideHalfUp, emitRescale } from '../../functions/ranges.js';
+import { type Call, type Expr, isCall } from '../../logical/expression.js';
+import { isDecimalDivision } from './wide-quotients.js';
+
+/** `emit` takes the values of `inputs`, none of them NULL. `exact` gives code for the whole call on the exact tier. */
+export type Shortcut = Readonly<{
+  inputs: readonly Expr[];
+  emit(operands: readonly Operand[], emitter: Emitter, exact: () => Code): Code | undefined;
+}>;
+
+const ORDERINGS = new Map([
+  ['<', js`<`],
+  ['<=', js`<`],
+  ['>', js`>`],
+  ['>=', js`>`],
+]);
+
+const decimalOf = ({ type }: Expr) => type as DecimalType;
+
+/** For `round(a / b, n)`, and for a cast of `a / b` to fewer places. */
+function rounded({ name, inputs: [division, places], type }: Call): Shortcut | undefined {
+  const hasPlaces = !places || (places.kind === 'Literal' && Number(places.value ?? -1) >= 0);
+  const rounds = name === 'cast' || (name === 'round' && hasPlaces);
+  if (!rounds || type.kind !== 'decimal' || !isDecimalDivision(division)) return undefined;
+  const [quotient, left, right] = [division, ...division.inputs].map(decimalOf);
+  const droppedDigits = quotient.scale - type.scale;
+  if (droppedDigits <= 0 || type.scale + right.scale < left.scale) return undefined;
+  return {
+    inputs: division.inputs,
+    emit([a, b], emitter) {
+      // Spark rounds twice. Only a larger divisor can bring a quotient so near a half that this shows.
+      emitter.require(js`${b.value} !== 0 && Math.abs(${b.value}) < ${integer(10 ** Math.min(15, droppedDigits))}`);
+      const dividend = emitRescale(a.value, left.scale, type.scale + right.scale, emitter);
+      const bound = 10 ** Math.min(type.precision, quotient.precision - droppedDigits);
+      return dividend && safeInteger(emitDivideHalfUp(dividend, b.value, emitter), emitter, bound);
+    },
+  };
+}
+
+/** For `a / b > constant`. Doubles decide, except so near the constant that rounding might. */
+function compared({ name, inputs: [tested, bound] }: Call): Shortcut | undefined {
+  const operator = ORDERINGS.get(name);
+  if (!operator || bound.kind !== 'Literal' || bound.type.kind !== 'decimal' || bound.value === null) return undefined;
+  const division = isCall(tested, 'cast') ? tested.inputs[0] : tested;
+  if (!isDecimalDivision(division)) return undefined;
+  const [left, right] = division.inputs.map(decimalOf);
+  const types = [division, tested].map(decimalOf);
+  const limit = Number(bound.value) / 10 ** bound.type.scale;
+  const margin = 2 / 10 ** Math.min(...types.map(({ scale }) => scale)) + Math.abs(limit) * 1e-13;
+  const maxSize = 10 ** Math.min(...types.map(({ precision, scale }) => precision - scale)) / 2;
+  return {
+    inputs: division.inputs,
+    emit([a, b], { constant, local, require }, exact) {
+      const quotient = local(js`${a.value} / ${b.value} * ${constant(10 ** (right.scale - left.scale))}`);
+      require(js`Math.abs(${quotient}) < ${constant(maxSize)}`);
+      const difference = local(js`${quotient} - ${constant(limit)}`);
+      return js`Math.abs(${difference}) > ${constant(margin)} ? ${difference} ${operator} 0 : ${exact()}`;
+    },
+  };
+}
+
+export const quotientShortcutOf = (call: Call) => rounded(call) ?? compared(call);
