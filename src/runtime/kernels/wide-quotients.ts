@@ -1,15 +1,18 @@
 // Dividing decimals gives so many digits that the quotient of narrow numbers is usually wide. Long division in four
 // 32-bit limbs is several times faster than bigints.
+
 import { scratch } from '../../columnar/allocator.js';
 import { flatten } from '../../columnar/select.js';
 import { inSlices } from '../../columnar/slices.js';
 import { type NumberLane, type Vector, type WideVector, wideVector } from '../../columnar/vector.js';
 import type { DecimalType } from '../../core/types.js';
 import { type Expr, isCall } from '../../logical/expression.js';
+import { bit } from './loops.js';
 
-const LIMB = 2 ** 32;
 /** With this many digits a step and such operands, every intermediate value is exact and no quotient rounds up. */
 const [STEP_DIGITS, MAX_DIVIDEND, MAX_DIVISOR] = [6, 2 ** 52, 2 ** 32];
+/** Up to here the two high limbs fit one double. */
+const MAX_DIGITS = 35;
 
 export const isDecimalDivision = (expr: Expr) =>
   isCall(expr, '/') && [expr, ...expr.inputs].every(({ type }) => type.kind === 'decimal');
@@ -32,31 +35,29 @@ function divide(
     const whole = Math.floor(dividend / divisor);
     if (!(dividend < MAX_DIVIDEND && divisor < MAX_DIVISOR && whole < maxWhole)) return -1;
     let rest = dividend - whole * divisor;
-    let second = Math.floor(whole / LIMB);
-    let first = whole - second * LIMB;
+    let second = Math.floor(whole / 2 ** 32);
+    let first = whole - second * 2 ** 32;
     let third = 0;
-    let fourth = 0;
     for (let step = 0; step < factors.length; step++) {
       const factor = factors[step];
       const digits = Math.floor((rest * factor) / divisor);
       rest = rest * factor - digits * divisor;
-      const rounding = step === factors.length - 1 ? Math.floor((rest * 2) / divisor) : 0;
-      first = first * factor + digits + rounding;
-      second = second * factor + Math.floor(first / LIMB);
-      third = third * factor + Math.floor(second / LIMB);
-      fourth = fourth * factor + Math.floor(third / LIMB);
-      first >>>= 0;
-      second >>>= 0;
-      third >>>= 0;
+      first = first * factor + digits;
+      const toSecond = Math.floor(first / 2 ** 32);
+      second = second * factor + toSecond;
+      const toThird = Math.floor(second / 2 ** 32);
+      third = third * factor + toThird;
+      first -= toSecond * 2 ** 32;
+      second -= toThird * 2 ** 32;
     }
     const sign = dividends[row] < 0 === divisors[row] < 0 ? 1 : -1;
-    first *= sign;
-    second = second * sign + Math.floor(first / LIMB);
-    third = third * sign + Math.floor(second / LIMB);
+    first = (first + bit(rest * 2 >= divisor)) * sign;
+    second = second * sign + Math.floor(first / 2 ** 32);
+    third = third * sign + Math.floor(second / 2 ** 32);
     limbs[row * 4] = first;
     limbs[row * 4 + 1] = second;
     limbs[row * 4 + 2] = third;
-    limbs[row * 4 + 3] = fourth * sign + Math.floor(third / LIMB);
+    limbs[row * 4 + 3] = Math.floor(third / 2 ** 32);
   }
   return 0;
 }
@@ -77,7 +78,7 @@ export function wideQuotients(division: Expr, operands: readonly Vector[]): Wide
     if (own) for (let row = 0; row < length; row++) nulls[row] |= own[row];
   const words = scratch.allocate(BigInt64Array, length * 2);
   const limbs = new Int32Array(words.buffer, words.byteOffset, length * 4);
-  const maxWhole = 10 ** (result.precision - digitCount) - 1;
+  const maxWhole = 10 ** (Math.min(result.precision, MAX_DIGITS) - digitCount) - 1;
   return inSlices(divide, length, dividends.values, divisors.values, nulls, factors, maxWhole, limbs) < 0
     ? undefined
     : wideVector(words, nulls.includes(1) ? nulls : null);

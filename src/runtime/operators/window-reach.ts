@@ -1,8 +1,12 @@
 // How far window calls look from a row, and how those that build on all earlier rows go on after a cut.
+import { heap } from '../../columnar/allocator.js';
+import { flatten } from '../../columnar/select.js';
+import { inSlices } from '../../columnar/slices.js';
 import { readerOf, vectorOf } from '../../columnar/values.js';
-import type { Vector } from '../../columnar/vector.js';
-import { isFloating } from '../../core/types.js';
+import { type FlatVector, numberVector, type Vector } from '../../columnar/vector.js';
+import { type DataType, isBigValued, isFloating } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
+import { overflow } from '../../functions/ranges.js';
 import { aggregateFunction, findFunction } from '../../functions/registry.js';
 import { call as callOf } from '../../logical/build.js';
 import { type AggregateCall, newColumn, type WindowCall } from '../../logical/expression.js';
@@ -41,21 +45,50 @@ export function reachOf(calls: readonly WindowCall[]): Reach | undefined {
   };
 }
 
+/** Stops with -1 at a sum that is not below `bound`. */
+function addToAll(start: number, end: number, _: number, values: Float64Array, added: number, bound: number) {
+  let greatest = 0;
+  for (let row = start; row < end; row++) greatest = Math.max(greatest, Math.abs((values[row] += added)));
+  return greatest < bound ? 0 : -1;
+}
+
+/** Undefined unless the sums stay narrow. */
+function shifted(results: FlatVector, added: number, type: DataType): Vector | undefined {
+  if (results.form !== 'number' || results.nulls?.includes(1) || !Number.isSafeInteger(added)) return undefined;
+  const values = heap.allocate(Float64Array, results.length);
+  values.set(results.values);
+  const bound = isBigValued(type)
+    ? Math.min(2 ** 53, type.kind === 'decimal' ? 10 ** type.precision : 2 ** 53)
+    : 2 ** 31;
+  if (inSlices(addToAll, values.length, values, added, bound) < 0) return undefined;
+  if (isBigValued(type)) return numberVector(values);
+  const narrow = heap.allocate(Int32Array, values.length);
+  narrow.set(values);
+  return numberVector(narrow);
+}
+
 /** `results` were computed as if their partition began with them. It had `rowCount` rows before, the last with `last`. */
 export function continued(call: WindowCall, results: Vector, last: Value, rowCount: number): Vector {
-  const read = readerOf(results, call.type);
-  const mapped = (map: (value: Value) => Value) =>
-    vectorOf(
-      Array.from({ length: results.length }, (_, row) => map(read(row))),
-      call.type,
-    );
-  if (!isAggregate(call))
-    return mapped((value) => (value as number) + (call.name === 'dense_rank' ? (last as number) : rowCount));
-  const create = accumulatorFactory(callOf(aggregateFunction(call.name).rollup!, newColumn(call)) as AggregateCall);
-  return mapped((value) => {
+  const { name, type } = call;
+  if (last === null) return results;
+  const added = name === 'rank' ? rowCount : Number(last);
+  const sums =
+    !isAggregate(call) || name === 'sum' || name === 'count' ? shifted(flatten(results), added, type) : undefined;
+  if (sums) return sums;
+  if (!isAggregate(call)) throw overflow(type);
+  const read = readerOf(results, type);
+  const create = accumulatorFactory(callOf(aggregateFunction(name).rollup!, newColumn(call)) as AggregateCall);
+  let [previous, merged]: [Value | undefined, Value] = [undefined, null];
+  const merge = (value: Value) => {
+    if (value === previous) return merged;
     const merger = create();
     merger.add([last]);
     merger.add([value]);
-    return merger.result();
-  });
+    [previous, merged] = [value, merger.result()];
+    return merged;
+  };
+  return vectorOf(
+    Array.from({ length: results.length }, (_, row) => merge(read(row))),
+    type,
+  );
 }
