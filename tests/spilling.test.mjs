@@ -115,3 +115,10 @@ test('EXPLAIN ANALYZE shows rows and spill per operator', async () => {
   expect(plan).toMatch(/Range .*\(rows=400000, time=[\d.]+ ms\)/);
   expect(plan).toMatch(/Exchange hashpartitioning.*spill=[\d.]+ MiB/);
 });
+
+test('a subquery is filtered before it is joined, even with the optimizer off', async () => {
+  const session = await openSession({ settings: { 'hearth.optimizer.enabled': false } });
+  const result = await session.query(`SELECT id FROM VALUES 1, 5000, NULL AS t(id)
+    WHERE id NOT IN (SELECT a.id FROM range(2000) a JOIN range(2000) b ON a.id = b.id WHERE a.id <= t.id)`);
+  expect([result.arrays(), result.metrics.peakBytes < 1 << 20]).toEqual([[[5000], [null]], true]);
+});

@@ -11,6 +11,7 @@ import {
   asNullable,
   bindArguments,
   conjunctsOf,
+  contains,
   definitionsOf,
   type Expr,
   idsOf,
@@ -76,8 +77,18 @@ function pullUp(plan: Plan): JoinSide | undefined {
   if (!side || !expressionsOf(plan).every(isDeterministic)) return undefined;
   const definitions = new Map(outputOf(plan.inputs[0]).map(({ id }, i) => [id, side.values[i]]));
   const exprs = expressionsOf(plan).map((expr) => substitute(expr, definitions));
-  if (plan.kind === 'Filter') return { ...side, conditions: [...side.conditions, ...conjunctsOf(exprs[0])] };
-  return plan.kind === 'Project' ? { ...side, values: exprs } : side;
+  if (plan.kind !== 'Filter') return plan.kind === 'Project' ? { ...side, values: exprs } : side;
+  // The others stay, or the join would hold the rows that they reject, such as a whole cross product.
+  const isLifted = (test: Expr) => contains(test, 'Outer') || contains(test, 'Subquery') || canFail(test);
+  const tests = conjunctsOf(exprs[0]);
+  return {
+    ...side,
+    plan: filter(
+      side.plan,
+      tests.filter((test) => !isLifted(test)),
+    ),
+    conditions: [...side.conditions, ...tests.filter(isLifted)],
+  };
 }
 
 function sideOf(left: Plan, subquery: Subquery): JoinSide {
