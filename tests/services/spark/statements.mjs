@@ -83,7 +83,8 @@ test('aborting and closing stop the work on the cluster', async () => {
   const controller = new AbortController();
   const options = { signal: controller.signal, onProgress: () => controller.abort() };
   await expect(session.query(ENDLESS, options)).rejects.toMatchObject(failure('QUERY_CANCELLED'));
-  await expect(session.query(ENDLESS, { signal: AbortSignal.timeout(1) })).rejects.toMatchObject(
+  // Spark may submit a job just after it was told to cancel it, and an endless one would then hold the cluster.
+  await expect(session.query(SMALL, { signal: AbortSignal.timeout(1) })).rejects.toMatchObject(
     failure('QUERY_CANCELLED'),
   );
   await expect(closed.query(ENDLESS, { onProgress: () => closed.close() })).rejects.toMatchObject(
