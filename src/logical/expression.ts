@@ -119,6 +119,13 @@ export function windowParts({ inputs, argumentCount, partitionCount, order }: Wi
   };
 }
 
+/** The aggregate that a window call computes over each frame. */
+export function aggregateIn(window: WindowCall): AggregateCall {
+  const { name, overload, zone, type, nullable } = window;
+  const inputs = windowParts(window).args;
+  return { kind: 'Aggregate', name, overload, zone, type, nullable, inputs, distinct: false, filtered: false };
+}
+
 /** The distinct columns that the expressions read. */
 export function columnsIn(exprs: readonly Expr[]): Column[] {
   const columns = new Map<number, Column>();

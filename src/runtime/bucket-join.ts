@@ -1,4 +1,5 @@
 // Joins sides that are too large for memory bucket by bucket, after shuffling both by key.
+
 import {
   buildInputOf,
   buildKeysOf,
@@ -7,7 +8,7 @@ import {
   probeKeysOf,
   tracksBuildRows,
 } from '../physical/plan.js';
-import { type BucketRange, type Chunk, rowCountIn } from './exchange/chunks.js';
+import { allIn, type BucketRange, type Chunk, rowCountIn } from './exchange/chunks.js';
 import { bucketBitsFor, bucketMorsel, bucketRanges, byChunk, type Shuffled, shuffle } from './exchange/shuffle.js';
 import type { Execution } from './execution.js';
 import { concatenated, type Pipeline, pipelineOf } from './pipeline.js';
@@ -65,7 +66,7 @@ export async function joinByBuckets(
   joinInMemory: JoinInMemory,
   execution: Execution,
 ): Promise<Pipeline[]> {
-  const all = { chunks: collected.chunks, first: 0, end: 1 };
+  const all = allIn(collected.chunks);
   const bucketBits = bucketBitsFor(rowCountIn(all));
   const byKeys = (keys: ReturnType<typeof buildKeysOf>) => ({ kind: 'hash', keys, bucketBits }) as const;
   const build = await shuffle(byChunk(collected), buildInputOf(plan).output, byKeys(buildKeysOf(plan)), execution);

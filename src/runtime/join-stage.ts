@@ -1,4 +1,5 @@
 // Runs the build side of a join, and adds the probe to the other side's pipelines.
+
 import { sliceBatch } from '../columnar/select.js';
 import { numberVector } from '../columnar/vector.js';
 import { BOOLEAN, field } from '../core/types.js';
@@ -6,7 +7,7 @@ import { call } from '../logical/build.js';
 import { idsOf, literal, newColumn } from '../logical/expression.js';
 import { buildInputOf, type HashJoin, probeInputOf, probeKeysOf, tracksBuildRows } from '../physical/plan.js';
 import { joinByBuckets, TABLE_BYTES_PER_ROW, tableBytesOf } from './bucket-join.js';
-import { CHUNK_ROWS } from './exchange/chunks.js';
+import { allIn, CHUNK_ROWS, GUESSED_COLUMN_BYTES } from './exchange/chunks.js';
 import { asOnePartition, type Shuffled, shuffle } from './exchange/shuffle.js';
 import type { Execution } from './execution.js';
 import type { Holding } from './holding.js';
@@ -17,8 +18,6 @@ import { morselOf } from './scans.js';
 
 type Built = Readonly<{ table: JoinTable; holding: Holding }>;
 
-/** For a column that has not been measured. */
-const GUESSED_COLUMN_BYTES = 32;
 /** Filtering this many rows on one thread takes less time than a stage of its own. */
 const MAX_DIRECT_ROWS = 50_000;
 
@@ -83,7 +82,7 @@ export class JoinStage {
     const { plan, execution } = this;
     if (this.#canBuildDirectly(rows)) return this.#build(rows[0]);
     const collected = await shuffle(rows, buildInputOf(plan).output, { kind: 'none' }, execution);
-    const fits = tableBytesOf({ chunks: collected.chunks, first: 0, end: 1 }) <= execution.maxTableBytes;
+    const fits = tableBytesOf(allIn(collected.chunks)) <= execution.maxTableBytes;
     return fits || plan.keys.length === 0 || execution.keepsPartitions
       ? this.#build(asOnePartition(collected)[0])
       : collected;

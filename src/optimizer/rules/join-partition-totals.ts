@@ -1,7 +1,7 @@
 import { isNested } from '../../core/types.js';
 import { findFunction } from '../../functions/registry.js';
 import { call } from '../../logical/build.js';
-import { type AggregateCall, named, passed, type WindowCall, windowParts } from '../../logical/expression.js';
+import { aggregateIn, named, passed, type WindowCall, windowParts } from '../../logical/expression.js';
 import { aggregate, join, outputOf, type Plan, project } from '../../logical/plan.js';
 import { isDeterministicPlan } from '../../logical/properties.js';
 import { withFreshColumns } from '../../logical/walk.js';
@@ -49,22 +49,7 @@ export function joinPartitionTotals(plan: Plan): Plan {
     estimateOf(input).rowCount >= MIN_ROWS;
   if (!applies) return plan;
   const groups = keys.map((key) => named(key, 'key'));
-  const aggregates = plan.items.map(({ column, expr }) => {
-    const { name, overload, zone, type, nullable } = expr;
-    const inputs = windowParts(expr).args;
-    const total: AggregateCall = {
-      kind: 'Aggregate',
-      name,
-      overload,
-      zone,
-      type,
-      nullable,
-      inputs,
-      distinct: false,
-      filtered: false,
-    };
-    return named(total, column.name);
-  });
+  const aggregates = plan.items.map(({ column, expr }) => named(aggregateIn(expr), column.name));
   const totals = withFreshColumns(decomposeAggregates(aggregate(input, groups, aggregates)));
   const found = outputOf(totals);
   return project(

@@ -8,7 +8,7 @@ import type { Execution } from '../execution.js';
 import { append, type Morsel, type Pipeline, pipelineOf, projected } from '../pipeline.js';
 import { rowComparator } from '../sorting/row-comparator.js';
 import type { StepSpec } from '../steps.js';
-import { CHUNK_ROWS, rowCountIn } from './chunks.js';
+import { allIn, CHUNK_ROWS, GUESSED_COLUMN_BYTES, rowCountIn } from './chunks.js';
 import { splittersOf } from './partitioning.js';
 import { asOnePartition, bucketMorsel, byChunk, byPartition, MAX_BUCKET_BITS, shuffle } from './shuffle.js';
 
@@ -20,10 +20,7 @@ export async function exchangeByRange(
   execution: Execution,
 ): Promise<Pipeline[]> {
   const sampled = await shuffle(pipelines, input, { kind: 'none', sampled: keys }, execution);
-  const bucketCount = Math.min(
-    2 ** MAX_BUCKET_BITS,
-    Math.ceil(rowCountIn({ chunks: sampled.chunks, first: 0, end: 1 }) / CHUNK_ROWS),
-  );
+  const bucketCount = Math.min(2 ** MAX_BUCKET_BITS, Math.ceil(rowCountIn(allIn(sampled.chunks)) / CHUNK_ROWS));
   if (bucketCount <= 2) return asOnePartition(sampled);
   const samples = sampled.chunks.map(({ sample }) => sample!);
   const splitters = splittersOf(samples, keys, bucketCount);
@@ -51,8 +48,8 @@ function hasTies({ columns, rowCount }: Batch, keys: readonly SortKey[]): boolea
   return Array.from({ length: rowCount - 1 }, (_, row) => compare(row, row + 1)).includes(0);
 }
 
-/** What sorting a row takes beyond its columns, and a guess for a column. */
-const [SORT_BYTES_PER_ROW, GUESSED_COLUMN_BYTES] = [16, 32];
+/** What sorting a row takes beyond its columns. */
+const SORT_BYTES_PER_ROW = 16;
 
 /** Sorts each partition. One that is too large for that is cut into ranges, and put together again once they are sorted. */
 export async function sortPartitions(
@@ -67,7 +64,7 @@ export async function sortPartitions(
   for (const morsel of partitions.morsels.filter(isLarge)) {
     const ranges = await exchangeByRange([{ ...partitions, morsels: [morsel], holdings: [] }], input, keys, execution);
     const { chunks, holding } = await shuffle(append(ranges, sort), input, { kind: 'none' }, execution);
-    sorted.push(...pipelineOf([bucketMorsel({ chunks, first: 0, end: 1 }, morsel.partition)], holding));
+    sorted.push(...pipelineOf([bucketMorsel(allIn(chunks), morsel.partition)], holding));
   }
   return sorted;
 }

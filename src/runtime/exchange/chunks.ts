@@ -12,6 +12,9 @@ import type { DataType } from '../../core/types.js';
 /** Rows are passed between stages in chunks of about this many. */
 export const CHUNK_ROWS = 128 * 1024;
 
+/** For a column of a row that has not been measured. */
+export const GUESSED_COLUMN_BYTES = 32;
+
 /** Bucket b has the rows from `starts[b]` up to `starts[b + 1]`, and in a file the bytes between its `offsets`. */
 export type Chunk = Readonly<
   { starts: Int32Array; byteCount: number; sample?: Batch } & (
@@ -22,6 +25,9 @@ export type Chunk = Readonly<
 
 /** The buckets from `first` up to `end` of each chunk. */
 export type BucketRange = Readonly<{ chunks: readonly Chunk[]; first: number; end: number }>;
+
+/** For rows that were shuffled into one bucket. */
+export const allIn = (chunks: readonly Chunk[]): BucketRange => ({ chunks, first: 0, end: 1 });
 
 export const rowCountIn = ({ chunks, first, end }: BucketRange) =>
   chunks.reduce((sum, { starts }) => sum + starts[end] - starts[first], 0);

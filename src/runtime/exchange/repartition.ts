@@ -1,8 +1,10 @@
 // The exchanges that a DataFrame asks for: repartition() and coalesce().
+
 import { call } from '../../logical/build.js';
 import { type Column, named, passed } from '../../logical/expression.js';
 import type { Execution } from '../execution.js';
 import { morselCount, type Pipeline, pipelineOf, projected } from '../pipeline.js';
+import { allIn } from './chunks.js';
 import { bucketMorsel, shuffle } from './shuffle.js';
 
 /** With many buckets to a partition, their sizes even out. */
@@ -56,7 +58,7 @@ export async function coalesce(
   const parts = await execution.collect(separate, { kind: 'buckets', input, partitioning: { kind: 'none' } }, holding);
   const runs = evenRuns(parts.length, count).map(([start, end]) => parts.slice(start, end).flat());
   return pipelineOf(
-    runs.map((chunks, i) => bucketMorsel({ chunks, first: 0, end: 1 }, i)),
+    runs.map((chunks, i) => bucketMorsel(allIn(chunks), i)),
     holding,
   );
 }

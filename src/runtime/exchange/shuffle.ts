@@ -3,7 +3,7 @@ import type { Execution } from '../execution.js';
 import type { Holding } from '../holding.js';
 import { type Morsel, type Pipeline, pipelineOf, sourceRowsOf } from '../pipeline.js';
 import { balanced } from '../task-planning.js';
-import { type BucketRange, type Chunk, rowCountIn } from './chunks.js';
+import { allIn, type BucketRange, type Chunk, rowCountIn } from './chunks.js';
 import type { Partitioning } from './partitioning.js';
 
 export type Shuffled = Readonly<{ chunks: readonly Chunk[]; holding: Holding }>;
@@ -36,11 +36,9 @@ export const bucketMorsel = (range: BucketRange, partition: number): Morsel => (
 });
 
 /** For rows that were shuffled into one bucket: a morsel per chunk. */
-export const chunkMorselsOf = (chunks: readonly Chunk[]) =>
-  chunks.map((chunk, i) => bucketMorsel({ chunks: [chunk], first: 0, end: 1 }, i));
+export const chunkMorselsOf = (chunks: readonly Chunk[]) => chunks.map((chunk, i) => bucketMorsel(allIn([chunk]), i));
 export const byChunk = ({ chunks, holding }: Shuffled) => pipelineOf(chunkMorselsOf(chunks), holding);
-export const asOnePartition = ({ chunks, holding }: Shuffled) =>
-  pipelineOf([bucketMorsel({ chunks, first: 0, end: 1 }, 0)], holding);
+export const asOnePartition = ({ chunks, holding }: Shuffled) => pipelineOf([bucketMorsel(allIn(chunks), 0)], holding);
 
 /** Joins neighbouring buckets until they have `minRows`. */
 export function bucketRanges(chunks: readonly Chunk[], bucketCount: number, minRows: number): BucketRange[] {

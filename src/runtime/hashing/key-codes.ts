@@ -8,6 +8,7 @@ import { readerOf, vectorOf } from '../../columnar/values.js';
 import {
   baseOf,
   type FlatVector,
+  indexesOf,
   isDictionary,
   type NumberLane,
   type NumberVector,
@@ -30,7 +31,7 @@ type TextCoder = (texts: TextVector, rows: Rows | undefined, codes: Int32Array) 
 
 function textCodes(vector: Vector, coder: TextCoder): Int32Array {
   const codes = scratch.allocate(Int32Array, vector.length);
-  coder(baseOf(vector) as TextVector, vector.form === 'indexed' ? vector.rows : undefined, codes);
+  coder(baseOf(vector) as TextVector, indexesOf(vector), codes);
   return codes;
 }
 

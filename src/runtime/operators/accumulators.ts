@@ -1,4 +1,5 @@
 // Aggregates that run on the exact tier, with an accumulator per group.
+
 import { flatten } from '../../columnar/select.js';
 import { readerOf, vectorOf } from '../../columnar/values.js';
 import { baseOf, type FlatVector, type NumberVector, type Vector } from '../../columnar/vector.js';
@@ -7,8 +8,9 @@ import { groupingKey, type Value } from '../../core/values.js';
 import { compile, integer, joined, js } from '../../functions/code.js';
 import type { Accumulator } from '../../functions/definition.js';
 import { aggregateFunction } from '../../functions/registry.js';
+import { call as callOf } from '../../logical/build.js';
 import { boundCall } from '../../logical/evaluate.js';
-import { type AggregateCall, argumentsOf, type Expr } from '../../logical/expression.js';
+import { type AggregateCall, argumentsOf, type Expr, newColumn } from '../../logical/expression.js';
 
 /** Takes the values of all the call's inputs, and applies its FILTER, its DISTINCT and its rule for NULLs. It does not keep the list. */
 export type RowAccumulator = Readonly<{ add(inputs: Value[]): void; result(): Value; plain: Accumulator }>;
@@ -37,6 +39,17 @@ export function accumulatorFactory(call: AggregateCall): () => RowAccumulator {
       result: () => accumulator.result(),
       plain: accumulator,
     };
+  };
+}
+
+/** Merges two results of an aggregate that has a `rollup`. */
+export function mergerOf(call: AggregateCall): (first: Value, second: Value) => Value {
+  const create = accumulatorFactory(callOf(aggregateFunction(call.name).rollup!, newColumn(call)) as AggregateCall);
+  return (first, second) => {
+    const merger = create();
+    merger.add([first]);
+    merger.add([second]);
+    return merger.result();
   };
 }
 

@@ -1,4 +1,5 @@
 // Aggregates over frames. Frames only move forward, which the sliding methods here rely on.
+
 import { heap, tabulate } from '../../columnar/allocator.js';
 import { readerOf, vectorOf } from '../../columnar/values.js';
 import { type FlatVector, type NumberLane, numberVector, type Vector } from '../../columnar/vector.js';
@@ -7,11 +8,10 @@ import type { Value } from '../../core/values.js';
 import type { RowRanges } from '../../functions/definition.js';
 import { aggregateFunction } from '../../functions/registry.js';
 import { countedRows, pickInFrames, pickOrNull } from '../../functions/window/picks.js';
-import { call as callOf } from '../../logical/build.js';
-import { type AggregateCall, isLiteral, newColumn, type WindowCall, windowParts } from '../../logical/expression.js';
+import { type AggregateCall, aggregateIn, isLiteral, type WindowCall } from '../../logical/expression.js';
 import { rowComparator } from '../sorting/row-comparator.js';
 import type { TaskContext } from '../task-context.js';
-import { accumulatorFactory, type RowAccumulator } from './accumulators.js';
+import { accumulatorFactory, mergerOf, type RowAccumulator } from './accumulators.js';
 
 /** Frames up to this size are added up row by row, in Spark's order. */
 const MAX_DIRECT_ROWS = 16;
@@ -124,21 +124,8 @@ function onTypedArrays(call: WindowCall, args: readonly FlatVector[], frames: Ro
 }
 
 /** As `floatingTotals`, for any aggregate whose results merge. `add` adds a range of rows and gives the result. */
-function byMerging(
-  call: AggregateCall,
-  rollup: string,
-  add: (accumulator: RowAccumulator, start: number, end: number) => Value,
-) {
-  const [create, createMerger] = [
-    accumulatorFactory(call),
-    accumulatorFactory(callOf(rollup, newColumn(call)) as AggregateCall),
-  ];
-  const merge = (first: Value, second: Value) => {
-    const merger = createMerger();
-    merger.add([first]);
-    merger.add([second]);
-    return merger.result();
-  };
+function byMerging(call: AggregateCall, add: (accumulator: RowAccumulator, start: number, end: number) => Value) {
+  const [create, merge] = [accumulatorFactory(call), mergerOf(call)];
   let [middle, reached, rest] = [0, 0, create()];
   /** By distance from `middle`. */
   let toMiddle = [rest.result()];
@@ -161,13 +148,7 @@ function onExactTier(
   { starts, ends }: RowRanges,
   task: TaskContext,
 ): Vector {
-  const call: AggregateCall = {
-    ...window,
-    kind: 'Aggregate',
-    inputs: windowParts(window).args,
-    distinct: false,
-    filtered: false,
-  };
+  const call = aggregateIn(window);
   const create = accumulatorFactory(call);
   const readers = args.map((vector, i) => readerOf(vector, call.inputs[i].type));
   const add = (accumulator: RowAccumulator, start: number, end: number) => {
@@ -176,7 +157,7 @@ function onExactTier(
   };
   const { rollup } = aggregateFunction(call.name);
   const slides = window.frame.start !== Number.NEGATIVE_INFINITY;
-  const merged = slides && rollup ? byMerging(call, rollup, add) : undefined;
+  const merged = slides && rollup ? byMerging(call, add) : undefined;
   const results: Value[] = [];
   let accumulator = create();
   for (let row = 0; row < starts.length; row++) {

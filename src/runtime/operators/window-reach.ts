@@ -1,4 +1,5 @@
 // How far window calls look from a row, and how those that build on all earlier rows go on after a cut.
+
 import { heap } from '../../columnar/allocator.js';
 import { flatten } from '../../columnar/select.js';
 import { inSlices } from '../../columnar/slices.js';
@@ -8,9 +9,8 @@ import { type DataType, isBigValued, isFloating } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
 import { overflow } from '../../functions/ranges.js';
 import { aggregateFunction, findFunction } from '../../functions/registry.js';
-import { call as callOf } from '../../logical/build.js';
-import { type AggregateCall, newColumn, type WindowCall } from '../../logical/expression.js';
-import { accumulatorFactory } from './accumulators.js';
+import { aggregateIn, type WindowCall } from '../../logical/expression.js';
+import { mergerOf } from './accumulators.js';
 
 /** In rows. With `needsPeers`, rows that tie must not be parted. */
 export type Reach = Readonly<{ preceding: number; following: number; needsPeers: boolean }>;
@@ -77,14 +77,11 @@ export function continued(call: WindowCall, results: Vector, last: Value, rowCou
   if (sums) return sums;
   if (!isAggregate(call)) throw overflow(type);
   const read = readerOf(results, type);
-  const create = accumulatorFactory(callOf(aggregateFunction(name).rollup!, newColumn(call)) as AggregateCall);
+  const mergeResults = mergerOf(aggregateIn(call));
   let [previous, merged]: [Value | undefined, Value] = [undefined, null];
   const merge = (value: Value) => {
     if (value === previous) return merged;
-    const merger = create();
-    merger.add([last]);
-    merger.add([value]);
-    [previous, merged] = [value, merger.result()];
+    [previous, merged] = [value, mergeResults(last, value)];
     return merged;
   };
   return vectorOf(

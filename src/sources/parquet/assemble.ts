@@ -1,9 +1,18 @@
 // Builds a column's vector from the levels and values of its leaves, without making a value per row.
+
 import { heap } from '../../columnar/allocator.js';
 import { codesFor, concatFlat } from '../../columnar/concat.js';
 import { take } from '../../columnar/select.js';
 import { vectorOf } from '../../columnar/values.js';
-import { baseOf, indexedVector, listVector, type Nulls, structVector, type Vector } from '../../columnar/vector.js';
+import {
+  baseOf,
+  indexedVector,
+  indexesOf,
+  listVector,
+  type Nulls,
+  structVector,
+  type Vector,
+} from '../../columnar/vector.js';
 import { leafType } from './leaf-types.js';
 import type { LeafData } from './pages.js';
 import { type Leaf, leavesOf, type Shape } from './schema.js';
@@ -17,7 +26,7 @@ function expanded(vector: Vector): Vector {
 
 function withNulls(values: Vector, nulls: Uint8Array, leaf: Leaf): Vector {
   const base = baseOf(values);
-  const codes = values.form === 'indexed' ? values.rows : undefined;
+  const codes = indexesOf(values);
   const rows = codesFor(base.length + 1, nulls.length);
   for (let row = 0, next = 0; row < rows.length; row++)
     rows[row] = nulls[row] ? base.length : codes ? codes[next++] : next++;

@@ -1,7 +1,8 @@
 // Takes a column apart into the levels and values of its leaves. Every value is optional but a map's key.
+
 import { heap } from '../../columnar/allocator.js';
 import { flatten, gather, sequence } from '../../columnar/select.js';
-import { baseOf, type ListVector, type StructVector, type Vector } from '../../columnar/vector.js';
+import { baseOf, indexesOf, type ListVector, type StructVector, type Vector } from '../../columnar/vector.js';
 import type { DataType } from '../../core/types.js';
 
 export type ShreddedLeaf = Readonly<{
@@ -22,7 +23,7 @@ const ENDED = -1;
 
 function enterOptional(entries: Entries, vector: Vector, name: string): Entries {
   const { nulls } = baseOf(vector);
-  const picked = vector.form === 'indexed' ? vector.rows : undefined;
+  const picked = indexesOf(vector);
   const [rows, definitions] = [entries.rows.slice(), entries.definitions.slice()];
   for (let i = 0; i < rows.length; i++) {
     if (rows[i] === ENDED) continue;
