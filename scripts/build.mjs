@@ -13,7 +13,7 @@ const digest = sources.reduce((hash, file) => hash.update(readFileSync(join('src
 
 rmSync('dist', { recursive: true, force: true });
 await build({
-  entryPoints: { index: 'src/index.ts', cli: 'src/cli/main.ts', 'hearth-worker': 'src/runtime/worker.ts' },
+  entryPoints: { index: 'src/index.ts', cli: 'src/cli/main.ts', 'hearth-worker': 'src/runtime/scheduler/worker.ts' },
   outdir: 'dist',
   bundle: true,
   splitting: true,

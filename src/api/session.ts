@@ -2,14 +2,18 @@
 
 import type { RecordBatch } from 'apache-arrow';
 import { DEFAULT_DATABASE } from '../catalog/definitions.js';
+import { restoreCache } from '../commands/cache-restore.js';
 import { SqlError, toSqlError } from '../core/errors.js';
 import { parseBytes, Settings } from '../core/settings.js';
 import { didYouMean } from '../core/suggest.js';
+import { Engine, type MemoryUsage } from '../engine/engine.js';
+import { parametersOf } from '../engine/parameters.js';
+import { type RestrictionOptions, Restrictions } from '../engine/restrictions.js';
+import { type QueryOptions, StatementRunner } from '../engine/statement-runner.js';
 import { type FrameQuery, frameOf } from '../logical/frame-syntax.js';
 import { prepareGrammar } from '../parser/grammar.js';
 import { parseStatement } from '../parser/parse.js';
 import type { StoragePage } from '../ui/server.js';
-import { restoreCache } from './commands/cache-restore.js';
 import { SessionCatalog } from './dataframe/catalog.js';
 import { Column, valueTerm } from './dataframe/column.js';
 import { DataFrame } from './dataframe/dataframe.js';
@@ -18,14 +22,10 @@ import type { FunctionOptions, JavaScriptFunction } from './dataframe/local/java
 import { LocalBackend } from './dataframe/local/local-backend.js';
 import { type LocalData, type LocalSchema, localRows } from './dataframe/local-rows.js';
 import { DataFrameReader } from './dataframe/reader.js';
-import { Engine, type MemoryUsage } from './engine.js';
-import { parametersOf } from './parameters.js';
 import { localOnly } from './remote/local-only.js';
 import type { RemoteBackend } from './remote/remote-backend.js';
-import { type RestrictionOptions, Restrictions } from './restrictions.js';
 import type { Result, Row } from './results/result.js';
 import { type SqlText, textAndParameters } from './sql-tag.js';
-import { type QueryOptions, StatementRunner } from './statement-runner.js';
 
 export type SessionOptions = RestrictionOptions &
   Readonly<{
@@ -204,7 +204,7 @@ export class Session {
 
   /** Serves the Storage page on 127.0.0.1 until it or the session is closed. Without `port`, any free one is used. */
   async serveUi({ port }: Readonly<{ port?: number }> = {}): Promise<StoragePage> {
-    return (await import('./status/serve.js')).serveUi(this.#local('The Storage page').runner, port);
+    return (await import('../ui/serve.js')).serveUi(this.#local('The Storage page').runner, port);
   }
 
   /** @internal For the `hearth` command. */

@@ -1,7 +1,7 @@
 // The `sql` template tag. Its values become parameters, never text.
 import { SqlError } from '../core/errors.js';
+import type { Parameter, ParameterValues } from '../engine/parameters.js';
 import { tokenize } from '../parser/tokens.js';
-import type { Parameter, ParameterValues } from './parameters.js';
 
 export class SqlText {
   constructor(

@@ -1,6 +1,5 @@
 // What Tab offers: commands, paths, tables, columns, keywords, functions and settings.
 import { readdir } from 'node:fs/promises';
-import type { Inspector } from '../api/status/inspector.js';
 import { SETTINGS } from '../core/settings.js';
 import { publicFunctionNames } from '../functions/registry.js';
 import { identifierSql } from '../logical/expression-sql.js';
@@ -8,6 +7,7 @@ import { KEYWORDS } from '../parser/keywords.js';
 import { DOT_COMMANDS, withHome } from './dot-commands.js';
 import type { Completions } from './editor/line-editor.js';
 import { highlight } from './highlight.js';
+import type { Inspector } from './inspector.js';
 import { nameSql } from './reports.js';
 
 /** Reading a schema may list files, so Tab looks at only so many tables. */

@@ -1,7 +1,7 @@
 // The commands that start with a dot.
 import { homedir } from 'node:os';
 import Table from 'cli-table3';
-import { copyStore } from '../api/status/store-copy.js';
+import { copyStore } from '../commands/store-copy.js';
 import { bytesText, plural } from '../core/quantities.js';
 import { didYouMean } from '../core/suggest.js';
 import { Destination } from './destination.js';

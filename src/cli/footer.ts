@@ -1,9 +1,9 @@
 // The lines under a result: its size, time and caches, and at most one hint.
-import { displayNameOf } from '../api/cache/entry.js';
-import { pastVerdicts, type QueryRecord } from '../api/cache/history.js';
-import type { Inspector } from '../api/status/inspector.js';
+import { displayNameOf } from '../cache/entry.js';
+import { pastVerdicts, type QueryRecord } from '../cache/history.js';
 import { countText, durationText, plural } from '../core/quantities.js';
 import { withoutSecrets } from '../core/secrets.js';
+import type { Inspector } from './inspector.js';
 import type { Printed } from './results.js';
 import { paint, printable, tell } from './style.js';
 

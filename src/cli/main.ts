@@ -3,11 +3,11 @@
 import { constants } from 'node:os';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { Session } from '../api/session.js';
-import { inspectorOf } from '../api/status/remote-inspector.js';
 import { withoutSecrets } from '../core/secrets.js';
 import { quoteIdentifier } from '../core/types.js';
 import { version } from '../core/version.js';
 import { Exit, report } from './failures.js';
+import { inspectorOf } from './remote-inspector.js';
 import { MODES, type Mode } from './results.js';
 import { linesOf } from './script.js';
 import { Shell } from './shell.js';

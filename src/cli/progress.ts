@@ -1,6 +1,6 @@
 // A progress bar on standard error, which appears only once a statement has taken a while.
 import { durationText } from '../core/quantities.js';
-import type { Progress } from '../runtime/execution.js';
+import type { Progress } from '../runtime/scheduler/execution.js';
 import { paint } from './style.js';
 
 const DELAY_MS = 400;

@@ -1,11 +1,11 @@
 // The tables that dot commands print about the store.
 
-import type { QueryOptions } from '../api/statement-runner.js';
-import type { Inspector, Relation } from '../api/status/inspector.js';
-import { entrySnapshot } from '../api/status/snapshot.js';
 import { bytesText, countText, durationText } from '../core/quantities.js';
 import { type DataType, isNested, isNumeric, typeName } from '../core/types.js';
+import type { QueryOptions } from '../engine/statement-runner.js';
 import { identifierSql } from '../logical/expression-sql.js';
+import { entrySnapshot } from '../ui/take-snapshot.js';
+import type { Inspector, Relation } from './inspector.js';
 import type { Excerpt } from './tables/fit.js';
 import type { Cell } from './tables/grid.js';
 

@@ -1,8 +1,9 @@
 // Printing a statement's rows: an excerpt that fits a terminal, or all of them as they come.
-import type { Output } from '../api/commands/output.js';
+
 import { formatHeader, formatRow, TEXT_FORMATS } from '../api/results/text-formats.js';
 import { readerOf, rowsOf } from '../columnar/values.js';
 import type { Batch } from '../columnar/vector.js';
+import type { Output } from '../commands/output.js';
 import type { Settings } from '../core/settings.js';
 import { type TimeZone, timeZone } from '../core/time-zone.js';
 import { type Field, holdsInstants } from '../core/types.js';

@@ -1,13 +1,13 @@
 // Running statements and dot commands, for scripts and the REPL alike.
 import { createReadStream } from 'node:fs';
 import { resolve } from 'node:path';
-import type { Inspector } from '../api/status/inspector.js';
-import type { StoreCopy } from '../api/status/store-copy.js';
+import type { StoreCopy } from '../commands/store-copy.js';
 import { cancelled, SqlError } from '../core/errors.js';
 import type { StoragePage } from '../ui/server.js';
 import { Destination } from './destination.js';
 import { Exit, places } from './failures.js';
 import { Footer } from './footer.js';
+import type { Inspector } from './inspector.js';
 import { ProgressBar } from './progress.js';
 import { endsOf, type Mode, type Printed, printAll, printEnds } from './results.js';
 import { type Instruction, instructionsOf, isDotCommand, linesOf } from './script.js';

@@ -3,12 +3,12 @@ import type { RecordBatch } from 'apache-arrow';
 import type { StorageLevel } from '../../core/storage-level.js';
 import type { TimeZone } from '../../core/time-zone.js';
 import type { Field } from '../../core/types.js';
+import type { QueryOptions } from '../../engine/statement-runner.js';
 import type { FrameQuery } from '../../logical/frame-syntax.js';
 import type { Statement } from '../../logical/statement.js';
 import type { Options, QualifiedName } from '../../logical/syntax.js';
-import type { Metrics } from '../../runtime/execution.js';
+import type { Metrics } from '../../runtime/scheduler/execution.js';
 import type { Result } from '../results/result.js';
-import type { QueryOptions } from '../statement-runner.js';
 
 export type ActionOptions = Omit<QueryOptions, 'params'>;
 

@@ -1,10 +1,10 @@
 // An unresolved expression, with the methods of Spark's Java API.
 import { SqlError, toSqlError } from '../../core/errors.js';
+import { literalOf, type Parameter } from '../../engine/parameters.js';
 import { textOf } from '../../logical/column-names.js';
 import { callTerm, type SortItem, type Term, type WindowSpecification } from '../../logical/syntax.js';
 import { writtenTexts } from '../../logical/written-texts.js';
 import { parseDataType, parseExpression } from '../../parser/parse.js';
-import { literalOf, type Parameter } from '../parameters.js';
 
 /** A string is the name of a column. */
 export type ColumnOrName = Column | string;

@@ -1,7 +1,7 @@
 // `df.na`.
 import { SqlError } from '../../core/errors.js';
+import { literalOf } from '../../engine/parameters.js';
 import type { FrameStep } from '../../logical/frame-syntax.js';
-import { literalOf } from '../parameters.js';
 import type { DataFrame } from './dataframe.js';
 
 type Scalar = number | bigint | string | boolean;

@@ -2,7 +2,7 @@
 import { SqlError } from '../../core/errors.js';
 import type { FrameQuery } from '../../logical/frame-syntax.js';
 import { parseName } from '../../parser/parse.js';
-import type { Metrics } from '../../runtime/execution.js';
+import type { Metrics } from '../../runtime/scheduler/execution.js';
 import type { Backend, WriteRequest } from './backend.js';
 import { flat, type Several } from './column.js';
 import { type FileOptions, FileSettings } from './file-options.js';

@@ -1,12 +1,12 @@
 // The life of a remote session's statements: their order, cancelling and closing.
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Output } from '../../commands/output.js';
 import { cancelled, SqlError } from '../../core/errors.js';
 import type { Settings } from '../../core/settings.js';
 import type { Endpoint } from '../../remote/connection-string.js';
 import { Operation, type OperationOptions } from '../../remote/operation.js';
 import type { Message } from '../../remote/protocol.js';
 import { SparkSession } from '../../remote/spark-session.js';
-import type { Output } from '../commands/output.js';
 
 const CLOSE_GRACE_MS = 1000;
 

@@ -1,6 +1,6 @@
 // A result's metrics, from those of Spark's operators.
 import type { Operator } from '../../remote/protocol.js';
-import type { Metrics } from '../../runtime/execution.js';
+import type { Metrics } from '../../runtime/scheduler/execution.js';
 
 const READS_CACHE = /^(InMemoryTableScan|Scan In-memory table)/;
 const READS_SOURCE = /^(Batch)?Scan (?!In-memory|OneRowRelation|ExistingRDD)/;

@@ -1,9 +1,9 @@
 // Spark's shell prints some commands in its own way, which Spark Connect leaves to the client.
 import { rowsOf } from '../../columnar/values.js';
+import { describedLine } from '../../commands/describe.js';
+import type { Output } from '../../commands/output.js';
 import type { Value } from '../../core/values.js';
 import type { Statement } from '../../logical/statement.js';
-import { describedLine } from '../commands/describe.js';
-import type { Output } from '../commands/output.js';
 
 function printerOf(statement: Statement | undefined): ((row: readonly Value[]) => string) | undefined {
   if (statement?.kind === 'ShowViews' || (statement?.kind === 'ShowTables' && !statement.isExtended))

@@ -3,12 +3,12 @@
 import type { Table } from 'apache-arrow';
 import { toArrowTable } from '../../columnar/arrow.js';
 import { readerOf, rowsOf } from '../../columnar/values.js';
+import type { Output } from '../../commands/output.js';
 import { SqlError } from '../../core/errors.js';
 import type { Settings } from '../../core/settings.js';
 import { type TimeZone, timeZone, UTC } from '../../core/time-zone.js';
 import { holdsInstants, typeName } from '../../core/types.js';
-import type { Metrics } from '../../runtime/execution.js';
-import type { Output } from '../commands/output.js';
+import type { Metrics } from '../../runtime/scheduler/execution.js';
 import { assertFitsHeap } from './heap-size.js';
 import { jsConverter, type ValueOptions } from './js-values.js';
 import { formatRows, TEXT_FORMATS, type TextFormat } from './text-formats.js';

@@ -5,10 +5,10 @@ import { gatherBatch } from '../../columnar/select.js';
 import type { Batch } from '../../columnar/vector.js';
 import type { Column, Expr, SortKey } from '../../logical/expression.js';
 import { hashRows } from '../hashing/key-codes.js';
+import { groupByIds } from '../join/join-build.js';
 import { projectionOf } from '../kernels/expression.js';
-import { groupByIds } from '../operators/join-build.js';
+import type { TaskContext } from '../pipeline/task-context.js';
 import { rowsBetweenSplitters, sortedRows } from '../sorting/radix-sort.js';
-import type { TaskContext } from '../task-context.js';
 
 export type Partitioning =
   /** One bucket. With `sampled`, each chunk also gives the values of those keys for a few of its rows. */

@@ -2,8 +2,8 @@
 
 import { call } from '../../logical/build.js';
 import { type Column, named, passed } from '../../logical/expression.js';
-import type { Execution } from '../execution.js';
-import { morselCount, type Pipeline, pipelineOf, projected } from '../pipeline.js';
+import { morselCount, type Pipeline, pipelineOf, projected } from '../pipeline/pipeline.js';
+import type { Execution } from '../scheduler/execution.js';
 import { allIn } from './chunks.js';
 import { bucketMorsel, shuffle } from './shuffle.js';
 

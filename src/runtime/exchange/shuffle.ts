@@ -1,8 +1,8 @@
 import type { Column, Expr } from '../../logical/expression.js';
-import type { Execution } from '../execution.js';
-import type { Holding } from '../holding.js';
-import { type Morsel, type Pipeline, pipelineOf, sourceRowsOf } from '../pipeline.js';
-import { balanced } from '../task-planning.js';
+import type { Holding } from '../memory/holding.js';
+import { type Morsel, type Pipeline, pipelineOf, sourceRowsOf } from '../pipeline/pipeline.js';
+import type { Execution } from '../scheduler/execution.js';
+import { balanced } from '../scheduler/task-planning.js';
 import { allIn, type BucketRange, type Chunk, rowCountIn } from './chunks.js';
 import type { Partitioning } from './partitioning.js';
 

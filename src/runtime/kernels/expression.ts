@@ -23,7 +23,7 @@ import type { Evaluator } from '../../functions/definition.js';
 import { type Environment, evaluatorOf } from '../../logical/evaluate.js';
 import { type Column, columnsIn, type Expr } from '../../logical/expression.js';
 import { isDeterministic } from '../../logical/properties.js';
-import type { TaskContext } from '../task-context.js';
+import type { TaskContext } from '../pipeline/task-context.js';
 import { asCodedChoice } from './coded-choice.js';
 import { type Argument, type Generated, Generator, layoutOf, toNarrow } from './generator.js';
 import type { Memo } from './memos.js';

@@ -15,7 +15,7 @@ import { isFloating, isNumberLike } from '../../core/types.js';
 import { allOf, type Column, columnsIn, type Expr, isCall } from '../../logical/expression.js';
 import { canFail, isCostly, isDeterministic } from '../../logical/properties.js';
 import type { KeyFilter } from '../hashing/key-filter.js';
-import type { TaskContext } from '../task-context.js';
+import type { TaskContext } from '../pipeline/task-context.js';
 import { BatchExpression, positionsOf } from './expression.js';
 import { type IntegerTest, selectIntegers } from './integer-tests.js';
 

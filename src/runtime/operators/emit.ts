@@ -2,7 +2,7 @@
 import { withScratch } from '../../columnar/allocator.js';
 import { sliceBatch } from '../../columnar/select.js';
 import type { Batch } from '../../columnar/vector.js';
-import type { Step, TaskContext } from '../task-context.js';
+import type { Step, TaskContext } from '../pipeline/task-context.js';
 
 /** Pushes a batch of any size in pieces. Gives false when no more rows are wanted. */
 export function emitInBatches(batch: Batch, next: Step, task: TaskContext): boolean {

@@ -13,7 +13,7 @@ import {
 import type { Column } from '../../logical/expression.js';
 import type { ExpandExec, GenerateExec } from '../../physical/plan.js';
 import { projectionOf } from '../kernels/expression.js';
-import type { Step, TaskContext } from '../task-context.js';
+import type { Step, TaskContext } from '../pipeline/task-context.js';
 import { emitInBatches } from './emit.js';
 
 export function expandStep(

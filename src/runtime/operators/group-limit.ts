@@ -6,7 +6,7 @@ import type { Nulls, NumberLane } from '../../columnar/vector.js';
 import type { Column } from '../../logical/expression.js';
 import type { WindowGroupLimit } from '../../physical/plan.js';
 import { projectionOf } from '../kernels/expression.js';
-import type { Step, TaskContext } from '../task-context.js';
+import type { Step, TaskContext } from '../pipeline/task-context.js';
 import { mapping } from './emit.js';
 import { GroupIds } from './group-ids.js';
 

@@ -6,7 +6,7 @@ import type { Batch, Vector } from '../../columnar/vector.js';
 import type { Column } from '../../logical/expression.js';
 import type { HashAggregate } from '../../physical/plan.js';
 import { projectionOf } from '../kernels/expression.js';
-import type { Step, TaskContext } from '../task-context.js';
+import type { Step, TaskContext } from '../pipeline/task-context.js';
 import { AccumulatedAggregate } from './accumulators.js';
 import { emitInBatches } from './emit.js';
 import { GroupIds } from './group-ids.js';

@@ -5,7 +5,7 @@ import type { Batch, Vector } from '../../columnar/vector.js';
 import type { Column } from '../../logical/expression.js';
 import type { HashAggregate } from '../../physical/plan.js';
 import { positionsOf } from '../kernels/expression.js';
-import type { Step, TaskContext } from '../task-context.js';
+import type { Step, TaskContext } from '../pipeline/task-context.js';
 import { aggregateStep } from './hash-aggregate.js';
 
 const isAllNull = (vector: Vector) =>

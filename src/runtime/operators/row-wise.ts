@@ -6,7 +6,7 @@ import { type Column, conjunctsOf } from '../../logical/expression.js';
 import type { FilterExec, LimitExec, ProjectExec } from '../../physical/plan.js';
 import { positionsOf, projectionOf } from '../kernels/expression.js';
 import { type PlacedKeyFilter, selectionOf } from '../kernels/selection.js';
-import type { Step, TaskContext } from '../task-context.js';
+import type { Step, TaskContext } from '../pipeline/task-context.js';
 import { emitInBatches, mapping } from './emit.js';
 
 /** A filter tests several batches' worth at once, so that the few rows that pass still make batches of a useful size. */

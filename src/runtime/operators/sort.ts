@@ -9,8 +9,8 @@ import { anyOf, type Column, type Expr, literal, type SortKey } from '../../logi
 import type { SortExec } from '../../physical/plan.js';
 import { projectionOf } from '../kernels/expression.js';
 import { selectionOf } from '../kernels/selection.js';
+import type { Step, TaskContext } from '../pipeline/task-context.js';
 import { sortedRows } from '../sorting/radix-sort.js';
-import type { Step, TaskContext } from '../task-context.js';
 import { emitInBatches } from './emit.js';
 
 const MIN_ROWS_BETWEEN_CUTS = 2000;

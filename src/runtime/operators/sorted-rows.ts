@@ -21,8 +21,8 @@ import {
 } from '../../logical/expression.js';
 import { createTextSets, keysCoder } from '../hashing/key-codes.js';
 import { positionsOf } from '../kernels/expression.js';
+import type { TaskContext } from '../pipeline/task-context.js';
 import { rowComparator } from '../sorting/row-comparator.js';
-import type { TaskContext } from '../task-context.js';
 import { aggregateOverFrames } from './window-aggregates.js';
 
 /** Makes each row whose code differs from the one before a start. */

@@ -1,9 +1,10 @@
 // A DataFrame's writes, as the statements that SQL has for them.
+
+import { runStatement } from '../../../commands/run.js';
+import { saveToPath } from '../../../commands/save.js';
+import type { StatementContext } from '../../../engine/statement-context.js';
 import { outputOf } from '../../../logical/plan.js';
 import type { Query } from '../../../logical/syntax.js';
-import { runStatement } from '../../commands/run.js';
-import { saveToPath } from '../../commands/save.js';
-import type { StatementContext } from '../../statement-context.js';
 import type { WriteRequest } from '../backend.js';
 
 export async function writeFrame(

@@ -1,0 +1,56 @@
+// Whether a query uses each related entry, and if not, why.
+import { nodesOf } from '../core/tree.js';
+import type { Expr } from '../logical/expression.js';
+import { expressionsOf, type Plan } from '../logical/plan.js';
+import { isDeterministic } from '../logical/properties.js';
+import { allPlansOf } from '../logical/walk.js';
+import { type Miss, nameOfLeaf } from '../optimizer/cache/miss.js';
+import { displayNameOf, type Entry, sourcesOf } from './entry.js';
+
+/** What the matching of one query found. */
+export type Trace = Readonly<{
+  normalized: Plan;
+  matched: Plan;
+  used: ReadonlySet<Entry>;
+  misses: ReadonlyMap<Entry, Miss>;
+}>;
+
+/** `isNearMiss`: the query reads the entry's tables in the same way, but needs other rows or columns. */
+export type Verdict = Readonly<{ name: string; used: boolean; reason: string; isNearMiss: boolean }>;
+
+function snapshotReason(entry: Entry): string {
+  const exprs = allPlansOf(entry.plan).flatMap(expressionsOf).flatMap(nodesOf);
+  const culprit = exprs.find(
+    (expr): expr is Expr & { name: string } => expr.kind === 'Call' && !isDeterministic({ ...expr, inputs: [] }),
+  );
+  const cause = entry.spec.isManual
+    ? 'It is refreshed manually'
+    : `It calls ${culprit?.name.replace('$', '') ?? 'current_timestamp'}(), which is nondeterministic`;
+  return `${cause}, so it is a snapshot, which only its own name reaches.`;
+}
+
+export function verdictsFor(
+  entries: readonly Entry[],
+  analyzed: Plan,
+  { used, misses }: Pick<Trace, 'used' | 'misses'>,
+  isReuseOn: boolean,
+): Verdict[] {
+  const sources = sourcesOf(analyzed);
+  const reasonFor = (entry: Entry) => {
+    if (used.has(entry)) return 'The query reads it.';
+    if (entry.isSnapshot) return snapshotReason(entry);
+    if (!isReuseOn) return 'hearth.cache.reuse is false.';
+    const foreign = [...entry.sources].find(([key]) => !sources.has(key));
+    if (foreign) return `The cache also reads ${nameOfLeaf(foreign[1])}, which the query does not.`;
+    if (entry.current?.rows.hasFailed) return 'Filling it failed.';
+    return misses.get(entry)?.reason() ?? 'Another cache answers the part of the query that it covers.';
+  };
+  return entries
+    .filter((entry) => used.has(entry) || [...entry.sources.keys()].some((key) => sources.has(key)))
+    .map((entry) => ({
+      name: displayNameOf(entry),
+      used: used.has(entry),
+      reason: reasonFor(entry),
+      isNearMiss: used.size === 0 && (misses.get(entry)?.progress ?? 0) >= 2,
+    }));
+}

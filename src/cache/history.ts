@@ -1,0 +1,38 @@
+// The recent queries of a session, with what they cost.
+import type { Plan } from '../logical/plan.js';
+import type { Miss } from '../optimizer/cache/miss.js';
+import type { PhysicalQuery } from '../physical/plan.js';
+import type { Entry } from './entry.js';
+import { type Verdict, verdictsFor } from './explanation.js';
+
+export type QueryRecord = Readonly<{
+  /** Absent for a DataFrame. It may hold secrets. */
+  sql: string | undefined;
+  analyzed: Plan;
+  /** Normalized, before matching. */
+  plan: Plan;
+  physical: PhysicalQuery;
+  used: ReadonlySet<Entry>;
+  misses: ReadonlyMap<Entry, Miss>;
+  isReuseOn: boolean;
+  rowCount: number;
+  elapsedMs: number;
+  /** Whether it computed cached partitions, so that its time says little about reading them. */
+  hasFilled: boolean;
+  /** Whether it holds the clock or a fresh seed, which normalizing may have folded into constants. */
+  isVolatile: boolean;
+  endedAt: number;
+}>;
+
+const MAX_RECORDS = 200;
+
+export function remember(history: QueryRecord[], record: QueryRecord): void {
+  if (history.push(record) > MAX_RECORDS) history.shift();
+}
+
+/** The verdicts on the entries that existed when the query ran. Wording them waits until somebody asks. */
+export function pastVerdicts(record: QueryRecord, entries: readonly Entry[]): Verdict[] {
+  const older = entries.filter(({ createdAt }) => createdAt < record.endedAt - record.elapsedMs);
+  const known = new Set([...older, ...record.used, ...record.misses.keys()]);
+  return verdictsFor([...known], record.analyzed, record, record.isReuseOn);
+}

@@ -1,0 +1,102 @@
+// Computes the blocks of one cached relation, in an execution of its own, so that no query's cancelling stops it.
+import type { Extent } from '../../columnar/pool.js';
+import type { Settings } from '../../core/settings.js';
+import type { PhysicalQuery } from '../../physical/plan.js';
+import { type Morsel, type Pipeline, pipelineOf } from '../../runtime/pipeline/pipeline.js';
+import { morselOf } from '../../runtime/pipeline/scans.js';
+import { pipelinesOf } from '../../runtime/run-plan.js';
+import { Execution, type Runtime } from '../../runtime/scheduler/execution.js';
+import type { Block, BlockOwner } from '../../storage/block.js';
+import type { BlockStore } from '../../storage/block-store.js';
+
+/** A morsel with the pipeline that turns it into a block. */
+export type BlockSource = Readonly<{ pipeline: Pipeline; morsel: Morsel }>;
+
+export const directSource = (morsel: Morsel): BlockSource => ({
+  morsel,
+  pipeline: pipelineOf([morsel])[0],
+});
+
+/** Runs `work` on each item, a few at a time, and starts no more after a failure. */
+export async function forEachLimited<T>(
+  items: readonly T[],
+  limit: number,
+  work: (item: T, index: number) => Promise<unknown>,
+): Promise<void> {
+  let next = 0;
+  const lane = async () => {
+    try {
+      while (next < items.length) await work(items[next], next++);
+    } catch (error) {
+      next = items.length;
+      throw error;
+    }
+  };
+  await Promise.all(Array.from({ length: limit }, lane));
+}
+
+export class Filler {
+  readonly execution: Execution;
+  #sources: Promise<Map<number, BlockSource>> | undefined;
+
+  constructor(
+    private readonly query: PhysicalQuery,
+    private readonly owner: BlockOwner,
+    private readonly store: BlockStore,
+    runtime: Runtime,
+    settings: Settings,
+  ) {
+    this.execution = new Execution(runtime, settings);
+  }
+
+  /** For a plan that works row by row. Its join tables are built once, for all partitions. */
+  async sourceOf(partition: number): Promise<BlockSource> {
+    this.execution.keepsPartitions = true;
+    this.#sources ??= this.#prepare().then(
+      (sources) => new Map(sources.map((source) => [source.morsel.partition, source])),
+    );
+    // A split that the plan's filters skip gives an empty block.
+    return (await this.#sources).get(partition) ?? directSource(morselOf([]));
+  }
+
+  /** For any plan. One that ends in a single partition, as a sort does, is cut up so that it can be read in parallel. */
+  async allSources(): Promise<BlockSource[]> {
+    const sources = await this.#prepare();
+    if (sources.length > 1) return sources;
+    const chunks = (
+      await this.execution.collect(
+        sources.map(({ pipeline }) => pipeline),
+        { kind: 'chunks', input: this.query.root.output },
+      )
+    ).flat();
+    return (chunks.length > 0 ? chunks.map((chunk) => [chunk]) : [[]]).map((batches) =>
+      directSource(morselOf(batches)),
+    );
+  }
+
+  async compute(
+    { pipeline, morsel }: BlockSource,
+    destination: ReturnType<BlockStore['destinationFor']>,
+  ): Promise<Block> {
+    let extent: Extent | undefined;
+    const admit = (byteCount: number) => (extent = this.store.admit(byteCount, this.owner));
+    try {
+      const { output, elapsedMs } = await this.execution.run(
+        { pipeline, morsels: [morsel], admit },
+        { kind: 'block', input: this.query.root.output, destination },
+      );
+      if (!extent && this.owner.level.useMemory) this.owner.onEvicted();
+      return this.store.add(output, extent, this.owner, elapsedMs);
+    } catch (error) {
+      if (extent) this.store.giveBack(extent);
+      this.store.abandon(destination);
+      throw error;
+    }
+  }
+
+  async #prepare(): Promise<BlockSource[]> {
+    return (await pipelinesOf(this.query, this.execution)).flatMap((pipeline) =>
+      pipeline.morsels.map((morsel) => ({ pipeline, morsel })),
+    );
+  }
+}

@@ -1,0 +1,71 @@
+// SHOW CACHE, EXPLAIN CACHE and SHOW CACHE ADVICE.
+
+import { adviceFor } from '../cache/advice/advisor.js';
+import { displayNameOf, type Entry, holdingsOf } from '../cache/entry.js';
+import { verdictsFor } from '../cache/explanation.js';
+import { BIGINT, BOOLEAN, field, STRING, TIMESTAMP } from '../core/types.js';
+import type { Value } from '../core/values.js';
+import { type Command, outputOfRows } from './output.js';
+
+const text = (name: string) => field(name, STRING, false);
+const count = (name: string) => field(name, BIGINT, false);
+
+const COUNTS = ['partitions', 'cached_partitions', 'rows', 'memory_bytes', 'disk_bytes', 'hits', 'saved_ms'];
+const whole = (value: number) => BigInt(Math.round(value));
+
+function entryRow(entry: Entry): Value[] {
+  const { spec, usage, current } = entry;
+  const { blocks, rowCount, memoryBytes, diskBytes } = holdingsOf(entry);
+  const counts = [
+    blocks.length,
+    blocks.filter(Boolean).length,
+    rowCount,
+    memoryBytes,
+    diskBytes,
+    usage.hits,
+    usage.savedMs,
+  ];
+  return [
+    displayNameOf(entry),
+    String(spec.level),
+    ...counts.map(whole),
+    current ? BigInt(current.rows.createdAt) * 1000n : null,
+  ];
+}
+
+export const showCache: Command<'ShowCache'> = async (_, { engine }) =>
+  outputOfRows(
+    [text('name'), text('storage_level'), ...COUNTS.map(count), field('as_of', TIMESTAMP)],
+    engine.cache.entries.map(entryRow),
+  );
+
+export const explainCache: Command<'ExplainCache'> = async ({ query }, context) => {
+  const {
+    engine: { cache },
+    settings,
+  } = context;
+  const analyzed = await context.analyze(query);
+  const verdicts = verdictsFor(
+    cache.entries,
+    analyzed,
+    cache.match(analyzed, settings),
+    settings.get('hearth.cache.reuse'),
+  );
+  return outputOfRows(
+    [text('name'), field('used', BOOLEAN, false), text('reason')],
+    verdicts.map(({ name, used, reason }) => [name, used, reason]),
+  );
+};
+
+export const showCacheAdvice: Command<'ShowCacheAdvice'> = async (_, context) => {
+  const rows = (await adviceFor(context)).map(({ action, statement, uses, savedMs, estimatedBytes, reason }) => [
+    action,
+    statement,
+    ...[uses, savedMs, estimatedBytes].map(whole),
+    reason,
+  ]);
+  return outputOfRows(
+    [text('action'), text('statement'), count('uses'), count('saved_ms'), count('estimated_bytes'), text('reason')],
+    rows,
+  );
+};

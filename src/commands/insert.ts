@@ -1,0 +1,114 @@
+// INSERT INTO and INSERT OVERWRITE.
+import { isManaged } from '../catalog/definitions.js';
+import type { TableColumn } from '../core/declared-types.js';
+import { SqlError, unsupported } from '../core/errors.js';
+import { findNamed } from '../core/names.js';
+import type { StatementContext } from '../engine/statement-context.js';
+import { evaluateConstant } from '../logical/evaluate.js';
+import { named } from '../logical/expression.js';
+import { outputOf, type Plan, project } from '../logical/plan.js';
+import type { Query, Term } from '../logical/syntax.js';
+import { assigned, columnNamed, defaultOf } from './columns.js';
+import { assertDistinctNames } from './object-names.js';
+import type { Command } from './output.js';
+import { fixedPartitionValues, inPartition, overwriteOf } from './partition-choice.js';
+import { partitionsOf } from './partitions.js';
+import { writeRows } from './table-writes.js';
+import { inTurn, requireTable } from './tables.js';
+
+export const isDefaultKeyword = (term: Term) =>
+  term.kind === 'Name' && term.parts.length === 1 && term.parts[0].toLowerCase() === 'default';
+
+/** Replaces DEFAULT where it is a whole value of a row or of the select list. */
+function withDefaults(query: Query, defaultAt: (position: number) => Term): Query {
+  const fill = (term: Term, position: number) => (isDefaultKeyword(term) ? defaultAt(position) : term);
+  switch (query.kind) {
+    case 'Values':
+      return {
+        ...query,
+        rows: query.rows.map((row) =>
+          row.kind === 'Struct' ? { ...row, fields: row.fields.map(fill) } : fill(row, 0),
+        ),
+      };
+    case 'Select':
+      return query.items.some(({ kind }) => kind === 'Star') ? query : { ...query, items: query.items.map(fill) };
+    case 'With':
+      return { ...query, body: withDefaults(query.body, defaultAt) };
+    case 'Aliased':
+    case 'Limit':
+    case 'Sort':
+      return { ...query, from: withDefaults(query.from, defaultAt) };
+    default:
+      return query;
+  }
+}
+
+/** DEFAULT is a keyword only if no column has that name. */
+async function analyzeSource(query: Query, targets: readonly TableColumn[], context: StatementContext): Promise<Plan> {
+  try {
+    return await context.analyze(query);
+  } catch (error) {
+    if (!(error instanceof SqlError && error.condition.startsWith('UNRESOLVED_COLUMN'))) throw error;
+    const defaultAt = (position: number): Term => {
+      if (position >= targets.length) throw wrongWidth(targets.length, position + 1);
+      const value = defaultOf(targets[position], context);
+      const constant = evaluateConstant(value);
+      return { kind: 'Literal', value: constant, type: constant === null ? { kind: 'void' } : value.type };
+    };
+    return context.analyze(withDefaults(query, defaultAt));
+  }
+}
+
+const wrongWidth = (wanted: number, given: number) =>
+  new SqlError(
+    `INSERT_COLUMN_ARITY_MISMATCH.${given > wanted ? 'TOO_MANY_DATA_COLUMNS' : 'NOT_ENOUGH_DATA_COLUMNS'}`,
+    `The table takes ${wanted} columns, but the query has ${given}.`,
+  );
+
+function targetsByName(open: readonly TableColumn[], names: readonly string[]): TableColumn[] {
+  assertDistinctNames(names);
+  if (names.length > open.length) throw wrongWidth(open.length, names.length);
+  const extra = names.find((name) => !findNamed(open, name));
+  if (extra !== undefined)
+    throw new SqlError('INCOMPATIBLE_DATA_FOR_TABLE.EXTRA_COLUMNS', `The table has no column \`${extra}\` to fill.`);
+  return names.map((name) => columnNamed(open, name));
+}
+
+export const insert: Command<'Insert'> = (statement, outer) =>
+  inTurn(statement.name, outer, async (context) => {
+    const table = requireTable(statement.name, context);
+    if (isManaged(table) && context.loader.isTemporary(table))
+      throw unsupported('Inserting into a temporary view without a path', statement.name.span);
+    const layout = await context.loader.fileTable(table);
+    const fixed = fixedPartitionValues(statement.partition, layout, context);
+    if (statement.ifNotExists && (fixed.size === 0 || fixed.size < layout.partitionColumnCount))
+      throw unsupported('IF NOT EXISTS without a value for each partition column');
+    if (statement.ifNotExists && partitionsOf(table, layout, context).some(inPartition(fixed, context))) return;
+    const open = layout.schema.filter((column) => !fixed.has(column));
+    assertDistinctNames(statement.columns ?? []);
+    const listed = statement.columns?.map((name) => columnNamed(open, name)) ?? open;
+    const source = await (statement.byName
+      ? context.analyze(statement.query)
+      : analyzeSource(statement.query, listed, context));
+    const values = outputOf(source);
+    const targets = statement.byName
+      ? targetsByName(
+          open,
+          values.map(({ name }) => name),
+        )
+      : listed;
+    if (values.length !== targets.length) throw wrongWidth(targets.length, values.length);
+    const items = layout.schema.map((column) =>
+      named(
+        assigned(fixed.get(column) ?? values[targets.indexOf(column)] ?? defaultOf(column, context), column, context),
+        column.name,
+      ),
+    );
+    const overwrite = statement.overwrite ? overwriteOf(fixed, layout, table.options, context) : undefined;
+    const partitions = table.partitions?.filter(
+      (path) => typeof overwrite !== 'function' || !overwrite({ folders: path.split('/') }),
+    );
+    await writeRows(table, { plan: project(source, items), layout, overwrite }, context, (change) => {
+      if (isManaged(table)) context.engine.commit({ put: { ...table, partitions }, ...change });
+    });
+  });

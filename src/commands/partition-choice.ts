@@ -1,0 +1,82 @@
+// Choosing the files of a table by partition.
+
+import type { DataFile } from '../catalog/definitions.js';
+import type { TableColumn } from '../core/declared-types.js';
+import { SqlError } from '../core/errors.js';
+import { findNamed, repeatedName } from '../core/names.js';
+import { timeZone } from '../core/time-zone.js';
+import type { Field } from '../core/types.js';
+import type { StatementContext } from '../engine/statement-context.js';
+import { fitLength } from '../functions/cast/lengths.js';
+import { evaluateConstant } from '../logical/evaluate.js';
+import { type Literal, literal } from '../logical/expression.js';
+import type { PartitionSpec } from '../logical/statement.js';
+import type { Options } from '../logical/syntax.js';
+import { partitionColumnsOf } from '../logical/table.js';
+import { choiceOption } from '../sources/options.js';
+import { partitionFolder } from '../sources/partitions.js';
+import { castIn, constantIn, sessionZone } from './constants.js';
+import type { Layout } from './table-writes.js';
+
+/** The partition columns to which a PARTITION clause gives a value. */
+export function fixedPartitionValues(
+  spec: PartitionSpec,
+  layout: Layout,
+  context: StatementContext,
+): Map<Field, Literal> {
+  if (repeatedName(spec.map(({ name }) => name)) !== undefined)
+    throw new SqlError('DUPLICATE_KEY', 'PARTITION names a column twice.');
+  return new Map(
+    spec.flatMap(({ name, value }) => {
+      const column = findNamed(partitionColumnsOf(layout), name);
+      if (!column) throw new SqlError('NON_PARTITION_COLUMN', `\`${name}\` is not a partition column.`);
+      const expr = value && constantIn(value, context);
+      if (value && !expr)
+        throw new SqlError(
+          'INVALID_SQL_SYNTAX.INVALID_PARTITION_VALUE',
+          `The value of \`${name}\` must be a constant.`,
+          value.span,
+        );
+      if (!expr) return [];
+      const constant = evaluateConstant(castIn(expr, column.type, context));
+      return [
+        [
+          column,
+          literal(fitLength(constant, (column as TableColumn).declared ?? column.type, true), column.type),
+        ] as const,
+      ];
+    }),
+  );
+}
+
+/** Says of the folders of a file whether it is chosen. */
+export type PartitionTest = (file: Pick<DataFile, 'folders'>) => boolean;
+
+export function inPartition(values: ReadonlyMap<Field, Literal>, context: StatementContext): PartitionTest {
+  const folders = [...values].map(([column, { value }]) =>
+    partitionFolder(column, value, timeZone(sessionZone(context))),
+  );
+  return (file) => folders.every((folder) => file.folders.includes(folder));
+}
+
+/** The partitions that an overwrite replaces: those of a test, or those for which it has rows. */
+export type Overwrite = PartitionTest | 'dynamic';
+
+/** `fixed` are the partition columns to which the statement gives a value. */
+export function overwriteOf(
+  fixed: ReadonlyMap<Field, Literal>,
+  layout: Layout,
+  options: Options,
+  context: StatementContext,
+): Overwrite {
+  const mode =
+    choiceOption(options, 'partitionOverwriteMode', ['static', 'dynamic']) ??
+    context.settings.get('spark.sql.sources.partitionOverwriteMode');
+  return mode === 'dynamic' && fixed.size < layout.partitionColumnCount ? 'dynamic' : inPartition(fixed, context);
+}
+
+export function replacedBy(overwrite: Overwrite, written: readonly Pick<DataFile, 'folders'>[]): PartitionTest {
+  if (overwrite !== 'dynamic') return overwrite;
+  const touched = new Set(written.map(({ folders }) => folders.join('/')));
+  return ({ folders }) => touched.has(folders.join('/'));
+}

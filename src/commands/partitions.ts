@@ -1,0 +1,160 @@
+// Statements on the partitions of a table. A partition exists if it has files, or if its table lists it.
+import { isManaged, type TableDefinition } from '../catalog/definitions.js';
+import { SqlError, unsupported } from '../core/errors.js';
+import { timeZone } from '../core/time-zone.js';
+import type { Value } from '../core/values.js';
+import type { StatementContext } from '../engine/statement-context.js';
+import { call } from '../logical/build.js';
+import { named } from '../logical/expression.js';
+import { filter, outputOf, project } from '../logical/plan.js';
+import type { ObjectName, PartitionSpec } from '../logical/statement.js';
+import { type FileTable, partitionColumnsOf } from '../logical/table.js';
+import { partitionFolder } from '../sources/partitions.js';
+import { sessionZone } from './constants.js';
+import { type Command, outputOfTexts } from './output.js';
+import { fixedPartitionValues, inPartition, type PartitionTest } from './partition-choice.js';
+import { writeRows } from './table-writes.js';
+import { inTurn, requireStoredTable } from './tables.js';
+
+type Partition = Readonly<{ path: string; folders: readonly string[] }>;
+type Target = Readonly<{
+  table: TableDefinition;
+  layout: FileTable;
+  existing: readonly Partition[];
+  context: StatementContext;
+}>;
+
+const pathOf = (values: readonly Value[], layout: FileTable, context: StatementContext) =>
+  partitionColumnsOf(layout)
+    .map((column, i) => partitionFolder(column, values[i], timeZone(sessionZone(context))))
+    .join('/');
+
+export function partitionsOf(table: TableDefinition, layout: FileTable, context: StatementContext): Partition[] {
+  if (layout.partitionColumnCount === 0) return [];
+  const paths = layout.splits.map(({ partitionValues }) => pathOf(partitionValues, layout, context));
+  return [...new Set([...paths, ...(table.partitions ?? [])])]
+    .sort()
+    .map((path) => ({ path, folders: path.split('/') }));
+}
+
+async function targetOf(name: ObjectName, context: StatementContext): Promise<Target> {
+  const table = requireStoredTable(name, context);
+  const layout = await context.loader.fileTable(table);
+  return { table, layout, existing: partitionsOf(table, layout, context), context };
+}
+
+const changing = (name: ObjectName, outer: StatementContext, work: (target: Target) => unknown) =>
+  inTurn(name, outer, async (context) => void (await work(await targetOf(name, context))));
+
+function valuesOf(spec: PartitionSpec, { layout, context }: Target) {
+  const open = spec.find(({ value }) => !value);
+  if (open)
+    throw new SqlError(
+      'INVALID_SQL_SYNTAX.EMPTY_PARTITION_VALUE',
+      `The partition column \`${open.name}\` needs a value.`,
+    );
+  return fixedPartitionValues(spec, layout, context);
+}
+
+const testOf = (spec: PartitionSpec, target: Target): PartitionTest =>
+  inPartition(valuesOf(spec, target), target.context);
+
+function fullPathOf(spec: PartitionSpec, target: Target): string {
+  const [values, columns] = [valuesOf(spec, target), partitionColumnsOf(target.layout)];
+  if (values.size < columns.length)
+    throw new SqlError(
+      '_LEGACY_ERROR_TEMP_1232',
+      `Give a value for each of ${columns.map(({ name }) => name).join(', ')}.`,
+    );
+  return pathOf(
+    columns.map((column) => values.get(column)!.value),
+    target.layout,
+    target.context,
+  );
+}
+
+const notFound = ({ name }: TableDefinition) =>
+  new SqlError('PARTITIONS_NOT_FOUND', `\`${name}\` has no such partition.`);
+
+function assertNew(path: string, { table, existing }: Target): void {
+  if (existing.some((partition) => partition.path === path))
+    throw new SqlError('PARTITIONS_ALREADY_EXIST', `\`${table.name}\` already has the partition ${path}.`);
+}
+
+function assertManaged({ table }: Target): void {
+  if (!isManaged(table)) throw unsupported('Deleting or moving the files of an external table');
+}
+
+const listedExcept = ({ table }: Target, test: PartitionTest) =>
+  (table.partitions ?? []).filter((path) => !test({ folders: path.split('/') }));
+
+export const addPartitions: Command<'AddPartitions'> = ({ name, partitions, ifNotExists }, outer) =>
+  changing(name, outer, (target) => {
+    const { table, context } = target;
+    const paths = partitions.map((spec) => fullPathOf(spec, target));
+    if (!ifNotExists) for (const path of paths) assertNew(path, target);
+    context.engine.commit({ put: { ...table, partitions: [...new Set([...(table.partitions ?? []), ...paths])] } });
+  });
+
+export const dropPartitions: Command<'DropPartitions'> = ({ name, partitions, ifExists }, outer) =>
+  changing(name, outer, (target) => {
+    const { table, existing, context } = target;
+    assertManaged(target);
+    const tests = partitions.map((spec) => testOf(spec, target));
+    if (!ifExists && !tests.every((test) => existing.some(test))) throw notFound(table);
+    const replaces: PartitionTest = (file) => tests.some((test) => test(file));
+    context.engine.commit({ put: { ...table, partitions: listedExcept(target, replaces) }, replaces });
+  });
+
+/** The emptied partitions stay. */
+export const truncate: Command<'Truncate'> = ({ name, partition }, outer) =>
+  changing(name, outer, (target) => {
+    const { table, existing, context } = target;
+    assertManaged(target);
+    context.engine.commit({
+      put: { ...table, partitions: existing.map(({ path }) => path) },
+      replaces: testOf(partition, target),
+    });
+  });
+
+/** Writes the rows anew, since the cache takes a file's partition values to be as fixed as its contents. */
+export const renamePartition: Command<'RenamePartition'> = ({ name, from, to }, outer) =>
+  changing(name, outer, async (target) => {
+    const { table, layout, existing, context } = target;
+    assertManaged(target);
+    const [oldPath, newPath] = [fullPathOf(from, target), fullPathOf(to, target)];
+    if (!existing.some(({ path }) => path === oldPath)) throw notFound(table);
+    assertNew(newPath, target);
+    const [oldValues, newValues, overwrite] = [valuesOf(from, target), valuesOf(to, target), testOf(from, target)];
+    const rows = await context.analyzeObject(table);
+    const columns = outputOf(rows);
+    const conditions = [...oldValues].map(([column, value]) =>
+      call('<=>', columns[layout.schema.indexOf(column)], value),
+    );
+    const plan = project(
+      filter(rows, conditions),
+      layout.schema.map((column, i) => named(newValues.get(column) ?? columns[i], column.name)),
+    );
+    const put = { ...table, partitions: [...listedExcept(target, overwrite), newPath] };
+    await writeRows(table, { plan, layout, overwrite }, context, (change) => context.engine.commit({ put, ...change }));
+  });
+
+export async function matchingPartitions(
+  name: ObjectName,
+  spec: PartitionSpec,
+  context: StatementContext,
+): Promise<string[]> {
+  const target = await targetOf(name, context);
+  if (target.layout.partitionColumnCount === 0)
+    throw new SqlError(
+      'INVALID_PARTITION_OPERATION.PARTITION_SCHEMA_IS_EMPTY',
+      `\`${target.table.name}\` is not partitioned.`,
+    );
+  return target.existing.filter(testOf(spec, target)).map(({ path }) => path);
+}
+
+export const showPartitions: Command<'ShowPartitions'> = async ({ name, partition }, context) =>
+  outputOfTexts(
+    ['partition'],
+    (await matchingPartitions(name, partition, context)).map((path) => [path]),
+  );

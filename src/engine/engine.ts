@@ -1,0 +1,154 @@
+// What the sessions of one store share: memory, workers, the catalog and the cache.
+
+import { availableParallelism, totalmem } from 'node:os';
+import { join } from 'node:path';
+import { FrameCache } from '../cache/frame-cache.js';
+import { CacheManager } from '../cache/manager.js';
+import { Catalog, type Change } from '../catalog/catalog.js';
+import { MemoryPool } from '../columnar/pool.js';
+import type { Settings } from '../core/settings.js';
+import { digest } from '../logical/canonical.js';
+import { MemoryQueue } from '../runtime/memory/memory-queue.js';
+import type { Runtime } from '../runtime/scheduler/execution.js';
+import { WorkerPool } from '../runtime/scheduler/worker-pool.js';
+import { Listings } from '../sources/listings.js';
+import { forgetFile } from '../sources/per-file.js';
+import { BlockStore } from '../storage/block-store.js';
+import type { WrittenBlock } from '../storage/block-writer.js';
+import { RecentPlans } from './recent-plans.js';
+import type { Restrictions } from './restrictions.js';
+import type { TemporaryObject, TemporaryView } from './session-state.js';
+
+export type EngineOptions = Readonly<{
+  path?: string;
+  memoryBytes?: number;
+  threads?: number;
+  settings: Settings;
+  restrictions: Restrictions;
+}>;
+
+export type MemoryUsage = Readonly<{ budgetBytes: number; cacheBytes: number; executionBytes: number }>;
+
+/** The rest is for the JavaScript heaps, batches in flight and the program around us. */
+const DEFAULT_MEMORY_SHARE = 0.5;
+
+const defaultMemoryBytes = () =>
+  Math.floor(Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY) * DEFAULT_MEMORY_SHARE);
+
+export class Engine {
+  readonly restrictions: Restrictions;
+  readonly catalog: Catalog;
+  readonly runtime: Runtime;
+  readonly store: BlockStore;
+  readonly cache: CacheManager;
+  readonly frames = new FrameCache(this);
+  readonly plans = new RecentPlans();
+  readonly listings = new Listings();
+  /** The views of `CACHE TABLE ... AS` statements from earlier runs. Their names resolve last. */
+  readonly restoredViews = new Map<string, TemporaryView>();
+  /** Global temporary views, by lower-case name. */
+  readonly globalViews = new Map<string, TemporaryObject>();
+  maxDiskBytes: number;
+  sessionCount = 0;
+  readonly #statements = new Set<Promise<unknown>>();
+  readonly #turns = new Map<string, Promise<unknown>>();
+
+  constructor({
+    path,
+    memoryBytes = defaultMemoryBytes(),
+    threads = availableParallelism(),
+    settings,
+    restrictions,
+  }: EngineOptions) {
+    this.restrictions = restrictions;
+    const catalog = new Catalog(path);
+    const workers = new WorkerPool(threads);
+    this.catalog = catalog;
+    const pool = new MemoryPool(memoryBytes);
+    this.runtime = {
+      pool,
+      memoryQueue: new MemoryQueue(pool.budgetBytes, () => this.runtime.heldBytes),
+      heldBytes: 0,
+      workers,
+      spillPath: (current) => this.store.files.spillPath(this.blockFolders(current)),
+    };
+    this.maxDiskBytes = settings.get('hearth.cache.maxDiskBytes');
+    this.store = new BlockStore({
+      pool: this.runtime.pool,
+      isDurable: catalog.isDurable,
+      copyToDisk: (request) =>
+        workers.run(this.store, { kind: 'copyBlock', request }, () => undefined) as Promise<WrittenBlock>,
+    });
+    this.cache = new CacheManager({
+      runtime: this.runtime,
+      store: this.store,
+      foldersFor: (current) => this.blockFolders(current),
+      onDropped: ({ spec }) =>
+        spec.recordName !== undefined && !restrictions.isReadOnly && catalog.deleteCacheRecord(spec.recordName),
+    });
+    this.applySettings(settings);
+    if (catalog.isDurable) this.store.files.scan(this.blockFolders(settings));
+    this.store.files.trim(this.maxDiskBytes);
+    // Blocks from an earlier run are likely to be read soon. This thread needs the last core until then.
+    if (this.store.files.unclaimedNames().length > 1) workers.startUpTo(Math.max(1, threads - 1));
+  }
+
+  /** Takes over the settings that concern the whole store. */
+  applySettings(settings: Settings): void {
+    this.store.offHeapBudgetBytes = settings.get('spark.memory.offHeap.size');
+    this.maxDiskBytes = settings.get('hearth.cache.maxDiskBytes');
+  }
+
+  memoryUsage(): MemoryUsage {
+    const { budgetBytes, usedBytes, exemptBytes } = this.runtime.pool;
+    const cacheBytes = this.store.memoryBytes();
+    return { budgetBytes, cacheBytes, executionBytes: usedBytes + exemptBytes - cacheBytes };
+  }
+
+  /** Notes a running statement until `ended` settles. */
+  track(ended: Promise<unknown>): void {
+    this.#statements.add(ended);
+    void ended.finally(() => this.#statements.delete(ended));
+  }
+
+  /** The files that a change retires are deleted once the statements that may be reading them have ended. */
+  commit(change: Change): void {
+    const retired = this.catalog.commit(change);
+    if (retired.length === 0) return;
+    const paths = retired.map((name) => this.catalog.dataPath(name));
+    void Promise.all(this.#statements).then(() => {
+      this.catalog.deleteFiles(retired);
+      paths.forEach(forgetFile);
+    });
+  }
+
+  /** Writers to one name take turns. */
+  inTurn<T>(name: string, work: () => Promise<T>): Promise<T> {
+    const result = (this.#turns.get(name) ?? Promise.resolve()).then(work);
+    const turn: Promise<unknown> = result
+      .catch(() => {})
+      .then(() => this.#turns.get(name) === turn && this.#turns.delete(name));
+    this.#turns.set(name, turn);
+    return result;
+  }
+
+  async close(): Promise<void> {
+    const { isDurable } = this.catalog;
+    this.frames.close();
+    if (isDurable) await this.store.flushed();
+    for (const entry of this.cache.entries) this.cache.empty(entry, isDurable);
+    await this.runtime.workers.close();
+    await this.store.flushed();
+    this.store.files.trim(this.maxDiskBytes);
+    this.store.files.removeEmptyFolders();
+    this.catalog.close();
+  }
+
+  blockFolders(settings: Settings): string[] {
+    const { folder } = this.catalog;
+    const local = settings
+      .get('spark.local.dir')
+      .map((parent) => join(parent, `hearth-blocks-${digest(folder).slice(0, 12)}`));
+    return local.length > 0 ? local : [join(folder, 'blocks')];
+  }
+}

@@ -1,0 +1,156 @@
+// The life of a session's statements: admission, cancelling, retries and closing.
+
+import { setTimeout as sleep } from 'node:timers/promises';
+import { cancelled, isTransient, SqlError, toSqlError } from '../core/errors.js';
+import { Execution, type Metrics, type Progress } from '../runtime/scheduler/execution.js';
+import type { Engine } from './engine.js';
+import { type ParameterValues, parametersOf } from './parameters.js';
+import type { SessionState } from './session-state.js';
+import { StatementClock } from './statement-clock.js';
+import { StatementContext } from './statement-context.js';
+
+export type QueryOptions = Readonly<{
+  params?: ParameterValues;
+  signal?: AbortSignal;
+  onProgress?: (progress: Progress) => void;
+}>;
+
+const MAX_ATTEMPTS = 3;
+const CLOSE_GRACE_MS = 1000;
+
+type Work<T> = (context: StatementContext) => AsyncIterable<T>;
+/** Ends a stream's current attempt. It must not hold the stream. */
+type Handle = { release?(): void };
+
+const abandonedStreams = new FinalizationRegistry<Handle>((handle) => handle.release?.());
+
+export class StatementRunner {
+  readonly #running = new Map<Execution, Readonly<{ ended: Promise<void>; end(): Promise<void> }>>();
+  #closing: Promise<void> | undefined;
+  readonly #closer = new AbortController();
+  /** Aborts when the session begins to close. */
+  readonly closing: AbortSignal = this.#closer.signal;
+
+  constructor(
+    readonly engine: Engine,
+    readonly state: SessionState,
+  ) {
+    engine.sessionCount++;
+  }
+
+  get isClosed(): boolean {
+    return this.#closing !== undefined;
+  }
+
+  assertOpen(): void {
+    if (this.#closing) throw new SqlError('SESSION_CLOSED', 'The session is closed.');
+  }
+
+  async run<T>(
+    options: QueryOptions,
+    work: (context: StatementContext) => Promise<T>,
+  ): Promise<{ value: T; metrics: Metrics }> {
+    const startedAt = performance.now();
+    const values = this.stream(options, async function* (context) {
+      yield { value: await work(context), metrics: context.execution.metrics };
+    });
+    const { value } = await values.next();
+    await values.return(undefined);
+    value.metrics.elapsedMs = performance.now() - startedAt;
+    return value;
+  }
+
+  /** For a reader that may stall or go away without closing the stream. */
+  streamToProgram<T>(options: QueryOptions, work: Work<T>): AsyncGenerator<T> {
+    const handle: Handle = {};
+    const stream = this.stream(options, work, this.state.settings.get('hearth.stream.idleSeconds'), handle);
+    abandonedStreams.register(stream, handle);
+    return stream;
+  }
+
+  /** A statement changes nothing until it succeeds, so it can start over as long as nothing has been given out. */
+  async *stream<T>(options: QueryOptions, work: Work<T>, idleSeconds = 0, handle: Handle = {}): AsyncGenerator<T> {
+    const clock = new StatementClock(this.engine.restrictions.timeoutMs, idleSeconds);
+    let [hasYielded, avoidsCache] = [false, false];
+    for (let attempt = 1; ; attempt++) {
+      const { context, cancel, end } = this.#begin(options, avoidsCache, clock);
+      handle.release = end;
+      try {
+        clock.work(cancel);
+        if (this.engine.frames.hasPending) await this.engine.frames.settle(context.execution);
+        for await (const value of work(context)) {
+          hasYielded = true;
+          clock.waitForReader(end);
+          yield value;
+          if (context.execution.isCancelled) throw cancelled();
+          clock.work(cancel);
+        }
+        return;
+      } catch (thrown) {
+        const error = clock.failure ?? toSqlError(thrown);
+        // A cache may hold rows or columns that the statement does not need, and must not make it fail.
+        const blamesCache: boolean =
+          !avoidsCache && context.execution.hasFailedFill && !context.execution.isCancelled && !isTransient(error);
+        if (hasYielded || attempt >= MAX_ATTEMPTS || !(blamesCache || isTransient(error))) throw error;
+        avoidsCache ||= blamesCache;
+        this.engine.listings.distrust();
+      } finally {
+        handle.release = undefined;
+        await end();
+      }
+    }
+  }
+
+  close(): Promise<void> {
+    this.#closing ??= this.#close();
+    this.#closer.abort();
+    return this.#closing;
+  }
+
+  #begin(
+    { params, signal, onProgress }: QueryOptions,
+    avoidsCache: boolean,
+    clock: StatementClock,
+  ): { context: StatementContext; cancel(): void; end(): Promise<void> } {
+    this.assertOpen();
+    if (signal?.aborted) throw cancelled();
+    const execution = new Execution(this.engine.runtime, this.state.settings);
+    const context = new StatementContext(this.engine, this.state, execution, parametersOf(params), avoidsCache);
+    const cancel = () => execution.cancel();
+    let markEnded: () => void;
+    const ended = new Promise<void>((resolve) => {
+      markEnded = resolve;
+    });
+    const end = async () => {
+      clock.stop();
+      signal?.removeEventListener('abort', cancel);
+      await execution.end();
+      this.#running.delete(execution);
+      markEnded();
+    };
+    execution.onProgress = onProgress;
+    signal?.addEventListener('abort', cancel);
+    this.#running.set(execution, { ended, end });
+    this.engine.track(ended);
+    return { context, cancel, end };
+  }
+
+  async #close(): Promise<void> {
+    if (this.#running.size > 0) {
+      const grace = new AbortController();
+      await Promise.race([
+        Promise.all([...this.#running.values()].map(({ ended }) => ended)),
+        sleep(CLOSE_GRACE_MS, undefined, { signal: grace.signal }),
+      ]);
+      grace.abort();
+      // A stream that nobody reads on would never end by itself.
+      await Promise.all([...this.#running.values()].map(({ end }) => end()));
+    }
+    const { engine, state } = this;
+    if (--engine.sessionCount === 0) return engine.close();
+    engine.frames.endSession(state);
+    const ownIds = new Set<unknown>([...state.temporary.values()].map(({ id }) => id));
+    for (const entry of engine.cache.entries)
+      if (ownIds.has(entry.origin)) engine.cache.drop(entry, engine.catalog.isDurable);
+  }
+}

@@ -1,0 +1,140 @@
+// The probe side of a hash join. Its output keeps the order of the probe rows.
+
+import { scratch, withScratch } from '../../columnar/allocator.js';
+import { gather, pick } from '../../columnar/select.js';
+import { type Batch, numberVector, type Vector } from '../../columnar/vector.js';
+import { SqlError } from '../../core/errors.js';
+import { type Column, columnsIn, conjunctsOf } from '../../logical/expression.js';
+import { type HashJoin, keepsUnmatchedProbeRows, probeKeysOf } from '../../physical/plan.js';
+import { keysCoder } from '../hashing/key-codes.js';
+import { findRanks } from '../hashing/key-filter.js';
+import { findKeys, NOT_FOUND } from '../hashing/key-table.js';
+import { positionsOf, projectionOf } from '../kernels/expression.js';
+import { selectionOf } from '../kernels/selection.js';
+import type { Step, TaskContext } from '../pipeline/task-context.js';
+import type { JoinTable } from './join-build.js';
+import {
+  foundFlags,
+  MatchCursor,
+  markKeys,
+  markRows,
+  type Pairs,
+  padded,
+  rowsWhere,
+  settleRows,
+} from './join-pairs.js';
+
+/** `matched` has a byte per build row, shared by all tasks, which only ever set it to 1. */
+export type BuildSide = Readonly<{ table: JoinTable; input: readonly Column[]; matched: Uint8Array | undefined }>;
+
+export const tooManyRows = () =>
+  new SqlError('SCALAR_SUBQUERY_TOO_MANY_ROWS', 'A scalar subquery gave more than one row.');
+
+export function probeStep(
+  join: HashJoin,
+  input: readonly Column[],
+  build: BuildSide,
+  next: Step,
+  task: TaskContext,
+): Step {
+  const { table, matched } = build;
+  const { joinType } = join;
+  const keyExprs = probeKeysOf(join);
+  const keysOf = projectionOf(keyExprs, input, task);
+  const codesOf = keysCoder(
+    keyExprs.map(({ type }) => type),
+    table.texts,
+    'find',
+  );
+  const conditions = conjunctsOf(join.condition);
+  const tested = columnsIn(conditions);
+  const select = selectionOf(conditions, tested, task);
+
+  /** Gives `columns` for pairs of rows. */
+  function combiner(columns: readonly Column[]): (batch: Batch, pairs: Pairs) => Batch {
+    const [probePlaces, buildPlaces] = [positionsOf(input), positionsOf(build.input)];
+    const fromProbe = columns.flatMap(({ id }) => probePlaces.get(id) ?? []);
+    const fromBuild = columns.flatMap(({ id }) => (buildPlaces.has(id) ? [table.columns[buildPlaces.get(id)!]] : []));
+    return (batch, { probeRows, buildRows }) => {
+      const isEachRowOnce = !table.matches && probeRows.length === batch.rowCount;
+      const wanted = fromProbe.map((position) => batch.columns[position]);
+      const [probe, built] = [isEachRowOnce ? wanted : gather(wanted, probeRows), gather(fromBuild, buildRows)];
+      return {
+        rowCount: probeRows.length,
+        columns: columns.map(({ id }) => (probePlaces.has(id) ? probe : built).shift()!),
+      };
+    };
+  }
+  const [combineTested, combineOutput] = [combiner(tested), combiner(join.output)];
+
+  /** Visits the pairs that satisfy the whole condition, until `visit` gives false. */
+  function forEachPairs(batch: Batch, ids: Int32Array, visit: (pairs: Pairs, isLast: boolean) => boolean): boolean {
+    for (const cursor = new MatchCursor(ids, table); !cursor.isDone; ) {
+      task.checkCancelled();
+      const wantsMore = withScratch(() => {
+        const candidates = cursor.next(task.settings.batchRows);
+        const kept = conditions.length > 0 ? select(combineTested(batch, candidates)) : undefined;
+        const pairs = kept
+          ? {
+              probeRows: pick(candidates.probeRows, kept, scratch),
+              buildRows: pick(candidates.buildRows, kept, scratch),
+            }
+          : candidates;
+        if (matched) markRows(pairs.buildRows, matched);
+        return visit(pairs, cursor.isDone);
+      });
+      if (!wantsMore) return false;
+    }
+    return true;
+  }
+
+  function emitPairs(batch: Batch, ids: Int32Array): boolean {
+    let unseen = 0;
+    return forEachPairs(batch, ids, (found, isLast) => {
+      const { probeRows } = found;
+      if (
+        joinType === 'single' &&
+        table.matches &&
+        probeRows.some((row, i) => row < (i === 0 ? unseen : probeRows[i - 1] + 1))
+      )
+        throw tooManyRows();
+      const end = isLast ? batch.rowCount : Math.max(unseen, (probeRows.at(-1) ?? -1) + 1);
+      const pairs = keepsUnmatchedProbeRows(join) ? padded(found, unseen, end, table.rowCount) : found;
+      unseen = end;
+      return pairs.probeRows.length === 0 || next.push(combineOutput(batch, pairs));
+    });
+  }
+
+  /** Sets the id of each row without a pair to NOT_FOUND. */
+  function keepMatching(batch: Batch, ids: Int32Array): void {
+    const kept = scratch.allocate(Int32Array, ids.length).fill(NOT_FOUND);
+    forEachPairs(batch, ids, ({ probeRows }) => settleRows(probeRows, ids, kept));
+    ids.set(kept);
+  }
+
+  function emitByExistence(batch: Batch, ids: Int32Array): boolean {
+    if (conditions.length > 0) keepMatching(batch, ids);
+    const columns: Vector[] = join.output.map(({ id }) =>
+      id === join.mark?.id ? numberVector(foundFlags(ids)) : batch.columns[positionsOf(input).get(id)!],
+    );
+    if (joinType === 'mark') return next.push({ rowCount: batch.rowCount, columns });
+    const rows = rowsWhere(ids, joinType === 'semi');
+    return rows.length === 0 || next.push({ rowCount: rows.length, columns: gather(columns, rows) });
+  }
+
+  const testsExistence = joinType === 'semi' || joinType === 'anti' || joinType === 'mark';
+  return {
+    push(batch) {
+      const ids = scratch.allocate(Int32Array, batch.rowCount);
+      const codes = codesOf(keysOf(batch));
+      if ('ranks' in table.keys) findRanks(table.keys, codes[0], ids);
+      else findKeys(table.keys, codes, ids);
+      if (!testsExistence) return emitPairs(batch, ids);
+      if (!matched) return emitByExistence(batch, ids);
+      return table.matches && conditions.length === 0
+        ? markKeys(ids, table.matches, matched)
+        : forEachPairs(batch, ids, () => true);
+    },
+    finish: () => next.finish(),
+  };
+}

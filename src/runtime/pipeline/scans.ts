@@ -1,0 +1,83 @@
+// The morsels of each kind of leaf.
+
+import { batchOf } from '../../columnar/values.js';
+import type { Batch } from '../../columnar/vector.js';
+import type { Column } from '../../logical/expression.js';
+import { rangeLength } from '../../logical/plan.js';
+import type { PlannedRelation } from '../../physical/explain.js';
+import type { FileScan, InMemoryTableScan, LocalTableScan, RangeScan } from '../../physical/plan.js';
+import { CHUNK_ROWS } from '../exchange/chunks.js';
+import type { JoinFilter } from '../join/join-filters.js';
+import { positionsOf } from '../kernels/expression.js';
+import type { Execution } from '../scheduler/execution.js';
+import type { Morsel } from './pipeline.js';
+import { mayHold, mayLieIn, type PartitionStatistics } from './skipping.js';
+
+/** Says whether a partition must be read. */
+export type PartitionTest = (statistics: PartitionStatistics | undefined) => boolean;
+
+export interface ScannableRelation extends PlannedRelation {
+  morsels(execution: Execution, ordinals: readonly number[], isNeeded: PartitionTest): Promise<Morsel[]>;
+}
+
+const MAX_RANGE_PARTITIONS = 100_000;
+
+export function partitionTest(
+  { output, ordinals, filters }: FileScan | InMemoryTableScan,
+  joinFilters: readonly JoinFilter[],
+): PartitionTest {
+  const ordinalOf = ({ id }: Column) => ordinals[positionsOf(output).get(id)!];
+  let test: ReturnType<typeof mayHold> | undefined;
+  return (statistics) =>
+    !statistics ||
+    (joinFilters.every(({ column, bitmap }) => mayLieIn(bitmap, statistics[ordinalOf(column)])) &&
+      (test ??= mayHold(filters, ordinalOf))(statistics));
+}
+
+export const morselOf = (batches: readonly Batch[], partition = 0): Morsel => ({
+  partition,
+  rowCount: batches.reduce((sum, batch) => sum + batch.rowCount, 0),
+  open: () => ({ input: { kind: 'batches', batches } }),
+});
+
+export const localMorsel = ({ rows, output }: LocalTableScan) =>
+  morselOf([
+    batchOf(
+      rows,
+      output.map(({ type }) => type),
+    ),
+  ]);
+
+export const rangePartitionCount = (range: RangeScan) =>
+  Math.min(MAX_RANGE_PARTITIONS, range.partitionCount ?? Math.ceil(rangeLength(range) / CHUNK_ROWS));
+
+export function rangeMorsels(range: RangeScan): Morsel[] {
+  const count = rangePartitionCount(range);
+  const boundary = (i: number) => (BigInt(rangeLength(range)) * BigInt(i)) / BigInt(count);
+  return Array.from({ length: count }, (_, partition) => {
+    const rowCount = Number(boundary(partition + 1) - boundary(partition));
+    const first = range.start + boundary(partition) * range.step;
+    return {
+      partition,
+      rowCount,
+      open: () => ({ input: { kind: 'range', first, step: range.step, rowCount, hasColumn: range.output.length > 0 } }),
+    };
+  });
+}
+
+export function fileMorsels({ table, ordinals }: FileScan, isNeeded: PartitionTest): Morsel[] {
+  const { format, options, schema, partitionColumnCount } = table;
+  return table.splits.flatMap((split, partition): Morsel[] => {
+    const request = {
+      format,
+      options,
+      schema,
+      partitionColumnCount,
+      ordinals,
+      split: { ...split, statistics: undefined },
+    };
+    return isNeeded(split.statistics)
+      ? [{ partition, rowCount: split.rowCount, open: () => ({ input: { kind: 'file', request } }) }]
+      : [];
+  });
+}

@@ -1,0 +1,137 @@
+// The ends of pipelines: what a task makes of its rows.
+
+import {
+  type Allocator,
+  BumpAllocator,
+  byteSize,
+  copyArrays,
+  heap,
+  scratch,
+  withScratch,
+} from '../../columnar/allocator.js';
+import { concatBatches, permuted, retain } from '../../columnar/concat.js';
+import { sliceBatch } from '../../columnar/select.js';
+import type { Batch } from '../../columnar/vector.js';
+import type { DataType } from '../../core/types.js';
+import type { Column } from '../../logical/expression.js';
+import type { HashJoin } from '../../physical/plan.js';
+import { type BlockDestination, storeBlock, type WrittenBlock } from '../../storage/block-writer.js';
+import { CHUNK_ROWS, type Chunk, spillChunk } from '../exchange/chunks.js';
+import { type Buckets, type Partitioning, partitionerOf } from '../exchange/partitioning.js';
+import { buildJoinTable, type JoinTable } from '../join/join-build.js';
+import { limitedBy, type ResultLimit } from '../memory/result-limit.js';
+import type { Step, TaskContext } from './task-context.js';
+
+type Sinks = {
+  /** Copied out of the pool, for the caller. */
+  result: { spec: { limit: ResultLimit }; output: Batch[] };
+  /** In memory, where the calling thread can read them. */
+  chunks: { spec: unknown; output: Batch[] };
+  /** For a later stage. They may be spilled. */
+  buckets: { spec: { partitioning: Partitioning }; output: Chunk[] };
+  joinTable: { spec: { join: HashJoin }; output: JoinTable };
+  block: { spec: { destination: BlockDestination }; output: WrittenBlock };
+};
+
+export type SinkKind = keyof Sinks;
+export type SinkSpec = {
+  [K in SinkKind]: Readonly<{ kind: K; input: readonly Column[] } & Sinks[K]['spec']>;
+}[SinkKind];
+export type SinkOutput<K extends SinkKind> = Sinks[K]['output'];
+
+/**
+ * Gets an extent from the calling thread. For 'rows' the answer may be the path of a file to spill them to,
+ * and for 'cache' there may be none.
+ */
+export type Lease = (byteCount: number, purpose: 'query' | 'rows' | 'cache') => Uint8Array | string | undefined;
+
+/** Less than this is cheaper to copy with a message than to ask the pool for. */
+const MIN_POOLED_BYTES = 16 * 1024;
+
+/** A copy of plain data that other threads can read until its holding is freed. */
+function publish<T>(data: T, lease: Lease): T {
+  const byteCount = byteSize(data);
+  return copyArrays(
+    data,
+    byteCount < MIN_POOLED_BYTES ? heap : new BumpAllocator(lease(byteCount, 'query') as Uint8Array),
+  );
+}
+
+function chunkOf(batch: Batch, { starts, rows, sample }: Buckets, types: readonly DataType[], lease: Lease): Chunk {
+  const byteCount = byteSize(batch);
+  const place = byteCount < MIN_POOLED_BYTES ? undefined : lease(byteCount, 'rows');
+  const allocator = place instanceof Uint8Array ? new BumpAllocator(place) : heap;
+  const placed = rows
+    ? permuted(batch, rows, allocator)
+    : typeof place === 'string'
+      ? batch
+      : copyArrays(batch, allocator);
+  return typeof place === 'string'
+    ? { ...spillChunk(placed, starts, types, place), sample }
+    : { batch: placed, starts, byteCount, sample };
+}
+
+/** Holds batches, and hands them to `flush` whenever they reach `flushRows`, and at the end. */
+function holding(flushRows: number, flush: (batches: Batch[]) => void): Step {
+  let held: Batch[] = [];
+  let heldRows = 0;
+  const finish = () => {
+    withScratch(() => flush(held));
+    [held, heldRows] = [[], 0];
+  };
+  return {
+    takesAnySize: true,
+    push(batch) {
+      for (let start = 0; start < batch.rowCount; start += flushRows * 2) {
+        held.push(retain(sliceBatch(batch, start, start + flushRows * 2)));
+        heldRows += held.at(-1)!.rowCount;
+        if (heldRows >= flushRows) finish();
+      }
+      return true;
+    },
+    finish,
+  };
+}
+
+export function createSink(
+  spec: SinkSpec,
+  task: TaskContext,
+  lease: Lease,
+  expiry: Readonly<{ expiresAt: number }>,
+): Step & { output(): unknown } {
+  const types = spec.input.map(({ type }) => type);
+  const outputs: unknown[] = [];
+  const inChunks = (convert: (batch: Batch) => unknown, allocator: Allocator = scratch) => ({
+    ...holding(
+      CHUNK_ROWS * 0.75,
+      (batches) => batches.length > 0 && outputs.push(convert(concatBatches(batches, types, allocator))),
+    ),
+    output: () => outputs,
+  });
+  const asWhole = (convert: (batches: Batch[]) => unknown) => ({
+    ...holding(Number.POSITIVE_INFINITY, (batches) => outputs.push(convert(batches))),
+    output: () => outputs[0],
+  });
+  switch (spec.kind) {
+    case 'result':
+      return inChunks(limitedBy(spec.limit), heap);
+    case 'chunks':
+      return inChunks((batch) => publish(batch, lease));
+    case 'buckets': {
+      const partition = partitionerOf(spec.partitioning, spec.input, task);
+      return inChunks((batch) => chunkOf(batch, partition(batch), types, lease));
+    }
+    case 'joinTable':
+      return asWhole((batches) => publish(buildJoinTable(spec.join, spec.input, batches, task), lease));
+    case 'block':
+      return asWhole((batches) =>
+        storeBlock(
+          batches,
+          types,
+          spec.destination,
+          expiry.expiresAt,
+          (byteCount) => lease(byteCount, 'cache') as Uint8Array | undefined,
+        ),
+      );
+  }
+}

@@ -1,0 +1,97 @@
+// Deciding from a partition's statistics that none of its rows can pass a filter.
+
+import type { ColumnStatistics } from '../../columnar/statistics.js';
+import { comparatorOf, type Value } from '../../core/values.js';
+import { isLosslessCast } from '../../functions/cast/rules.js';
+import { constantValue } from '../../logical/evaluate.js';
+import { type Column, columnsIn, type Expr, isCall, literal, substitute } from '../../logical/expression.js';
+import { isDeterministic } from '../../logical/properties.js';
+import type { KeyBitmap } from '../hashing/key-filter.js';
+
+/** By column of the relation's schema. */
+export type PartitionStatistics = readonly (ColumnStatistics | undefined)[];
+type OrdinalOf = (column: Column) => number;
+type Test = (statistics: PartitionStatistics) => boolean;
+type Bounds = (statistics: PartitionStatistics) => readonly [Value, Value] | undefined;
+
+const always = () => true;
+
+/** For a constant, or a column under casts that keep order. */
+function boundsOf(expr: Expr, ordinalOf: OrdinalOf): Bounds | undefined {
+  if (expr.kind === 'Literal') return () => [expr.value, expr.value];
+  if (expr.kind === 'Column') {
+    const ordinal = ordinalOf(expr);
+    return (statistics) => statistics[ordinal]?.bounds;
+  }
+  const [input] = expr.inputs;
+  const inner = isCall(expr, 'cast') && isLosslessCast(input.type, expr.type) ? boundsOf(input, ordinalOf) : undefined;
+  const cast = (value: Value) => constantValue({ ...expr, inputs: [literal(value, input.type)] })!;
+  return inner && ((statistics) => inner(statistics)?.map(cast) as [Value, Value] | undefined);
+}
+
+function comparisonTest(name: string, left: Expr, right: Expr, ordinalOf: OrdinalOf): Test {
+  const [leftBounds, rightBounds] = [boundsOf(left, ordinalOf), boundsOf(right, ordinalOf)];
+  if (!leftBounds || !rightBounds) return always;
+  const compare = comparatorOf(left.type);
+  const [mayBeLess, mayBeEqual, mayBeGreater] = ['<', '=', '>'].map((mark) => name.includes(mark));
+  return (statistics) => {
+    const a = leftBounds(statistics);
+    const b = rightBounds(statistics);
+    if (!a || !b) return true;
+    if (a[0] === null || b[0] === null) return false;
+    const lowest = compare(a[0], b[1]);
+    const highest = compare(a[1], b[0]);
+    return (mayBeLess && lowest < 0) || (mayBeGreater && highest > 0) || (mayBeEqual && lowest <= 0 && highest >= 0);
+  };
+}
+
+/** For columns with one value throughout, such as partition columns, any condition can simply be evaluated. */
+function singleValueTest(condition: Expr, ordinalOf: OrdinalOf): Test {
+  if (!isDeterministic(condition)) return always;
+  const columns = columnsIn([condition]);
+  const ordinals = columns.map(ordinalOf);
+  return (statistics) => {
+    for (const ordinal of ordinals) if (!statistics[ordinal]?.isConstant) return true;
+    const values = columns.map(({ id, type }, i) => [id, literal(statistics[ordinals[i]]!.bounds![0], type)] as const);
+    const outcome = constantValue(substitute(condition, new Map(values)));
+    return outcome === undefined || outcome === true;
+  };
+}
+
+function boundsTest(name: string, [first, ...rest]: readonly Expr[], ordinalOf: OrdinalOf): Test {
+  if (name === 'isnull' && first.kind === 'Column')
+    return (statistics) => statistics[ordinalOf(first)]?.mayHaveNull ?? true;
+  if (name === 'isnotnull') {
+    const bounds = boundsOf(first, ordinalOf);
+    return (statistics) => bounds?.(statistics)?.[0] !== null;
+  }
+  if (name === 'in') return anyOf(rest.map((item) => comparisonTest('=', first, item, ordinalOf)));
+  return ['=', '<', '<=', '>', '>='].includes(name) ? comparisonTest(name, first, rest[0], ordinalOf) : always;
+}
+
+const anyOf =
+  (tests: readonly Test[]): Test =>
+  (statistics) =>
+    tests.some((test) => test(statistics));
+const allOf =
+  (tests: readonly Test[]): Test =>
+  (statistics) =>
+    tests.every((test) => test(statistics));
+
+function testOf(condition: Expr, ordinalOf: OrdinalOf): Test {
+  if (condition.kind !== 'Call') return always;
+  const { name, inputs } = condition;
+  if (name === 'and') return mayHold(inputs, ordinalOf);
+  if (name === 'or') return anyOf(inputs.map((input) => testOf(input, ordinalOf)));
+  return allOf([boundsTest(name, inputs, ordinalOf), singleValueTest(condition, ordinalOf)]);
+}
+
+/** The test gives false only if no row can meet all the conditions. */
+export const mayHold = (conditions: readonly Expr[], ordinalOf: OrdinalOf): Test =>
+  allOf(conditions.map((condition) => testOf(condition, ordinalOf)));
+
+/** For a column of integers, or of what is stored as integers. */
+export function mayLieIn({ min, max }: KeyBitmap, statistics: ColumnStatistics | undefined): boolean {
+  const [low, high] = statistics?.bounds ?? [min, max];
+  return low !== null && Number(low) <= max && Number(high) >= min;
+}

@@ -1,0 +1,113 @@
+// The steps of a pipeline as they travel to a worker, and the operator for each.
+
+import { type Column, TRUE } from '../../logical/expression.js';
+import { isDeterministic } from '../../logical/properties.js';
+import { expressionsOfNode } from '../../physical/expressions.js';
+import type {
+  ExpandExec,
+  FilterExec,
+  GenerateExec,
+  HashAggregate,
+  HashJoin,
+  LimitExec,
+  ProjectExec,
+  SortExec,
+  WindowExec,
+  WindowGroupLimit,
+} from '../../physical/plan.js';
+import { type BuildSide, probeStep } from '../join/join-probe.js';
+import type { PlacedKeyFilter } from '../kernels/selection.js';
+import { expandStep, generateStep } from '../operators/generate.js';
+import { groupLimitStep } from '../operators/group-limit.js';
+import { aggregateStep } from '../operators/hash-aggregate.js';
+import { partialAggregateStep } from '../operators/null-keys.js';
+import { filterStep, limitStep, projectStep } from '../operators/row-wise.js';
+import { sortStep } from '../operators/sort.js';
+import { windowStep } from '../operators/window.js';
+import type { MeterSpec, Meters } from '../scheduler/profile.js';
+import type { Step, TaskContext } from './task-context.js';
+
+/** An operator without its inputs, and the columns of the batches that it gets. */
+export type StepSpec = Readonly<{ input: readonly Column[]; partitionOffset?: number }> &
+  (
+    | FilterExec
+    | ProjectExec
+    | HashAggregate
+    | SortExec
+    | LimitExec
+    | WindowExec
+    | WindowGroupLimit
+    | ExpandExec
+    | GenerateExec
+    | (HashJoin & Readonly<{ build: BuildSide }>)
+    | (PlacedKeyFilter & Readonly<{ kind: 'KeyFilter' }>)
+    | MeterSpec
+  );
+
+const ROW_WISE: readonly StepSpec['kind'][] = ['Filter', 'Project', 'HashJoin', 'Expand', 'Generate'];
+
+/** Whether what a step gives for a row is the same wherever its morsel is cut. */
+export const remembersNoRows = (step: StepSpec) =>
+  step.kind === 'KeyFilter' ||
+  step.kind === 'Meter' ||
+  (ROW_WISE.includes(step.kind) && expressionsOfNode(step).every(isDeterministic));
+
+const shifted = (task: TaskContext, offset: number): TaskContext => ({
+  ...task,
+  get partition() {
+    return task.partition + offset;
+  },
+});
+
+function createOperator(
+  spec: Exclude<StepSpec, { kind: 'Filter' | 'KeyFilter' | 'Meter' }>,
+  next: Step,
+  task: TaskContext,
+): Step {
+  switch (spec.kind) {
+    case 'Project':
+      return projectStep(spec, spec.input, next, task);
+    case 'Limit':
+      return limitStep(spec, next);
+    case 'HashAggregate':
+      return (spec.isPartial && spec.groups.length > 0 ? partialAggregateStep : aggregateStep)(
+        spec,
+        spec.input,
+        next,
+        task,
+      );
+    case 'Sort':
+      return sortStep(spec, spec.input, next, task);
+    case 'Window':
+      return windowStep(spec, spec.input, next, task);
+    case 'WindowGroupLimit':
+      return groupLimitStep(spec, spec.input, next, task);
+    case 'Expand':
+      return expandStep(spec, spec.input, next, task);
+    case 'Generate':
+      return generateStep(spec, spec.input, next, task);
+    case 'HashJoin':
+      return probeStep(spec, spec.input, spec.build, next, task);
+  }
+}
+
+/** Neighbouring key filters, and a Filter after them, become one step, which can then put the best test first. */
+export function createChain(specs: readonly StepSpec[], sink: Step, context: TaskContext, meters: Meters): Step {
+  let next = sink;
+  for (let i = specs.length - 1; i >= 0; i--) {
+    const spec = specs[i];
+    const task = spec.partitionOffset ? shifted(context, spec.partitionOffset) : context;
+    if (spec.kind === 'Filter' || spec.kind === 'KeyFilter') {
+      const keyFilters: PlacedKeyFilter[] = spec.kind === 'KeyFilter' ? [spec] : [];
+      for (let before = specs[i - 1]; before?.kind === 'KeyFilter'; before = specs[--i - 1]) keyFilters.push(before);
+      next = filterStep(
+        spec.kind === 'Filter' ? spec : { condition: TRUE, output: spec.input },
+        keyFilters,
+        spec.input,
+        next,
+        task,
+      );
+    } else next = spec.kind === 'Meter' ? meters.step(spec, next) : createOperator(spec, next, task);
+  }
+  return next;
+}

@@ -1,0 +1,22 @@
+// What operators can ask of the task that runs them, and how they are chained.
+import type { Batch } from '../../columnar/vector.js';
+
+export type TaskSettings = Readonly<{ batchRows: number; kernels: 'auto' | 'always' | 'never' }>;
+
+export interface TaskContext {
+  readonly settings: TaskSettings;
+  /** The number of the partition being read. */
+  readonly partition: number;
+
+  /** Throws if the query was cancelled. Loops that can run long call it. */
+  checkCancelled(): void;
+}
+
+export interface Step {
+  /** The batch is valid only during the call: `retain` it to keep it. Gives false when no more rows are wanted. */
+  push(batch: Batch): boolean;
+  /** Emits what was held back, then finishes the next step. */
+  finish(): void;
+  /** Whether it cuts a batch of any size up by itself. */
+  readonly takesAnySize?: boolean;
+}

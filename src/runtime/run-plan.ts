@@ -1,0 +1,261 @@
+// Cuts a physical plan into pipelines. Where an operator needs all of an input first, that input is run here and now,
+// so later stages can use what it found: its size, its keys, its value.
+
+import { sliceBatch } from '../columnar/select.js';
+import { readerOf } from '../columnar/values.js';
+import type { Batch } from '../columnar/vector.js';
+import { foldUp, transformUp } from '../core/tree.js';
+import type { Value } from '../core/values.js';
+import { constantValue } from '../logical/evaluate.js';
+import { type Column, contains, type Expr, literal } from '../logical/expression.js';
+import { isCostly } from '../logical/properties.js';
+import { simplifyCondition } from '../optimizer/rules/simplify-conditions.js';
+import { expressionsOfNode, mapNodeExpressions } from '../physical/expressions.js';
+import {
+  buildInputOf,
+  type Exchange,
+  type HashAggregate,
+  type HashJoin,
+  type LimitExec,
+  type PhysicalPlan,
+  type PhysicalQuery,
+  probeInputOf,
+  type RecursionExec,
+} from '../physical/plan.js';
+import { exchangeByRange, sortPartitions } from './exchange/by-range.js';
+import { CHUNK_ROWS } from './exchange/chunks.js';
+import { coalesce, repartition } from './exchange/repartition.js';
+import { alreadyTogether, chunkMorselsOf, exchangeByHash, shuffle } from './exchange/shuffle.js';
+import { distributeFilters, type JoinFilter } from './join/join-filters.js';
+import { tooManyRows } from './join/join-probe.js';
+import { JoinStage } from './join/join-stage.js';
+import { positionsOf } from './kernels/expression.js';
+import { streamedPartLimit, wholeResultLimit } from './memory/result-limit.js';
+import { append, concatenated, type Morsel, morselCount, type Pipeline, pipelineOf } from './pipeline/pipeline.js';
+import { type Round, runRecursion } from './pipeline/recursion.js';
+import {
+  fileMorsels,
+  localMorsel,
+  morselOf,
+  partitionTest,
+  rangeMorsels,
+  type ScannableRelation,
+} from './pipeline/scans.js';
+import type { StepSpec } from './pipeline/steps.js';
+import type { Execution } from './scheduler/execution.js';
+
+const chunkMorsels = (batches: readonly Batch[]) => batches.map((batch, partition) => morselOf([batch], partition));
+
+class Stages {
+  constructor(
+    private readonly execution: Execution,
+    /** The last round of each enclosing recursion, by depth. */
+    private readonly rounds: ReadonlyMap<number, Round> = new Map(),
+  ) {}
+
+  async prepare(plan: PhysicalPlan, filters: readonly JoinFilter[], consumer = plan): Promise<Pipeline[]> {
+    // Each level continues from the event loop's queue, so a deep plan does not deepen the call stack.
+    await undefined;
+    const { below, here } = distributeFilters(plan, filters);
+    const pipelines = await this.#measured(plan, consumer, () => this.#prepareNode(plan, below, here));
+    return here.reduce(
+      (result, { column, ...filter }) =>
+        append(result, {
+          kind: 'KeyFilter',
+          input: plan.output,
+          ...filter,
+          position: positionsOf(plan.output).get(column.id)!,
+        }),
+      pipelines,
+    );
+  }
+
+  async #measured(plan: PhysicalPlan, consumer: PhysicalPlan, prepare: () => Promise<Pipeline[]>): Promise<Pipeline[]> {
+    const { profile, metrics } = this.execution;
+    if (!profile) return prepare();
+    const spilledBefore = metrics.spilledBytes;
+    const pipelines = await prepare();
+    profile.addSpill(plan, metrics.spilledBytes - spilledBefore);
+    if (consumer !== plan) profile.addSpill(consumer, spilledBefore - metrics.spilledBytes);
+    return append(pipelines, {
+      kind: 'Meter',
+      input: plan.output,
+      producer: profile.numberOf(plan),
+      consumer: profile.numberOf(consumer),
+    });
+  }
+
+  async #prepareNode(plan: PhysicalPlan, below: JoinFilter[][], here: readonly JoinFilter[]): Promise<Pipeline[]> {
+    const input = () => this.prepare(plan.inputs[0], below[0], plan);
+    const withStep = async () =>
+      append(await input(), { ...plan, inputs: [], input: plan.inputs[0].output } as StepSpec, workFactorOf(plan));
+    switch (plan.kind) {
+      case 'LocalTableScan':
+        return pipelineOf([localMorsel(plan)]);
+      case 'Range':
+        return pipelineOf(rangeMorsels(plan));
+      case 'FileScan':
+        return pipelineOf(fileMorsels(plan, partitionTest(plan, here)));
+      case 'InMemoryTableScan': {
+        const isNeeded = partitionTest(plan, here);
+        return pipelineOf(await (plan.relation as ScannableRelation).morsels(this.execution, plan.ordinals, isNeeded));
+      }
+      case 'HashAggregate':
+        return plan.sharedKey ? this.#shared(plan, plan.sharedKey) : withStep();
+      case 'Filter':
+      case 'Project':
+      case 'Window':
+      case 'WindowGroupLimit':
+      case 'Expand':
+      case 'Generate':
+        return withStep();
+      case 'Sort': {
+        const [source] = plan.inputs;
+        const sortsPartitions = source.kind === 'Exchange' && source.keys.length > 0 && !source.requested;
+        return sortsPartitions
+          ? sortPartitions(await input(), { ...plan, inputs: [], input: source.output }, this.execution)
+          : withStep();
+      }
+      case 'Exchange':
+        return this.#exchange(plan, await input());
+      case 'Limit':
+        return this.#limit(plan, await input());
+      case 'HashJoin':
+        return this.#join(plan, below);
+      case 'Recursion':
+        return pipelineOf(await this.#recursion(plan));
+      case 'RecursiveReference': {
+        const { batches, number } = this.rounds.get(plan.depth)!;
+        // So that rand() gives other values in each round.
+        return [{ ...pipelineOf([morselOf(batches)])[0], partitionOffset: number }];
+      }
+      case 'Union': {
+        const parts: Pipeline[][] = [];
+        for (const [i, part] of plan.inputs.entries()) parts.push(await this.prepare(part, below[i], plan));
+        return concatenated(parts);
+      }
+    }
+  }
+
+  async #shared(plan: HashAggregate, key: string): Promise<Pipeline[]> {
+    const { execution } = this;
+    if (!execution.sharedRows.has(key)) {
+      const rows = await this.#prepareNode({ ...plan, sharedKey: undefined }, [[]], []);
+      execution.sharedRows.set(key, (await shuffle(rows, plan.output, { kind: 'none' }, execution)).chunks);
+    }
+    return pipelineOf(chunkMorselsOf(execution.sharedRows.get(key)!));
+  }
+
+  async #chunks(pipelines: readonly Pipeline[], input: readonly Column[]): Promise<Batch[]> {
+    return (await this.execution.collect(pipelines, { kind: 'chunks', input })).flat();
+  }
+
+  async #recursion(plan: RecursionExec): Promise<Morsel[]> {
+    const [anchor, step] = plan.inputs;
+    const batches = await runRecursion(plan, async (previous) => {
+      const stages = previous ? new Stages(this.execution, new Map(this.rounds).set(plan.depth, previous)) : this;
+      return this.#chunks(await stages.prepare(previous ? step : anchor, []), plan.output);
+    });
+    return [morselOf(batches)];
+  }
+
+  async #exchange({ keys, order, output, requested }: Exchange, pipelines: readonly Pipeline[]): Promise<Pipeline[]> {
+    if (requested?.shuffles) return repartition(pipelines, output, keys, requested.count, this.execution);
+    if (requested) return coalesce(pipelines, output, requested.count, this.execution);
+    return (
+      alreadyTogether(pipelines) ??
+      (order
+        ? exchangeByRange(pipelines, output, order, this.execution)
+        : exchangeByHash(pipelines, output, keys, this.execution))
+    );
+  }
+
+  async #limit(plan: LimitExec, pipelines: readonly Pipeline[]): Promise<Pipeline[]> {
+    const { limit, offset, output: input } = plan;
+    if (limit === 0) return pipelineOf([]);
+    if (morselCount(pipelines) === 1) return append(pipelines, { ...plan, inputs: [], input });
+    const kept: Batch[] = [];
+    let seen = 0;
+    const locallyLimited = append(pipelines, { ...plan, inputs: [], input, limit: limit + offset, offset: 0 });
+    for await (const chunks of this.execution.stream(locallyLimited, { kind: 'chunks', input })) {
+      for (const chunk of chunks) {
+        const [start, end] = [Math.max(offset - seen, 0), Math.min(offset + limit - seen, chunk.rowCount)];
+        if (start < end) kept.push(sliceBatch(chunk, start, end));
+        seen += chunk.rowCount;
+      }
+      if (seen >= offset + limit) break;
+    }
+    return pipelineOf(seen <= CHUNK_ROWS ? [morselOf(kept)] : chunkMorsels(kept));
+  }
+
+  async #join(plan: HashJoin, below: JoinFilter[][]): Promise<Pipeline[]> {
+    const [buildFilters, probeFilters] = plan.buildSide === 'left' ? below : below.toReversed();
+    const buildRows = await this.prepare(buildInputOf(plan), buildFilters, plan);
+    return new JoinStage(plan, workFactorOf(plan), this.execution).run(buildRows, (own) =>
+      this.prepare(probeInputOf(plan), [...probeFilters, ...own], plan),
+    );
+  }
+}
+
+/** A guess: a row's collection, or its frame, may have any size. */
+const ROWS_PER_COLLECTION = 10;
+
+function workFactorOf(plan: PhysicalPlan): number {
+  if (expressionsOfNode(plan).some(isCostly)) return Number.POSITIVE_INFINITY;
+  if (plan.kind === 'Expand') return plan.projections.length;
+  return plan.kind === 'Generate' || plan.kind === 'Window' ? ROWS_PER_COLLECTION : 1;
+}
+
+async function subqueryValue(subquery: PhysicalQuery, execution: Execution): Promise<Value> {
+  const { root } = subquery;
+  const batches = await collectBatches(
+    { ...subquery, root: { kind: 'Limit', inputs: [root], output: root.output, limit: 2, offset: 0 } },
+    execution,
+  );
+  if (batches.length > 1 || batches[0]?.rowCount > 1) throw tooManyRows();
+  return batches.length === 0 ? null : readerOf(batches[0].columns[0], root.output[0].type)(0);
+}
+
+/** Runs all but the last stage of a query. */
+export async function pipelinesOf({ root, subqueries }: PhysicalQuery, execution: Execution): Promise<Pipeline[]> {
+  const values: Value[] = [];
+  for (const subquery of subqueries) values.push(await subqueryValue(subquery, execution));
+  const fill = (node: Expr) => {
+    const value =
+      node.kind === 'Outer'
+        ? values[node.index]
+        : node.kind === 'Call' && !isCostly(node)
+          ? constantValue(node)
+          : undefined;
+    return value === undefined ? simplifyCondition(node) : literal(value, node.type);
+  };
+  const withValues = (plan: PhysicalPlan, inputs: PhysicalPlan[]) => {
+    const copy = mapNodeExpressions({ ...plan, inputs }, (expr) =>
+      contains(expr, 'Outer') ? transformUp(expr, fill) : expr,
+    );
+    execution.profile?.alias(copy, plan);
+    return copy;
+  };
+  const filled = values.length === 0 ? root : foldUp(root, withValues);
+  return new Stages(execution).prepare(filled, []);
+}
+
+/** The batches are copies, which outlive the execution. */
+export async function collectBatches(query: PhysicalQuery, execution: Execution): Promise<Batch[]> {
+  return (
+    await execution.collect(await pipelinesOf(query, execution), {
+      kind: 'result',
+      input: query.root.output,
+      limit: wholeResultLimit(execution),
+    })
+  ).flat();
+}
+
+export async function* streamBatches(query: PhysicalQuery, execution: Execution): AsyncGenerator<Batch> {
+  for await (const batches of execution.stream(await pipelinesOf(query, execution), {
+    kind: 'result',
+    input: query.root.output,
+    limit: streamedPartLimit(execution),
+  }))
+    yield* batches;
+}

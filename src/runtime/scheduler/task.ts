@@ -1,0 +1,164 @@
+// Runs one task: some morsels through a pipeline's steps into a sink. The same code serves workers and the calling thread.
+
+import { setImmediate } from 'node:timers/promises';
+import { BumpAllocator, lasting, withScratch } from '../../columnar/allocator.js';
+import { sliceBatch } from '../../columnar/select.js';
+import { vectorOf } from '../../columnar/values.js';
+import { type Batch, numberVector } from '../../columnar/vector.js';
+import { cancelled } from '../../core/errors.js';
+import { watchingExpiry } from '../../core/expiry.js';
+import { BIGINT } from '../../core/types.js';
+import { readSplit, type SplitRequest } from '../../sources/formats.js';
+import { type BlockRequest, readBlock } from '../../storage/block-reader.js';
+import { type BucketRange, readBuckets } from '../exchange/chunks.js';
+import { emitInBatches } from '../operators/emit.js';
+import { createSink, type Lease, type SinkSpec } from '../pipeline/sinks.js';
+import { createChain, type StepSpec } from '../pipeline/steps.js';
+import type { Step, TaskSettings } from '../pipeline/task-context.js';
+import { type Portion, Portioner } from './portions.js';
+import { Meters, type Readings } from './profile.js';
+
+export type MorselInput =
+  | Readonly<{ kind: 'batches'; batches: readonly Batch[] }>
+  | Readonly<{ kind: 'range'; first: bigint; step: bigint; rowCount: number; hasColumn: boolean }>
+  | Readonly<{ kind: 'buckets'; range: BucketRange }>
+  | Readonly<{ kind: 'file'; request: SplitRequest }>
+  | Readonly<{ kind: 'block'; request: BlockRequest }>;
+
+export type Task = Readonly<{
+  morsels: readonly Readonly<{ partition: number; input: MorselInput; rows?: readonly [number, number] }>[];
+  isPartitioned: boolean;
+  /** When the rows that it reads run out: see core/expiry.ts. */
+  expiresAt: number;
+  steps: readonly StepSpec[];
+  sink: SinkSpec;
+  settings: TaskSettings;
+  /** Of its only morsel. */
+  portion?: Portion;
+  /** Memory for its output, which spares it the wait for a lease. */
+  advance?: Uint8Array;
+  /** One shared word, which is not 0 once the query is cancelled. */
+  cancellation: Int32Array;
+}>;
+
+export type TaskResult<Output = unknown> = Readonly<{
+  output: Output;
+  nextPortion?: Portion;
+  sourceRows: number;
+  elapsedMs: number;
+  readings: Readings;
+  /** Of the advance. */
+  usedBytes: number;
+  expiresAt: number;
+}>;
+
+const MAX_BUSY_MS = 20;
+
+function* rangeBatches(
+  { first, step, rowCount, hasColumn }: Extract<MorselInput, { kind: 'range' }>,
+  batchRows: number,
+): Iterable<Batch> {
+  for (let done = 0; done < rowCount; done += batchRows) {
+    const length = Math.min(batchRows, rowCount - done);
+    const start = first + step * BigInt(done);
+    const reach = Math.abs(Number(start)) + Math.abs(Number(step)) * length;
+    if (!hasColumn) yield { rowCount: length, columns: [] };
+    else if (reach > 2 ** 52)
+      yield {
+        rowCount: length,
+        columns: [
+          vectorOf(
+            Array.from({ length }, (_, i) => start + step * BigInt(i)),
+            BIGINT,
+          ),
+        ],
+      };
+    else {
+      const [values, from, by] = [
+        new (reach < 2 ** 31 ? Int32Array : Float64Array)(length),
+        Number(start),
+        Number(step),
+      ];
+      for (let i = 0; i < length; i++) values[i] = from + by * i;
+      yield { rowCount: length, columns: [numberVector(values)] };
+    }
+  }
+}
+
+/** A function gives its batch in scratch space. */
+function batchesOf(
+  input: MorselInput,
+  batchRows: number,
+  checkCancelled: () => void,
+): Iterable<Batch | (() => Batch)> | AsyncIterable<Batch> {
+  switch (input.kind) {
+    case 'batches':
+      return input.batches;
+    case 'range':
+      return rangeBatches(input, batchRows * 2);
+    case 'buckets':
+      return readBuckets(input.range);
+    case 'file':
+      return readSplit({ ...input.request, checkCancelled });
+    case 'block':
+      return [() => readBlock(input.request)];
+  }
+}
+
+export const runTask = (task: Task, lease: Lease): Promise<TaskResult> =>
+  watchingExpiry(task.expiresAt, (expiry) => run(task, lease, expiry));
+
+async function run(task: Task, lease: Lease, expiry: Readonly<{ expiresAt: number }>): Promise<TaskResult> {
+  const startedAt = performance.now();
+  const context = {
+    settings: task.settings,
+    partition: 0,
+    checkCancelled() {
+      if (Atomics.load(task.cancellation, 0) !== 0) throw cancelled();
+    },
+  };
+  const advance = new BumpAllocator(task.advance ?? new Uint8Array(0));
+  const leaseOrAdvance: Lease = (byteCount, purpose) =>
+    task.advance && advance.fits(byteCount) ? advance.allocate(Uint8Array, byteCount) : lease(byteCount, purpose);
+  const sink = createSink(task.sink, context, leaseOrAdvance, expiry);
+  const meters = new Meters();
+  const portioner = task.portion && new Portioner(task.portion);
+  let sourceRows = 0;
+  let pausedAt = startedAt;
+
+  async function feed(morsels: Task['morsels'], end: Step): Promise<void> {
+    const head = createChain(task.steps, end, context, meters);
+    reading: for (const { partition, input, rows } of morsels) {
+      context.partition = partition;
+      for await (const part of batchesOf(input, task.settings.batchRows, context.checkCancelled)) {
+        const wantsMore = withScratch(() => {
+          const whole = typeof part === 'function' ? part() : part;
+          const batch = rows ? sliceBatch(whole, ...rows) : whole;
+          if (input.kind === 'file') sourceRows += batch.rowCount;
+          return portioner ? portioner.emit(batch, head, context) : emitInBatches(batch, head, context);
+        });
+        if (!wantsMore) break reading;
+        if (performance.now() - pausedAt < MAX_BUSY_MS) continue;
+        // Native codecs free their buffers only when the event loop turns.
+        await setImmediate();
+        context.checkCancelled();
+        pausedAt = performance.now();
+      }
+    }
+    head.finish();
+  }
+
+  if (task.isPartitioned) {
+    for (const morsel of task.morsels) await feed([morsel], { ...sink, finish() {} });
+    sink.finish();
+  } else await feed(task.morsels, portioner?.counting(sink) ?? sink);
+  return {
+    output: lasting(sink.output()),
+    nextPortion: portioner?.next,
+    sourceRows: portioner?.next ? 0 : sourceRows,
+    elapsedMs: performance.now() - startedAt,
+    readings: meters.readings,
+    usedBytes: advance.usedBytes,
+    expiresAt: expiry.expiresAt,
+  };
+}

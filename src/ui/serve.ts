@@ -1,0 +1,29 @@
+// The Storage page of a session.
+
+import { type Advice, adviceFor } from '../cache/advice/advisor.js';
+import { SqlError } from '../core/errors.js';
+import type { StatementRunner } from '../engine/statement-runner.js';
+import { type StoragePage, serveStoragePage } from './server.js';
+import { storageSnapshot } from './take-snapshot.js';
+
+/** Advice takes planning, so it is worked out again only after a query has run or the entries have changed. */
+function rememberedAdvice(runner: StatementRunner): () => Promise<Advice[]> {
+  let last: Readonly<{ key: string; advice: Advice[] }> | undefined;
+  return async () => {
+    const key = `${runner.state.history.at(-1)?.endedAt} ${runner.engine.cache.entries.map(({ id, usage }) => [id, usage.hits])}`;
+    if (last?.key !== key) last = { key, advice: (await runner.run({}, adviceFor)).value };
+    return last.advice;
+  };
+}
+
+export async function serveUi(runner: StatementRunner, port = 0): Promise<StoragePage> {
+  const advice = rememberedAdvice(runner);
+  const snapshot = async () => storageSnapshot(runner.engine, runner.state.history, await advice());
+  const page = await serveStoragePage(snapshot, port).catch((error: Error) => {
+    throw new SqlError('INVALID_ARGUMENT', `Cannot serve the Storage page on port ${port}: ${error.message}`);
+  });
+  if (runner.closing.aborted) await page.close();
+  runner.assertOpen();
+  runner.closing.addEventListener('abort', page.close);
+  return page;
+}
