@@ -9,6 +9,7 @@ export default defineConfig(({ mode }) => ({
       ? { include: [SERVICE_TESTS], fileParallelism: false, hookTimeout: 600_000 }
       : { exclude: [...configDefaults.exclude, SERVICE_TESTS] }),
     testTimeout: 120_000,
+    setupFiles: ['tests/support/check-plans.mjs'],
     // Tests run the built package, since workers cannot load TypeScript.
     server: { deps: { external: [/\/dist\//] } },
   },

@@ -20,8 +20,14 @@ const schemaOf = ({ columns }) => `struct<${columns.map(({ name, type }) => `${n
 async function throughCache(session, sql, direct) {
   const names = direct.columns.map(({ name }) => name.toLowerCase());
   if (!/^(SELECT|WITH|VALUES)\b/i.test(sql) || new Set(names).size < names.length) return direct;
+  // Every table was cached when it was made, and the direct run has brought those caches up to date.
+  expect.soft((await session.query(sql)).metrics.sourceRows, sql).toBe(0);
   await session.query(`CACHE TABLE cached_answer OPTIONS ('storageLevel' 'MEMORY_ONLY_SER') AS ${sql}`);
   const result = await session.query('SELECT * FROM cached_answer');
+  // The plan shows that the cache was read even where there are no rows to count.
+  const [[plan]] = (await session.query('EXPLAIN SELECT * FROM cached_answer')).arrays();
+  expect.soft(plan, sql).toContain('InMemoryTableScan');
+  expect.soft(result.metrics, sql).toMatchObject({ cacheRows: result.rowCount, sourceRows: 0 });
   await session.query('DROP VIEW cached_answer');
   return result;
 }

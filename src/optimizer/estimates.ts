@@ -144,11 +144,19 @@ function itemDomains(items: readonly Named[], domains: Domains): Domains {
   );
 }
 
-const tableStatistics = ({ splits, schema }: FileTable, ordinal: number) =>
-  mergeStatistics(
-    splits.map((split) => split.statistics?.[ordinal] ?? { mayHaveNull: true }),
-    schema[ordinal].type,
-  );
+const knownStatistics = new WeakMap<FileTable, readonly (ColumnStatistics | undefined)[]>();
+
+/** By the place of each column in the schema. They are merged once for each version of a table, not for each query. */
+function statisticsOf(table: FileTable): readonly (ColumnStatistics | undefined)[] {
+  let statistics = knownStatistics.get(table);
+  if (!statistics) {
+    const inSplits = (ordinal: number) =>
+      table.splits.map((split) => split.statistics?.[ordinal] ?? { mayHaveNull: true });
+    statistics = table.schema.map(({ type }, ordinal) => mergeStatistics(inSplits(ordinal), type));
+    knownStatistics.set(table, statistics);
+  }
+  return statistics;
+}
 
 function estimateNode(plan: Plan, inputs: Estimate[]): Estimate {
   const [input] = inputs;
@@ -157,7 +165,7 @@ function estimateNode(plan: Plan, inputs: Estimate[]): Estimate {
       return leaf(
         plan.output,
         plan.table.splits.reduce((sum, split) => sum + split.rowCount, 0),
-        (i) => tableStatistics(plan.table, plan.ordinals[i]),
+        (i) => statisticsOf(plan.table)[plan.ordinals[i]],
       );
     case 'InMemoryRelation': {
       const { rowCount, columns } = plan.relation.statistics();

@@ -9,7 +9,7 @@ import type { Value } from '../core/values.js';
 import { constantValue } from '../logical/evaluate.js';
 import { type Column, contains, type Expr, literal } from '../logical/expression.js';
 import { isCostly } from '../logical/properties.js';
-import { simplifyCondition } from '../optimizer/rules/simplify-conditions.js';
+import { simplifyConditions } from '../optimizer/rules/simplify-conditions.js';
 import { expressionsOfNode, mapNodeExpressions } from '../physical/expressions.js';
 import {
   buildInputOf,
@@ -227,7 +227,7 @@ export async function pipelinesOf({ root, subqueries }: PhysicalQuery, execution
         : node.kind === 'Call' && !isCostly(node)
           ? constantValue(node)
           : undefined;
-    return value === undefined ? simplifyCondition(node) : literal(value, node.type);
+    return value === undefined ? simplifyConditions(node) : literal(value, node.type);
   };
   const withValues = (plan: PhysicalPlan, inputs: PhysicalPlan[]) => {
     const copy = mapNodeExpressions({ ...plan, inputs }, (expr) =>

@@ -2,17 +2,19 @@ import { aggregateFunction } from '../../functions/registry.js';
 import { call } from '../../logical/build.js';
 import { expressionKey, uniqueExpressions } from '../../logical/canonical.js';
 import { type AggregateCall, idsOf, named, passed, readsOnly } from '../../logical/expression.js';
-import { type Aggregate, aggregate, mapExpressions, outputOf } from '../../logical/plan.js';
+import { aggregate, mapExpressions, outputOf, type Plan } from '../../logical/plan.js';
 import { isDeterministic } from '../../logical/properties.js';
 
 /**
  * Before: Aggregate(Expand(x)). After: Aggregate(Expand(Aggregate(x))), where the inner one groups by all keys, so
  * that groups are multiplied rather than rows. It applies when all aggregates roll up.
  */
-export function aggregateBeforeExpand(plan: Aggregate): Aggregate {
+export function aggregateBeforeExpand(plan: Plan): Plan {
+  if (plan.kind !== 'Aggregate') return plan;
   const [expand] = plan.inputs;
   if (expand.kind !== 'Expand' || expand.inputs[0].kind === 'Aggregate') return plan;
-  const [inputIds, keyIds] = [idsOf(outputOf(expand.inputs[0])), idsOf(expand.columns)];
+  const inputIds = idsOf(outputOf(expand.inputs[0]));
+  const keyIds = idsOf(expand.columns);
   const keys = uniqueExpressions(expand.projections.flat().filter(({ kind }) => kind !== 'Literal'));
   const rollsUp = (expr: AggregateCall) =>
     !expr.distinct && aggregateFunction(expr.name).rollup && readsOnly(expr, inputIds) && isDeterministic(expr);

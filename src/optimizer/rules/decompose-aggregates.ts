@@ -5,14 +5,13 @@ import { expressionKey } from '../../logical/canonical.js';
 import { type AggregateCall, argumentsOf, type Expr, type Named, named, passed } from '../../logical/expression.js';
 import { aggregate, type Plan, project } from '../../logical/plan.js';
 import { isDeterministic } from '../../logical/properties.js';
-import { aggregateBeforeExpand } from './aggregate-before-expand.js';
 
 /** Before: avg(x). After: sum(x) / count(x), whose parts run in parallel, are shared, and roll up from a cache. */
 export function decomposeAggregates(plan: Plan): Plan {
   if (plan.kind !== 'Aggregate') return plan;
   const decomposerOf = (expr: AggregateCall) =>
     isDeterministic(expr) ? aggregateFunction(expr.name).overloads[expr.overload].decompose : undefined;
-  if (!plan.aggregates.some(({ expr }) => decomposerOf(expr))) return aggregateBeforeExpand(plan);
+  if (!plan.aggregates.some(({ expr }) => decomposerOf(expr))) return plan;
   const parts = new Map<string, Named<AggregateCall>>();
   const columnFor = (part: AggregateCall): Expr => {
     const key = expressionKey(part);
@@ -38,7 +37,7 @@ export function decomposeAggregates(plan: Plan): Plan {
         : columnFor(expr),
     };
   });
-  return project(aggregateBeforeExpand(aggregate(plan.inputs[0], plan.groups, [...parts.values()])), [
+  return project(aggregate(plan.inputs[0], plan.groups, [...parts.values()]), [
     ...plan.groups.map(({ column }) => passed(column)),
     ...results,
   ]);

@@ -3,7 +3,7 @@ import { type Expr, isLiteral, literal } from '../../logical/expression.js';
 import { isCostly, propagatesNull } from '../../logical/properties.js';
 
 /** Before: `x > 2 + 3`. After: `x > 5`. A call that fails stays, since no row may ever reach it. */
-export function foldConstant(expr: Expr): Expr {
+export function foldConstants(expr: Expr): Expr {
   if (expr.kind !== 'Call') return expr;
   if (propagatesNull(expr) && expr.inputs.some((input) => isLiteral(input, null))) return literal(null, expr.type);
   const value =

@@ -87,7 +87,7 @@ function withoutWidening(expr: Call): Expr {
 }
 
 /** Gives conditions one spelling: flat AND and OR, NOT pushed inward, the constant on the right and in the column's type. */
-export function simplifyCondition(expr: Expr): Expr {
+export function simplifyConditions(expr: Expr): Expr {
   if (expr.kind !== 'Call') return expr;
   const [first, second] = expr.inputs;
   if (expr.name === 'and' || expr.name === 'or') return simplifyConnective(expr);
