@@ -5,7 +5,6 @@ import { DEFAULT_DATABASE } from '../catalog/definitions.js';
 import { restoreCache } from '../commands/cache-restore.js';
 import { SqlError, toSqlError } from '../core/errors.js';
 import { parseBytes, Settings } from '../core/settings.js';
-import { didYouMean } from '../core/suggest.js';
 import { Engine, type MemoryUsage } from '../engine/engine.js';
 import { parametersOf } from '../engine/parameters.js';
 import { type RestrictionOptions, Restrictions } from '../engine/restrictions.js';
@@ -22,6 +21,7 @@ import type { FunctionOptions, JavaScriptFunction } from './dataframe/local/java
 import { LocalBackend } from './dataframe/local/local-backend.js';
 import { type LocalData, type LocalSchema, localRows } from './dataframe/local-rows.js';
 import { DataFrameReader } from './dataframe/reader.js';
+import { ACTION_OPTIONS, ANY_VALUE, checkOptions, type OptionRules } from './option-checks.js';
 import { localOnly } from './remote/local-only.js';
 import type { RemoteBackend } from './remote/remote-backend.js';
 import type { Result, Row } from './results/result.js';
@@ -39,16 +39,17 @@ export type SessionOptions = RestrictionOptions &
     settings?: Readonly<Record<string, string | number | boolean>>;
   }>;
 
-const OPTION_NAMES: readonly (keyof SessionOptions)[] = [
-  'path',
-  'memory',
-  'threads',
-  'remote',
-  'settings',
-  'readOnly',
-  'allowedPaths',
-  'queryTimeoutMs',
-];
+const SESSION_OPTIONS: OptionRules<SessionOptions> = {
+  path: ANY_VALUE,
+  memory: ANY_VALUE,
+  threads: ANY_VALUE,
+  remote: ANY_VALUE,
+  settings: ANY_VALUE,
+  readOnly: ANY_VALUE,
+  allowedPaths: ANY_VALUE,
+  queryTimeoutMs: ANY_VALUE,
+};
+const QUERY_OPTIONS: OptionRules<QueryOptions> = { params: ANY_VALUE, ...ACTION_OPTIONS };
 
 function positive(value: number | undefined, what: string): number {
   if (value !== undefined && Number.isInteger(value) && value > 0) return value;
@@ -74,20 +75,9 @@ export class Session {
     this.#backend = backend;
   }
 
-  static async open({
-    path,
-    memory,
-    threads,
-    remote,
-    settings: given = {},
-    readOnly,
-    allowedPaths,
-    queryTimeoutMs,
-    ...others
-  }: SessionOptions = {}): Promise<Session> {
-    // A misspelt restriction must not open a session without it.
-    for (const name of Object.keys(others))
-      throw new SqlError('INVALID_ARGUMENT', `There is no option ${name}.${didYouMean(name, OPTION_NAMES)}`);
+  static async open(options: SessionOptions = {}): Promise<Session> {
+    checkOptions('Session.open', options, SESSION_OPTIONS);
+    const { path, memory, threads, remote, settings: given = {}, readOnly, allowedPaths, queryTimeoutMs } = options;
     const settings = Object.entries(given).reduce(
       (all, [name, value]) => all.with(name, String(value)),
       new Settings(),
@@ -122,6 +112,7 @@ export class Session {
 
   /** Runs one statement, and holds all of its rows. */
   async query<R = Row>(statement: string | SqlText, options: QueryOptions = {}): Promise<Result<R>> {
+    checkOptions('query', options, QUERY_OPTIONS);
     const [sql, params] = textAndParameters(statement, options.params);
     try {
       return (await this.#backend.run(sql, { ...options, params })) as Result<R>;
@@ -132,6 +123,7 @@ export class Session {
 
   /** Runs one statement, computing its rows only a little ahead of the reader. */
   async *stream(statement: string | SqlText, options: QueryOptions = {}): AsyncGenerator<RecordBatch> {
+    checkOptions('stream', options, QUERY_OPTIONS);
     const [sql, params] = textAndParameters(statement, options.params);
     try {
       yield* this.#backend.stream(sql, { ...options, params });
@@ -142,6 +134,7 @@ export class Session {
 
   /** A query as a lazy DataFrame. */
   sql(query: string | SqlText, options: Pick<QueryOptions, 'params'> = {}): DataFrame {
+    checkOptions('sql', options, { params: ANY_VALUE });
     const [sql, params] = textAndParameters(query, options.params);
     try {
       const statement = parseStatement(sql, params);
@@ -203,8 +196,9 @@ export class Session {
   }
 
   /** Serves the Storage page on 127.0.0.1 until it or the session is closed. Without `port`, any free one is used. */
-  async serveUi({ port }: Readonly<{ port?: number }> = {}): Promise<StoragePage> {
-    return (await import('../ui/serve.js')).serveUi(this.#local('The Storage page').runner, port);
+  async serveUi(options: Readonly<{ port?: number }> = {}): Promise<StoragePage> {
+    checkOptions('serveUi', options, { port: ANY_VALUE });
+    return (await import('../ui/serve.js')).serveUi(this.#local('The Storage page').runner, options.port);
   }
 
   /** @internal For the `hearth` command. */
@@ -213,7 +207,9 @@ export class Session {
   }
 
   /** A session that shares the tables and the cache, but has its own temporary views and settings. */
-  newSession(): Session {
+  newSession(): Session;
+  newSession(options?: object): Session {
+    checkOptions('newSession', options, {});
     if (!(this.#backend instanceof LocalBackend)) return new Session(this.#backend.newSession());
     const { runner } = this.#backend;
     runner.assertOpen();

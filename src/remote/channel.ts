@@ -5,6 +5,11 @@ import type { Endpoint } from './connection-string.js';
 import { type ExecuteResponse, encodeRequest, METHODS, type Message, type Responses } from './protocol.js';
 
 const CONNECT_TIMEOUT_MS = 5000;
+/**
+ * Pings find a connection that died in silence. Spark permits one in five minutes and hangs up on a client that sends
+ * more, so the extra seconds allow for a ping that the network delays.
+ */
+const KEEPALIVE_MS = 310_000;
 
 const asIs = (bytes: Buffer) => bytes;
 
@@ -30,8 +35,7 @@ export class Channel {
       'grpc.use_local_subchannel_pool': 1,
       'grpc.initial_reconnect_backoff_ms': 100,
       'grpc.max_reconnect_backoff_ms': 1000,
-      // Finds a connection that died in silence. Spark hangs up on clients that ping much more often.
-      'grpc.keepalive_time_ms': 60_000,
+      'grpc.keepalive_time_ms': KEEPALIVE_MS,
       'grpc.keepalive_timeout_ms': 10_000,
     });
   }

@@ -1,6 +1,7 @@
 // From a description of files, and their current listing, to the table that plans scan.
 import { SqlError } from '../core/errors.js';
 import { LruMap } from '../core/lru.js';
+import { mapOverlapping } from '../core/map-overlapping.js';
 import { sameName } from '../core/names.js';
 import { timeZone } from '../core/time-zone.js';
 import { type Field, holdsInstants, typeSql } from '../core/types.js';
@@ -10,7 +11,6 @@ import type { FileTable, Split } from '../logical/table.js';
 import type { Inferred, Surveyor } from './format.js';
 import { loadFormat } from './formats.js';
 import type { ListedFile } from './list-files.js';
-import { mapOverlapping } from './map-overlapping.js';
 import { inferPartitionColumns, partitionValuesOf } from './partitions.js';
 import { oncePerVersion } from './per-file.js';
 

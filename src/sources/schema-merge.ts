@@ -2,13 +2,13 @@
 import { readerOf, vectorOf } from '../columnar/values.js';
 import { type FlatVector, indexedVector, storedChildTypes, type Vector } from '../columnar/vector.js';
 import { SqlError } from '../core/errors.js';
+import { mapOverlapping } from '../core/map-overlapping.js';
 import { timeZone } from '../core/time-zone.js';
 import * as types from '../core/types.js';
 import { converterOf } from '../functions/cast/converters.js';
 import type { Options } from '../logical/syntax.js';
 import type { FileVersion } from '../logical/table.js';
 import type { FileFormat } from './format.js';
-import { mapOverlapping } from './map-overlapping.js';
 
 const INTEGRAL_DIGITS: Readonly<Record<string, number>> = { tinyint: 3, smallint: 5, int: 10, bigint: 19 };
 

@@ -1,4 +1,5 @@
 // The half of a DataFrame that reaches its backend: actions, views and the cache.
+
 import type { RecordBatch, Table } from 'apache-arrow';
 import { SqlError } from '../../core/errors.js';
 import { StorageLevel } from '../../core/storage-level.js';
@@ -7,6 +8,7 @@ import { type FrameQuery, frameOf } from '../../logical/frame-syntax.js';
 import type { ExplainMode } from '../../logical/statement.js';
 import { callTerm, type Query } from '../../logical/syntax.js';
 import { parseName } from '../../parser/parse.js';
+import { ACTION_OPTIONS, checkOptions, refuseOptions, TRUE_OR_FALSE, VALUE_OPTIONS } from '../option-checks.js';
 import type { ValueOptions } from '../results/js-values.js';
 import type { Result, ResultColumn, Row } from '../results/result.js';
 import type { ActionOptions, Backend } from './backend.js';
@@ -27,6 +29,15 @@ export function viewName(name: string): string {
   throw new SqlError('TEMP_VIEW_NAME_TOO_MANY_NAME_PARTS', 'The name of a temporary view cannot have a database.');
 }
 
+type RowOptions = ActionOptions & ValueOptions;
+
+/** An action that gives rows takes the options of running and those of converting values in one object. */
+function splitOptions(method: string, options?: RowOptions): Readonly<{ action: ActionOptions; values: ValueOptions }> {
+  checkOptions(method, options, { ...ACTION_OPTIONS, ...VALUE_OPTIONS });
+  const { signal, onProgress, ...values } = options ?? {};
+  return { action: { signal, onProgress }, values };
+}
+
 export class FrameActions {
   constructor(
     protected readonly backend: Backend,
@@ -35,15 +46,18 @@ export class FrameActions {
     backend.admit(query);
   }
 
-  run<R = Row>(options?: ActionOptions): Promise<Result<R>> {
+  async run<R = Row>(options?: ActionOptions): Promise<Result<R>> {
+    checkOptions('run', options, ACTION_OPTIONS);
     return this.backend.run({ kind: 'Query', query: this.query }, options) as Promise<Result<R>>;
   }
 
-  async collect<R = Row>(options?: ActionOptions & ValueOptions): Promise<R[]> {
-    return (await this.run<R>(options)).rows(options);
+  async collect<R = Row>(options?: RowOptions): Promise<R[]> {
+    const { action, values } = splitOptions('collect', options);
+    return (await this.run<R>(action)).rows(values);
   }
 
   async count(options?: ActionOptions): Promise<number> {
+    checkOptions('count', options, ACTION_OPTIONS);
     const result = await this.#runStep(
       { kind: 'Select', from: this.query, items: [callTerm('count', [valueTerm(1)])] },
       options,
@@ -51,12 +65,13 @@ export class FrameActions {
     return result.arrays()[0][0] as number;
   }
 
-  async take<R = Row>(rowCount: number, options?: ActionOptions & ValueOptions): Promise<R[]> {
-    return (await this.#firstRows(rowCount, options)).rows(options) as R[];
+  async take<R = Row>(rowCount: number, options?: RowOptions): Promise<R[]> {
+    const { action, values } = splitOptions('take and first', options);
+    return (await this.#firstRows(rowCount, action)).rows(values) as R[];
   }
 
   /** Undefined if there are no rows. */
-  async first<R = Row>(options?: ActionOptions & ValueOptions): Promise<R | undefined> {
+  async first<R = Row>(options?: RowOptions): Promise<R | undefined> {
     return (await this.take<R>(1, options))[0];
   }
 
@@ -71,11 +86,13 @@ export class FrameActions {
   }
 
   async toArrow(options?: ActionOptions): Promise<Table> {
+    checkOptions('toArrow', options, ACTION_OPTIONS);
     return (await this.run(options)).toArrow();
   }
 
   /** Arrow record batches, computed only a little ahead of the reader. */
   stream(options?: ActionOptions): AsyncGenerator<RecordBatch> {
+    checkOptions('stream', options, ACTION_OPTIONS);
     return this.backend.stream({ kind: 'Query', query: this.query }, options);
   }
 
@@ -85,6 +102,7 @@ export class FrameActions {
 
   /** `truncate` is the most characters in a cell; `true` means 20. */
   async showString(rowCount = SHOWN_ROWS, truncate: boolean | number = true, vertical = false): Promise<string> {
+    refuseOptions('show(rowCount, truncate, vertical)', rowCount, truncate, vertical);
     return showText(
       await this.#firstRows(rowCount + 1),
       rowCount,
@@ -155,7 +173,8 @@ export class FrameActions {
   }
 
   /** Caches that were built on this one stay filled. It always blocks, since freeing is quick. */
-  async unpersist(_options?: Readonly<{ blocking?: boolean }> | boolean): Promise<this> {
+  async unpersist(options?: Readonly<{ blocking?: boolean }> | boolean): Promise<this> {
+    if (typeof options !== 'boolean') checkOptions('unpersist', options, { blocking: TRUE_OR_FALSE });
     await this.backend.unpersist(this.query);
     return this;
   }

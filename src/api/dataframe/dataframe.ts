@@ -1,9 +1,11 @@
 // A DataFrame's transformations. Each builds one more step of syntax and computes nothing.
+
 import { randomInt } from 'node:crypto';
 import { SqlError } from '../../core/errors.js';
 import { StorageLevel } from '../../core/storage-level.js';
 import { type FrameQuery, frameOf } from '../../logical/frame-syntax.js';
 import type { JoinKind, SetQuery } from '../../logical/syntax.js';
+import { checkOptions, refuseOptions, TRUE_OR_FALSE } from '../option-checks.js';
 import { FrameActions, levelOf } from './actions.js';
 import {
   Column,
@@ -46,9 +48,14 @@ type Eagerness = boolean | Readonly<{ eager?: boolean }>;
 const MAX_PARTITIONS = 10_000;
 
 const invalid = (reason: string) => new SqlError('INVALID_ARGUMENT', reason);
-const isEager = (given: Eagerness) => (typeof given === 'boolean' ? given : (given.eager ?? true));
 const freshSeed = () => randomInt(2 ** 47);
 const namesOrAll = (names: Several<string>) => (flat(names).length > 0 ? flat(names) : undefined);
+
+function isEager(given: Eagerness): boolean {
+  if (typeof given === 'boolean') return given;
+  checkOptions('a checkpoint', given, { eager: TRUE_OR_FALSE });
+  return given.eager ?? true;
+}
 
 function partitionCount(count: number): number {
   if (Number.isInteger(count) && count > 0 && count <= MAX_PARTITIONS) return count;
@@ -208,6 +215,7 @@ export class DataFrame extends FrameActions {
   }
 
   unionByName(other: DataFrame, allow: boolean | Readonly<{ allowMissingColumns?: boolean }> = false): DataFrame {
+    if (typeof allow !== 'boolean') checkOptions('unionByName', allow, { allowMissingColumns: TRUE_OR_FALSE });
     const allowsMissing = typeof allow === 'boolean' ? allow : allow.allowMissingColumns === true;
     return this.#then({ kind: 'UnionByName', allowsMissing }, this.#with(other));
   }
@@ -234,6 +242,7 @@ export class DataFrame extends FrameActions {
 
   /** Without replacement. */
   sample(fraction: number, seed: number | bigint = freshSeed()): DataFrame {
+    refuseOptions('sample(fraction, seed)', fraction, seed);
     if (typeof fraction !== 'number' || !(fraction >= 0 && fraction <= 1))
       throw invalid(`sample(fraction, seed) takes a fraction from 0 to 1, not ${fraction}.`);
     return this.#then({ kind: 'Sample', lower: 0, upper: fraction, seed: BigInt(seed) });
@@ -241,6 +250,7 @@ export class DataFrame extends FrameActions {
 
   /** Each row is in exactly one of the parts. */
   randomSplit(weights: readonly number[], seed: number | bigint = freshSeed()): DataFrame[] {
+    refuseOptions('randomSplit(weights, seed)', seed);
     const sumBefore = (end: number) => weights.slice(0, end).reduce((sum, weight) => sum + weight, 0);
     const total = sumBefore(weights.length);
     if (!(total > 0 && Number.isFinite(total)) || weights.some((weight) => weight < 0))

@@ -1,7 +1,9 @@
 // `df.na`.
+
 import { SqlError } from '../../core/errors.js';
 import { literalOf } from '../../engine/parameters.js';
 import type { FrameStep } from '../../logical/frame-syntax.js';
+import { ANY_VALUE, checkOptions } from '../option-checks.js';
 import type { DataFrame } from './dataframe.js';
 
 type Scalar = number | bigint | string | boolean;
@@ -25,8 +27,8 @@ export class MissingValues {
           : Array.isArray(given)
             ? { subset: given }
             : given;
+    checkOptions('na.drop', options as DropOptions, { how: ['any', 'all'], thresh: ANY_VALUE, subset: ANY_VALUE });
     const { how = 'any', thresh, subset = names } = options as DropOptions;
-    if (how !== 'any' && how !== 'all') throw new SqlError('INVALID_ARGUMENT', `how is 'any' or 'all', not '${how}'.`);
     return this.derive({
       kind: 'DropMissing',
       names: namesOf(subset),

@@ -9,6 +9,7 @@ import type { Settings } from '../../core/settings.js';
 import { type TimeZone, timeZone, UTC } from '../../core/time-zone.js';
 import { holdsInstants, typeName } from '../../core/types.js';
 import type { Metrics } from '../../runtime/scheduler/execution.js';
+import { checkOptions, VALUE_OPTIONS } from '../option-checks.js';
 import { assertFitsHeap } from './heap-size.js';
 import { jsConverter, type ValueOptions } from './js-values.js';
 import { formatRows, TEXT_FORMATS, type TextFormat } from './text-formats.js';
@@ -46,6 +47,7 @@ export class Result<R = Row> {
 
   /** One object per row. */
   rows(options?: ValueOptions): R[] {
+    checkOptions('rows', options, VALUE_OPTIONS);
     const names = this.columns.map(({ name }) => name);
     const lastPositions = new Map(names.map((name, i) => [name, i]));
     const repeated = names.find((name, i) => lastPositions.get(name) !== i);
@@ -59,6 +61,7 @@ export class Result<R = Row> {
 
   /** One array per row. */
   arrays(options?: ValueOptions): unknown[][] {
+    checkOptions('arrays', options, VALUE_OPTIONS);
     return this.#converted(options, (values) => values);
   }
 

@@ -17,24 +17,6 @@ export const directSource = (morsel: Morsel): BlockSource => ({
   pipeline: pipelineOf([morsel])[0],
 });
 
-/** Runs `work` on each item, a few at a time, and starts no more after a failure. */
-export async function forEachLimited<T>(
-  items: readonly T[],
-  limit: number,
-  work: (item: T, index: number) => Promise<unknown>,
-): Promise<void> {
-  let next = 0;
-  const lane = async () => {
-    try {
-      while (next < items.length) await work(items[next], next++);
-    } catch (error) {
-      next = items.length;
-      throw error;
-    }
-  };
-  await Promise.all(Array.from({ length: limit }, lane));
-}
-
 export class Filler {
   readonly execution: Execution;
   #sources: Promise<Map<number, BlockSource>> | undefined;

@@ -1,8 +1,10 @@
 // The rows of one cached plan over one version of its inputs. Queries share its fills.
 // It keeps blocks only while someone uses it: its cache entry, or a query that is reading it.
+
 import { randomBytes } from 'node:crypto';
 import { mergeStatistics } from '../../columnar/statistics.js';
 import { isTransient, SqlError } from '../../core/errors.js';
+import { mapOverlapping } from '../../core/map-overlapping.js';
 import type { Settings } from '../../core/settings.js';
 import type { StorageLevel } from '../../core/storage-level.js';
 import type { Field } from '../../core/types.js';
@@ -17,7 +19,7 @@ import type { Execution, Runtime } from '../../runtime/scheduler/execution.js';
 import type { Block, BlockOwner } from '../../storage/block.js';
 import { isLossOf } from '../../storage/block-reader.js';
 import type { BlockStore } from '../../storage/block-store.js';
-import { directSource, Filler, forEachLimited } from './filler.js';
+import { directSource, Filler } from './filler.js';
 import { type PartitionedRelation, partitionNamesOf } from './lineage.js';
 
 /** Counts that carry over from one version of an entry to the next. */
@@ -131,10 +133,11 @@ export class Materialization implements ScannableRelation, PartitionedRelation, 
   async fill(execution: Execution): Promise<void> {
     await this.#startReading(execution);
     let doneTasks = 0;
-    await forEachLimited(this.#names!, this.runtime.workers.threads * 2, async (_, partition) => {
+    const fillPartition = async (_: unknown, partition: number) => {
       await this.#blockAt(partition, execution);
       execution.onProgress?.({ doneTasks: ++doneTasks, totalTasks: this.#names!.length });
-    });
+    };
+    await mapOverlapping(this.#names!, fillPartition, this.runtime.workers.threads * 2);
   }
 
   async morsels(execution: Execution, ordinals: readonly number[], isNeeded: PartitionTest): Promise<Morsel[]> {
@@ -258,8 +261,10 @@ export class Materialization implements ScannableRelation, PartitionedRelation, 
       const sources = await filler.allSources();
       names = this.#runNames(randomBytes(6).toString('hex'), sources.length);
       this.store.reference(names);
-      await forEachLimited(sources, this.runtime.workers.threads * 2, (source, i) =>
-        filler.compute(source, this.store.destinationFor(names[i], this)),
+      await mapOverlapping(
+        sources,
+        (source, i) => filler.compute(source, this.store.destinationFor(names[i], this)),
+        this.runtime.workers.threads * 2,
       );
     } catch (error) {
       await filler.execution.end();

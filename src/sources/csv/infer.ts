@@ -1,10 +1,10 @@
 // The columns of CSV files, with types that keep every value in them.
 import { SqlError } from '../../core/errors.js';
+import { mapOverlapping } from '../../core/map-overlapping.js';
 import { field } from '../../core/types.js';
 import type { Options } from '../../logical/syntax.js';
 import type { FileVersion } from '../../logical/table.js';
 import type { Inferred, Surveyor } from '../format.js';
-import { mapOverlapping } from '../map-overlapping.js';
 import { detects, flagOption } from '../options.js';
 import { oncePerVersion } from '../per-file.js';
 import { ColumnProfile } from '../text/column-profile.js';

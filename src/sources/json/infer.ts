@@ -1,11 +1,11 @@
 // The columns of JSON files. Where values of different kinds meet, the column is their JSON text, as in Spark.
 import { SqlError } from '../../core/errors.js';
 import { type Json, JsonNumber, JsonObject } from '../../core/json-reader.js';
+import { mapOverlapping } from '../../core/map-overlapping.js';
 import * as types from '../../core/types.js';
 import type { Options } from '../../logical/syntax.js';
 import type { FileVersion } from '../../logical/table.js';
 import type { Inferred, Survey, Surveyor } from '../format.js';
-import { mapOverlapping } from '../map-overlapping.js';
 import { detects, flagOption } from '../options.js';
 import { oncePerVersion } from '../per-file.js';
 import { ColumnProfile, READINGS } from '../text/column-profile.js';

@@ -1,10 +1,10 @@
 // Parquet files: a split is a row group.
 import type { Vector } from '../../columnar/vector.js';
+import { mapOverlapping } from '../../core/map-overlapping.js';
 import { type DataType, field } from '../../core/types.js';
 import type { FileVersion } from '../../logical/table.js';
 import { readRange } from '../file-system.js';
 import type { FileFormat } from '../format.js';
-import { mapOverlapping } from '../map-overlapping.js';
 import { oncePerVersion } from '../per-file.js';
 import { conform, matchColumns, mergingSchemas, nullVector } from '../schema-merge.js';
 import { assemble } from './assemble.js';

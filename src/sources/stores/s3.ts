@@ -6,10 +6,10 @@ import * as sdk from '@aws-sdk/client-s3';
 import { Upload } from '@aws-sdk/lib-storage';
 import { SqlError } from '../../core/errors.js';
 import { LruMap } from '../../core/lru.js';
+import { mapOverlapping } from '../../core/map-overlapping.js';
 import { plainBytes } from '../../core/zstd.js';
 import type { Options } from '../../logical/syntax.js';
 import type { FileVersion } from '../../logical/table.js';
-import { mapOverlapping } from '../map-overlapping.js';
 import { flagOption } from '../options.js';
 import type { Entry, Location, Store } from './store.js';
 

@@ -1,5 +1,5 @@
 // Surveys the parts of a text file: a single one on this thread, and more on workers.
-import { mapOverlapping } from '../map-overlapping.js';
+import { mapOverlapping } from '../../core/map-overlapping.js';
 import type { ByteRange, OnRange } from './source.js';
 
 /** Enough to occupy the workers for a while, and few enough not to delay an error. */

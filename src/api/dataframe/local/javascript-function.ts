@@ -1,10 +1,12 @@
 // A user's JavaScript function as the definition of a SQL function.
+
 import { randomUUID } from 'node:crypto';
 import { SqlError } from '../../../core/errors.js';
 import { typeSql } from '../../../core/types.js';
 import type { Value } from '../../../core/values.js';
 import { type BoundCall, defineScalar, type ScalarFunction } from '../../../functions/definition.js';
 import { parseDataType } from '../../../parser/parse.js';
+import { ANY_VALUE, checkOptions, type OptionRules, TRUE_OR_FALSE, VALUE_OPTIONS } from '../../option-checks.js';
 import { jsConverter, type ValueOptions } from '../../results/js-values.js';
 import { sqlConverter } from '../sql-values.js';
 
@@ -22,6 +24,15 @@ export type FunctionOptions = ValueOptions &
     /** True to be called with nulls. Otherwise a NULL argument gives NULL. */
     acceptsNulls?: boolean;
   }>;
+
+const FUNCTION_OPTIONS: OptionRules<FunctionOptions> = {
+  parameters: ANY_VALUE,
+  returns: ANY_VALUE,
+  version: ANY_VALUE,
+  deterministic: TRUE_OR_FALSE,
+  acceptsNulls: TRUE_OR_FALSE,
+  ...VALUE_OPTIONS,
+};
 
 let lastNumber = 0;
 
@@ -51,6 +62,7 @@ export function defineJavaScriptFunction(
   implementation: JavaScriptFunction,
   options: FunctionOptions,
 ): ScalarFunction {
+  checkOptions('udf.register', options, FUNCTION_OPTIONS);
   if (
     typeof implementation !== 'function' ||
     !Array.isArray(options?.parameters) ||
