@@ -1,6 +1,6 @@
 // Bundles src/ into dist/. Loading these libraries module by module would take longer than all the rest of start-up.
 import { createHash } from 'node:crypto';
-import { chmodSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
 
@@ -13,7 +13,12 @@ const digest = sources.reduce((hash, file) => hash.update(readFileSync(join('src
 
 rmSync('dist', { recursive: true, force: true });
 await build({
-  entryPoints: { index: 'src/index.ts', cli: 'src/cli/main.ts', 'hearth-worker': 'src/runtime/scheduler/worker.ts' },
+  entryPoints: {
+    'lazy-require': 'src/core/lazy-require.ts',
+    index: 'src/index.ts',
+    cli: 'src/cli/main.ts',
+    'hearth-worker': 'src/runtime/scheduler/worker.ts',
+  },
   outdir: 'dist',
   bundle: true,
   splitting: true,
@@ -28,4 +33,12 @@ await build({
   define: { PACKAGE_VERSION: JSON.stringify(manifest.version), SOURCE_DIGEST: JSON.stringify(digest.digest('hex')) },
   logLevel: 'warning',
 });
+
+// A failed import() would fail for the life of the process. See src/core/lazy-require.ts.
+for (const file of readdirSync('dist').filter((name) => name.endsWith('.js'))) {
+  const code = readFileSync(join('dist', file), 'utf8');
+  const rewritten = code.replace(/\bimport\((?=\s*")/g, 'importLazily(');
+  if (rewritten !== code)
+    writeFileSync(join('dist', file), `${rewritten}import{importLazily}from"./lazy-require.js";\n`);
+}
 chmodSync('dist/cli.js', 0o755);

@@ -1,7 +1,7 @@
 // The commands that start with a dot.
 import { homedir } from 'node:os';
-import Table from 'cli-table3';
 import { copyStore } from '../commands/store-copy.js';
+import { lazyRequire } from '../core/lazy-require.js';
 import { bytesText, plural } from '../core/quantities.js';
 import { didYouMean } from '../core/suggest.js';
 import { Destination } from './destination.js';
@@ -11,6 +11,8 @@ import { MODES } from './results.js';
 import type { Shell } from './shell.js';
 import { printable, tell } from './style.js';
 import { type Excerpt, fittedTable } from './tables/fit.js';
+
+const cliTable = lazyRequire<typeof import('cli-table3')>('cli-table3');
 
 export type DotCommand = Readonly<{
   /** In brackets if it may be left out. */
@@ -45,7 +47,7 @@ function help(_: string, { destination }: Shell): Promise<void> {
   const rows = [...Object.entries(DOT_COMMANDS).map(([name, { doc }]) => [usageOf(name), doc]), ['', ''], ...KEYS];
   const nameWidth = Math.max(...rows.map(([name]) => name.length)) + 2;
   const docWidth = Math.max(...rows.map(([, doc]) => doc.length)) + 2;
-  const table = new Table({
+  const table = new (cliTable())({
     chars: { 'top-left': '╭', 'top-right': '╮', 'bottom-left': '╰', 'bottom-right': '╯' },
     colWidths: [nameWidth, Math.max(nameWidth, Math.min(docWidth, (size?.columns ?? Infinity) - nameWidth - 3))],
     wordWrap: true,

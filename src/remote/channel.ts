@@ -1,8 +1,10 @@
 // The gRPC connection to one server. It reconnects by itself, and holds the process only while a call runs.
-import { Client, connectivityState, credentials, Metadata, type ServiceError, status } from '@grpc/grpc-js';
+
+import type { Client, ServiceError } from '@grpc/grpc-js';
 import { withoutSecrets } from '../core/secrets.js';
 import type { Endpoint } from './connection-string.js';
-import { type ExecuteResponse, encodeRequest, METHODS, type Message, type Responses } from './protocol.js';
+import { grpc } from './grpc-library.js';
+import { type ExecuteResponse, encodeRequest, type Message, methodOf, type Responses } from './protocol.js';
 
 const CONNECT_TIMEOUT_MS = 5000;
 /**
@@ -19,10 +21,11 @@ export const isCallError = (error: unknown): error is ServiceError =>
 export class Channel {
   readonly address: string;
   readonly #client: Client;
-  readonly #headers = new Metadata();
+  readonly #headers = new (grpc().Metadata)();
   readonly #secrets: readonly string[];
 
   constructor({ address, usesTls, isLoopback, headers, secrets, maxMessageBytes }: Endpoint) {
+    const { Client, credentials } = grpc();
     this.address = address;
     this.#secrets = secrets;
     for (const [name, value] of headers) this.#headers.set(name, value);
@@ -42,7 +45,7 @@ export class Channel {
 
   async call<M extends keyof Responses>(method: M, request: Message, signal?: AbortSignal): Promise<Responses[M]> {
     signal?.throwIfAborted();
-    const { path, responseDeserialize: decode } = METHODS[method];
+    const { path, responseDeserialize: decode } = methodOf(method);
     let cancel = () => {};
     const response = new Promise((resolve, reject) => {
       const call = this.#client.makeUnaryRequest(
@@ -65,7 +68,7 @@ export class Channel {
     signal: AbortSignal,
   ): AsyncGenerator<ExecuteResponse> {
     signal.throwIfAborted();
-    const { path, responseDeserialize: decode } = METHODS[method];
+    const { path, responseDeserialize: decode } = methodOf(method);
     const call = this.#client.makeServerStreamRequest(
       path,
       asIs,
@@ -98,14 +101,14 @@ export class Channel {
   #watch(cancel: () => void, signal: AbortSignal | undefined) {
     let isUnanswered = false;
     const timer = setTimeout(() => {
-      isUnanswered = this.#client.getChannel().getConnectivityState(false) === connectivityState.CONNECTING;
+      isUnanswered = this.#client.getChannel().getConnectivityState(false) === grpc().connectivityState.CONNECTING;
       if (isUnanswered) cancel();
     }, CONNECT_TIMEOUT_MS);
     signal?.addEventListener('abort', cancel);
     return {
       rethrow(error: unknown): never {
         const details = `no answer in ${CONNECT_TIMEOUT_MS / 1000} seconds`;
-        throw isUnanswered ? Object.assign(error as ServiceError, { code: status.UNAVAILABLE, details }) : error;
+        throw isUnanswered ? Object.assign(error as ServiceError, { code: grpc().status.UNAVAILABLE, details }) : error;
       },
       [Symbol.dispose]() {
         clearTimeout(timer);

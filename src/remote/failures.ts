@@ -1,9 +1,11 @@
 // What a failed call means, and how it reads as a SqlError.
+
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type ServiceError, status } from '@grpc/grpc-js';
+import type { ServiceError } from '@grpc/grpc-js';
 import type { Condition } from '../core/conditions.js';
 import { cancelled, type Span, SqlError } from '../core/errors.js';
 import { type Channel, isCallError } from './channel.js';
+import { grpc } from './grpc-library.js';
 import { decodeStatus, type ServerError } from './protocol.js';
 
 const RECONNECT_MS = 8000;
@@ -23,9 +25,9 @@ const isDrop = (error: unknown): boolean =>
   isCallError(error) &&
   (conditionOf(error) === 'INVALID_CURSOR.DISCONNECTED' ||
     (!factsOf(error) &&
-      (error.code === status.UNAVAILABLE ||
-        error.code === status.CANCELLED ||
-        (error.code === status.INTERNAL && error.details.includes('RST_STREAM')))));
+      (error.code === grpc().status.UNAVAILABLE ||
+        error.code === grpc().status.CANCELLED ||
+        (error.code === grpc().status.INTERNAL && error.details.includes('RST_STREAM')))));
 
 /** Paces the attempts to get through after a drop. */
 export class Patience {
@@ -68,10 +70,10 @@ export function sqlErrorOf(
 ): SqlError {
   const { address } = channel;
   const details = channel.redact(error.details).replace(/\.? ?Resolution note: *$/, '');
-  if (error.code === status.UNAUTHENTICATED || error.code === status.PERMISSION_DENIED)
+  if (error.code === grpc().status.UNAUTHENTICATED || error.code === grpc().status.PERMISSION_DENIED)
     return new SqlError('CONNECTION_REJECTED', `Spark at ${address} refused access. Check the token. (${details})`);
   if (isDrop(error)) return connectionFailed(`Cannot reach Spark at ${address}: ${details}`);
-  if (error.code === status.UNIMPLEMENTED && !factsOf(error))
+  if (error.code === grpc().status.UNIMPLEMENTED && !factsOf(error))
     return connectionFailed(`What answers at ${address} is not a Spark Connect server of version 4 or later.`);
 
   const named = chain.find(({ facts }) => facts?.condition) ?? chain[0];

@@ -1,8 +1,8 @@
 // Loads connect.proto, and types the messages that come back. On those, an absent message is null.
 import { fileURLToPath } from 'node:url';
-import { loadSync, type MessageTypeDefinition, type ServiceDefinition } from '@grpc/proto-loader';
-import protobuf from 'protobufjs';
+import type { MessageTypeDefinition, PackageDefinition, ServiceDefinition } from '@grpc/proto-loader';
 import { SqlError } from '../core/errors.js';
+import { lazyRequire } from '../core/lazy-require.js';
 import type { StorageLevel } from '../core/storage-level.js';
 import protoPath from './connect.proto';
 
@@ -51,24 +51,31 @@ export type Responses = {
 
 type Status = { details: { info: { facts: Record<string, string | undefined> } | null }[] };
 
-const definitions = loadSync(fileURLToPath(new URL(protoPath, import.meta.url)), {
-  longs: Number,
-  defaults: true,
-  oneofs: true,
-});
+const protoLoader = lazyRequire<typeof import('@grpc/proto-loader')>('@grpc/proto-loader');
+const protobuf = lazyRequire<typeof import('protobufjs')>('protobufjs');
+let definitions: PackageDefinition | undefined;
 
-export const METHODS = definitions['spark.connect.SparkConnectService'] as ServiceDefinition;
+function definitionOf(name: string) {
+  definitions ??= protoLoader().loadSync(fileURLToPath(new URL(protoPath, import.meta.url)), {
+    longs: Number,
+    defaults: true,
+    oneofs: true,
+  });
+  return definitions[`spark.connect.${name}`];
+}
+
+export const methodOf = (name: string) => (definitionOf('SparkConnectService') as ServiceDefinition)[name];
 
 /** Spark's limit. Each step of a DataFrame nests two messages. */
 const MAX_DEPTH = 1024;
 
 /** The library's own limit is far lower, and is shared with the rest of the process. */
 export function encodeRequest(method: string, request: Message): Buffer {
-  const limits = protobuf.util as unknown as { recursionLimit: number };
+  const limits = protobuf().util as unknown as { recursionLimit: number };
   const { recursionLimit } = limits;
   limits.recursionLimit = MAX_DEPTH;
   try {
-    return METHODS[method].requestSerialize(request);
+    return methodOf(method).requestSerialize(request);
   } catch (error) {
     if (!/depth|call stack/.test((error as Error).message)) throw error;
     throw new SqlError(
@@ -80,4 +87,5 @@ export function encodeRequest(method: string, request: Message): Buffer {
   }
 }
 
-export const decodeStatus = (definitions['spark.connect.Status'] as MessageTypeDefinition<Status, Status>).deserialize;
+export const decodeStatus = (bytes: Buffer) =>
+  (definitionOf('Status') as MessageTypeDefinition<Status, Status>).deserialize(bytes);

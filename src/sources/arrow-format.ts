@@ -11,15 +11,17 @@ import type { FileFormat } from './format.js';
 import { oncePerVersion } from './per-file.js';
 import { conform, matchColumns, mergingSchemas, nullVector } from './schema-merge.js';
 
-const { CompressionType, compressionRegistry, RecordBatchReader } = arrow();
 const lz4 = lazyRequire<typeof import('lz4-napi')>('lz4-napi');
 const USUAL_VALUE_BYTES = 8;
 
-// A copy is aligned for any typed array.
-compressionRegistry.set(CompressionType.ZSTD, { decode: (bytes) => zstdDecompress(bytes).slice() });
-compressionRegistry.set(CompressionType.LZ4_FRAME, {
-  decode: (bytes) => new Uint8Array(lz4().decompressFrameSync(bufferOf(bytes))),
-});
+function registerCodecs(): void {
+  const { CompressionType, compressionRegistry } = arrow();
+  // A copy is aligned for any typed array.
+  compressionRegistry.set(CompressionType.ZSTD, { decode: (bytes) => zstdDecompress(bytes).slice() });
+  compressionRegistry.set(CompressionType.LZ4_FRAME, {
+    decode: (bytes) => new Uint8Array(lz4().decompressFrameSync(bufferOf(bytes))),
+  });
+}
 
 /** The library reads a file piece by piece only through something shaped like Node's FileHandle. */
 async function openReader(file: FileVersion) {
@@ -36,7 +38,8 @@ async function openReader(file: FileVersion) {
   const head = bufferOf(await readRange(file, 0, Math.min(8, file.byteCount))).toString('latin1');
   if (!head.startsWith('ARROW1') && !head.startsWith('\xff\xff\xff\xff'))
     throw new Error('it is not an Arrow IPC file');
-  return (await RecordBatchReader.from(handle as unknown as import('node:fs/promises').FileHandle)).open();
+  registerCodecs();
+  return (await arrow().RecordBatchReader.from(handle as unknown as import('node:fs/promises').FileHandle)).open();
 }
 
 const schemaOf = oncePerVersion(async (file) => fieldsOfArrow((await openReader(file)).schema));

@@ -20,18 +20,12 @@ const LOADERS = new Map<string, () => Promise<{ format: FileFormat }>>([
 export const isFormatName = (name: string) =>
   (LOADERS.has(name.toLowerCase()) && name.toLowerCase() !== 'spark') || hintFor(name.toLowerCase()) !== undefined;
 
-const loaded = new Map<string, FileFormat>();
-
-/** An `import()` of a module that is loaded already is still too slow for every query. */
 export async function loadFormat(name: string): Promise<FileFormat> {
   const key = name.toLowerCase();
-  if (loaded.has(key)) return loaded.get(key)!;
   const load = LOADERS.get(key);
+  if (load) return (await load()).format;
   const hint = hintFor(key) ?? `There are ${[...LOADERS.keys()].join(', ')}.`;
-  if (!load) throw new SqlError('DATA_SOURCE_NOT_FOUND', `There is no file format \`${name}\`. ${hint}`);
-  const { format } = await load();
-  loaded.set(key, format);
-  return format;
+  throw new SqlError('DATA_SOURCE_NOT_FOUND', `There is no file format \`${name}\`. ${hint}`);
 }
 
 export const runSurvey: Surveyor = async (survey) => (await loadFormat(survey.format)).survey!(survey);

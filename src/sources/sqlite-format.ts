@@ -1,7 +1,8 @@
 // A table in a SQLite file, which is opened read-only. A split is the whole table.
-import Database from 'better-sqlite3';
+import type Database from 'better-sqlite3';
 import { batchOf } from '../columnar/values.js';
 import { SqlError, unsupported } from '../core/errors.js';
+import { lazyRequire } from '../core/lazy-require.js';
 import { didYouMean } from '../core/suggest.js';
 import * as types from '../core/types.js';
 import type { Value } from '../core/values.js';
@@ -16,12 +17,13 @@ import { notValid, textParser } from './text/value-parsers.js';
 type Stored = null | bigint | number | string | Buffer;
 type Location = Readonly<{ table: string; names: readonly string[] }>;
 
+const sqlite = lazyRequire<typeof Database>('better-sqlite3');
 const BATCH_ROWS = 32 * 1024;
 const quote = (name: string) => `"${name.replaceAll('"', '""')}"`;
 
 function open({ path }: FileVersion): Database.Database {
   if (isRemote(path)) throw unsupported('A SQLite file in S3');
-  return new Database(path, { readonly: true, fileMustExist: true });
+  return new (sqlite())(path, { readonly: true, fileMustExist: true });
 }
 
 function tableIn(database: Database.Database, { path }: FileVersion, options: Options): string {

@@ -5,7 +5,7 @@ import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { inspect, promisify } from 'node:util';
 import { ServerCredentials, status } from '@grpc/grpc-js';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Session } from '../../dist/index.js';
 import { parseConnectionString } from '../../src/remote/connection-string.ts';
 import { failure, throwing } from '../api/frames.mjs';
@@ -144,4 +144,14 @@ test('what only the local engine can do is refused by name', async () => {
   for (const [name, attempt] of Object.entries(attempts))
     await expect(async () => attempt()).rejects.toMatchObject(failure('UNSUPPORTED_FEATURE.LOCAL_ONLY', name));
   expect(calls.map(({ method }) => method)).toEqual(['Config']);
+});
+
+test('the client waits longer between pings than the five minutes that Spark demands', async () => {
+  const { url } = await startFakeServer();
+  const timers = vi.spyOn(globalThis, 'setTimeout');
+  onTestFinished(() => timers.mockRestore());
+  await arraysOf(await openSession({ remote: url }), 'SELECT 1');
+  const pingDelays = timers.mock.calls.filter(([callback]) => /ping/i.test(callback)).map(([, delayMs]) => delayMs);
+  expect(pingDelays).not.toEqual([]);
+  expect(Math.min(...pingDelays)).toBeGreaterThan(300_000);
 });

@@ -2,9 +2,9 @@
 import { createReadStream, mkdtempSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import * as sdk from '@aws-sdk/client-s3';
-import { Upload } from '@aws-sdk/lib-storage';
+import type * as S3 from '@aws-sdk/client-s3';
 import { SqlError } from '../../core/errors.js';
+import { lazyRequire } from '../../core/lazy-require.js';
 import { LruMap } from '../../core/lru.js';
 import { mapOverlapping } from '../../core/map-overlapping.js';
 import { plainBytes } from '../../core/zstd.js';
@@ -12,6 +12,9 @@ import type { Options } from '../../logical/syntax.js';
 import type { FileVersion } from '../../logical/table.js';
 import { flagOption } from '../options.js';
 import type { Entry, Location, Store } from './store.js';
+
+const sdk = lazyRequire<typeof S3>('@aws-sdk/client-s3');
+const uploads = lazyRequire<typeof import('@aws-sdk/lib-storage')>('@aws-sdk/lib-storage');
 
 const MAX_ATTEMPTS = 4;
 const MAX_CLIENTS = 16;
@@ -22,9 +25,9 @@ const [NOT_FOUND, PRECONDITION_FAILED] = [404, 412];
 const [MAX_SMALL_BYTES, MAX_SMALL_OBJECTS] = [256 << 10, 64];
 
 const smallObjects = new LruMap<string, Uint8Array>(MAX_SMALL_OBJECTS);
-const clients = new LruMap<string, sdk.S3Client>(MAX_CLIENTS);
+const clients = new LruMap<string, S3.S3Client>(MAX_CLIENTS);
 
-function credentialsOf(access: Options): sdk.S3ClientConfig {
+function credentialsOf(access: Options): S3.S3ClientConfig {
   if (access['fs.s3a.aws.credentials.provider']?.includes('Anonymous'))
     return { credentials: { accessKeyId: '', secretAccessKey: '' }, signer: { sign: async (request) => request } };
   const [accessKeyId, secretAccessKey] = [access['fs.s3a.access.key'], access['fs.s3a.secret.key']];
@@ -35,10 +38,10 @@ function credentialsOf(access: Options): sdk.S3ClientConfig {
     : {};
 }
 
-function createClient(access: Options): sdk.S3Client {
+function createClient(access: Options): S3.S3Client {
   const endpoint = access['fs.s3a.endpoint']?.replace(/^(?!https?:\/\/)/, 'https://');
   process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
-  return new sdk.S3Client({
+  return new (sdk().S3Client)({
     ...credentialsOf(access),
     endpoint,
     region: access['fs.s3a.endpoint.region'] ?? process.env.AWS_REGION ?? 'us-east-1',
@@ -61,11 +64,11 @@ function open({ path, access = {} }: Location) {
   };
 }
 
-const statusOf = (error: unknown) => (error as sdk.S3ServiceException).$metadata?.httpStatusCode;
+const statusOf = (error: unknown) => (error as S3.S3ServiceException).$metadata?.httpStatusCode;
 
 /** A server's own message may quote the access key, so only the name of its error is passed on. */
 function refused(path: string, error: unknown): Error {
-  if (!(error instanceof sdk.S3ServiceException)) return error as Error;
+  if (!(error instanceof sdk().S3ServiceException)) return error as Error;
   if (error.name === 'NoSuchBucket') return new SqlError('PATH_NOT_FOUND', `The bucket of ${path} does not exist.`);
   return new Error(`the server answered ${statusOf(error)} ${error.name}`);
 }
@@ -79,7 +82,7 @@ async function download(file: FileVersion, offset: number, byteCount: number): P
   const input = { ...object, Range: `bytes=${offset}-${offset + byteCount - 1}`, IfMatch: file.version };
   const changed = () => new SqlError('FAILED_READ_FILE.FILE_CHANGED', `${file.path} changed while it was being read.`);
   for (let attempt = 1; ; attempt++) {
-    const { Body, ETag } = await client.send(new sdk.GetObjectCommand(input)).catch((error) => {
+    const { Body, ETag } = await client.send(new (sdk().GetObjectCommand)(input)).catch((error) => {
       throw statusOf(error) === PRECONDITION_FAILED || statusOf(error) === NOT_FOUND
         ? changed()
         : refused(file.path, error);
@@ -93,10 +96,10 @@ async function download(file: FileVersion, offset: number, byteCount: number): P
   }
 }
 
-async function* objectsAt(location: Location, Prefix: string): AsyncIterable<sdk._Object> {
+async function* objectsAt(location: Location, Prefix: string): AsyncIterable<S3._Object> {
   const { client, object } = open(location);
   try {
-    for await (const { Contents = [] } of sdk.paginateListObjectsV2({ client }, { Bucket: object.Bucket, Prefix }))
+    for await (const { Contents = [] } of sdk().paginateListObjectsV2({ client }, { Bucket: object.Bucket, Prefix }))
       yield* Contents;
   } catch (error) {
     throw refused(location.path, error);
@@ -111,7 +114,9 @@ export const s3: Store = {
       names,
     });
     // Asking for the object first needs no permission to list. A failure shows again in the listing.
-    const head = !object.Key ? undefined : await client.send(new sdk.HeadObjectCommand(object)).catch(() => undefined);
+    const head = !object.Key
+      ? undefined
+      : await client.send(new (sdk().HeadObjectCommand)(object)).catch(() => undefined);
     if (head?.ContentLength) return [entryOf([], head.ContentLength, head.ETag)];
     const prefix = object.Key && `${object.Key}/`;
     const entries: Entry[] = [];
@@ -149,7 +154,7 @@ export const s3: Store = {
     if (object.Key)
       await request(
         location,
-        client.send(new sdk.PutObjectCommand({ ...object, Key: `${object.Key}/`, Body: new Uint8Array(0) })),
+        client.send(new (sdk().PutObjectCommand)({ ...object, Key: `${object.Key}/`, Body: new Uint8Array(0) })),
       );
   },
 
@@ -160,14 +165,14 @@ export const s3: Store = {
     const partSize = Math.max(MIN_PART_BYTES, Math.ceil(statSync(stagedPath).size / MAX_PARTS));
     await request(
       target,
-      new Upload({ client, partSize, params: { ...object, Body: createReadStream(stagedPath) } }).done(),
+      new (uploads().Upload)({ client, partSize, params: { ...object, Body: createReadStream(stagedPath) } }).done(),
     );
   },
 
   async remove(folder, paths) {
     await mapOverlapping(paths, (path) => {
       const { client, object } = open({ ...folder, path });
-      return request(folder, client.send(new sdk.DeleteObjectCommand(object)));
+      return request(folder, client.send(new (sdk().DeleteObjectCommand)(object)));
     });
   },
 };

@@ -1,0 +1,3 @@
+import { lazyRequire } from '../core/lazy-require.js';
+
+export const grpc = lazyRequire<typeof import('@grpc/grpc-js')>('@grpc/grpc-js');
