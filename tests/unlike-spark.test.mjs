@@ -10,3 +10,13 @@ test('a correlated subquery keeps the ORDER BY under its LIMIT', async () => {
     [2, 1],
   ]);
 });
+
+test.each([
+  'CASE int(rand() * 2) WHEN 0 THEN true WHEN 1 THEN true END',
+  'decode(int(rand() * 2), 0, true, 1, true, false)',
+  'nullifzero(int(rand() * 2)) IS DISTINCT FROM 0',
+  'int(rand() * 4) IN (SELECT id FROM range(4))',
+  'if(id >= 0, rand() NOT BETWEEN 0.7 AND 0.2, false)',
+])('%s draws one number for each row', async (condition) => {
+  expect(await arraysOf(await openSession(), `SELECT count(*) FROM range(500) WHERE ${condition}`)).toEqual([[500]]);
+});

@@ -103,7 +103,7 @@ export function resolveCall(written: FunctionTerm, scope: Scope, resolver: Resol
   if (!definition) throw unknownFunction(written.name, scope);
   const term = { ...written, args: positionalArguments(written, definition) };
   checkSyntax(term, definition);
-  const inner = definition.kind === 'aggregate' ? { ...scope, find: undefined } : scope;
+  const inner = definition.kind === 'aggregate' ? { ...scope, find: undefined, operand: undefined } : scope;
   const build = builderFor(zoneOf(scope.context), term.span, occasionOf(written, scope.context));
   const args =
     definition.kind === 'scalar' && definition.lambdaParameters

@@ -124,6 +124,8 @@ export type Scope = Readonly<{
   windows?: readonly NamedWindow[];
   /** Collects what the names of the select list need. */
   texts?: Texts;
+  /** The `operand` of the term that is being resolved, and what all its copies resolve to. */
+  operand?: Readonly<{ term: Term; expr: Expr }>;
   /** The parameters of the enclosing lambdas, outermost first. */
   variables?: readonly Readonly<{ name: string; expr: Expr }>[];
 }>;

@@ -8,6 +8,7 @@ import { findFunction } from '../functions/registry.js';
 import { builderFor, castCall } from '../logical/build.js';
 import { ownName } from '../logical/column-names.js';
 import { constantValue, evaluateConstant, isFoldable } from '../logical/evaluate.js';
+import { evaluatingOnce } from '../logical/evaluate-once.js';
 import { contains, type Expr, literal } from '../logical/expression.js';
 import { isDeterministic } from '../logical/properties.js';
 import type { FunctionTerm, Term } from '../logical/syntax.js';
@@ -109,7 +110,19 @@ function resolveFunction(term: FunctionTerm, scope: Scope): Expr {
   return liftOuterAggregates(call, scope.context.outer);
 }
 
+/** For a term that holds several copies of its `operand`. */
+function resolveWithOperand(term: Term, operand: Term, scope: Scope): Expr {
+  const expr = resolveTerm(operand, scope);
+  return evaluatingOnce(resolveByKind(term, { ...scope, operand: { term: operand, expr } }), [expr]);
+}
+
 function resolveNode(term: Term, scope: Scope): Expr {
+  if (term === scope.operand?.term) return scope.operand.expr;
+  const operand = term.kind === 'Function' || term.kind === 'Case' ? term.operand : undefined;
+  return operand ? resolveWithOperand(term, operand, scope) : resolveByKind(term, scope);
+}
+
+function resolveByKind(term: Term, scope: Scope): Expr {
   const resolve = (child: Term) => resolveTerm(child, scope);
   const zone = zoneOf(scope.context);
   const apply = (name: string, args: readonly Expr[]) => builderFor(zone, term.span).apply(name, args);

@@ -1,9 +1,11 @@
 // Moves the aggregate calls and grouping expressions of a query block into an Aggregate node.
+
 import { type Span, SqlError } from '../core/errors.js';
 import { replaceNodes, someNode, transformUp } from '../core/tree.js';
 import { BIGINT, field, INT, TINYINT } from '../core/types.js';
 import { refuseGrouping } from '../functions/grouping/markers.js';
 import { expressionKey, uniqueExpressions } from '../logical/canonical.js';
+import { computedFirst } from '../logical/evaluate-once.js';
 import {
   type AggregateCall,
   type Call,
@@ -140,15 +142,17 @@ export class Grouping {
 
   /** Call it after all expressions have been lifted. */
   plan(): Plan {
-    const [groups, aggregates] = [[...this.#groups.values()], [...this.#aggregates.values()]];
+    const groups = [...this.#groups.values()];
+    const aggregates = [...this.#aggregates.values()];
     if (!this.#sets) return aggregate(this.input, groups, aggregates);
     const markers = [...this.#markers.values()];
     const columns = [...groups.map(({ column }) => column), this.#setNumber, ...markers.map(({ column }) => column)];
+    const { plan: input, rewrite } = computedFirst(this.input, this.#keys);
     const projections = this.#sets.map((set, number) => [
-      ...this.#keys.map((key, i) => (set[i] ? key : literal(null, key.type))),
+      ...this.#keys.map((key, i) => (set[i] ? rewrite(key) : literal(null, key.type))),
       literal(number, INT),
       ...markers.map(({ values }) => values[number]),
     ]);
-    return aggregate({ kind: 'Expand', inputs: [this.input], columns, projections }, columns.map(passed), aggregates);
+    return aggregate({ kind: 'Expand', inputs: [input], columns, projections }, columns.map(passed), aggregates);
   }
 }

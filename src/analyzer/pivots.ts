@@ -9,6 +9,7 @@ import { canCast } from '../functions/cast/rules.js';
 import { builderFor } from '../logical/build.js';
 import { columnNameOf } from '../logical/column-names.js';
 import { evaluateConstant, isFoldable } from '../logical/evaluate.js';
+import { computedFirst } from '../logical/evaluate-once.js';
 import {
   type AggregateCall,
   allOf,
@@ -50,7 +51,9 @@ export function analyzePivotOf(
 ): Relation {
   const resolve = (term: Term) => resolveTerm(term, { context, columns: input.columns });
   const { call, cast } = builderFor(zoneOf(context), query.span);
-  const key = resolve(query.columns.length === 1 ? query.columns[0] : { kind: 'Struct', fields: query.columns });
+  const writtenKey = resolve(query.columns.length === 1 ? query.columns[0] : { kind: 'Struct', fields: query.columns });
+  const { plan: source, rewrite } = computedFirst(input.plan, [writtenKey]);
+  const key = rewrite(writtenKey);
   if (!isOrderable(key.type))
     throw new SqlError('INCOMPARABLE_PIVOT_COLUMN', `Values of type ${typeSql(key.type)} cannot be compared.`);
   const aggregates = query.aggregates.map(resolve);
@@ -90,9 +93,9 @@ export function analyzePivotOf(
       };
     });
   });
-  const kept = groups ?? unread(input, [key, ...aggregates]);
+  const kept = groups ?? unread(input, [writtenKey, ...aggregates]);
   const grouping = new Grouping(
-    input.plan,
+    source,
     kept.map(({ column }) => column),
   );
   const items = namedItems(

@@ -1,14 +1,15 @@
 // Calls of functions that CREATE FUNCTION defined. The body takes the call's place, so the cache's keys hold it.
-import { SqlError, unsupported } from '../core/errors.js';
+
+import { SqlError } from '../core/errors.js';
 import { sameName } from '../core/names.js';
 import { typeSql } from '../core/types.js';
 import { canPassAs } from '../functions/coercion.js';
 import { wrongArgumentCount } from '../functions/overloads.js';
 import { builderFor } from '../logical/build.js';
 import { textOf } from '../logical/column-names.js';
-import { contains, type Expr } from '../logical/expression.js';
+import { evaluatingOnce } from '../logical/evaluate-once.js';
+import type { Expr } from '../logical/expression.js';
 import { positionalArguments } from '../logical/named-arguments.js';
-import { isDeterministic } from '../logical/properties.js';
 import type { FunctionTerm, QualifiedName } from '../logical/syntax.js';
 import { parseExpression } from '../parser/parse.js';
 import { type FoundRoutine, type Resolver, type Scope, zoneOf } from './context.js';
@@ -65,13 +66,8 @@ export function resolveRoutine(term: FunctionTerm, found: FoundRoutine, scope: S
         'DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE',
         `Argument ${i + 1} of \`${name}\` must be ${typeSql(type)}, but is ${typeSql(arg.type)}.`,
       );
-    // The body may use an argument twice, or inside a lambda of its own.
-    if (!isDeterministic(arg))
-      throw unsupported('A nondeterministic argument of a SQL function, outside a subquery that computes it,');
-    if (contains(arg, 'Lambda') && found.routine.body.includes('->'))
-      throw unsupported('Passing a higher-order call to a SQL function that has a lambda');
     return cast(arg, type);
   });
   scope.texts?.set(term, `${found.qualifiedName}(${written.map((arg) => textOf(arg, scope.texts)).join(', ')})`);
-  return bodyOf(found, args, scope, resolver);
+  return evaluatingOnce(bodyOf(found, args, scope, resolver), args);
 }

@@ -4,8 +4,20 @@ import { type Span, SqlError } from '../core/errors.js';
 import { sameName } from '../core/names.js';
 import { nodesOf } from '../core/tree.js';
 import { columnNameOf, type Texts } from '../logical/column-names.js';
-import { asNullable, definitionsOf, type Expr, type Named, named, substitute } from '../logical/expression.js';
-import { type Plan, withItems } from '../logical/plan.js';
+import {
+  asNullable,
+  type Column,
+  columnsIn,
+  contains,
+  definitionsOf,
+  type Expr,
+  idsOf,
+  type Named,
+  named,
+  substitute,
+} from '../logical/expression.js';
+import { filter, type Plan, withItems } from '../logical/plan.js';
+import { isDeterministic } from '../logical/properties.js';
 import type { QualifiedName, Term } from '../logical/syntax.js';
 import { extractWindows } from '../logical/windows.js';
 import type { Scope } from './context.js';
@@ -17,11 +29,32 @@ import { expandStar, fieldOf, type Item } from './scope.js';
 
 export type SelectItem = Item & Readonly<{ span?: Span }>;
 
+type Step = Generator | Named;
+
+function withStep(input: Plan, step: Step): Plan {
+  const [plan, [expr]] = extractWindows(input, ['source' in step ? step.source : step.expr]);
+  return 'source' in step
+    ? { kind: 'Generate', inputs: [plan], ...step, source: expr }
+    : withItems(plan, [{ ...step, expr }]);
+}
+
+/** The steps whose columns the conditions read, directly or through other steps. */
+function stepsReadBy(conditions: readonly Expr[], steps: readonly Step[]): Step[] {
+  const readIds = idsOf(columnsIn(conditions));
+  const read: Step[] = [];
+  for (const step of steps.toReversed()) {
+    if ('source' in step || !readIds.has(step.column.id)) continue;
+    read.unshift(step);
+    for (const { id } of columnsIn([step.expr])) readIds.add(id);
+  }
+  return read;
+}
+
 export class SelectList {
   readonly items: SelectItem[] = [];
   /** What must be computed before the items, in order: generators, and the aliases that other items use. */
-  readonly #steps: (Generator | Named)[] = [];
-  readonly #aliases: { name: string; position: number; shared?: Named }[] = [];
+  readonly #steps: Step[] = [];
+  readonly #aliases: { name: string; position: number; shared?: Column }[] = [];
   readonly #texts: Texts = new Map();
   readonly #scope: Scope;
 
@@ -54,16 +87,40 @@ export class SelectList {
     );
   }
 
-  /** Call `prepare` while the Aggregate is still open; its result adds the steps to the finished plan. */
-  prepare(lift: (expr: Expr) => Expr): (input: Plan) => Plan {
-    const exprs = this.#steps.map((step) => lift('source' in step ? step.source : step.expr));
-    return (input) =>
-      this.#steps.reduce((below: Plan, step, i): Plan => {
-        const [plan, [expr]] = extractWindows(below, [exprs[i]]);
-        return 'source' in step
-          ? { kind: 'Generate', inputs: [plan], ...step, source: expr }
-          : withItems(plan, [{ ...step, expr }]);
-      }, input);
+  /**
+   * The items as HAVING sees them. A nondeterministic one is computed once, before HAVING, so that the value that is
+   * tested is the value that is shown. The others are spelled out.
+   */
+  itemsForHaving(): SelectItem[] {
+    return this.items.map((item, position) => {
+      const expr = this.inlined(item.expr);
+      return { ...item, expr: isDeterministic(expr) || contains(expr, 'Window') ? expr : this.#asColumn(position) };
+    });
+  }
+
+  /**
+   * Call `prepare` while the Aggregate is still open. Its result adds the steps to the finished plan, and puts the
+   * filter of HAVING after those that it reads.
+   */
+  prepare(lift: (expr: Expr) => Expr): (input: Plan, having?: readonly Expr[]) => Plan {
+    const steps = this.#steps.map((step) =>
+      'source' in step ? { ...step, source: lift(step.source) } : { ...step, expr: lift(step.expr) },
+    );
+    return (input, having = []) => {
+      const early = stepsReadBy(having, steps);
+      const late = steps.filter((step) => !early.includes(step));
+      return late.reduce(withStep, filter(early.reduce(withStep, input), having));
+    };
+  }
+
+  /** Makes the item at `position` a step, so that others can read its value. */
+  #asColumn(position: number): Column {
+    const item = this.items[position];
+    const { column, expr } = named(item.expr, item.name);
+    const step = { column: this.mayBecomeNull ? asNullable(column) : column, expr };
+    this.#steps.push(step);
+    this.items[position] = { ...item, expr: step.column };
+    return step.column;
   }
 
   #add(term: Term): void {
@@ -79,7 +136,7 @@ export class SelectList {
       const generator = resolveGenerator(inner, this.#scope, names);
       this.#steps.push(generator);
       for (const column of generator.columns) {
-        this.#aliases.push({ name: column.name, position: this.items.length, shared: { column, expr: column } });
+        this.#aliases.push({ name: column.name, position: this.items.length, shared: column });
         this.items.push({ name: column.name, expr: column, qualifier: [], span });
       }
     } else {
@@ -101,17 +158,12 @@ export class SelectList {
     const [alias] = found;
     const item = this.items[alias.position];
     if (item.expr.kind === 'Literal') return fields.reduce<Expr>(fieldOf, item.expr);
-    if (!alias.shared) {
-      const { column, expr } = named(item.expr, item.name);
-      alias.shared = { column: this.mayBecomeNull ? asNullable(column) : column, expr };
-      this.#steps.push(alias.shared);
-      this.items[alias.position] = { ...item, expr: alias.shared.column };
-    }
-    return fields.reduce<Expr>(fieldOf, alias.shared.column);
+    alias.shared ??= this.#asColumn(alias.position);
+    return fields.reduce<Expr>(fieldOf, alias.shared);
   }
 
   #checkAliasUse(expr: Expr, span: Span | undefined): void {
-    const isAlias = (node: Expr) => this.#aliases.some(({ shared }) => shared?.column === node);
+    const isAlias = (node: Expr) => this.#aliases.some(({ shared }) => shared === node);
     const user =
       this.#steps.length > 0 &&
       nodesOf(expr).find(

@@ -15,7 +15,7 @@ import {
   substitute,
   TRUE,
 } from '../logical/expression.js';
-import { distinct, filter, keepColumns, type Plan, project } from '../logical/plan.js';
+import { distinct, keepColumns, type Plan, project } from '../logical/plan.js';
 import type { QualifiedName, SelectQuery, SortQuery, Term } from '../logical/syntax.js';
 import { extractWindows } from '../logical/windows.js';
 import { type Context, type Relation, type Scope, type ScopeColumn, visibleColumns } from './context.js';
@@ -129,7 +129,8 @@ export function analyzeSelect(query: SelectQuery, context: Context, ordering: Or
   if (isGrouped || list.expressions.some((expr) => usesOuterAggregate(expr, context.outer)))
     rejectOuterColumns([...groups.keys, ...list.expressions]);
   const scope: Scope = { ...inputScope, fallback: (parts) => findItem(spelledOut, parts) };
-  const having = select.having && resolveHaving(select.having, groups, spelledOut, scope);
+  const havingItems = select.having ? list.itemsForHaving() : spelledOut;
+  const having = select.having && resolveHaving(select.having, groups, havingItems, scope);
 
   const grouping = isGrouped ? new Grouping(input.plan, groups.keys, groups.sets) : undefined;
   const lift = (expr: Expr, span?: Span, complaint?: Complaint) =>
@@ -143,7 +144,7 @@ export function analyzeSelect(query: SelectQuery, context: Context, ordering: Or
 
   const keys = resolveSortKeys(ordering, columns, scope).map(({ expr, ...direction }, i) => {
     const { term } = ordering.keys[i] ?? ordering.keys[0];
-    if (isGrouped && !groups.sets && hidesGroups(spelledOut, having)) {
+    if (isGrouped && !groups.sets && hidesGroups(havingItems, having)) {
       const groupColumns = groups.keys.filter((key) => key.kind === 'Column');
       checkKeyOverHiddenGroups(expr, idsOf([...columns.map(({ column }) => column), ...groupColumns]), term.span);
     }
@@ -153,7 +154,7 @@ export function analyzeSelect(query: SelectQuery, context: Context, ordering: Or
     return { ...direction, expr: liftClause(substitute(expr, definitions), term) };
   });
 
-  const source = addSteps(filter(grouping?.plan() ?? input.plan, conditions));
+  const source = addSteps(grouping?.plan() ?? input.plan, conditions);
   return { plan: finishBlock(source, outputs, keys, columns, select.distinct === true), columns };
 }
 

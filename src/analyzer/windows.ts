@@ -21,6 +21,7 @@ import {
   substitute,
   type WindowCall,
 } from '../logical/expression.js';
+import { isDeterministic } from '../logical/properties.js';
 import type { FrameBound, FunctionTerm, SortItem, Term, WindowSpecification, WindowTerm } from '../logical/syntax.js';
 import { directionOf } from '../logical/windows.js';
 import { resolveCall } from './calls.js';
@@ -105,6 +106,7 @@ function resolveAggregate(call: FunctionTerm, scope: Scope, resolver: Resolver, 
 
 /** Its parts, such as the sum and the count of a mean, can slide where the whole cannot. */
 function decomposed(call: AggregateCall): Expr {
+  if (!isDeterministic(call)) return call;
   const { decompose } = aggregateFunction(call.name).overloads[call.overload];
   return (
     decompose?.(

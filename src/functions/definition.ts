@@ -80,7 +80,8 @@ export interface ScalarFunction extends Described {
   kind: 'scalar';
   /** The first that fits without a cast is taken, and otherwise the first that fits with casts. */
   overloads: readonly ScalarOverload[];
-  nondeterministic?: true;
+  /** Equal arguments may give different results. Those of a 'positional' one follow from its seed and the row's place. */
+  nondeterministic?: 'positional' | 'seedless';
   /** Its cost is not bounded by the size of its arguments, so it runs on a worker and is not folded. */
   costly?: true;
   /** Depends on the session's time zone even when no argument or result is a TIMESTAMP. */

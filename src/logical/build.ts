@@ -8,6 +8,7 @@ import type { AggregateFunction, Builder, Occasion, RowFunction, ScalarFunction 
 import { isResultNullable, matchOverload, resultType, wrongArgumentCount } from '../functions/overloads.js';
 import { findFunction } from '../functions/registry.js';
 import { constantValue, describe } from './evaluate.js';
+import { evaluatingOnce } from './evaluate-once.js';
 import { type AggregateCall, type Call, type Expr, literal } from './expression.js';
 
 /** These treat a timestamp as a number, so the zone is no part of their meaning. */
@@ -75,7 +76,7 @@ export function builderFor(zone: () => string | undefined, span?: Span, occasion
       if (definition.kind !== 'macro') return resolve(definition, args);
       if (args.length < definition.arity[0] || args.length > definition.arity[1])
         throw wrongArgumentCount(name, definition.arity, args.length);
-      return definition.expand(args, builder, occasion);
+      return evaluatingOnce(definition.expand(args, builder, occasion), args);
     },
   };
   return builder;

@@ -23,7 +23,7 @@ export const isFoldable = (expr: Expr) =>
     expr,
     (node) =>
       node.kind !== 'Literal' &&
-      (node.kind !== 'Call' || scalarFunction(node.name).nondeterministic === true || isJavaScriptCall(node)),
+      (node.kind !== 'Call' || scalarFunction(node.name).nondeterministic !== undefined || isJavaScriptCall(node)),
   );
 
 const NO_ROW: Environment = {

@@ -1,20 +1,28 @@
 // What rules must know of an expression before they move, copy or drop it.
+
 import { someNode } from '../core/tree.js';
 import { scalarFunction } from '../functions/registry.js';
 import { describe, overloadOf } from './evaluate.js';
 import type { Call, Expr } from './expression.js';
 import { expressionsOf, type Plan } from './plan.js';
+import { allPlansOf } from './walk.js';
 
 export const isDeterministic = (expr: Expr): boolean =>
   !someNode(
     expr,
     (node) =>
-      (node.kind === 'Call' && scalarFunction(node.name).nondeterministic === true) ||
+      (node.kind === 'Call' && scalarFunction(node.name).nondeterministic !== undefined) ||
       (node.kind === 'Subquery' && !isDeterministicPlan(node.plan)),
   );
 
 export const isDeterministicPlan = (root: Plan): boolean =>
   !someNode(root, (plan) => !expressionsOf(plan).every(isDeterministic));
+
+const isSeedless = (expr: Expr) => expr.kind === 'Call' && scalarFunction(expr.name).nondeterministic === 'seedless';
+
+/** Whether running the plan twice gives the same rows, as it does with `rand()`, whose seed is part of the plan. */
+export const isReproducible = (root: Plan): boolean =>
+  !allPlansOf(root).some((plan) => expressionsOf(plan).some((expr) => someNode(expr, isSeedless)));
 
 function callCanFail(call: Call): boolean {
   const { neverFails } = overloadOf(call);

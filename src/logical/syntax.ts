@@ -23,6 +23,8 @@ export type FunctionTerm = Node<
     ignoreNulls?: boolean;
     /** What names its column, if the parser has spelled the written form out. */
     shownAs?: Term;
+    /** A term that was written once and that `args` hold several times, as the text of LIKE ANY. It has one value. */
+    operand?: Term;
     withinGroup?: readonly SortItem[];
     /** By position: the name of an argument that is written `name => value`. */
     argumentNames?: readonly (string | undefined)[];
@@ -58,7 +60,8 @@ export type Term =
   | StarTerm
   | FunctionTerm
   | Node<'Cast', { term: Term; type: DataType; orNull: boolean }>
-  | Node<'Case', { branches: readonly (readonly [condition: Term, result: Term])[]; otherwise?: Term }>
+  /** In `CASE x WHEN`, the `operand` is `x`, which each condition holds too. */
+  | Node<'Case', { branches: readonly (readonly [condition: Term, result: Term])[]; otherwise?: Term; operand?: Term }>
   /** `(a, b)` or `struct(a, b)`. */
   | Node<'Struct', { fields: readonly Term[]; isTuple?: boolean }>
   | Node<'Field', { term: Term; name: string }>

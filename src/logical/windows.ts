@@ -1,18 +1,21 @@
 // Building Window nodes.
+
 import { replaceNodes } from '../core/tree.js';
 import { INT } from '../core/types.js';
 import { expressionKey } from './canonical.js';
+import { computedFirst } from './evaluate-once.js';
 import {
   type Column,
   contains,
   type Expr,
+  isCall,
   type Named,
   named,
   type SortKey,
   type WindowCall,
   windowParts,
 } from './expression.js';
-import type { Plan } from './plan.js';
+import { mapExpressions, type Plan } from './plan.js';
 
 export const directionOf = ({ ascending, nullsFirst }: SortKey) => ({ ascending, nullsFirst });
 
@@ -20,6 +23,14 @@ function specificationKey(call: WindowCall): string {
   const { partitionBy, orderBy } = windowParts(call);
   const order = orderBy.map(({ expr, ascending, nullsFirst }) => [expressionKey(expr), ascending, nullsFirst]);
   return JSON.stringify([partitionBy.map(expressionKey), order]);
+}
+
+/** The bounds of a RANGE are computed from its sort key, which may itself be cast to their type. */
+function repeatedKeysOf(call: WindowCall): Expr[] {
+  const { orderBy, bounds } = windowParts(call);
+  if (bounds.length === 0) return [];
+  const [{ expr: key }] = orderBy;
+  return [isCall(key, 'cast') ? key.inputs[0] : key];
 }
 
 /** Computes the window calls in `exprs` on top of `input`, and gives the expressions in terms of the result. */
@@ -30,7 +41,8 @@ export function extractWindows(input: Plan, exprs: readonly Expr[]): [Plan, Expr
     if (node.kind !== 'Window' || node.inputs.some((child) => contains(child, 'Window'))) return undefined;
     const key = expressionKey(node);
     if (!calls.has(key)) {
-      const [item, specification] = [named(node, node.name), specificationKey(node)];
+      const item = named(node, node.name);
+      const specification = specificationKey(node);
       calls.set(key, item);
       bySpecification.set(specification, [...(bySpecification.get(specification) ?? []), item]);
     }
@@ -38,10 +50,13 @@ export function extractWindows(input: Plan, exprs: readonly Expr[]): [Plan, Expr
   };
   const rewritten = exprs.map((expr) => replaceNodes(expr, columnFor));
   if (calls.size === 0) return [input, rewritten];
-  const plan = [...bySpecification.values()].reduce<Plan>(
-    (below, items) => ({ kind: 'Window', inputs: [below], items }),
+  const { plan: source, rewrite } = computedFirst(
     input,
+    [...calls.values()].flatMap(({ expr }) => repeatedKeysOf(expr)),
   );
+  let plan = source;
+  for (const items of bySpecification.values())
+    plan = mapExpressions({ kind: 'Window', inputs: [plan], items }, rewrite);
   return extractWindows(plan, rewritten);
 }
 

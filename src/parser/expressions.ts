@@ -187,7 +187,7 @@ const caseExpression = rule('caseExpression', (): Term => {
   repeat('WHEN', branch);
   const fallback = when('ELSE', () => expression());
   expect('END');
-  return { kind: 'Case', branches, otherwise: fallback, span: span() };
+  return { kind: 'Case', branches, otherwise: fallback, operand: subject, span: span() };
 });
 
 const AT_LAMBDA = gate('lambda', () => {

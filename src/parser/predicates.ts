@@ -26,7 +26,8 @@ const quantifiedLike = rule('quantifiedLike', (value: Term, span: () => Span): T
     const isAll = quantifier.tokenType.name === 'ALL';
     const name = `${isNegated ? 'not' : ''}like${isAll ? 'all' : 'any'}`;
     const shownAs = callTerm(name, [like.tokenType.name === 'ILIKE' ? callTerm('lower', [value]) : value]);
-    const combined = tests.length === 1 ? tests[0] : callTerm(isAll ? 'and' : 'or', tests, span());
+    const combined =
+      tests.length === 1 ? tests[0] : { ...callTerm(isAll ? 'and' : 'or', tests, span()), operand: value };
     return patterns.every((pattern) => pattern.kind === 'Literal' && pattern.type.kind === 'string')
       ? { ...combined, shownAs }
       : combined;

@@ -63,7 +63,7 @@ export const sortItemOf = (column: ColumnOrName): SortItem => ({
 
 /** `a.and(b).and(c)` is one call, so that a long chain is not a deep one. */
 const operandsOf = (term: Term, name: string) =>
-  term.kind === 'Function' && term.name === name && !writtenTexts.has(term) ? term.args : [term];
+  term.kind === 'Function' && term.name === name && !term.operand && !writtenTexts.has(term) ? term.args : [term];
 
 export class Column {
   constructor(
@@ -208,7 +208,7 @@ export class Column {
   }
 
   between(low: Operand, high: Operand): Column {
-    return this.geq(low).and(this.leq(high));
+    return new Column({ ...callTerm('and', [this.geq(low).term, this.leq(high).term]), operand: this.term });
   }
 
   isin(...values: Several<Operand>): Column {

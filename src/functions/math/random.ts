@@ -20,7 +20,7 @@ const seeded = <G>(
 ) =>
   defineScalar({
     name,
-    nondeterministic: true,
+    nondeterministic: 'positional',
     nullable: (args) => args[1]?.nullable ?? false,
     ...signature,
     neverFails: ({ args }) => args.length === 1,

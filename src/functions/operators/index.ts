@@ -3,4 +3,5 @@ export * from './arithmetic.js';
 export * from './comparison.js';
 export * from './conditional.js';
 export * from './logic.js';
+export * from './planned.js';
 export * from './try-arithmetic.js';

@@ -94,7 +94,7 @@ const ENCRYPTING = {
 /** Rows with equal values must not share a random vector, as they would if the result were reused. */
 export const encryptions = [
   defineScalar({ name: '$aes_encrypt', ...ENCRYPTING }),
-  defineScalar({ name: '$aes_encrypt_each', nondeterministic: true, ...ENCRYPTING }),
+  defineScalar({ name: '$aes_encrypt_each', nondeterministic: 'seedless', ...ENCRYPTING }),
 ];
 
 export const aesEncrypt = defineMacro({

@@ -88,7 +88,7 @@ export const inputFileName = defineMacro({
   examples: { 'length(input_file_name())': '0' },
 });
 
-const PLACE = { nondeterministic: true, params: [], nullable: 'never', neverFails: true } as const;
+const PLACE = { nondeterministic: 'positional', params: [], nullable: 'never', neverFails: true } as const;
 
 export const sparkPartitionId = defineScalar({
   name: 'spark_partition_id',

@@ -1,9 +1,10 @@
 // Replaces subqueries that depend on the row, and all IN subqueries, by joins.
 
-import { SqlError } from '../../core/errors.js';
+import { SqlError, unsupported } from '../../core/errors.js';
 import { nodesOf, someNode, transformUp } from '../../core/tree.js';
 import { BOOLEAN, field } from '../../core/types.js';
 import { call } from '../../logical/build.js';
+import { computedFirst } from '../../logical/evaluate-once.js';
 import {
   type AggregateCall,
   allOf,
@@ -39,7 +40,7 @@ import {
   project,
   withItems,
 } from '../../logical/plan.js';
-import { canFail, isDeterministic } from '../../logical/properties.js';
+import { canFail, isDeterministic, isReproducible } from '../../logical/properties.js';
 import { allPlansOf, isCorrelated, mapSubqueries, subqueriesOf, withFreshColumns } from '../../logical/walk.js';
 import { type Domain, groupByTags, keysMatch, unnest } from './unnest.js';
 
@@ -53,10 +54,15 @@ const needsJoin = (expr: Expr): expr is Subquery =>
 const holdsJoinable = (expr: Expr) => someNode(expr, needsJoin);
 const argumentsOf = ({ inputs, testedCount }: Subquery) => inputs.slice(testedCount);
 
+/** The copy of `left` that lists the arguments must give the same rows. A seed sees to that for `rand()` and its relatives. */
 function domainOf(left: Plan, args: readonly Expr[]): Domain {
   return {
     argumentCount: args.length,
     create() {
+      if (!isReproducible(left))
+        throw unsupported(
+          'A subquery of this kind over rows that differ each time they are computed, unless they are cached first,',
+        );
       const plan = withFreshColumns(
         aggregate(
           left,
@@ -155,8 +161,15 @@ function attachUnknown(left: Plan, subquery: Subquery): Attached {
   return [left, allOf([call('isnotnull', summary), anyOf([summary, call('isnull', subquery.inputs[0])])])];
 }
 
+/** A join evaluates its condition for each pair of rows, and a subquery may become several joins. */
+function withInputsComputed(input: Plan, written: Subquery): { left: Plan; subquery: Subquery } {
+  const { plan, rewrite } = computedFirst(input, written.inputs);
+  return { left: plan, subquery: { ...written, inputs: written.inputs.map(rewrite) } };
+}
+
 /** As in Spark, an IN that is a value is never NULL: an unknown counts as a match under NOT, and otherwise as none. */
-function attach(left: Plan, subquery: Subquery, isNegated: boolean): Attached {
+function attach(input: Plan, written: Subquery, isNegated: boolean): Attached {
+  const { left, subquery } = withInputsComputed(input, written);
   if (subquery.mode === 'scalar') return attachScalar(left, subquery);
   const side = sideOf(left, subquery);
   const tests = equalities(subquery, side);
@@ -184,15 +197,16 @@ function attachAll(inputs: Plan[], expr: Expr, chooseInput: (subquery: Subquery)
 
 function applyCondition(input: Plan, condition: Expr): Plan {
   const isNegated = isCall(condition, 'not');
-  const subquery = isNegated ? condition.inputs[0] : condition;
-  if (!needsJoin(subquery) || subquery.mode === 'scalar' || subquery.inputs.some(holdsJoinable)) {
+  const tested = isNegated ? condition.inputs[0] : condition;
+  if (!needsJoin(tested) || tested.mode === 'scalar' || tested.inputs.some(holdsJoinable)) {
     const inputs = [input];
     const rewritten = attachAll(inputs, condition);
     return filter(inputs[0], [rewritten]);
   }
-  const side = sideOf(input, subquery);
+  const { left, subquery } = withInputsComputed(input, tested);
+  const side = sideOf(left, subquery);
   const tests = equalities(subquery, side);
-  const joined = join(isNegated ? 'anti' : 'semi', input, side.plan, [...side.conditions, ...tests]);
+  const joined = join(isNegated ? 'anti' : 'semi', left, side.plan, [...side.conditions, ...tests]);
   if (!isNegated || !tests.some(({ nullable }) => nullable)) return joined;
   const [plan, isUnknown] = attachUnknown(joined, subquery);
   return filter(plan, [call('not', isUnknown)]);

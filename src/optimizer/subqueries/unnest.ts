@@ -40,6 +40,7 @@ import {
   type Window,
   withItems,
 } from '../../logical/plan.js';
+import { isDeterministic } from '../../logical/properties.js';
 import { isCorrelated } from '../../logical/walk.js';
 import { withRowNumbers } from '../../logical/windows.js';
 
@@ -60,13 +61,15 @@ export function keysMatch(left: readonly Expr[], right: readonly Expr[]): Expr[]
 
 /** Where the filter equates every argument with a value of the row, those values are the tags, and no domain is needed. */
 function tagByEqualities(input: Plan, conditions: readonly Expr[], argumentCount: number): Tagged | undefined {
+  if (!conditions.every(isDeterministic)) return undefined;
   const used = new Set<Expr>();
   const values = Array.from({ length: argumentCount }, (_, index) => {
     for (const condition of conditions.filter((candidate) => isCall(candidate, '='))) {
       const side = condition.inputs.findIndex((operand) => operand.kind === 'Outer' && operand.index === index);
       const value = condition.inputs[1 - side];
+      if (side < 0 || contains(value, 'Outer')) continue;
       // Equal doubles may differ in sign.
-      if (side < 0 || contains(value, 'Outer') || isFloating(value.type) || isNested(value.type)) continue;
+      if (isFloating(value.type) || isNested(value.type)) continue;
       used.add(condition);
       return value;
     }

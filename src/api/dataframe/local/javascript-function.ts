@@ -95,7 +95,7 @@ export function defineJavaScriptFunction(
     javascriptIdentity: JSON.stringify(traits),
     display: (args) => `${name}(${args.join(', ')})`,
     costly: true,
-    nondeterministic: deterministic ? undefined : true,
+    nondeterministic: deterministic ? undefined : 'seedless',
     params,
     returns,
     seesNulls: acceptsNulls ? true : undefined,
