@@ -1,10 +1,12 @@
 // Tables, views and cache entries, kept in SQLite and mirrored in immutable snapshots.
 // A data file is recorded as pending before it exists, becomes live in the transaction that commits it, and is retired
 // in the one that replaces it. Only pending and retired files are ever deleted.
-import { mkdirSync, rmSync } from 'node:fs';
+
+import { rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type Sqlite from 'better-sqlite3';
 import { SqlError } from '../core/errors.js';
+import { flushToDevice, makeFolder } from '../sources/stores/durability.js';
 import {
   type CacheRecord,
   type DatabaseDefinition,
@@ -78,7 +80,8 @@ export class Catalog {
   /** Records a data file that is about to be written, and gives its path. */
   reserveFile(name: string): string {
     this.#write((database) => database.prepare("INSERT INTO files (name, state) VALUES (?, 'pending')").run(name));
-    mkdirSync(this.dataPath(''), { recursive: true });
+    const changedFolders = makeFolder(this.dataPath(''));
+    if (this.isDurable) changedFolders.forEach(flushToDevice);
     return this.dataPath(name);
   }
 

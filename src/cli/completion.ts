@@ -1,5 +1,7 @@
 // What Tab offers: commands, paths, tables, columns, keywords, functions and settings.
+
 import { readdir } from 'node:fs/promises';
+import { sep } from 'node:path';
 import { SETTINGS } from '../core/settings.js';
 import { publicFunctionNames } from '../functions/registry.js';
 import { identifierSql } from '../logical/expression-sql.js';
@@ -29,7 +31,7 @@ function offer(typed: string, ...groups: (readonly string[])[]): Completions {
 }
 
 async function paths(path: string): Promise<Completions> {
-  const typed = path.slice(path.lastIndexOf('/') + 1);
+  const typed = path.slice(Math.max(path.lastIndexOf('/'), path.lastIndexOf(sep)) + 1);
   const folder = withHome(path.slice(0, path.length - typed.length)) || '.';
   const entries = await readdir(folder, { withFileTypes: true }).catch(() => []);
   const candidates = entries

@@ -5,8 +5,11 @@ import { keepColumns, outputOf, type Plan } from '../logical/plan.js';
 import type { Options } from '../logical/syntax.js';
 import { formatOfFiles, formatOfName } from '../sources/file-names.js';
 import { locationOf, resolvePath } from '../sources/file-system.js';
-import { listEntries, unmasked } from '../sources/list-files.js';
+import { assertKnownOptions, assertSupportedOptions } from '../sources/known-options.js';
+import { listEntries } from '../sources/list-files.js';
+import { unmasked } from '../sources/masks.js';
 import { choiceOption, textOption } from '../sources/options.js';
+import { endsWithSeparator } from '../sources/paths.js';
 import type { Command } from './output.js';
 import { overwriteOf } from './partition-choice.js';
 import { inTurnAt, writeExternal } from './table-writes.js';
@@ -56,8 +59,9 @@ export const copy: Command<'Copy'> = async ({ query, path, options: given }, con
   const partitionBy = textOption(given, 'partitionBy')
     ?.split(',')
     .map((name) => name.trim());
-  const isSingleFile = !partitionBy && !path.endsWith('/');
+  const isSingleFile = !partitionBy && !endsWithSeparator(path);
   const format = named ?? (isSingleFile ? formatOfFiles(path, [path]) : (formatOfName(path) ?? 'parquet'));
+  assertKnownOptions(format.toLowerCase(), given, ['format', 'mode', 'partitionBy']);
   const separator: Options = /\.(tsv|tab)(\.gz)?$/i.test(path) && !rest.delimiter ? { sep: '\t' } : {};
   const options = { header: 'true', ignorenullfields: 'false', ...separator, ...rest };
   await saveToPath(
@@ -69,5 +73,6 @@ export const copy: Command<'Copy'> = async ({ query, path, options: given }, con
 
 export const overwriteDirectory: Command<'OverwriteDirectory'> = async ({ query, format, options }, context) => {
   if (options.path === undefined) throw new SqlError('INVALID_OPTIONS', 'INSERT OVERWRITE DIRECTORY needs a path.');
+  assertSupportedOptions(format.toLowerCase(), options);
   await saveToPath(await context.analyze(query), { path: options.path, format, options, mode: 'overwrite' }, context);
 };

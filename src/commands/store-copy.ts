@@ -4,7 +4,7 @@ import { dirname, resolve } from 'node:path';
 import { Catalog, type Snapshot } from '../catalog/catalog.js';
 import { cancelled, SqlError } from '../core/errors.js';
 import type { Engine } from '../engine/engine.js';
-import { flushToDevice } from '../sources/stores/local.js';
+import { flushToDevice } from '../sources/stores/durability.js';
 
 export type StoreCopy = Readonly<{ folder: string; snapshot: Snapshot }>;
 

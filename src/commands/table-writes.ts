@@ -15,7 +15,7 @@ import { locationOf, withoutAccess } from '../sources/file-system.js';
 import { isGlob } from '../sources/glob.js';
 import { listEntries } from '../sources/list-files.js';
 import { canonicalFolders } from '../sources/partitions.js';
-import { flushToDevice } from '../sources/stores/local.js';
+import { flushToDevice } from '../sources/stores/durability.js';
 import { type WriteSpec, writeFailed, writeFiles } from '../sources/writing/partitioned-writer.js';
 import { type Replacement, writeFolder, writeSingleFile } from '../sources/writing/publish.js';
 import { sessionZone } from './constants.js';

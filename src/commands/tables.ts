@@ -12,10 +12,12 @@ import type { StatementContext } from '../engine/statement-context.js';
 import type { Column } from '../logical/expression.js';
 import { keepColumns, outputOf } from '../logical/plan.js';
 import type { ObjectName, StatementOf } from '../logical/statement.js';
-import { locationOf, resolvePath, storeOf, withoutAccess } from '../sources/file-system.js';
+import { locationOf, storeOf, withoutAccess, withResolvedPaths } from '../sources/file-system.js';
 import { loadFormat } from '../sources/formats.js';
 import { isGlob } from '../sources/glob.js';
-import { listEntries, unmasked } from '../sources/list-files.js';
+import { assertSupportedOptions } from '../sources/known-options.js';
+import { listEntries, listFiles } from '../sources/list-files.js';
+import { unmasked } from '../sources/masks.js';
 import { writerFor } from '../sources/writing/partitioned-writer.js';
 import { defaultOf, shapeOf } from './columns.js';
 import { alreadyExists, assertDistinctNames, storedName, temporaryName } from './object-names.js';
@@ -68,6 +70,7 @@ function definitionOf(
   place: Pick<TableDefinition, 'database' | 'name'>,
 ): TableDefinition {
   const { options, format = 'parquet', comment, properties } = statement;
+  assertSupportedOptions(format.toLowerCase(), options);
   const partitionedBy = statement.partitionedBy.map(({ name }) => name);
   const declared = statement.columns && [
     ...statement.columns,
@@ -80,7 +83,7 @@ function definitionOf(
     comment,
     properties,
     format: format.toLowerCase(),
-    options: options.path === undefined ? options : { ...options, path: resolvePath(options.path) },
+    options: withResolvedPaths(options),
     columns: declared && partitionsLast(declared, partitionedBy),
     partitionedBy: partitionedBy.length > 0 ? partitionedBy : undefined,
   };
@@ -88,13 +91,14 @@ function definitionOf(
 
 async function prepareLocation(
   { options, columns }: TableDefinition,
-  hasQuery: boolean,
+  { query, format }: StatementOf<'CreateTable'>,
   context: StatementContext,
 ): Promise<void> {
   const location = locationOf(options.path, options, context.settings);
   context.engine.restrictions.assertAllowed(location);
   const entries = await listEntries(location);
-  if (hasQuery && (await unmasked(entries ?? [])).length > 0)
+  if (!format && (entries || isGlob(location.path))) await listFiles({ ...location, refusesLakeTables: true });
+  if (query && (await unmasked(entries ?? [])).length > 0)
     throw new SqlError(
       'PATH_ALREADY_EXISTS',
       `${location.path} is not empty, so the table would hold more than the query's rows.`,
@@ -138,7 +142,7 @@ async function createStoredTable(written: StatementOf<'CreateTable'>, context: S
   };
   if (statement.query && table.columns)
     throw new SqlError('PARSE_SYNTAX_ERROR', 'CREATE TABLE takes either columns or a query.', statement.name.span);
-  if (!isManaged(table)) await prepareLocation(table, statement.query !== undefined, context);
+  if (!isManaged(table)) await prepareLocation(table, statement, context);
   else if (table.columns)
     await writerFor(
       specOf(table, { schema: table.columns, partitionColumnCount: table.partitionedBy?.length ?? 0 }, context),

@@ -19,12 +19,13 @@ import { digest } from '../logical/canonical.js';
 import { type Options, type QualifiedName, type Query, type TableQuery, tablesIn } from '../logical/syntax.js';
 import type { FileTable } from '../logical/table.js';
 import { parseQuery } from '../parser/parse.js';
+import { dataFiles } from '../sources/data-files.js';
 import { assertSupported, formatOfFiles, formatOfName } from '../sources/file-names.js';
-import { IMMUTABLE, locationOf, resolvePath, withoutAccess } from '../sources/file-system.js';
+import { IMMUTABLE, locationOf, resolvePath, withoutAccess, withResolvedPaths } from '../sources/file-system.js';
 import { loadFileTable } from '../sources/file-table.js';
 import { isFormatName, loadFormat } from '../sources/formats.js';
-import { dataFiles, type ListedFile } from '../sources/list-files.js';
-import type { Location } from '../sources/stores/store.js';
+import { assertKnownOptions, assertNoFileOptions } from '../sources/known-options.js';
+import type { ListedFile, ListRequest, TableFile } from '../sources/list-files.js';
 import type { Engine } from './engine.js';
 import type { SessionState, TemporaryObject, TemporaryView } from './session-state.js';
 import { isSparkView, sparkTableOf } from './spark-views.js';
@@ -165,14 +166,14 @@ export class NameLoader {
     const { format, columns, partitionedBy } = table;
     const options = withoutAccess(table.options);
     const place = isManaged(table) ? undefined : locationOf(table.options.path, table.options, this.state.settings);
-    const files = place ? await dataFiles(await this.#list(place), format, options) : this.#managedFiles(table);
+    const sessionZone = () => this.state.settings.get('spark.sql.session.timeZone');
+    const files = place
+      ? await dataFiles(await this.#list(place), format, options, sessionZone)
+      : this.#managedFiles(table);
     const location = place ? [place.path, place.access?.['fs.s3a.endpoint']].filter(Boolean).join(' at ') : table.id;
     const label = this.#identify(table).qualifier.join('.');
-    return loadFileTable(
-      { label, location, format, options, columns, partitionedBy },
-      files,
-      () => this.state.settings.get('spark.sql.session.timeZone'),
-      (survey) => this.engine.runtime.workers.run(this.engine, { kind: 'survey', survey }, () => undefined),
+    return loadFileTable({ label, location, format, options, columns, partitionedBy }, files, sessionZone, (survey) =>
+      this.engine.runtime.workers.run(this.engine, { kind: 'survey', survey }, () => undefined),
     );
   }
 
@@ -185,34 +186,49 @@ export class NameLoader {
 
   async #loadName(table: TableQuery, place: Place): Promise<Resolved | undefined> {
     const { name: parts, isPath, options } = table;
-    if (isPath)
-      return this.load({
-        ...(await this.#pathTable(parts[0], options?.format, { detect: 'true', ...options })),
-        columns: table.columns,
-      });
+    // A view's options were checked when it was made, perhaps by an earlier release that let more pass.
+    const unchecked = (place.views.length === 0 && options) || {};
+    if (isPath) {
+      const given = { detect: 'true', ...options };
+      const atPath = await this.#pathTable(parts[0], options?.format, given, table.hasDefaultFormat);
+      assertKnownOptions(atPath.format, unchecked, ['format']);
+      return this.load({ ...atPath, columns: table.columns });
+    }
     const bound = bindings.get(table);
     const object =
       bound?.temporary ??
       this.find(parts, bound ? { ...place, database: bound.database, seesTemporary: () => false } : place);
-    if (object && options && object.kind === 'table' && !isManaged(object))
+    if (object && options && object.kind === 'table' && !isManaged(object)) {
+      assertKnownOptions(object.format, unchecked);
       return this.#loadTable(object, {
         ...object,
-        options: { ...object.options, ...options, path: object.options.path },
+        options: withResolvedPaths({ ...object.options, ...options, path: object.options.path }),
       });
-    if (object) return this.load(object, place.views);
+    }
+    if (object) {
+      assertNoFileOptions(unchecked, 'a view or a managed table');
+      return this.load(object, place.views);
+    }
     if (parts.length !== 2 || !isFormatName(parts[0])) return undefined;
     await loadFormat(parts[0]);
+    assertKnownOptions(parts[0].toLowerCase(), unchecked);
     return this.load(await this.#pathTable(parts[1], parts[0], options ?? {}));
   }
 
-  async #pathTable(name: string, named: string | undefined, given: Options): Promise<TableDefinition> {
+  async #pathTable(
+    name: string,
+    named: string | undefined,
+    given: Options,
+    isDefault = false,
+  ): Promise<TableDefinition> {
     const path = resolvePath(name);
-    const listed = async () =>
-      (await this.#list(locationOf(path, given, this.state.settings))).map(({ file }) => file.path);
     assertSupported(path);
-    const format = named?.toLowerCase() ?? formatOfName(path) ?? formatOfFiles(path, await listed());
+    const location = locationOf(path, given, this.state.settings);
+    const listed = named && !isDefault ? [] : await this.#list({ ...location, refusesLakeTables: true });
+    const paths = listed.map(({ file }) => file.path);
+    const format = named?.toLowerCase() ?? formatOfName(path) ?? formatOfFiles(path, paths);
     const id = `${format}:${path}:${digest(JSON.stringify(withoutAccess(given)))}`;
-    return { kind: 'table', id, database: '', name, format, options: { ...given, path } };
+    return { kind: 'table', id, database: '', name, format, options: withResolvedPaths({ ...given, path }) };
   }
 
   async #loadTable(object: TableDefinition, read = object): Promise<Resolved> {
@@ -250,20 +266,22 @@ export class NameLoader {
     };
   }
 
-  #managedFiles({ id }: TableDefinition): ListedFile[] {
+  #managedFiles({ id }: TableDefinition): TableFile[] {
     return (this.snapshot.files.get(id) ?? []).map(({ name, folders, byteCount }) => ({
       file: { path: this.engine.catalog.dataPath(name), byteCount, version: IMMUTABLE },
       folders,
     }));
   }
 
-  #list(location: Location): Promise<ListedFile[]> {
-    const key = JSON.stringify(location);
-    if (!this.#listings.has(key)) this.#listings.set(key, this.#listAllowed(location));
+  /** Every mention of a path gets its first listing, but one that refuses lake tables must also make that check. */
+  async #list(request: ListRequest): Promise<ListedFile[]> {
+    const key = JSON.stringify([request.path, request.access]);
+    if (!this.#listings.has(key)) this.#listings.set(key, this.#listAllowed(request));
+    else if (request.refusesLakeTables) await this.#listAllowed(request);
     return this.#listings.get(key)!;
   }
 
-  async #listAllowed(location: Location): Promise<ListedFile[]> {
+  async #listAllowed(location: ListRequest): Promise<ListedFile[]> {
     const { listings, restrictions } = this.engine;
     restrictions.assertAllowed(location);
     const files = await listings.list(location, this.state.settings.get('hearth.files.trustSeconds'));

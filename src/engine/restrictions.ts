@@ -3,8 +3,9 @@ import { lstatSync, readlinkSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve, sep } from 'node:path';
 import { SqlError } from '../core/errors.js';
 import { SETTINGS, type SettingName, type Settings } from '../core/settings.js';
-import { isRemote, resolvePath } from '../sources/file-system.js';
+import { resolvePath } from '../sources/file-system.js';
 import type { ListedFile } from '../sources/list-files.js';
+import { isRemote } from '../sources/paths.js';
 import { local } from '../sources/stores/local.js';
 import type { Location } from '../sources/stores/store.js';
 

@@ -81,6 +81,8 @@ export type TableQuery = Node<
     name: QualifiedName /** The name is a path, as in `FROM 'sales.csv'`. */;
     isPath?: boolean;
     options?: Options;
+    /** Nobody named the `format` in the options. */
+    hasDefaultFormat?: boolean;
     /** The schema to read a path with. */
     columns?: readonly Field[];
   }

@@ -1,5 +1,7 @@
 // What a file's name says of its format.
+
 import { SqlError } from '../core/errors.js';
+import { nameOf } from './paths.js';
 
 const FORMAT_EXTENSIONS = {
   parquet: 'parquet parq pq',
@@ -16,21 +18,21 @@ const FORMATS = new Map(
 
 const HINTS: readonly (readonly [extensions: RegExp, hint: string])[] = [
   [/^(xls[xmb]?|ods|numbers|excel)$/, 'Save the sheet as CSV.'],
-  [/^(orc|avro|xml|delta|iceberg|duckdb)$/, 'Convert it to Parquet.'],
+  [/^(orc|avro|xml|delta|iceberg|hudi|duckdb)$/, 'Convert it to Parquet.'],
   [/^(zip|tar|tgz|7z|rar|bz2|xz|zst|lz4)$/, 'Unpack it first; CSV and JSON may be gzipped.'],
 ];
 const NOT_DATA =
   /^(md|pdf|docx?|pptx?|html?|png|jpe?g|gif|svg|crc|sql|py|ipynb|sh|m?js|ts|ya?ml|toml|ini|bak|tmp|swp|\w+-(wal|shm|journal))$/;
 
 const extensionOf = (path: string) => /\.([\w-]+)$/.exec(path.toLowerCase().replace(/\.gz$/, ''))?.[1] ?? '';
-const nameOf = (path: string) => path.slice(path.lastIndexOf('/') + 1);
 
 export const formatOfName = (path: string): string | undefined => FORMATS.get(extensionOf(path));
 export const hintFor = (extension: string) => HINTS.find(([extensions]) => extensions.test(extension))?.[1];
 
 /** Whether the name says that the file is something else than data in this format. A name may leave that open. */
 export function isForeign(path: string, format: string): boolean {
-  const [extension, named] = [extensionOf(path), formatOfName(path)];
+  const extension = extensionOf(path);
+  const named = formatOfName(path);
   if (named) return named !== format;
   const isText = format === 'csv' || format === 'json';
   // Archives may hold data, so skipping them in silence would lose rows.

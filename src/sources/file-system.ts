@@ -1,10 +1,12 @@
 // Paths, and reading ranges of the files at them, wherever they are stored.
+
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { SqlError } from '../core/errors.js';
 import type { Settings } from '../core/settings.js';
 import type { Options } from '../logical/syntax.js';
 import type { FileVersion } from '../logical/table.js';
+import { isRemote } from './paths.js';
 import { local } from './stores/local.js';
 import type { Location, Store } from './stores/store.js';
 
@@ -14,7 +16,6 @@ export const IMMUTABLE = 'immutable';
 const ACCESS_PREFIX = 'fs.s3a.';
 const HADOOP_PREFIX = 'spark.hadoop.';
 
-export const isRemote = (path: string) => path.startsWith('s3://');
 export const storeOf = async ({ path }: Location): Promise<Store> =>
   isRemote(path) ? (await import('./stores/s3.js')).s3 : local;
 
@@ -38,6 +39,12 @@ export function resolvePath(path: string): string {
   return `s3://${rest.replace(/\/+$/, '')}`;
 }
 
+/** A table keeps its meaning when the working folder changes. */
+export function withResolvedPaths(options: Options): Options {
+  const paths = ['path', 'basepath'].filter((name) => options[name] !== undefined);
+  return { ...options, ...Object.fromEntries(paths.map((name) => [name, resolvePath(options[name])])) };
+}
+
 /** Keys stay out of a format's options, which become part of plans and of cache keys. */
 export const withoutAccess = (options: Options): Options =>
   Object.fromEntries(Object.entries(options).filter(([name]) => name !== 'path' && !name.startsWith(ACCESS_PREFIX)));
@@ -56,8 +63,16 @@ export function locationOf(path: string, options: Options, settings: Settings): 
   };
 }
 
+async function hasChanged(file: FileVersion): Promise<boolean> {
+  try {
+    return file.version !== IMMUTABLE && (await storeOf(file)).hasChanged(file);
+  } catch (error) {
+    throw unreadable(file.path, error);
+  }
+}
+
 export async function assertUnchanged(file: FileVersion): Promise<void> {
-  if (file.version !== IMMUTABLE && (await storeOf(file)).hasChanged(file))
+  if (await hasChanged(file))
     throw new SqlError('FAILED_READ_FILE.FILE_CHANGED', `${file.path} changed while it was being read.`);
 }
 

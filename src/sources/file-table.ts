@@ -1,4 +1,5 @@
 // From a description of files, and their current listing, to the table that plans scan.
+
 import { SqlError } from '../core/errors.js';
 import { LruMap } from '../core/lru.js';
 import { mapOverlapping } from '../core/map-overlapping.js';
@@ -10,7 +11,8 @@ import type { Options } from '../logical/syntax.js';
 import type { FileTable, Split } from '../logical/table.js';
 import type { Inferred, Surveyor } from './format.js';
 import { loadFormat } from './formats.js';
-import type { ListedFile } from './list-files.js';
+import type { TableFile } from './list-files.js';
+import { flagOption } from './options.js';
 import { inferPartitionColumns, partitionValuesOf } from './partitions.js';
 import { oncePerVersion } from './per-file.js';
 
@@ -35,7 +37,7 @@ const partsOf = oncePerVersion(async (file, format: string, schema: readonly Fie
 
 async function columnsOf(
   spec: TableSpec,
-  files: readonly ListedFile[],
+  files: readonly TableFile[],
   options: Options,
   elsewhere: Surveyor,
 ): Promise<[stored: Field[], partition: Field[], options: Options]> {
@@ -49,7 +51,8 @@ async function columnsOf(
         options,
         elsewhere,
       );
-  const inferred = inferPartitionColumns(files, timeZone(options.timezone ?? 'UTC'));
+  const infersPartitions = spec.partitionedBy !== undefined || flagOption(options, 'recursiveFileLookup') !== true;
+  const inferred = inferPartitionColumns(infersPartitions ? files : [], timeZone(options.timezone ?? 'UTC'));
   const partition = (spec.partitionedBy ?? inferred.map(({ name }) => name)).flatMap((name) => {
     const isNamed = (column: Field) => sameName(column.name, name);
     return spec.columns?.find(isNamed) ?? inferred.find(isNamed) ?? [];
@@ -63,7 +66,7 @@ async function columnsOf(
 
 async function describe(
   spec: TableSpec,
-  files: readonly ListedFile[],
+  files: readonly TableFile[],
   version: string,
   given: Options,
   elsewhere: Surveyor,
@@ -119,7 +122,7 @@ async function describe(
 /** Files are opened only when they are new or have changed. Large ones are surveyed `elsewhere`. */
 export async function loadFileTable(
   spec: TableSpec,
-  files: readonly ListedFile[],
+  files: readonly TableFile[],
   sessionZone: () => string,
   elsewhere: Surveyor,
 ): Promise<FileTable> {

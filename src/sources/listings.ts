@@ -1,8 +1,7 @@
 // Shares the checking of file versions between queries.
 import { setImmediate } from 'node:timers/promises';
 import { LruMap } from '../core/lru.js';
-import { type ListedFile, listFiles } from './list-files.js';
-import type { Location } from './stores/store.js';
+import { type ListedFile, type ListRequest, listFiles } from './list-files.js';
 
 const MAX_TRUSTED_PATHS = 1000;
 
@@ -12,12 +11,12 @@ export class Listings {
   #distrustedAt = 0;
 
   /** Callers share a listing only if it starts after they all asked, or was made within `trustSeconds`. */
-  list(location: Location, trustSeconds: number): Promise<ListedFile[]> {
-    const key = JSON.stringify(location);
+  list(request: ListRequest, trustSeconds: number): Promise<ListedFile[]> {
+    const key = JSON.stringify(request);
     const latest = this.#latest.get(key);
     if (latest && latest.startedAt > this.#distrustedAt && performance.now() - latest.startedAt < trustSeconds * 1000)
       return Promise.resolve(latest.files);
-    if (!this.#notYetStarted.has(key)) this.#notYetStarted.set(key, this.#start(key, location));
+    if (!this.#notYetStarted.has(key)) this.#notYetStarted.set(key, this.#start(key, request));
     return this.#notYetStarted.get(key)!;
   }
 
@@ -26,10 +25,10 @@ export class Listings {
     this.#distrustedAt = performance.now();
   }
 
-  async #start(key: string, location: Location): Promise<ListedFile[]> {
+  async #start(key: string, request: ListRequest): Promise<ListedFile[]> {
     await setImmediate();
     this.#notYetStarted.delete(key);
     const startedAt = performance.now();
-    return this.#latest.set(key, { startedAt, files: await listFiles(location) }).files;
+    return this.#latest.set(key, { startedAt, files: await listFiles(request) }).files;
   }
 }

@@ -2,7 +2,18 @@
 import { SqlError } from '../core/errors.js';
 import type { Options } from '../logical/syntax.js';
 
-export const textOption = (options: Options, name: string): string | undefined => options[name.toLowerCase()];
+/** The other names that Spark has for an option. */
+const ALIASES: Readonly<Record<string, readonly string[]>> = {
+  sep: ['delimiter'],
+  encoding: ['charset'],
+  compression: ['codec', 'parquet.compression'],
+};
+
+export function textOption(options: Options, name: string): string | undefined {
+  return (
+    options[name.toLowerCase()] ?? ALIASES[name]?.map((alias) => options[alias]).find((text) => text !== undefined)
+  );
+}
 
 export const invalidOption = (name: string, value: string, expected: string) =>
   new SqlError('INVALID_OPTIONS', `The option \`${name}\` must be ${expected}, not '${value}'.`);

@@ -5,7 +5,7 @@ import { BIGINT, DATE, DOUBLE, type Field, field, INT, STRING, TIMESTAMP, typeSq
 import { formatValue } from '../core/value-text.js';
 import type { Value } from '../core/values.js';
 import { converterOf } from '../functions/cast/converters.js';
-import type { ListedFile } from './list-files.js';
+import type { TableFile } from './list-files.js';
 
 const NULL_FOLDER = '__HIVE_DEFAULT_PARTITION__';
 
@@ -19,6 +19,9 @@ const unescapeName = (text: string) =>
 export const escapeLetters = (folder: string) =>
   folder.replace(/=.*/s, (value) => `=${percentEncoded(unescapeName(value.slice(1)))}`);
 
+/** Windows forbids these characters in a name, and drops a space or a dot at its end. */
+export const escapeForWindows = (folder: string) => folder.replace(/[<>|]|[ .]$/g, percentEncoded);
+
 export const partitionFolder = ({ name, type }: Field, value: Value, zone: TimeZone) =>
   `${escapeName(name)}=${value === null ? NULL_FOLDER : escapeName(formatValue(value, type, zone))}`;
 
@@ -26,13 +29,14 @@ function entriesOf(folders: readonly string[]): [name: string, text: string | nu
   return folders
     .filter((folder) => folder.indexOf('=') > 0)
     .map((folder) => {
-      const [name, text] = [folder.slice(0, folder.indexOf('=')), folder.slice(folder.indexOf('=') + 1)];
+      const name = folder.slice(0, folder.indexOf('='));
+      const text = folder.slice(name.length + 1);
       return [unescapeName(name), text === NULL_FOLDER ? null : unescapeName(text)];
     });
 }
 
 /** A column takes a type other than STRING only if every value reads back as it is written, so `007` stays text. */
-export function inferPartitionColumns(files: readonly ListedFile[], zone: TimeZone): Field[] {
+export function inferPartitionColumns(files: readonly TableFile[], zone: TimeZone): Field[] {
   const texts = new Map<string, Set<string>>();
   for (const [name, text] of files.flatMap(({ folders }) => entriesOf(folders))) {
     if (!texts.has(name)) texts.set(name, new Set());
@@ -50,7 +54,7 @@ export function inferPartitionColumns(files: readonly ListedFile[], zone: TimeZo
   });
 }
 
-export function partitionValuesOf({ folders, file }: ListedFile, columns: readonly Field[], zone: TimeZone): Value[] {
+export function partitionValuesOf({ folders, file }: TableFile, columns: readonly Field[], zone: TimeZone): Value[] {
   const entries = entriesOf(folders);
   return columns.map(({ name, type }) => {
     const text = entries.find(([key]) => key.toLowerCase() === name.toLowerCase())?.[1] ?? null;
@@ -65,7 +69,7 @@ export function partitionValuesOf({ folders, file }: ListedFile, columns: readon
 }
 
 /** The folders that Hearth would write for the file's partition, which another writer may spell `k=01` or `K=1`. */
-export function canonicalFolders(listed: ListedFile, columns: readonly Field[], zone: TimeZone): string[] {
+export function canonicalFolders(listed: TableFile, columns: readonly Field[], zone: TimeZone): string[] {
   const names = new Set(entriesOf(listed.folders).map(([name]) => name.toLowerCase()));
   const values = partitionValuesOf(listed, columns, zone);
   return columns.flatMap((column, i) =>

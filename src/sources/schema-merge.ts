@@ -1,4 +1,5 @@
 // Files of one table may differ in their columns. They are matched by name, and types widen where no value is lost.
+
 import { readerOf, vectorOf } from '../columnar/values.js';
 import { type FlatVector, indexedVector, storedChildTypes, type Vector } from '../columnar/vector.js';
 import { SqlError } from '../core/errors.js';
@@ -9,6 +10,7 @@ import { converterOf } from '../functions/cast/converters.js';
 import type { Options } from '../logical/syntax.js';
 import type { FileVersion } from '../logical/table.js';
 import type { FileFormat } from './format.js';
+import { flagOption } from './options.js';
 
 const INTEGRAL_DIGITS: Readonly<Record<string, number>> = { tinyint: 3, smallint: 5, int: 10, bigint: 19 };
 
@@ -60,7 +62,8 @@ function mergeTypes(a: types.DataType, b: types.DataType, name: string, onClash:
 export const mergingSchemas =
   (schemaOf: (file: FileVersion, options: Options) => Promise<readonly types.Field[]>): FileFormat['inferSchema'] =>
   async (files, options) => {
-    const schemas = await mapOverlapping(files, (file) => schemaOf(file, options));
+    const consulted = flagOption(options, 'mergeSchema') === false ? files.slice(0, 1) : files;
+    const schemas = await mapOverlapping(consulted, (file) => schemaOf(file, options));
     const clashIn =
       ({ path }: FileVersion): Clash =>
       (name, a, b) => {

@@ -2,28 +2,27 @@
 import type Database from 'better-sqlite3';
 import { batchOf } from '../columnar/values.js';
 import { SqlError, unsupported } from '../core/errors.js';
-import { lazyRequire } from '../core/lazy-require.js';
 import { didYouMean } from '../core/suggest.js';
 import * as types from '../core/types.js';
 import type { Value } from '../core/values.js';
 import type { Options } from '../logical/syntax.js';
 import type { FileVersion } from '../logical/table.js';
-import { isRemote } from './file-system.js';
 import type { FileFormat } from './format.js';
+import { isRemote } from './paths.js';
 import { oncePerVersion } from './per-file.js';
 import { indexOfName, mergingSchemas, namesOf } from './schema-merge.js';
+import { openReadOnly } from './stores/sqlite-log.js';
 import { notValid, textParser } from './text/value-parsers.js';
 
 type Stored = null | bigint | number | string | Buffer;
 type Location = Readonly<{ table: string; names: readonly string[] }>;
 
-const sqlite = lazyRequire<typeof Database>('better-sqlite3');
 const BATCH_ROWS = 32 * 1024;
 const quote = (name: string) => `"${name.replaceAll('"', '""')}"`;
 
 function open({ path }: FileVersion): Database.Database {
   if (isRemote(path)) throw unsupported('A SQLite file in S3');
-  return new (sqlite())(path, { readonly: true, fileMustExist: true });
+  return openReadOnly(path);
 }
 
 function tableIn(database: Database.Database, { path }: FileVersion, options: Options): string {

@@ -5,10 +5,12 @@ export type FileOptions = Readonly<Record<string, string | number | boolean | un
 
 export class FileSettings {
   protected formatName = 'parquet';
+  protected hasDefaultFormat = true;
   protected given: Options = {};
 
   format(name: string): this {
     this.formatName = name.toLowerCase();
+    this.hasDefaultFormat = false;
     return this;
   }
 

@@ -33,8 +33,11 @@ export class DataFrameReader extends FileSettings {
     const columns = schema ? fieldsOfDdl(schema) : this.#columns;
     // As in Spark, and unlike `FROM 'file.csv'`, nothing is detected unless an option asks for it.
     const settings = { detect: 'false', ...rest, format: this.formatName };
+    const { hasDefaultFormat } = this;
     return all
-      .map((path) => this.#frame({ kind: 'Table', name: [path], isPath: true, options: settings, columns }))
+      .map((path) =>
+        this.#frame({ kind: 'Table', name: [path], isPath: true, options: settings, hasDefaultFormat, columns }),
+      )
       .reduce((union, frame) => union.unionByName(frame, true));
   }
 

@@ -3,6 +3,7 @@
 import { bufferOf } from '../../core/value-text.js';
 import type { Options } from '../../logical/syntax.js';
 import { countOption, detects, flagOption, invalidOption, textOption } from '../options.js';
+import { nameOf } from '../paths.js';
 import { oncePerVersion } from '../per-file.js';
 import { modeOf } from '../text/malformed.js';
 import { CR, LF, openText, sampleOf, type TextSource, type Window } from '../text/source.js';
@@ -33,10 +34,10 @@ const MAX_TITLE_ROWS = 20;
 const DELIMITERS = ['\t', ';', ',', '|'];
 const YEAR = /^(19|20)\d\d$/;
 const BACKSLASH = 92;
-const SPARK_FILE_NAME = /\/part-\d{5}-[\da-f-]{36}[.-]c\d{3}\.csv(\.gz)?$/;
+const SPARK_FILE_NAME = /^part-\d{5}-[\da-f-]{36}[.-]c\d{3}\.csv(\.gz)?$/;
 
 export function delimiterOf(options: Options): string | undefined {
-  const text = textOption(options, 'sep') ?? textOption(options, 'delimiter');
+  const text = textOption(options, 'sep');
   if (text !== undefined && !/^[^\r\n]+$/.test(text))
     throw invalidOption('sep', text, 'one or more characters, without a line break');
   return text?.replaceAll('\\t', '\t');
@@ -142,7 +143,7 @@ function bestReading(
       new Records({ ...dialect, trimsStart, escape: escaper }).scan(sample).problems.size;
     const advantage = () => (text.includes('\\"') ? strayQuotes(NONE) - strayQuotes(BACKSLASH) : 0);
     const usesBackslash =
-      textOption(options, 'escape') === undefined && advantage() >= (SPARK_FILE_NAME.test(path) ? 0 : 1);
+      textOption(options, 'escape') === undefined && advantage() >= (SPARK_FILE_NAME.test(nameOf(path)) ? 0 : 1);
     return read(usesBackslash ? { trimsStart, escape: BACKSLASH } : { trimsStart });
   });
   const best = readings.reduce((a, b) => (b.score > a.score ? b : a));

@@ -1,69 +1,72 @@
 // Files on this machine.
 import { randomUUID } from 'node:crypto';
 import * as fs from 'node:fs';
-import { dirname, join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { basename, dirname, join } from 'node:path';
+import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import type { FileVersion } from '../../logical/table.js';
-import type { EntryFilter, Store } from './store.js';
+import { flushToDevice, makeDurableFolder, makeFolder } from './durability.js';
+import { hasLogChanged } from './sqlite-log.js';
+import { isBefore, stampIn, stampOf, stat, toMs, untrustedMs } from './stamps.js';
+import type { Entry, EntryFilter, Store } from './store.js';
 
-/** File times advance in ticks, and a second change within the tick of the first would leave the version as it was. */
-const [FINE_TICK_MS, COARSE_TICK_MS] = [12, 2000];
 const STAGING_PREFIX = '.hearth-staging-';
-const LOG_MARK = ' wal=';
-
-const versionOf = ({ ino, size, mtimeNs, ctimeNs }: fs.BigIntStats) => `${ino}:${size}:${mtimeNs}:${ctimeNs}`;
-const stat = (path: string) => fs.statSync(path, { bigint: true, throwIfNoEntry: false });
-
-/** How long until a change to the file must show in a time that is now `timeNs`. */
-function untrustedMs(timeNs: bigint): number {
-  const tick = timeNs % 1_000_000_000n === 0n ? COARSE_TICK_MS : FINE_TICK_MS;
-  const age = Date.now() - Number(timeNs / 1_000_000n);
-  return Math.abs(age) < tick ? tick - Math.max(age, 0) : 0;
-}
 
 type Found = Readonly<{ path: string; stats: fs.BigIntStats; names: readonly string[] }>;
 
-function walk(path: string, names: readonly string[], ancestors: readonly bigint[], filter: EntryFilter): Found[] {
-  const stats = stat(path);
-  if (!stats || ancestors.includes(stats.ino)) return [];
-  if (!stats.isDirectory()) return stats.isFile() ? [{ path, stats, names }] : [];
-  return fs
-    .readdirSync(path)
-    .sort()
-    .filter((name) => filter([...names, name]))
-    .flatMap((name) => walk(join(path, name), [...names, name], [...ancestors, stats.ino], filter));
+/** Gives undefined if the path, or a folder on the way to it, is not there. */
+function unlessAbsent<T>(look: () => T): T | undefined {
+  try {
+    return look();
+  } catch (error) {
+    if (/^(ENOENT|ENOTDIR)$/.test((error as NodeJS.ErrnoException).code ?? '')) return undefined;
+    throw error;
+  }
+}
+
+/** Each mounted device numbers its files anew. */
+const identityOf = ({ dev, ino }: fs.BigIntStats) => `${dev}:${ino}`;
+
+/** It is a snapshot if nothing that it passed has changed since shortly before it began. */
+function walk(root: string, filter: EntryFilter): Readonly<{ found: Found[]; isSnapshot: boolean }> {
+  const startedAt = Date.now();
+  const found: Found[] = [];
+  let isSnapshot = true;
+  const visit = (path: string, names: readonly string[], ancestors: readonly string[]) => {
+    const stats = stat(path);
+    if (!stats) return;
+    if (!isBefore(stats.ctimeNs, startedAt)) isSnapshot = false;
+    if (stats.isFile()) found.push({ path, stats, names });
+    // A link may lead back to a folder that is being walked.
+    if (!stats.isDirectory() || ancestors.includes(identityOf(stats))) return;
+    const inside = [...ancestors, identityOf(stats)];
+    for (const name of unlessAbsent(() => fs.readdirSync(path).sort()) ?? []) {
+      const childNames = [...names, name];
+      if (filter(childNames)) visit(join(path, name), childNames, inside);
+    }
+    const statsAfter = stat(path);
+    if (!statsAfter || stampOf(statsAfter) !== stampOf(stats)) isSnapshot = false;
+  };
+  visit(root, [], []);
+  return { found, isSnapshot };
 }
 
 /** A file that is too young to trust gets a version that is never seen again. */
-const fileOf = ({ path, stats }: Found): FileVersion => ({
+const fileOf = (path: string, stats: fs.BigIntStats): FileVersion => ({
   path,
   byteCount: Number(stats.size),
-  version: untrustedMs(stats.ctimeNs) > 0 ? `${versionOf(stats)} ${randomUUID()}` : versionOf(stats),
+  version: untrustedMs(stats.ctimeNs) > 0 ? `${stampOf(stats)} ${randomUUID()}` : stampOf(stats),
 });
 
-/** Opening a database may create an empty log or touch its change time, so neither counts. */
-function logVersionOf(path: string): string {
-  const log = stat(`${path}-wal`);
-  return log?.size ? `${log.ino}:${log.size}:${log.mtimeNs}` : 'none';
-}
+const entryOf = ({ path, stats, names }: Found): Entry => ({
+  file: fileOf(path, stats),
+  names,
+  modifiedMs: toMs(stats.mtimeNs),
+  identity: identityOf(stats),
+});
 
-/** SQLite keeps its latest commits in a log beside the database. */
-export async function withWriteAheadLog(file: FileVersion): Promise<FileVersion> {
-  const waitMs = () => untrustedMs(stat(`${file.path}-wal`)?.mtimeNs ?? 0n);
-  if (waitMs() > 0) await sleep(waitMs() + 1);
-  return {
-    ...file,
-    version: `${file.version}${waitMs() > 0 ? ` ${randomUUID()}` : ''}${LOG_MARK}${logVersionOf(file.path)}`,
-  };
-}
-
-export function flushToDevice(path: string): void {
-  const descriptor = fs.openSync(path, 'r');
-  try {
-    fs.fsyncSync(descriptor);
-  } finally {
-    fs.closeSync(descriptor);
-  }
+function realPath(path: string): string {
+  const real = unlessAbsent(() => fs.realpathSync(path));
+  return real ?? (dirname(path) === path ? path : join(realPath(dirname(path)), basename(path)));
 }
 
 function hasEnded(processId: number): boolean {
@@ -74,23 +77,43 @@ function hasEnded(processId: number): boolean {
   }
 }
 
+/** Removes `start` and the folders above it while they are empty and within `root`. Gives the first one that stays. */
+function removeEmptyFolders(start: string, root: string): string {
+  let folder = start;
+  while (folder.length > root.length && !fs.lstatSync(folder).isSymbolicLink() && fs.readdirSync(folder).length === 0) {
+    fs.rmdirSync(folder);
+    folder = dirname(folder);
+  }
+  return folder;
+}
+
 export const local: Store = {
   /** Waits out a file that is too young to trust. */
   async list({ path }, filter) {
-    if (!stat(path)) return undefined;
-    const root = fs.realpathSync(path);
-    let found = walk(root, [], [], filter);
-    const waitMs = found.reduce((longest, { stats }) => Math.max(longest, untrustedMs(stats.ctimeNs)), 0);
+    if (!stat(path)) return { entries: undefined, isSnapshot: true };
+    const root = realPath(path);
+    let pass = walk(root, filter);
+    const waitMs = pass.found.reduce((longest, { stats }) => Math.max(longest, untrustedMs(stats.ctimeNs)), 0);
     if (waitMs > 0) {
       await sleep(waitMs + 1);
-      found = walk(root, [], [], filter);
+      pass = walk(root, filter);
     }
-    return found.map((each) => ({ file: fileOf(each), names: each.names }));
+    return { entries: pass.found.map(entryOf), isSnapshot: pass.isSnapshot };
   },
 
-  async listByPrefix({ path }, prefix) {
-    return walk(path, [], [], (names) => names.length === 1 && names[0].startsWith(prefix)).map(fileOf);
+  async listChildren({ path }, prefix) {
+    // Most of the folders that are asked for are absent, and `stat` says so without the cost of an exception.
+    const names = unlessAbsent(() => stat(path) && fs.readdirSync(path));
+    return names
+      ?.filter((name) => name.startsWith(prefix))
+      .sort()
+      .map((name) => {
+        const stats = stat(join(path, name));
+        return { name, file: stats?.isFile() ? fileOf(join(path, name), stats) : undefined };
+      });
   },
+
+  realPath,
 
   async readRange({ path }, offset, byteCount, spare) {
     const descriptor = fs.openSync(path, 'r');
@@ -102,40 +125,49 @@ export const local: Store = {
     }
   },
 
-  hasChanged({ path, version }) {
-    const [stats, log] = [stat(path), version.split(LOG_MARK)[1]];
-    return !stats || versionOf(stats) !== version.split(' ')[0] || (log !== undefined && log !== logVersionOf(path));
+  hasChanged(file) {
+    const stats = stat(file.path);
+    return !stats || stampOf(stats) !== stampIn(file.version) || hasLogChanged(file);
   },
 
   async createFolder({ path }) {
-    fs.mkdirSync(path, { recursive: true });
+    makeDurableFolder(path);
   },
 
   /** Also clears away what killed writers have staged. */
   createStagingFolder({ path }) {
-    fs.mkdirSync(path, { recursive: true });
+    makeDurableFolder(path);
     for (const name of fs.readdirSync(path))
       if (name.startsWith(STAGING_PREFIX) && hasEnded(Number.parseInt(name.slice(STAGING_PREFIX.length), 10)))
         fs.rmSync(join(path, name), { recursive: true, force: true });
     return fs.mkdtempSync(join(path, `${STAGING_PREFIX}${process.pid}-`));
   },
 
-  async put(stagedPath, { path }) {
-    const replaced = stat(path);
-    flushToDevice(stagedPath);
-    if (replaced) fs.chmodSync(stagedPath, Number(replaced.mode));
-    fs.mkdirSync(dirname(path), { recursive: true });
-    fs.renameSync(stagedPath, path);
-    flushToDevice(dirname(path));
+  async put(_folder, moves) {
+    const changedFolders = new Set<string>();
+    for (const { stagedPath, path } of moves) {
+      const replaced = stat(path);
+      flushToDevice(stagedPath);
+      if (replaced) fs.chmodSync(stagedPath, Number(replaced.mode));
+      for (const folder of makeFolder(dirname(path))) changedFolders.add(folder);
+      fs.renameSync(stagedPath, path);
+      changedFolders.add(dirname(path));
+      await setImmediate();
+    }
+    for (const folder of changedFolders) {
+      flushToDevice(folder);
+      await setImmediate();
+    }
   },
 
   async remove({ path: root }, paths) {
-    for (const path of paths.filter((candidate) => fs.existsSync(candidate))) {
+    const changedFolders = new Set<string>();
+    for (const path of paths) {
+      if (!unlessAbsent(() => fs.lstatSync(path))) continue;
       fs.rmSync(path);
-      for (let folder = dirname(path); folder.length > root.length; folder = dirname(folder)) {
-        if (fs.lstatSync(folder).isSymbolicLink() || fs.readdirSync(folder).length > 0) break;
-        fs.rmdirSync(folder);
-      }
+      changedFolders.add(removeEmptyFolders(dirname(path), root));
     }
+    // Otherwise a power cut could bring back files whose mask is gone.
+    for (const folder of changedFolders) unlessAbsent(() => flushToDevice(folder));
   },
 };

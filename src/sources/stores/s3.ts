@@ -8,60 +8,27 @@ import { lazyRequire } from '../../core/lazy-require.js';
 import { LruMap } from '../../core/lru.js';
 import { mapOverlapping } from '../../core/map-overlapping.js';
 import { plainBytes } from '../../core/zstd.js';
-import type { Options } from '../../logical/syntax.js';
 import type { FileVersion } from '../../logical/table.js';
-import { flagOption } from '../options.js';
-import type { Entry, Location, Store } from './store.js';
+import { joinPath } from '../paths.js';
+import { clientFor, MAX_ATTEMPTS, sdk } from './s3-client.js';
+import { type Child, type Entry, isForbidden, type Location, type Store } from './store.js';
 
-const sdk = lazyRequire<typeof S3>('@aws-sdk/client-s3');
+const MIN_PART_BYTES = 8 << 20;
+const MAX_PARTS = 10_000;
+const MAX_SMALL_BYTES = 256 << 10;
+const MAX_SMALL_OBJECTS = 64;
+
+const FORBIDDEN = 403;
+const NOT_FOUND = 404;
+const PRECONDITION_FAILED = 412;
+const RANGE_NOT_SATISFIABLE = 416;
+
 const uploads = lazyRequire<typeof import('@aws-sdk/lib-storage')>('@aws-sdk/lib-storage');
-
-const MAX_ATTEMPTS = 4;
-const MAX_CLIENTS = 16;
-const [CONNECTION_TIMEOUT_MS, IDLE_TIMEOUT_MS] = [10_000, 60_000];
-const [MIN_PART_BYTES, MAX_PARTS] = [8 << 20, 10_000];
-const [NOT_FOUND, PRECONDITION_FAILED] = [404, 412];
-
-const [MAX_SMALL_BYTES, MAX_SMALL_OBJECTS] = [256 << 10, 64];
-
 const smallObjects = new LruMap<string, Uint8Array>(MAX_SMALL_OBJECTS);
-const clients = new LruMap<string, S3.S3Client>(MAX_CLIENTS);
 
-function credentialsOf(access: Options): S3.S3ClientConfig {
-  if (access['fs.s3a.aws.credentials.provider']?.includes('Anonymous'))
-    return { credentials: { accessKeyId: '', secretAccessKey: '' }, signer: { sign: async (request) => request } };
-  const [accessKeyId, secretAccessKey] = [access['fs.s3a.access.key'], access['fs.s3a.secret.key']];
-  if (!accessKeyId !== !secretAccessKey)
-    throw new SqlError('INVALID_OPTIONS', 'Give both `fs.s3a.access.key` and `fs.s3a.secret.key`, or neither.');
-  return accessKeyId
-    ? { credentials: { accessKeyId, secretAccessKey, sessionToken: access['fs.s3a.session.token'] } }
-    : {};
-}
-
-function createClient(access: Options): S3.S3Client {
-  const endpoint = access['fs.s3a.endpoint']?.replace(/^(?!https?:\/\/)/, 'https://');
-  process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
-  return new (sdk().S3Client)({
-    ...credentialsOf(access),
-    endpoint,
-    region: access['fs.s3a.endpoint.region'] ?? process.env.AWS_REGION ?? 'us-east-1',
-    followRegionRedirects: true,
-    forcePathStyle: flagOption(access, 'fs.s3a.path.style.access') ?? endpoint !== undefined,
-    maxAttempts: MAX_ATTEMPTS,
-    requestHandler: { connectionTimeout: CONNECTION_TIMEOUT_MS, socketTimeout: IDLE_TIMEOUT_MS },
-    // Other servers than Amazon's refuse or corrupt uploads that end with a checksum.
-    requestChecksumCalculation: 'WHEN_REQUIRED',
-    responseChecksumValidation: 'WHEN_REQUIRED',
-  });
-}
-
-function open({ path, access = {} }: Location) {
+function open({ path, access }: Location) {
   const [bucket, ...names] = path.slice('s3://'.length).split('/');
-  const key = JSON.stringify(access);
-  return {
-    client: clients.get(key) ?? clients.set(key, createClient(access)),
-    object: { Bucket: bucket, Key: names.join('/') },
-  };
+  return { client: clientFor(access), object: { Bucket: bucket, Key: names.join('/') } };
 }
 
 const statusOf = (error: unknown) => (error as S3.S3ServiceException).$metadata?.httpStatusCode;
@@ -70,73 +37,126 @@ const statusOf = (error: unknown) => (error as S3.S3ServiceException).$metadata?
 function refused(path: string, error: unknown): Error {
   if (!(error instanceof sdk().S3ServiceException)) return error as Error;
   if (error.name === 'NoSuchBucket') return new SqlError('PATH_NOT_FOUND', `The bucket of ${path} does not exist.`);
-  return new Error(`the server answered ${statusOf(error)} ${error.name}`);
+  const refusal = new Error(`the server answered ${statusOf(error)} ${error.name}`);
+  return statusOf(error) === FORBIDDEN ? Object.assign(refusal, { code: 'EACCES' }) : refusal;
 }
 
 const request = <T>({ path }: Location, response: Promise<T>) =>
   response.catch((error) => Promise.reject(refused(path, error)));
 
+/** Some servers leave the quotes out, in listings or everywhere. */
+const bareTag = (etag = '') => etag.replace(/^(?:W\/)?"(.*)"$/, '$1');
+
 async function download(file: FileVersion, offset: number, byteCount: number): Promise<Uint8Array> {
   if (byteCount === 0) return new Uint8Array(0);
   const { client, object } = open(file);
-  const input = { ...object, Range: `bytes=${offset}-${offset + byteCount - 1}`, IfMatch: file.version };
+  // Servers disagree on how to match a tag without quotes. The response's own tag is checked in any case.
+  const IfMatch = file.version.startsWith('"') ? file.version : undefined;
+  const input = { ...object, Range: `bytes=${offset}-${offset + byteCount - 1}`, IfMatch };
   const changed = () => new SqlError('FAILED_READ_FILE.FILE_CHANGED', `${file.path} changed while it was being read.`);
   for (let attempt = 1; ; attempt++) {
     const { Body, ETag } = await client.send(new (sdk().GetObjectCommand)(input)).catch((error) => {
-      throw statusOf(error) === PRECONDITION_FAILED || statusOf(error) === NOT_FOUND
-        ? changed()
-        : refused(file.path, error);
+      const isChanged = [PRECONDITION_FAILED, NOT_FOUND, RANGE_NOT_SATISFIABLE].includes(statusOf(error) ?? 0);
+      throw isChanged ? changed() : refused(file.path, error);
     });
     // The client repeats a failed request, but not a response that breaks off.
     const bytes = await Body!
       .transformToByteArray()
       .catch((error) => (attempt < MAX_ATTEMPTS ? undefined : Promise.reject(error)));
-    if (ETag !== file.version) throw changed();
+    if (!ETag || bareTag(ETag) !== bareTag(file.version)) throw changed();
     if (bytes) return plainBytes(bytes);
   }
 }
 
-async function* objectsAt(location: Location, Prefix: string): AsyncIterable<S3._Object> {
+/** What the keys within a folder start with. */
+function keyPrefixOf(folder: Location): string {
+  const { Key } = open(folder).object;
+  return Key && `${Key}/`;
+}
+
+async function* pagesOf(location: Location, Prefix: string, Delimiter?: string): AsyncIterable<S3.ListObjectsV2Output> {
   const { client, object } = open(location);
   try {
-    for await (const { Contents = [] } of sdk().paginateListObjectsV2({ client }, { Bucket: object.Bucket, Prefix }))
-      yield* Contents;
+    yield* sdk().paginateListObjectsV2({ client }, { Bucket: object.Bucket, Prefix, Delimiter });
   } catch (error) {
     throw refused(location.path, error);
   }
 }
 
+function entryOf(
+  { path, access }: Location,
+  names: string[],
+  { Size = 0, ETag = '', LastModified }: S3._Object,
+): Entry {
+  return {
+    file: { path: joinPath(path, names), byteCount: Size, version: ETag, access },
+    names,
+    modifiedMs: LastModified?.getTime() ?? 0,
+    identity: bareTag(ETag),
+  };
+}
+
+/** The object with exactly this key. HEAD comes first, since it needs no right to list. */
+async function objectAt(location: Location): Promise<Entry | undefined> {
+  const { client, object } = open(location);
+  if (!object.Key) return undefined;
+  try {
+    const { ContentLength, ETag, LastModified } = await client.send(new (sdk().HeadObjectCommand)(object));
+    return entryOf(location, [], { Size: ContentLength, ETag, LastModified });
+  } catch (error) {
+    if (statusOf(error) === NOT_FOUND) return undefined;
+    if (statusOf(error) !== FORBIDDEN) throw refused(location.path, error);
+  }
+  // S3 also answers 403 for a missing key, to those who may list only a part of the bucket. A listing tells which it is.
+  const firstKey = new (sdk().ListObjectsV2Command)({ Bucket: object.Bucket, Prefix: object.Key, MaxKeys: 1 });
+  const { Contents: [first] = [] } = await request(location, client.send(firstKey));
+  return first?.Key === object.Key ? entryOf(location, [], first) : undefined;
+}
+
 export const s3: Store = {
-  async list(location, filter) {
-    const { client, object } = open(location);
-    const entryOf = (names: string[], byteCount = 0, version = ''): Entry => ({
-      file: { path: [location.path, ...names].join('/'), byteCount, version, access: location.access },
-      names,
-    });
-    // Asking for the object first needs no permission to list. A failure shows again in the listing.
-    const head = !object.Key
-      ? undefined
-      : await client.send(new (sdk().HeadObjectCommand)(object)).catch(() => undefined);
-    if (head?.ContentLength) return [entryOf([], head.ContentLength, head.ETag)];
-    const prefix = object.Key && `${object.Key}/`;
+  async list(location, filter, namePrefix) {
+    let refusal: unknown;
+    const noteRefusal = (error: unknown) => {
+      if (!isForbidden(error)) throw error;
+      refusal = error;
+      return undefined;
+    };
+    const object = namePrefix === undefined ? await objectAt(location).catch(noteRefusal) : undefined;
+    // An empty object may only mark a folder of the same name.
+    if (object && object.file.byteCount > 0) return { entries: [object], isSnapshot: true };
+    const prefix = keyPrefixOf(location);
     const entries: Entry[] = [];
-    let exists = prefix === '';
-    for await (const { Key = '', Size, ETag } of objectsAt(location, prefix)) {
-      const names = Key.slice(prefix.length).split('/');
-      exists = true;
-      if (names.at(-1) !== '' && names.every((_, i) => filter(names.slice(0, i + 1))))
-        entries.push(entryOf(names, Size, ETag));
+    let isFolder = prefix === '';
+    let pageCount = 0;
+    for await (const { Contents = [] } of pagesOf(location, prefix + (namePrefix ?? ''))) {
+      pageCount++;
+      for (const listed of Contents) {
+        const names = listed.Key!.slice(prefix.length).split('/');
+        isFolder = true;
+        const isWanted = names.every((_, i) => filter(names.slice(0, i + 1)));
+        if (isWanted && names.at(-1) !== '') entries.push(entryOf(location, names, listed));
+      }
     }
-    return exists ? entries : head ? [entryOf([], 0, head.ETag)] : undefined;
+    if (isFolder) return { entries, isSnapshot: pageCount === 1 };
+    // With no right to look at the key itself, only objects below it could have told what it is.
+    if (refusal) throw refusal;
+    return { entries: object && [object], isSnapshot: true };
   },
 
-  async listByPrefix(folder, prefix) {
-    const { Bucket, Key: parent } = open(folder).object;
-    const files: FileVersion[] = [];
-    for await (const { Key, Size = 0, ETag = '' } of objectsAt(folder, parent ? `${parent}/${prefix}` : prefix))
-      files.push({ path: `s3://${Bucket}/${Key}`, byteCount: Size, version: ETag, access: folder.access });
-    return files;
+  async listChildren(folder, namePrefix) {
+    const prefix = keyPrefixOf(folder);
+    const children: Child[] = [];
+    for await (const { Contents = [], CommonPrefixes = [] } of pagesOf(folder, prefix + namePrefix, '/')) {
+      for (const { Prefix } of CommonPrefixes) children.push({ name: Prefix!.slice(prefix.length, -1) });
+      for (const listed of Contents) {
+        const name = listed.Key!.slice(prefix.length);
+        children.push({ name, file: entryOf(folder, [name], listed).file });
+      }
+    }
+    return children.length > 0 ? children : undefined;
   },
+
+  realPath: (path) => path,
 
   /** Telling a file's layout takes several reads, which a small one can serve from one request. */
   async readRange(file, offset, byteCount) {
@@ -146,27 +166,25 @@ export const s3: Store = {
     return whole.slice(offset, offset + byteCount);
   },
 
-  /** Every read names the version that it wants. */
+  /** Every read checks the version that it gets. */
   hasChanged: () => false,
 
   async createFolder(location) {
     const { client, object } = open(location);
-    if (object.Key)
-      await request(
-        location,
-        client.send(new (sdk().PutObjectCommand)({ ...object, Key: `${object.Key}/`, Body: new Uint8Array(0) })),
-      );
+    if (!object.Key) return;
+    const marker = { ...object, Key: `${object.Key}/`, Body: new Uint8Array(0) };
+    await request(location, client.send(new (sdk().PutObjectCommand)(marker)));
   },
 
   createStagingFolder: () => mkdtempSync(join(tmpdir(), 'hearth-upload-')),
 
-  async put(stagedPath, target) {
-    const { client, object } = open(target);
-    const partSize = Math.max(MIN_PART_BYTES, Math.ceil(statSync(stagedPath).size / MAX_PARTS));
-    await request(
-      target,
-      new (uploads().Upload)({ client, partSize, params: { ...object, Body: createReadStream(stagedPath) } }).done(),
-    );
+  async put(folder, moves) {
+    await mapOverlapping(moves, ({ stagedPath, path }) => {
+      const { client, object } = open({ ...folder, path });
+      const partSize = Math.max(MIN_PART_BYTES, Math.ceil(statSync(stagedPath).size / MAX_PARTS));
+      const params = { ...object, Body: createReadStream(stagedPath) };
+      return request(folder, new (uploads().Upload)({ client, partSize, params }).done());
+    });
   },
 
   async remove(folder, paths) {

@@ -9,8 +9,9 @@ import { bufferOf } from '../../core/value-text.js';
 import { plainBytes } from '../../core/zstd.js';
 import type { Options } from '../../logical/syntax.js';
 import type { FileVersion } from '../../logical/table.js';
-import { isRemote, readRange } from '../file-system.js';
+import { readRange } from '../file-system.js';
 import { choiceOption, invalidOption, textOption } from '../options.js';
+import { isRemote } from '../paths.js';
 
 /** The text begins at `start`, after any byte order mark. */
 export type TextSource = Readonly<{ file: FileVersion; isGzip: boolean; encoding: string; start: number }>;
@@ -100,7 +101,7 @@ export async function openText(file: FileVersion, options: Options): Promise<Tex
       break;
     }
   }
-  const label = textOption(options, 'encoding') ?? textOption(options, 'charset') ?? 'utf-8';
+  const label = textOption(options, 'encoding') ?? 'utf-8';
   const marked = getBOMEncoding(head);
   const encoding = marked ?? normalizeEncoding(label);
   if (!encoding) throw invalidOption('encoding', label, "the name of an encoding, such as 'windows-1252'");

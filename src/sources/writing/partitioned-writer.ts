@@ -1,4 +1,5 @@
 // Writes a stream of rows as local data files, one per partition. No file stays open between two writes.
+
 import { randomUUID } from 'node:crypto';
 import { appendFileSync } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
@@ -13,6 +14,7 @@ import { type Field, isNested, typeSql } from '../../core/types.js';
 import type { Options } from '../../logical/syntax.js';
 import type { Encoder, FormatWriter } from '../format.js';
 import { loadFormat } from '../formats.js';
+import { invalidOption, textOption } from '../options.js';
 import { partitionFolder } from '../partitions.js';
 
 export type WriteSpec = Readonly<{
@@ -25,7 +27,9 @@ export type WriteSpec = Readonly<{
 
 /** `name` is unique, and is the file's in its final place. */
 export type WrittenFile = Readonly<{ path: string; folders: readonly string[]; name: string }>;
-type Partition = WrittenFile & { encoder: Encoder; held: Batch[]; heldRows: number };
+type OpenFile = WrittenFile & { encoder: Encoder; rowCount: number };
+/** `held` are the rows that wait to be written to `file`, or to a new one. */
+type Partition = { folders: readonly string[]; file?: OpenFile; held: Batch[]; heldRows: number };
 
 const ROW_GROUP_ROWS = 128 * 1024;
 const MAX_HELD_BYTES = 64 << 20;
@@ -77,6 +81,13 @@ export const writeFailed = (error: Error) =>
     ? error
     : new SqlError('TASK_WRITE_FAILED', `Writing failed: ${error.message}`, undefined, { cause: error });
 
+/** As in Spark, zero or less sets no limit. */
+function maxRowsPerFile(options: Options): number {
+  const text = textOption(options, 'maxRecordsPerFile') ?? '0';
+  if (!/^-?\d+$/.test(text)) throw invalidOption('maxRecordsPerFile', text, 'a whole number');
+  return Number(text) > 0 ? Number(text) : Number.POSITIVE_INFINITY;
+}
+
 /** `pathFor` is called before a file is created. With `writesEmpty`, no rows still give a file, which has the columns. */
 export async function writeFiles(
   batches: AsyncIterable<Batch>,
@@ -84,41 +95,46 @@ export async function writeFiles(
   pathFor: (name: string) => string,
   writesEmpty = false,
 ): Promise<WrittenFile[]> {
-  const [writer, stored] = [await writerFor(spec), storedColumns(spec)];
-  const extension =
-    spec.format !== 'parquet' && spec.options.compression?.toLowerCase() === 'gzip' ? `${spec.format}.gz` : spec.format;
-  const partitions = new Map<string, Partition>();
-  const partitionAt = (folder: string) => {
-    if (partitions.has(folder)) return partitions.get(folder)!;
+  const writer = await writerFor(spec);
+  const stored = storedColumns(spec);
+  const maxRows = maxRowsPerFile(spec.options);
+  const isGzip = spec.format !== 'parquet' && textOption(spec.options, 'compression')?.toLowerCase() === 'gzip';
+  const extension = isGzip ? `${spec.format}.gz` : spec.format;
+  const startedAt = Date.now();
+  const written: WrittenFile[] = [];
+  const openFile = (folders: readonly string[]): OpenFile => {
     // Files are read in the order of their names, which is then that of the writes.
-    const name = `part-${Date.now()}-${randomUUID()}.${extension}`;
+    const name = `part-${startedAt}-${String(written.length).padStart(6, '0')}-${randomUUID()}.${extension}`;
     const encoder = writer.createEncoder(stored, spec.options);
-    const partition = {
-      name,
-      path: pathFor(name),
-      folders: folder ? folder.split('/') : [],
-      encoder,
-      held: [],
-      heldRows: 0,
-    };
-    return partitions.set(folder, partition).get(folder)!;
+    const file = { name, path: pathFor(name), folders };
+    written.push(file);
+    return { ...file, encoder, rowCount: 0 };
   };
+  const closeFile = ({ path, encoder }: OpenFile) => appendFileSync(path, encoder.finish());
   const flush = async (partition: Partition) => {
     const all = concatBatches(
       partition.held.splice(0),
       stored.map(({ type }) => type),
     );
     partition.heldRows = 0;
-    for (let start = 0; start < all.rowCount; start += 2 * ROW_GROUP_ROWS) {
-      appendFileSync(partition.path, partition.encoder.encode(sliceBatch(all, start, 2 * ROW_GROUP_ROWS)));
+    for (let start = 0; start < all.rowCount; ) {
+      const file = partition.file ?? openFile(partition.folders);
+      const group = sliceBatch(all, start, start + Math.min(2 * ROW_GROUP_ROWS, maxRows - file.rowCount));
+      appendFileSync(file.path, file.encoder.encode(group));
+      start += group.rowCount;
+      file.rowCount += group.rowCount;
+      partition.file = file.rowCount < maxRows ? file : undefined;
+      if (!partition.file) closeFile(file);
       await setImmediate();
     }
   };
+  const partitions = new Map<string, Partition>();
   let heldBytes = 0;
   for await (const batch of batches) {
     if (batch.rowCount === 0) continue;
     for (const [folder, part] of splitByPartition(batch, spec)) {
-      const partition = partitionAt(folder);
+      const partition = partitions.get(folder) ?? { folders: folder ? folder.split('/') : [], held: [], heldRows: 0 };
+      partitions.set(folder, partition);
       partition.held.push(part);
       partition.heldRows += part.rowCount;
       heldBytes += stored.length * VECTOR_OVERHEAD_BYTES;
@@ -129,10 +145,10 @@ export async function writeFiles(
     for (const partition of partitions.values()) await flush(partition);
     heldBytes = 0;
   }
-  if (writesEmpty && spec.partitionColumnCount === 0) partitionAt('');
   for (const partition of partitions.values()) {
     await flush(partition);
-    appendFileSync(partition.path, partition.encoder.finish());
+    if (partition.file) closeFile(partition.file);
   }
-  return [...partitions.values()];
+  if (writesEmpty && spec.partitionColumnCount === 0 && written.length === 0) closeFile(openFile([]));
+  return written;
 }

@@ -5,19 +5,21 @@
 // are deleted. Wherever the process dies, the mask that it leaves shows one whole version.
 import { randomUUID } from 'node:crypto';
 import { rmSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import type { Batch } from '../../columnar/vector.js';
 import { SqlError } from '../../core/errors.js';
-import { mapOverlapping } from '../../core/map-overlapping.js';
 import { isForeign, isOwn } from '../file-names.js';
-import { isRemote, storeOf } from '../file-system.js';
-import { isMask, type ListedFile, listEntries, MASK_PREFIX } from '../list-files.js';
-import { escapeLetters } from '../partitions.js';
+import { storeOf } from '../file-system.js';
+import { assertNoLakeTableAt, listEntries, type TableFile } from '../list-files.js';
+import { isMask, MASK_PREFIX, SUCCESS_FILE } from '../masks.js';
+import { textOption } from '../options.js';
+import { escapeForWindows, escapeLetters } from '../partitions.js';
+import { isRemote, joinPath, parentOf } from '../paths.js';
 import type { Entry, Location, Store } from '../stores/store.js';
 import { type WriteSpec, type WrittenFile, writeFailed, writeFiles, writerFor } from './partitioned-writer.js';
 
 /** Given the files of a write, says which old files they replace. */
-export type Replacement = (written: readonly WrittenFile[]) => (old: ListedFile) => boolean;
+export type Replacement = (written: readonly WrittenFile[]) => (old: TableFile) => boolean;
 
 type Staging = Readonly<{ store: Store; pathFor(name: string): string }>;
 
@@ -42,14 +44,19 @@ async function withStaging(
 export async function writeSingleFile(batches: AsyncIterable<Batch>, spec: WriteSpec, target: Location): Promise<void> {
   if (spec.partitionColumnCount > 0)
     throw new SqlError('PATH_ALREADY_EXISTS', `${target.path} is a file, and partitions need a folder.`);
-  const options = /\.gz$/i.test(target.path) ? { compression: 'gzip', ...spec.options } : spec.options;
-  await withStaging({ ...target, path: dirname(target.path) }, spec, async ({ store, pathFor }) => {
-    const [{ path }] = await writeFiles(batches, { ...spec, options }, pathFor, true);
-    await store.put(path, target);
+  const isGzipByName = /\.gz$/i.test(target.path) && textOption(spec.options, 'compression') === undefined;
+  const options = isGzipByName ? { ...spec.options, compression: 'gzip' } : spec.options;
+  if (textOption(options, 'maxRecordsPerFile') !== undefined)
+    throw new SqlError('INVALID_OPTIONS', `${target.path} is one file, and \`maxRecordsPerFile\` needs a folder.`);
+  await assertNoLakeTableAt(target);
+  const folder = { ...target, path: parentOf(target.path) };
+  await withStaging(folder, spec, async ({ store, pathFor }) => {
+    const [{ path: stagedPath }] = await writeFiles(batches, { ...spec, options }, pathFor, true);
+    await store.put(folder, [{ stagedPath, path: target.path }]);
   });
 }
 
-function replacedEntries(entries: readonly Entry[], format: string, replaces: (old: ListedFile) => boolean): Entry[] {
+function replacedEntries(entries: readonly Entry[], format: string, replaces: (old: TableFile) => boolean): Entry[] {
   const replaced = entries.filter(
     (entry) =>
       !isMask(entry) &&
@@ -65,38 +72,43 @@ function replacedEntries(entries: readonly Entry[], format: string, replaces: (o
 }
 
 /** The disks of macOS and Windows take `k=a` and `k=A` for one folder, so there the later one is spelled with escapes. */
-function relativePaths(written: readonly WrittenFile[], existing: readonly Entry[], ignoresCase: boolean): string[] {
+function relativePaths(written: readonly WrittenFile[], existing: readonly Entry[], platform: string): string[] {
   const spellings = new Map(existing.flatMap(({ names }) => names.map((name) => [name.toLowerCase(), name])));
   const distinct = (folder: string) => {
     if (!spellings.has(folder.toLowerCase())) spellings.set(folder.toLowerCase(), folder);
-    return ignoresCase && spellings.get(folder.toLowerCase()) !== folder ? escapeLetters(folder) : folder;
+    return platform !== 'linux' && spellings.get(folder.toLowerCase()) !== folder ? escapeLetters(folder) : folder;
   };
-  return written.map(({ folders, name }) => [...folders.map(distinct), name].join('/'));
+  const spelled = (folder: string) => distinct(platform === 'win32' ? escapeForWindows(folder) : folder);
+  return written.map(({ folders, name }) => [...folders.map(spelled), name].join('/'));
 }
 
 /** Without a `replacement` it appends. */
-export function writeFolder(
+export async function writeFolder(
   batches: AsyncIterable<Batch>,
   spec: WriteSpec,
   folder: Location,
   replacement?: Replacement,
 ): Promise<void> {
-  return withStaging(folder, spec, async ({ store, pathFor }) => {
+  if (textOption(spec.options, 'basePath') !== undefined)
+    throw new SqlError('UNSUPPORTED_FEATURE', 'Rows cannot be written with the option `basePath`. Write to that path.');
+  await assertNoLakeTableAt(folder);
+  await withStaging(folder, spec, async ({ store, pathFor }) => {
     const written = await writeFiles(batches, spec, pathFor, true);
     const existing = (await listEntries(folder)) ?? [];
     const old = replacement ? replacedEntries(existing, spec.format, replacement(written)) : [];
-    const added = relativePaths(written, existing, process.platform !== 'linux' && !isRemote(folder.path));
+    const added = relativePaths(written, existing, isRemote(folder.path) ? 'linux' : process.platform);
     const mask = `${MASK_PREFIX}${randomUUID()}`;
-    const pathOf = (relative: string) => `${folder.path}/${relative}`;
+    const pathOf = (relative: string) => joinPath(folder.path, [relative]);
     const remove = (relatives: readonly string[]) => store.remove(folder, relatives.map(pathOf));
     const putText = (name: string, text: string) => {
       writeFileSync(pathFor(name), text);
-      return store.put(pathFor(name), { ...folder, path: pathOf(name) });
+      return store.put(folder, [{ stagedPath: pathFor(name), path: pathOf(name) }]);
     };
     await putText(mask, JSON.stringify(added));
     try {
-      await mapOverlapping([...written.keys()], (i) =>
-        store.put(written[i].path, { ...folder, path: pathOf(added[i]) }),
+      await store.put(
+        folder,
+        written.map(({ path }, i) => ({ stagedPath: path, path: pathOf(added[i]) })),
       );
     } catch (error) {
       await remove(added);
@@ -106,7 +118,7 @@ export function writeFolder(
     const removed = old.map(({ names }) => names.join('/'));
     await putText(mask, JSON.stringify(removed));
     await remove(removed);
-    await putText('_SUCCESS', '');
+    await putText(SUCCESS_FILE, '');
     // Once all old data is gone, the masks of killed writers hide nothing.
     const isAllNew =
       old.length > 0 && old.length === existing.filter(({ file }) => isOwn(file.path, spec.format)).length;

@@ -5,6 +5,7 @@ import { saveToPath } from '../../../commands/save.js';
 import type { StatementContext } from '../../../engine/statement-context.js';
 import { outputOf } from '../../../logical/plan.js';
 import type { Query } from '../../../logical/syntax.js';
+import { assertKnownOptions, assertNoFileOptions } from '../../../sources/known-options.js';
 import type { WriteRequest } from '../backend.js';
 
 export async function writeFrame(
@@ -12,6 +13,8 @@ export async function writeFrame(
   { target, ...request }: WriteRequest,
   context: StatementContext,
 ): Promise<void> {
+  if (target.kind === 'insertInto') assertNoFileOptions(request.options, "insertInto, which uses the table's own");
+  else assertKnownOptions(request.format, request.options, ['path']);
   if (target.kind === 'path')
     return saveToPath(await context.analyze(query), { ...request, path: target.path }, context);
   const { mode, format, options, partitionBy } = request;
