@@ -1,13 +1,13 @@
 // The entry point of the query API.
 
 import type { RecordBatch } from 'apache-arrow';
-import { DEFAULT_DATABASE } from '../catalog/definitions.js';
-import { restoreCache } from '../commands/cache-restore.js';
+import { restoreCache } from '../commands/cache-records.js';
 import { SqlError, toSqlError } from '../core/errors.js';
 import { parseBytes, Settings } from '../core/settings.js';
 import { Engine, type MemoryUsage } from '../engine/engine.js';
 import { parametersOf } from '../engine/parameters.js';
 import { type RestrictionOptions, Restrictions } from '../engine/restrictions.js';
+import { newSessionState } from '../engine/session-state.js';
 import { type QueryOptions, StatementRunner } from '../engine/statement-runner.js';
 import { type FrameQuery, frameOf } from '../logical/frame-syntax.js';
 import { prepareGrammar } from '../parser/grammar.js';
@@ -57,16 +57,7 @@ function positive(value: number | undefined, what: string): number {
 }
 
 const localBackend = (engine: Engine, settings: Settings) =>
-  new LocalBackend(
-    new StatementRunner(engine, {
-      settings,
-      initialSettings: settings,
-      database: DEFAULT_DATABASE,
-      temporary: new Map(),
-      history: [],
-      functions: new Map(),
-    }),
-  );
+  new LocalBackend(new StatementRunner(engine, newSessionState(settings)));
 
 export class Session {
   readonly #backend: LocalBackend | RemoteBackend;

@@ -1,95 +1,62 @@
 // Rows that stand in for their plan. Unlike a cache entry's, they never follow their sources and are never recomputed.
+
 import { randomUUID } from 'node:crypto';
 import { SqlError } from '../core/errors.js';
 import type { StorageLevel } from '../core/storage-level.js';
 import type { Field } from '../core/types.js';
-import type { StatementContext } from '../engine/statement-context.js';
-import { outputOf, type Plan } from '../logical/plan.js';
-import { estimateOf } from '../optimizer/estimates.js';
-import type { PhysicalQuery } from '../physical/plan.js';
-import { planQuery } from '../physical/planner.js';
-import type { Morsel } from '../runtime/pipeline/pipeline.js';
-import type { PartitionTest, ScannableRelation } from '../runtime/pipeline/scans.js';
+import { digest } from '../logical/canonical.js';
+import type { CachedRelation, TableStatistics } from '../logical/table.js';
+import type { PhysicalPlan } from '../physical/plan.js';
+import type { BoundQuery } from '../runtime/pipeline/scans.js';
 import type { Execution } from '../runtime/scheduler/execution.js';
-import { Materialization } from './rows/materialization.js';
+import type { CachedRows, RowServices, RowsSpec } from './rows/cached-rows.js';
+import { emptyUsage } from './rows/cached-rows.js';
+import { WholeRows } from './rows/whole-rows.js';
 
-const unreachable = new FinalizationRegistry<() => void>((release) => release());
+export type CheckpointSpec = Pick<RowsSpec, 'level' | 'settings' | 'folders' | 'estimatedRows'> &
+  Readonly<{ schema: readonly Field[] }>;
 
-/** Outside the class, so that the closure cannot hold the checkpoint. */
-const releaser = (rows: Materialization) => () => rows.disown();
+const lostCheckpoint = () =>
+  new SqlError(
+    'CHECKPOINT_RDD_BLOCK_ID_NOT_FOUND',
+    'Part of a checkpoint was lost, and it has no plan to compute it from.',
+  );
 
-function materialize(
-  query: PhysicalQuery,
-  optimized: Plan,
-  level: StorageLevel,
-  folders: readonly string[],
-  { engine, settings }: StatementContext,
-) {
-  const spec = {
-    name: 'checkpoint',
-    level,
-    query,
-    settings,
-    definitionKey: randomUUID(),
-    version: '',
-    isSnapshot: true,
-    isWhole: true,
-    isAutomatic: false,
-    estimate: { rowCount: estimateOf(optimized).rowCount, columns: [] },
-    usage: { hits: 0, savedMs: 0, evictions: 0, fillMs: 0, wasFilled: false },
-    folders: () => folders,
-  };
-  return new Materialization(spec, engine.store, engine.runtime);
+class CheckpointRows extends WholeRows {
+  protected override async prepare(execution: Execution): Promise<void> {
+    await super.prepare(execution);
+    // Letting go of the plan lets the checkpoints before this one be collected.
+    const root: PhysicalPlan = { kind: 'LocalTableScan', inputs: [], output: this.plan.query.root.output, rows: [] };
+    this.plan = { query: { root, subqueries: [] }, rows: new Map() };
+  }
 }
 
-export class Checkpoint implements ScannableRelation {
+/** Whoever makes one must `disown` its rows in the end. */
+export class Checkpoint implements CachedRelation {
   readonly name = 'checkpoint';
-  readonly identity: string;
+  readonly identity = digest(randomUUID());
+  readonly level: StorageLevel;
   readonly schema: readonly Field[];
-  /** What EXPLAIN shows under the scan: only the rows. */
-  readonly query: PhysicalQuery;
-  readonly #lineage: PhysicalQuery;
-  readonly #rows: Materialization;
-  #wasFilled = false;
+  readonly rows: CachedRows;
 
-  constructor(
-    analyzed: Plan,
-    readonly level: StorageLevel,
-    folders: readonly string[],
-    context: StatementContext,
-  ) {
-    const optimized = context.optimize(analyzed);
-    this.#lineage = planQuery(optimized);
-    this.#rows = materialize(this.#lineage, optimized, level, folders, context);
-    this.#rows.own();
-    this.identity = this.#rows.identity;
-    this.schema = outputOf(analyzed);
-    this.query = {
-      root: { kind: 'LocalTableScan', inputs: [], output: this.#lineage.root.output, rows: [] },
-      subqueries: [],
+  constructor({ schema, ...given }: CheckpointSpec, plan: BoundQuery, services: RowServices) {
+    this.level = given.level;
+    this.schema = schema;
+    const spec: RowsSpec = {
+      ...given,
+      name: this.name,
+      identity: this.identity,
+      version: '',
+      isSnapshot: true,
+      isAutomatic: false,
+      usage: emptyUsage(),
+      lossError: lostCheckpoint,
     };
-    unreachable.register(this, context.engine.frames.onClose(releaser(this.#rows)));
+    this.rows = new CheckpointRows(spec, plan, services);
+    this.rows.own();
   }
 
-  statistics() {
-    return this.#rows.statistics();
-  }
-
-  async fill(execution: Execution): Promise<void> {
-    if (this.#wasFilled && !this.#rows.isFilled)
-      throw new SqlError(
-        'CHECKPOINT_RDD_BLOCK_ID_NOT_FOUND',
-        'Part of a checkpoint was lost, and it has no plan to compute it from.',
-      );
-    if (this.#wasFilled) return;
-    await this.#rows.fill(execution);
-    this.#wasFilled = true;
-    // Letting go of the plan lets the checkpoints before this one be collected.
-    Object.assign(this.#lineage, this.query);
-  }
-
-  async morsels(execution: Execution, ordinals: readonly number[], isNeeded: PartitionTest): Promise<Morsel[]> {
-    await this.fill(execution);
-    return this.#rows.morsels(execution, ordinals, isNeeded);
+  statistics(): TableStatistics {
+    return this.rows.statistics();
   }
 }

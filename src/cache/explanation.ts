@@ -4,22 +4,17 @@ import type { Expr } from '../logical/expression.js';
 import { expressionsOf, type Plan } from '../logical/plan.js';
 import { isDeterministic } from '../logical/properties.js';
 import { allPlansOf } from '../logical/walk.js';
-import { type Miss, nameOfLeaf } from '../optimizer/cache/miss.js';
-import { displayNameOf, type Entry, sourcesOf } from './entry.js';
-
-/** What the matching of one query found. */
-export type Trace = Readonly<{
-  normalized: Plan;
-  matched: Plan;
-  used: ReadonlySet<Entry>;
-  misses: ReadonlyMap<Entry, Miss>;
-}>;
+import { nameOfLeaf } from '../optimizer/cache/miss.js';
+import type { Definition } from './definition.js';
+import { displayNameOf, type Entry } from './entry.js';
+import type { Match } from './matching.js';
+import { sourcesOf } from './sources.js';
 
 /** `isNearMiss`: the query reads the entry's tables in the same way, but needs other rows or columns. */
 export type Verdict = Readonly<{ name: string; used: boolean; reason: string; isNearMiss: boolean }>;
 
-function snapshotReason(entry: Entry): string {
-  const exprs = allPlansOf(entry.plan).flatMap(expressionsOf).flatMap(nodesOf);
+function snapshotReason(entry: Entry, { plan }: Definition): string {
+  const exprs = allPlansOf(plan).flatMap(expressionsOf).flatMap(nodesOf);
   const culprit = exprs.find(
     (expr): expr is Expr & { name: string } => expr.kind === 'Call' && !isDeterministic({ ...expr, inputs: [] }),
   );
@@ -32,21 +27,23 @@ function snapshotReason(entry: Entry): string {
 export function verdictsFor(
   entries: readonly Entry[],
   analyzed: Plan,
-  { used, misses }: Pick<Trace, 'used' | 'misses'>,
+  { used, misses, definitions }: Pick<Match, 'used' | 'misses'> & Partial<Pick<Match, 'definitions'>>,
   isReuseOn: boolean,
 ): Verdict[] {
   const sources = sourcesOf(analyzed);
+  const definitionOf = (entry: Entry) => definitions?.get(entry) ?? entry.definition;
   const reasonFor = (entry: Entry) => {
+    const definition = definitionOf(entry);
     if (used.has(entry)) return 'The query reads it.';
-    if (entry.isSnapshot) return snapshotReason(entry);
+    if (definition.isSnapshot) return snapshotReason(entry, definition);
     if (!isReuseOn) return 'hearth.cache.reuse is false.';
-    const foreign = [...entry.sources].find(([key]) => !sources.has(key));
+    const foreign = [...definition.sources].find(([key]) => !sources.has(key));
     if (foreign) return `The cache also reads ${nameOfLeaf(foreign[1])}, which the query does not.`;
-    if (entry.current?.rows.hasFailed) return 'Filling it failed.';
+    if (entry.rows?.state === 'failed') return 'Filling it failed.';
     return misses.get(entry)?.reason() ?? 'Another cache answers the part of the query that it covers.';
   };
   return entries
-    .filter((entry) => used.has(entry) || [...entry.sources.keys()].some((key) => sources.has(key)))
+    .filter((entry) => used.has(entry) || [...definitionOf(entry).sources.keys()].some((key) => sources.has(key)))
     .map((entry) => ({
       name: displayNameOf(entry),
       used: used.has(entry),

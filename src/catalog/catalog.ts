@@ -2,6 +2,7 @@
 // A data file is recorded as pending before it exists, becomes live in the transaction that commits it, and is retired
 // in the one that replaces it. Only pending and retired files are ever deleted.
 
+import { randomUUID } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type Sqlite from 'better-sqlite3';
@@ -14,8 +15,9 @@ import {
   DEFAULT_DATABASE,
   type Definition,
 } from './definitions.js';
-import { assertNoSecret, secretInQuery } from './secret-options.js';
-import { createTemporaryFolder, openDatabase, removeTemporaryFolder } from './store-folder.js';
+import { assertNoSecret } from './secret-options.js';
+import type { OpenStore } from './store-folder.js';
+import { createTemporaryFolder, openStore, removeTemporaryFolder } from './store-folder.js';
 
 /** Databases are by name, the others by id. */
 export type Snapshot = Readonly<{
@@ -48,14 +50,18 @@ export class Catalog {
     files: new Map(),
   };
   readonly isDurable: boolean;
-  #open: Readonly<{ folder: string; database: Sqlite.Database }> | undefined;
+  /** For each file or folder that REFRESH TABLE has covered, an id that changes each time. */
+  readonly refreshIds = new Map<string, string>();
+  #open: OpenStore | undefined;
 
   /** Without a path the store is temporary, and its folder is made only when something needs it. */
   constructor(path: string | undefined) {
     this.isDurable = path !== undefined;
     if (path === undefined) return;
-    const database = openDatabase(resolve(path), true);
-    this.#open = { folder: resolve(path), database };
+    this.#open = openStore(resolve(path), true);
+    const { database } = this.#open;
+    for (const [refreshed, id] of database.prepare('SELECT path, id FROM refreshes').raw().all() as string[][])
+      this.refreshIds.set(refreshed, id);
     const files = new Map<string, DataFile[]>();
     for (const row of database.prepare("SELECT * FROM files WHERE state = 'live' ORDER BY rowid").all() as FileRow[]) {
       const file = { name: row.name, folders: JSON.parse(row.folders), byteCount: row.byte_count };
@@ -149,13 +155,19 @@ export class Catalog {
     } catch {}
   }
 
+  markRefreshed(path: string): void {
+    const id = randomUUID();
+    if (this.isDurable)
+      this.#write((database) => database.prepare('REPLACE INTO refreshes VALUES (?, ?)').run(path, id));
+    this.refreshIds.set(path, id);
+  }
+
   cacheRecords(): CacheRecord[] {
     return this.isDurable ? this.#parsed('SELECT record FROM cache_entries ORDER BY rowid') : [];
   }
 
-  /** An entry whose query holds a secret lasts only as long as the process. */
   putCacheRecord(record: CacheRecord): void {
-    if (this.isDurable && !(record.sql && secretInQuery(record.sql)))
+    if (this.isDurable)
       this.#write((database) =>
         database.prepare('REPLACE INTO cache_entries VALUES (?, ?)').run(record.name, JSON.stringify(record)),
       );
@@ -167,15 +179,12 @@ export class Catalog {
   }
 
   close(): void {
-    this.#open?.database.close();
+    this.#open?.close();
     if (this.#open && !this.isDurable) removeTemporaryFolder(this.#open.folder);
   }
 
-  #opened(): Readonly<{ folder: string; database: Sqlite.Database }> {
-    if (!this.#open) {
-      const folder = createTemporaryFolder();
-      this.#open = { folder, database: openDatabase(folder, false) };
-    }
+  #opened(): OpenStore {
+    this.#open ??= openStore(createTemporaryFolder(), false);
     return this.#open;
   }
 

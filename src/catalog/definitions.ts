@@ -50,6 +50,10 @@ export type CacheRecord = Readonly<{
   objectId?: string;
   sql?: string;
   searchDatabase?: string;
+  /** The names in `sql` that mean the views of other records. */
+  temporaryNames?: readonly string[];
+  /** Each parameter's name or position, and its value as SQL. */
+  parameters?: readonly (readonly [string | number, string])[];
 }>;
 
 export const isManaged = (table: TableDefinition) => table.options.path === undefined;

@@ -1,6 +1,7 @@
 // Keys in the options of a definition, which must not reach the disk.
 import { SqlError } from '../core/errors.js';
 import { isSecretName, withoutSecrets } from '../core/secrets.js';
+import type { Query } from '../logical/syntax.js';
 import { type Options, tablesIn } from '../logical/syntax.js';
 import { parseQuery } from '../parser/parse.js';
 import type { Definition } from './definitions.js';
@@ -12,13 +13,13 @@ const secretIn = (options: Options = {}) =>
   )?.[0];
 
 /** The name of an option that holds a secret, among those of the files that a query reads. */
-export const secretInQuery = (sql: string) =>
-  tablesIn(parseQuery(sql))
+export const secretInQuery = (query: Query) =>
+  tablesIn(query)
     .map(({ options }) => secretIn(options))
     .find(Boolean);
 
 export function assertNoSecret(object: Definition): void {
-  const option = object.kind === 'table' ? secretIn(object.options) : secretInQuery(object.sql);
+  const option = object.kind === 'table' ? secretIn(object.options) : secretInQuery(parseQuery(object.sql));
   if (option)
     throw new SqlError(
       'INVALID_OPTIONS',

@@ -5,9 +5,10 @@ import { join } from 'node:path';
 import type Sqlite from 'better-sqlite3';
 import { SqlError } from '../core/errors.js';
 import { lazyRequire } from '../core/lazy-require.js';
+import { LOCK_FILE, tryLockStore } from './store-lock.js';
 
 const FORMAT_VERSION = 1;
-const CATALOG_FILE = 'catalog.sqlite';
+export const CATALOG_FILE = 'catalog.sqlite';
 const TEMPORARY_PREFIX = 'hearth-store-';
 /** A younger folder may belong to a process that has not locked it yet. */
 const MIN_ABANDONED_MS = 10_000;
@@ -24,42 +25,63 @@ const SCHEMA = `
   CREATE INDEX cache_entries_copy ON cache_entries (name, record);
   PRAGMA user_version = ${FORMAT_VERSION};`;
 
+/** A store that lacks this table has had no refresh. */
+const REFRESHES = `
+  CREATE TABLE IF NOT EXISTS refreshes (path TEXT PRIMARY KEY, id TEXT NOT NULL);
+  CREATE INDEX IF NOT EXISTS refreshes_copy ON refreshes (path, id);`;
+
+const IS_HELD = 'another session holds it. Close that one, or use session.newSession() within a process.';
+
+export type OpenStore = Readonly<{ folder: string; database: Sqlite.Database; close(): void }>;
+
 const sqlite = lazyRequire<typeof Sqlite>('better-sqlite3');
 const unavailable = (folder: string, reason: string) =>
   new SqlError('STORE_UNAVAILABLE', `Cannot open the store ${folder}: ${reason}`);
 
-/** SQLite holds an exclusive lock until it is closed, and the system releases that when the process dies. */
-function openLocked(folder: string): Sqlite.Database {
-  const database = new (sqlite())(join(folder, CATALOG_FILE), { timeout: 0 });
+/** SQLite's exclusive lock comes second, and keeps out the versions of Hearth that know no other. */
+function openLocked(folder: string): OpenStore {
+  const unlock = tryLockStore(folder);
+  if (!unlock) throw new Error(IS_HELD);
+  let database: Sqlite.Database | undefined;
+  let isClosed = false;
+  const close = () => {
+    if (isClosed) return;
+    isClosed = true;
+    database?.close();
+    unlock();
+  };
   try {
+    database = new (sqlite())(join(folder, CATALOG_FILE), { timeout: 0 });
     database.pragma('locking_mode = EXCLUSIVE');
     database.exec('BEGIN EXCLUSIVE; COMMIT');
-    return database;
+    return { folder, database, close };
   } catch (error) {
-    database.close();
+    close();
     throw error;
   }
 }
 
 function explainFailure(error: Error & { code?: string }): string {
-  if (error.code === 'SQLITE_BUSY')
-    return 'another session holds it. Close that one, or use session.newSession() within a process.';
+  if (error.code === 'SQLITE_BUSY') return IS_HELD;
   if (error.message.includes('bindings file'))
     return 'better-sqlite3 has no native binary. Run `npm rebuild better-sqlite3`, and keep that package out of bundles.';
   return error.message;
 }
 
-export function openDatabase(folder: string, isDurable: boolean): Sqlite.Database {
-  let database: Sqlite.Database | undefined;
+export function openStore(folder: string, isDurable: boolean): OpenStore {
+  let store: OpenStore | undefined;
   try {
     mkdirSync(folder, { recursive: true });
     if (
       !existsSync(join(folder, CATALOG_FILE)) &&
-      readdirSync(folder).some((name) => name !== 'lost+found' && name !== '.DS_Store')
+      readdirSync(folder).some((name) => ![LOCK_FILE, 'lost+found', '.DS_Store'].includes(name))
     ) {
       throw new Error(`it has other files and no ${CATALOG_FILE}. Choose a new or empty folder.`);
     }
-    database = openLocked(folder);
+    store = openLocked(folder);
+    const { database } = store;
+    // On macOS a plain fsync leaves a commit in the drive's cache, and the files that it retired are deleted next.
+    database.pragma(`fullfsync = ${isDurable ? 'ON' : 'OFF'}`);
     database.pragma(`synchronous = ${isDurable ? 'FULL' : 'OFF'}`);
     const version = database.pragma('user_version', { simple: true });
     const isEmptied = version === 0 && existsSync(join(folder, 'tables'));
@@ -70,9 +92,10 @@ export function openDatabase(folder: string, isDurable: boolean): Sqlite.Databas
       throw new Error(
         `its format is version ${version}, and this Hearth reads version ${FORMAT_VERSION}. Upgrade Hearth.`,
       );
-    return database;
+    database.exec(`BEGIN; ${REFRESHES} COMMIT`);
+    return store;
   } catch (error) {
-    database?.close();
+    store?.close();
     if (error instanceof SqlError) throw error;
     throw unavailable(folder, explainFailure(error as Error));
   }

@@ -12,6 +12,7 @@ import { runStatement } from '../commands/run.js';
 import { toSqlError } from '../core/errors.js';
 import type { Settings } from '../core/settings.js';
 import type { Field } from '../core/types.js';
+import { adviceScopeOf } from '../engine/advice-scope.js';
 import type { Engine } from '../engine/engine.js';
 import type { StatementContext } from '../engine/statement-context.js';
 import type { QueryOptions, StatementRunner } from '../engine/statement-runner.js';
@@ -94,7 +95,7 @@ export class LocalInspector {
   }
 
   async advice(): Promise<Advice[]> {
-    return (await this.#runner.run({}, adviceFor)).value;
+    return (await this.#runner.run({}, (context) => adviceFor(adviceScopeOf(context)))).value;
   }
 
   async relations(): Promise<Relation[]> {

@@ -1,10 +1,11 @@
 // SHOW CACHE, EXPLAIN CACHE and SHOW CACHE ADVICE.
 
 import { adviceFor } from '../cache/advice/advisor.js';
-import { displayNameOf, type Entry, holdingsOf } from '../cache/entry.js';
+import { contentsOf, displayNameOf, type Entry } from '../cache/entry.js';
 import { verdictsFor } from '../cache/explanation.js';
 import { BIGINT, BOOLEAN, field, STRING, TIMESTAMP } from '../core/types.js';
 import type { Value } from '../core/values.js';
+import { adviceScopeOf } from '../engine/advice-scope.js';
 import { type Command, outputOfRows } from './output.js';
 
 const text = (name: string) => field(name, STRING, false);
@@ -14,8 +15,8 @@ const COUNTS = ['partitions', 'cached_partitions', 'rows', 'memory_bytes', 'disk
 const whole = (value: number) => BigInt(Math.round(value));
 
 function entryRow(entry: Entry): Value[] {
-  const { spec, usage, current } = entry;
-  const { blocks, rowCount, memoryBytes, diskBytes } = holdingsOf(entry);
+  const { spec, usage, rows } = entry;
+  const { blocks, rowCount, memoryBytes, diskBytes } = contentsOf(entry);
   const counts = [
     blocks.length,
     blocks.filter(Boolean).length,
@@ -25,12 +26,7 @@ function entryRow(entry: Entry): Value[] {
     usage.hits,
     usage.savedMs,
   ];
-  return [
-    displayNameOf(entry),
-    String(spec.level),
-    ...counts.map(whole),
-    current ? BigInt(current.rows.createdAt) * 1000n : null,
-  ];
+  return [displayNameOf(entry), String(spec.level), ...counts.map(whole), rows ? BigInt(rows.createdAt) * 1000n : null];
 }
 
 export const showCache: Command<'ShowCache'> = async (_, { engine }) =>
@@ -58,12 +54,14 @@ export const explainCache: Command<'ExplainCache'> = async ({ query }, context) 
 };
 
 export const showCacheAdvice: Command<'ShowCacheAdvice'> = async (_, context) => {
-  const rows = (await adviceFor(context)).map(({ action, statement, uses, savedMs, estimatedBytes, reason }) => [
-    action,
-    statement,
-    ...[uses, savedMs, estimatedBytes].map(whole),
-    reason,
-  ]);
+  const rows = (await adviceFor(adviceScopeOf(context))).map(
+    ({ action, statement, uses, savedMs, estimatedBytes, reason }) => [
+      action,
+      statement,
+      ...[uses, savedMs, estimatedBytes].map(whole),
+      reason,
+    ],
+  );
   return outputOfRows(
     [text('action'), text('statement'), count('uses'), count('saved_ms'), count('estimated_bytes'), text('reason')],
     rows,

@@ -1,58 +1,32 @@
 // CACHE TABLE, UNCACHE TABLE, CLEAR CACHE and REFRESH.
 
-import { displayNameOf, type EntrySpec } from '../cache/entry.js';
-import type { CacheRecord } from '../catalog/definitions.js';
+import { displayNameOf } from '../cache/entry.js';
 import { SqlError } from '../core/errors.js';
 import { StorageLevel } from '../core/storage-level.js';
 import type { NamedObject } from '../engine/name-loader.js';
+import { markRefreshed } from '../engine/refreshed-paths.js';
 import type { TemporaryView } from '../engine/session-state.js';
 import { isSparkView, reloadSparkView } from '../engine/spark-views.js';
 import type { StatementContext } from '../engine/statement-context.js';
 import type { View } from '../logical/plan.js';
 import type { QueryText, StatementOf } from '../logical/statement.js';
+import { allPlansOf } from '../logical/walk.js';
+import { recordOf } from './cache-records.js';
+import { sessionZone } from './constants.js';
 import type { Command } from './output.js';
-import { putTemporary, setTemporary, temporaryObjects } from './temporary.js';
+import { analyzerOf, putTemporary, setTemporary } from './temporary.js';
 import { temporaryViewOf } from './views.js';
 
 /** Unlike other views it gains the columns that its sources gain, so that it always equals a fresh run of its query. */
-export const cachedViewOf = async (
-  name: string,
-  body: QueryText,
-  context: StatementContext,
-): Promise<TemporaryView> => ({
+const cachedViewOf = async (name: string, body: QueryText, context: StatementContext): Promise<TemporaryView> => ({
   ...(await temporaryViewOf(name, body, undefined, context)),
   queryColumns: undefined,
 });
-
-/** Follows the object through renames, for as long as it exists. */
-export function analyzerOf({ id }: NamedObject, origin: StatementContext): EntrySpec['analyze'] {
-  return async () => {
-    const context = origin.refreshed();
-    const object =
-      context.engine.catalog.snapshot.objects.get(id) ??
-      temporaryObjects(context).find((candidate) => candidate.id === id);
-    if (!object) throw new SqlError('TABLE_OR_VIEW_NOT_FOUND', 'The cached table or view was dropped.');
-    return context.analyzeObject(object);
-  };
-}
 
 function isManualRefresh({ options: { refresh = 'auto' } }: StatementOf<'Cache'>): boolean {
   if (!/^(auto|manual)$/i.test(refresh))
     throw new SqlError('INVALID_ARGUMENT', `The option 'refresh' is 'auto' or 'manual', not '${refresh}'.`);
   return refresh.toLowerCase() === 'manual';
-}
-
-/** What brings the entry back after a restart, unless it rests on something that ends with the session. */
-function recordOf(
-  { body, name }: StatementOf<'Cache'>,
-  object: NamedObject,
-  context: StatementContext,
-): Pick<CacheRecord, 'name' | 'objectId' | 'sql' | 'searchDatabase'> | undefined {
-  if (context.engine.restrictions.isReadOnly) return undefined;
-  if (!context.loader.isTemporary(object)) return { name: object.id, objectId: object.id };
-  return body && context.parameters.size === 0
-    ? { name: name.parts[0].toLowerCase(), sql: body.sql, searchDatabase: context.session.database }
-    : undefined;
 }
 
 async function cacheObject(
@@ -66,11 +40,9 @@ async function cacheObject(
     settings,
     execution,
   } = context;
-  const [view, isManual, record] = [
-    await context.analyzeObject(object),
-    isManualRefresh(statement),
-    recordOf(statement, object, context),
-  ];
+  const view = await context.analyzeObject(object);
+  const isManual = isManualRefresh(statement);
+  const record = await recordOf(object, view, { sql: statement.body?.sql, level: level.name, isManual }, context);
   const equal = cache.find(view, settings);
   if (equal?.spec.isAutomatic) cache.drop(equal);
   const existing = !equal?.spec.isAutomatic && (!isManual || equal?.origin === view.origin) ? equal : undefined;
@@ -88,8 +60,8 @@ async function cacheObject(
   };
   const entry = existing ?? cache.add(view, spec, settings);
   try {
-    if (!statement.lazy) await cache.rowsOf(entry, view, settings).fill(execution);
-    if (record && !existing) catalog.putCacheRecord({ ...record, level: level.name, isManual });
+    if (!statement.lazy) await cache.acquireRows(entry, view, settings).fill(execution);
+    if (record && !existing) catalog.putCacheRecord(record);
   } catch (error) {
     if (!existing) cache.drop(entry);
     throw error;
@@ -136,7 +108,8 @@ export const uncacheTable: Command<'Uncache'> = async ({ name, ifExists }, conte
   const view: View | undefined = await context.analyzeObject(object).catch(() => undefined);
   const own = cache.entries.find(({ origin }) => origin === object.id) ?? (view && cache.find(view, settings));
   for (const entry of cache.entries)
-    if (entry === own || (!loader.isTemporary(object) && entry.dependencies.has(object.id))) cache.drop(entry);
+    if (entry === own || (!loader.isTemporary(object) && entry.definition.dependencies.has(object.id)))
+      cache.drop(entry);
 };
 
 export const clearCache: Command<'ClearCache'> = async (_, { engine }) => {
@@ -144,19 +117,23 @@ export const clearCache: Command<'ClearCache'> = async (_, { engine }) => {
   engine.store.files.trim(0);
 };
 
-/** Other entries are always fresh, so only snapshots have anything to do. */
+/** Gives the files behind a name new versions, and takes new snapshots of what reads it. */
 export const refresh: Command<'Refresh'> = async ({ name }, outer) => {
-  outer.engine.listings.distrust();
+  const { cache, catalog, listings } = outer.engine;
+  listings.distrust();
   if (!name) return;
   const context = outer.refreshed();
-  const { cache } = context.engine;
   const object = context.require(name);
-  const { id } = object;
-  if (object.kind === 'table' && isSparkView(object))
-    await reloadSparkView(object, context.settings.get('spark.sql.session.timeZone'));
-  for (const entry of cache.entries.filter(({ isSnapshot, dependencies }) => isSnapshot && dependencies.has(id))) {
+  if (object.kind === 'table' && isSparkView(object)) await reloadSparkView(object, sessionZone(context));
+  // A name whose files are gone has none to refresh.
+  const view = await context.analyzeObject(object).catch(() => undefined);
+  for (const plan of view ? allPlansOf(view) : [])
+    if (plan.kind === 'Scan' && !plan.table.isUnversioned) markRefreshed(plan.table, catalog);
+  for (const entry of cache.entries) {
+    const { isSnapshot, dependencies } = entry.definition;
+    if (!isSnapshot || !dependencies.has(object.id)) continue;
     cache.empty(entry);
-    if (entry.spec.isManual)
-      await cache.rowsOf(entry, await entry.spec.analyze(), context.settings).fill(context.execution);
+    if (!entry.spec.isManual) continue;
+    await cache.acquireRows(entry, await entry.spec.analyze(), context.settings).fill(context.execution);
   }
 };

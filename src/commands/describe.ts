@@ -1,11 +1,12 @@
 // DESCRIBE of tables, queries, databases and functions.
 import type { FoundRoutine } from '../analyzer/context.js';
 import { CATALOG_NAME, isManaged } from '../catalog/definitions.js';
+import { rowsOf } from '../columnar/values.js';
 import { declaredName, type TableColumn } from '../core/declared-types.js';
 import { SqlError } from '../core/errors.js';
-import { isSecretName, REDACTED, withoutSecrets } from '../core/secrets.js';
+import { isSecretName, REDACTED } from '../core/secrets.js';
 import { didYouMean } from '../core/suggest.js';
-import { typeSql } from '../core/types.js';
+import { STRING, typeSql } from '../core/types.js';
 import type { NamedObject } from '../engine/name-loader.js';
 import type { StatementContext } from '../engine/statement-context.js';
 import { findFunction, publicFunctionNames } from '../functions/registry.js';
@@ -29,7 +30,7 @@ export const describedLine = (row: readonly unknown[]) =>
 /** Sorted, and without secrets. */
 export const shownPairs = (pairs: Options = {}): Pair[] =>
   Object.entries(withoutAccess(pairs))
-    .map(([key, value]): Pair => [key, isSecretName(key) ? REDACTED : withoutSecrets(value)])
+    .map(([key, value]): Pair => [key, isSecretName(key) ? REDACTED : value])
     .sort();
 
 export function detailsOf(object: NamedObject, { loader }: StatementContext): Pair[] {
@@ -48,9 +49,9 @@ export function detailsOf(object: NamedObject, { loader }: StatementContext): Pa
     Type: table ? (isManaged(table) ? 'MANAGED' : 'EXTERNAL') : 'VIEW',
     Provider: table?.format,
     Comment: object.comment,
-    'View Text': object.kind === 'view' && withoutSecrets(object.sql),
+    'View Text': object.kind === 'view' && object.sql,
     'Table Properties': bracketed(shownPairs(object.properties)),
-    Location: table?.options.path && withoutSecrets(table.options.path),
+    Location: table?.options.path,
     'Storage Properties': bracketed(shownPairs(table?.options).filter(([key]) => key !== 'path')),
   };
   return Object.entries(details).filter((pair): pair is Pair => typeof pair[1] === 'string');
@@ -61,10 +62,12 @@ const columnRow = (column: TableColumn): Row => [column.name, typeText(column), 
 const section = (title: string, rows: readonly Row[]): Row[] =>
   rows.length > 0 ? [['', '', ''], [`# ${title}`, '', ''], ...rows] : [];
 
-const description = (rows: readonly Row[]): Output => ({
-  ...outputOfTexts(['col_name', 'data_type', 'comment'], rows),
-  shellLines: rows.map(describedLine),
-});
+function description(rows: readonly Row[]): Output {
+  const output = outputOfTexts(['col_name', 'data_type', 'comment'], rows);
+  // Read back, so that the lines are masked as the rows are.
+  const shown = rowsOf(output.batches[0], [STRING, STRING, STRING]) as unknown as Row[];
+  return { ...output, shellLines: shown.map(describedLine) };
+}
 
 function describeColumn(column: TableColumn, isExtended: boolean): Output {
   const statistics = ['min', 'max', 'num_nulls', 'distinct_count', 'avg_col_len', 'max_col_len', 'histogram'];

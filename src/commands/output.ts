@@ -1,6 +1,7 @@
 // What a statement gives.
 import { batchOf } from '../columnar/values.js';
 import type { Batch } from '../columnar/vector.js';
+import { withoutSecrets } from '../core/secrets.js';
 import { type Field, field, STRING } from '../core/types.js';
 import type { Value } from '../core/values.js';
 import type { StatementContext } from '../engine/statement-context.js';
@@ -21,11 +22,14 @@ export type Command<K extends StatementKind> = (
 
 export const NO_OUTPUT: Output = { schema: [], batches: [] };
 
+const masked = (value: Value) => (typeof value === 'string' ? withoutSecrets(value) : value);
+
+/** For what a statement says of plans, settings and definitions. All such text passes here, and loses its secrets. */
 export const outputOfRows = (schema: readonly Field[], rows: readonly (readonly Value[])[]): Output => ({
   schema,
   batches: [
     batchOf(
-      rows,
+      rows.map((row) => row.map(masked)),
       schema.map(({ type }) => type),
     ),
   ],

@@ -1,6 +1,5 @@
 // Choosing the files of a table by partition.
 
-import type { DataFile } from '../catalog/definitions.js';
 import type { TableColumn } from '../core/declared-types.js';
 import { SqlError } from '../core/errors.js';
 import { findNamed, repeatedName } from '../core/names.js';
@@ -14,7 +13,8 @@ import type { PartitionSpec } from '../logical/statement.js';
 import type { Options } from '../logical/syntax.js';
 import { partitionColumnsOf } from '../logical/table.js';
 import { choiceOption } from '../sources/options.js';
-import { partitionFolder } from '../sources/partitions.js';
+import type { PartitionPlace } from '../sources/partitions.js';
+import { canonicalFolders, partitionFolder } from '../sources/partitions.js';
 import { castIn, constantIn, sessionZone } from './constants.js';
 import type { Layout } from './table-writes.js';
 
@@ -50,13 +50,16 @@ export function fixedPartitionValues(
 }
 
 /** Says of the folders of a file whether it is chosen. */
-export type PartitionTest = (file: Pick<DataFile, 'folders'>) => boolean;
+export type PartitionTest = (place: PartitionPlace) => boolean;
+
+/** Equal for two spellings of one partition. */
+export const partitionKeyOf = (place: PartitionPlace, columns: readonly Field[], context: StatementContext) =>
+  canonicalFolders(place, columns, timeZone(sessionZone(context))).join('/');
 
 export function inPartition(values: ReadonlyMap<Field, Literal>, context: StatementContext): PartitionTest {
-  const folders = [...values].map(([column, { value }]) =>
-    partitionFolder(column, value, timeZone(sessionZone(context))),
-  );
-  return (file) => folders.every((folder) => file.folders.includes(folder));
+  const columns = [...values.keys()];
+  const key = [...values].map(([column, { value }]) => partitionFolder(column, value)).join('/');
+  return (place) => partitionKeyOf(place, columns, context) === key;
 }
 
 /** The partitions that an overwrite replaces: those of a test, or those for which it has rows. */
@@ -75,8 +78,14 @@ export function overwriteOf(
   return mode === 'dynamic' && fixed.size < layout.partitionColumnCount ? 'dynamic' : inPartition(fixed, context);
 }
 
-export function replacedBy(overwrite: Overwrite, written: readonly Pick<DataFile, 'folders'>[]): PartitionTest {
+export function replacedBy(
+  overwrite: Overwrite,
+  written: readonly PartitionPlace[],
+  layout: Layout,
+  context: StatementContext,
+): PartitionTest {
   if (overwrite !== 'dynamic') return overwrite;
-  const touched = new Set(written.map(({ folders }) => folders.join('/')));
-  return ({ folders }) => touched.has(folders.join('/'));
+  const keyOf = (place: PartitionPlace) => partitionKeyOf(place, partitionColumnsOf(layout), context);
+  const touched = new Set(written.map(keyOf));
+  return (place) => touched.has(keyOf(place));
 }

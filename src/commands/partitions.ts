@@ -1,6 +1,7 @@
 // Statements on the partitions of a table. A partition exists if it has files, or if its table lists it.
 import { isManaged, type TableDefinition } from '../catalog/definitions.js';
 import { SqlError, unsupported } from '../core/errors.js';
+import type { TimeZone } from '../core/time-zone.js';
 import { timeZone } from '../core/time-zone.js';
 import type { Value } from '../core/values.js';
 import type { StatementContext } from '../engine/statement-context.js';
@@ -9,10 +10,10 @@ import { named } from '../logical/expression.js';
 import { filter, outputOf, project } from '../logical/plan.js';
 import type { ObjectName, PartitionSpec } from '../logical/statement.js';
 import { type FileTable, partitionColumnsOf } from '../logical/table.js';
-import { partitionFolder } from '../sources/partitions.js';
+import { partitionFolder, partitionValuesOf } from '../sources/partitions.js';
 import { sessionZone } from './constants.js';
 import { type Command, outputOfTexts } from './output.js';
-import { fixedPartitionValues, inPartition, type PartitionTest } from './partition-choice.js';
+import { fixedPartitionValues, inPartition, type PartitionTest, partitionKeyOf } from './partition-choice.js';
 import { writeRows } from './table-writes.js';
 import { inTurn, requireStoredTable } from './tables.js';
 
@@ -24,17 +25,18 @@ type Target = Readonly<{
   context: StatementContext;
 }>;
 
-const pathOf = (values: readonly Value[], layout: FileTable, context: StatementContext) =>
+/** Without a zone it is the same in every session. */
+const pathOf = (values: readonly Value[], layout: FileTable, zone?: TimeZone) =>
   partitionColumnsOf(layout)
-    .map((column, i) => partitionFolder(column, values[i], timeZone(sessionZone(context))))
+    .map((column, i) => partitionFolder(column, values[i], zone))
     .join('/');
 
 export function partitionsOf(table: TableDefinition, layout: FileTable, context: StatementContext): Partition[] {
   if (layout.partitionColumnCount === 0) return [];
-  const paths = layout.splits.map(({ partitionValues }) => pathOf(partitionValues, layout, context));
-  return [...new Set([...paths, ...(table.partitions ?? [])])]
-    .sort()
-    .map((path) => ({ path, folders: path.split('/') }));
+  const paths = layout.splits.map(({ partitionValues }) => pathOf(partitionValues, layout));
+  const columns = partitionColumnsOf(layout);
+  const listed = (table.partitions ?? []).map((path) => partitionKeyOf({ folders: path.split('/') }, columns, context));
+  return [...new Set([...paths, ...listed])].sort().map((path) => ({ path, folders: path.split('/') }));
 }
 
 async function targetOf(name: ObjectName, context: StatementContext): Promise<Target> {
@@ -69,7 +71,6 @@ function fullPathOf(spec: PartitionSpec, target: Target): string {
   return pathOf(
     columns.map((column) => values.get(column)!.value),
     target.layout,
-    target.context,
   );
 }
 
@@ -150,7 +151,11 @@ export async function matchingPartitions(
       'INVALID_PARTITION_OPERATION.PARTITION_SCHEMA_IS_EMPTY',
       `\`${target.table.name}\` is not partitioned.`,
     );
-  return target.existing.filter(testOf(spec, target)).map(({ path }) => path);
+  const zone = timeZone(sessionZone(context));
+  const columns = partitionColumnsOf(target.layout);
+  return target.existing
+    .filter(testOf(spec, target))
+    .map((partition) => pathOf(partitionValuesOf(partition, columns, zone), target.layout, zone));
 }
 
 export const showPartitions: Command<'ShowPartitions'> = async ({ name, partition }, context) =>

@@ -1,41 +1,42 @@
 // Queries and EXPLAIN.
 
 import { followAdvice } from '../cache/advice/advisor.js';
+import { fillPlanOf } from '../cache/fill-plans.js';
 import { remember } from '../cache/history.js';
 import { unsupported } from '../core/errors.js';
-import { withoutSecrets } from '../core/secrets.js';
 import { type Field, field, STRING } from '../core/types.js';
+import { adviceScopeOf } from '../engine/advice-scope.js';
+import { prepareQuery } from '../engine/prepare-query.js';
 import type { StatementContext } from '../engine/statement-context.js';
 import { outputOf } from '../logical/plan.js';
 import type { StatementOf } from '../logical/statement.js';
 import { explain } from '../physical/explain.js';
-import type { PhysicalQuery } from '../physical/plan.js';
-import { planQuery } from '../physical/planner.js';
+import type { BoundQuery } from '../runtime/pipeline/scans.js';
 import { collectBatches, streamBatches } from '../runtime/run-plan.js';
 import { Profile } from '../runtime/scheduler/profile.js';
 import { type Command, type Output, outputOfRows } from './output.js';
 
 type StartedQuery = Readonly<{
   schema: readonly Field[];
-  physical: PhysicalQuery;
+  bound: BoundQuery;
   /** Notes the finished query in the history. `idleMs` is how long it waited for its reader. */
   finish(rowCount: number, idleMs?: number): void;
 }>;
 
-async function planned(statement: StatementOf<'Query'>, context: StatementContext): Promise<StartedQuery> {
+async function start(statement: StatementOf<'Query'>, context: StatementContext): Promise<StartedQuery> {
   const { execution, session, settings } = context;
   const startedAt = performance.now();
-  const { analyzed, trace, physical, isVolatile } = await context.engine.plans.plan(statement, context);
-  const { normalized: plan, used, misses } = trace;
+  const { planned, bound, isVolatile } = await prepareQuery(statement, context);
+  const { analyzed, physical, match } = planned;
   const finish = (rowCount: number, idleMs = 0) => {
     const endedAt = performance.now();
     remember(session.history, {
       sql: statement.sql,
       analyzed,
-      plan,
+      plan: match.normalized,
       physical,
-      used,
-      misses,
+      used: match.used,
+      misses: match.misses,
       isReuseOn: settings.get('hearth.cache.reuse'),
       rowCount,
       elapsedMs: endedAt - startedAt - idleMs,
@@ -43,23 +44,24 @@ async function planned(statement: StatementOf<'Query'>, context: StatementContex
       isVolatile,
       endedAt,
     });
-    if (settings.get('hearth.cache.auto')) followAdvice(context);
+    if (settings.get('hearth.cache.auto')) followAdvice(adviceScopeOf(context));
   };
-  return { schema: outputOf(analyzed), physical, finish };
+  return { schema: outputOf(analyzed), bound, finish };
 }
 
 export const runQuery: Command<'Query'> = async (statement, context) => {
-  const { schema, physical, finish } = await planned(statement, context);
-  const batches = await collectBatches(physical, context.execution);
+  const { schema, bound, finish } = await start(statement, context);
+  const batches = await collectBatches(bound, context.execution);
   finish(batches.reduce((sum, { rowCount }) => sum + rowCount, 0));
   return { schema, batches };
 };
 
 /** Gives the rows a batch at a time, and the schema even if there are none. */
 export async function* streamQuery(statement: StatementOf<'Query'>, context: StatementContext): AsyncGenerator<Output> {
-  const { schema, physical, finish } = await planned(statement, context);
-  let [rowCount, idleMs] = [0, 0];
-  for await (const batch of streamBatches(physical, context.execution)) {
+  const { schema, bound, finish } = await start(statement, context);
+  let rowCount = 0;
+  let idleMs = 0;
+  for await (const batch of streamBatches(bound, context.execution)) {
     const pausedAt = performance.now();
     if (batch.rowCount > 0) yield { schema, batches: [batch] };
     idleMs += performance.now() - pausedAt;
@@ -73,13 +75,11 @@ export const explainQuery: Command<'Explain'> = async ({ statement, mode }, cont
   const parsed = 'query' in statement ? statement.query : 'body' in statement ? statement.body?.query : undefined;
 
   if (!parsed) throw unsupported('EXPLAIN of a statement without a query');
-  const analyzed = await context.analyze(parsed);
-  const optimized = context.optimize(analyzed);
-  const physical = planQuery(optimized);
+  const planned = context.plan(await context.analyze(parsed));
   const profile = mode === 'analyze' ? new Profile() : undefined;
   context.execution.profile = profile;
   // The rows are dropped as they come.
-  if (profile) for await (const _ of streamBatches(physical, context.execution));
-  const text = explain({ parsed, analyzed, optimized, physical, statisticsOf: profile?.statisticsOf }, mode);
-  return outputOfRows([field('plan', STRING, false)], [[withoutSecrets(text)]]);
+  if (profile) for await (const _ of streamBatches(context.acquire(planned), context.execution));
+  const text = explain({ ...planned, parsed, fillPlanOf, statisticsOf: profile?.statisticsOf }, mode);
+  return outputOfRows([field('plan', STRING, false)], [[text]]);
 };

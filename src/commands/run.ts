@@ -86,6 +86,10 @@ const COMMANDS: { [K in StatementKind]: Command<K> } = {
 };
 
 export async function runStatement(statement: Statement, context: StatementContext): Promise<Output> {
-  if (changesStoredData(statement, context.loader)) context.engine.restrictions.assertWritable();
+  if (changesStoredData(statement, context.loader)) {
+    context.engine.restrictions.assertWritable();
+    // Rows from a trusted listing may be old, and must not be written in place of newer ones.
+    context.engine.listings.distrust();
+  }
   return (await (COMMANDS[statement.kind] as Command<StatementKind>)(statement as never, context)) ?? NO_OUTPUT;
 }

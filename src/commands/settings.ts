@@ -1,5 +1,3 @@
-// SET and RESET.
-import { withoutSecrets } from '../core/secrets.js';
 import { SETTINGS } from '../core/settings.js';
 import { field, STRING } from '../core/types.js';
 import { type Command, outputOfRows } from './output.js';
@@ -17,7 +15,7 @@ export const set: Command<'Set'> = async ({ key, value }, { session, engine }) =
     key === undefined ? [...settings.explicit.keys()].sort() : key === '-v' ? Object.keys(SETTINGS).sort() : [key];
   return outputOfRows(
     SCHEMA,
-    keys.map((name) => [name, withoutSecrets(settings.text(name) ?? '<undefined>')]),
+    keys.map((name) => [name, settings.text(name) ?? '<undefined>']),
   );
 };
 

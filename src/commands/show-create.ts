@@ -2,7 +2,6 @@
 import type { Definition, TableDefinition, ViewDefinition } from '../catalog/definitions.js';
 import { declaredSql } from '../core/declared-types.js';
 import { SqlError } from '../core/errors.js';
-import { withoutSecrets } from '../core/secrets.js';
 import { quoteIfNeeded } from '../core/types.js';
 import { quoteString } from '../core/value-text.js';
 import { qualifierOf } from '../engine/name-loader.js';
@@ -44,7 +43,7 @@ const tableClauses = (table: TableDefinition, { columns, partitionedBy }: Shape)
   ),
   partitionedBy.length > 0 && `PARTITIONED BY (${partitionedBy.map(quoteIfNeeded).join(', ')})`,
   commentOf(table),
-  table.options.path && `LOCATION ${quoteString(withoutSecrets(table.options.path))}`,
+  table.options.path && `LOCATION ${quoteString(table.options.path)}`,
   pairsBlock('TBLPROPERTIES', shownPairs(table.properties)),
 ];
 
@@ -56,7 +55,7 @@ const viewClauses = (view: ViewDefinition, { columns }: Shape): Clause[] => [
   commentOf(view),
   pairsBlock('TBLPROPERTIES', shownPairs(view.properties)),
   `WITH SCHEMA ${view.queryColumns ? 'COMPENSATION' : 'EVOLUTION'}`,
-  `AS ${withoutSecrets(view.sql)}`,
+  `AS ${view.sql}`,
 ];
 
 export const showCreate: Command<'ShowCreate'> = async ({ name }, context) => {

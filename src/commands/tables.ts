@@ -3,6 +3,7 @@
 import { randomUUID } from 'node:crypto';
 import { findObject } from '../catalog/catalog.js';
 import { type DataFile, GLOBAL_DATABASE, isManaged, type TableDefinition } from '../catalog/definitions.js';
+import { assertOutsideStores } from '../catalog/store-guard.js';
 import { limitedString, type TableColumn } from '../core/declared-types.js';
 import { SqlError } from '../core/errors.js';
 import { findNamed } from '../core/names.js';
@@ -18,6 +19,7 @@ import { isGlob } from '../sources/glob.js';
 import { assertSupportedOptions } from '../sources/known-options.js';
 import { listEntries, listFiles } from '../sources/list-files.js';
 import { unmasked } from '../sources/masks.js';
+import { isRemote } from '../sources/paths.js';
 import { writerFor } from '../sources/writing/partitioned-writer.js';
 import { defaultOf, shapeOf } from './columns.js';
 import { alreadyExists, assertDistinctNames, storedName, temporaryName } from './object-names.js';
@@ -96,6 +98,7 @@ async function prepareLocation(
 ): Promise<void> {
   const location = locationOf(options.path, options, context.settings);
   context.engine.restrictions.assertAllowed(location);
+  if (query && !isRemote(location.path)) await assertOutsideStores(location.path, false);
   const entries = await listEntries(location);
   if (!format && (entries || isGlob(location.path))) await listFiles({ ...location, refusesLakeTables: true });
   if (query && (await unmasked(entries ?? [])).length > 0)
@@ -103,7 +106,9 @@ async function prepareLocation(
       'PATH_ALREADY_EXISTS',
       `${location.path} is not empty, so the table would hold more than the query's rows.`,
     );
-  if (!entries && columns && !isGlob(location.path)) await (await storeOf(location)).createFolder(location);
+  if (entries || !columns || isGlob(location.path)) return;
+  if (!isRemote(location.path)) await assertOutsideStores(location.path, false);
+  await (await storeOf(location)).createFolder(location);
 }
 
 /** Spells out CREATE TABLE ... LIKE. The copy has its own files. */
@@ -152,7 +157,9 @@ async function createStoredTable(written: StatementOf<'CreateTable'>, context: S
     const schema: Column[] = partitionsLast(outputOf(plan), table.partitionedBy ?? []);
     const filled = { ...table, columns: schema.map(storedColumn) };
     const layout = { schema, partitionColumnCount: table.partitionedBy?.length ?? 0 };
-    await writeRows(filled, { plan: keepColumns(plan, schema), layout }, context, ({ add }) => commit(filled, add));
+    await writeRows(filled, { plan: keepColumns(plan, schema), layout, replacedId: old?.id }, context, ({ add }) =>
+      commit(filled, add),
+    );
   } else {
     await context.loader.fileTable(table);
     commit(table, []);
@@ -211,8 +218,8 @@ export const rename: Command<'Rename'> = ({ name, objectKind, newName }, outer) 
       if (findObject(engine.catalog.snapshot, place.database, place.name)) throw alreadyExists(place);
       engine.commit({ put: { ...object, ...place } });
     }
-    const own = engine.cache.entries.find(({ origin }) => origin === object.id);
-    if (own) own.spec = { ...own.spec, name: newName.parts.at(-1) };
+    const own = engine.cache.byOrigin(object.id);
+    if (own) engine.cache.rename(own, newName.parts.at(-1)!);
     await engine.cache.revalidate(object.id, context.settings);
   });
 

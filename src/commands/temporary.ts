@@ -1,5 +1,6 @@
 // Putting temporary views and tables in a session, and taking them out.
 
+import type { EntrySpec } from '../cache/entry.js';
 import { GLOBAL_DATABASE } from '../catalog/definitions.js';
 import { SqlError } from '../core/errors.js';
 import type { NamedObject } from '../engine/name-loader.js';
@@ -11,6 +12,18 @@ export const temporaryObjects = ({ engine, session }: StatementContext) => [
   ...engine.restoredViews.values(),
   ...engine.globalViews.values(),
 ];
+
+/** Follows the object through renames, for as long as it exists. */
+export function analyzerOf({ id }: NamedObject, origin: StatementContext): EntrySpec['analyze'] {
+  return async () => {
+    const context = origin.refreshed();
+    const object =
+      context.engine.catalog.snapshot.objects.get(id) ??
+      temporaryObjects(context).find((candidate) => candidate.id === id);
+    if (!object) throw new SqlError('TABLE_OR_VIEW_NOT_FOUND', 'The cached table or view was dropped.');
+    return context.analyzeObject(object);
+  };
+}
 
 /** Any new object takes the place of a cache entry of its name from an earlier run. Its blocks may still be found. */
 export function displaceRestored(name: string, { engine }: Pick<StatementContext, 'engine'>): void {

@@ -11,7 +11,6 @@ import { outputOf } from '../logical/plan.js';
 import type { ObjectName, Statement, StatementOf } from '../logical/statement.js';
 import type { Query, Term } from '../logical/syntax.js';
 import { parseExpression, parseStatement } from '../parser/parse.js';
-import { collectBatches } from '../runtime/run-plan.js';
 import { castIn } from './constants.js';
 import { isDefaultKeyword } from './insert.js';
 import type { Command, Output } from './output.js';
@@ -34,7 +33,7 @@ function requireVariable(name: ObjectName, { session }: StatementContext): Varia
 async function rowOf(query: Query, context: StatementContext): Promise<Literal[]> {
   const plan = await context.analyze({ kind: 'Limit', from: query, limit: parseExpression('2') });
   const types = outputOf(plan).map(({ type }) => type);
-  const rows = (await collectBatches(context.plan(plan), context.execution)).flatMap((batch) => rowsOf(batch, types));
+  const rows = (await context.collect(plan)).flatMap((batch) => rowsOf(batch, types));
   if (rows.length > 1)
     throw new SqlError('ROW_SUBQUERY_TOO_MANY_ROWS', 'A query that sets variables must give at most one row.');
   return types.map((type, i) => literal(rows[0]?.[i] ?? null, type));

@@ -1,6 +1,6 @@
 // CREATE VIEW and ALTER VIEW.
 import { randomUUID } from 'node:crypto';
-import { originsOf } from '../cache/entry.js';
+import { originsOf } from '../cache/sources.js';
 import { findObject } from '../catalog/catalog.js';
 import { GLOBAL_DATABASE } from '../catalog/definitions.js';
 import { SqlError } from '../core/errors.js';

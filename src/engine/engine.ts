@@ -2,7 +2,7 @@
 
 import { availableParallelism, totalmem } from 'node:os';
 import { join } from 'node:path';
-import { FrameCache } from '../cache/frame-cache.js';
+import { FrameEntries } from '../cache/frame-entries.js';
 import { CacheManager } from '../cache/manager.js';
 import { Catalog, type Change } from '../catalog/catalog.js';
 import { MemoryPool } from '../columnar/pool.js';
@@ -15,6 +15,7 @@ import { Listings } from '../sources/listings.js';
 import { forgetFile } from '../sources/per-file.js';
 import { BlockStore } from '../storage/block-store.js';
 import type { WrittenBlock } from '../storage/block-writer.js';
+import { DeferredWork } from './deferred-work.js';
 import { RecentPlans } from './recent-plans.js';
 import type { Restrictions } from './restrictions.js';
 import type { TemporaryObject, TemporaryView } from './session-state.js';
@@ -41,8 +42,9 @@ export class Engine {
   readonly runtime: Runtime;
   readonly store: BlockStore;
   readonly cache: CacheManager;
-  readonly frames = new FrameCache(this);
-  readonly plans = new RecentPlans();
+  readonly frames: FrameEntries;
+  readonly plans: RecentPlans;
+  readonly deferred = new DeferredWork();
   readonly listings = new Listings();
   /** The views of `CACHE TABLE ... AS` statements from earlier runs. Their names resolve last. */
   readonly restoredViews = new Map<string, TemporaryView>();
@@ -51,6 +53,7 @@ export class Engine {
   maxDiskBytes: number;
   sessionCount = 0;
   readonly #statements = new Set<Promise<unknown>>();
+  readonly #cleanups = new Set<() => void>();
   readonly #turns = new Map<string, Promise<unknown>>();
 
   constructor({
@@ -86,6 +89,8 @@ export class Engine {
       onDropped: ({ spec }) =>
         spec.recordName !== undefined && !restrictions.isReadOnly && catalog.deleteCacheRecord(spec.recordName),
     });
+    this.frames = new FrameEntries(this.cache);
+    this.plans = new RecentPlans(this.cache);
     this.applySettings(settings);
     if (catalog.isDurable) this.store.files.scan(this.blockFolders(settings));
     this.store.files.trim(this.maxDiskBytes);
@@ -132,9 +137,18 @@ export class Engine {
     return result;
   }
 
+  /** The function that it gives runs `cleanup` sooner. */
+  onClose(cleanup: () => void): () => void {
+    this.#cleanups.add(cleanup);
+    return () => {
+      if (this.#cleanups.delete(cleanup)) cleanup();
+    };
+  }
+
   async close(): Promise<void> {
     const { isDurable } = this.catalog;
-    this.frames.close();
+    for (const cleanup of this.#cleanups) cleanup();
+    this.#cleanups.clear();
     if (isDurable) await this.store.flushed();
     for (const entry of this.cache.entries) this.cache.empty(entry, isDurable);
     await this.runtime.workers.close();

@@ -7,7 +7,6 @@ import { comparatorOf, nullsFirst } from '../core/values.js';
 import type { PivotStep } from '../logical/frame-syntax.js';
 import { outputOf, type Plan } from '../logical/plan.js';
 import type { Query, Term } from '../logical/syntax.js';
-import { collectBatches } from '../runtime/run-plan.js';
 import type { StatementContext } from './statement-context.js';
 
 const MAX_PIVOT_VALUES = 10_000;
@@ -23,7 +22,7 @@ class PivotValuesNeeded {
 async function findPivotValues({ plan }: PivotValuesNeeded, context: StatementContext): Promise<Term[]> {
   const [{ type, name }] = outputOf(plan);
   const limited: Plan = { kind: 'Limit', inputs: [plan], limit: MAX_PIVOT_VALUES + 1, offset: 0 };
-  const batches = await collectBatches(context.plan(limited), context.execution);
+  const batches = await context.collect(limited);
   const values = batches.flatMap((batch) => rowsOf(batch, [type]).map(([value]) => value));
   if (values.length > MAX_PIVOT_VALUES)
     throw new SqlError(

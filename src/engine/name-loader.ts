@@ -27,13 +27,20 @@ import { isFormatName, loadFormat } from '../sources/formats.js';
 import { assertKnownOptions, assertNoFileOptions } from '../sources/known-options.js';
 import type { ListedFile, ListRequest, TableFile } from '../sources/list-files.js';
 import type { Engine } from './engine.js';
+import { withRefreshIds } from './refreshed-paths.js';
 import type { SessionState, TemporaryObject, TemporaryView } from './session-state.js';
 import { isSparkView, sparkTableOf } from './spark-views.js';
 
 export type NamedObject = Definition | TemporaryObject;
 
 /** Where names are looked up: a view sees what it saw when it was made. `views` are those being expanded. */
-type Place = Readonly<{ database: string; seesTemporary(name: string): boolean; views: readonly string[] }>;
+type Place = Readonly<{
+  database: string;
+  seesTemporary(name: string): boolean;
+  views: readonly string[];
+  /** Set where a name that meant a temporary view must never come to mean a stored object. */
+  isRestored?: boolean;
+}>;
 
 const parsedViews = new WeakMap<ViewDefinition, Query>();
 
@@ -81,6 +88,8 @@ export class NameLoader {
     const [database, name] = this.qualify(parts, place);
     if (database === GLOBAL_DATABASE) return this.engine.globalViews.get(name);
     const mayBeTemporary = parts.length === 1 && place.seesTemporary(name);
+    if (mayBeTemporary && place.isRestored)
+      return this.state.temporary.get(name) ?? this.engine.restoredViews.get(name);
     return (
       (mayBeTemporary ? this.state.temporary.get(name) : undefined) ??
       findObject(this.snapshot, database, name) ??
@@ -252,6 +261,7 @@ export class NameLoader {
       database: view.searchDatabase ?? this.#place.database,
       seesTemporary,
       views,
+      isRestored: view.kind === 'temporaryView' && view.isRestored,
     });
     return {
       kind: 'view',
@@ -286,6 +296,6 @@ export class NameLoader {
     restrictions.assertAllowed(location);
     const files = await listings.list(location, this.state.settings.get('hearth.files.trustSeconds'));
     restrictions.assertFilesAllowed(location, files);
-    return files;
+    return withRefreshIds(files, this.engine.catalog);
   }
 }

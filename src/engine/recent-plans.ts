@@ -1,65 +1,42 @@
 // The plans of recent queries, so that running a text again takes no planning. No rows are kept here.
 // Names are loaded and files listed every time; a plan serves only while all that it was made from is the same object.
 
-import { isRepeatable, readsClockOrSeed, readsUnversioned, type Sources, sourcesOf } from '../cache/entry.js';
-import type { Trace } from '../cache/explanation.js';
-import { watchingExpiry } from '../core/expiry.js';
+import type { CacheManager } from '../cache/manager.js';
+import type { Match } from '../cache/matching.js';
+import type { Sources } from '../cache/sources.js';
+import { sourcesOf } from '../cache/sources.js';
 import { LruMap } from '../core/lru.js';
 import type { Plan } from '../logical/plan.js';
-import type { StatementOf } from '../logical/statement.js';
+import type { Query } from '../logical/syntax.js';
 import type { PhysicalQuery } from '../physical/plan.js';
-import type { StatementContext } from './statement-context.js';
 
-export type PlannedQuery = Readonly<{ analyzed: Plan; trace: Trace; physical: PhysicalQuery; isVolatile: boolean }>;
+/** The steps from an analyzed plan to a physical one, none of which changes anything. */
+export type PlannedQuery = Readonly<{ analyzed: Plan; match: Match; optimized: Plan; physical: PhysicalQuery }>;
 
-/** `basis` is what analysis read, and `cacheState` what matching did. */
-type Kept = Readonly<{ planned: PlannedQuery; sources: Sources; basis: ReadonlySet<unknown>; cacheState: unknown[] }>;
+/** The settings, definitions and versions of tables that analysis read. */
+export type Basis = ReadonlySet<unknown>;
+
+type Kept = Readonly<{ planned: PlannedQuery; sources: Sources; basis: Basis; cacheState: readonly unknown[] }>;
 
 const MAX_PLANS = 100;
 
-const areSame = (a: readonly unknown[], b: readonly unknown[]) =>
+const haveSameMembers = (a: Basis, b: Basis) => a.size === b.size && [...a].every((member) => b.has(member));
+const haveSameItems = (a: readonly unknown[], b: readonly unknown[]) =>
   a.length === b.length && a.every((item, i) => item === b[i]);
 
-function basisOf({ loader, settings }: StatementContext): Set<unknown> {
-  const { database, temporary, functions, variables, routines } = loader.state;
-  return new Set([settings, database, temporary, functions, variables, routines, loader.snapshot, ...loader.loaded]);
-}
-
 export class RecentPlans {
-  readonly #kept = new LruMap<object, Kept>(MAX_PLANS);
+  readonly #kept = new LruMap<Query, Kept>(MAX_PLANS);
 
-  async plan({ query, sql }: StatementOf<'Query'>, context: StatementContext): Promise<PlannedQuery> {
-    const { cache } = context.engine;
-    const names = await context.namesFor(query);
-    const [kept, basis] = [this.#kept.get(query), basisOf(context)];
-    const isCurrent =
-      context.parameters.size === 0 &&
-      kept?.basis.size === basis.size &&
-      [...basis].every((part) => kept.basis.has(part)) &&
-      areSame(kept.cacheState, cache.stateFor(kept.sources));
-    if (isCurrent) return kept.planned;
+  constructor(private readonly cache: CacheManager) {}
 
-    return watchingExpiry(Number.POSITIVE_INFINITY, async (watcher) => {
-      const { changeCount } = cache;
-      const analyzed = await context.analyzeWith(names, query);
-      const isCacheAsAnalyzed = changeCount === cache.changeCount;
-      const physical = context.plan(analyzed);
-      const { trace } = context.lastQuery!;
-      const isStable = isRepeatable(analyzed);
-      const isVolatile = !isStable && (readsClockOrSeed(analyzed) || readsUnversioned(analyzed));
-      const planned = { analyzed, trace, physical, isVolatile };
-      const mayKeep =
-        sql !== undefined &&
-        context.parameters.size === 0 &&
-        isStable &&
-        !context.hasReadClock &&
-        isCacheAsAnalyzed &&
-        watcher.expiresAt === Number.POSITIVE_INFINITY &&
-        ![...trace.used].some(({ isSnapshot }) => isSnapshot);
-      if (!mayKeep) return planned;
-      const sources = sourcesOf(trace.normalized);
-      this.#kept.set(query, { planned, sources, basis, cacheState: cache.stateFor(sources) });
-      return planned;
-    });
+  find(query: Query, basis: Basis): PlannedQuery | undefined {
+    const kept = this.#kept.get(query);
+    if (!kept || !haveSameMembers(kept.basis, basis)) return undefined;
+    return haveSameItems(kept.cacheState, this.cache.stateFor(kept.sources)) ? kept.planned : undefined;
+  }
+
+  keep(query: Query, basis: Basis, planned: PlannedQuery): void {
+    const sources = sourcesOf(planned.match.normalized);
+    this.#kept.set(query, { planned, sources, basis, cacheState: this.cache.stateFor(sources) });
   }
 }

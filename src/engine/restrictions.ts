@@ -1,7 +1,6 @@
-// What the program that opened a store lets its sessions do. Nothing in SQL changes it.
-import { lstatSync, readlinkSync, realpathSync } from 'node:fs';
-import { basename, dirname, join, resolve, sep } from 'node:path';
+import { join, resolve, sep } from 'node:path';
 import { SqlError } from '../core/errors.js';
+import { realPathOf } from '../core/real-path.js';
 import { SETTINGS, type SettingName, type Settings } from '../core/settings.js';
 import { resolvePath } from '../sources/file-system.js';
 import type { ListedFile } from '../sources/list-files.js';
@@ -29,18 +28,6 @@ const PROGRAM_SETTINGS: readonly string[] = [
   'hearth.cache.maxDiskBytes',
   'hearth.stream.idleSeconds',
 ] satisfies SettingName[];
-
-/** Where an absolute path leads, also if its end does not exist yet. */
-function realPathOf(path: string): string {
-  try {
-    return realpathSync.native(path);
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== 'ENOENT') return join(realPathOf(dirname(path)), basename(path));
-    const folder = realPathOf(dirname(path));
-    const isDanglingLink = lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink();
-    return isDanglingLink ? realPathOf(resolve(folder, readlinkSync(path))) : join(folder, basename(path));
-  }
-}
 
 const isWithin = (path: string, root: string, separator: string) =>
   path === root || path.startsWith(root.endsWith(separator) ? root : root + separator);
@@ -102,13 +89,11 @@ export class Restrictions {
   }
 
   /** A write may add or delete files anywhere below its target, so all of that must be allowed. */
-  async assertWritableAt(location: Location, storeFolder: string): Promise<void> {
+  async assertWritableAt(location: Location): Promise<void> {
     this.assertWritable();
     this.assertAllowed(location);
     if (!this.#roots || isRemote(location.path)) return;
-    const [target, store] = [realPathOf(location.path), realPathOf(storeFolder)];
-    if (isWithin(target, store, sep) || isWithin(store, target, sep))
-      throw new SqlError('PATH_NOT_ALLOWED', `Writing to ${location.path} could change the store's own files.`);
+    const target = realPathOf(location.path);
     await local.list(location, (names) => {
       if (this.#allows(join(target, ...names))) return true;
       throw notAllowed(`${location.path} holds a link that leads`);

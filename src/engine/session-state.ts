@@ -3,6 +3,7 @@
 import type { Parameters } from '../analyzer/context.js';
 import type { QueryRecord } from '../cache/history.js';
 import type { TableDefinition, ViewShape } from '../catalog/definitions.js';
+import { DEFAULT_DATABASE } from '../catalog/definitions.js';
 import type { Settings } from '../core/settings.js';
 import type { Literal } from '../logical/expression.js';
 import type { Routine } from '../logical/statement.js';
@@ -19,6 +20,8 @@ export type TemporaryView = ViewShape &
     parameters: Parameters;
     /** The names in it that meant temporary objects when it was made. Any other means a stored one, even its own. */
     temporaryNames: ReadonlySet<string>;
+    /** It is that of a CACHE TABLE ... AS from an earlier run. */
+    isRestored?: boolean;
   }>;
 
 /** A table here is `CREATE TEMPORARY VIEW ... USING`. */
@@ -43,3 +46,12 @@ export type SessionState = {
   /** Temporary SQL functions. */
   routines?: readonly Routine[];
 };
+
+export const newSessionState = (settings: Settings): SessionState => ({
+  settings,
+  initialSettings: settings,
+  database: DEFAULT_DATABASE,
+  temporary: new Map(),
+  history: [],
+  functions: new Map(),
+});

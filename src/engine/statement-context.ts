@@ -2,25 +2,27 @@
 
 import { analyze, type Inputs } from '../analyzer/analyze.js';
 import type { Names, Parameters } from '../analyzer/context.js';
-import type { Trace } from '../cache/explanation.js';
+import type { Batch } from '../columnar/vector.js';
 import type { Settings } from '../core/settings.js';
+import type { Origin } from '../logical/plan.js';
 import { type Plan, type View, viewIn } from '../logical/plan.js';
 import type { ObjectName } from '../logical/statement.js';
 import type { Query } from '../logical/syntax.js';
 import { optimize } from '../optimizer/optimize.js';
-import type { PhysicalQuery } from '../physical/plan.js';
 import { planQuery } from '../physical/planner.js';
+import type { BoundQuery } from '../runtime/pipeline/scans.js';
+import { collectBatches } from '../runtime/run-plan.js';
 import type { Execution } from '../runtime/scheduler/execution.js';
 import type { Engine } from './engine.js';
 import { analyzeWithFrames } from './frame-analysis.js';
 import { type NamedObject, NameLoader } from './name-loader.js';
+import type { PlannedQuery } from './recent-plans.js';
 import type { SessionState } from './session-state.js';
 
 export class StatementContext {
   readonly settings: Settings;
   readonly loader: NameLoader;
 
-  lastQuery: Readonly<{ analyzed: Plan; trace: Trace }> | undefined;
   /** Whether analysis asked for the time. `current_date` leaves no other trace. */
   hasReadClock = false;
   readonly #startTime = BigInt(Date.now()) * 1000n;
@@ -88,13 +90,19 @@ export class StatementContext {
     return viewIn(plan);
   }
 
-  optimize(analyzed: Plan): Plan {
-    const trace = this.engine.cache.match(analyzed, this.settings);
-    this.lastQuery = { analyzed, trace };
-    return optimize(trace.matched, this.settings.get('hearth.optimizer.enabled'));
+  /** Changes nothing. The tables among `readsFilesOf` are read from their files even if they have a snapshot. */
+  plan(analyzed: Plan, readsFilesOf?: ReadonlySet<Origin>): PlannedQuery {
+    const match = this.engine.cache.match(analyzed, this.settings, readsFilesOf);
+    const optimized = optimize(match.matched, this.settings.get('hearth.optimizer.enabled'));
+    return { analyzed, match, optimized, physical: planQuery(optimized) };
   }
 
-  plan(analyzed: Plan): PhysicalQuery {
-    return planQuery(this.optimize(analyzed));
+  /** Takes hold of the cached rows that the plan reads. Nothing may be awaited between planning and this. */
+  acquire({ match, physical }: PlannedQuery): BoundQuery {
+    return this.engine.cache.acquire(match, physical, this.settings);
+  }
+
+  collect(analyzed: Plan): Promise<Batch[]> {
+    return collectBatches(this.acquire(this.plan(analyzed)), this.execution);
   }
 }

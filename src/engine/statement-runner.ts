@@ -77,7 +77,7 @@ export class StatementRunner {
       handle.release = end;
       try {
         clock.work(cancel);
-        if (this.engine.frames.hasPending) await this.engine.frames.settle(context.execution);
+        if (this.engine.deferred.isPending) await this.engine.deferred.settle(context.execution);
         for await (const value of work(context)) {
           hasYielded = true;
           clock.waitForReader(end);
@@ -148,9 +148,9 @@ export class StatementRunner {
     }
     const { engine, state } = this;
     if (--engine.sessionCount === 0) return engine.close();
-    engine.frames.endSession(state);
+
     const ownIds = new Set<unknown>([...state.temporary.values()].map(({ id }) => id));
     for (const entry of engine.cache.entries)
-      if (ownIds.has(entry.origin)) engine.cache.drop(entry, engine.catalog.isDurable);
+      if (ownIds.has(entry.origin) || entry.spec.session === state) engine.cache.drop(entry, engine.catalog.isDurable);
   }
 }

@@ -10,9 +10,14 @@ export type FileVersion = Readonly<{
   byteCount: number;
   /** Differs whenever the contents may. */
   version: string;
+  /** Differs after each REFRESH TABLE, which says that the contents may differ though `version` does not. */
+  refreshId?: string;
   /** The endpoint and keys for a remote file. They belong in no label, message or cache key. */
   access?: Options;
 }>;
+
+/** Equal for two files that are sure to have the same contents. */
+export const contentKeyOf = ({ path, version, refreshId = '' }: FileVersion) => `${path}\0${version}${refreshId}`;
 
 /** The unit of reading and of caching. Its bounds depend on the file alone. */
 export type Split = Readonly<{

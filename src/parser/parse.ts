@@ -57,7 +57,8 @@ function parseAfresh(sql: string, parameters?: object): Statement {
   return parsed.kind === 'Query' ? { ...parsed, sql } : parsed;
 }
 
-export const parseQuery = (sql: string): Query => parseWith(query, sql, expandIdentifierClauses(tokenize(sql)));
+export const parseQuery = (sql: string, parameters?: object): Query =>
+  parseWith(query, sql, expandIdentifierClauses(tokenize(sql), parameters));
 export const parseName = (text: string) => parseWith(objectName, text).parts;
 export const parseExpression = (sql: string): Term => parseWith(aliasedExpression, sql);
 export const parseDataType = (sql: string): DataType => parseWith(dataType, sql);

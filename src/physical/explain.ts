@@ -2,6 +2,7 @@
 import { drawTree } from '../core/tree.js';
 import { structType, typeName } from '../core/types.js';
 import { isLiteral } from '../logical/expression.js';
+import type { InMemoryRelation } from '../logical/plan.js';
 import { outputOf, type Plan } from '../logical/plan.js';
 import { bracketed, JOIN_NAMES, limitText, Printer } from '../logical/print.js';
 import { printSyntax } from '../logical/print-syntax.js';
@@ -9,18 +10,17 @@ import type { ExplainMode } from '../logical/statement.js';
 import type { Query } from '../logical/syntax.js';
 import type { CachedRelation } from '../logical/table.js';
 import { subqueriesOf } from '../logical/walk.js';
-import type { HashJoin, PhysicalPlan, PhysicalQuery } from './plan.js';
+import type { HashJoin, InMemoryTableScan, PhysicalPlan, PhysicalQuery } from './plan.js';
 
-/** A cached relation shows the plan that fills it. */
-export interface PlannedRelation extends CachedRelation {
-  readonly query: PhysicalQuery;
-}
+/** Gives the plan that fills a cached relation, if it has one to show. */
+export type FillPlans = (relation: CachedRelation) => PhysicalQuery | undefined;
 
 export type Stages = Readonly<{
   parsed: Query;
   analyzed: Plan;
   optimized: Plan;
   physical: PhysicalQuery;
+  fillPlanOf: FillPlans;
   /** For EXPLAIN ANALYZE. */
   statisticsOf?(plan: PhysicalPlan): OperatorStatistics | undefined;
 }>;
@@ -121,21 +121,25 @@ function describe(plan: PhysicalPlan, print: Printer): [name: string, details: (
   }
 }
 
-function relationLine(relation: CachedRelation, print: Printer): Line {
-  const { query } = relation as PlannedRelation;
+function relationLine(
+  { relation, output }: InMemoryTableScan | InMemoryRelation,
+  print: Printer,
+  fillPlanOf: FillPlans,
+): Line {
+  const query = fillPlanOf(relation);
   return {
     name: 'InMemoryRelation',
-    details: () => `${print.columns(query.root.output)}, ${relation.level.toPlanString()}`,
-    children: queryLines(query, print),
+    details: () => `${print.columns(query?.root.output ?? output)}, ${relation.level.toPlanString()}`,
+    children: query ? queryLines(query, print, fillPlanOf) : [],
   };
 }
 
-function physicalLine(plan: PhysicalPlan, print: Printer): Line {
+function physicalLine(plan: PhysicalPlan, print: Printer, fillPlanOf: FillPlans): Line {
   const [name, details] = describe(plan, print);
   const children =
     plan.kind === 'InMemoryTableScan'
-      ? [relationLine(plan.relation, print)]
-      : plan.inputs.map((input) => physicalLine(input, print));
+      ? [relationLine(plan, print, fillPlanOf)]
+      : plan.inputs.map((input) => physicalLine(input, print, fillPlanOf));
   return {
     name,
     details,
@@ -145,30 +149,34 @@ function physicalLine(plan: PhysicalPlan, print: Printer): Line {
   };
 }
 
-function queryLines({ root, subqueries }: PhysicalQuery, print: Printer): Line[] {
+function queryLines({ root, subqueries }: PhysicalQuery, print: Printer, fillPlanOf: FillPlans): Line[] {
   const subqueryLines = subqueries.map((subquery, index) => ({
     name: 'Subquery',
     details: () => `subquery#${index}`,
-    children: queryLines(subquery, print),
+    children: queryLines(subquery, print, fillPlanOf),
   }));
-  return [physicalLine(root, print), ...subqueryLines];
+  return [physicalLine(root, print, fillPlanOf), ...subqueryLines];
 }
 
-export function physicalLines(query: PhysicalQuery, print = new Printer()): Line[] {
+export function physicalLines(
+  query: PhysicalQuery,
+  print = new Printer(),
+  fillPlanOf: FillPlans = () => undefined,
+): Line[] {
   print.outerName = (index) => `subquery#${index}`;
-  return queryLines(query, print);
+  return queryLines(query, print, fillPlanOf);
 }
 
-function logicalLine(plan: Plan, print: Printer): Line {
+function logicalLine(plan: Plan, print: Printer, fillPlanOf: FillPlans): Line {
   const subqueries = subqueriesOf(plan).map((subquery) => ({
     name: 'Subquery',
     details: () => `#${print.numberOf(subquery.plan)}`,
-    children: [logicalLine(subquery.plan, print)],
+    children: [logicalLine(subquery.plan, print, fillPlanOf)],
   }));
   const inputs =
     plan.kind === 'InMemoryRelation'
-      ? relationLine(plan.relation, print).children
-      : plan.inputs.map((input) => logicalLine(input, print));
+      ? relationLine(plan, print, fillPlanOf).children
+      : plan.inputs.map((input) => logicalLine(input, print, fillPlanOf));
   return { name: '', details: () => print.plan(plan), children: [...subqueries, ...inputs] };
 }
 
@@ -191,7 +199,8 @@ function formatted(lines: readonly Line[]): string {
   return [`${tree}\n`, ...blocks].join('\n\n');
 }
 
-export function explain({ parsed, analyzed, optimized, physical, statisticsOf }: Stages, mode: ExplainMode): string {
+export function explain(stages: Stages, mode: ExplainMode): string {
+  const { parsed, analyzed, optimized, physical, fillPlanOf, statisticsOf } = stages;
   const print = new Printer();
   const sections: [title: string, text: string][] = [];
   if (mode === 'extended') {
@@ -200,11 +209,11 @@ export function explain({ parsed, analyzed, optimized, physical, statisticsOf }:
       .join(', ');
     sections.push(
       ['Parsed Logical Plan', printSyntax(parsed)],
-      ['Analyzed Logical Plan', `${schema}\n${draw([logicalLine(analyzed, print)], inFull)}`],
-      ['Optimized Logical Plan', draw([logicalLine(optimized, print)], inFull)],
+      ['Analyzed Logical Plan', `${schema}\n${draw([logicalLine(analyzed, print, fillPlanOf)], inFull)}`],
+      ['Optimized Logical Plan', draw([logicalLine(optimized, print, fillPlanOf)], inFull)],
     );
   }
-  const lines = physicalLines(physical, print);
+  const lines = physicalLines(physical, print, fillPlanOf);
   sections.push([
     'Physical Plan',
     mode === 'formatted'

@@ -1,4 +1,6 @@
 // Physical plans. Operators are plain data that travels to workers; scans stay on the calling thread.
+
+import { nodesOf } from '../core/tree.js';
 import type { AggregateCall, Column, Expr, Named, SortKey } from '../logical/expression.js';
 import type {
   Expand,
@@ -123,3 +125,12 @@ export const tracksBuildRows = ({ joinType, buildSide }: Sides) =>
 export const keepsUnmatchedProbeRows = ({ joinType, buildSide }: Sides) =>
   joinType === 'full' ||
   (buildSide === 'left' ? joinType === 'right' : joinType !== 'inner' && joinType !== 'semi' && joinType !== 'right');
+
+/** Every node of a query and of its subqueries. */
+export const allNodesOf = ({ root, subqueries }: PhysicalQuery): PhysicalPlan[] => [
+  ...nodesOf(root),
+  ...subqueries.flatMap(allNodesOf),
+];
+
+export const cachedRelationsOf = (query: PhysicalQuery) =>
+  allNodesOf(query).flatMap((plan) => (plan.kind === 'InMemoryTableScan' ? [plan.relation] : []));

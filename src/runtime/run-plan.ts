@@ -18,7 +18,6 @@ import {
   type HashJoin,
   type LimitExec,
   type PhysicalPlan,
-  type PhysicalQuery,
   probeInputOf,
   type RecursionExec,
 } from '../physical/plan.js';
@@ -33,14 +32,8 @@ import { positionsOf } from './kernels/expression.js';
 import { streamedPartLimit, wholeResultLimit } from './memory/result-limit.js';
 import { append, concatenated, type Morsel, morselCount, type Pipeline, pipelineOf } from './pipeline/pipeline.js';
 import { type Round, runRecursion } from './pipeline/recursion.js';
-import {
-  fileMorsels,
-  localMorsel,
-  morselOf,
-  partitionTest,
-  rangeMorsels,
-  type ScannableRelation,
-} from './pipeline/scans.js';
+import type { BoundQuery } from './pipeline/scans.js';
+import { fileMorsels, localMorsel, morselOf, partitionTest, rangeMorsels } from './pipeline/scans.js';
 import type { StepSpec } from './pipeline/steps.js';
 import type { Execution } from './scheduler/execution.js';
 
@@ -49,6 +42,7 @@ const chunkMorsels = (batches: readonly Batch[]) => batches.map((batch, partitio
 class Stages {
   constructor(
     private readonly execution: Execution,
+    private readonly cachedRows: BoundQuery['rows'],
     /** The last round of each enclosing recursion, by depth. */
     private readonly rounds: ReadonlyMap<number, Round> = new Map(),
   ) {}
@@ -98,7 +92,7 @@ class Stages {
         return pipelineOf(fileMorsels(plan, partitionTest(plan, here)));
       case 'InMemoryTableScan': {
         const isNeeded = partitionTest(plan, here);
-        return pipelineOf(await (plan.relation as ScannableRelation).morsels(this.execution, plan.ordinals, isNeeded));
+        return pipelineOf(await this.cachedRows.get(plan.relation)!.morsels(this.execution, plan.ordinals, isNeeded));
       }
       case 'HashAggregate':
         return plan.sharedKey ? this.#shared(plan, plan.sharedKey) : withStep();
@@ -153,7 +147,9 @@ class Stages {
   async #recursion(plan: RecursionExec): Promise<Morsel[]> {
     const [anchor, step] = plan.inputs;
     const batches = await runRecursion(plan, async (previous) => {
-      const stages = previous ? new Stages(this.execution, new Map(this.rounds).set(plan.depth, previous)) : this;
+      const stages = previous
+        ? new Stages(this.execution, this.cachedRows, new Map(this.rounds).set(plan.depth, previous))
+        : this;
       return this.#chunks(await stages.prepare(previous ? step : anchor, []), plan.output);
     });
     return [morselOf(batches)];
@@ -206,20 +202,19 @@ function workFactorOf(plan: PhysicalPlan): number {
   return plan.kind === 'Generate' || plan.kind === 'Window' ? ROWS_PER_COLLECTION : 1;
 }
 
-async function subqueryValue(subquery: PhysicalQuery, execution: Execution): Promise<Value> {
-  const { root } = subquery;
-  const batches = await collectBatches(
-    { ...subquery, root: { kind: 'Limit', inputs: [root], output: root.output, limit: 2, offset: 0 } },
-    execution,
-  );
+async function subqueryValue({ query, rows }: BoundQuery, execution: Execution): Promise<Value> {
+  const { root } = query;
+  const limited: PhysicalPlan = { kind: 'Limit', inputs: [root], output: root.output, limit: 2, offset: 0 };
+  const batches = await collectBatches({ query: { ...query, root: limited }, rows }, execution);
   if (batches.length > 1 || batches[0]?.rowCount > 1) throw tooManyRows();
   return batches.length === 0 ? null : readerOf(batches[0].columns[0], root.output[0].type)(0);
 }
 
 /** Runs all but the last stage of a query. */
-export async function pipelinesOf({ root, subqueries }: PhysicalQuery, execution: Execution): Promise<Pipeline[]> {
+export async function pipelinesOf({ query, rows }: BoundQuery, execution: Execution): Promise<Pipeline[]> {
+  const { root, subqueries } = query;
   const values: Value[] = [];
-  for (const subquery of subqueries) values.push(await subqueryValue(subquery, execution));
+  for (const subquery of subqueries) values.push(await subqueryValue({ query: subquery, rows }, execution));
   const fill = (node: Expr) => {
     const value =
       node.kind === 'Outer'
@@ -237,25 +232,16 @@ export async function pipelinesOf({ root, subqueries }: PhysicalQuery, execution
     return copy;
   };
   const filled = values.length === 0 ? root : foldUp(root, withValues);
-  return new Stages(execution).prepare(filled, []);
+  return new Stages(execution, rows).prepare(filled, []);
 }
 
 /** The batches are copies, which outlive the execution. */
-export async function collectBatches(query: PhysicalQuery, execution: Execution): Promise<Batch[]> {
-  return (
-    await execution.collect(await pipelinesOf(query, execution), {
-      kind: 'result',
-      input: query.root.output,
-      limit: wholeResultLimit(execution),
-    })
-  ).flat();
+export async function collectBatches(bound: BoundQuery, execution: Execution): Promise<Batch[]> {
+  const sink = { kind: 'result', input: bound.query.root.output, limit: wholeResultLimit(execution) } as const;
+  return (await execution.collect(await pipelinesOf(bound, execution), sink)).flat();
 }
 
-export async function* streamBatches(query: PhysicalQuery, execution: Execution): AsyncGenerator<Batch> {
-  for await (const batches of execution.stream(await pipelinesOf(query, execution), {
-    kind: 'result',
-    input: query.root.output,
-    limit: streamedPartLimit(execution),
-  }))
-    yield* batches;
+export async function* streamBatches(bound: BoundQuery, execution: Execution): AsyncGenerator<Batch> {
+  const sink = { kind: 'result', input: bound.query.root.output, limit: streamedPartLimit(execution) } as const;
+  for await (const batches of execution.stream(await pipelinesOf(bound, execution), sink)) yield* batches;
 }

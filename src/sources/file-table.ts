@@ -9,6 +9,7 @@ import { type Field, holdsInstants, typeSql } from '../core/types.js';
 import { digest } from '../logical/canonical.js';
 import type { Options } from '../logical/syntax.js';
 import type { FileTable, Split } from '../logical/table.js';
+import { contentKeyOf } from '../logical/table.js';
 import type { Inferred, Surveyor } from './format.js';
 import { loadFormat } from './formats.js';
 import type { TableFile } from './list-files.js';
@@ -126,7 +127,7 @@ export async function loadFileTable(
   sessionZone: () => string,
   elsewhere: Surveyor,
 ): Promise<FileTable> {
-  const version = digest(files.map(({ file }) => `${file.path}\0${file.version}`).join('\0'));
+  const version = digest(files.map(({ file }) => contentKeyOf(file)).join('\0'));
   // Finding the machine's zone starts Intl, which takes longer than reading a large footer.
   const mayUseZone =
     (await loadFormat(spec.format)).usesTimeZone ||

@@ -1,6 +1,8 @@
 // Hive-style `key=value` folders.
 import { SqlError } from '../core/errors.js';
 import type { TimeZone } from '../core/time-zone.js';
+import { UTC } from '../core/time-zone.js';
+import type { DataType } from '../core/types.js';
 import { BIGINT, DATE, DOUBLE, type Field, field, INT, STRING, TIMESTAMP, typeSql } from '../core/types.js';
 import { formatValue } from '../core/value-text.js';
 import type { Value } from '../core/values.js';
@@ -22,8 +24,16 @@ export const escapeLetters = (folder: string) =>
 /** Windows forbids these characters in a name, and drops a space or a dot at its end. */
 export const escapeForWindows = (folder: string) => folder.replace(/[<>|]|[ .]$/g, percentEncoded);
 
-export const partitionFolder = ({ name, type }: Field, value: Value, zone: TimeZone) =>
-  `${escapeName(name)}=${value === null ? NULL_FOLDER : escapeName(formatValue(value, type, zone))}`;
+/** A TIMESTAMP is written as the clocks in `zone` show it, unless there is no zone or they show that time twice. */
+function partitionText(value: Value, type: DataType, zone: TimeZone | undefined): string {
+  const text = formatValue(value, type, zone ?? UTC);
+  if (type.kind !== 'timestamp') return text;
+  const readsBack = zone && zone.fromLocal(zone.toLocal(value as bigint)) === value;
+  return readsBack ? text : `${formatValue(value, type, UTC)}Z`;
+}
+
+export const partitionFolder = ({ name, type }: Field, value: Value, zone?: TimeZone) =>
+  `${escapeName(name)}=${value === null ? NULL_FOLDER : escapeName(partitionText(value, type, zone))}`;
 
 function entriesOf(folders: readonly string[]): [name: string, text: string | null][] {
   return folders
@@ -47,14 +57,21 @@ export function inferPartitionColumns(files: readonly TableFile[], zone: TimeZon
       const convert = converterOf(STRING, type, zone, true);
       return (
         values.size > 0 &&
-        [...values].every((text) => convert(text) !== null && formatValue(convert(text), type, zone) === text)
+        [...values].every((text) => convert(text) !== null && partitionText(convert(text), type, zone) === text)
       );
     });
     return field(name, fitting ?? STRING);
   });
 }
 
-export function partitionValuesOf({ folders, file }: TableFile, columns: readonly Field[], zone: TimeZone): Value[] {
+/** The `key=value` folders of a partition, and the file that lies in them, if there is one. */
+export type PartitionPlace = Readonly<{ folders: readonly string[]; file?: Readonly<{ path: string }> }>;
+
+export function partitionValuesOf(
+  { folders, file }: PartitionPlace,
+  columns: readonly Field[],
+  zone: TimeZone,
+): Value[] {
   const entries = entriesOf(folders);
   return columns.map(({ name, type }) => {
     const text = entries.find(([key]) => key.toLowerCase() === name.toLowerCase())?.[1] ?? null;
@@ -62,17 +79,17 @@ export function partitionValuesOf({ folders, file }: TableFile, columns: readonl
     if (text !== null && value === null)
       throw new SqlError(
         'CAST_INVALID_INPUT',
-        `The folder of ${file.path} gives ${name} the value '${text}', which is not a valid ${typeSql(type)}.`,
+        `The folder of ${file?.path ?? 'a partition'} gives ${name} the value '${text}', which is not a valid ${typeSql(type)}.`,
       );
     return value;
   });
 }
 
-/** The folders that Hearth would write for the file's partition, which another writer may spell `k=01` or `K=1`. */
-export function canonicalFolders(listed: TableFile, columns: readonly Field[], zone: TimeZone): string[] {
+/** One spelling for each partition, whose folders may say `k=01` or `K=1`, or a time in any zone. */
+export function canonicalFolders(listed: PartitionPlace, columns: readonly Field[], zone: TimeZone): string[] {
   const names = new Set(entriesOf(listed.folders).map(([name]) => name.toLowerCase()));
   const values = partitionValuesOf(listed, columns, zone);
   return columns.flatMap((column, i) =>
-    names.has(column.name.toLowerCase()) ? partitionFolder(column, values[i], zone) : [],
+    names.has(column.name.toLowerCase()) ? partitionFolder(column, values[i]) : [],
   );
 }

@@ -16,7 +16,7 @@ function draw(query: PhysicalQuery): PlanNode[] {
       if (remaining-- <= 0) return [...nodes, LEFT_OUT];
       const isCacheHit = plan?.kind === 'InMemoryTableScan';
       nodes.push({
-        name: withoutSecrets(name).replace(' spark_catalog.', ' '),
+        name: name.replace(' spark_catalog.', ' '),
         details: withoutSecrets(details()).slice(0, MAX_DETAILS_LENGTH),
         isCacheHit,
         // The plan that fills an entry is drawn with the entry.

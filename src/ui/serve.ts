@@ -2,6 +2,7 @@
 
 import { type Advice, adviceFor } from '../cache/advice/advisor.js';
 import { SqlError } from '../core/errors.js';
+import { adviceScopeOf } from '../engine/advice-scope.js';
 import type { StatementRunner } from '../engine/statement-runner.js';
 import { type StoragePage, serveStoragePage } from './server.js';
 import { storageSnapshot } from './take-snapshot.js';
@@ -11,7 +12,8 @@ function rememberedAdvice(runner: StatementRunner): () => Promise<Advice[]> {
   let last: Readonly<{ key: string; advice: Advice[] }> | undefined;
   return async () => {
     const key = `${runner.state.history.at(-1)?.endedAt} ${runner.engine.cache.entries.map(({ id, usage }) => [id, usage.hits])}`;
-    if (last?.key !== key) last = { key, advice: (await runner.run({}, adviceFor)).value };
+    if (last?.key !== key)
+      last = { key, advice: (await runner.run({}, (context) => adviceFor(adviceScopeOf(context)))).value };
     return last.advice;
   };
 }

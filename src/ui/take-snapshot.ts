@@ -1,7 +1,7 @@
 // The state of the cache and of a session's recent queries, as plain data.
 
 import type { Advice } from '../cache/advice/advisor.js';
-import { displayNameOf, type Entry, holdingsOf } from '../cache/entry.js';
+import { contentsOf, displayNameOf, type Entry } from '../cache/entry.js';
 import { pastVerdicts, type QueryRecord } from '../cache/history.js';
 import { withoutSecrets } from '../core/secrets.js';
 import type { Engine } from '../engine/engine.js';
@@ -10,7 +10,15 @@ import { planNodesOf } from './plan-nodes.js';
 import type { EntrySnapshot, Place, QuerySnapshot, StorageSnapshot } from './snapshot.js';
 
 const MAX_QUERIES = 30;
-const MAX_SQL_LENGTH = 10_000;
+const MAX_TEXT_LENGTH = 10_000;
+
+/** All text on the page passes here. It is masked before it is cut, since half of a URL hides that it has a password. */
+function shown<T>(data: T): T {
+  if (typeof data === 'string') return withoutSecrets(data).slice(0, MAX_TEXT_LENGTH) as T;
+  if (typeof data !== 'object' || data === null) return data;
+  if (Array.isArray(data)) return data.map(shown) as T;
+  return Object.fromEntries(Object.entries(data).map(([key, value]) => [key, shown(value)])) as T;
+}
 
 function placeOf(block: Block | undefined): Place {
   if (!block) return 'missing';
@@ -19,20 +27,20 @@ function placeOf(block: Block | undefined): Place {
 }
 
 export function entrySnapshot(entry: Entry): EntrySnapshot {
-  const { id, spec, usage, isSnapshot, current } = entry;
-  const { blocks, ...sizes } = holdingsOf(entry);
+  const { id, spec, usage, definition, rows } = entry;
+  const { blocks, ...sizes } = contentsOf(entry);
   return {
     id,
     name: displayNameOf(entry),
     level: spec.level.name,
     copies: spec.level.replication,
-    isSnapshot,
+    isSnapshot: definition.isSnapshot,
     partitions: blocks.map(placeOf),
     ...sizes,
     hits: usage.hits,
     savedMs: usage.savedMs,
     evictions: usage.evictions,
-    plan: current ? planNodesOf(current.rows.query) : [],
+    plan: rows ? planNodesOf(rows.plan.query) : [],
   };
 }
 
@@ -40,16 +48,18 @@ const describedQueries = new WeakMap<QueryRecord, QuerySnapshot>();
 
 function querySnapshot(record: QueryRecord, { cache }: Engine): QuerySnapshot {
   const { sql, endedAt, elapsedMs, rowCount, used, physical } = record;
-  const snapshot = describedQueries.get(record) ?? {
-    id: String(endedAt),
-    sql: sql && withoutSecrets(sql.trim().slice(0, MAX_SQL_LENGTH)),
-    endedAt: performance.timeOrigin + endedAt,
-    elapsedMs,
-    rowCount,
-    hits: [...used].map(displayNameOf),
-    misses: pastVerdicts(record, cache.entries).filter((verdict) => !verdict.used),
-    plan: planNodesOf(physical),
-  };
+  const snapshot =
+    describedQueries.get(record) ??
+    shown({
+      id: String(endedAt),
+      sql: sql?.trim(),
+      endedAt: performance.timeOrigin + endedAt,
+      elapsedMs,
+      rowCount,
+      hits: [...used].map(displayNameOf),
+      misses: pastVerdicts(record, cache.entries).filter((verdict) => !verdict.used),
+      plan: planNodesOf(physical),
+    });
   describedQueries.set(record, snapshot);
   return snapshot;
 }
@@ -61,8 +71,8 @@ export const storageSnapshot = (
 ): StorageSnapshot => ({
   storePath: engine.catalog.isDurable ? engine.catalog.folder : undefined,
   memory: engine.memoryUsage(),
-  entries: engine.cache.entries.map(entrySnapshot),
-  advice: advice.map((item) => ({ ...item, statement: withoutSecrets(item.statement) })),
+  entries: shown(engine.cache.entries.map(entrySnapshot)),
+  advice: shown(advice),
   queries: history
     .slice(-MAX_QUERIES)
     .reverse()

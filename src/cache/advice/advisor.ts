@@ -1,21 +1,24 @@
 // What to cache and what to drop, from a session's measured history.
 
+import type { MemoryPool } from '../../columnar/pool.js';
+import { withoutSecrets } from '../../core/secrets.js';
+import type { Settings } from '../../core/settings.js';
 import { StorageLevel } from '../../core/storage-level.js';
 import { isNumberLike, quoteIdentifier } from '../../core/types.js';
-import type { StatementContext } from '../../engine/statement-context.js';
 import { planKey } from '../../logical/canonical.js';
 import { identifierSql } from '../../logical/expression-sql.js';
+import type { Origin } from '../../logical/plan.js';
 import { outputOf, type Plan, type View } from '../../logical/plan.js';
 import { allPlansOf } from '../../logical/walk.js';
-import { blockOf } from '../../optimizer/cache/block.js';
 import { withoutViews } from '../../optimizer/cache/match.js';
 import { nameOfLeaf } from '../../optimizer/cache/miss.js';
+import { selectBlockOf } from '../../optimizer/cache/select-block.js';
 import { planSql, type TableNamer, unusedName } from '../../optimizer/cache/to-sql.js';
 import { estimateOf } from '../../optimizer/estimates.js';
 import { optimize } from '../../optimizer/optimize.js';
-import { parseQuery } from '../../parser/parse.js';
-import { displayNameOf, type Entry, holdingsOf } from '../entry.js';
+import { contentsOf, displayNameOf, type Entry } from '../entry.js';
 import type { QueryRecord } from '../history.js';
+import type { CacheManager } from '../manager.js';
 import { findSharedWork, type SharedWork } from './shared-work.js';
 
 export type Advice = Readonly<{
@@ -27,7 +30,23 @@ export type Advice = Readonly<{
   reason: string;
 }>;
 
-const [NUMBER_BYTES, OTHER_BYTES] = [6, 20];
+/** What advice needs to know of a session. */
+export type AdviceScope = Readonly<{
+  cache: CacheManager;
+  pool: MemoryPool;
+  settings: Settings;
+  /** Oldest first. */
+  history: QueryRecord[];
+  /** The names of all tables and views. */
+  takenNames(): Set<string>;
+  /** How a query of the session would name this table or view. */
+  nameOf(origin: Origin | undefined): readonly string[] | undefined;
+  /** Rejects unless the query is valid in the session. */
+  check(sql: string): Promise<unknown>;
+}>;
+
+const NUMBER_BYTES = 6;
+const OTHER_BYTES = 20;
 /** Smaller differences between two timings are noise. */
 const MIN_MEASURABLE_MS = 5;
 /** An automatic entry gets this many queries to be used in. */
@@ -46,44 +65,44 @@ const estimatedBytesOf = (plan: Plan) =>
 const viewsOf = (records: readonly QueryRecord[]) =>
   records.flatMap(({ plan }) => allPlansOf(plan)).filter((plan): plan is View => plan.kind === 'View');
 
-function tableNamer(records: readonly QueryRecord[], { session, loader }: StatementContext): TableNamer {
+function tableNamer(records: readonly QueryRecord[], scope: AdviceScope): TableNamer {
   const views = new Map(viewsOf(records).map((view) => [view.inputs[0], view]));
   return (leaf) => {
     if (leaf.kind !== 'Scan' && leaf.kind !== 'InMemoryRelation') return undefined;
-    const origin = views.get(leaf)?.origin;
-    const object = [...session.temporary.values(), ...loader.snapshot.objects.values()].find(({ id }) => id === origin);
-    if (!object)
-      return leaf.kind === 'Scan'
-        ? { sql: `${leaf.table.format}.${quoteIdentifier(leaf.table.label)}`, name: 'file' }
-        : undefined;
-    const parts =
-      loader.find([object.name]) === object || !object.database ? [object.name] : [object.database, object.name];
-    return { sql: parts.map(identifierSql).join('.'), name: object.name };
+    const parts = scope.nameOf(views.get(leaf)?.origin);
+    if (parts) return { sql: parts.map(identifierSql).join('.'), name: parts.at(-1)! };
+    if (leaf.kind !== 'Scan') return undefined;
+    return { sql: `${leaf.table.format}.${quoteIdentifier(leaf.table.label)}`, name: 'file' };
   };
 }
 
+const isWork = ({ kind }: Plan) => kind === 'Scan' || kind === 'Range' || kind === 'Join';
+
 /** The work that the session repeats and that the cache does not yet spare it. */
-function openWork(records: readonly QueryRecord[], { engine }: StatementContext): SharedWork[] {
-  return findSharedWork(records.filter(({ plan }) => !engine.cache.answersAllOf(plan)));
+function openWork(records: readonly QueryRecord[], { cache, settings }: AdviceScope): SharedWork[] {
+  const withReuse = settings.with('hearth.cache.reuse', 'true');
+  return findSharedWork(records.filter(({ plan }) => allPlansOf(cache.rematch(plan, withReuse)).some(isWork)));
 }
 
 async function cacheAdvice(
   { plan, records, savedMs }: SharedWork,
   names: Set<string>,
-  context: StatementContext,
+  scope: AdviceScope,
 ): Promise<Advice[]> {
-  const [leaf] = blockOf(plan).leaves;
-  const tables = blockOf(leaf.kind === 'Aggregate' ? leaf.inputs[0] : plan).leaves.map(nameOfLeaf);
+  const [leaf] = selectBlockOf(plan).leaves;
+  const tables = selectBlockOf(leaf.kind === 'Aggregate' ? leaf.inputs[0] : plan).leaves.map(nameOfLeaf);
   let sql: string;
   try {
-    sql = planSql(plan, tableNamer(records, context));
+    sql = planSql(plan, tableNamer(records, scope));
     // Its tables may be gone by now.
-    await context.analyze(parseQuery(sql));
+    await scope.check(sql);
   } catch {
     return [];
   }
+  // Shown with its secret masked, the statement would cache other rows.
+  if (withoutSecrets(sql) !== sql) return [];
   const estimatedBytes = estimatedBytesOf(plan);
-  const fits = estimatedBytes < context.engine.runtime.pool.budgetBytes / 2;
+  const fits = estimatedBytes < scope.pool.budgetBytes / 2;
   const name = unusedName(`${tables[0].match(/\w+/g)?.at(-1) ?? 'query'}_cache`, names);
   const work = tables.length > 1 ? `joined ${tables.join(', ')}` : `read ${tables[0]}`;
   const kept =
@@ -116,9 +135,9 @@ function measuredLossMs(entry: Entry, history: readonly QueryRecord[]): number {
   return losses.length > 1 && losses.every((loss) => loss > MIN_MEASURABLE_MS) ? losses.reduce((a, b) => a + b) : 0;
 }
 
-function entryAdvice(entry: Entry, { session, engine }: StatementContext): Advice[] {
+function entryAdvice(entry: Entry, { history, cache }: AdviceScope): Advice[] {
   const { usage, spec } = entry;
-  const { blocks, memoryBytes, diskBytes } = holdingsOf(entry);
+  const { blocks, memoryBytes, diskBytes } = contentsOf(entry);
   const name = identifierSql(displayNameOf(entry));
 
   const uncache = (reason: string, savedMs = 0): Advice => ({
@@ -129,15 +148,15 @@ function entryAdvice(entry: Entry, { session, engine }: StatementContext): Advic
     estimatedBytes: memoryBytes + diskBytes,
     reason,
   });
-  const isBuiltOn = engine.cache.entries.some((other) => other !== entry && other.dependencies.has(entry.origin));
+  const isBuiltOn = cache.entries.some((other) => other !== entry && other.definition.dependencies.has(entry.origin));
   if (usage.hits === 0)
-    return session.history.some(({ endedAt }) => endedAt > entry.createdAt) && !isBuiltOn
+    return history.some(({ endedAt }) => endedAt > entry.createdAt) && !isBuiltOn
       ? [uncache('No query has used it.')]
       : [];
   // Dropping a snapshot would change answers.
-  if (entry.isSnapshot || isBuiltOn) return [];
-  const lossMs = measuredLossMs(entry, session.history);
-  const { leaves, conditions, values } = blockOf(entry.plan);
+  if (entry.definition.isSnapshot || isBuiltOn) return [];
+  const lossMs = measuredLossMs(entry, history);
+  const { leaves, conditions, values } = selectBlockOf(entry.definition.plan);
   const isGenerated =
     leaves.length === 1 &&
     leaves[0].kind === 'Range' &&
@@ -160,25 +179,17 @@ function entryAdvice(entry: Entry, { session, engine }: StatementContext): Advic
 }
 
 /** Best first. */
-export async function adviceFor(context: StatementContext): Promise<Advice[]> {
-  const { session, loader, engine } = context;
-  const names = new Set([
-    ...session.temporary.keys(),
-    ...engine.restoredViews.keys(),
-    ...[...loader.snapshot.objects.values()].map(({ name }) => name),
-  ]);
-  const advice = engine.cache.entries.flatMap((entry) => entryAdvice(entry, context));
-  for (const work of openWork(session.history, context)) advice.push(...(await cacheAdvice(work, names, context)));
+export async function adviceFor(scope: AdviceScope): Promise<Advice[]> {
+  const { cache, history } = scope;
+  const names = scope.takenNames();
+  const advice = cache.entries.flatMap((entry) => entryAdvice(entry, scope));
+  for (const work of openWork(history, scope)) advice.push(...(await cacheAdvice(work, names, scope)));
   return advice.sort((a, b) => b.savedMs - a.savedMs);
 }
 
 /** Adds lazy entries for repeated work that fits in spare memory, and drops the automatic ones that do not pay. */
-export function followAdvice(context: StatementContext): void {
-  const {
-    engine: { cache, runtime },
-    session: { history },
-    settings,
-  } = context;
+export function followAdvice(scope: AdviceScope): void {
+  const { cache, pool, history, settings } = scope;
   const trial = history.slice(-AUTO_TRIAL_QUERIES);
   for (const entry of cache.entries.filter(({ spec }) => spec.isAutomatic)) {
     const isIdle =
@@ -195,9 +206,9 @@ export function followAdvice(context: StatementContext): void {
   }
   for (const { plan, records } of openWork(
     history.filter(({ isVolatile }) => !isVolatile),
-    context,
+    scope,
   )) {
-    if (estimatedBytesOf(plan) > runtime.pool.freeBytes / 2) continue;
+    if (estimatedBytesOf(plan) > pool.freeBytes / 2) continue;
     const view: View = { kind: 'View', inputs: [plan], name: 'automatic', origin: {} };
     if (cache.find(view, settings)) continue;
     const spec = {
@@ -207,6 +218,6 @@ export function followAdvice(context: StatementContext): void {
       isAutomatic: true,
       analyze: () => Promise.reject(new Error('It has no definition')),
     };
-    cache.add(view, spec, settings).dependencies = new Set(viewsOf(records).map(({ origin }) => origin));
+    cache.add(view, spec, settings, new Set(viewsOf(records).map(({ origin }) => origin)));
   }
 }

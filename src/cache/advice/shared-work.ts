@@ -4,16 +4,16 @@ import { type Column, columnsIn, contains, type Expr, isCall, passed } from '../
 import { filter, join, outputOf, type Plan, project } from '../../logical/plan.js';
 import { isDeterministicPlan } from '../../logical/properties.js';
 import { allPlansOf, subqueriesOf } from '../../logical/walk.js';
-import { type Block, blockOf } from '../../optimizer/cache/block.js';
 import { Miss } from '../../optimizer/cache/miss.js';
 import { rewriteByNeed } from '../../optimizer/cache/needs.js';
 import { bestOf, type Pairing } from '../../optimizer/cache/pairing.js';
+import { type SelectBlock, selectBlockOf } from '../../optimizer/cache/select-block.js';
 import type { QueryRecord } from '../history.js';
 
 /** One query's use of a block that reads tables. */
 type Use = Readonly<{
   record: QueryRecord;
-  block: Block;
+  block: SelectBlock;
   wanted: readonly Expr[];
   aggregation: Plan | undefined;
   elapsedMs: number;
@@ -23,7 +23,7 @@ export type SharedWork = Readonly<{ plan: Plan; records: readonly QueryRecord[];
 
 const isBase = (leaf: Plan): boolean =>
   leaf.kind === 'Join'
-    ? leaf.inputs.every((input) => blockOf(input).leaves.every(isBase))
+    ? leaf.inputs.every((input) => selectBlockOf(input).leaves.every(isBase))
     : ['Scan', 'Range', 'InMemoryRelation'].includes(leaf.kind);
 
 function findUses(record: QueryRecord): Use[] {
@@ -36,7 +36,7 @@ function findUses(record: QueryRecord): Use[] {
   ]) {
     const aggregations = new Map<Plan, Plan>();
     rewriteByNeed(root, outputOf(root), (plan, isNeeded) => {
-      const block = blockOf(plan);
+      const block = selectBlockOf(plan);
       if (plan.kind === 'Aggregate' && root === record.plan && isDeterministicPlan(plan))
         aggregations.set(plan.inputs[0], plan);
       if (!block.leaves.every((leaf) => isBase(leaf) && isDeterministicPlan(leaf))) return undefined;
@@ -62,7 +62,7 @@ const isJoinCondition = (condition: Expr) =>
   !contains(condition, 'Outer');
 
 /** Equal for blocks that join the same tables in the same way. */
-function joinKeyOf({ leaves, conditions }: Block): string {
+function joinKeyOf({ leaves, conditions }: SelectBlock): string {
   const names = new Map(leaves.flatMap((leaf) => outputOf(leaf).map(({ id }, i) => [id, `${planKey(leaf)}.${i}`])));
   return `${leaves.map(planKey).sort()} ${conditions
     .filter(isJoinCondition)
@@ -70,14 +70,14 @@ function joinKeyOf({ leaves, conditions }: Block): string {
     .sort()}`;
 }
 
-function pair(shared: Block, { block }: Use): Pairing | undefined {
+function pair(shared: SelectBlock, { block }: Use): Pairing | undefined {
   const pairing = bestOf(shared, block, (found) => found);
   return pairing instanceof Miss ? undefined : pairing;
 }
 
 const MAX_TEMPLATES = 8;
 
-function commonConditions(block: Block, uses: readonly Use[]): Expr[] {
+function commonConditions(block: SelectBlock, uses: readonly Use[]): Expr[] {
   const joins = block.conditions.filter(isJoinCondition);
   const holdsForAll = (condition: Expr) =>
     !contains(condition, 'Outer') && uses.every((use) => pair({ ...block, conditions: [...joins, condition] }, use));
@@ -85,7 +85,7 @@ function commonConditions(block: Block, uses: readonly Use[]): Expr[] {
 }
 
 /** The shared join, after the filters that all uses have, with only the columns that some use reads. */
-function planFor(shared: Block, uses: readonly Use[]): Plan {
+function planFor(shared: SelectBlock, uses: readonly Use[]): Plan {
   const [{ aggregation }] = uses;
   if (aggregation && uses.every((use) => use.aggregation && planKey(use.aggregation) === planKey(aggregation)))
     return aggregation;
@@ -123,7 +123,7 @@ const savingOf = (uses: readonly Use[]) => uses.reduce((sum, use) => sum + use.e
 /** Best first. Each use counts for one result only. */
 export function findSharedWork(records: readonly QueryRecord[]): SharedWork[] {
   let uses = records.flatMap(usesOf);
-  const isWorthSharing = ({ leaves, conditions }: Block) =>
+  const isWorthSharing = ({ leaves, conditions }: SelectBlock) =>
     leaves.length > 1 || conditions.length > 0 || leaves[0].kind === 'Scan' || leaves[0].kind === 'Join';
   const templates = [...new Map(uses.map(({ block }) => [joinKeyOf(block), block])).values()].filter(isWorthSharing);
   const results: SharedWork[] = [];

@@ -1,11 +1,10 @@
 // Computes the blocks of one cached relation, in an execution of its own, so that no query's cancelling stops it.
 import type { Extent } from '../../columnar/pool.js';
-import type { Settings } from '../../core/settings.js';
-import type { PhysicalQuery } from '../../physical/plan.js';
 import { type Morsel, type Pipeline, pipelineOf } from '../../runtime/pipeline/pipeline.js';
+import type { BoundQuery } from '../../runtime/pipeline/scans.js';
 import { morselOf } from '../../runtime/pipeline/scans.js';
 import { pipelinesOf } from '../../runtime/run-plan.js';
-import { Execution, type Runtime } from '../../runtime/scheduler/execution.js';
+import type { Execution } from '../../runtime/scheduler/execution.js';
 import type { Block, BlockOwner } from '../../storage/block.js';
 import type { BlockStore } from '../../storage/block-store.js';
 
@@ -18,18 +17,14 @@ export const directSource = (morsel: Morsel): BlockSource => ({
 });
 
 export class Filler {
-  readonly execution: Execution;
   #sources: Promise<Map<number, BlockSource>> | undefined;
 
   constructor(
-    private readonly query: PhysicalQuery,
+    private readonly plan: BoundQuery,
     private readonly owner: BlockOwner,
     private readonly store: BlockStore,
-    runtime: Runtime,
-    settings: Settings,
-  ) {
-    this.execution = new Execution(runtime, settings);
-  }
+    readonly execution: Execution,
+  ) {}
 
   /** For a plan that works row by row. Its join tables are built once, for all partitions. */
   async sourceOf(partition: number): Promise<BlockSource> {
@@ -48,7 +43,7 @@ export class Filler {
     const chunks = (
       await this.execution.collect(
         sources.map(({ pipeline }) => pipeline),
-        { kind: 'chunks', input: this.query.root.output },
+        { kind: 'chunks', input: this.plan.query.root.output },
       )
     ).flat();
     return (chunks.length > 0 ? chunks.map((chunk) => [chunk]) : [[]]).map((batches) =>
@@ -65,7 +60,7 @@ export class Filler {
     try {
       const { output, elapsedMs } = await this.execution.run(
         { pipeline, morsels: [morsel], admit },
-        { kind: 'block', input: this.query.root.output, destination },
+        { kind: 'block', input: this.plan.query.root.output, destination },
       );
       if (!extent && this.owner.level.useMemory) this.owner.onEvicted();
       return this.store.add(output, extent, this.owner, elapsedMs);
@@ -77,7 +72,7 @@ export class Filler {
   }
 
   async #prepare(): Promise<BlockSource[]> {
-    return (await pipelinesOf(this.query, this.execution)).flatMap((pipeline) =>
+    return (await pipelinesOf(this.plan, this.execution)).flatMap((pipeline) =>
       pipeline.morsels.map((morsel) => ({ pipeline, morsel })),
     );
   }

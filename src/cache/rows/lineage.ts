@@ -1,14 +1,9 @@
-// Whether a cached plan works row by row on one driving input, and if so, what each of its partitions depends on.
-import { nodesOf } from '../../core/tree.js';
 import { digest } from '../../logical/canonical.js';
-import type { CachedRelation } from '../../logical/table.js';
-import { type PhysicalPlan, type PhysicalQuery, probeInputOf, tracksBuildRows } from '../../physical/plan.js';
+import { contentKeyOf } from '../../logical/table.js';
+import { allNodesOf, type PhysicalPlan, probeInputOf, tracksBuildRows } from '../../physical/plan.js';
+import type { BoundQuery } from '../../runtime/pipeline/scans.js';
 import { rangePartitionCount } from '../../runtime/pipeline/scans.js';
-
-export interface PartitionedRelation extends CachedRelation {
-  /** The names of its blocks, if each can be computed alone. */
-  readonly partitionNames: readonly string[] | undefined;
-}
+import type { CachedRows } from './cached-rows.js';
 
 function driverOf(root: PhysicalPlan): PhysicalPlan {
   let plan = root;
@@ -21,14 +16,12 @@ function driverOf(root: PhysicalPlan): PhysicalPlan {
   return plan;
 }
 
-function splitKeysOf(driver: PhysicalPlan): readonly string[] | undefined {
+function splitKeysOf(driver: PhysicalPlan, { rows }: BoundQuery<CachedRows>): readonly string[] | undefined {
   switch (driver.kind) {
     case 'FileScan':
-      return driver.table.splits.map(
-        ({ file, index }) => `${driver.table.identity} ${file.path} ${file.version} ${index}`,
-      );
+      return driver.table.splits.map(({ file, index }) => `${driver.table.identity} ${contentKeyOf(file)} ${index}`);
     case 'InMemoryTableScan':
-      return (driver.relation as PartitionedRelation).partitionNames;
+      return rows.get(driver.relation)!.partitionNames;
     case 'Range':
       return Array.from(
         { length: rangePartitionCount(driver) },
@@ -38,11 +31,6 @@ function splitKeysOf(driver: PhysicalPlan): readonly string[] | undefined {
       return undefined;
   }
 }
-
-const allNodes = ({ root, subqueries }: PhysicalQuery): PhysicalPlan[] => [
-  ...nodesOf(root),
-  ...subqueries.flatMap(allNodes),
-];
 
 /** Which rows a limit keeps may differ between two runs, and partitions from different runs must agree. */
 const picksRows = (plan: PhysicalPlan) =>
@@ -54,9 +42,9 @@ function versionOf(plan: PhysicalPlan): string[] {
 }
 
 /** A name per split of the driving input. It covers that split, and all of every other input. */
-export function partitionNamesOf(query: PhysicalQuery, definitionKey: string): string[] | undefined {
-  const driver = driverOf(query.root);
-  const others = allNodes(query).filter((plan) => plan !== driver);
-  const shared = `${definitionKey} ${digest(`${others.flatMap(versionOf).sort()}`)}`;
-  return others.some(picksRows) ? undefined : splitKeysOf(driver)?.map((split) => digest(`${shared} ${split}`));
+export function partitionNamesOf(bound: BoundQuery<CachedRows>, contentKey: string): string[] | undefined {
+  const driver = driverOf(bound.query.root);
+  const others = allNodesOf(bound.query).filter((plan) => plan !== driver);
+  const shared = `${contentKey} ${digest(`${others.flatMap(versionOf).sort()}`)}`;
+  return others.some(picksRows) ? undefined : splitKeysOf(driver, bound)?.map((split) => digest(`${shared} ${split}`));
 }

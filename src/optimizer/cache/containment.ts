@@ -17,14 +17,14 @@ import {
   substitute,
 } from '../../logical/expression.js';
 import { type Aggregate, aggregate, filter, join, type Plan, project } from '../../logical/plan.js';
-import { type Block, blockOf } from './block.js';
 import { equalMeansSame } from './facts.js';
 import { cannotRollUp, isNarrower, lacksColumn, lacksGroup, lacksInput, type Miss } from './miss.js';
 import { bestOf, type Pairing } from './pairing.js';
 import { Rewriter } from './rewriter.js';
+import { type SelectBlock, selectBlockOf } from './select-block.js';
 
 /** A cached plan's block, and its output in the order of the stored columns. */
-export type Cached = Readonly<{ block: Block; output: readonly Column[] }>;
+export type Cached = Readonly<{ block: SelectBlock; output: readonly Column[] }>;
 
 /** `build` takes a scan of the cached relation whose output is `columns`. */
 export type Answer = Readonly<{ columns: readonly Column[]; otherLeaves: readonly Plan[]; build(scan: Plan): Plan }>;
@@ -48,7 +48,7 @@ function rowsFrom(held: readonly Named[], pairing: Pairing): ((scan: Plan) => Pl
   );
 }
 
-export function answerFromRows(cached: Cached, query: Block, wanted: Wanted): Answer | Miss {
+export function answerFromRows(cached: Cached, query: SelectBlock, wanted: Wanted): Answer | Miss {
   return bestOf(cached.block, query, (pairing): Answer | Miss => {
     const held = cached.output.map((column) => ({
       column: newColumn(column),
@@ -103,12 +103,12 @@ function rolledUp(
 }
 
 /** Coarser groups from a cached aggregation. */
-export function answerFromGroups(cached: Cached, query: Block, wanted: Aggregate): Answer | Miss {
+export function answerFromGroups(cached: Cached, query: SelectBlock, wanted: Aggregate): Answer | Miss {
   const [grouped] = cached.block.leaves;
   // Its one row is there even for no input, so an aggregation without groups is no summary of rows.
   if (cached.block.leaves.length > 1 || grouped.kind !== 'Aggregate' || grouped.groups.length === 0)
     return lacksInput(grouped);
-  const inner = blockOf(grouped.inputs[0]);
+  const inner = selectBlockOf(grouped.inputs[0]);
   const definitions = new Map(
     [...grouped.groups, ...grouped.aggregates].map(({ column, expr }) => [column.id, substitute(expr, inner.values)]),
   );

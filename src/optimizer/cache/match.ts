@@ -4,15 +4,16 @@
 import { nodesOf, someNode, transformDown } from '../../core/tree.js';
 import { aggregateFunction } from '../../functions/registry.js';
 import { planKey } from '../../logical/canonical.js';
+import type { Column } from '../../logical/expression.js';
 import { cachedScan, expressionsOf, outputOf, type Plan } from '../../logical/plan.js';
 import { isDeterministic, isDeterministicPlan } from '../../logical/properties.js';
 import type { CachedRelation } from '../../logical/table.js';
 import { mapSubqueries } from '../../logical/walk.js';
 import { estimateOf } from '../estimates.js';
-import { type Block, blockOf, withoutSorts } from './block.js';
 import { type Answer, answerFromGroups, answerFromRows, type Wanted } from './containment.js';
-import { Miss } from './miss.js';
+import { furthest, isDearer, Miss } from './miss.js';
 import { type Needs, rewriteByNeed, withoutUnneeded } from './needs.js';
+import { type SelectBlock, selectBlockOf, withoutSorts } from './select-block.js';
 
 /** A cache entry all of whose sources the query reads. */
 export interface Candidate {
@@ -20,49 +21,75 @@ export interface Candidate {
   readonly plan: Plan;
   /** What reading it would cost, in rows read from memory, with the filling of what is missing. */
   cost(): number;
-  /** Called only for the candidates that are used. */
   relation(): CachedRelation;
-  noteMiss(miss: Miss): void;
 }
+
+/** `misses` has, for each candidate that was tried, the attempt that got furthest. */
+export type Matching<C> = Readonly<{ plan: Plan; used: ReadonlySet<C>; misses: ReadonlyMap<C, Miss> }>;
+
+/** What a node of the query needs: some columns of a block, or an aggregation of one. */
+type Question = Readonly<{ block: SelectBlock; wanted: Wanted }>;
+
+/** A way to answer a question from a candidate. */
+type Offer<C> = Readonly<{ answer: Answer; candidate: C; cost: number }>;
 
 /** A row from a file costs about this many from memory. */
 const SOURCE_COST = 5;
+/** Joining a row is work too, but less than filling an entry. */
+const JOIN_COST = 2;
 
 /** The cost of computing a plan from its sources. */
-export const computeCost = (root: Plan) =>
-  nodesOf(root).reduce(
-    (sum, plan) => sum + (plan.inputs.length === 0 ? estimateOf(plan).rowCount * SOURCE_COST : 0),
-    0,
-  );
+export function computeCost(root: Plan): number {
+  const leaves = nodesOf(root).filter(({ inputs }) => inputs.length === 0);
+  return leaves.reduce((sum, leaf) => sum + estimateOf(leaf).rowCount * SOURCE_COST, 0);
+}
 
-/** A whole table: the exact match of its scan finds it, at no cost in planning. */
+/** The exact match of its scan finds a whole table, at no cost in planning. */
 function isWholeTable(plan: Plan): boolean {
-  const [leaf] = blockOf(plan).leaves;
+  const [leaf] = selectBlockOf(plan).leaves;
   return leaf.inputs.length === 0 && planKey(leaf) === planKey(plan);
 }
 
 const isSorted = (plan: Plan): boolean =>
   plan.kind === 'Sort' || ((plan.kind === 'Project' || plan.kind === 'View') && isSorted(plan.inputs[0]));
 
-/** Whether reading the same rows in another order could change which rows or values come out. */
-const dependsOnOrder = (root: Plan) =>
-  !isDeterministicPlan(root) ||
-  someNode(
-    root,
-    (plan) =>
-      (plan.kind === 'Limit' && !isSorted(plan.inputs[0])) ||
-      (plan.kind === 'Aggregate' &&
-        plan.aggregates.some(({ expr }) => expr.name !== 'count' && !aggregateFunction(expr.name).rollup)),
-  );
+function picksByOrder(plan: Plan): boolean {
+  if (plan.kind === 'Limit') return !isSorted(plan.inputs[0]);
+  if (plan.kind !== 'Aggregate') return false;
+  return plan.aggregates.some(({ expr }) => expr.name !== 'count' && !aggregateFunction(expr.name).rollup);
+}
 
-class Matcher {
-  readonly #byKey = new Map<string, Candidate>();
-  readonly #containing: readonly Candidate[];
-  #keepsOrder: boolean | undefined;
+/** Whether reading the same rows in another order could change which rows or values come out. */
+const dependsOnOrder = (root: Plan) => !isDeterministicPlan(root) || someNode(root, picksByOrder);
+
+function questionsOf(plan: Plan, isNeeded: Needs): Question[] {
+  const questions: Question[] = [{ block: selectBlockOf(plan), wanted: outputOf(plan).filter(isNeeded) }];
+  const trimmed = withoutUnneeded(plan, isNeeded);
+  if (trimmed.kind === 'Aggregate' && expressionsOf(trimmed).every(isDeterministic))
+    questions.push({ block: selectBlockOf(plan.inputs[0]), wanted: trimmed });
+  return questions;
+}
+
+/** The nodes that were flattened into the block of `root`. */
+function nodesInBlock(root: Plan): Plan[] {
+  const { leaves } = selectBlockOf(root);
+  const reached = [root];
+  for (const node of reached) if (!leaves.includes(node)) reached.push(...node.inputs);
+  return reached.filter((node) => !leaves.includes(node));
+}
+
+class Matcher<C extends Candidate> {
+  readonly used = new Set<C>();
+  readonly misses = new Map<C, Miss>();
+  /** The cheapest candidate for each plan key. */
+  readonly #byKey = new Map<string, C>();
+  /** The candidates that may contain a block of the query without being equal to it. */
+  readonly #containing: readonly C[];
+  #dependsOnOrder: boolean | undefined;
 
   constructor(
     private readonly root: Plan,
-    candidates: readonly Candidate[],
+    candidates: readonly C[],
   ) {
     for (const candidate of candidates) {
       const rival = this.#byKey.get(planKey(candidate.plan));
@@ -72,57 +99,62 @@ class Matcher {
   }
 
   match(root: Plan, needs = outputOf(root)): Plan {
-    const tried = new Set<Plan>();
+    const hopeless = new Set<Plan>();
     const matched = rewriteByNeed(root, needs, (plan, isNeeded) => {
       const equal = this.#byKey.get(planKey(plan));
-      if (equal) return cachedScan(equal.relation(), outputOf(plan));
-      return this.#containing.length === 0 || tried.has(plan) ? undefined : this.#contained(plan, isNeeded, tried);
+      if (equal) return this.#scan(equal, outputOf(plan));
+      if (this.#containing.length === 0 || hopeless.has(plan)) return undefined;
+      const offers = questionsOf(plan, isNeeded).flatMap((question) => this.#offersFor(question));
+      const [best] = offers.sort((a, b) => a.cost - b.cost);
+      if (best) return best.answer.build(this.#scan(best.candidate, best.answer.columns));
+      // What fails for a whole block fails for its parts, which know less of their rows.
+      for (const part of nodesInBlock(plan)) hopeless.add(part);
+      return undefined;
     });
     return mapSubqueries(matched, (plan, { mode }) => this.match(plan, mode === 'exists' ? [] : undefined));
   }
 
-  #leafCost = (leaf: Plan) => this.#byKey.get(planKey(leaf))?.cost() ?? computeCost(leaf);
-
-  #formsOf({ plan }: Candidate): Block[] {
-    const [block, unsorted] = [blockOf(plan), withoutSorts(blockOf(plan))];
-    return unsorted === block || (this.#keepsOrder ??= dependsOnOrder(this.root)) ? [block] : [block, unsorted];
+  #scan(candidate: C, output: readonly Column[]): Plan {
+    this.used.add(candidate);
+    return cachedScan(candidate.relation(), output);
   }
 
-  #contained(plan: Plan, isNeeded: Needs, tried: Set<Plan>): Plan | undefined {
-    const own = blockOf(plan);
-    const asks: [Block, Wanted][] = [[own, outputOf(plan).filter(isNeeded)]];
-    const trimmed = withoutUnneeded(plan, isNeeded);
-    if (trimmed.kind === 'Aggregate' && expressionsOf(trimmed).every(isDeterministic))
-      asks.push([blockOf(plan.inputs[0]), trimmed]);
-
-    let best: { answer: Answer; candidate: Candidate; cost: number } | undefined;
-    for (const [query, wanted] of asks) {
-      // Joining cached tables again is work too, but less than filling an entry.
-      const costWithout = query.leaves.reduce((sum, leaf) => sum + this.#leafCost(leaf), 0) * 2;
-      const hasAlternative = query.leaves.every((leaf) => this.#byKey.has(planKey(leaf)));
-      for (const candidate of this.#containing) {
-        for (const block of this.#formsOf(candidate)) {
-          const cached = { block, output: outputOf(candidate.plan) };
-          for (const outcome of [
-            answerFromRows(cached, query, wanted),
-            ...('kind' in wanted ? [answerFromGroups(cached, query, wanted)] : []),
-          ]) {
-            if (outcome instanceof Miss) candidate.noteMiss(outcome);
-            else {
-              const cost =
-                candidate.cost() + outcome.otherLeaves.reduce((sum, leaf) => sum + this.#leafCost(leaf) * 2, 0);
-              candidate.noteMiss(new Miss(5, () => 'It could answer the query, but another cache is cheaper.'));
-              if ((!best || cost < best.cost) && !(hasAlternative && cost > costWithout))
-                best = { answer: outcome, candidate, cost };
-            }
-          }
-        }
+  #offersFor(question: Question): Offer<C>[] {
+    const offers: Offer<C>[] = [];
+    for (const candidate of this.#containing) {
+      for (const outcome of this.#attempts(candidate, question)) {
+        const miss = outcome instanceof Miss ? outcome : isDearer();
+        this.misses.set(candidate, furthest(this.misses.get(candidate), miss));
+        if (outcome instanceof Miss) continue;
+        offers.push({ answer: outcome, candidate, cost: candidate.cost() + this.#joinCost(outcome.otherLeaves) });
       }
     }
-    // What fails for a whole block fails for its parts, which know less of their rows.
-    const inner = best || own.leaves[0] === plan ? [] : [plan];
-    for (const part of inner) if (!own.leaves.includes(part) && tried.add(part)) inner.push(...part.inputs);
-    return best?.answer.build(cachedScan(best.candidate.relation(), best.answer.columns));
+    // Where each table has an entry of its own, joining those is an offer too.
+    const { leaves } = question.block;
+    if (offers.length === 0 || !leaves.every((leaf) => this.#byKey.has(planKey(leaf)))) return offers;
+    return offers.filter(({ cost }) => cost <= this.#joinCost(leaves));
+  }
+
+  #attempts(candidate: C, { block: query, wanted }: Question): (Answer | Miss)[] {
+    return this.#blocksOf(candidate).flatMap((block) => {
+      const cached = { block, output: outputOf(candidate.plan) };
+      const fromRows = answerFromRows(cached, query, wanted);
+      return 'kind' in wanted ? [fromRows, answerFromGroups(cached, query, wanted)] : [fromRows];
+    });
+  }
+
+  /** A sorted entry also stands for its unsorted rows, unless the query could tell the difference. */
+  #blocksOf({ plan }: Candidate): SelectBlock[] {
+    const block = selectBlockOf(plan);
+    const unsorted = withoutSorts(block);
+    if (unsorted === block) return [block];
+    this.#dependsOnOrder ??= dependsOnOrder(this.root);
+    return this.#dependsOnOrder ? [block] : [block, unsorted];
+  }
+
+  #joinCost(leaves: readonly Plan[]): number {
+    const costOf = (leaf: Plan) => this.#byKey.get(planKey(leaf))?.cost() ?? computeCost(leaf);
+    return leaves.reduce((sum, leaf) => sum + costOf(leaf) * JOIN_COST, 0);
   }
 }
 
@@ -131,5 +163,8 @@ const withoutView = (plan: Plan): Plan => (plan.kind === 'View' ? withoutView(pl
 export const withoutViews = (root: Plan): Plan => mapSubqueries(transformDown(root, withoutView), withoutViews);
 
 /** Takes a normalized plan, and also removes its View nodes. */
-export const useCachedPlans = (root: Plan, candidates: readonly Candidate[]): Plan =>
-  candidates.length > 0 ? new Matcher(root, candidates).match(root) : withoutViews(root);
+export function useCachedPlans<C extends Candidate>(root: Plan, candidates: readonly C[]): Matching<C> {
+  const matcher = new Matcher(root, candidates);
+  const plan = candidates.length > 0 ? matcher.match(root) : withoutViews(root);
+  return { plan, used: matcher.used, misses: matcher.misses };
+}

@@ -42,3 +42,5 @@ export const lacksGroup = (column: Expr) =>
   new Miss(3, () => `The cache is not grouped by ${readableSql(column)}, or lacks that column.`);
 export const cannotRollUp = (aggregate: Expr) =>
   new Miss(4, () => `${readableSql(aggregate)} cannot be computed from the cache's groups and aggregates.`);
+
+export const isDearer = () => new Miss(5, () => 'It could answer the query, but another cache is cheaper.');

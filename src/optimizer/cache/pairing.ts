@@ -3,10 +3,10 @@ import { planKey } from '../../logical/canonical.js';
 import { type Column, type Expr, idsOf, newColumn, substitute } from '../../logical/expression.js';
 import { type Aggregate, outputOf, type Plan } from '../../logical/plan.js';
 import { isDeterministic } from '../../logical/properties.js';
-import { type Block, blockOf } from './block.js';
 import { equalMeansSame, Facts } from './facts.js';
 import { furthest, isNarrower, lacksGroup, lacksInput, Miss } from './miss.js';
 import { Rewriter } from './rewriter.js';
+import { type SelectBlock, selectBlockOf } from './select-block.js';
 
 /** The cached block has every row that the query's needs, each as often. All expressions are in the query's columns. */
 export type Pairing = Readonly<{
@@ -26,16 +26,16 @@ type LeafPair = Readonly<{ leaf: Plan; columns: readonly (readonly [number, Colu
 /** Self-joins pair up in many ways. */
 const MAX_PAIRINGS = 48;
 
-const factsByBlock = new WeakMap<Block, Facts>();
+const factsByBlock = new WeakMap<SelectBlock, Facts>();
 
-function factsOf(block: Block): Facts {
+function factsOf(block: SelectBlock): Facts {
   if (!factsByBlock.has(block)) factsByBlock.set(block, new Facts(block.conditions));
   return factsByBlock.get(block)!;
 }
 
 /** Two aggregations are one if they form the same groups from the same rows. The query may drop whole groups. */
 function pairAggregates(cached: Aggregate, query: Aggregate): LeafPair | Miss {
-  const [cachedBlock, queryBlock] = [blockOf(cached.inputs[0]), blockOf(query.inputs[0])];
+  const [cachedBlock, queryBlock] = [selectBlockOf(cached.inputs[0]), selectBlockOf(query.inputs[0])];
   if (
     cachedBlock.leaves.length !== queryBlock.leaves.length ||
     !query.aggregates.every(({ expr }) => isDeterministic(expr))
@@ -88,7 +88,7 @@ function* assignments(
     if (!chosen.some(({ leaf }) => leaf === pair.leaf)) yield* assignments(choices, [...chosen, pair]);
 }
 
-function pairingOf(cached: Block, query: Block, pairs: readonly LeafPair[]): Pairing | Miss {
+function pairingOf(cached: SelectBlock, query: SelectBlock, pairs: readonly LeafPair[]): Pairing | Miss {
   const columns = new Map(pairs.flatMap((pair) => pair.columns));
   const translate = (expr: Expr) => substitute(expr, columns);
   const [conditions, queryFacts] = [cached.conditions.map(translate), factsOf(query)];
@@ -110,7 +110,7 @@ function pairingOf(cached: Block, query: Block, pairs: readonly LeafPair[]): Pai
 }
 
 /** The first result that `use` makes of a pairing of the two blocks, or the miss that came closest. */
-export function bestOf<T>(cached: Block, query: Block, use: (pairing: Pairing) => T | Miss): T | Miss {
+export function bestOf<T>(cached: SelectBlock, query: SelectBlock, use: (pairing: Pairing) => T | Miss): T | Miss {
   const outcomes = cached.leaves.map((cachedLeaf) => query.leaves.map((leaf) => pairLeaves(cachedLeaf, leaf)));
   const choices = outcomes.map((row) => row.filter((outcome): outcome is LeafPair => !(outcome instanceof Miss)));
   const unpaired = choices.findIndex(

@@ -11,7 +11,7 @@ import {
 } from '../../logical/expression.js';
 import { expressionSql, identifierSql, type Naming, operandSql } from '../../logical/expression-sql.js';
 import { type Join, outputOf, type Plan } from '../../logical/plan.js';
-import { type Block, blockOf } from './block.js';
+import { type SelectBlock, selectBlockOf } from './select-block.js';
 
 /** The text that names a table in FROM, and the name to call it by; undefined for any other node. */
 export type TableNamer = (leaf: Plan) => Readonly<{ sql: string; name: string }> | undefined;
@@ -60,11 +60,11 @@ class SqlWriter {
         return `${rows}${Number.isFinite(plan.limit) ? ` LIMIT ${plan.limit}` : ''}${plan.offset > 0 ? ` OFFSET ${plan.offset}` : ''}`;
       }
       default:
-        return this.#select(blockOf(plan), outputOf(plan), naming, outer);
+        return this.#select(selectBlockOf(plan), outputOf(plan), naming, outer);
     }
   }
 
-  #select(top: Block, output: readonly Column[], naming: Naming, outer: readonly string[]): string {
+  #select(top: SelectBlock, output: readonly Column[], naming: Naming, outer: readonly string[]): string {
     let block = top;
     let values = output.map(({ id }) => top.values.get(id)!);
     let keys: readonly SortKey[] = [];
@@ -78,7 +78,7 @@ class SqlWriter {
     const soleLeaf = () => (block.leaves.length === 1 ? block.leaves[0] : undefined);
     const sort = soleLeaf();
     if (sort?.kind === 'Sort' && block.conditions.length === 0) {
-      [keys, block] = [sort.keys, blockOf(sort.inputs[0])];
+      [keys, block] = [sort.keys, selectBlockOf(sort.inputs[0])];
       descend(block.values);
     }
     const grouped = soleLeaf();
@@ -86,7 +86,7 @@ class SqlWriter {
       [having, groups, block] = [
         block.conditions,
         grouped.groups.map(({ column }) => column),
-        blockOf(grouped.inputs[0]),
+        selectBlockOf(grouped.inputs[0]),
       ];
       descend(new Map([...grouped.groups, ...grouped.aggregates].map(({ column, expr }) => [column.id, expr])));
       descend(block.values);
@@ -141,7 +141,8 @@ class SqlWriter {
       return `range(${[leaf.start, leaf.end, leaf.step, leaf.partitionCount ?? []].flat().join(', ')})`;
     if (leaf.kind === 'Values')
       return `VALUES ${leaf.rows.map((row) => `(${row.map((value, i) => operandSql(literal(value, leaf.output[i].type), naming)).join(', ')})`).join(', ')}`;
-    const isQuery = ['Aggregate', 'Sort', 'Limit', 'Union'].includes(leaf.kind) || blockOf(leaf).leaves[0] !== leaf;
+    const isQuery =
+      ['Aggregate', 'Sort', 'Limit', 'Union'].includes(leaf.kind) || selectBlockOf(leaf).leaves[0] !== leaf;
     if (!isQuery) throw unsupported(`Writing a ${leaf.kind} as SQL`);
     return `(${this.query(leaf, outer)})`;
   }

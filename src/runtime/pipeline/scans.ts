@@ -4,8 +4,8 @@ import { batchOf } from '../../columnar/values.js';
 import type { Batch } from '../../columnar/vector.js';
 import type { Column } from '../../logical/expression.js';
 import { rangeLength } from '../../logical/plan.js';
-import type { PlannedRelation } from '../../physical/explain.js';
-import type { FileScan, InMemoryTableScan, LocalTableScan, RangeScan } from '../../physical/plan.js';
+import type { CachedRelation } from '../../logical/table.js';
+import type { FileScan, InMemoryTableScan, LocalTableScan, PhysicalQuery, RangeScan } from '../../physical/plan.js';
 import { CHUNK_ROWS } from '../exchange/chunks.js';
 import type { JoinFilter } from '../join/join-filters.js';
 import { positionsOf } from '../kernels/expression.js';
@@ -16,9 +16,16 @@ import { mayHold, mayLieIn, type PartitionStatistics } from './skipping.js';
 /** Says whether a partition must be read. */
 export type PartitionTest = (statistics: PartitionStatistics | undefined) => boolean;
 
-export interface ScannableRelation extends PlannedRelation {
+/** All that the runtime knows of a cached relation. */
+export interface ScannableRows {
   morsels(execution: Execution, ordinals: readonly number[], isNeeded: PartitionTest): Promise<Morsel[]>;
 }
+
+/** A query that is ready to run: each cached relation that it scans has its rows. */
+export type BoundQuery<Rows extends ScannableRows = ScannableRows> = Readonly<{
+  query: PhysicalQuery;
+  rows: ReadonlyMap<CachedRelation, Rows>;
+}>;
 
 const MAX_RANGE_PARTITIONS = 100_000;
 

@@ -23,6 +23,8 @@ export type WriteSpec = Readonly<{
   /** The batches' columns; partition columns come last. */
   schema: readonly Field[];
   partitionColumnCount: number;
+  /** TIMESTAMP partition values are written in UTC, so that they mean the same in every session. */
+  namesInstants?: boolean;
 }>;
 
 /** `name` is unique, and is the file's in its final place. */
@@ -60,10 +62,13 @@ export async function writerFor(spec: WriteSpec): Promise<FormatWriter> {
   return writer;
 }
 
-function splitByPartition(batch: Batch, { schema, partitionColumnCount, options }: WriteSpec): Map<string, Batch> {
+function splitByPartition(
+  batch: Batch,
+  { schema, partitionColumnCount, options, namesInstants }: WriteSpec,
+): Map<string, Batch> {
   if (partitionColumnCount === 0) return new Map([['', batch]]);
   const storedCount = schema.length - partitionColumnCount;
-  const zone = timeZone(options.timezone ?? 'UTC');
+  const zone = namesInstants ? undefined : timeZone(options.timezone ?? 'UTC');
   const readers = schema
     .slice(storedCount)
     .map((column, i) => ({ column, read: readerOf(batch.columns[storedCount + i], column.type) }));

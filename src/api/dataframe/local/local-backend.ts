@@ -6,7 +6,6 @@ import type { RecordBatch } from 'apache-arrow';
 import { rootContext } from '../../../analyzer/analyze.js';
 import { type AnalyzedFrame, visibleColumns } from '../../../analyzer/context.js';
 import { analyzeFrame, analyzeStep } from '../../../analyzer/frames/frames.js';
-import { Checkpoint } from '../../../cache/checkpoint.js';
 import { toArrowBatch } from '../../../columnar/arrow.js';
 import { streamQuery } from '../../../commands/query.js';
 import { runStatement } from '../../../commands/run.js';
@@ -15,9 +14,11 @@ import { SqlError, toSqlError } from '../../../core/errors.js';
 import { StorageLevel } from '../../../core/storage-level.js';
 import { timeZone } from '../../../core/time-zone.js';
 import type { Field } from '../../../core/types.js';
+import { createCheckpoint } from '../../../engine/checkpoints.js';
 import { analyzeWithFrames } from '../../../engine/frame-analysis.js';
 import { NameLoader } from '../../../engine/name-loader.js';
-import { StatementContext } from '../../../engine/statement-context.js';
+import { persistFrame, unpersistEqual } from '../../../engine/persist.js';
+import type { StatementContext } from '../../../engine/statement-context.js';
 import type { QueryOptions, StatementRunner } from '../../../engine/statement-runner.js';
 import { addFunction } from '../../../functions/registry.js';
 import type { FrameQuery } from '../../../logical/frame-syntax.js';
@@ -136,7 +137,7 @@ export class LocalBackend implements Backend {
       parameters: new Map(),
       temporaryNames: new Set(),
     });
-    if (old) engine.frames.defer(() => engine.cache.revalidate(old.id, state.settings));
+    if (old) engine.deferred.add(() => engine.cache.revalidate(old.id, state.settings));
   }
 
   async dropView(name: string): Promise<boolean> {
@@ -148,11 +149,7 @@ export class LocalBackend implements Backend {
   persist(frame: FrameQuery, level?: StorageLevel): void {
     this.runner.assertOpen();
     const { engine, state } = this.runner;
-    engine.frames.persist(
-      frame,
-      level ?? state.settings.get('spark.sql.defaultCacheStorageLevel'),
-      (execution) => new StatementContext(engine, state, execution),
-    );
+    persistFrame(frame, level ?? state.settings.get('spark.sql.defaultCacheStorageLevel'), engine, state);
   }
 
   storageLevel(frame: FrameQuery): StorageLevel {
@@ -160,11 +157,9 @@ export class LocalBackend implements Backend {
   }
 
   async unpersist(frame: FrameQuery): Promise<void> {
-    const { frames } = this.runner.engine;
-    if (frames.forget(frame) || this.runner.isClosed) return;
     const { engine, state } = this.runner;
-    // Deferred, so that it comes before later statements even if it is not awaited.
-    frames.defer((execution) => frames.dropEqual(frame, new StatementContext(engine, state, execution)));
+    if (engine.frames.forget(frame) || this.runner.isClosed) return;
+    unpersistEqual(frame, engine, state);
     await this.#inStatement(async () => {}).catch(() => {});
   }
 
@@ -191,8 +186,13 @@ export class LocalBackend implements Backend {
     return this.#inStatement(async (context) => {
       const folders =
         !level && this.#checkpointFolder ? [this.#checkpointFolder] : context.engine.blockFolders(context.settings);
-      const relation = new Checkpoint(await context.analyze(frame), level ?? StorageLevel.DISK_ONLY, folders, context);
-      if (isEager) await relation.fill(context.execution);
+      const relation = createCheckpoint(
+        await context.analyze(frame),
+        level ?? StorageLevel.DISK_ONLY,
+        folders,
+        context,
+      );
+      if (isEager) await relation.rows.fill(context.execution);
       return { kind: 'Checkpoint', relation };
     });
   }
@@ -202,7 +202,7 @@ export class LocalBackend implements Backend {
     this.runner.assertOpen();
     const { engine, state } = this.runner;
     const definition = defineJavaScriptFunction(name, implementation, options);
-    engine.frames.onClose(addFunction(definition));
+    engine.onClose(addFunction(definition));
     state.functions = new Map(state.functions).set(name.toLowerCase(), definition.name);
     return definition.name;
   }

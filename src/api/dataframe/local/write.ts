@@ -15,6 +15,8 @@ export async function writeFrame(
 ): Promise<void> {
   if (target.kind === 'insertInto') assertNoFileOptions(request.options, "insertInto, which uses the table's own");
   else assertKnownOptions(request.format, request.options, ['path']);
+  // Rows from a trusted listing may be old, and must not be written in place of newer ones.
+  context.engine.listings.distrust();
   if (target.kind === 'path')
     return saveToPath(await context.analyze(query), { ...request, path: target.path }, context);
   const { mode, format, options, partitionBy } = request;

@@ -5,7 +5,7 @@ import { expressionsOf, outputOf, type Plan } from '../../logical/plan.js';
 import { isDeterministic } from '../../logical/properties.js';
 
 /** The rows of the cross product of `leaves` that pass `conditions`. All expressions read only the leaves' columns. */
-export type Block = Readonly<{
+export type SelectBlock = Readonly<{
   leaves: readonly Plan[];
   /** In the order in which they guard each other. */
   conditions: readonly Expr[];
@@ -20,13 +20,13 @@ const sizes = new WeakMap<Expr, number>();
 const sizeOf = (expr: Expr) =>
   foldUp<Expr, number>(expr, (_, inputs) => inputs.reduce((sum, size) => sum + size, 1), sizes);
 
-const leafBlock = (plan: Plan): Block => ({
+const leafBlock = (plan: Plan): SelectBlock => ({
   leaves: [plan],
   conditions: [],
   values: new Map(outputOf(plan).map((column) => [column.id, column])),
 });
 
-function flatten(plan: Plan, inputs: Block[]): Block {
+function flatten(plan: Plan, inputs: SelectBlock[]): SelectBlock {
   if (plan.kind === 'View') return inputs[0];
   const isFlat =
     plan.kind === 'Project' || plan.kind === 'Filter' || (plan.kind === 'Join' && plan.joinType === 'inner');
@@ -41,15 +41,15 @@ function flatten(plan: Plan, inputs: Block[]): Block {
   return { leaves, conditions: [...conditions, ...conjunctsOf(exprs[0])], values };
 }
 
-const blocks = new WeakMap<Plan, Block>();
+const blocks = new WeakMap<Plan, SelectBlock>();
 
-export const blockOf = (plan: Plan): Block => foldUp(plan, flatten, blocks);
+export const selectBlockOf = (plan: Plan): SelectBlock => foldUp(plan, flatten, blocks);
 
 /** The same rows in any order. */
-export function withoutSorts(block: Block): Block {
+export function withoutSorts(block: SelectBlock): SelectBlock {
   const [leaf] = block.leaves;
   if (block.leaves.length > 1 || leaf.kind !== 'Sort') return block;
-  const inner = withoutSorts(blockOf(leaf.inputs[0]));
+  const inner = withoutSorts(selectBlockOf(leaf.inputs[0]));
   const inline = (expr: Expr) => substitute(expr, inner.values);
   return {
     leaves: inner.leaves,

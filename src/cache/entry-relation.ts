@@ -1,0 +1,94 @@
+// An entry as a plan reads it: one definition over one version of its sources.
+// It describes rows and holds none. The CacheManager finds or makes them when the plan is about to run.
+
+import { randomUUID } from 'node:crypto';
+import type { StorageLevel } from '../core/storage-level.js';
+import type { Field } from '../core/types.js';
+import { typeSql } from '../core/types.js';
+import { engineFingerprint } from '../core/version.js';
+import { digest, planKey } from '../logical/canonical.js';
+import { outputOf } from '../logical/plan.js';
+import type { CachedRelation, TableStatistics } from '../logical/table.js';
+import { computeCost } from '../optimizer/cache/match.js';
+import { estimateOf } from '../optimizer/estimates.js';
+import type { PhysicalQuery } from '../physical/plan.js';
+import type { Definition } from './definition.js';
+import type { Entry } from './entry.js';
+import type { CachedRows } from './rows/cached-rows.js';
+import type { Sources } from './sources.js';
+import { versionOf } from './sources.js';
+
+/** How the rows would be computed. It may read older entries. */
+export type FillPlan = Readonly<{ query: PhysicalQuery; estimatedRows: number }>;
+
+/** Decoding a row costs about this many times as much as reading it in place. */
+const DECODE_COST = 3;
+/** Breaks a tie in favour of the entry that the query names. */
+const NAMED_DISCOUNT = 0.99;
+
+const typesOf = (columns: readonly Field[]) => columns.map(({ type }) => typeSql(type)).join();
+
+/** Whether the entry's rows still stand under this definition. A manual snapshot's do while its columns' types do. */
+export function keepsRows({ spec, rows, definition: old }: Entry, definition: Definition): boolean {
+  if (definition.key === old.key) return true;
+  return spec.isManual && rows !== undefined && typesOf(rows.schema) === typesOf(outputOf(definition.plan));
+}
+
+export class EntryRelation implements CachedRelation {
+  readonly name: string | undefined;
+  readonly level: StorageLevel;
+  readonly schema: readonly Field[];
+  readonly version: string;
+  /** What its blocks are named after, beside the versions of its sources. */
+  readonly contentKey: string;
+  readonly identity: string;
+  #fillPlan: FillPlan | undefined;
+
+  constructor(
+    readonly entry: Entry,
+    readonly definition: Definition,
+    sources: Sources,
+    private readonly planFill: () => FillPlan,
+  ) {
+    this.name = entry.spec.name;
+    this.level = entry.spec.level;
+    this.schema = outputOf(definition.plan);
+    this.version = versionOf(definition.sources, sources);
+    // No two runs of a snapshot are alike, so each gets a key of its own.
+    this.contentKey = definition.isSnapshot ? randomUUID() : `${planKey(definition.plan)} ${engineFingerprint()}`;
+    this.identity = this.#standingRows()?.identity ?? digest(`${this.contentKey} ${this.version}`);
+  }
+
+  /** The rows that it describes, if the entry has them. */
+  get rows(): CachedRows | undefined {
+    return this.entry.rows?.identity === this.identity ? this.entry.rows : undefined;
+  }
+
+  get fillPlan(): FillPlan {
+    this.#fillPlan ??= this.planFill();
+    return this.#fillPlan;
+  }
+
+  statistics(): TableStatistics {
+    return this.rows?.statistics() ?? { rowCount: this.fillPlan.estimatedRows, columns: [] };
+  }
+
+  /** What reading it would cost, in rows read from memory, with the filling of what is missing. */
+  cost(isNamed: boolean): number {
+    const { plan } = this.definition;
+    const { rowCount } = this.entry.rows?.statistics() ?? estimateOf(plan);
+    const reading = (rowCount + 1) * (this.level.deserialized ? 1 : DECODE_COST);
+    // Whoever reads a lazy entry by its name expects that to fill it.
+    if (isNamed) return reading * NAMED_DISCOUNT;
+    return reading + (this.rows?.missingShare() ?? 1) * computeCost(plan);
+  }
+
+  #standingRows(): CachedRows | undefined {
+    const { rows, spec } = this.entry;
+    if (!rows || !keepsRows(this.entry, this.definition)) return undefined;
+    // A manual snapshot follows its sources until it has been taken.
+    const ignoresChanges = spec.isManual && rows.wasFilled;
+    if (ignoresChanges) return rows;
+    return rows.version === this.version && rows.state !== 'lost' ? rows : undefined;
+  }
+}

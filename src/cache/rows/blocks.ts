@@ -1,0 +1,33 @@
+// What a scan needs of cached blocks.
+
+import type { MemoryPool } from '../../columnar/pool.js';
+import { mergeStatistics } from '../../columnar/statistics.js';
+import type { Field } from '../../core/types.js';
+import type { TableStatistics } from '../../logical/table.js';
+import type { MorselInput } from '../../runtime/scheduler/task.js';
+import type { Block } from '../../storage/block.js';
+import type { BlockSummary } from '../../storage/block-format.js';
+
+/** A block in memory is guessed to be this many times as large as its file. */
+const EXPANSION = 6;
+
+export function inputOfBlock({ payload, paths, summary }: Block, ordinals: readonly number[]): MorselInput {
+  const batch = payload?.batch;
+  if (!batch) return { kind: 'block', request: { name: summary.name, ordinals, bytes: payload?.bytes, paths } };
+  const columns = ordinals.map((ordinal) => batch.columns[ordinal]);
+  return { kind: 'batches', batches: [{ rowCount: summary.rowCount, columns }] };
+}
+
+/** A copy would lose the time at which the rows run out. */
+export const isWorthPromoting = ({ summary, fileBytes }: Block, pool: MemoryPool) =>
+  !Number.isFinite(summary.expiresAt) && pool.usedBytes + fileBytes * EXPANSION <= pool.budgetBytes / 2;
+
+export function statisticsOfBlocks(summaries: readonly BlockSummary[], schema: readonly Field[]): TableStatistics {
+  const filled = summaries.filter(({ rowCount }) => rowCount > 0);
+  const columnOf = ({ type }: Field, ordinal: number) =>
+    mergeStatistics(
+      filled.map(({ statistics }) => statistics[ordinal]),
+      type,
+    );
+  return { rowCount: filled.reduce((sum, { rowCount }) => sum + rowCount, 0), columns: schema.map(columnOf) };
+}
