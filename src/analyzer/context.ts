@@ -8,14 +8,14 @@ import type { FrameQuery, PivotStep } from '../logical/frame-syntax.js';
 import type { Origin, Plan } from '../logical/plan.js';
 import type { Routine } from '../logical/statement.js';
 import type { NamedWindow, QualifiedName, Query, TableQuery, Term } from '../logical/syntax.js';
-import type { FileTable } from '../logical/table.js';
+import type { TableSnapshot } from '../logical/table.js';
 
 /** What a table name stands for. */
 export type Resolved = Readonly<{ qualifier: QualifiedName; origin: Origin }> &
   (
     | Readonly<{
         kind: 'table';
-        table: FileTable;
+        table: TableSnapshot;
         /** The declared types of its CHAR columns, by name. */
         padded?: ReadonlyMap<string, DataType>;
       }>

@@ -5,13 +5,13 @@ import { field, STRING } from '../core/types.js';
 import { type Column, type Expr, literal, named, newColumn, passed } from '../logical/expression.js';
 import { type Plan, type Scan, withItems } from '../logical/plan.js';
 import { callsIn, type Term } from '../logical/syntax.js';
-import type { FileTable } from '../logical/table.js';
+import type { TableSnapshot } from '../logical/table.js';
 import type { Relation, Scope } from './context.js';
 
 const NAME = '$input_file';
 const PATH = field(NAME, STRING, false);
 
-function withPathColumn(table: FileTable): FileTable {
+function withPathColumn(table: TableSnapshot): TableSnapshot {
   const splits = table.splits.map((split) => {
     const { path } = split.file;
     const url = /^\w+:\/\//.test(path) ? path : pathToFileURL(path).href;

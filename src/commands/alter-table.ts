@@ -74,7 +74,7 @@ export const setLocation: Command<'SetLocation'> = ({ name, path }, outer) =>
     const table = requireStoredTable(name, context);
     if (isManaged(table)) throw unsupported('SET LOCATION on a managed table', name.span);
     const put = { ...table, options: { ...table.options, path: resolvePath(path) } };
-    await context.loader.fileTable(put);
+    await context.loader.snapshotOf(put);
     context.engine.commit({ put });
     await context.engine.cache.revalidate(table.id, context.settings);
   });

@@ -4,15 +4,11 @@ import { displayNameOf } from '../cache/entry.js';
 import { SqlError } from '../core/errors.js';
 import { StorageLevel } from '../core/storage-level.js';
 import type { NamedObject } from '../engine/name-loader.js';
-import { markRefreshed } from '../engine/refreshed-paths.js';
 import type { TemporaryView } from '../engine/session-state.js';
-import { isSparkView, reloadSparkView } from '../engine/spark-views.js';
 import type { StatementContext } from '../engine/statement-context.js';
 import type { View } from '../logical/plan.js';
 import type { QueryText, StatementOf } from '../logical/statement.js';
-import { allPlansOf } from '../logical/walk.js';
 import { recordOf } from './cache-records.js';
-import { sessionZone } from './constants.js';
 import type { Command } from './output.js';
 import { analyzerOf, putTemporary, setTemporary } from './temporary.js';
 import { temporaryViewOf } from './views.js';
@@ -117,18 +113,23 @@ export const clearCache: Command<'ClearCache'> = async (_, { engine }) => {
   engine.store.files.trim(0);
 };
 
+async function refreshSources(object: NamedObject, context: StatementContext): Promise<void> {
+  const { loader } = context;
+  if (object.kind === 'table') return loader.providerOf(object).refresh();
+  // A view that is broken may still name some tables that are not.
+  await loader.load(object).catch(() => {});
+  // A source without versions is fetched again only under its own name.
+  for (const [table, provider] of loader.loadedTables) if (!table.isUnversioned) await provider.refresh();
+}
+
 /** Gives the files behind a name new versions, and takes new snapshots of what reads it. */
 export const refresh: Command<'Refresh'> = async ({ name }, outer) => {
-  const { cache, catalog, listings } = outer.engine;
+  const { cache, listings } = outer.engine;
   listings.distrust();
   if (!name) return;
   const context = outer.refreshed();
   const object = context.require(name);
-  if (object.kind === 'table' && isSparkView(object)) await reloadSparkView(object, sessionZone(context));
-  // A name whose files are gone has none to refresh.
-  const view = await context.analyzeObject(object).catch(() => undefined);
-  for (const plan of view ? allPlansOf(view) : [])
-    if (plan.kind === 'Scan' && !plan.table.isUnversioned) markRefreshed(plan.table, catalog);
+  await refreshSources(object, context);
   for (const entry of cache.entries) {
     const { isSnapshot, dependencies } = entry.definition;
     if (!isSnapshot || !dependencies.has(object.id)) continue;

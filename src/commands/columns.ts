@@ -28,7 +28,7 @@ export async function shapeOf(object: NamedObject, context: StatementContext): P
     }));
     return { columns, partitionedBy: [] };
   }
-  const table = await context.loader.fileTable(object);
+  const table = await context.loader.snapshotOf(object);
   return { columns: table.schema, partitionedBy: partitionColumnsOf(table).map(({ name }) => name) };
 }
 

@@ -79,7 +79,7 @@ export const insert: Command<'Insert'> = (statement, outer) =>
     const table = requireTable(statement.name, context);
     if (isManaged(table) && context.loader.isTemporary(table))
       throw unsupported('Inserting into a temporary view without a path', statement.name.span);
-    const layout = await context.loader.fileTable(table);
+    const layout = await context.loader.snapshotOf(table);
     const fixed = fixedPartitionValues(statement.partition, layout, context);
     if (statement.ifNotExists && (fixed.size === 0 || fixed.size < layout.partitionColumnCount))
       throw unsupported('IF NOT EXISTS without a value for each partition column');

@@ -11,17 +11,17 @@ import { evaluateConstant } from '../logical/evaluate.js';
 import { type Literal, literal } from '../logical/expression.js';
 import type { PartitionSpec } from '../logical/statement.js';
 import type { Options } from '../logical/syntax.js';
+import type { TableLayout } from '../logical/table.js';
 import { partitionColumnsOf } from '../logical/table.js';
 import { choiceOption } from '../sources/options.js';
 import type { PartitionPlace } from '../sources/partitions.js';
 import { canonicalFolders, partitionFolder } from '../sources/partitions.js';
 import { castIn, constantIn, sessionZone } from './constants.js';
-import type { Layout } from './table-writes.js';
 
 /** The partition columns to which a PARTITION clause gives a value. */
 export function fixedPartitionValues(
   spec: PartitionSpec,
-  layout: Layout,
+  layout: TableLayout,
   context: StatementContext,
 ): Map<Field, Literal> {
   if (repeatedName(spec.map(({ name }) => name)) !== undefined)
@@ -68,7 +68,7 @@ export type Overwrite = PartitionTest | 'dynamic';
 /** `fixed` are the partition columns to which the statement gives a value. */
 export function overwriteOf(
   fixed: ReadonlyMap<Field, Literal>,
-  layout: Layout,
+  layout: TableLayout,
   options: Options,
   context: StatementContext,
 ): Overwrite {
@@ -81,7 +81,7 @@ export function overwriteOf(
 export function replacedBy(
   overwrite: Overwrite,
   written: readonly PartitionPlace[],
-  layout: Layout,
+  layout: TableLayout,
   context: StatementContext,
 ): PartitionTest {
   if (overwrite !== 'dynamic') return overwrite;

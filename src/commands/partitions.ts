@@ -9,7 +9,7 @@ import { call } from '../logical/build.js';
 import { named } from '../logical/expression.js';
 import { filter, outputOf, project } from '../logical/plan.js';
 import type { ObjectName, PartitionSpec } from '../logical/statement.js';
-import { type FileTable, partitionColumnsOf } from '../logical/table.js';
+import { partitionColumnsOf, type TableSnapshot } from '../logical/table.js';
 import { partitionFolder, partitionValuesOf } from '../sources/partitions.js';
 import { sessionZone } from './constants.js';
 import { type Command, outputOfTexts } from './output.js';
@@ -20,18 +20,18 @@ import { inTurn, requireStoredTable } from './tables.js';
 type Partition = Readonly<{ path: string; folders: readonly string[] }>;
 type Target = Readonly<{
   table: TableDefinition;
-  layout: FileTable;
+  layout: TableSnapshot;
   existing: readonly Partition[];
   context: StatementContext;
 }>;
 
 /** Without a zone it is the same in every session. */
-const pathOf = (values: readonly Value[], layout: FileTable, zone?: TimeZone) =>
+const pathOf = (values: readonly Value[], layout: TableSnapshot, zone?: TimeZone) =>
   partitionColumnsOf(layout)
     .map((column, i) => partitionFolder(column, values[i], zone))
     .join('/');
 
-export function partitionsOf(table: TableDefinition, layout: FileTable, context: StatementContext): Partition[] {
+export function partitionsOf(table: TableDefinition, layout: TableSnapshot, context: StatementContext): Partition[] {
   if (layout.partitionColumnCount === 0) return [];
   const paths = layout.splits.map(({ partitionValues }) => pathOf(partitionValues, layout));
   const columns = partitionColumnsOf(layout);
@@ -41,7 +41,7 @@ export function partitionsOf(table: TableDefinition, layout: FileTable, context:
 
 async function targetOf(name: ObjectName, context: StatementContext): Promise<Target> {
   const table = requireStoredTable(name, context);
-  const layout = await context.loader.fileTable(table);
+  const layout = await context.loader.snapshotOf(table);
   return { table, layout, existing: partitionsOf(table, layout, context), context };
 }
 

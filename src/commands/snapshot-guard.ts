@@ -4,15 +4,15 @@
 import { sep } from 'node:path';
 import { realPathOf } from '../core/real-path.js';
 import type { Origin, Plan, View } from '../logical/plan.js';
-import type { FileTable } from '../logical/table.js';
+import type { TableSnapshot } from '../logical/table.js';
 import { allPlansOf } from '../logical/walk.js';
 import { isRemote } from '../sources/paths.js';
 import type { Location } from '../sources/stores/store.js';
 
 /** Takes the node that marks a table's name, and the table. */
-export type TableTest = (view: View, table: FileTable) => boolean;
+export type TableTest = (view: View, table: TableSnapshot) => boolean;
 
-export function hasFilesAt({ splits }: FileTable, { path }: Location): boolean {
+export function hasFilesAt({ splits }: TableSnapshot, { path }: Location): boolean {
   const target = isRemote(path) ? path : realPathOf(path);
   const folder = target + (isRemote(path) ? '/' : sep);
   return splits.some(({ file }) => file.path === target || file.path.startsWith(folder));

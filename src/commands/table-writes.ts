@@ -9,7 +9,7 @@ import type { Batch } from '../columnar/vector.js';
 import { SqlError } from '../core/errors.js';
 import type { StatementContext } from '../engine/statement-context.js';
 import type { Plan } from '../logical/plan.js';
-import type { FileTable } from '../logical/table.js';
+import type { TableLayout } from '../logical/table.js';
 import { streamBatches } from '../runtime/run-plan.js';
 import { isForeign } from '../sources/file-names.js';
 import { locationOf, withoutAccess } from '../sources/file-system.js';
@@ -24,12 +24,10 @@ import { type Overwrite, replacedBy } from './partition-choice.js';
 import type { TableTest } from './snapshot-guard.js';
 import { hasFilesAt, replacedTablesIn } from './snapshot-guard.js';
 
-export type Layout = Pick<FileTable, 'schema' | 'partitionColumnCount'>;
-
 /** `plan` has the layout's columns. Without `overwrite` its rows are added. */
 export type Write = Readonly<{
   plan: Plan;
-  layout: Layout;
+  layout: TableLayout;
   overwrite?: Overwrite;
   /** The id of a table in whose place the new one comes. */
   replacedId?: string;
@@ -38,7 +36,7 @@ type Destination = Pick<TableDefinition, 'format' | 'options'>;
 
 export const specOf = (
   { format, options }: Destination,
-  { schema, partitionColumnCount }: Layout,
+  { schema, partitionColumnCount }: TableLayout,
   context: StatementContext,
 ): WriteSpec => ({
   format,

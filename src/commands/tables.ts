@@ -8,7 +8,7 @@ import { limitedString, type TableColumn } from '../core/declared-types.js';
 import { SqlError } from '../core/errors.js';
 import { findNamed } from '../core/names.js';
 import type { Field } from '../core/types.js';
-import { assertNotSparkView, isSparkView } from '../engine/spark-views.js';
+import { assertNotSpark, newSparkView, usesSpark } from '../engine/providers/spark.js';
 import type { StatementContext } from '../engine/statement-context.js';
 import type { Column } from '../logical/expression.js';
 import { keepColumns, outputOf } from '../logical/plan.js';
@@ -46,7 +46,7 @@ export function requireTable(name: ObjectName, context: StatementContext): Table
   const object = context.require(name);
   if (object.kind !== 'table')
     throw new SqlError('EXPECT_TABLE_NOT_VIEW.NO_ALTERNATIVE', `\`${object.name}\` is a view, not a table.`, name.span);
-  assertNotSparkView(object);
+  assertNotSpark(object);
   return object;
 }
 
@@ -137,7 +137,7 @@ async function createStoredTable(written: StatementOf<'CreateTable'>, context: S
   const old = findObject(engine.catalog.snapshot, table.database, table.name);
   if (old && statement.ifNotExists) return;
   if (old && (!statement.replace || old.kind !== 'table')) throw alreadyExists(table);
-  assertNotSparkView(table);
+  assertNotSpark(table);
   engine.catalog.assertStorable(table);
   await loadFormat(table.format);
   for (const column of table.columns ?? []) defaultOf(column, context);
@@ -161,7 +161,7 @@ async function createStoredTable(written: StatementOf<'CreateTable'>, context: S
       commit(filled, add),
     );
   } else {
-    await context.loader.fileTable(table);
+    await context.loader.snapshotOf(table);
     commit(table, []);
   }
   displaceRestored(table.name, context);
@@ -170,16 +170,15 @@ async function createStoredTable(written: StatementOf<'CreateTable'>, context: S
 
 export const createTable: Command<'CreateTable'> = async (statement, context) => {
   if (!statement.temporary) return inTurn(statement.name, context, (current) => createStoredTable(statement, current));
-  const table = definitionOf(statement, {
-    database: statement.isGlobal ? GLOBAL_DATABASE : '',
-    name: temporaryName(statement.name),
-  });
-  if ((isManaged(table) && !table.columns && !isSparkView(table)) || statement.query)
+  const place = { database: statement.isGlobal ? GLOBAL_DATABASE : '', name: temporaryName(statement.name) };
+  const definition = definitionOf(statement, place);
+  const table = usesSpark(definition) ? newSparkView(definition) : definition;
+  if ((isManaged(table) && !table.columns && !usesSpark(table)) || statement.query)
     throw new SqlError(
       'UNSUPPORTED_FEATURE',
       'A temporary table needs a path or columns. For a query, use CREATE TEMPORARY VIEW ... AS.',
     );
-  await context.loader.fileTable(table);
+  await context.loader.snapshotOf(table);
   await putTemporary(table, statement.replace, context);
 };
 

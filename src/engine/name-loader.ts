@@ -17,19 +17,18 @@ import { type Span, SqlError } from '../core/errors.js';
 import { didYouMean } from '../core/suggest.js';
 import { digest } from '../logical/canonical.js';
 import { type Options, type QualifiedName, type Query, type TableQuery, tablesIn } from '../logical/syntax.js';
-import type { FileTable } from '../logical/table.js';
+import type { TableSnapshot } from '../logical/table.js';
 import { parseQuery } from '../parser/parse.js';
-import { dataFiles } from '../sources/data-files.js';
 import { assertSupported, formatOfFiles, formatOfName } from '../sources/file-names.js';
-import { IMMUTABLE, locationOf, resolvePath, withoutAccess, withResolvedPaths } from '../sources/file-system.js';
-import { loadFileTable } from '../sources/file-table.js';
+import { locationOf, resolvePath, withoutAccess, withResolvedPaths } from '../sources/file-system.js';
 import { isFormatName, loadFormat } from '../sources/formats.js';
 import { assertKnownOptions, assertNoFileOptions } from '../sources/known-options.js';
-import type { ListedFile, ListRequest, TableFile } from '../sources/list-files.js';
+import type { ListedFile, ListRequest } from '../sources/list-files.js';
 import type { Engine } from './engine.js';
-import { withRefreshIds } from './refreshed-paths.js';
+import { providerFor } from './providers/choose.js';
+import type { TableProvider } from './providers/provider.js';
+import { withRefreshIds } from './providers/refreshed-paths.js';
 import type { SessionState, TemporaryObject, TemporaryView } from './session-state.js';
-import { isSparkView, sparkTableOf } from './spark-views.js';
 
 export type NamedObject = Definition | TemporaryObject;
 
@@ -56,8 +55,10 @@ export class NameLoader {
   readonly snapshot: Snapshot;
   /** The session as it was when the statement began. */
   readonly state: Readonly<SessionState>;
-  /** The views and the versions of tables that it has given out. */
-  readonly loaded = new Set<object>();
+  /** The views that it has given out. */
+  readonly loadedViews = new Set<object>();
+  /** The versions of tables that it has given out. */
+  readonly loadedTables = new Map<TableSnapshot, TableProvider>();
   readonly #place: Place;
   readonly #listings = new Map<string, Promise<ListedFile[]>>();
   readonly #loaded = new Map<NamedObject, Promise<Resolved>>();
@@ -167,23 +168,17 @@ export class NameLoader {
     return this.#loaded.get(object)!;
   }
 
-  async fileTable(table: TableDefinition): Promise<FileTable> {
-    if (isSparkView(table)) {
-      this.engine.restrictions.assertClusterAllowed(table.options.url ?? '');
-      return sparkTableOf(table, this.state.settings.get('spark.sql.session.timeZone'));
-    }
-    const { format, columns, partitionedBy } = table;
-    const options = withoutAccess(table.options);
-    const place = isManaged(table) ? undefined : locationOf(table.options.path, table.options, this.state.settings);
-    const sessionZone = () => this.state.settings.get('spark.sql.session.timeZone');
-    const files = place
-      ? await dataFiles(await this.#list(place), format, options, sessionZone)
-      : this.#managedFiles(table);
-    const location = place ? [place.path, place.access?.['fs.s3a.endpoint']].filter(Boolean).join(' at ') : table.id;
-    const label = this.#identify(table).qualifier.join('.');
-    return loadFileTable({ label, location, format, options, columns, partitionedBy }, files, sessionZone, (survey) =>
-      this.engine.runtime.workers.run(this.engine, { kind: 'survey', survey }, () => undefined),
-    );
+  providerOf(table: TableDefinition): TableProvider {
+    return providerFor(table, qualifierOf(table).join('.'), {
+      engine: this.engine,
+      settings: this.state.settings,
+      catalog: this.snapshot,
+      list: (request) => this.#list(request),
+    });
+  }
+
+  async snapshotOf(table: TableDefinition): Promise<TableSnapshot> {
+    return this.providerOf(table).snapshot();
   }
 
   #identify(object: NamedObject): Pick<Resolved, 'origin' | 'qualifier'> {
@@ -246,16 +241,17 @@ export class NameLoader {
         declared && hasPadding(declared) ? [[name, declared] as const] : [],
       ),
     );
-    const table = await this.fileTable(read);
-    this.loaded.add(table);
+    const provider = this.providerOf(read);
+    const table = await provider.snapshot();
+    this.loadedTables.set(table, provider);
     return { kind: 'table', table, padded, ...this.#identify(object) };
   }
 
   async #loadView(view: ViewDefinition | TemporaryView, views: readonly string[]): Promise<Resolved> {
-    this.loaded.add(view);
+    this.loadedViews.add(view);
     if (view.kind === 'view' && !parsedViews.has(view)) parsedViews.set(view, parseQuery(view.sql));
-    const [query, parameters] =
-      view.kind === 'view' ? [parsedViews.get(view)!, new Map()] : [view.query, view.parameters];
+    const query = view.kind === 'view' ? parsedViews.get(view)! : view.query;
+    const parameters = view.kind === 'view' ? new Map() : view.parameters;
     const seesTemporary = (name: string) => view.kind === 'temporaryView' && view.temporaryNames.has(name);
     const names = await this.namesFor(query, {
       database: view.searchDatabase ?? this.#place.database,
@@ -274,13 +270,6 @@ export class NameLoader {
       names,
       ...this.#identify(view),
     };
-  }
-
-  #managedFiles({ id }: TableDefinition): TableFile[] {
-    return (this.snapshot.files.get(id) ?? []).map(({ name, folders, byteCount }) => ({
-      file: { path: this.engine.catalog.dataPath(name), byteCount, version: IMMUTABLE },
-      folders,
-    }));
   }
 
   /** Every mention of a path gets its first listing, but one that refuses lake tables must also make that check. */

@@ -12,7 +12,9 @@ export type PreparedQuery = Readonly<{ planned: PlannedQuery; bound: BoundQuery;
 
 function basisOf({ loader, settings }: StatementContext): Basis {
   const { database, temporary, functions, variables, routines } = loader.state;
-  return new Set([settings, database, temporary, functions, variables, routines, loader.snapshot, ...loader.loaded]);
+  const { databases, objects } = loader.snapshot;
+  const loaded = [...loader.loadedViews, ...loader.loadedTables.keys()];
+  return new Set([settings, database, temporary, functions, variables, routines, databases, objects, ...loaded]);
 }
 
 export async function prepareQuery(

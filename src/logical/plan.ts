@@ -16,7 +16,7 @@ import {
   type WindowCall,
 } from './expression.js';
 import type { JoinKind } from './syntax.js';
-import type { CachedRelation, FileTable } from './table.js';
+import type { CachedRelation, TableSnapshot } from './table.js';
 
 type Node<K extends string, Fields> = Readonly<{ kind: K; inputs: readonly Plan[] } & Fields>;
 
@@ -27,7 +27,7 @@ type Node<K extends string, Fields> = Readonly<{ kind: K; inputs: readonly Plan[
 export type JoinType = JoinKind | 'single' | 'mark';
 
 /** `ordinals` gives each output column's place in the schema. */
-export type Scan = Node<'Scan', { table: FileTable; output: readonly Column[]; ordinals: readonly number[] }>;
+export type Scan = Node<'Scan', { table: TableSnapshot; output: readonly Column[]; ordinals: readonly number[] }>;
 export type InMemoryRelation = Node<
   'InMemoryRelation',
   { relation: CachedRelation; output: readonly Column[]; ordinals: readonly number[] }

@@ -1,5 +1,8 @@
 // What a plan knows of the data that it scans. Both kinds are snapshots: they stay as they are while a query runs.
-import type { ColumnStatistics } from '../columnar/statistics.js';
+import { hash } from 'node:crypto';
+import { type ColumnStatistics, mergeStatistics } from '../columnar/statistics.js';
+import type { Batch } from '../columnar/vector.js';
+import type { RowSet } from '../core/row-set.js';
 import type { StorageLevel } from '../core/storage-level.js';
 import type { Field } from '../core/types.js';
 import type { Value } from '../core/values.js';
@@ -19,27 +22,51 @@ export type FileVersion = Readonly<{
 /** Equal for two files that are sure to have the same contents. */
 export const contentKeyOf = ({ path, version, refreshId = '' }: FileVersion) => `${path}\0${version}${refreshId}`;
 
-/** The unit of reading and of caching. Its bounds depend on the file alone. */
+/** Where a split gets the values of one of the table's columns. */
+export type ColumnOrigin =
+  /** From the column of this name in the file. */
+  | Readonly<{ kind: 'stored'; name: string }>
+  | Readonly<{ kind: 'constant'; value: Value }>
+  /** One number for each selected row, in order. */
+  | Readonly<{ kind: 'numbers'; numbers: RowSet }>;
+
+/** The unit of reading: a part of a file, or some rows of one. It is plain data, so any thread can read it. */
 export type Split = Readonly<{
   file: FileVersion;
-  /** Its place among the splits of its file. */
+  /** Its place among the parts of its file. */
   index: number;
-  /** Exact for Parquet, and otherwise a guess. */
+  /** Counts the selected rows. It is exact for Parquet, and otherwise a guess. */
   rowCount: number;
-  /** By column of the table's schema. */
+  /** By column of the table's schema. They may also cover rows that are not selected. */
   statistics?: readonly (ColumnStatistics | undefined)[];
   /** The values of the table's partition columns. */
   partitionValues: readonly Value[];
-  /** What the format's reader needs to find the rows: plain data. */
+  /** What the format's reader needs to find the rows. */
   location: unknown;
+  /** Set if the stored rows are in memory. `file` then has no path, and only tells them from others. */
+  batch?: Batch;
+  /** The positions, within the part, of the rows that count. Without it all do. */
+  selection?: RowSet;
+  /** For each column before the partition columns. Without it the file has them under the table's names. */
+  mapping?: readonly ColumnOrigin[];
 }>;
 
-export type FileTable = Readonly<{
+/** Equal for two splits of one table that are sure to give the same rows. */
+export function splitKeyOf({ file, index, selection }: Split): string {
+  const selected = selection ? hash('sha256', Buffer.from(selection.slice().buffer), 'base64url') : '';
+  return `${contentKeyOf(file)} ${index} ${selected}`;
+}
+
+/** For estimates only: the bounds of the columns may be out of date. */
+export type TableStatistics = Readonly<{ rowCount: number; columns: readonly (ColumnStatistics | undefined)[] }>;
+
+/** One version of a table, as its provider describes it. */
+export type TableSnapshot = Readonly<{
   /** For EXPLAIN and messages. */
   label: string;
-  /** Equal for two tables that read the same files in the same way. It does not include the files' versions. */
+  /** Equal for two snapshots that read the same source in the same way, whatever its version. */
   identity: string;
-  /** Differs whenever a file is added, removed or changed. */
+  /** Differs whenever the rows may. */
   version: string;
   /** Nothing tells when its rows change, so a cache of it is a snapshot. */
   isUnversioned?: boolean;
@@ -49,9 +76,8 @@ export type FileTable = Readonly<{
   schema: readonly Field[];
   partitionColumnCount: number;
   splits: readonly Split[];
+  statistics(): TableStatistics;
 }>;
-
-export type TableStatistics = Readonly<{ rowCount: number; columns: readonly (ColumnStatistics | undefined)[] }>;
 
 export interface CachedRelation {
   readonly name: string | undefined;
@@ -62,7 +88,23 @@ export interface CachedRelation {
   statistics(): TableStatistics;
 }
 
-export const partitionColumnsOf = ({
-  schema,
-  partitionColumnCount,
-}: Pick<FileTable, 'schema' | 'partitionColumnCount'>) => schema.slice(schema.length - partitionColumnCount);
+/** The columns of a table, of which the last ones are its partition columns. */
+export type TableLayout = Pick<TableSnapshot, 'schema' | 'partitionColumnCount'>;
+
+export const partitionColumnsOf = ({ schema, partitionColumnCount }: TableLayout) =>
+  schema.slice(schema.length - partitionColumnCount);
+
+/** The statistics of a column that has this value in every row. */
+export const constantStatistics = (value: Value): ColumnStatistics => ({
+  bounds: [value, value],
+  mayHaveNull: value === null,
+  isConstant: true,
+});
+
+export function statisticsOfSplits(splits: readonly Split[], schema: readonly Field[]): TableStatistics {
+  const inSplits = (ordinal: number) => splits.map((split) => split.statistics?.[ordinal] ?? { mayHaveNull: true });
+  return {
+    rowCount: splits.reduce((sum, { rowCount }) => sum + rowCount, 0),
+    columns: schema.map(({ type }, ordinal) => mergeStatistics(inSplits(ordinal), type)),
+  };
+}

@@ -1,10 +1,9 @@
 // Guesses of row counts, for ordering joins and choosing their build sides. No answer depends on them.
-import { type ColumnStatistics, mergeStatistics } from '../columnar/statistics.js';
+import type { ColumnStatistics } from '../columnar/statistics.js';
 import { foldUp } from '../core/tree.js';
 import { isFloating, isNumberLike } from '../core/types.js';
 import { type Column, columnsIn, conjunctsOf, type Expr, idsOf, type Named } from '../logical/expression.js';
 import { type Join, outputOf, type Plan, rangeLength } from '../logical/plan.js';
-import type { FileTable } from '../logical/table.js';
 import { splitJoinCondition } from './join-keys.js';
 
 /** Describes a column in the table that it comes from: filters do not shrink it. */
@@ -144,31 +143,12 @@ function itemDomains(items: readonly Named[], domains: Domains): Domains {
   );
 }
 
-const knownStatistics = new WeakMap<FileTable, readonly (ColumnStatistics | undefined)[]>();
-
-/** By the place of each column in the schema. They are merged once for each version of a table, not for each query. */
-function statisticsOf(table: FileTable): readonly (ColumnStatistics | undefined)[] {
-  let statistics = knownStatistics.get(table);
-  if (!statistics) {
-    const inSplits = (ordinal: number) =>
-      table.splits.map((split) => split.statistics?.[ordinal] ?? { mayHaveNull: true });
-    statistics = table.schema.map(({ type }, ordinal) => mergeStatistics(inSplits(ordinal), type));
-    knownStatistics.set(table, statistics);
-  }
-  return statistics;
-}
-
 function estimateNode(plan: Plan, inputs: Estimate[]): Estimate {
   const [input] = inputs;
   switch (plan.kind) {
     case 'Scan':
-      return leaf(
-        plan.output,
-        plan.table.splits.reduce((sum, split) => sum + split.rowCount, 0),
-        (i) => statisticsOf(plan.table)[plan.ordinals[i]],
-      );
     case 'InMemoryRelation': {
-      const { rowCount, columns } = plan.relation.statistics();
+      const { rowCount, columns } = (plan.kind === 'Scan' ? plan.table : plan.relation).statistics();
       return leaf(plan.output, rowCount, (i) => columns[plan.ordinals[i]]);
     }
     case 'Values':

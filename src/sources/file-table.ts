@@ -4,12 +4,13 @@ import { SqlError } from '../core/errors.js';
 import { LruMap } from '../core/lru.js';
 import { mapOverlapping } from '../core/map-overlapping.js';
 import { sameName } from '../core/names.js';
+import { once } from '../core/once.js';
 import { timeZone } from '../core/time-zone.js';
 import { type Field, holdsInstants, typeSql } from '../core/types.js';
 import { digest } from '../logical/canonical.js';
 import type { Options } from '../logical/syntax.js';
-import type { FileTable, Split } from '../logical/table.js';
-import { contentKeyOf } from '../logical/table.js';
+import type { Split, TableSnapshot } from '../logical/table.js';
+import { constantStatistics, contentKeyOf, statisticsOfSplits } from '../logical/table.js';
 import type { Inferred, Surveyor } from './format.js';
 import { loadFormat } from './formats.js';
 import type { TableFile } from './list-files.js';
@@ -31,7 +32,7 @@ export type TableSpec = Readonly<{
 
 const MAX_REMEMBERED_TABLES = 500;
 
-const tables = new LruMap<string, FileTable>(MAX_REMEMBERED_TABLES);
+const tables = new LruMap<string, TableSnapshot>(MAX_REMEMBERED_TABLES);
 const partsOf = oncePerVersion(async (file, format: string, schema: readonly Field[], options: Options) =>
   (await loadFormat(format)).splitsOf(file, schema, options),
 );
@@ -71,7 +72,7 @@ async function describe(
   version: string,
   given: Options,
   elsewhere: Surveyor,
-): Promise<FileTable> {
+): Promise<TableSnapshot> {
   const format = await loadFormat(spec.format);
   const [stored, partition, options] = await columnsOf(spec, files, given, elsewhere);
   // Nothing keeps a file from holding NULLs, whatever the table declares.
@@ -94,11 +95,7 @@ async function describe(
   for (const [position, listed] of files.entries()) {
     const [{ file }, parts] = [listed, partsByFile[position]];
     const partitionValues = partitionValuesOf(listed, partition, zone);
-    const constants = partitionValues.map((value) => ({
-      bounds: [value, value] as const,
-      mayHaveNull: value === null,
-      isConstant: true,
-    }));
+    const constants = partitionValues.map(constantStatistics);
     for (const [index, part] of parts.entries())
       splits.push({
         ...part,
@@ -117,6 +114,7 @@ async function describe(
     schema,
     partitionColumnCount: partition.length,
     splits,
+    statistics: once(() => statisticsOfSplits(splits, schema)),
   };
 }
 
@@ -126,7 +124,7 @@ export async function loadFileTable(
   files: readonly TableFile[],
   sessionZone: () => string,
   elsewhere: Surveyor,
-): Promise<FileTable> {
+): Promise<TableSnapshot> {
   const version = digest(files.map(({ file }) => contentKeyOf(file)).join('\0'));
   // Finding the machine's zone starts Intl, which takes longer than reading a large footer.
   const mayUseZone =

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { SqlError } from '../core/errors.js';
 import { type Field, structType, typeSql } from '../core/types.js';
 import type { Options } from '../logical/syntax.js';
-import type { FileTable } from '../logical/table.js';
+import type { TableSnapshot } from '../logical/table.js';
 import { splitStatements } from '../parser/parse.js';
 import { parseConnectionString } from '../remote/connection-string.js';
 import { Operation } from '../remote/operation.js';
@@ -36,7 +36,7 @@ async function connect(url: string, zone: string, signal?: AbortSignal): Promise
 }
 
 /** Asks only for the columns. */
-export async function loadSparkTable(label: string, options: Options, zone: string): Promise<FileTable> {
+export async function loadSparkTable(label: string, options: Options, zone: string): Promise<TableSnapshot> {
   const { url, query } = options;
   if (!url || !query || Object.keys(options).some((name) => !OPTIONS.includes(name)))
     throw new SqlError(
@@ -56,6 +56,7 @@ export async function loadSparkTable(label: string, options: Options, zone: stri
     schema: schema.map((column) => ({ ...column, nullable: true })),
     partitionColumnCount: 0,
     splits: [{ file, index: 0, rowCount: ASSUMED_ROW_COUNT, partitionValues: [], location: undefined }],
+    statistics: () => ({ rowCount: ASSUMED_ROW_COUNT, columns: [] }),
   };
 }
 

@@ -1,5 +1,5 @@
 import { digest } from '../../logical/canonical.js';
-import { contentKeyOf } from '../../logical/table.js';
+import { splitKeyOf } from '../../logical/table.js';
 import { allNodesOf, type PhysicalPlan, probeInputOf, tracksBuildRows } from '../../physical/plan.js';
 import type { BoundQuery } from '../../runtime/pipeline/scans.js';
 import { rangePartitionCount } from '../../runtime/pipeline/scans.js';
@@ -19,7 +19,7 @@ function driverOf(root: PhysicalPlan): PhysicalPlan {
 function splitKeysOf(driver: PhysicalPlan, { rows }: BoundQuery<CachedRows>): readonly string[] | undefined {
   switch (driver.kind) {
     case 'FileScan':
-      return driver.table.splits.map(({ file, index }) => `${driver.table.identity} ${contentKeyOf(file)} ${index}`);
+      return driver.table.splits.map((split) => `${driver.table.identity} ${splitKeyOf(split)}`);
     case 'InMemoryTableScan':
       return rows.get(driver.relation)!.partitionNames;
     case 'Range':

@@ -8,7 +8,7 @@ import { type Batch, numberVector } from '../../columnar/vector.js';
 import { cancelled } from '../../core/errors.js';
 import { watchingExpiry } from '../../core/expiry.js';
 import { BIGINT } from '../../core/types.js';
-import { readSplit, type SplitRequest } from '../../sources/formats.js';
+import { readSplit, type SplitRequest } from '../../sources/read-split.js';
 import { type BlockRequest, readBlock } from '../../storage/block-reader.js';
 import { type BucketRange, readBuckets } from '../exchange/chunks.js';
 import { emitInBatches } from '../operators/emit.js';

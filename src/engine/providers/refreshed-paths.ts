@@ -1,10 +1,9 @@
 // REFRESH TABLE gives files new versions, for the changes that their stamps cannot show, such as a write through mmap.
 import { dirname, sep } from 'node:path';
-import type { Catalog } from '../catalog/catalog.js';
-import type { FileTable } from '../logical/table.js';
-import { IMMUTABLE } from '../sources/file-system.js';
-import type { ListedFile } from '../sources/list-files.js';
-import { isRemote } from '../sources/paths.js';
+import type { Catalog } from '../../catalog/catalog.js';
+import type { TableSnapshot } from '../../logical/table.js';
+import type { ListedFile } from '../../sources/list-files.js';
+import { isRemote } from '../../sources/paths.js';
 
 const isWithin = (path: string, folder: string) => path === folder || path.startsWith(folder + sep);
 
@@ -16,9 +15,9 @@ function commonPathOf(paths: readonly string[]): string {
 }
 
 /** Takes the files of one table. The store remembers it, so that blocks from before are not found after a restart. */
-export function markRefreshed({ splits }: FileTable, catalog: Catalog): void {
-  // An ETag shows every change, and the store's own files have none.
-  const stamped = splits.filter(({ file }) => file.version !== IMMUTABLE && !isRemote(file.path));
+export function markRefreshed({ splits }: TableSnapshot, catalog: Catalog): void {
+  // An ETag shows every change.
+  const stamped = splits.filter(({ file }) => !isRemote(file.path));
   if (stamped.length > 0) catalog.markRefreshed(commonPathOf(stamped.map(({ file }) => file.path)));
 }
 

@@ -1,0 +1,32 @@
+// A table whose rows are in the files at a path. Each statement lists them anew.
+
+import type { TableDefinition } from '../../catalog/definitions.js';
+import { dataFiles } from '../../sources/data-files.js';
+import { locationOf, withoutAccess } from '../../sources/file-system.js';
+import { loadFileTable } from '../../sources/file-table.js';
+import type { Surveyor } from '../../sources/format.js';
+import { type ProviderScope, type TableProvider, zoneOf } from './provider.js';
+import { markRefreshed } from './refreshed-paths.js';
+
+export function listedFilesProvider(table: TableDefinition, label: string, scope: ProviderScope): TableProvider {
+  const { engine, settings } = scope;
+  const { format, columns, partitionedBy } = table;
+  const onWorker: Surveyor = (survey) =>
+    engine.runtime.workers.run(engine, { kind: 'survey', survey }, () => undefined);
+
+  async function snapshot() {
+    const options = withoutAccess(table.options);
+    const place = locationOf(table.options.path, table.options, settings);
+    const files = await dataFiles(await scope.list(place), format, options, zoneOf(scope));
+    const location = [place.path, place.access?.['fs.s3a.endpoint']].filter(Boolean).join(' at ');
+    return loadFileTable({ label, location, format, options, columns, partitionedBy }, files, zoneOf(scope), onWorker);
+  }
+
+  async function refresh() {
+    // A table whose files are gone has none to refresh.
+    const current = await snapshot().catch(() => undefined);
+    if (current) markRefreshed(current, engine.catalog);
+  }
+
+  return { snapshot, refresh };
+}

@@ -1,0 +1,26 @@
+// The seam between a table's definition and its data. A provider serves one table for one statement.
+
+import type { Snapshot } from '../../catalog/catalog.js';
+import type { Settings } from '../../core/settings.js';
+import type { TableSnapshot } from '../../logical/table.js';
+import type { ListedFile, ListRequest } from '../../sources/list-files.js';
+import type { Engine } from '../engine.js';
+
+export interface TableProvider {
+  /** The version that the statement sees: its schema, its splits with their versions, and its statistics. */
+  snapshot(): Promise<TableSnapshot>;
+  /** For REFRESH TABLE: stops trusting what is known of the source. */
+  refresh(): Promise<void>;
+}
+
+/** What a provider may use of its statement. */
+export type ProviderScope = Readonly<{
+  engine: Engine;
+  settings: Settings;
+  catalog: Snapshot;
+  /** Gives the same files for a path each time. */
+  list(request: ListRequest): Promise<ListedFile[]>;
+}>;
+
+/** It is a function because finding the machine's zone is slow, and few tables need it. */
+export const zoneOf = (scope: ProviderScope) => () => scope.settings.get('spark.sql.session.timeZone');

@@ -1,0 +1,85 @@
+// Reads a split in any format. The format gives the stored rows of a part of a file; the split's row selection, column
+// mapping and partition values are applied here.
+
+import { heap } from '../columnar/allocator.js';
+import { gatherBatch, sliceBatch } from '../columnar/select.js';
+import { vectorOf } from '../columnar/values.js';
+import { type Batch, indexedVector, numberVector, type Vector } from '../columnar/vector.js';
+import { listInto, type RowSet, runCountOf, sizeOf, spanOf, within } from '../core/row-set.js';
+import type { ColumnOrigin } from '../logical/table.js';
+import { assertUnchanged, unreadable } from './file-system.js';
+import type { ReadRequest } from './format.js';
+import { loadFormat } from './formats.js';
+
+/** Here `schema` includes the partition columns. */
+export type SplitRequest = ReadRequest & Readonly<{ format: string; partitionColumnCount: number }>;
+
+/** The rows of a batch that lie in the selection, in which the batch's first row has the position `offset`. */
+export function selectRows(batch: Batch, selection: RowSet, offset = 0): Batch {
+  const positions = within(selection, offset, offset + batch.rowCount);
+  if (runCountOf(positions) !== 1)
+    return gatherBatch(batch, listInto(new Int32Array(sizeOf(positions)), positions, offset), heap);
+  const { first, end } = spanOf(positions);
+  return sliceBatch(batch, first - offset, end - offset);
+}
+
+/** By column of the table. */
+function originsOf({ split, schema, partitionColumnCount }: SplitRequest): ColumnOrigin[] {
+  const stored = schema.slice(0, schema.length - partitionColumnCount);
+  return [
+    ...(split.mapping ?? stored.map(({ name }): ColumnOrigin => ({ kind: 'stored', name }))),
+    ...split.partitionValues.map((value): ColumnOrigin => ({ kind: 'constant', value })),
+  ];
+}
+
+/** Checks the file's version after reading each batch and before giving it, so no row of a changed file gets out. */
+async function* storedBatches(request: SplitRequest, origins: readonly ColumnOrigin[]): AsyncIterable<Batch> {
+  const { batch, file } = request.split;
+  const ordinals = request.ordinals.filter((ordinal) => origins[ordinal].kind === 'stored');
+  if (batch) {
+    yield { rowCount: batch.rowCount, columns: ordinals.map((ordinal) => batch.columns[ordinal]) };
+    return;
+  }
+  const schema = request.schema.slice(0, request.schema.length - request.partitionColumnCount).map((column, i) => {
+    const origin = origins[i];
+    return origin.kind === 'stored' ? { ...column, name: origin.name } : column;
+  });
+  const format = await loadFormat(request.format);
+  try {
+    for await (const read of format.read({ ...request, schema, ordinals })) {
+      await assertUnchanged(file);
+      yield read;
+    }
+  } catch (error) {
+    await assertUnchanged(file);
+    throw unreadable(file.path, error);
+  }
+  await assertUnchanged(file);
+}
+
+export async function* readSplit(request: SplitRequest): AsyncIterable<Batch> {
+  const { split, schema, ordinals } = request;
+  const origins = originsOf(request);
+  let storedRows = 0;
+  let givenRows = 0;
+  for await (const stored of storedBatches(request, origins)) {
+    const { rowCount, columns } = split.selection ? selectRows(stored, split.selection, storedRows) : stored;
+    const unused = [...columns];
+    const columnAt = (ordinal: number): Vector => {
+      const origin = origins[ordinal];
+      switch (origin.kind) {
+        case 'stored':
+          return unused.shift()!;
+        case 'constant':
+          return indexedVector(vectorOf([origin.value], schema[ordinal].type), new Uint8Array(rowCount));
+        case 'numbers': {
+          const all = listInto(new Float64Array(sizeOf(origin.numbers)), origin.numbers);
+          return numberVector(all.subarray(givenRows, givenRows + rowCount));
+        }
+      }
+    };
+    if (rowCount > 0) yield { rowCount, columns: ordinals.map(columnAt) };
+    storedRows += stored.rowCount;
+    givenRows += rowCount;
+  }
+}
