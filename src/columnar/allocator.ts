@@ -94,9 +94,12 @@ export function grown<T extends Exclude<TypedArray, BigInt64Array>>(array: T, mi
   return result;
 }
 
+/** A shared dictionary is in the pool already, and is neither counted nor copied with what refers to it. */
+const isSharedDictionary = (data: object) => 'dictionary' in data;
+
 /** Rebuilds plain data with each typed array in it mapped. */
 export function mapArrays<T>(data: T, map: (array: TypedArray) => TypedArray): T {
-  if (typeof data !== 'object' || data === null) return data;
+  if (typeof data !== 'object' || data === null || isSharedDictionary(data)) return data;
   if (ArrayBuffer.isView(data)) return map(data as unknown as TypedArray) as T;
   if (Array.isArray(data)) return data.map((item) => mapArrays(item, map)) as T;
   const result = { ...data };
@@ -106,7 +109,7 @@ export function mapArrays<T>(data: T, map: (array: TypedArray) => TypedArray): T
 
 /** The size of an extent that holds all typed arrays in `data`. */
 export function byteSize(data: unknown): number {
-  if (typeof data !== 'object' || data === null) return 0;
+  if (typeof data !== 'object' || data === null || isSharedDictionary(data)) return 0;
   if (ArrayBuffer.isView(data)) return alignedBytes(data.byteLength);
   return Object.values(data).reduce((sum: number, child) => sum + byteSize(child), 0);
 }

@@ -1,16 +1,20 @@
 // The form in which a partition is kept: one vector per column, in the narrowest lane, with repetitive text in a dictionary.
 
-import { type DataType, isBigValued } from '../core/types.js';
-import { heap } from './allocator.js';
+import type { DataType } from '../core/types.js';
+import { isFloating } from '../core/types.js';
+import { scratch, withScratch } from './allocator.js';
 import { codesFor, concat } from './concat.js';
-import { codeTexts, createTextSet, textsOf } from './text-set.js';
+import { sequence } from './select.js';
+import { addTexts, createTextSet, textsOf } from './text-set.js';
 import { vectorOf } from './values.js';
 import {
   type Batch,
   indexedVector,
   isDictionary,
+  isShared,
   type NumberVector,
   numberVector,
+  storedChildTypes,
   type TextVector,
   type Vector,
 } from './vector.js';
@@ -25,25 +29,31 @@ function narrowed(vector: NumberVector): NumberVector {
 }
 
 function asDictionary(vector: TextVector): Vector | undefined {
-  const { length, nulls } = vector;
+  const { length } = vector;
+  if (length === 0) return undefined;
   const maxEntries = Math.min(MAX_DICTIONARY_ENTRIES, length / MIN_ROWS_PER_ENTRY);
   const set = createTextSet();
-  // A trial on the first rows rules out most free text.
-  codeTexts(set, vector, undefined, new Int32Array(Math.min(length, MAX_DICTIONARY_ENTRIES * 2)), maxEntries);
-  if (set.size >= maxEntries) return undefined;
-  const codes = heap.allocate(Int32Array, length);
-  codeTexts(set, vector, undefined, codes, maxEntries);
-  if (set.size >= maxEntries) return undefined;
-  const rows = codesFor(set.size + 1, length);
-  for (let row = 0; row < length; row++) rows[row] = codes[row] < 0 ? set.size : codes[row];
-  return indexedVector(textsOf(set, nulls !== null), rows);
+  const codes = scratch.allocate(Int32Array, length);
+  // Free text gives itself away within the first rows.
+  for (let start = 0; start < length; start += MAX_DICTIONARY_ENTRIES) {
+    const rows = sequence(start, Math.min(MAX_DICTIONARY_ENTRIES, length - start), scratch);
+    addTexts(set, vector, rows, codes.subarray(start, start + rows.length));
+    if (set.size >= maxEntries) return undefined;
+  }
+  const rows = codesFor(set.size, length);
+  rows.set(codes);
+  return indexedVector(textsOf(set), rows);
 }
 
 /** Whether the vector holds nothing beyond its own rows, so that it needs no copy. */
 function isTight(vector: Vector): boolean {
   if (vector.form === 'indexed')
     return (
-      isDictionary(vector) && vector.base.form === 'text' && isTight(vector.base) && vector.rows.BYTES_PER_ELEMENT < 4
+      isDictionary(vector) &&
+      !isShared(vector) &&
+      vector.base.form === 'text' &&
+      isTight(vector.base) &&
+      vector.rows.BYTES_PER_ELEMENT < 4
     );
   return (
     vector.form === 'number' ||
@@ -54,8 +64,12 @@ function isTight(vector: Vector): boolean {
 function compact(parts: readonly Vector[], type: DataType): Vector {
   if (parts.length === 0) return vectorOf([], type);
   const vector = parts.length === 1 && isTight(parts[0]) ? parts[0] : concat(parts);
-  if (vector.form === 'text') return asDictionary(vector) ?? vector;
-  return vector.form === 'number' && isBigValued(type) && vector.values instanceof Float64Array
+  const childTypes = storedChildTypes(type);
+  if (vector.form === 'text') return withScratch(() => asDictionary(vector)) ?? vector;
+  if (vector.form === 'list') return { ...vector, elements: compact([vector.elements], childTypes[0]) };
+  if (vector.form === 'struct')
+    return { ...vector, fields: vector.fields.map((child, i) => compact([child], childTypes[i])) };
+  return vector.form === 'number' && !isFloating(type) && vector.values instanceof Float64Array
     ? narrowed(vector)
     : vector;
 }

@@ -1,17 +1,9 @@
 // Joining vectors end to end, and keeping a batch beyond the push that delivered it.
 import type { DataType } from '../core/types.js';
-import {
-  type Allocator,
-  copyArray,
-  copyArrays,
-  heap,
-  isScratch,
-  mapArrays,
-  scratch,
-  withScratch,
-} from './allocator.js';
-import { flatten, pick, sequence, slice, take } from './select.js';
-import { codeTexts, createTextSet, NULL_TEXT, textsOf } from './text-set.js';
+import type { TypedArray } from './allocator.js';
+import { type Allocator, copyArray, heap, isScratch, mapArrays, scratch, withScratch } from './allocator.js';
+import { flatten, pick, rowsInBase, slice } from './select.js';
+import { addTexts, createTextSet, textsOf } from './text-set.js';
 import { vectorOf } from './values.js';
 import {
   type Batch,
@@ -34,8 +26,8 @@ import {
   type Vector,
   type WideVector,
   wideVector,
-  writeWide,
 } from './vector.js';
+import { asWide } from './words.js';
 
 const totalLength = (parts: readonly { length: number }[]) => parts.reduce((sum, part) => sum + part.length, 0);
 
@@ -75,12 +67,8 @@ function concatNumbers(parts: readonly NumberVector[], nulls: Nulls, allocator: 
 }
 
 function concatWide(parts: readonly (NumberVector | WideVector)[], nulls: Nulls): WideVector {
-  const words = new BigInt64Array(totalLength(parts) * 2);
-  forEachPlaced(parts, (part, at) => {
-    if (part.form === 'wide') return words.set(part.words, at * 2);
-    for (let row = 0; row < part.length; row++)
-      if (!part.nulls?.[row]) writeWide(words, at + row, BigInt(part.values[row]));
-  });
+  const words = heap.allocate(BigInt64Array, totalLength(parts) * 2);
+  forEachPlaced(parts, (part, at) => withScratch(() => words.set(asWide(part).words, at * 2)));
   return wideVector(words, nulls);
 }
 
@@ -125,41 +113,33 @@ export function concatFlat(vectors: readonly Vector[], allocator = heap): FlatVe
 export const codesFor = (entryCount: number, length: number) =>
   heap.allocate<Rows>(entryCount <= 1 << 8 ? Uint8Array : entryCount <= 1 << 16 ? Uint16Array : Int32Array, length);
 
-function mergeDictionaries(parts: readonly IndexedVector[]): IndexedVector {
-  const set = createTextSet();
-  const codesByBase = new Map<FlatVector, Int32Array>();
-  for (const { base } of parts) {
-    if (codesByBase.has(base)) continue;
-    const codes = new Int32Array(base.length);
-    codeTexts(set, base as TextVector, undefined, codes);
-    codesByBase.set(base, codes);
-  }
-  const hasNull = [...codesByBase.values()].some((codes) => codes.includes(NULL_TEXT));
-  if (hasNull)
-    for (const [base, codes] of codesByBase)
-      codesByBase.set(
-        base,
-        codes.map((code) => (code === NULL_TEXT ? set.size : code)),
-      );
-  const rows = codesFor(set.size + 1, totalLength(parts));
-  forEachPlaced(parts, (part, at) =>
-    withScratch(() => rows.set(pick(codesByBase.get(part.base)!, part.rows, scratch), at)),
-  );
-  return indexedVector(concatFlat([textsOf(set, hasNull)]), rows);
-}
-
 const isTextDictionary = (vector: Vector): vector is IndexedVector =>
   isDictionary(vector) && vector.base.form === 'text';
+
+/** Whether text that came in dictionaries has few enough entries to stay in one. */
+export const staysDictionary = (parts: readonly Vector[]) =>
+  parts.some(isTextDictionary) && totalLength([...new Set(parts.map(baseOf))]) * 2 <= totalLength(parts);
+
+export function mergeDictionaries(parts: readonly Vector[]): IndexedVector {
+  const set = createTextSet();
+  const codesByBase = new Map<FlatVector, Int32Array>();
+  for (const base of new Set(parts.map(baseOf))) {
+    const codes = new Int32Array(base.length);
+    withScratch(() => addTexts(set, base as TextVector, rowsInBase(base), codes));
+    codesByBase.set(base, codes);
+  }
+  const rows = codesFor(set.size, totalLength(parts));
+  forEachPlaced(parts, (part, at) => {
+    const codes = codesByBase.get(baseOf(part))!;
+    withScratch(() => rows.set(part.form === 'indexed' ? pick(codes, part.rows, scratch) : codes, at));
+  });
+  return indexedVector(concatFlat([textsOf(set)]), rows);
+}
 
 /** A compact copy of one or more vectors of one type. Text that came in dictionaries stays in one. */
 export function concat(vectors: readonly Vector[], allocator = heap): Vector {
   const parts = vectors.filter((vector) => vector.length > 0);
-  if (parts.length === 0 || !parts.some(isTextDictionary)) return concatFlat(vectors, allocator);
-  const entryCount = totalLength([...new Set(parts.map(baseOf))]);
-  if (entryCount * 2 > totalLength(parts)) return concatFlat(parts, allocator);
-  return mergeDictionaries(
-    parts.map((part) => (part.form === 'indexed' ? part : indexedVector(part, sequence(0, part.length, heap)))),
-  );
+  return staysDictionary(parts) ? mergeDictionaries(parts) : concatFlat(vectors, allocator);
 }
 
 export function concatBatches(batches: readonly Batch[], types: readonly DataType[], allocator = heap): Batch {
@@ -177,31 +157,24 @@ export function concatBatches(batches: readonly Batch[], types: readonly DataTyp
   };
 }
 
-function isLasting(vector: Vector): boolean {
-  let usesScratch = false;
+function hasArray(vector: Vector, test: (array: TypedArray) => boolean): boolean {
+  let isFound = false;
   mapArrays(vector, (array) => {
-    usesScratch ||= isScratch(array);
+    isFound ||= test(array);
     return array;
   });
-  return !usesScratch;
+  return isFound;
 }
 
+const isOutsidePool = (array: TypedArray) => !(array.buffer instanceof SharedArrayBuffer);
+
 function detach(vector: Vector): Vector {
-  if (vector.form !== 'indexed') return isLasting(vector) ? vector : concatFlat([vector]);
-  if (!isTextDictionary(vector)) return concatFlat([vector]);
+  if (vector.form !== 'indexed') return hasArray(vector, isScratch) ? concatFlat([vector]) : vector;
   const { base, rows } = vector;
-  return indexedVector(isLasting(base) ? base : concatFlat([base]), isScratch(rows) ? copyArray(rows, heap) : rows);
+  // Holding on to a base in the pool costs nothing. Any other may be far larger than the rows that were picked from it.
+  if (!isTextDictionary(vector) && hasArray(base, isOutsidePool)) return concatFlat([vector]);
+  return indexedVector(detach(base) as FlatVector, isScratch(rows) ? copyArray(rows, heap) : rows);
 }
 
 /** A batch that outlives the scratch space. It may share arrays with the task's input, so it ends with the task. */
 export const retain = (batch: Batch): Batch => ({ rowCount: batch.rowCount, columns: batch.columns.map(detach) });
-
-/** A copy of a compact batch with all its rows in another order. It takes no more bytes than the batch. */
-export const permuted = (batch: Batch, rows: Int32Array, allocator: Allocator): Batch => ({
-  rowCount: rows.length,
-  columns: batch.columns.map((column) =>
-    column.form === 'indexed'
-      ? indexedVector(copyArrays(column.base, allocator), pick(column.rows, rows, allocator))
-      : take(column, rows, allocator),
-  ),
-});

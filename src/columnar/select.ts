@@ -1,11 +1,17 @@
 // Picking rows: by range or by index without copying values, or into a flat copy.
 
+import type { Code } from '../core/code.js';
+import { compile, js } from '../core/code.js';
 import { type Allocator, classOf, heap, scratch } from './allocator.js';
+import { forEachIndex } from './loops.js';
 import { inSlices, type SliceLoop } from './slices.js';
+import type { Nulls } from './vector.js';
 import {
   type Batch,
+  baseOf,
   type FlatVector,
   indexedVector,
+  limbsOf,
   listVector,
   type NumberLane,
   numberVector,
@@ -17,28 +23,28 @@ import {
   wideVector,
 } from './vector.js';
 
-type Picker = SliceLoop<[source: NumberLane | Rows, rows: Rows, target: NumberLane | Rows]>;
+type Lane = NumberLane | Rows;
+type CopyLoop = SliceLoop<[source: Lane, rows: Rows, target: Lane]>;
 
-// Each pair of array classes gets a copy of the loop, which so stays monomorphic. Unrolling takes a third off its time.
-const PICK_SOURCE = `return function pick(start, end, _, source, rows, target) {
-  let i = start | 0;
-  for (const odd = Math.min(end, i + ((end - i) & 3) + 4); i < odd; i++) target[i] = source[rows[i]];
-  for (; i < end; i = (i + 4) | 0) {
-    target[i] = source[rows[i]];
-    target[(i + 1) | 0] = source[rows[(i + 1) | 0]];
-    target[(i + 2) | 0] = source[rows[(i + 2) | 0]];
-    target[(i + 3) | 0] = source[rows[(i + 3) | 0]];
-  }
-  return 0;
-}`;
+/** Each combination of array classes gets a copy of the loop, which so stays monomorphic. */
+function copyLoopsOf(body: Code): (source: Lane, rows: Rows, target: Lane) => void {
+  const loops: CopyLoop[] = [];
+  const loopSource = js`function copyValues(start, end, _, source, rows, target) { ${forEachIndex(body)} return 0; }`;
+  return (source, rows, target) => {
+    const variant = (source.BYTES_PER_ELEMENT * 9 + target.BYTES_PER_ELEMENT) * 5 + rows.BYTES_PER_ELEMENT;
+    loops[variant] ??= compile<CopyLoop>(loopSource, String(variant));
+    inSlices(loops[variant], rows.length, source, rows, target);
+  };
+}
 
-const pickers: Picker[] = [];
+const pickInto = copyLoopsOf(js`target[i] = source[rows[i]];`);
 
-export function pick<T extends NumberLane | Rows>(source: T, rows: Rows, allocator: Allocator): T {
+/** Takes values, the place of each, and the array in which those places are. */
+export const scatter = copyLoopsOf(js`target[rows[i]] = source[i];`);
+
+export function pick<T extends Lane>(source: T, rows: Rows, allocator: Allocator): T {
   const target = allocator.allocate(classOf(source), rows.length);
-  const variant = source.BYTES_PER_ELEMENT * 8 + rows.BYTES_PER_ELEMENT;
-  pickers[variant] ??= new Function(`/* ${variant} */ ${PICK_SOURCE}`)();
-  inSlices(pickers[variant], rows.length, source, rows, target);
+  pickInto(source, rows, target);
   return target;
 }
 
@@ -117,6 +123,16 @@ export function asInt32(rows: Rows, allocator: Allocator = scratch): Int32Array 
   return wide;
 }
 
+/** The place of each row in the vector's base. The result may lie in scratch space. */
+export const rowsInBase = (vector: Vector): Int32Array =>
+  vector.form === 'indexed' ? asInt32(vector.rows) : sequence(0, vector.length, scratch);
+
+/** A flag for each row, or null if the base has no NULL. The result may lie in scratch space. */
+export function nullsOf(vector: Vector): Nulls {
+  const { nulls } = baseOf(vector);
+  return nulls && vector.form === 'indexed' ? pick(nulls, vector.rows, scratch) : nulls;
+}
+
 /** Below this length a loop beats making a view for `set`. */
 const SHORT_COPY_BYTES = 96;
 
@@ -129,12 +145,23 @@ export const viewOf = (bytes: Uint8Array) => new DataView(bytes.buffer, bytes.by
 
 /** `copyBytes`, four at a time. */
 export function copyWords(source: DataView, start: number, end: number, target: DataView, at: number): void {
-  const shift = at - start;
-  if (end - start < 4) for (let from = start; from < end; from++) target.setUint8(from + shift, source.getUint8(from));
-  else {
-    for (let from = start; from < end - 4; from += 4) target.setInt32(from + shift, source.getInt32(from, true), true);
+  const shift = (at - start) | 0;
+  if (end - start < 4) {
+    for (let from = start; from < end; from++) target.setUint8(from + shift, source.getUint8(from));
+  } else if (end - start < 8) {
+    target.setInt32(at, source.getInt32(start, true), true);
     target.setInt32(end - 4 + shift, source.getInt32(end - 4, true), true);
+  } else {
+    const last = (end - 8) | 0;
+    for (let from = start; from < last; from = (from + 8) | 0) copyEight(source, from, target, (from + shift) | 0);
+    copyEight(source, last, target, (last + shift) | 0);
   }
+}
+
+/** A double would do it in one move, but a NaN need not keep its bits. */
+function copyEight(source: DataView, from: number, target: DataView, to: number): void {
+  target.setInt32(to, source.getInt32(from, true), true);
+  target.setInt32((to + 4) | 0, source.getInt32((from + 4) | 0, true), true);
 }
 
 function copyTexts(
@@ -158,6 +185,33 @@ function pickText(base: TextVector, rows: Int32Array, allocator: Allocator): [In
   return [offsets, bytes];
 }
 
+function pickLimbs(start: number, end: number, _: number, source: Int32Array, rows: Int32Array, target: Int32Array) {
+  for (let i = start; i < end; i++) {
+    const from = rows[i] * 4;
+    target[i * 4] = source[from];
+    target[i * 4 + 1] = source[from + 1];
+    target[i * 4 + 2] = source[from + 2];
+    target[i * 4 + 3] = source[from + 3];
+  }
+  return 0;
+}
+
+function listElements(
+  start: number,
+  end: number,
+  _: number,
+  starts: Int32Array,
+  rows: Int32Array,
+  offsets: Int32Array,
+  elements: Int32Array,
+) {
+  for (let i = start; i < end; i++) {
+    const shift = starts[rows[i]] - offsets[i];
+    for (let at = offsets[i]; at < offsets[i + 1]; at++) elements[at] = at + shift;
+  }
+  return 0;
+}
+
 /** A copy of the given rows that shares nothing with `base`. */
 export function take(base: FlatVector, rows: Rows, allocator: Allocator): FlatVector {
   const picked = base.nulls && pick(base.nulls, rows, allocator);
@@ -174,16 +228,14 @@ export function take(base: FlatVector, rows: Rows, allocator: Allocator): FlatVe
         nulls,
       );
     case 'wide': {
-      const words = allocator.allocate(BigInt64Array, rows.length * 2);
-      for (let i = 0; i < words.length; i++) words[i] = base.words[rows[i >> 1] * 2 + (i & 1)];
-      return wideVector(words, nulls);
+      const wide = wideVector(allocator.allocate(BigInt64Array, rows.length * 2), nulls);
+      inSlices(pickLimbs, rows.length, limbsOf(base), asInt32(rows, heap), limbsOf(wide));
+      return wide;
     }
     case 'list': {
       const offsets = pickOffsets(base.offsets, asInt32(rows, heap), allocator);
-      const elementRows = new Int32Array(offsets[rows.length]);
-      for (let i = 0; i < rows.length; i++) {
-        for (let at = offsets[i]; at < offsets[i + 1]; at++) elementRows[at] = base.offsets[rows[i]] + at - offsets[i];
-      }
+      const elementRows = heap.allocate(Int32Array, offsets[rows.length]);
+      inSlices(listElements, rows.length, base.offsets, asInt32(rows, heap), offsets, elementRows);
       return listVector(offsets, flatten(gather([base.elements], elementRows)[0], allocator), nulls);
     }
   }

@@ -28,7 +28,34 @@ export type ListVector = Readonly<{
   elements: Vector;
 }>;
 export type StructVector = Readonly<{ form: 'struct'; length: number; nulls: Nulls; fields: readonly Vector[] }>;
-export type FlatVector = NumberVector | WideVector | TextVector | ListVector | StructVector;
+/**
+ * Marks the distinct values of a whole cached column, which all of its partitions index. They lie in the pool for as long
+ * as the query runs, so operators pass codes on and never copy them. Whatever outlives the query must be flattened.
+ */
+export type SharedDictionary = Readonly<{
+  /** Equal for two copies of one dictionary, which a message makes. */
+  id: number;
+  /** By code, as `valueHashes` gives them. */
+  hashes: Int32Array;
+  /** Finds the code of a value. */
+  set: TextSet;
+}>;
+
+export type FlatVector = (NumberVector | WideVector | TextVector | ListVector | StructVector) &
+  Readonly<{ dictionary?: SharedDictionary }>;
+export type SharedVector = FlatVector & Readonly<{ dictionary: SharedDictionary }>;
+
+/** The state of a set of byte strings. See text-set.ts. */
+export type TextSet = {
+  size: number;
+  /** Open addressing. A slot is two words: a code plus one, or 0 if it is empty, and the string's hash. */
+  slots: Int32Array;
+  /** The string with code c is `bytes` from `offsets[c]` to `offsets[c + 1]`. */
+  offsets: Int32Array;
+  bytes: Uint8Array;
+  /** NOT_FOUND until a NULL is added. */
+  nullCode: number;
+};
 /** Row i is row `rows[i]` of `base`: a dictionary, a constant, or rows that a filter or join picked without copying. */
 export type IndexedVector = Readonly<{ form: 'indexed'; length: number; base: FlatVector; rows: Rows }>;
 export type Vector = FlatVector | IndexedVector;
@@ -83,6 +110,13 @@ const SMALL_DICTIONARY = 1024;
 /** Whether work per entry of the base is cheaper than work per row. */
 export const isDictionary = (vector: Vector): vector is IndexedVector =>
   vector.form === 'indexed' && (vector.base.length <= SMALL_DICTIONARY || vector.base.length * 2 <= vector.length);
+
+/** Whether work per entry pays over the many batches of a task, though perhaps not within one. */
+export const isShared = (vector: Vector): vector is IndexedVector & Readonly<{ base: SharedVector }> =>
+  vector.form === 'indexed' && vector.base.dictionary !== undefined;
+
+/** Four 32-bit limbs for each row, the lowest first. */
+export const limbsOf = ({ words }: WideVector) => new Int32Array(words.buffer, words.byteOffset, words.length * 2);
 
 export const readWide = (words: BigInt64Array, row: number) =>
   (words[row * 2 + 1] << 64n) | BigInt.asUintN(64, words[row * 2]);

@@ -8,8 +8,7 @@ import { Catalog, type Change } from '../catalog/catalog.js';
 import { MemoryPool } from '../columnar/pool.js';
 import type { Settings } from '../core/settings.js';
 import { digest } from '../logical/canonical.js';
-import { MemoryQueue } from '../runtime/memory/memory-queue.js';
-import type { Runtime } from '../runtime/scheduler/execution.js';
+import { Runtime } from '../runtime/scheduler/execution.js';
 import { WorkerPool } from '../runtime/scheduler/worker-pool.js';
 import { Listings } from '../sources/listings.js';
 import { forgetFile } from '../sources/per-file.js';
@@ -67,14 +66,8 @@ export class Engine {
     const catalog = new Catalog(path);
     const workers = new WorkerPool(threads);
     this.catalog = catalog;
-    const pool = new MemoryPool(memoryBytes);
-    this.runtime = {
-      pool,
-      memoryQueue: new MemoryQueue(pool.budgetBytes, () => this.runtime.heldBytes),
-      heldBytes: 0,
-      workers,
-      spillPath: (current) => this.store.files.spillPath(this.blockFolders(current)),
-    };
+    const spillPath = (current: Settings) => this.store.files.spillPath(this.blockFolders(current));
+    this.runtime = new Runtime(new MemoryPool(memoryBytes), workers, spillPath);
     this.maxDiskBytes = settings.get('hearth.cache.maxDiskBytes');
     this.store = new BlockStore({
       pool: this.runtime.pool,

@@ -1,9 +1,10 @@
 // What a SQL function declares. Analysis, constant folding, kernels, documentation and tests all read these entries.
 import type { FlatVector, Vector } from '../columnar/vector.js';
+import type { Code } from '../core/code.js';
 import type { TimeZone } from '../core/time-zone.js';
 import type { DataType } from '../core/types.js';
 import type { Value } from '../core/values.js';
-import type { Code, Emitter, MaybeNull, Operand } from './code.js';
+import type { Emitter, MaybeNull, Operand } from './code.js';
 
 /** What is known of an argument before any row is read. `constant` is undefined unless the argument is foldable. */
 export type Argument = Readonly<{ type: DataType; nullable: boolean; constant?: Value; isLiteral?: boolean }>;

@@ -1,9 +1,12 @@
 // Range checks that arithmetic and casts share, in both tiers.
+
+import type { Code } from '../core/code.js';
+import { integer, js } from '../core/code.js';
 import { fitsPrecision, formatDecimal } from '../core/decimal.js';
 import { SqlError } from '../core/errors.js';
 import { type DataType, type DecimalType, INTEGRAL_BITS, type IntegralKind, typeSql } from '../core/types.js';
 import { MAX_BIGINT } from '../core/values.js';
-import { type Code, type Emitter, integer, js, safeInteger } from './code.js';
+import { type Emitter, safeInteger } from './code.js';
 
 /** Dates and year-month intervals are 32-bit; timestamps and day-time intervals 64-bit. */
 const bitsOf = (type: DataType) =>

@@ -13,12 +13,20 @@ export function mapNodeExpressions(plan: PhysicalPlan, map: (expr: Expr) => Expr
       return { ...plan, condition: map(plan.condition) };
     case 'Project':
       return { ...plan, items: each(plan.items) };
-    case 'HashJoin':
+    case 'HashJoin': {
+      const bothSides = <T extends { left: Expr; right: Expr }>(pair: T) => ({
+        ...pair,
+        left: map(pair.left),
+        right: map(pair.right),
+      });
       return {
         ...plan,
-        keys: plan.keys.map((key) => ({ ...key, left: map(key.left), right: map(key.right) })),
+        keys: plan.keys.map(bothSides),
+        alternatives: plan.alternatives?.map((keys) => keys.map(bothSides)),
+        inequalities: plan.inequalities?.map(bothSides),
         condition: map(plan.condition),
       };
+    }
     case 'HashAggregate':
       return { ...plan, aggregates: each(plan.aggregates) };
     case 'Exchange':

@@ -13,7 +13,7 @@ import type {
   Values,
   Window,
 } from '../logical/plan.js';
-import type { JoinKey } from '../optimizer/join-keys.js';
+import type { JoinInequality, JoinKey } from '../optimizer/join-keys.js';
 
 type Node<K extends string, Fields = unknown> = Readonly<
   { kind: K; inputs: readonly PhysicalPlan[]; output: readonly Column[] } & Fields
@@ -32,10 +32,22 @@ export type RangeScan = Node<'Range', Pick<Range, 'start' | 'end' | 'step' | 'pa
 export type FilterExec = Node<'Filter', { condition: Expr }>;
 export type ProjectExec = Node<'Project', { items: readonly Named[] }>;
 
-/** Without keys it is a nested loop. Its output may be any of the columns that the join gives. */
+/**
+ * Without keys it is a nested loop, unless it has `alternatives` or `inequalities`. Those only narrow the search, and
+ * `condition` still has them. Its output may be any of the columns that the join gives.
+ */
 export type HashJoin = Node<
   'HashJoin',
-  { joinType: JoinType; buildSide: 'left' | 'right'; keys: readonly JoinKey[]; condition: Expr; mark?: Column }
+  {
+    joinType: JoinType;
+    buildSide: 'left' | 'right';
+    keys: readonly JoinKey[];
+    /** Each matching pair has the keys of at least one of these. */
+    alternatives?: readonly (readonly JoinKey[])[];
+    inequalities?: readonly JoinInequality[];
+    condition: Expr;
+    mark?: Column;
+  }
 >;
 
 /**

@@ -23,7 +23,7 @@ import {
 import { type Join, mapExpressions, outputOf, type Plan, project, type Sort, type Window } from '../logical/plan.js';
 import { isDeterministic } from '../logical/properties.js';
 import { estimateOf } from '../optimizer/estimates.js';
-import { splitJoinCondition } from '../optimizer/join-keys.js';
+import { alternativeKeysIn, inequalitiesIn, splitJoinCondition } from '../optimizer/join-keys.js';
 import { exchange, planProject } from './basic-nodes.js';
 import { withGroupLimit } from './group-limit.js';
 import type { PhysicalPlan, PhysicalQuery } from './plan.js';
@@ -41,10 +41,16 @@ function planFilter(input: PhysicalPlan, condition: Expr): PhysicalPlan {
 
 function planJoin(plan: Join, inputs: PhysicalPlan[]): PhysicalPlan {
   const { joinType, mark } = plan;
-  const { keys, rest } = splitJoinCondition(plan.condition, idsOf(inputs[0].output), idsOf(inputs[1].output));
+  const [leftIds, rightIds] = inputs.map(({ output }) => idsOf(output));
+  const { keys, rest } = splitJoinCondition(plan.condition, leftIds, rightIds);
+  const alternatives = keys.length === 0 ? alternativeKeysIn(rest, leftIds, rightIds) : undefined;
+  const inequalities = alternatives ? undefined : inequalitiesIn(rest, leftIds, rightIds);
   const [leftRows, rightRows] = plan.inputs.map((input) => estimateOf(input).rowCount);
+  // A left row that probes can stop at its first match, and an inequality gives it very many.
+  const needsOneMatch = (joinType === 'semi' || joinType === 'anti') && keys.length === 0 && inequalities;
+  const mustBuildRight = joinType === 'mark' || joinType === 'single' || needsOneMatch;
   // Building on the right keeps the left's order, so the left must be clearly smaller, and not both tiny.
-  const buildsLeft = joinType !== 'mark' && joinType !== 'single' && leftRows * 1.2 + 100 < rightRows;
+  const buildsLeft = !mustBuildRight && leftRows * 1.2 + 100 < rightRows;
   return {
     kind: 'HashJoin',
     inputs,
@@ -53,6 +59,8 @@ function planJoin(plan: Join, inputs: PhysicalPlan[]): PhysicalPlan {
     mark,
     buildSide: buildsLeft ? 'left' : 'right',
     keys,
+    alternatives,
+    inequalities,
     condition: allOf(rest),
   };
 }

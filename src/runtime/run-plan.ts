@@ -22,10 +22,11 @@ import {
   type RecursionExec,
 } from '../physical/plan.js';
 import { exchangeByRange, sortPartitions } from './exchange/by-range.js';
+import type { Chunk } from './exchange/chunks.js';
 import { CHUNK_ROWS } from './exchange/chunks.js';
 import { coalesce, repartition } from './exchange/repartition.js';
 import { alreadyTogether, chunkMorselsOf, exchangeByHash, shuffle } from './exchange/shuffle.js';
-import { distributeFilters, type JoinFilter } from './join/join-filters.js';
+import { distributeFilters, type JoinFilter, settledFilters } from './join/join-filters.js';
 import { tooManyRows } from './join/join-probe.js';
 import { JoinStage } from './join/join-stage.js';
 import { positionsOf } from './kernels/expression.js';
@@ -33,9 +34,14 @@ import { streamedPartLimit, wholeResultLimit } from './memory/result-limit.js';
 import { append, concatenated, type Morsel, morselCount, type Pipeline, pipelineOf } from './pipeline/pipeline.js';
 import { type Round, runRecursion } from './pipeline/recursion.js';
 import type { BoundQuery } from './pipeline/scans.js';
-import { fileMorsels, localMorsel, morselOf, partitionTest, rangeMorsels } from './pipeline/scans.js';
+import { fileMorsels, localMorsel, morselOf, partitionTest, rangeMorsels, scanPipelineOf } from './pipeline/scans.js';
 import type { StepSpec } from './pipeline/steps.js';
 import type { Execution } from './scheduler/execution.js';
+import { collectStage, overlapping, streamStage } from './scheduler/stage.js';
+import { topRows } from './sorting/top-rows.js';
+
+/** The rows of the subplans that a query has twice, by their key. They are held until it ends. */
+type SharedRows = Map<string, Promise<readonly Chunk[]>>;
 
 const chunkMorsels = (batches: readonly Batch[]) => batches.map((batch, partition) => morselOf([batch], partition));
 
@@ -43,6 +49,7 @@ class Stages {
   constructor(
     private readonly execution: Execution,
     private readonly cachedRows: BoundQuery['rows'],
+    private readonly sharedRows: SharedRows,
     /** The last round of each enclosing recursion, by depth. */
     private readonly rounds: ReadonlyMap<number, Round> = new Map(),
   ) {}
@@ -51,17 +58,12 @@ class Stages {
     // Each level continues from the event loop's queue, so a deep plan does not deepen the call stack.
     await undefined;
     const { below, here } = distributeFilters(plan, filters);
-    const pipelines = await this.#measured(plan, consumer, () => this.#prepareNode(plan, below, here));
-    return here.reduce(
-      (result, { column, ...filter }) =>
-        append(result, {
-          kind: 'KeyFilter',
-          input: plan.output,
-          ...filter,
-          position: positionsOf(plan.output).get(column.id)!,
-        }),
-      pipelines,
-    );
+    let pipelines = await this.#measured(plan, consumer, () => this.#prepareNode(plan, below, here));
+    for (const { column, ...filter } of await settledFilters(here)) {
+      const position = positionsOf(plan.output).get(column.id)!;
+      pipelines = append(pipelines, { kind: 'KeyFilter', input: plan.output, ...filter, position });
+    }
+    return pipelines;
   }
 
   async #measured(plan: PhysicalPlan, consumer: PhysicalPlan, prepare: () => Promise<Pipeline[]>): Promise<Pipeline[]> {
@@ -89,10 +91,11 @@ class Stages {
       case 'Range':
         return pipelineOf(rangeMorsels(plan));
       case 'FileScan':
-        return pipelineOf(fileMorsels(plan, partitionTest(plan, here)));
+        return scanPipelineOf(plan, fileMorsels(plan, partitionTest(plan, await settledFilters(here))));
       case 'InMemoryTableScan': {
-        const isNeeded = partitionTest(plan, here);
-        return pipelineOf(await this.cachedRows.get(plan.relation)!.morsels(this.execution, plan.ordinals, isNeeded));
+        const isNeeded = partitionTest(plan, await settledFilters(here));
+        const rows = this.cachedRows.get(plan.relation)!;
+        return scanPipelineOf(plan, await rows.morsels(this.execution, plan.ordinals, isNeeded));
       }
       case 'HashAggregate':
         return plan.sharedKey ? this.#shared(plan, plan.sharedKey) : withStep();
@@ -106,9 +109,10 @@ class Stages {
       case 'Sort': {
         const [source] = plan.inputs;
         const sortsPartitions = source.kind === 'Exchange' && source.keys.length > 0 && !source.requested;
-        return sortsPartitions
-          ? sortPartitions(await input(), { ...plan, inputs: [], input: source.output }, this.execution)
-          : withStep();
+        const sort = { ...plan, inputs: [], input: source.output };
+        if (sortsPartitions) return sortPartitions(await input(), sort, this.execution);
+        if (!Number.isFinite(plan.limit) || workFactorOf(plan) > 1) return withStep();
+        return topRows(await input(), sort, this.execution);
       }
       case 'Exchange':
         return this.#exchange(plan, await input());
@@ -124,31 +128,31 @@ class Stages {
         return [{ ...pipelineOf([morselOf(batches)])[0], partitionOffset: number }];
       }
       case 'Union': {
-        const parts: Pipeline[][] = [];
-        for (const [i, part] of plan.inputs.entries()) parts.push(await this.prepare(part, below[i], plan));
-        return concatenated(parts);
+        const parts = plan.inputs.map((part, i) => () => this.prepare(part, below[i], plan));
+        return concatenated(await overlapping(parts, this.execution));
       }
     }
   }
 
   async #shared(plan: HashAggregate, key: string): Promise<Pipeline[]> {
-    const { execution } = this;
-    if (!execution.sharedRows.has(key)) {
+    const { execution, sharedRows } = this;
+    const compute = async () => {
       const rows = await this.#prepareNode({ ...plan, sharedKey: undefined }, [[]], []);
-      execution.sharedRows.set(key, (await shuffle(rows, plan.output, { kind: 'none' }, execution)).chunks);
-    }
-    return pipelineOf(chunkMorselsOf(execution.sharedRows.get(key)!));
+      return (await shuffle(rows, plan.output, { kind: 'none' }, execution)).chunks;
+    };
+    if (!sharedRows.has(key)) sharedRows.set(key, compute());
+    return pipelineOf(chunkMorselsOf(await sharedRows.get(key)!));
   }
 
   async #chunks(pipelines: readonly Pipeline[], input: readonly Column[]): Promise<Batch[]> {
-    return (await this.execution.collect(pipelines, { kind: 'chunks', input })).flat();
+    return (await collectStage(pipelines, { kind: 'chunks', input }, this.execution)).flat();
   }
 
   async #recursion(plan: RecursionExec): Promise<Morsel[]> {
     const [anchor, step] = plan.inputs;
     const batches = await runRecursion(plan, async (previous) => {
       const stages = previous
-        ? new Stages(this.execution, this.cachedRows, new Map(this.rounds).set(plan.depth, previous))
+        ? new Stages(this.execution, this.cachedRows, this.sharedRows, new Map(this.rounds).set(plan.depth, previous))
         : this;
       return this.#chunks(await stages.prepare(previous ? step : anchor, []), plan.output);
     });
@@ -173,7 +177,7 @@ class Stages {
     const kept: Batch[] = [];
     let seen = 0;
     const locallyLimited = append(pipelines, { ...plan, inputs: [], input, limit: limit + offset, offset: 0 });
-    for await (const chunks of this.execution.stream(locallyLimited, { kind: 'chunks', input })) {
+    for await (const chunks of streamStage(locallyLimited, { kind: 'chunks', input }, this.execution)) {
       for (const chunk of chunks) {
         const [start, end] = [Math.max(offset - seen, 0), Math.min(offset + limit - seen, chunk.rowCount)];
         if (start < end) kept.push(sliceBatch(chunk, start, end));
@@ -186,7 +190,7 @@ class Stages {
 
   async #join(plan: HashJoin, below: JoinFilter[][]): Promise<Pipeline[]> {
     const [buildFilters, probeFilters] = plan.buildSide === 'left' ? below : below.toReversed();
-    const buildRows = await this.prepare(buildInputOf(plan), buildFilters, plan);
+    const buildRows = this.prepare(buildInputOf(plan), buildFilters, plan);
     return new JoinStage(plan, workFactorOf(plan), this.execution).run(buildRows, (own) =>
       this.prepare(probeInputOf(plan), [...probeFilters, ...own], plan),
     );
@@ -202,19 +206,29 @@ function workFactorOf(plan: PhysicalPlan): number {
   return plan.kind === 'Generate' || plan.kind === 'Window' ? ROWS_PER_COLLECTION : 1;
 }
 
-async function subqueryValue({ query, rows }: BoundQuery, execution: Execution): Promise<Value> {
+async function subqueryValue(
+  { query, rows }: BoundQuery,
+  execution: Execution,
+  sharedRows: SharedRows,
+): Promise<Value> {
   const { root } = query;
   const limited: PhysicalPlan = { kind: 'Limit', inputs: [root], output: root.output, limit: 2, offset: 0 };
-  const batches = await collectBatches({ query: { ...query, root: limited }, rows }, execution);
+  const batches = await collectBatches({ query: { ...query, root: limited }, rows }, execution, sharedRows);
   if (batches.length > 1 || batches[0]?.rowCount > 1) throw tooManyRows();
   return batches.length === 0 ? null : readerOf(batches[0].columns[0], root.output[0].type)(0);
 }
 
 /** Runs all but the last stage of a query. */
-export async function pipelinesOf({ query, rows }: BoundQuery, execution: Execution): Promise<Pipeline[]> {
+export async function pipelinesOf(
+  { query, rows }: BoundQuery,
+  execution: Execution,
+  sharedRows: SharedRows = new Map(),
+): Promise<Pipeline[]> {
   const { root, subqueries } = query;
-  const values: Value[] = [];
-  for (const subquery of subqueries) values.push(await subqueryValue({ query: subquery, rows }, execution));
+  const values = await overlapping(
+    subqueries.map((subquery) => () => subqueryValue({ query: subquery, rows }, execution, sharedRows)),
+    execution,
+  );
   const fill = (node: Expr) => {
     const value =
       node.kind === 'Outer'
@@ -232,16 +246,20 @@ export async function pipelinesOf({ query, rows }: BoundQuery, execution: Execut
     return copy;
   };
   const filled = values.length === 0 ? root : foldUp(root, withValues);
-  return new Stages(execution, rows).prepare(filled, []);
+  return new Stages(execution, rows, sharedRows).prepare(filled, []);
 }
 
 /** The batches are copies, which outlive the execution. */
-export async function collectBatches(bound: BoundQuery, execution: Execution): Promise<Batch[]> {
+export async function collectBatches(
+  bound: BoundQuery,
+  execution: Execution,
+  sharedRows?: SharedRows,
+): Promise<Batch[]> {
   const sink = { kind: 'result', input: bound.query.root.output, limit: wholeResultLimit(execution) } as const;
-  return (await execution.collect(await pipelinesOf(bound, execution), sink)).flat();
+  return (await collectStage(await pipelinesOf(bound, execution, sharedRows), sink, execution)).flat();
 }
 
 export async function* streamBatches(bound: BoundQuery, execution: Execution): AsyncGenerator<Batch> {
   const sink = { kind: 'result', input: bound.query.root.output, limit: streamedPartLimit(execution) } as const;
-  for await (const batches of execution.stream(await pipelinesOf(bound, execution), sink)) yield* batches;
+  for await (const batches of streamStage(await pipelinesOf(bound, execution), sink, execution)) yield* batches;
 }

@@ -8,8 +8,8 @@ import type { StorageLevel } from '../../core/storage-level.js';
 import type { Field } from '../../core/types.js';
 import type { TableStatistics } from '../../logical/table.js';
 import { CHUNK_ROWS } from '../../runtime/exchange/chunks.js';
-import type { Morsel, OpenMorsel } from '../../runtime/pipeline/pipeline.js';
-import type { BoundQuery, PartitionTest, ScannableRows } from '../../runtime/pipeline/scans.js';
+import type { OpenMorsel } from '../../runtime/pipeline/pipeline.js';
+import type { BoundQuery, PartitionTest, ScanMorsel, ScannableRows } from '../../runtime/pipeline/scans.js';
 import type { Runtime } from '../../runtime/scheduler/execution.js';
 import { Execution } from '../../runtime/scheduler/execution.js';
 import type { Block, BlockOwner } from '../../storage/block.js';
@@ -153,7 +153,7 @@ export abstract class CachedRows implements ScannableRows, BlockOwner {
     await mapOverlapping(this.names!, fillPartition, this.fillsAtOnce);
   }
 
-  async morsels(execution: Execution, ordinals: readonly number[], isNeeded: PartitionTest): Promise<Morsel[]> {
+  async morsels(execution: Execution, ordinals: readonly number[], isNeeded: PartitionTest): Promise<ScanMorsel[]> {
     if (!this.#readers.has(execution)) this.#countHit();
     await this.#startReading(execution);
     const { names } = this;
@@ -161,11 +161,12 @@ export abstract class CachedRows implements ScannableRows, BlockOwner {
     // A lone partition is as quickly filtered as judged.
     const isSkipped = ({ summary }: Block) =>
       blocks.length > 1 && (summary.rowCount === 0 || !isNeeded(summary.statistics));
-    return blocks.flatMap((block, partition): Morsel | [] => {
+    return blocks.flatMap((block, partition): ScanMorsel | [] => {
       if (block && isSkipped(block)) return [];
       return {
         partition,
         rowCount: block?.summary.rowCount ?? Math.min(CHUNK_ROWS, this.spec.estimatedRows),
+        statistics: block?.summary.statistics,
         isExpensive: !block,
         isCached: block !== undefined,
         isInMemory: block?.payload?.batch !== undefined,

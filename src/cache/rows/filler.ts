@@ -4,7 +4,9 @@ import { type Morsel, type Pipeline, pipelineOf } from '../../runtime/pipeline/p
 import type { BoundQuery } from '../../runtime/pipeline/scans.js';
 import { morselOf } from '../../runtime/pipeline/scans.js';
 import { pipelinesOf } from '../../runtime/run-plan.js';
+import { dispatch } from '../../runtime/scheduler/dispatch.js';
 import type { Execution } from '../../runtime/scheduler/execution.js';
+import { collectStage } from '../../runtime/scheduler/stage.js';
 import type { Block, BlockOwner } from '../../storage/block.js';
 import type { BlockStore } from '../../storage/block-store.js';
 
@@ -40,12 +42,9 @@ export class Filler {
   async allSources(): Promise<BlockSource[]> {
     const sources = await this.#prepare();
     if (sources.length > 1) return sources;
-    const chunks = (
-      await this.execution.collect(
-        sources.map(({ pipeline }) => pipeline),
-        { kind: 'chunks', input: this.plan.query.root.output },
-      )
-    ).flat();
+    const pipelines = sources.map(({ pipeline }) => pipeline);
+    const sink = { kind: 'chunks', input: this.plan.query.root.output } as const;
+    const chunks = (await collectStage(pipelines, sink, this.execution)).flat();
     return (chunks.length > 0 ? chunks.map((chunk) => [chunk]) : [[]]).map((batches) =>
       directSource(morselOf(batches)),
     );
@@ -58,9 +57,10 @@ export class Filler {
     let extent: Extent | undefined;
     const admit = (byteCount: number) => (extent = this.store.admit(byteCount, this.owner));
     try {
-      const { output, elapsedMs } = await this.execution.run(
+      const { output, elapsedMs } = await dispatch(
         { pipeline, morsels: [morsel], admit },
         { kind: 'block', input: this.plan.query.root.output, destination },
+        this.execution,
       );
       if (!extent && this.owner.level.useMemory) this.owner.onEvicted();
       return this.store.add(output, extent, this.owner, elapsedMs);

@@ -1,9 +1,9 @@
 // COUNT, SUM, AVG, MIN and MAX. Hash aggregation has generated code for them; these are the exact definitions.
 
+import { js } from '../../core/code.js';
 import { boundedDecimal, divideHalfUp, pow10 } from '../../core/decimal.js';
 import { BIGINT, type DataType, type DecimalType, DOUBLE, isFloating, isIntegral } from '../../core/types.js';
 import { comparatorOf, type Value } from '../../core/values.js';
-import { js } from '../code.js';
 import { ANSI_INTERVAL, ANY, ANY_DECIMAL, NUMERIC, ORDERABLE } from '../coercion.js';
 import { widestInterval } from '../datetime/interval-operators.js';
 import {

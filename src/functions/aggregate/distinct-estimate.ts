@@ -1,8 +1,9 @@
 // approx_count_distinct, by HyperLogLog++ (Heule, Nunkesser and Hall, 2013) on Spark's hash. The estimates are Spark's,
 // except for middling counts: Spark looks their bias up in measured tables, and here it is computed.
+
+import { js } from '../../core/code.js';
 import { BIGINT, BINARY, DOUBLE, INT } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
-import { js } from '../code.js';
 import { ANY } from '../coercion.js';
 import { checkBetween, constantOf } from '../constants.js';
 import { type Argument, defineAggregate, defineScalar, TOTAL } from '../definition.js';

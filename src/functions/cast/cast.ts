@@ -1,8 +1,8 @@
 // CAST and TRY_CAST. The target is the call's own type, which whoever builds the call sets.
 
+import { integer, js } from '../../core/code.js';
 import { asDecimal } from '../../core/decimal.js';
 import { isFloating, isIntegral, isNumeric, isTimestamp } from '../../core/types.js';
-import { integer, js } from '../code.js';
 import { ANY } from '../coercion.js';
 import { emitDay, emitMidnight } from '../datetime/narrow.js';
 import { clockOf } from '../datetime/parameters.js';

@@ -9,11 +9,11 @@ import {
   secondsOf,
   toCivil,
 } from '../../core/calendar.js';
+import { js } from '../../core/code.js';
 import { DAY_NAMES } from '../../core/datetime-pattern.js';
 import { SqlError } from '../../core/errors.js';
 import type { TimeZone } from '../../core/time-zone.js';
 import { BOOLEAN, DATE, DOUBLE, INT, STRING, TIMESTAMP } from '../../core/types.js';
-import { js } from '../code.js';
 import { defineScalar, TOTAL, withDefaults } from '../definition.js';
 import { emitInRange } from '../ranges.js';
 import { DAY_COUNT } from './parameters.js';

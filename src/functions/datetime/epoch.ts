@@ -1,10 +1,11 @@
 // Dates and timestamps as counts since 1970, and moves between time zones.
 import { floorDiv, MICROS_PER_SECOND } from '../../core/calendar.js';
+import { integer, js } from '../../core/code.js';
 import { formatDecimal, pow10 } from '../../core/decimal.js';
 import { SqlError } from '../../core/errors.js';
 import { timeZone } from '../../core/time-zone.js';
 import { BIGINT, DATE, INT, isFloating, isNumeric, STRING, TIMESTAMP, TIMESTAMP_NTZ } from '../../core/types.js';
-import { integer, js, safeInteger } from '../code.js';
+import { safeInteger } from '../code.js';
 import { INTEGRAL, typeClass } from '../coercion.js';
 import { defineScalar, TOTAL } from '../definition.js';
 import { exactlyOrNull } from '../parameters.js';

@@ -9,9 +9,9 @@ import {
   secondsOf,
   toCivil,
 } from '../../core/calendar.js';
+import { integer, js } from '../../core/code.js';
 import { abbreviated, DAY_NAMES, MONTH_NAMES } from '../../core/datetime-pattern.js';
 import { DATE, decimalType, INT, STRING } from '../../core/types.js';
-import { integer, js } from '../code.js';
 import { defineScalar, TOTAL } from '../definition.js';
 import { emitLocalSeconds } from './narrow.js';
 import { ANY_TIMESTAMP, clockOf } from './parameters.js';

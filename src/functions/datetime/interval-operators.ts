@@ -1,5 +1,6 @@
 // The overloads of the arithmetic operators for intervals.
 import { MICROS_PER_DAY } from '../../core/calendar.js';
+import { js } from '../../core/code.js';
 import { divideHalfUp, pow10 } from '../../core/decimal.js';
 import { SqlError } from '../../core/errors.js';
 import {
@@ -14,7 +15,6 @@ import {
   YEAR_MONTH,
 } from '../../core/types.js';
 import type { CalendarInterval } from '../../core/values.js';
-import { js } from '../code.js';
 import { ANSI_INTERVAL, ANY, NUMERIC } from '../coercion.js';
 import { firstType, infix, type ScalarOverload } from '../definition.js';
 import { commonOperands } from '../operators/numeric-operands.js';

@@ -1,7 +1,9 @@
 // Generated code for timestamps, which in a loop are safe integers. Flooring a quotient of those is exact.
 import { SECONDS_PER_DAY } from '../../core/calendar.js';
+import type { Code } from '../../core/code.js';
+import { integer, js } from '../../core/code.js';
 import type { TimeZone } from '../../core/time-zone.js';
-import { type Code, type Emitter, integer, js, safeInteger } from '../code.js';
+import { type Emitter, safeInteger } from '../code.js';
 
 const DAY = integer(SECONDS_PER_DAY);
 

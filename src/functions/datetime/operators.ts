@@ -1,5 +1,6 @@
 // The overloads of + and - that move or subtract dates and timestamps.
 import { addMonths, MICROS_PER_DAY, microsOfDay } from '../../core/calendar.js';
+import { integer, js } from '../../core/code.js';
 import { SqlError } from '../../core/errors.js';
 import type { TimeZone } from '../../core/time-zone.js';
 import {
@@ -16,7 +17,7 @@ import {
 } from '../../core/types.js';
 import { formatValue } from '../../core/value-text.js';
 import { asCalendarInterval, type CalendarInterval } from '../../core/values.js';
-import { integer, js, safeInteger } from '../code.js';
+import { safeInteger } from '../code.js';
 import { ANY, typeClass } from '../coercion.js';
 import { type Argument, firstType, type ScalarOverload } from '../definition.js';
 import { exactly, exactlyOrNull, fitsInt } from '../parameters.js';

@@ -1,5 +1,6 @@
 // Dates and timestamps to and from text, with a pattern.
 import { MICROS_PER_SECOND } from '../../core/calendar.js';
+import { js } from '../../core/code.js';
 import { formatterOf } from '../../core/datetime-pattern-format.js';
 import { parserOf } from '../../core/datetime-pattern-parse.js';
 import { SqlError } from '../../core/errors.js';
@@ -15,7 +16,6 @@ import {
   TIMESTAMP_NTZ,
   typeSql,
 } from '../../core/types.js';
-import { js } from '../code.js';
 import { type Builder, defineMacro, defineScalar, withDefaults } from '../definition.js';
 
 const DEFAULT_PATTERN = 'yyyy-MM-dd HH:mm:ss';

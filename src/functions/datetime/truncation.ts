@@ -1,9 +1,10 @@
 // Rounding dates and timestamps down to a unit.
 import { dayOfMicros, floorMod, isoWeekday, microsOfDay, toCivil, toEpochDay } from '../../core/calendar.js';
+import { integer, js } from '../../core/code.js';
 import { MICROS_PER_UNIT } from '../../core/interval-text.js';
 import type { TimeZone } from '../../core/time-zone.js';
 import { DATE, STRING, TIMESTAMP } from '../../core/types.js';
-import { integer, js, safeInteger } from '../code.js';
+import { safeInteger } from '../code.js';
 import { type Argument, defineScalar } from '../definition.js';
 import { emitInRange } from '../ranges.js';
 import { emitDay, emitMidnight } from './narrow.js';

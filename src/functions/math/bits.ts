@@ -1,7 +1,10 @@
 // Bitwise operators and functions.
+
+import type { Code } from '../../core/code.js';
+import { js } from '../../core/code.js';
 import { SqlError } from '../../core/errors.js';
 import { BIGINT, BOOLEAN, INT, INTEGRAL_BITS, type IntegralKind, isIntegral, TINYINT } from '../../core/types.js';
-import { type Code, type Emitter, js, safeInteger } from '../code.js';
+import { type Emitter, safeInteger } from '../code.js';
 import { ANY, INTEGRAL, widerType } from '../coercion.js';
 import { defineScalar, firstType, infix, TOTAL } from '../definition.js';
 import { exactly } from '../parameters.js';

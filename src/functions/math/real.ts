@@ -1,7 +1,7 @@
 // Functions of doubles.
 
+import { js } from '../../core/code.js';
 import { BOOLEAN, DOUBLE, FLOAT } from '../../core/types.js';
-import { js } from '../code.js';
 import { ANSI_INTERVAL, toCommonType } from '../coercion.js';
 import { defineMacro, defineScalar, firstType, TOTAL } from '../definition.js';
 import { cosh, exp, pow } from './strict-math.js';

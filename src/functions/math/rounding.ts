@@ -1,8 +1,10 @@
 // Signs and rounding. Doubles are rounded as the decimals that they print as.
+
+import { integer, js } from '../../core/code.js';
 import { absolute, asDecimal, boundedDecimal, parseDecimal, pow10 } from '../../core/decimal.js';
 import { SqlError } from '../../core/errors.js';
 import { BIGINT, type DataType, DOUBLE, decimalType, INT, isFloating, MAX_PRECISION } from '../../core/types.js';
-import { integer, js, safeInteger } from '../code.js';
+import { safeInteger } from '../code.js';
 import { ANSI_INTERVAL, ANY, ANY_DECIMAL, NUMERIC } from '../coercion.js';
 import { constantOrNull } from '../constants.js';
 import { type Argument, type BoundCall, defineScalar, firstType, type ScalarOverload, TOTAL } from '../definition.js';

@@ -1,10 +1,10 @@
 // Remainders, buckets and number bases.
 
+import { js } from '../../core/code.js';
 import { asDecimal, pow10 } from '../../core/decimal.js';
 import { SqlError } from '../../core/errors.js';
 import { BIGINT, DAY_TIME, DOUBLE, INT, isIntegral, STRING, YEAR_MONTH } from '../../core/types.js';
 import { MAX_BIGINT, type Value } from '../../core/values.js';
-import { js } from '../code.js';
 import { defineScalar, TOTAL } from '../definition.js';
 import { remainder } from '../operators/arithmetic.js';
 import { exactlyOrNull } from '../parameters.js';

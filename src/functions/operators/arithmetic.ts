@@ -1,5 +1,7 @@
 // Arithmetic on numbers, with ANSI overflow errors and Spark's decimal result types.
 
+import type { Code } from '../../core/code.js';
+import { js } from '../../core/code.js';
 import { adjustedDecimal, divideHalfUp, pow10, rescale } from '../../core/decimal.js';
 import { SqlError } from '../../core/errors.js';
 import {
@@ -11,7 +13,7 @@ import {
   isIntegral,
   isNumeric,
 } from '../../core/types.js';
-import { type Code, js, safeInteger } from '../code.js';
+import { safeInteger } from '../code.js';
 import { ANSI_INTERVAL, ANY, NUMERIC } from '../coercion.js';
 import {
   INTERVAL_DIVIDE,

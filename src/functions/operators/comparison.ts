@@ -1,8 +1,11 @@
 // Comparisons, IN and BETWEEN.
-import { compareBytes, equalBytes } from '../../columnar/text-set.js';
+
+import { compareBytes, equalBytes } from '../../columnar/bytes.js';
+import type { Code } from '../../core/code.js';
+import { FALSE, js } from '../../core/code.js';
 import { BOOLEAN, type DataType, isFloating, isNumberLike, isOrderable, isText } from '../../core/types.js';
 import { comparatorOf, compareDoubles, equalityKeyOf, type Value } from '../../core/values.js';
-import { type Code, type Emitter, FALSE, js, type Operand, textArguments } from '../code.js';
+import { type Emitter, type Operand, textArguments } from '../code.js';
 import { ANY, commonType } from '../coercion.js';
 import { type Argument, defineMacro, defineScalar, infix, TOTAL } from '../definition.js';
 import { decimalOperands } from './numeric-operands.js';

@@ -1,7 +1,8 @@
 // Three-valued logic and tests for NULL. AND and OR take any number of operands, so long chains stay flat.
+
+import { js } from '../../core/code.js';
 import { BOOLEAN } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
-import { js } from '../code.js';
 import { ANY, typeClass } from '../coercion.js';
 import { defineScalar, TOTAL } from '../definition.js';
 

@@ -1,7 +1,9 @@
 // Lengths, parts and case of strings. Positions count code points from 1.
+
+import { integer, js } from '../../core/code.js';
 import { BINARY, INT, STRING } from '../../core/types.js';
 import { MAX_INT } from '../../core/values.js';
-import { integer, js, textArguments } from '../code.js';
+import { textArguments } from '../code.js';
 import { defineScalar, firstType, TOTAL, withDefaults } from '../definition.js';
 import { charactersOf, countCharacters, skipCharacters, skipCharactersBack } from './characters.js';
 import { emitRecase } from './row-text.js';

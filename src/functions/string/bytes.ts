@@ -1,5 +1,6 @@
 // Helpers that generated code calls on UTF-8 text, given as bytes with a start and an end.
-import { equalBytes } from '../../columnar/text-set.js';
+
+import { equalBytes } from '../../columnar/bytes.js';
 import { countCharacters } from './characters.js';
 
 export type Bytes = Uint8Array;

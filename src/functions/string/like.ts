@@ -1,8 +1,10 @@
 // LIKE, without regular expressions: a pattern is pieces between percent signs, each matched at its earliest place.
-import { equalBytes } from '../../columnar/text-set.js';
+
+import { equalBytes } from '../../columnar/bytes.js';
+import { js } from '../../core/code.js';
 import { SqlError } from '../../core/errors.js';
 import { BOOLEAN, STRING } from '../../core/types.js';
-import { js, textArguments } from '../code.js';
+import { textArguments } from '../code.js';
 import { type Argument, defineMacro, defineScalar } from '../definition.js';
 import { charactersOf, skipCharacters } from './characters.js';
 

@@ -1,6 +1,8 @@
 import { grown } from '../../columnar/allocator.js';
+import type { Code } from '../../core/code.js';
+import { integer, js } from '../../core/code.js';
 import { bufferOf } from '../../core/value-text.js';
-import { type Code, type Emitter, integer, js, type MaybeNull, type Operand, textArguments } from '../code.js';
+import { type Emitter, type MaybeNull, type Operand, textArguments } from '../code.js';
 import type { BoundCall } from '../definition.js';
 import { type Bytes, startsWithBytes } from './bytes.js';
 import { countCharacters, skipCharacters } from './characters.js';

@@ -1,7 +1,8 @@
 // Finding, replacing and splitting at plain text.
 
+import { FALSE, js } from '../../core/code.js';
 import { arrayType, BOOLEAN, INT, STRING } from '../../core/types.js';
-import { FALSE, js, textArguments } from '../code.js';
+import { textArguments } from '../code.js';
 import { zeroIndex } from '../collection/shared.js';
 import { defineScalar, type ScalarOverload, TOTAL, withDefaults } from '../definition.js';
 import { ONLY_BINARY } from '../parameters.js';

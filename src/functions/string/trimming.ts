@@ -1,7 +1,8 @@
 // Removing characters at the ends of a string, and adding them.
 
+import { js } from '../../core/code.js';
 import { BINARY, INT, STRING } from '../../core/types.js';
-import { js, textArguments } from '../code.js';
+import { textArguments } from '../code.js';
 import { checkedLength } from '../collection/shared.js';
 import { defineMacro, defineScalar, TOTAL, withDefaults } from '../definition.js';
 import { ONLY_BINARY } from '../parameters.js';

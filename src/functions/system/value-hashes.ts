@@ -1,10 +1,12 @@
 // Spark's own hashes of values. Each part of a value is hashed with the hash so far as its seed.
 
+import type { Code } from '../../core/code.js';
+import { js } from '../../core/code.js';
 import { SqlError } from '../../core/errors.js';
 import { BIGINT, type DataType, holdsMaps, INT, isBigValued, isFloating } from '../../core/types.js';
 import { bufferOf } from '../../core/value-text.js';
 import type { CalendarInterval, Value } from '../../core/values.js';
-import { type Code, type Emitter, js, type Operand, textArguments } from '../code.js';
+import { type Emitter, type Operand, textArguments } from '../code.js';
 import { ANY } from '../coercion.js';
 import { type Argument, defineScalar } from '../definition.js';
 import { murmurBytes } from './murmur.js';

@@ -1,11 +1,12 @@
 // How the rows of a chunk are shared out among buckets. Rows keep their order within a bucket, or at least among ties.
-import { heap } from '../../columnar/allocator.js';
+import { heap, scratch, withScratch } from '../../columnar/allocator.js';
 import { concatBatches } from '../../columnar/concat.js';
-import { gatherBatch } from '../../columnar/select.js';
+import { hashRows } from '../../columnar/row-hashes.js';
+import { gatherBatch, scatter, sequence } from '../../columnar/select.js';
+import { inSlices } from '../../columnar/slices.js';
 import type { Batch } from '../../columnar/vector.js';
 import type { Column, Expr, SortKey } from '../../logical/expression.js';
-import { hashRows } from '../hashing/key-codes.js';
-import { groupByIds } from '../join/join-build.js';
+import { placesByIds } from '../hashing/ids.js';
 import { projectionOf } from '../kernels/expression.js';
 import type { TaskContext } from '../pipeline/task-context.js';
 import { rowsBetweenSplitters, sortedRows } from '../sorting/radix-sort.js';
@@ -17,8 +18,8 @@ export type Partitioning =
   /** A bucket for the keys up to each of the sorted splitters, and one for the rest. */
   | Readonly<{ kind: 'range'; keys: readonly SortKey[]; splitters: Batch }>;
 
-/** `rows` lists the rows bucket by bucket; it is absent if they are in that order already. */
-export type Buckets = Readonly<{ starts: Int32Array; rows?: Int32Array; sample?: Batch }>;
+/** `places` has each row's place once the rows are in the order of their buckets. It is absent if they are already. */
+export type Buckets = Readonly<{ starts: Int32Array; places?: Int32Array; sample?: Batch }>;
 
 const ROWS_PER_SAMPLE = 2048;
 
@@ -27,49 +28,62 @@ const typesOf = (keys: readonly SortKey[]) => keys.map(({ expr }) => expr.type);
 const evenlySpaced = (count: number, length: number) =>
   Int32Array.from({ length: count }, (_, i) => ((i + 1) * length) / (count + 1));
 
+export function keyExpressionsOf(partitioning: Partitioning): readonly Expr[] {
+  if (partitioning.kind === 'hash') return partitioning.keys;
+  return exprsOf((partitioning.kind === 'range' ? partitioning.keys : partitioning.sampled) ?? []);
+}
+
+function keepHighBits(start: number, end: number, _: number, hashes: Int32Array, shift: number): number {
+  for (let row = start; row < end; row++) hashes[row] >>>= shift;
+  return 0;
+}
+
+/** The function takes the batches of one chunk. */
 export function partitionerOf(
   partitioning: Partitioning,
   input: readonly Column[],
   task: TaskContext,
-): (batch: Batch) => Buckets {
-  const exprs =
-    partitioning.kind === 'hash'
-      ? partitioning.keys
-      : exprsOf((partitioning.kind === 'range' ? partitioning.keys : partitioning.sampled) ?? []);
+): (batches: readonly Batch[]) => Buckets {
+  const exprs = keyExpressionsOf(partitioning);
+  const types = exprs.map(({ type }) => type);
   const project = projectionOf(exprs, input, task);
   const keysOf = (batch: Batch): Batch => ({ rowCount: batch.rowCount, columns: project(batch) });
-  return (batch) => {
-    const { rowCount } = batch;
+
+  function sampleOf(batches: readonly Batch[]): Batch {
+    const picked = batches.map((batch) =>
+      keysOf(gatherBatch(batch, evenlySpaced(Math.ceil(batch.rowCount / ROWS_PER_SAMPLE), batch.rowCount))),
+    );
+    return concatBatches(picked, types);
+  }
+
+  function byHash(batches: readonly Batch[], rowCount: number, bucketBits: number): Buckets {
+    const buckets = scratch.allocate(Int32Array, rowCount);
+    let done = 0;
+    for (const batch of batches) {
+      withScratch(() => buckets.set(hashRows(project(batch), types, batch.rowCount), done));
+      done += batch.rowCount;
+    }
+    inSlices(keepHighBits, rowCount, buckets, 32 - bucketBits);
+    return placesByIds(buckets, 2 ** bucketBits);
+  }
+
+  function byRange(batches: readonly Batch[], rowCount: number, keys: readonly SortKey[], splitters: Batch): Buckets {
+    const { columns } = concatBatches([...batches.map(keysOf), splitters], types);
+    const { starts, rows } = rowsBetweenSplitters(columns, keys, rowCount, splitters.rowCount);
+    const places = scratch.allocate(Int32Array, rowCount);
+    scatter(sequence(0, rowCount, scratch), rows, places);
+    return { starts, places };
+  }
+
+  return (batches) => {
+    const rowCount = batches.reduce((sum, batch) => sum + batch.rowCount, 0);
     switch (partitioning.kind) {
-      case 'none': {
-        const { sampled } = partitioning;
-        const sample =
-          sampled &&
-          concatBatches(
-            [keysOf(gatherBatch(batch, evenlySpaced(Math.ceil(rowCount / ROWS_PER_SAMPLE), rowCount), heap))],
-            typesOf(sampled),
-          );
-        return { starts: Int32Array.of(0, rowCount), sample };
-      }
-      case 'hash': {
-        const buckets = hashRows(
-          project(batch),
-          exprs.map(({ type }) => type),
-          rowCount,
-        );
-        const shift = 32 - partitioning.bucketBits;
-        for (let row = 0; row < rowCount; row++) buckets[row] >>>= shift;
-        return groupByIds(buckets, 2 ** partitioning.bucketBits);
-      }
-      case 'range': {
-        const { keys, splitters } = partitioning;
-        return rowsBetweenSplitters(
-          concatBatches([keysOf(batch), splitters], typesOf(keys)).columns,
-          keys,
-          rowCount,
-          splitters.rowCount,
-        );
-      }
+      case 'none':
+        return { starts: Int32Array.of(0, rowCount), sample: partitioning.sampled && sampleOf(batches) };
+      case 'hash':
+        return byHash(batches, rowCount, partitioning.bucketBits);
+      case 'range':
+        return byRange(batches, rowCount, partitioning.keys, partitioning.splitters);
     }
   };
 }

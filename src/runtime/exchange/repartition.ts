@@ -4,6 +4,7 @@ import { call } from '../../logical/build.js';
 import { type Column, named, passed } from '../../logical/expression.js';
 import { morselCount, type Pipeline, pipelineOf, projected } from '../pipeline/pipeline.js';
 import type { Execution } from '../scheduler/execution.js';
+import { collectStage } from '../scheduler/stage.js';
 import { allIn } from './chunks.js';
 import { bucketMorsel, shuffle } from './shuffle.js';
 
@@ -55,7 +56,12 @@ export async function coalesce(
   const separate = pipelines.flatMap((pipeline) =>
     pipeline.morsels.map((morsel) => ({ ...pipeline, morsels: [morsel] })),
   );
-  const parts = await execution.collect(separate, { kind: 'buckets', input, partitioning: { kind: 'none' } }, holding);
+  const parts = await collectStage(
+    separate,
+    { kind: 'buckets', input, partitioning: { kind: 'none' } },
+    execution,
+    holding,
+  );
   const runs = evenRuns(parts.length, count).map(([start, end]) => parts.slice(start, end).flat());
   return pipelineOf(
     runs.map((chunks, i) => bucketMorsel(allIn(chunks), i)),

@@ -2,6 +2,7 @@ import type { Column, Expr } from '../../logical/expression.js';
 import type { Holding } from '../memory/holding.js';
 import { type Morsel, type Pipeline, pipelineOf, sourceRowsOf } from '../pipeline/pipeline.js';
 import type { Execution } from '../scheduler/execution.js';
+import { collectStage } from '../scheduler/stage.js';
 import { balanced } from '../scheduler/task-planning.js';
 import { allIn, type BucketRange, type Chunk, rowCountIn } from './chunks.js';
 import type { Partitioning } from './partitioning.js';
@@ -24,7 +25,7 @@ export async function shuffle(
   const holding = execution.newHolding();
   const even = pipelines.map((pipeline) => balanced(pipeline, execution.runtime.workers.threads));
   return {
-    chunks: (await execution.collect(even, { kind: 'buckets', input, partitioning }, holding)).flat(),
+    chunks: (await collectStage(even, { kind: 'buckets', input, partitioning }, execution, holding)).flat(),
     holding,
   };
 }
@@ -32,6 +33,7 @@ export async function shuffle(
 export const bucketMorsel = (range: BucketRange, partition: number): Morsel => ({
   partition,
   rowCount: rowCountIn(range),
+  isInMemory: range.chunks.every(({ path }) => path === undefined),
   open: () => ({ input: { kind: 'buckets', range } }),
 });
 

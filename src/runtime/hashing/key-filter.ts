@@ -2,11 +2,11 @@
 // and with counts of its bits it numbers the keys in far less memory than a hash table.
 
 import { heap } from '../../columnar/allocator.js';
+import { forEachIndex } from '../../columnar/loops.js';
 import { inSlices, type SliceLoop } from '../../columnar/slices.js';
 import { numberRange } from '../../columnar/statistics.js';
 import type { NumberLane } from '../../columnar/vector.js';
-import { compile, js } from '../../functions/code.js';
-import { forEachIndex } from '../kernels/loops.js';
+import { compile, js } from '../../core/code.js';
 
 /** In one that `isFolded`, keys that are far apart share a bit, so it lets some rows through that do not match. */
 export type KeyBitmap = Readonly<{ min: number; max: number; bits: Int32Array; isFolded: boolean }>;

@@ -1,165 +1,227 @@
-// The build side of a hash join.
+// Builds a join's table, or one task's share of it.
 
-import { heap, scratch, withScratch } from '../../columnar/allocator.js';
-import { concatBatches } from '../../columnar/concat.js';
-import { gather, pick, sequence, sliceBatch } from '../../columnar/select.js';
+import type { Allocator } from '../../columnar/allocator.js';
+import { byteSize, copyArrays, heap, scratch, withScratch } from '../../columnar/allocator.js';
+import { retain } from '../../columnar/concat.js';
+import { packingOf } from '../../columnar/pack.js';
+import { flatten, gather, gatherBatch, nullsOf, pick, sequence, sliceBatch } from '../../columnar/select.js';
 import { inSlices } from '../../columnar/slices.js';
-import type { TextSet } from '../../columnar/text-set.js';
-import { batchOf } from '../../columnar/values.js';
-import { type Batch, baseOf, type NumberLane, type Vector } from '../../columnar/vector.js';
+import { NOT_FOUND } from '../../columnar/text-set.js';
+import { vectorOf } from '../../columnar/values.js';
+import type { Batch, NumberLane, NumberVector, Vector } from '../../columnar/vector.js';
+import { baseOf } from '../../columnar/vector.js';
+import { fillWhere } from '../../columnar/words.js';
+import type { DataType } from '../../core/types.js';
 import { isFloating, isNumberLike } from '../../core/types.js';
-import type { Column } from '../../logical/expression.js';
-import { buildKeysOf, type HashJoin, keepsUnmatchedProbeRows } from '../../physical/plan.js';
-import { codeCount, createTextSets, keysCoder } from '../hashing/key-codes.js';
-import { bitmapOf, findRanks, type KeyBitmap, type RankedKeys, rankKeys } from '../hashing/key-filter.js';
-import { addKeys, createKeyTable, forLookup, type KeyTable } from '../hashing/key-table.js';
-import { projectionOf } from '../kernels/expression.js';
-import type { TaskContext } from '../pipeline/task-context.js';
+import type { JoinKey } from '../../optimizer/join-keys.js';
+import { keepsUnmatchedProbeRows } from '../../physical/plan.js';
+import { groupByIds, rowsWhere } from '../hashing/ids.js';
+import { bitmapOf, findRanks, rankKeys } from '../hashing/key-filter.js';
+import { KeyIndex } from '../hashing/key-index.js';
+import { positionsOf, projectionOf } from '../kernels/expression.js';
+import type { BuildInput, JoinKeys, KeyPart, Matches } from './join-table.js';
+import { alternativesOf, partsOfRows, storedColumnsOf } from './join-table.js';
+import { orderForRanges } from './range-join.js';
 
-export type JoinTable = Readonly<{
-  rowCount: number;
-  /** The build rows, followed by a row of NULLs if the join pads with one. */
-  columns: readonly Vector[];
-  /** Numbers the keys. */
-  keys: KeyTable | RankedKeys;
-  texts: readonly TextSet[];
-  /** Key number k has the rows `rows[starts[k]]` up to `rows[starts[k + 1]]`. Absent when no key has two rows. */
-  matches: Readonly<{ starts: Int32Array; rows: Int32Array }> | undefined;
-  /** Without `matches`: the row of each key number. Absent when they are the same. */
-  rowOfKey: Int32Array | undefined;
-  maxMatches: number;
-  /** By key. */
-  bitmaps: readonly (KeyBitmap | undefined)[];
+/** One of `count` tasks that number the keys. They all write into `matches`, each where its own ids lie. */
+export type KeyShare = Readonly<{ index: number; count: number; matches: Matches }>;
+
+/** What one task builds: the stored columns at these positions, and all of the keys, some of them or none. */
+export type BuildShare = Readonly<{ columns: readonly number[]; keys: KeyShare | 'all' | 'none' }>;
+
+export type BuiltShare = Readonly<{ rowCount: number; columns: readonly Vector[]; keys: JoinKeys | undefined }>;
+
+/** The rows that can match, in order, and the id of each. `rows` is absent if that is all of them. */
+type Numbered = Readonly<{
+  part: KeyPart;
+  ids: Int32Array;
+  rows: Int32Array | undefined;
+  bitmaps: JoinKeys['bitmaps'];
 }>;
 
-const MIN_PIECE_ROWS = 256 * 1024;
+/** A key index needs room for a whole batch of new keys, so larger batches would make it grow needlessly. */
+const MAX_BATCH_ROWS = 64 * 1024;
 
-/** The rows that can match at all; undefined when that is all of them. */
-function rowsWithoutNull(keys: readonly Vector[], rowCount: number): Int32Array | undefined {
-  const nullable = keys.filter((key) => baseOf(key).nulls);
+/** The rows in which no key that must be present is NULL. Undefined when that is all of them. */
+function rowsWithKeys(vectors: readonly Vector[], keys: readonly JoinKey[]): Int32Array | undefined {
+  const nullable = vectors.filter((vector, i) => !keys[i].nullSafe && baseOf(vector).nulls);
   if (nullable.length === 0) return undefined;
-  let rows = sequence(0, rowCount, heap);
-  for (const key of nullable) {
-    const nulls = key.form === 'indexed' ? pick(key.base.nulls!, key.rows, heap) : key.nulls!;
-    let count = 0;
-    for (let i = 0; i < rows.length; i++) if (nulls[rows[i]] === 0) rows[count++] = rows[i];
-    rows = rows.subarray(0, count);
+  const marks = scratch.allocate(Int32Array, nullable[0].length).fill(0);
+  for (const vector of nullable) fillWhere(nullsOf(vector)!, NOT_FOUND, marks);
+  const rows = rowsWhere(marks, true);
+  return rows.length === marks.length ? undefined : rows;
+}
+
+class KeyNumbering {
+  readonly #types: readonly DataType[];
+  /** The keys of the rows that can match, and where those rows are. */
+  readonly #batches: Batch[] = [];
+  readonly #rows: Int32Array;
+  #presentCount = 0;
+
+  constructor(
+    private readonly keys: readonly JoinKey[],
+    { join, input, batches, rowCount, task }: BuildInput,
+  ) {
+    const exprs = keys.map((key) => key[join.buildSide]);
+    const project = projectionOf(exprs, input, task);
+    this.#types = exprs.map(({ type }) => type);
+    this.#rows = heap.allocate(Int32Array, rowCount);
+    let firstRow = 0;
+    for (const whole of batches) {
+      for (let start = 0; start < whole.rowCount; start += MAX_BATCH_ROWS) {
+        const batch = sliceBatch(whole, start, start + MAX_BATCH_ROWS);
+        withScratch(() => this.#add({ rowCount: batch.rowCount, columns: project(batch) }, firstRow));
+        firstRow += batch.rowCount;
+      }
+    }
   }
-  return rows.length === rowCount ? undefined : rows;
-}
 
-function countIds(start: number, end: number, greatest: number, ids: Int32Array, counts: Int32Array): number {
-  let maxCount = greatest;
-  for (let i = start; i < end; i++) maxCount = Math.max(maxCount, ++counts[ids[i]]);
-  return maxCount;
-}
-
-/** Turns counts into the sums of those before. */
-function sumCounts(start: number, end: number, before: number, counts: Int32Array): number {
-  let sum = before;
-  for (let id = start; id < end; id++) {
-    const count = counts[id];
-    counts[id] = sum;
-    sum += count;
+  all(): Numbered {
+    const count = this.#presentCount;
+    const rows = count === this.#rows.length ? undefined : this.#rows.subarray(0, count);
+    const ids = heap.allocate(Int32Array, count);
+    const integers = this.#integerKeys();
+    const bitmaps = integers.map((values) => values && bitmapOf(values));
+    const [bitmap] = bitmaps;
+    if (bitmaps.length === 1 && bitmap && !bitmap.isFolded) {
+      const lookup = rankKeys(bitmap);
+      findRanks(lookup, integers[0]!, ids);
+      return { part: { lookup, firstId: 0 }, ids, rows, bitmaps };
+    }
+    const index = new KeyIndex(this.#types, false);
+    let done = 0;
+    for (const { columns, rowCount } of this.#batches) {
+      withScratch(() => ids.set(index.add(columns, rowCount), done));
+      done += rowCount;
+    }
+    return { part: { lookup: index.state, firstId: 0 }, ids, rows, bitmaps };
   }
-  return sum;
-}
 
-function placeIds(start: number, end: number, _: number, ids: Int32Array, places: Int32Array, rows: Int32Array) {
-  for (let i = start; i < end; i++) rows[places[ids[i]]++] = i;
-  return 0;
-}
-
-/** Sorts positions by their id, keeping their order. */
-export function groupByIds(
-  ids: Int32Array,
-  idCount: number,
-): { starts: Int32Array; rows: Int32Array; maxCount: number } {
-  const [starts, rows] = [heap.allocate(Int32Array, idCount + 1), heap.allocate(Int32Array, ids.length)];
-  // Each id's place moves on as its rows are entered, and ends where the next one starts.
-  const places = starts.subarray(1);
-  const maxCount = inSlices(countIds, ids.length, ids, places);
-  inSlices(sumCounts, idCount, places);
-  inSlices(placeIds, ids.length, ids, places, rows);
-  return { starts, rows, maxCount };
-}
-
-/** Writes each row's key number to `ids`. */
-function numberKeys(codes: readonly NumberLane[], bitmap: KeyBitmap | undefined, ids: Int32Array): JoinTable['keys'] {
-  if (bitmap && !bitmap.isFolded) {
-    const ranked = rankKeys(bitmap);
-    findRanks(ranked, codes[0], ids);
-    return ranked;
+  /** A part's first id is the count of rows in the parts before it, which no two parts need to tell each other. */
+  share({ index: own, count }: KeyShare): Numbered {
+    const index = new KeyIndex(this.#types, false);
+    const ids = heap.allocate(Int32Array, this.#presentCount);
+    const rows = heap.allocate(Int32Array, this.#presentCount);
+    let firstId = 0;
+    let seen = 0;
+    let taken = 0;
+    for (const { columns, rowCount } of this.#batches) {
+      withScratch(() => {
+        const byPart = groupByIds(partsOfRows(columns, this.#types, count), count, scratch);
+        const mine = byPart.rows.subarray(byPart.starts[own], byPart.starts[own + 1]);
+        ids.set(index.add(gather(columns, mine), mine.length), taken);
+        rows.set(pick(this.#rows.subarray(seen), mine, scratch), taken);
+        firstId += byPart.starts[own];
+        taken += mine.length;
+      });
+      seen += rowCount;
+    }
+    const bitmaps = own === 0 ? this.#integerKeys().map((values) => values && bitmapOf(values)) : [];
+    return {
+      part: { lookup: index.state, firstId },
+      ids: ids.subarray(0, taken),
+      rows: rows.subarray(0, taken),
+      bitmaps,
+    };
   }
-  const table = createKeyTable(codes.length);
-  // In pieces, so that the table grows with the keys and not with the rows.
-  for (let start = 0, end = 0; start < ids.length; start = end) {
-    end = start + Math.max(MIN_PIECE_ROWS, table.size);
-    addKeys(
-      table,
-      codes.map((lane) => lane.subarray(start, end)),
-      ids.subarray(start, end),
-    );
+
+  #add(batch: Batch, firstRow: number): void {
+    const present = rowsWithKeys(batch.columns, this.keys);
+    const all = sequence(firstRow, batch.rowCount, scratch);
+    this.#rows.set(present ? pick(all, present, scratch) : all, this.#presentCount);
+    this.#batches.push(retain(present ? gatherBatch(batch, present) : batch));
+    this.#presentCount += present?.length ?? batch.rowCount;
   }
-  return forLookup(table);
+
+  /** By key: all of its values, if they are integers in a narrow lane. */
+  #integerKeys(): (NumberLane | undefined)[] {
+    return this.#types.map((type, i) => {
+      const parts = this.#batches.map(({ columns }) => columns[i]);
+      const isInteger = !this.keys[i].nullSafe && isNumberLike(type) && !isFloating(type);
+      if (!isInteger || parts.some((part) => baseOf(part).form !== 'number')) return undefined;
+      return (flatten(packingOf(parts, type).write(heap)) as NumberVector).values;
+    });
+  }
+}
+
+function matchesOf({ part, ids, rows }: Numbered): Matches & Readonly<{ maxCount: number }> {
+  const grouped = groupByIds(ids, part.lookup.size);
+  return rows ? { ...grouped, rows: pick(rows, grouped.rows, heap) } : grouped;
 }
 
 /** Gives 0 if each id is its own position. */
-function invert(start: number, end: number, before: number, ids: Int32Array, rows: Int32Array): number {
+function invert(start: number, end: number, before: number, ids: Int32Array, positions: Int32Array): number {
   let moved = before;
   for (let i = start; i < end; i++) {
-    rows[ids[i]] = i;
+    positions[ids[i]] = i;
     moved |= ids[i] ^ i;
   }
   return moved;
 }
 
-function rowsOfUniqueKeys(ids: Int32Array, present: Int32Array | undefined): Int32Array | undefined {
-  const rows = heap.allocate(Int32Array, ids.length);
-  if (inSlices(invert, ids.length, ids, rows) === 0) return present;
-  return present ? pick(present, rows, heap) : rows;
+function rowsOfUniqueIds({ ids, rows }: Numbered): Int32Array | undefined {
+  const positions = heap.allocate(Int32Array, ids.length);
+  if (inSlices(invert, ids.length, ids, positions) === 0) return rows;
+  return rows ? pick(rows, positions, heap) : positions;
 }
 
-/** The table's columns lie in scratch space. */
-export function buildJoinTable(
-  join: HashJoin,
-  input: readonly Column[],
-  batches: readonly Batch[],
-  task: TaskContext,
-): JoinTable {
-  const types = input.map(({ type }) => type);
-  const rowCount = batches.reduce((sum, batch) => sum + batch.rowCount, 0);
-  const padding = keepsUnmatchedProbeRows(join) ? [batchOf([types.map(() => null)], types)] : [];
-  const { columns } = concatBatches([...batches, ...padding], types, scratch);
-  const keyTypes = buildKeysOf(join).map(({ type }) => type);
-  const texts = createTextSets(keyTypes);
+/** Writes a part's matches into those of the whole table. It has a place for each of its rows, used or not. */
+function placeMatches(numbered: Numbered, firstId: number, whole: Matches): number {
+  const { starts, rows, maxCount } = matchesOf(numbered);
+  whole.rows.set(rows, firstId);
+  for (let id = 0; id <= rows.length; id++)
+    whole.starts[firstId + id] = firstId + starts[Math.min(id, starts.length - 1)];
+  return maxCount;
+}
 
-  return withScratch(() => {
-    const keyVectors = projectionOf(
-      buildKeysOf(join),
-      input,
-      task,
-    )(sliceBatch({ rowCount: rowCount + padding.length, columns }, 0, rowCount));
-    const present = rowsWithoutNull(
-      keyVectors.filter((_, i) => !join.keys[i].nullSafe),
-      rowCount,
-    );
-    const codes = keysCoder(keyTypes, texts, 'add')(present ? gather(keyVectors, present) : keyVectors);
-    const ids = heap.allocate(Int32Array, present?.length ?? rowCount);
-    const isInteger = (i: number) => !join.keys[i].nullSafe && isNumberLike(keyTypes[i]) && !isFloating(keyTypes[i]);
-    const bitmaps = keyTypes.map((_, i) =>
-      isInteger(i) ? bitmapOf(codes[codeCount(keyTypes.slice(0, i))]) : undefined,
-    );
-    const keys = numberKeys(codes, codes.length === 1 ? bitmaps[0] : undefined, ids);
-    const table = { rowCount, columns, keys, texts, bitmaps: keepsUnmatchedProbeRows(join) ? [] : bitmaps };
-    if (keys.size === ids.length)
-      return { ...table, matches: undefined, rowOfKey: rowsOfUniqueKeys(ids, present), maxMatches: 1 };
-    const { starts, rows, maxCount } = groupByIds(ids, keys.size);
-    return {
-      ...table,
-      matches: { starts, rows: present ? pick(present, rows, heap) : rows },
-      rowOfKey: undefined,
-      maxMatches: maxCount,
-    };
+function keysOfAlternatives(built: BuildInput): JoinKeys {
+  const numbered = alternativesOf(built.join).map((keys) => new KeyNumbering(keys, built).all());
+  const total = numbered.reduce((sum, { ids }) => sum + ids.length, 0);
+  const matches = { starts: heap.allocate(Int32Array, total + 1), rows: heap.allocate(Int32Array, total) };
+  const alternatives: KeyPart[][] = [];
+  const idsOfRows: Int32Array[] = [];
+  let firstId = 0;
+  let maxMatches = 0;
+  for (const each of numbered) {
+    maxMatches += placeMatches(each, firstId, matches);
+    alternatives.push([{ ...each.part, firstId }]);
+    const idsOfAll = heap.allocate(Int32Array, built.rowCount).fill(NOT_FOUND);
+    for (let i = 0; i < each.ids.length; i++) idsOfAll[each.rows?.[i] ?? i] = firstId + each.ids[i];
+    idsOfRows.push(idsOfAll);
+    firstId += each.ids.length;
+  }
+  return { alternatives, idsOfRows, matches, maxMatches, bitmaps: [] };
+}
+
+function keysOf(built: BuildInput, share: KeyShare | 'all'): JoinKeys {
+  const { join } = built;
+  if (join.alternatives) return keysOfAlternatives(built);
+  const numbering = new KeyNumbering(join.keys, built);
+  const numbered = share === 'all' ? numbering.all() : numbering.share(share);
+  const { part, ids } = numbered;
+  const found = { alternatives: [[part]], bitmaps: keepsUnmatchedProbeRows(join) ? [] : numbered.bitmaps };
+  if (share !== 'all') return { ...found, maxMatches: placeMatches(numbered, part.firstId, share.matches) };
+  if (part.lookup.size === ids.length) return { ...found, rowOfId: rowsOfUniqueIds(numbered), maxMatches: 1 };
+  const { starts, rows, maxCount } = matchesOf(numbered);
+  const ordered = orderForRanges(built, { starts, rows }, maxCount);
+  return { ...found, matches: { starts, rows: ordered?.rows ?? rows }, order: ordered?.order, maxMatches: maxCount };
+}
+
+/** `place` gives memory that other threads can read. */
+export function buildJoinShare(
+  built: BuildInput,
+  share: BuildShare,
+  place: (byteCount: number) => Allocator,
+): BuiltShare {
+  const { join, input, batches, rowCount } = built;
+  const stored = storedColumnsOf(join, input);
+  const packings = share.columns.map((position) => {
+    const { id, type } = stored[position];
+    const parts = batches.map(({ columns }) => columns[positionsOf(input).get(id)!]);
+    return packingOf(keepsUnmatchedProbeRows(join) ? [...parts, vectorOf([null], type)] : parts, type);
   });
+  const keys = share.keys === 'none' ? undefined : keysOf(built, share.keys);
+  const allocator = place(packings.reduce((sum, { byteCount }) => sum + byteCount, byteSize(keys)));
+  return { rowCount, columns: packings.map(({ write }) => write(allocator)), keys: copyArrays(keys, allocator) };
 }

@@ -5,10 +5,19 @@ import { type Column, type Expr, idsOf, isCall } from '../../logical/expression.
 import { padsLeft, padsRight } from '../../logical/plan.js';
 import { isDeterministic } from '../../logical/properties.js';
 import type { HashJoin, PhysicalPlan } from '../../physical/plan.js';
-import type { KeyFilter } from '../hashing/key-filter.js';
+import type { KeyBitmap, KeyFilter } from '../hashing/key-filter.js';
 
 /** Rows whose value in `column` is not in the bitmap may be dropped. */
-export type JoinFilter = KeyFilter & Readonly<{ column: Column }>;
+export type ColumnFilter = KeyFilter & Readonly<{ column: Column }>;
+
+/** A filter whose join may still be building its table, and may come to have no bitmap. */
+export type JoinFilter = Readonly<{ column: Column; bitmap: Promise<KeyBitmap | undefined>; isMandatory: boolean }>;
+
+/** Waits for the joins of these filters. */
+export async function settledFilters(filters: readonly JoinFilter[]): Promise<ColumnFilter[]> {
+  const bitmaps = await Promise.all(filters.map(({ bitmap }) => bitmap));
+  return filters.flatMap((filter, i) => (bitmaps[i] ? [{ ...filter, bitmap: bitmaps[i] }] : []));
+}
 
 /** The column that holds the same numbers as `expr`. */
 export function sourceColumn(expr: Expr): Column | undefined {

@@ -1,27 +1,22 @@
 // From the key numbers of probe rows to pairs of rows. Each loop is a small function of its own, which V8 compiles quickly.
 
 import { scratch } from '../../columnar/allocator.js';
+import { bit } from '../../columnar/loops.js';
 import { pick } from '../../columnar/select.js';
 import { inSlices } from '../../columnar/slices.js';
-import { NOT_FOUND } from '../hashing/key-table.js';
-import { bit } from '../kernels/loops.js';
-import type { JoinTable } from './join-build.js';
+import { NOT_FOUND } from '../../columnar/text-set.js';
+import { rowsWhere } from '../hashing/ids.js';
+import type { JoinTable, Matches } from './join-table.js';
 
 export type Pairs = Readonly<{ probeRows: Int32Array; buildRows: Int32Array }>;
 
-function listRows(start: number, end: number, before: number, ids: Int32Array, flip: number, rows: Int32Array) {
-  let count = before;
-  for (let row = start; row < end; row++) {
-    rows[count] = row;
-    count = (count + ((ids[row] ^ flip) >>> 31)) | 0;
-  }
-  return count;
-}
-
-/** The rows whose key was found, or those whose key was not. */
-export function rowsWhere(ids: Int32Array, isFound: boolean): Int32Array {
-  const rows = scratch.allocate(Int32Array, ids.length);
-  return rows.subarray(0, inSlices(listRows, ids.length, ids, isFound ? -1 : 0, rows));
+/**
+ * Walks the pairs of a batch's rows, in the order of those rows and a bounded number at a time.
+ * Setting a row's id to NOT_FOUND skips the rest of its pairs.
+ */
+export interface PairCursor {
+  readonly isDone: boolean;
+  next(capacity: number): Pairs;
 }
 
 export function foundFlags(ids: Int32Array): Uint8Array {
@@ -43,10 +38,10 @@ export function markRows(rows: Int32Array, matched: Uint8Array): void {
   for (let i = 0; i < rows.length; i++) matched[rows[i]] = 1;
 }
 
-function uniquePairs(ids: Int32Array, rowOfKey: Int32Array | undefined): Pairs {
+function uniquePairs(ids: Int32Array, rowOfId: Int32Array | undefined): Pairs {
   const probeRows = rowsWhere(ids, true);
   const found = probeRows.length === ids.length ? ids : pick(ids, probeRows, scratch);
-  return { probeRows, buildRows: rowOfKey ? pick(rowOfKey, found, scratch) : found };
+  return { probeRows, buildRows: rowOfId ? pick(rowOfId, found, scratch) : found };
 }
 
 /** Counts rows from `first`. It moves `place` and adds pairs, and stops with -1 once there is no room for more. */
@@ -79,8 +74,7 @@ function fillPairs(
   return ~((count - probeRows.length) >> 31);
 }
 
-/** Walks the matches of a batch's rows, a bounded number at a time. Setting a row's id to NOT_FOUND skips its rest. */
-export class MatchCursor {
+export class MatchCursor implements PairCursor {
   /** The probe row, how many of its matches were taken, and how many pairs are listed. */
   readonly #place = new Int32Array(3);
 
@@ -89,16 +83,21 @@ export class MatchCursor {
     private readonly table: JoinTable,
   ) {}
 
+  /** The probe row that it has come to. */
+  get row(): number {
+    return this.#place[0];
+  }
+
   get isDone(): boolean {
     return this.#place[0] >= this.ids.length;
   }
 
   next(capacity: number): Pairs {
     const { ids } = this;
-    const { matches, rowOfKey } = this.table;
+    const { matches, rowOfId } = this.table;
     if (!matches) {
       this.#place[0] = ids.length;
-      return uniquePairs(ids, rowOfKey);
+      return uniquePairs(ids, rowOfId);
     }
     const [probeRows, buildRows] = [scratch.allocate(Int32Array, capacity), scratch.allocate(Int32Array, capacity)];
     const place = this.#place.fill(0, 2);
@@ -137,11 +136,7 @@ export function padded({ probeRows, buildRows }: Pairs, first: number, end: numb
 }
 
 /** Marks the rows of each key once, however many probe rows have it. */
-export function markKeys(
-  ids: Int32Array,
-  { starts, rows }: NonNullable<JoinTable['matches']>,
-  matched: Uint8Array,
-): true {
+export function markKeys(ids: Int32Array, { starts, rows }: Matches, matched: Uint8Array): true {
   for (let row = 0; row < ids.length; row++) {
     const id = ids[row];
     if (id === NOT_FOUND || matched[rows[starts[id]]] === 1) continue;

@@ -2,29 +2,24 @@
 
 import { scratch, withScratch } from '../../columnar/allocator.js';
 import { gather, pick } from '../../columnar/select.js';
+import { NOT_FOUND } from '../../columnar/text-set.js';
 import { type Batch, numberVector, type Vector } from '../../columnar/vector.js';
 import { SqlError } from '../../core/errors.js';
 import { type Column, columnsIn, conjunctsOf } from '../../logical/expression.js';
 import { type HashJoin, keepsUnmatchedProbeRows, probeKeysOf } from '../../physical/plan.js';
-import { keysCoder } from '../hashing/key-codes.js';
-import { findRanks } from '../hashing/key-filter.js';
-import { findKeys, NOT_FOUND } from '../hashing/key-table.js';
-import { positionsOf, projectionOf } from '../kernels/expression.js';
+import { rowsWhere } from '../hashing/ids.js';
+import { positionsOf } from '../kernels/expression.js';
 import { selectionOf } from '../kernels/selection.js';
 import type { Step, TaskContext } from '../pipeline/task-context.js';
-import type { JoinTable } from './join-build.js';
-import {
-  foundFlags,
-  MatchCursor,
-  markKeys,
-  markRows,
-  type Pairs,
-  padded,
-  rowsWhere,
-  settleRows,
-} from './join-pairs.js';
+import { AlternativesCursor } from './alternatives.js';
+import type { PairCursor } from './join-pairs.js';
+import { foundFlags, MatchCursor, markKeys, markRows, type Pairs, padded, settleRows } from './join-pairs.js';
+import type { JoinTable } from './join-table.js';
+import { alternativesOf } from './join-table.js';
+import { keyLookupOf } from './key-lookup.js';
+import { rangeCursorsOf } from './range-join.js';
 
-/** `matched` has a byte per build row, shared by all tasks, which only ever set it to 1. */
+/** `input` has the table's columns. `matched` has a byte per build row, shared by all tasks, which only ever set it to 1. */
 export type BuildSide = Readonly<{ table: JoinTable; input: readonly Column[]; matched: Uint8Array | undefined }>;
 
 export const tooManyRows = () =>
@@ -39,13 +34,11 @@ export function probeStep(
 ): Step {
   const { table, matched } = build;
   const { joinType } = join;
-  const keyExprs = probeKeysOf(join);
-  const keysOf = projectionOf(keyExprs, input, task);
-  const codesOf = keysCoder(
-    keyExprs.map(({ type }) => type),
-    table.texts,
-    'find',
+  const lookups = alternativesOf(join).map((keys, i) =>
+    keyLookupOf(table.alternatives[i], probeKeysOf({ ...join, keys }), input, task),
   );
+  const rangeCursorOf = table.order && rangeCursorsOf(join, input, table.matches!, table.order, task);
+  const testsExistence = joinType === 'semi' || joinType === 'anti' || joinType === 'mark';
   const conditions = conjunctsOf(join.condition);
   const tested = columnsIn(conditions);
   const select = selectionOf(conditions, tested, task);
@@ -67,9 +60,23 @@ export function probeStep(
   }
   const [combineTested, combineOutput] = [combiner(tested), combiner(join.output)];
 
+  /** With alternatives, an id says only that its row is still open. */
+  const idsOf = (batch: Batch) =>
+    join.alternatives ? scratch.allocate(Int32Array, batch.rowCount).fill(0) : lookups[0](batch);
+
+  function cursorOf(batch: Batch, ids: Int32Array): PairCursor {
+    if (join.alternatives)
+      return new AlternativesCursor(
+        ids,
+        lookups.map((lookUp) => lookUp(batch)),
+        table,
+      );
+    return rangeCursorOf?.(batch, ids, testsExistence && !matched) ?? new MatchCursor(ids, table);
+  }
+
   /** Visits the pairs that satisfy the whole condition, until `visit` gives false. */
   function forEachPairs(batch: Batch, ids: Int32Array, visit: (pairs: Pairs, isLast: boolean) => boolean): boolean {
-    for (const cursor = new MatchCursor(ids, table); !cursor.isDone; ) {
+    for (const cursor = cursorOf(batch, ids); !cursor.isDone; ) {
       task.checkCancelled();
       const wantsMore = withScratch(() => {
         const candidates = cursor.next(task.settings.batchRows);
@@ -122,13 +129,9 @@ export function probeStep(
     return rows.length === 0 || next.push({ rowCount: rows.length, columns: gather(columns, rows) });
   }
 
-  const testsExistence = joinType === 'semi' || joinType === 'anti' || joinType === 'mark';
   return {
     push(batch) {
-      const ids = scratch.allocate(Int32Array, batch.rowCount);
-      const codes = codesOf(keysOf(batch));
-      if ('ranks' in table.keys) findRanks(table.keys, codes[0], ids);
-      else findKeys(table.keys, codes, ids);
+      const ids = idsOf(batch);
       if (!testsExistence) return emitPairs(batch, ids);
       if (!matched) return emitByExistence(batch, ids);
       return table.matches && conditions.length === 0

@@ -2,13 +2,21 @@
 
 import { sliceBatch } from '../../columnar/select.js';
 import { numberVector } from '../../columnar/vector.js';
-import { BOOLEAN, field } from '../../core/types.js';
+import { BOOLEAN, field, isNumberLike } from '../../core/types.js';
 import { call } from '../../logical/build.js';
 import { idsOf, literal, newColumn } from '../../logical/expression.js';
-import { buildInputOf, type HashJoin, probeInputOf, probeKeysOf, tracksBuildRows } from '../../physical/plan.js';
+import {
+  buildInputOf,
+  type HashJoin,
+  keepsUnmatchedProbeRows,
+  probeInputOf,
+  probeKeysOf,
+  tracksBuildRows,
+} from '../../physical/plan.js';
 import { allIn, CHUNK_ROWS, GUESSED_COLUMN_BYTES } from '../exchange/chunks.js';
 import { asOnePartition, type Shuffled, shuffle } from '../exchange/shuffle.js';
 import type { Holding } from '../memory/holding.js';
+import type { OpenMorsel } from '../pipeline/pipeline.js';
 import {
   append,
   concatenated,
@@ -16,13 +24,19 @@ import {
   type Pipeline,
   pipelineOf,
   projected,
+  rowCountOf,
   sourceRowsOf,
 } from '../pipeline/pipeline.js';
 import { morselOf } from '../pipeline/scans.js';
+import { dispatch } from '../scheduler/dispatch.js';
 import type { Execution } from '../scheduler/execution.js';
+import { overlapping } from '../scheduler/stage.js';
 import { joinByBuckets, TABLE_BYTES_PER_ROW, tableBytesOf } from './bucket-join.js';
-import type { JoinTable } from './join-build.js';
+import { buildSharesOf, tableOfShares, wholeShare } from './build-shares.js';
+import type { BuildShare } from './join-build.js';
 import { type JoinFilter, sourceColumn } from './join-filters.js';
+import type { JoinTable } from './join-table.js';
+import { storedColumnsOf } from './join-table.js';
 
 type Built = Readonly<{ table: JoinTable; holding: Holding }>;
 
@@ -33,21 +47,45 @@ const MAX_DIRECT_ROWS = 50_000;
 function watched(original: readonly Pipeline[]): { pipelines: Pipeline[]; done: Promise<unknown> } {
   const runs: Promise<void>[] = [];
   const watch = (morsel: Morsel): Morsel => {
-    let onDone: () => void;
-    runs.push(new Promise((resolve) => (onDone = resolve)));
+    let onDone = () => {};
+    let onFailed = (_error: unknown) => {};
+    runs.push(
+      new Promise((resolve, reject) => {
+        onDone = resolve;
+        onFailed = reject;
+      }),
+    );
+    const open = async (): Promise<OpenMorsel> => {
+      const opened = await morsel.open();
+      return {
+        ...opened,
+        onDone() {
+          opened.onDone?.();
+          onDone();
+        },
+      };
+    };
     return {
       ...morsel,
-      async open() {
-        const opened = await morsel.open();
-        return { ...opened, onDone: () => [opened.onDone?.(), onDone()] };
+      open,
+      onFailed(error) {
+        morsel.onFailed?.(error);
+        onFailed(error);
       },
     };
   };
-  return {
-    pipelines: original.map((pipeline) => ({ ...pipeline, morsels: pipeline.morsels.map(watch) })),
-    done: Promise.all(runs),
-  };
+  const pipelines = original.map((pipeline) => ({ ...pipeline, morsels: pipeline.morsels.map(watch) }));
+  const done = Promise.all(runs);
+  // The task that failed reports it, whether or not another one waits here.
+  done.catch(() => {});
+  return { pipelines, done };
 }
+
+/** For reading a morsel a second time. */
+const uncounted = (morsel: Morsel): Morsel => ({
+  ...morsel,
+  open: async () => ({ ...(await morsel.open()), onDone: undefined }),
+});
 
 export class JoinStage {
   /** The join as it travels to workers. */
@@ -62,23 +100,34 @@ export class JoinStage {
   }
 
   async run(
-    buildRows: readonly Pipeline[],
+    buildRows: Promise<readonly Pipeline[]>,
     prepareProbe: (filters: readonly JoinFilter[]) => Promise<Pipeline[]>,
   ): Promise<Pipeline[]> {
     const { plan, execution } = this;
-    const built = await execution.withRoomFor(this.#guessedBytes(buildRows), () => this.#buildIfItFits(buildRows));
-    if ('chunks' in built) {
-      const joinInMemory = async (join: HashJoin, rows: Pipeline, probeRows: Pipeline[]) => {
-        const stage = new JoinStage(join, this.workFactor, execution);
-        return stage.#probe(await stage.#build(rows), probeRows);
-      };
-      return joinByBuckets(plan, built, await prepareProbe([]), joinInMemory, execution);
-    }
-    const filters = probeKeysOf(plan).flatMap((key, i) => {
-      const [column, bitmap] = [sourceColumn(key), built.table.bitmaps[i]];
-      return column && bitmap ? [{ column, bitmap, isMandatory: false }] : [];
+    const building = buildRows.then((rows) => this.#buildInTurn(rows));
+    // The probe side gets on with its own joins meanwhile, and waits only where one of these filters arrives.
+    const filters = probeKeysOf(plan).flatMap((key, i): JoinFilter[] => {
+      const column = sourceColumn(key);
+      if (!column || !isNumberLike(column.type) || keepsUnmatchedProbeRows(plan)) return [];
+      const bitmap = building.then((built) => ('table' in built ? built.table.bitmaps[i] : undefined));
+      // If the build fails, that is reported below, whether or not anything waits for the bitmap.
+      bitmap.catch(() => {});
+      return [{ column, bitmap, isMandatory: false }];
     });
-    return this.#probe(built, await prepareProbe(filters));
+    const [built, probeRows] = await overlapping([() => building, () => prepareProbe(filters)] as const, execution);
+    if ('table' in built) return this.#probe(built, probeRows);
+    const joinInMemory = async (join: HashJoin, rows: Pipeline, bucketRows: Pipeline[]) => {
+      const stage = new JoinStage(join, this.workFactor, execution);
+      return stage.#probe(await stage.#build(rows), bucketRows);
+    };
+    return joinByBuckets(plan, built, probeRows, joinInMemory, execution);
+  }
+
+  #buildInTurn(rows: readonly Pipeline[]): Promise<Built | Shuffled> {
+    const { runtime, account, cancellation } = this.execution;
+    return runtime.admission.withRoomFor(this.#guessedBytes(rows), account, cancellation, () =>
+      this.#buildIfItFits(rows),
+    );
   }
 
   #guessedBytes(rows: readonly Pipeline[]): number {
@@ -110,25 +159,36 @@ export class JoinStage {
   }
 
   async #build(source: Pipeline): Promise<Built> {
-    const holding = this.execution.newHolding();
+    const { execution, plan } = this;
+    const holding = execution.newHolding();
+    const input = buildInputOf(plan).output;
     const pipeline = { ...source, workPerRow: source.workPerRow * this.workFactor };
-    const { output } = await this.execution.run(
-      { pipeline, morsels: pipeline.morsels, holding },
-      { kind: 'joinTable', input: buildInputOf(this.plan).output, join: this.#spec },
-    );
+    const { length: columnCount } = storedColumnsOf(plan, input);
+    // Each task of a shared build reads all the rows, which must therefore cost nothing to read.
+    const isAtHand = source.steps.length === 0 && source.morsels.every(({ isInMemory }) => isInMemory);
+    const shares = isAtHand
+      ? buildSharesOf(plan, columnCount, rowCountOf(source.morsels), execution.runtime.workers.threads, holding)
+      : [wholeShare(columnCount)];
+    const buildShare = async (share: BuildShare, i: number) => {
+      const morsels = i === 0 ? source.morsels : source.morsels.map(uncounted);
+      const sink = { kind: 'joinTable', input, join: this.#spec, share } as const;
+      return (await dispatch({ pipeline, morsels, holding }, sink, execution)).output;
+    };
+    const table = tableOfShares(shares, await Promise.all(shares.map(buildShare)));
     for (const used of source.holdings) used.free();
-    return { table: output, holding };
+    return { table, holding };
   }
 
   #probe({ table, holding }: Built, probeRows: readonly Pipeline[]): Pipeline[] {
     const { plan } = this;
+
     const matched = tracksBuildRows(plan)
       ? holding.allocate(table.rowCount).subarray(0, table.rowCount).fill(0)
       : undefined;
     const step = {
       ...this.#spec,
       input: probeInputOf(plan).output,
-      build: { table: { ...table, bitmaps: [] }, input: buildInputOf(plan).output, matched },
+      build: { table: { ...table, bitmaps: [] }, input: storedColumnsOf(plan, buildInputOf(plan).output), matched },
     };
     const workFactor = Math.max(1, table.maxMatches) * this.workFactor;
     if (!matched) return append(probeRows, step, workFactor, holding);
@@ -140,7 +200,7 @@ export class JoinStage {
   #remainingBuildRows({ table, holding }: Built, flags: Uint8Array, probed: Promise<unknown>): Pipeline[] {
     const { plan } = this;
     const matched = newColumn(field('matched', BOOLEAN, false));
-    const input = [...buildInputOf(plan).output, matched];
+    const input = [...storedColumnsOf(plan, buildInputOf(plan).output), matched];
     const buildIds = idsOf(input);
     const all = { rowCount: Number.POSITIVE_INFINITY, columns: [...table.columns, numberVector(flags)] };
     const morsels = Array.from({ length: Math.ceil(table.rowCount / CHUNK_ROWS) }, (_, i) =>

@@ -15,10 +15,12 @@ import {
   textVector,
   type Vector,
 } from '../../columnar/vector.js';
+import type { Code } from '../../core/code.js';
+import { compile, FALSE, js } from '../../core/code.js';
 import { SqlError } from '../../core/errors.js';
 import { type DataType, isBigValued, isFloating, isNumberLike, isText } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
-import { type Code, compile, FALSE, js, textArguments } from '../../functions/code.js';
+import { textArguments } from '../../functions/code.js';
 import type { Evaluator } from '../../functions/definition.js';
 import { type Environment, evaluatorOf } from '../../logical/evaluate.js';
 import { type Column, columnsIn, type Expr } from '../../logical/expression.js';

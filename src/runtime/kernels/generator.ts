@@ -1,25 +1,18 @@
 // Writes the statements that compute an expression for one `row` of a batch whose vectors have a given layout.
+import { TRUE } from '../../core/code.js';
 // What has no inline form is a call into the exact tier, made once per entry if it depends on one dictionary.
 
 import { heap } from '../../columnar/allocator.js';
-import { equalBytes } from '../../columnar/text-set.js';
+import { equalBytes } from '../../columnar/bytes.js';
 import { baseOf, indexesOf, isDictionary, type Vector } from '../../columnar/vector.js';
+import type { Code } from '../../core/code.js';
+import { FALSE, integer, joined, js } from '../../core/code.js';
 import { DATE, type DataType, isFloating, isNumberLike, isText } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
-import {
-  type Code,
-  type Emitter,
-  FALSE,
-  integer,
-  joined,
-  js,
-  type MaybeNull,
-  type Operand,
-  TRUE,
-  textArguments,
-} from '../../functions/code.js';
+import { type Emitter, type MaybeNull, type Operand, textArguments } from '../../functions/code.js';
 import { boundCall, overloadOf } from '../../logical/evaluate.js';
 import type { Call, Expr, Literal } from '../../logical/expression.js';
+
 import { bitmapOf } from '../hashing/key-filter.js';
 import { DAY_SLOTS, isSmallDictionary, type Memo, memoOf, type NarrowEvaluator } from './memos.js';
 import { quotientShortcutOf } from './narrow-quotients.js';

@@ -1,6 +1,7 @@
 // The commonest filters, on 32-bit lanes: a range, and membership in a bitmap.
 
 import { scratch } from '../../columnar/allocator.js';
+import { forEachIndex } from '../../columnar/loops.js';
 import { inSlices, type SliceLoop } from '../../columnar/slices.js';
 import {
   baseOf,
@@ -11,9 +12,8 @@ import {
   type Rows,
   type Vector,
 } from '../../columnar/vector.js';
-import { compile, js } from '../../functions/code.js';
+import { compile, js } from '../../core/code.js';
 import { layoutOf } from './generator.js';
-import { forEachIndex } from './loops.js';
 
 /** Values from `min` to `max` pass, if their bit is set where there are `bits`. */
 export type IntegerTest = Readonly<{ min: number; max: number; bits?: Int32Array; isFolded?: boolean }>;

@@ -1,6 +1,9 @@
 // A quotient of decimals that is at once rounded or compared does not need all its digits, and so stays narrow.
+
+import type { Code } from '../../core/code.js';
+import { integer, js } from '../../core/code.js';
 import type { DecimalType } from '../../core/types.js';
-import { type Code, type Emitter, integer, js, type Operand, safeInteger } from '../../functions/code.js';
+import { type Emitter, type Operand, safeInteger } from '../../functions/code.js';
 import { emitDivideHalfUp, emitRescale } from '../../functions/ranges.js';
 import { type Call, type Expr, isCall } from '../../logical/expression.js';
 import { isDecimalDivision } from './wide-quotients.js';

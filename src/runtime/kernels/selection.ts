@@ -1,16 +1,8 @@
 // Finds the rows that pass all of several conditions. Each is tested on the rows that passed those before it, in the
 // order that a sample shows to be cheapest. What can fail stays last, in its written order.
 import { scratch } from '../../columnar/allocator.js';
-import { flatten } from '../../columnar/select.js';
-import {
-  type Batch,
-  baseOf,
-  isDictionary,
-  numberVector,
-  readWide,
-  type Vector,
-  type WideVector,
-} from '../../columnar/vector.js';
+import { type Batch, baseOf, isDictionary, type Vector } from '../../columnar/vector.js';
+import { approximated } from '../../columnar/words.js';
 import { isFloating, isNumberLike } from '../../core/types.js';
 import { allOf, type Column, columnsIn, type Expr, isCall } from '../../logical/expression.js';
 import { canFail, isCostly, isDeterministic } from '../../logical/properties.js';
@@ -92,18 +84,11 @@ function rangeTest(conditions: readonly Expr[], input: readonly Column[], task: 
 }
 
 /** Rounding moves no wide value into a bitmap's range. */
-function inNumberLane(vector: Vector): Vector {
-  if (baseOf(vector).form !== 'wide') return vector;
-  const { words, nulls, length } = flatten(vector) as WideVector;
-  return numberVector(
-    Float64Array.from({ length }, (_, row) => Number(readWide(words, row))),
-    nulls,
-  );
-}
+const inNarrowLane = (vector: Vector) => (baseOf(vector).form === 'wide' ? approximated(vector) : vector);
 
 const bitmapTest = ({ bitmap, isMandatory, position }: PlacedKeyFilter): Test => ({
   select: (batch, candidates, isSparse) =>
-    selectIntegers(inNumberLane(batch.columns[position]), bitmap, candidates, isSparse),
+    selectIntegers(inNarrowLane(batch.columns[position]), bitmap, candidates, isSparse),
   cost: () => 1.4,
   isOptional: !isMandatory,
   passingShare: 0.5,

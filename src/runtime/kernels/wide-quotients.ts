@@ -2,12 +2,12 @@
 // 32-bit limbs is several times faster than bigints.
 
 import { scratch } from '../../columnar/allocator.js';
+import { bit } from '../../columnar/loops.js';
 import { flatten } from '../../columnar/select.js';
 import { inSlices } from '../../columnar/slices.js';
 import { type NumberLane, type Vector, type WideVector, wideVector } from '../../columnar/vector.js';
 import type { DecimalType } from '../../core/types.js';
 import { type Expr, isCall } from '../../logical/expression.js';
-import { bit } from './loops.js';
 
 /** With this many digits a step and such operands, every intermediate value is exact and no quotient rounds up. */
 const [STEP_DIGITS, MAX_DIVIDEND, MAX_DIVISOR] = [6, 2 ** 52, 2 ** 32];

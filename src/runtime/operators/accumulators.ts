@@ -3,9 +3,9 @@
 import { flatten } from '../../columnar/select.js';
 import { readerOf, vectorOf } from '../../columnar/values.js';
 import { baseOf, type FlatVector, type NumberVector, type Vector } from '../../columnar/vector.js';
+import { compile, integer, joined, js } from '../../core/code.js';
 import { isFloating } from '../../core/types.js';
 import { groupingKey, type Value } from '../../core/values.js';
-import { compile, integer, joined, js } from '../../functions/code.js';
 import type { Accumulator } from '../../functions/definition.js';
 import { aggregateFunction } from '../../functions/registry.js';
 import { call as callOf } from '../../logical/build.js';

@@ -1,40 +1,37 @@
-// Gives each row the number of its group, and keeps the groups' keys.
+// Gives each row the id of its group, and keeps the groups' keys.
+// Where every key is a small dictionary, as a flag or a category is, a table over the combinations of their entries
+// spares all but a few rows the key index.
 
 import { scratch } from '../../columnar/allocator.js';
-import { concatBatches, retain } from '../../columnar/concat.js';
-import { gather, gatherBatch, slice, sliceBatch } from '../../columnar/select.js';
-import { inSlices, type SliceLoop } from '../../columnar/slices.js';
-import {
-  type Batch,
-  baseOf,
-  type FlatVector,
-  type IndexedVector,
-  isDictionary,
-  type Rows,
-  type Vector,
-} from '../../columnar/vector.js';
-import { type DataType, isIntegral } from '../../core/types.js';
-import { type Code, compile, integer, js } from '../../functions/code.js';
-import { codeCount, createTextSets, keysCoder } from '../hashing/key-codes.js';
-import { addKeys, createKeyTable, type KeyTable } from '../hashing/key-table.js';
+import { forEachIndex } from '../../columnar/loops.js';
+import { gather, slice } from '../../columnar/select.js';
+import type { SliceLoop } from '../../columnar/slices.js';
+import { inSlices } from '../../columnar/slices.js';
+import type { FlatVector, IndexedVector, Rows, Vector } from '../../columnar/vector.js';
+import { isDictionary } from '../../columnar/vector.js';
+import type { Code } from '../../core/code.js';
+import { compile, integer, js } from '../../core/code.js';
+import type { DataType } from '../../core/types.js';
+import { KeyIndex } from '../hashing/key-index.js';
 import { layoutOf } from '../kernels/generator.js';
-import { bit, forEachIndex } from '../kernels/loops.js';
-import { DependentText } from './dependent-texts.js';
 
 const MAX_COMBINATIONS = 1 << 14;
+/** The first rows of a batch usually have all of its combinations, which spares the others a second pass. */
 const HEAD_ROWS = 512;
 const UNKNOWN = -1;
 
+/** `rows` and `sizes` are each dictionary's codes and its count of entries. `known` has the group of each combination. */
 type Loop = SliceLoop<[rows: Rows[], sizes: Int32Array, known: Int32Array, ids: Int32Array, missed: Int32Array]>;
+
 type Loops = Readonly<{
   /** Stops with -1 after a combination that is not known yet. */
   lookUp: Loop;
-  /** Counts those, and lists the first row and the place of each in `missed`. */
+  /** Counts those combinations, and writes the first row and the combination of each to `missed`, in pairs. */
   listMisses: Loop;
 }>;
 
-function combinationLoops(width: number, layout: string): Loops {
-  const places = Array.from({ length: width }, (_, j) => integer(j));
+function combinationLoops(keyCount: number, layout: string): Loops {
+  const places = Array.from({ length: keyCount }, (_, j) => integer(j));
   const combination = places
     .slice(1)
     .reduce((high, j) => js`(Math.imul(${high}, size${j}) + rows${j}[i]) | 0`, js`rows0[i]`);
@@ -56,142 +53,74 @@ function combinationLoops(width: number, layout: string): Loops {
   };
 }
 
-function listFirstRows(start: number, end: number, before: number, ids: Int32Array, first: number, rows: Int32Array) {
-  let count = before;
-  for (let row = start; row < end; row++) {
-    rows[count] = row;
-    count += bit(ids[row] === first + count);
-  }
-  return count;
-}
+const combinationCountOf = (keys: readonly Vector[]) =>
+  keys.reduce((product, key) => product * (isDictionary(key) ? key.base.length : Number.POSITIVE_INFINITY), 1);
 
-/** The rows at which the groups from `first` on appear first. */
-function firstRows(ids: Int32Array, first: number): Int32Array {
-  const rows = scratch.allocate(Int32Array, ids.length);
-  return rows.subarray(0, inSlices(listFirstRows, ids.length, ids, first, rows));
-}
-
-const isFreeText = (key: Vector) => baseOf(key).form === 'text' && !isDictionary(key);
+/** The groups of the combinations of the dictionaries that are in use. */
+type Combinations = Readonly<{ bases: readonly FlatVector[]; known: Int32Array; loops: Loops; layout: string }>;
 
 export class GroupIds {
-  #table!: KeyTable;
-  #codesOf!: ReturnType<typeof keysCoder>;
-  #keyBatches: Batch[] = [];
-  /** By position: the keys that the others have decided so far. They are not in the table or in `#keyBatches`. */
-  #dependent: ReadonlyMap<number, DependentText> | undefined;
-  #hasFreeText = false;
-  /** The group of each combination of entries of the dictionaries in use. */
-  #combinations:
-    | Readonly<{ bases: readonly FlatVector[]; known: Int32Array; loops: Loops; layout: string }>
-    | undefined;
+  readonly #index: KeyIndex;
+  #combinations: Combinations | undefined;
 
   constructor(private readonly types: readonly DataType[]) {
-    this.#startAfresh(undefined);
+    this.#index = new KeyIndex(types);
   }
 
+  /** Without keys there is one group, even for no rows. */
   get count(): number {
-    return this.types.length === 0 ? 1 : this.#table.size;
+    return this.types.length === 0 ? 1 : this.#index.size;
   }
 
   /** Whether finding a group is cheap however many there are. */
   get isDirect(): boolean {
-    return this.#table.ranges !== undefined && !this.#hasFreeText && !this.#dependent?.size;
+    return this.#index.isDirect;
   }
 
   /** Groups are numbered in the order in which they first appear. The result lies in scratch space. */
   idsOf(keys: readonly Vector[], rowCount: number): Int32Array {
+    const hasFewCombinations = combinationCountOf(keys) <= Math.min(MAX_COMBINATIONS, rowCount * 2);
+    if (keys.length === 0 || !hasFewCombinations) return this.#index.add(keys, rowCount);
+    const dictionaries = keys as readonly IndexedVector[];
     const ids = scratch.allocate(Int32Array, rowCount);
-    if (keys.length === 0) return ids.fill(0);
-    this.#dependent ??= this.#guessDependent(keys);
-    if (this.#dependent.size > 0 && this.#byDeciding(keys, ids)) return ids;
-    const combinationCount = keys.reduce(
-      (product, key) => product * (isDictionary(key) ? key.base.length : Number.POSITIVE_INFINITY),
-      1,
-    );
-    if (combinationCount <= Math.min(MAX_COMBINATIONS, rowCount * 2))
-      this.#byCombination(keys as IndexedVector[], combinationCount, ids);
-    else this.#byValue(keys, ids);
+    if (this.#takeUp(dictionaries) && rowCount > HEAD_ROWS * 2) {
+      const heads = dictionaries.map((key) => slice(key, 0, HEAD_ROWS) as IndexedVector);
+      this.#fillIds(heads, ids.subarray(0, HEAD_ROWS));
+    }
+    this.#fillIds(dictionaries, ids);
     return ids;
   }
 
-  keys(count = this.count): readonly Vector[] {
-    const deciding = [...sliceBatch(concatBatches(this.#keyBatches, this.#deciding(this.types)), 0, count).columns];
-    return this.types.map((_, i) => this.#dependent?.get(i)?.vector(count) ?? deciding.shift()!);
+  /** The keys by group. */
+  keys(): readonly Vector[] {
+    return this.#index.keys();
   }
 
-  #deciding<T>(keys: readonly T[]): T[] {
-    return keys.filter((_, i) => !this.#dependent?.has(i));
-  }
-
-  #startAfresh<T extends ReadonlyMap<number, DependentText> | undefined>(dependent: T): T {
-    this.#dependent = dependent;
-    const types = this.#deciding(this.types);
-    this.#table = createKeyTable(codeCount(types), true);
-    this.#codesOf = keysCoder(types, createTextSets(types), 'add');
-    this.#keyBatches = [];
-    return dependent;
-  }
-
-  #guessDependent(keys: readonly Vector[]): ReadonlyMap<number, DependentText> {
-    const texts = this.types.some(isIntegral) ? [...keys.keys()].filter((i) => isFreeText(keys[i])) : [];
-    return texts.length > 0 ? this.#startAfresh(new Map(texts.map((i) => [i, new DependentText()]))) : new Map();
-  }
-
-  /** If the guess proves wrong, it enters the groups of earlier batches with all their keys, and gives false. */
-  #byDeciding(keys: readonly Vector[], ids: Int32Array): boolean {
-    const known = this.count;
-    this.#byValue(this.#deciding(keys), ids);
-    const first = firstRows(ids, known);
-    if ([...this.#dependent!].every(([i, text]) => text.add(keys[i], ids, known, first))) return true;
-    const earlier = this.keys(known);
-    this.#startAfresh(new Map());
-    if (known > 0) this.#byValue(earlier, new Int32Array(known));
-    return false;
-  }
-
-  #byValue(keys: readonly Vector[], ids: Int32Array): void {
-    const table = this.#table;
-    const known = table.size;
-    this.#hasFreeText ||= keys.some(isFreeText);
-    addKeys(table, this.#codesOf(keys), ids);
-    if (table.size > known)
-      this.#keyBatches.push(retain(gatherBatch({ rowCount: ids.length, columns: keys }, firstRows(ids, known))));
-  }
-
-  #byCombination(keys: readonly IndexedVector[], combinationCount: number, ids: Int32Array): void {
-    const layout = `${keys.map(layoutOf)}`;
-    if (layout !== this.#combinations?.layout || !this.#combinations.bases.every((base, j) => base === keys[j].base)) {
-      this.#combinations = {
-        bases: keys.map(({ base }) => base),
-        known: new Int32Array(combinationCount).fill(UNKNOWN),
-        loops: layout === this.#combinations?.layout ? this.#combinations.loops : combinationLoops(keys.length, layout),
-        layout,
-      };
-      // The first rows usually have all combinations, which spares the batch its second pass.
-      if (ids.length > HEAD_ROWS * 2)
-        this.#fillIds(
-          keys.map((key) => slice(key, 0, HEAD_ROWS) as IndexedVector),
-          ids.subarray(0, HEAD_ROWS),
-        );
-    }
-    this.#fillIds(keys, ids);
+  /** Gives whether these dictionaries are new. */
+  #takeUp(keys: readonly IndexedVector[]): boolean {
+    const old = this.#combinations;
+    const layout = keys.map(layoutOf).join();
+    const hasSameLayout = layout === old?.layout;
+    if (hasSameLayout && old.bases.every((base, j) => base === keys[j].base)) return false;
+    this.#combinations = {
+      bases: keys.map(({ base }) => base),
+      known: new Int32Array(combinationCountOf(keys)).fill(UNKNOWN),
+      loops: hasSameLayout ? old.loops : combinationLoops(keys.length, layout),
+      layout,
+    };
+    return true;
   }
 
   #fillIds(keys: readonly IndexedVector[], ids: Int32Array): void {
     const { known, loops } = this.#combinations!;
     const missed = scratch.allocate(Int32Array, ids.length * 2);
-    const [rows, sizes] = [keys.map((key) => key.rows), Int32Array.from(keys, ({ base }) => base.length)];
+    const rows = keys.map((key) => key.rows);
+    const sizes = Int32Array.from(keys, ({ base }) => base.length);
     const run = (loop: Loop) => inSlices(loop, ids.length, rows, sizes, known, ids, missed);
     if (run(loops.lookUp) === 0) return;
     const missCount = run(loops.listMisses);
-    const newIds = new Int32Array(missCount);
-    this.#byValue(
-      gather(
-        keys,
-        newIds.map((_, i) => missed[i * 2]),
-      ),
-      newIds,
-    );
+    const missedRows = new Int32Array(missCount).map((_, i) => missed[i * 2]);
+    const newIds = this.#index.add(gather(keys, missedRows), missCount);
     for (let i = 0; i < missCount; i++) known[missed[i * 2 + 1]] = newIds[i];
     run(loops.lookUp);
   }

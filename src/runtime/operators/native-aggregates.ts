@@ -15,8 +15,9 @@ import {
   type Vector,
   type WideVector,
 } from '../../columnar/vector.js';
+import type { Code } from '../../core/code.js';
+import { compile, integer, js } from '../../core/code.js';
 import { isBigValued, isFloating, isNumberLike } from '../../core/types.js';
-import { type Code, compile, integer, js } from '../../functions/code.js';
 import { overflow, rangeTest } from '../../functions/ranges.js';
 import type { AggregateCall } from '../../logical/expression.js';
 import { layoutOf } from '../kernels/generator.js';

@@ -1,11 +1,15 @@
-// A stable sort of the rows that one task sees. With a limit it keeps only the best rows so far.
-import { heap, withScratch } from '../../columnar/allocator.js';
-import { concatBatches, retain } from '../../columnar/concat.js';
+// A stable sort of the rows that one task sees. With a limit it keeps only the best rows so far, and judges the others
+// by their keys alone, so that their other columns are never read.
+
+import { heap, tabulate, withScratch } from '../../columnar/allocator.js';
+import { retain } from '../../columnar/concat.js';
+import { batchPackingOf } from '../../columnar/pack.js';
 import { gatherBatch } from '../../columnar/select.js';
 import { readerOf } from '../../columnar/values.js';
 import type { Batch } from '../../columnar/vector.js';
 import { call } from '../../logical/build.js';
-import { anyOf, type Column, type Expr, literal, type SortKey } from '../../logical/expression.js';
+import type { Column, Expr, SortKey } from '../../logical/expression.js';
+import { anyOf, literal } from '../../logical/expression.js';
 import type { SortExec } from '../../physical/plan.js';
 import { projectionOf } from '../kernels/expression.js';
 import { selectionOf } from '../kernels/selection.js';
@@ -13,18 +17,14 @@ import type { Step, TaskContext } from '../pipeline/task-context.js';
 import { sortedRows } from '../sorting/radix-sort.js';
 import { emitInBatches } from './emit.js';
 
-const MIN_ROWS_BETWEEN_CUTS = 2000;
+/** Holding this many rows beyond twice the limit is cheaper than sorting them again and again. */
+const MIN_SPARE_ROWS = 2000;
 
-/** Holds for every row that could come before one whose first key is `last`. */
-function mayPrecede(
-  { expr, ascending, nullsFirst }: SortKey,
-  last: Expr,
-  isOnlyKey: boolean,
-  hasNulls: boolean,
-): Expr[] {
+/** Holds for every row that comes before one whose first key is `last` or, with `keepsTies`, has the same first key. */
+function mayPrecede({ expr, ascending, nullsFirst }: SortKey, last: Expr, keepsTies: boolean): Expr[] {
   if (last.nullable) return nullsFirst ? [call('isnull', expr)] : [];
-  const compared = call(`${ascending ? '<' : '>'}${isOnlyKey ? '' : '='}`, expr, last);
-  return [nullsFirst && hasNulls ? anyOf([compared, call('isnull', expr)]) : compared];
+  const compared = call(`${ascending ? '<' : '>'}${keepsTies ? '=' : ''}`, expr, last);
+  return [nullsFirst && expr.nullable ? anyOf([compared, call('isnull', expr)]) : compared];
 }
 
 export function sortStep({ keys, limit }: SortExec, input: readonly Column[], next: Step, task: TaskContext): Step {
@@ -34,38 +34,57 @@ export function sortStep({ keys, limit }: SortExec, input: readonly Column[], ne
     task,
   );
   const types = input.map(({ type }) => type);
+  const maxHeldRows = 2 * limit + MIN_SPARE_ROWS;
   let batches: Batch[] = [];
   let heldRows = 0;
   let contenders: ReturnType<typeof selectionOf> | undefined;
 
-  const sorted = () =>
-    withScratch(() => {
-      const all = concatBatches(batches, types);
-      return gatherBatch(all, sortedRows(keysOf(all), keys, all.rowCount, limit), heap);
-    });
+  const bestRowsOf = (batch: Batch) => sortedRows(keysOf(batch), keys, batch.rowCount, limit);
+
+  function sorted(): Batch {
+    const all = batchPackingOf(batches, types).write(heap);
+    return withScratch(() => gatherBatch(all, bestRowsOf(all), heap));
+  }
+
+  /** Selects the rows that may come before the last of `best`. */
+  function rivalsOf(best: Batch, keepsTies: boolean): ReturnType<typeof selectionOf> {
+    const { type } = keys[0].expr;
+    const last = withScratch(() => readerOf(keysOf(best)[0], type, 1)(best.rowCount - 1));
+    return selectionOf(mayPrecede(keys[0], literal(last, type), keepsTies), input, task);
+  }
+
+  /** The best rows of a sample from all over the batch rule out most of it, also where it arrives in the worst order. */
+  function bestOf(batch: Batch): Batch {
+    const sampleSize = Math.ceil(Math.sqrt(batch.rowCount * limit));
+    const sample = gatherBatch(
+      batch,
+      tabulate(Int32Array, sampleSize, (i) => (i * batch.rowCount) / sampleSize),
+    );
+    const rows = rivalsOf(gatherBatch(sample, bestRowsOf(sample)), true)(batch);
+    const rivals = rows ? gatherBatch(batch, rows) : batch;
+    return gatherBatch(rivals, bestRowsOf(rivals));
+  }
 
   function cut(): void {
-    const best = concatBatches([sorted()], types);
-    const { type, nullable } = keys[0].expr;
-    const last = literal(
-      withScratch(() => readerOf(keysOf(best)[0], type, 1)(limit - 1)),
-      type,
-    );
-    [batches, heldRows, contenders] = [
-      [best],
-      limit,
-      selectionOf(mayPrecede(keys[0], last, keys.length === 1, nullable), input, task),
-    ];
+    const best = batchPackingOf([sorted()], types).write(heap);
+    batches = [best];
+    heldRows = limit;
+    // A later row that ties on the only key comes after those that are held.
+    contenders = rivalsOf(best, keys.length > 1);
   }
 
   return {
+    takesAnySize: true,
     push(batch) {
+      if (limit === 0) return false;
+      task.checkCancelled();
       const rows = contenders?.(batch);
       if (rows?.length === 0) return true;
-      batches.push(retain(rows ? gatherBatch(batch, rows) : batch));
-      heldRows += rows?.length ?? batch.rowCount;
-      if (limit > 0 && heldRows > 2 * limit + MIN_ROWS_BETWEEN_CUTS) cut();
-      return limit > 0;
+      const rivals = rows ? gatherBatch(batch, rows) : batch;
+      heldRows += rivals.rowCount;
+      batches.push(retain(rivals.rowCount > maxHeldRows ? bestOf(rivals) : rivals));
+      if (heldRows > maxHeldRows) cut();
+      return true;
     },
     finish() {
       emitInBatches(sorted(), next, task);

@@ -2,12 +2,15 @@
 
 import { copyArray, heap, tabulate, withScratch } from '../../columnar/allocator.js';
 import { concatFlat } from '../../columnar/concat.js';
-import { flatten } from '../../columnar/select.js';
+import { asInt32, flatten } from '../../columnar/select.js';
 import { inSlices } from '../../columnar/slices.js';
 import { vectorOf } from '../../columnar/values.js';
-import { type Batch, type FlatVector, indexedVector, type NumberLane, type Vector } from '../../columnar/vector.js';
+import type { NumberVector } from '../../columnar/vector.js';
+import { type Batch, type FlatVector, indexedVector, isShared, type Vector } from '../../columnar/vector.js';
+import { doubleWords } from '../../columnar/words.js';
 import { timeZone } from '../../core/time-zone.js';
 import type { DataType } from '../../core/types.js';
+import { isFloating, isNumberLike } from '../../core/types.js';
 import type { RowRanges } from '../../functions/definition.js';
 import { findFunction } from '../../functions/registry.js';
 import { describe } from '../../logical/evaluate.js';
@@ -19,14 +22,15 @@ import {
   type WindowCall,
   windowParts,
 } from '../../logical/expression.js';
-import { createTextSets, keysCoder } from '../hashing/key-codes.js';
+import { IntegerKeys } from '../hashing/integer-coding.js';
+import { KeyIndex } from '../hashing/key-index.js';
 import { positionsOf } from '../kernels/expression.js';
 import type { TaskContext } from '../pipeline/task-context.js';
 import { rowComparator } from '../sorting/row-comparator.js';
 import { aggregateOverFrames } from './window-aggregates.js';
 
 /** Makes each row whose code differs from the one before a start. */
-function markStarts(start: number, end: number, _: number, codes: NumberLane, starts: Int32Array) {
+function markStarts(start: number, end: number, _: number, codes: Int32Array, starts: Int32Array) {
   for (let row = Math.max(1, start); row < end; row++) if (codes[row] !== codes[row - 1]) starts[row] = row;
   return 0;
 }
@@ -47,13 +51,22 @@ function findEnds(start: number, end: number, after: number, starts: Int32Array,
   return next;
 }
 
+/** Words that are equal for two rows exactly when their values are. */
+function equalityWords(key: Vector, type: DataType): Int32Array[] {
+  if (isShared(key)) return [asInt32(key.rows)];
+  if (isFloating(type)) return doubleWords(flatten(key) as NumberVector);
+  if (!isNumberLike(type)) return [new KeyIndex([type]).add([key], key.length)];
+  const integers = new IntegerKeys(key, type);
+  return integers.wordsIn(integers.widened(undefined));
+}
+
 /** The runs of rows with equal keys, inside the runs of `outer`. */
 function runsOf(keys: readonly Vector[], types: readonly DataType[], outer: RowRanges): RowRanges {
   if (keys.length === 0) return outer;
   const { length } = outer.starts;
   const [starts, ends] = [copyArray(outer.starts, heap), heap.allocate(Int32Array, length)];
   withScratch(() => {
-    for (const codes of keysCoder(types, createTextSets(types), 'add')(keys))
+    for (const codes of keys.flatMap((key, i) => equalityWords(key, types[i])))
       inSlices(markStarts, length, codes, starts);
   });
   inSlices(spreadStarts, length, starts);

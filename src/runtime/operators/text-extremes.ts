@@ -1,6 +1,6 @@
 // MIN and MAX of strings, compared as bytes where they lie.
 import { grown } from '../../columnar/allocator.js';
-import { compareBytes } from '../../columnar/text-set.js';
+import { compareBytes } from '../../columnar/bytes.js';
 import { vectorOf } from '../../columnar/values.js';
 import { baseOf, type FlatVector, indexesOf, type TextVector, type Vector } from '../../columnar/vector.js';
 import { BINARY, isText } from '../../core/types.js';

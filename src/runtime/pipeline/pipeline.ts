@@ -1,5 +1,7 @@
 // A pipeline is morsels from one source, and the steps that each goes through.
-import { type Column, conjunctsOf, isCall, type Named } from '../../logical/expression.js';
+
+import type { ColumnStatistics } from '../../columnar/statistics.js';
+import type { Column, Named } from '../../logical/expression.js';
 import type { Holding } from '../memory/holding.js';
 import type { MorselInput } from '../scheduler/task.js';
 import type { StepSpec } from './steps.js';
@@ -25,7 +27,11 @@ export type Morsel = Readonly<{
   isCached?: boolean;
   /** Whether reading it costs nothing. */
   isInMemory?: boolean;
+  /** What is known of the values of one of its scan's columns. */
+  statisticsOf?(column: Column): ColumnStatistics | undefined;
   open(): OpenMorsel | Promise<OpenMorsel>;
+  /** Called if its task fails for good. */
+  onFailed?(error: unknown): void;
 }>;
 
 export type Pipeline = Readonly<{
@@ -81,20 +87,5 @@ export function concatenated(parts: readonly (readonly Pipeline[])[]): Pipeline[
   });
 }
 
-/** Testing a column in memory for equality costs this share of an ordinary row's work, and leaves few rows. */
-const LOOKUP_WORK = 0.125;
-
-const isLookup = ({ morsels, steps: [first] }: Pipeline) =>
-  first?.kind === 'Filter' &&
-  morsels.every(({ isInMemory }) => isInMemory) &&
-  conjunctsOf(first.condition).some(
-    (test) =>
-      isCall(test, '=') &&
-      test.inputs[0].kind === 'Column' &&
-      test.inputs[0].type.kind !== 'string' &&
-      test.inputs[1].kind === 'Literal',
-  );
-
 /** A guess, in rows. */
-export const workOf = (pipeline: Pipeline) =>
-  Math.max(1, rowCountOf(pipeline.morsels)) * pipeline.workPerRow * (isLookup(pipeline) ? LOOKUP_WORK : 1);
+export const workOf = (pipeline: Pipeline) => Math.max(1, rowCountOf(pipeline.morsels)) * pipeline.workPerRow;

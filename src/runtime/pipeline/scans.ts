@@ -7,18 +7,22 @@ import { rangeLength } from '../../logical/plan.js';
 import type { CachedRelation } from '../../logical/table.js';
 import type { FileScan, InMemoryTableScan, LocalTableScan, PhysicalQuery, RangeScan } from '../../physical/plan.js';
 import { CHUNK_ROWS } from '../exchange/chunks.js';
-import type { JoinFilter } from '../join/join-filters.js';
+import type { ColumnFilter } from '../join/join-filters.js';
 import { positionsOf } from '../kernels/expression.js';
 import type { Execution } from '../scheduler/execution.js';
-import type { Morsel } from './pipeline.js';
+import type { Morsel, Pipeline } from './pipeline.js';
+import { pipelineOf } from './pipeline.js';
 import { mayHold, mayLieIn, type PartitionStatistics } from './skipping.js';
 
 /** Says whether a partition must be read. */
 export type PartitionTest = (statistics: PartitionStatistics | undefined) => boolean;
 
+/** A morsel, with what is known of its values by column of the relation's schema. */
+export type ScanMorsel = Morsel & Readonly<{ statistics?: PartitionStatistics }>;
+
 /** All that the runtime knows of a cached relation. */
 export interface ScannableRows {
-  morsels(execution: Execution, ordinals: readonly number[], isNeeded: PartitionTest): Promise<Morsel[]>;
+  morsels(execution: Execution, ordinals: readonly number[], isNeeded: PartitionTest): Promise<ScanMorsel[]>;
 }
 
 /** A query that is ready to run: each cached relation that it scans has its rows. */
@@ -31,7 +35,7 @@ const MAX_RANGE_PARTITIONS = 100_000;
 
 export function partitionTest(
   { output, ordinals, filters }: FileScan | InMemoryTableScan,
-  joinFilters: readonly JoinFilter[],
+  joinFilters: readonly ColumnFilter[],
 ): PartitionTest {
   const ordinalOf = ({ id }: Column) => ordinals[positionsOf(output).get(id)!];
   let test: ReturnType<typeof mayHold> | undefined;
@@ -39,6 +43,16 @@ export function partitionTest(
     !statistics ||
     (joinFilters.every(({ column, bitmap }) => mayLieIn(bitmap, statistics[ordinalOf(column)])) &&
       (test ??= mayHold(filters, ordinalOf))(statistics));
+}
+
+export function scanPipelineOf(
+  { output, ordinals }: FileScan | InMemoryTableScan,
+  morsels: readonly ScanMorsel[],
+): Pipeline[] {
+  const ordinalOf = ({ id }: Column) => ordinals[positionsOf(output).get(id) ?? -1];
+  return pipelineOf(
+    morsels.map((morsel) => ({ ...morsel, statisticsOf: (column) => morsel.statistics?.[ordinalOf(column)] })),
+  );
 }
 
 export const morselOf = (batches: readonly Batch[], partition = 0): Morsel => ({
@@ -72,9 +86,9 @@ export function rangeMorsels(range: RangeScan): Morsel[] {
   });
 }
 
-export function fileMorsels({ table, ordinals }: FileScan, isNeeded: PartitionTest): Morsel[] {
+export function fileMorsels({ table, ordinals }: FileScan, isNeeded: PartitionTest): ScanMorsel[] {
   const { format, options, schema, partitionColumnCount } = table;
-  return table.splits.flatMap((split, partition): Morsel[] => {
+  return table.splits.flatMap((split, partition): ScanMorsel[] => {
     const request = {
       format,
       options,
@@ -84,7 +98,14 @@ export function fileMorsels({ table, ordinals }: FileScan, isNeeded: PartitionTe
       split: { ...split, statistics: undefined },
     };
     return isNeeded(split.statistics)
-      ? [{ partition, rowCount: split.rowCount, open: () => ({ input: { kind: 'file', request } }) }]
+      ? [
+          {
+            partition,
+            rowCount: split.rowCount,
+            statistics: split.statistics,
+            open: () => ({ input: { kind: 'file', request } }),
+          },
+        ]
       : [];
   });
 }

@@ -1,15 +1,8 @@
 // The ends of pipelines: what a task makes of its rows.
 
-import {
-  type Allocator,
-  BumpAllocator,
-  byteSize,
-  copyArrays,
-  heap,
-  scratch,
-  withScratch,
-} from '../../columnar/allocator.js';
-import { concatBatches, permuted, retain } from '../../columnar/concat.js';
+import { type Allocator, BumpAllocator, heap, scratch, withScratch } from '../../columnar/allocator.js';
+import { concatBatches, retain } from '../../columnar/concat.js';
+import { batchPackingOf } from '../../columnar/pack.js';
 import { sliceBatch } from '../../columnar/select.js';
 import type { Batch } from '../../columnar/vector.js';
 import type { DataType } from '../../core/types.js';
@@ -18,7 +11,8 @@ import type { HashJoin } from '../../physical/plan.js';
 import { type BlockDestination, storeBlock, type WrittenBlock } from '../../storage/block-writer.js';
 import { CHUNK_ROWS, type Chunk, spillChunk } from '../exchange/chunks.js';
 import { type Buckets, type Partitioning, partitionerOf } from '../exchange/partitioning.js';
-import { buildJoinTable, type JoinTable } from '../join/join-build.js';
+import type { BuildShare, BuiltShare } from '../join/join-build.js';
+import { buildJoinShare } from '../join/join-build.js';
 import { limitedBy, type ResultLimit } from '../memory/result-limit.js';
 import type { Step, TaskContext } from './task-context.js';
 
@@ -29,7 +23,7 @@ type Sinks = {
   chunks: { spec: unknown; output: Batch[] };
   /** For a later stage. They may be spilled. */
   buckets: { spec: { partitioning: Partitioning }; output: Chunk[] };
-  joinTable: { spec: { join: HashJoin }; output: JoinTable };
+  joinTable: { spec: { join: HashJoin; share: BuildShare }; output: BuiltShare };
   block: { spec: { destination: BlockDestination }; output: WrittenBlock };
 };
 
@@ -48,36 +42,30 @@ export type Lease = (byteCount: number, purpose: 'query' | 'rows' | 'cache') => 
 /** Less than this is cheaper to copy with a message than to ask the pool for. */
 const MIN_POOLED_BYTES = 16 * 1024;
 
-/** A copy of plain data that other threads can read until its holding is freed. */
-function publish<T>(data: T, lease: Lease): T {
-  const byteCount = byteSize(data);
-  return copyArrays(
-    data,
-    byteCount < MIN_POOLED_BYTES ? heap : new BumpAllocator(lease(byteCount, 'query') as Uint8Array),
-  );
-}
+/** Memory that other threads can read until its holding is freed. */
+const publicMemory = (byteCount: number, lease: Lease): Allocator =>
+  byteCount < MIN_POOLED_BYTES ? heap : new BumpAllocator(lease(byteCount, 'query') as Uint8Array);
 
-function chunkOf(batch: Batch, { starts, rows, sample }: Buckets, types: readonly DataType[], lease: Lease): Chunk {
-  const byteCount = byteSize(batch);
-  const place = byteCount < MIN_POOLED_BYTES ? undefined : lease(byteCount, 'rows');
-  const allocator = place instanceof Uint8Array ? new BumpAllocator(place) : heap;
-  const placed = rows
-    ? permuted(batch, rows, allocator)
-    : typeof place === 'string'
-      ? batch
-      : copyArrays(batch, allocator);
-  return typeof place === 'string'
-    ? { ...spillChunk(placed, starts, types, place), sample }
-    : { batch: placed, starts, byteCount, sample };
+function chunkOf(
+  batches: readonly Batch[],
+  { starts, places, sample }: Buckets,
+  types: readonly DataType[],
+  lease: Lease,
+): Chunk {
+  const { byteCount, write } = batchPackingOf(batches, types);
+  const granted = byteCount < MIN_POOLED_BYTES ? undefined : lease(byteCount, 'rows');
+  if (typeof granted === 'string') return { ...spillChunk(write(scratch, places), starts, types, granted), sample };
+  return { batch: write(granted ? new BumpAllocator(granted) : heap, places), starts, byteCount, sample };
 }
 
 /** Holds batches, and hands them to `flush` whenever they reach `flushRows`, and at the end. */
-function holding(flushRows: number, flush: (batches: Batch[]) => void): Step {
+function gathering(flushRows: number, flush: (batches: Batch[]) => void): Step {
   let held: Batch[] = [];
   let heldRows = 0;
   const finish = () => {
     withScratch(() => flush(held));
-    [held, heldRows] = [[], 0];
+    held = [];
+    heldRows = 0;
   };
   return {
     takesAnySize: true,
@@ -101,28 +89,34 @@ export function createSink(
 ): Step & { output(): unknown } {
   const types = spec.input.map(({ type }) => type);
   const outputs: unknown[] = [];
-  const inChunks = (convert: (batch: Batch) => unknown, allocator: Allocator = scratch) => ({
-    ...holding(
-      CHUNK_ROWS * 0.75,
-      (batches) => batches.length > 0 && outputs.push(convert(concatBatches(batches, types, allocator))),
-    ),
+  const inChunks = (convert: (batches: Batch[]) => unknown) => ({
+    ...gathering(CHUNK_ROWS * 0.75, (batches) => batches.length > 0 && outputs.push(convert(batches))),
     output: () => outputs,
   });
   const asWhole = (convert: (batches: Batch[]) => unknown) => ({
-    ...holding(Number.POSITIVE_INFINITY, (batches) => outputs.push(convert(batches))),
+    ...gathering(Number.POSITIVE_INFINITY, (batches) => outputs.push(convert(batches))),
     output: () => outputs[0],
   });
   switch (spec.kind) {
-    case 'result':
-      return inChunks(limitedBy(spec.limit), heap);
+    case 'result': {
+      const limited = limitedBy(spec.limit);
+      return inChunks((batches) => limited(concatBatches(batches, types)));
+    }
     case 'chunks':
-      return inChunks((batch) => publish(batch, lease));
+      return inChunks((batches) => {
+        const { byteCount, write } = batchPackingOf(batches, types);
+        return write(publicMemory(byteCount, lease));
+      });
     case 'buckets': {
       const partition = partitionerOf(spec.partitioning, spec.input, task);
-      return inChunks((batch) => chunkOf(batch, partition(batch), types, lease));
+      return inChunks((batches) => chunkOf(batches, partition(batches), types, lease));
     }
     case 'joinTable':
-      return asWhole((batches) => publish(buildJoinTable(spec.join, spec.input, batches, task), lease));
+      return asWhole((batches) => {
+        const rowCount = batches.reduce((sum, batch) => sum + batch.rowCount, 0);
+        const built = { join: spec.join, input: spec.input, batches, rowCount, task };
+        return buildJoinShare(built, spec.share, (byteCount) => publicMemory(byteCount, lease));
+      });
     case 'block':
       return asWhole((batches) =>
         storeBlock(

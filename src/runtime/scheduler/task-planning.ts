@@ -2,8 +2,8 @@ import type { Extent } from '../../columnar/pool.js';
 import type { Holding } from '../memory/holding.js';
 import { type Morsel, type Pipeline, rowCountOf, workOf } from '../pipeline/pipeline.js';
 import { remembersNoRows } from '../pipeline/steps.js';
+import type { Execution } from './execution.js';
 import { firstPortionOf, type Portion } from './portions.js';
-import type { WorkerPool } from './worker-pool.js';
 
 /** `holding` gets what the task leaves for later stages. `admit` answers a block sink's request for room in the cache. */
 export type TaskPlan = Readonly<{
@@ -16,15 +16,15 @@ export type TaskPlan = Readonly<{
 
 /** Cached morsels are quick, so that the wait between two tasks would count. */
 const [MORSELS_PER_TASK, CACHED_MORSELS_PER_TASK] = [8, 32];
-/** A worker that is waiting has compiled its loops, which the calling thread would have to do again. */
-const INLINE_SHARE_BESIDE_IDLE_WORKER = 0.02;
+/** A worker that has run before has compiled its loops, which the calling thread would have to do again. */
+const INLINE_SHARE_BESIDE_WARM_WORKER = 0.02;
 /** A stage on this many rows takes milliseconds. */
 const MAX_QUICK_WORK = 300_000;
 
-const [PIECES_PER_THREAD, MIN_PIECE_ROWS] = [3, 8192];
+const [CUTS_PER_THREAD, MIN_CUT_ROWS] = [3, 8192];
 
-/** For a morsel in memory. It is done once all its pieces are. */
-function piecesOf(morsel: Morsel, count: number): Morsel[] {
+/** Cuts a morsel in memory into smaller ones. It is done once they all are. */
+function cutMorsel(morsel: Morsel, count: number): Morsel[] {
   const boundary = (i: number) => Math.round((i * morsel.rowCount) / count);
   let unfinished = count;
   return Array.from({ length: count }, (_, i) => ({
@@ -37,18 +37,18 @@ function piecesOf(morsel: Morsel, count: number): Morsel[] {
   }));
 }
 
-/** A few morsels of unequal size would leave threads idle, so they are cut into pieces of about one size. */
+/** A few morsels of unequal size would leave threads idle, so they are cut into smaller ones of about one size. */
 export function balanced(pipeline: Pipeline, threads: number): Pipeline {
   const { morsels, steps, isPartitioned } = pipeline;
-  const pieceRows = rowCountOf(morsels) / (threads * PIECES_PER_THREAD);
+  const cutRows = rowCountOf(morsels) / (threads * CUTS_PER_THREAD);
   const canCut =
     threads > 1 &&
     !isPartitioned &&
-    pieceRows >= MIN_PIECE_ROWS &&
+    cutRows >= MIN_CUT_ROWS &&
     morsels.length < threads * 2 &&
-    morsels.every(({ isInMemory }) => isInMemory) &&
+    morsels.every(({ isInMemory, isCached }) => isInMemory && isCached) &&
     steps.every((step) => remembersNoRows(step) || (step.kind === 'HashAggregate' && step.isPartial));
-  const cut = (morsel: Morsel) => piecesOf(morsel, Math.max(1, Math.round(morsel.rowCount / pieceRows)));
+  const cut = (morsel: Morsel) => cutMorsel(morsel, Math.max(1, Math.round(morsel.rowCount / cutRows)));
   return canCut ? { ...pipeline, morsels: morsels.flatMap(cut) } : pipeline;
 }
 
@@ -68,19 +68,10 @@ export function streamedTasksOf(pipeline: Pipeline): TaskPlan[] {
 }
 
 /** A worker takes 60 ms to start, so small work stays on the calling thread. */
-export function isSmall(pipelines: readonly Pipeline[], workers: WorkerPool, inlineRows: number): boolean {
+export function isSmall(pipelines: readonly Pipeline[], { runtime, account, settings }: Execution): boolean {
   const work = pipelines.reduce((sum, pipeline) => sum + workOf(pipeline), 0);
-  return work <= inlineRows * (workers.hasIdleWorker ? INLINE_SHARE_BESIDE_IDLE_WORKER : 1);
+  const share = runtime.workers.hasWarmWorkerFor(account) ? INLINE_SHARE_BESIDE_WARM_WORKER : 1;
+  return work <= settings.get('hearth.execution.inlineRows') * share;
 }
 
 export const isQuick = ({ pipeline }: TaskPlan) => workOf(pipeline) <= MAX_QUICK_WORK;
-
-/** Where just one more worker is needed, the calling thread is through a scan of cached rows before that has started. */
-export function taskOfUnstartedWorker(
-  tasks: readonly TaskPlan[],
-  { startedCount, threads }: WorkerPool,
-): TaskPlan | undefined {
-  const last =
-    startedCount > 0 && startedCount < threads && tasks.length === startedCount + 1 ? tasks.at(-1) : undefined;
-  return last?.pipeline.workPerRow === 1 && last.morsels.every(({ isCached }) => isCached) ? last : undefined;
-}

@@ -36,7 +36,7 @@ export type Task = Readonly<{
   /** Of its only morsel. */
   portion?: Portion;
   /** Memory for its output, which spares it the wait for a lease. */
-  advance?: Uint8Array;
+  prepaid?: Uint8Array;
   /** One shared word, which is not 0 once the query is cancelled. */
   cancellation: Int32Array;
 }>;
@@ -47,7 +47,7 @@ export type TaskResult<Output = unknown> = Readonly<{
   sourceRows: number;
   elapsedMs: number;
   readings: Readings;
-  /** Of the advance. */
+  /** How much of its prepaid memory the output takes. */
   usedBytes: number;
   expiresAt: number;
 }>;
@@ -74,11 +74,9 @@ function* rangeBatches(
         ],
       };
     else {
-      const [values, from, by] = [
-        new (reach < 2 ** 31 ? Int32Array : Float64Array)(length),
-        Number(start),
-        Number(step),
-      ];
+      const values = new (reach < 2 ** 31 ? Int32Array : Float64Array)(length);
+      const from = Number(start);
+      const by = Number(step);
       for (let i = 0; i < length; i++) values[i] = from + by * i;
       yield { rowCount: length, columns: [numberVector(values)] };
     }
@@ -117,10 +115,10 @@ async function run(task: Task, lease: Lease, expiry: Readonly<{ expiresAt: numbe
       if (Atomics.load(task.cancellation, 0) !== 0) throw cancelled();
     },
   };
-  const advance = new BumpAllocator(task.advance ?? new Uint8Array(0));
-  const leaseOrAdvance: Lease = (byteCount, purpose) =>
-    task.advance && advance.fits(byteCount) ? advance.allocate(Uint8Array, byteCount) : lease(byteCount, purpose);
-  const sink = createSink(task.sink, context, leaseOrAdvance, expiry);
+  const prepaid = new BumpAllocator(task.prepaid ?? new Uint8Array(0));
+  const leaseUnlessPrepaid: Lease = (byteCount, purpose) =>
+    task.prepaid && prepaid.fits(byteCount) ? prepaid.allocate(Uint8Array, byteCount) : lease(byteCount, purpose);
+  const sink = createSink(task.sink, context, leaseUnlessPrepaid, expiry);
   const meters = new Meters();
   const portioner = task.portion && new Portioner(task.portion);
   let sourceRows = 0;
@@ -158,7 +156,7 @@ async function run(task: Task, lease: Lease, expiry: Readonly<{ expiresAt: numbe
     sourceRows: portioner?.next ? 0 : sourceRows,
     elapsedMs: performance.now() - startedAt,
     readings: meters.readings,
-    usedBytes: advance.usedBytes,
+    usedBytes: prepaid.usedBytes,
     expiresAt: expiry.expiresAt,
   };
 }

@@ -55,12 +55,12 @@ export class WorkerPool {
     });
   }
 
-  get startedCount(): number {
-    return this.#slots.size;
-  }
-
-  get hasIdleWorker(): boolean {
-    return this.#running().length < this.threads && this.#idleSlot()?.hasWorked === true;
+  /** Whether a job of this owner would get a worker that has run before, and wait for no other owner's jobs. */
+  hasWarmWorkerFor(owner: object): boolean {
+    const others = this.#running().filter((assignment) => assignment.owner !== owner);
+    const isAvailable = ({ hasWorked, isStopping, assignment }: Slot) =>
+      hasWorked && !isStopping && (!assignment || assignment.owner === owner);
+    return others.length < this.threads && [...this.#slots].some(isAvailable);
   }
 
   /** Those who have a job running or waiting. */

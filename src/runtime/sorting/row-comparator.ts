@@ -1,7 +1,7 @@
 // Compares two rows by their keys.
 import { heap } from '../../columnar/allocator.js';
+import { compareBytes } from '../../columnar/bytes.js';
 import { flatten } from '../../columnar/select.js';
-import { compareBytes } from '../../columnar/text-set.js';
 import { readerOf } from '../../columnar/values.js';
 import type { FlatVector, Vector } from '../../columnar/vector.js';
 import type { DataType } from '../../core/types.js';

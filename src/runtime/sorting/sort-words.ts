@@ -2,6 +2,7 @@
 import { heap } from '../../columnar/allocator.js';
 import { flatten, pick } from '../../columnar/select.js';
 import { readerOf } from '../../columnar/values.js';
+import type { StructVector } from '../../columnar/vector.js';
 import {
   baseOf,
   type FlatVector,
@@ -10,6 +11,7 @@ import {
   type TextVector,
   type Vector,
 } from '../../columnar/vector.js';
+import { integerWords } from '../../columnar/words.js';
 import type { DataType } from '../../core/types.js';
 import { comparatorOf, nullsFirst } from '../../core/values.js';
 import type { SortOrder } from '../../logical/expression.js';
@@ -51,6 +53,18 @@ function doubleWords(values: Float64Array, nulls: Nulls, flip: number): WordSour
   };
 }
 
+/** Takes the words of integers, the lowest first. */
+function wideWords(limbs: readonly Int32Array[], nulls: Nulls, flip: number): WordSource {
+  return {
+    fill(rows, start, end, depth, words) {
+      const values = limbs[limbs.length - 1 - depth];
+      const toggled = (depth === 0 ? SIGN : 0) ^ flip;
+      for (let i = start; i < end; i++) words[i] = nulls?.[rows[i]] ? 0 : values[rows[i]] ^ toggled;
+    },
+    continues: (_, depth) => depth + 1 < limbs.length,
+  };
+}
+
 function textWords({ bytes, offsets, nulls }: TextVector, flip: number): WordSource {
   return {
     fill(rows, start, end, depth, words) {
@@ -83,6 +97,7 @@ function valueWords(vector: Vector, type: DataType, nulls: Nulls, flip: number):
     return int32Words(pick(ranksOf(vector.base, type), vector.rows, heap), null, flip);
   const flat = flatten(vector, heap);
   if (flat.form === 'text') return textWords(flat, flip);
+  if (flat.form === 'wide') return wideWords(integerWords(flat, type), nulls, flip);
   if (flat.form !== 'number') return int32Words(ranksOf(flat, type), null, flip);
   return flat.values instanceof Float64Array
     ? doubleWords(flat.values, nulls, flip)
@@ -93,8 +108,10 @@ function valueWords(vector: Vector, type: DataType, nulls: Nulls, flip: number):
 export function wordSourcesOf(vector: Vector, type: DataType, order: SortOrder): WordSource[] {
   const baseNulls = baseOf(vector).nulls;
   const nulls = baseNulls && vector.form === 'indexed' ? pick(baseNulls, vector.rows, heap) : baseNulls;
-  return [
-    ...(nulls ? [int32Words(nulls, null, order.nullsFirst ? -1 : 0)] : []),
-    valueWords(vector, type, nulls, order.ascending ? 0 : -1),
-  ];
+  const sources = nulls ? [int32Words(nulls, null, order.nullsFirst ? -1 : 0)] : [];
+  // The fields of a NULL struct hold anything, and would tell two of them apart.
+  if (type.kind !== 'struct' || nulls) return [...sources, valueWords(vector, type, nulls, order.ascending ? 0 : -1)];
+  const { fields } = flatten(vector, heap) as StructVector;
+  const fieldOrder = { ascending: order.ascending, nullsFirst: order.ascending };
+  return fields.flatMap((values, i) => wordSourcesOf(values, type.fields[i].type, fieldOrder));
 }

@@ -1,6 +1,7 @@
 // Parquet's hybrid of runs and packed bits, which holds levels and dictionary codes.
 import type { Rows } from '../../columnar/vector.js';
-import { type Code, compile, integer, js } from '../../functions/code.js';
+import type { Code } from '../../core/code.js';
+import { compile, integer, js } from '../../core/code.js';
 import { viewOf } from './footer.js';
 
 /** The widest value that a 32-bit word holds at any offset within its first byte. */

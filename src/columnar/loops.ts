@@ -1,5 +1,7 @@
 // The shape of generated loops.
-import { type Code, js } from '../../functions/code.js';
+
+import type { Code } from '../core/code.js';
+import { js } from '../core/code.js';
 
 /**
  * Runs `body` for each `i` from `start` up to `end`. V8 checks the stack and reloads each array's base in every round of a loop,

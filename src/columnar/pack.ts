@@ -1,0 +1,260 @@
+// Copying the parts of a column into memory that was asked for beforehand, end to end or each row to a place of its own.
+// Each value is copied once. Codes of a shared dictionary stay codes, so the result ends with the query.
+
+import type { DataType } from '../core/types.js';
+import { isNumberLike, isText } from '../core/types.js';
+import type { Allocator } from './allocator.js';
+import { byteSize, classOf, copyArrays, heap, scratch, withScratch } from './allocator.js';
+import { codesFor, concatFlat, mergeDictionaries, staysDictionary } from './concat.js';
+import { asInt32, copyWords, flatten, pick, rowsInBase, scatter, sequence, take, viewOf } from './select.js';
+import { inSlices } from './slices.js';
+import { vectorOf } from './values.js';
+import type {
+  Batch,
+  FlatVector,
+  IndexedVector,
+  Nulls,
+  NumberLane,
+  NumberVector,
+  Rows,
+  TextVector,
+  Vector,
+  WideVector,
+} from './vector.js';
+import { baseOf, indexedVector, isShared, limbsOf, numberVector, textVector, wideVector } from './vector.js';
+import { asWide } from './words.js';
+
+/** `write` takes the place of each row, counted through all the parts. Without places the rows keep their order. */
+export type Packing = Readonly<{ byteCount: number; write(allocator: Allocator, places?: Int32Array): Vector }>;
+
+type Lane = NumberLane | Rows;
+
+const lengthOf = (parts: readonly Vector[]) => parts.reduce((sum, { length }) => sum + length, 0);
+/** With what an allocator may add to align the next array. */
+const bytesFor = (count: number, width: number) => count * width + 8;
+const hasNulls = (parts: readonly Vector[]) => parts.some((part) => baseOf(part).nulls !== null);
+
+/** Visits each part with the places of its rows, or with its first row if they keep their order. */
+function forEachPart<T extends Vector>(
+  parts: readonly T[],
+  places: Int32Array | undefined,
+  visit: (part: T, to: Int32Array | number) => void,
+): void {
+  let first = 0;
+  for (const part of parts) {
+    withScratch(() => visit(part, places?.subarray(first, first + part.length) ?? first));
+    first += part.length;
+  }
+}
+
+function put(source: Lane, target: Lane, to: Int32Array | number): void {
+  if (typeof to === 'number') target.set(source, to);
+  else scatter(source, to, target);
+}
+
+/** The part's rows of one of the arrays of its base. */
+const rowsOfArray = <T extends Lane>(array: T, part: Vector) =>
+  part.form === 'indexed' ? pick(array, part.rows, scratch) : array;
+
+function packNulls(parts: readonly Vector[], allocator: Allocator, places: Int32Array | undefined): Nulls {
+  if (!hasNulls(parts)) return null;
+  const nulls = allocator.allocate(Uint8Array, lengthOf(parts)).fill(0);
+  forEachPart(parts, places, (part, to) => {
+    const own = baseOf(part).nulls;
+    if (own) put(rowsOfArray(own, part), nulls, to);
+  });
+  return nulls.includes(1) ? nulls : null;
+}
+
+function packNumbers(parts: readonly Vector[]): Packing {
+  const lanes = parts.map((part) => (baseOf(part) as NumberVector).values);
+  const widest = lanes.reduce((a, b) => (b.BYTES_PER_ELEMENT > a.BYTES_PER_ELEMENT ? b : a));
+  return {
+    byteCount: bytesFor(lengthOf(parts), widest.BYTES_PER_ELEMENT),
+    write(allocator, places) {
+      const values = allocator.allocate(classOf(widest), lengthOf(parts));
+      forEachPart(parts, places, (part, to) =>
+        put(rowsOfArray((baseOf(part) as NumberVector).values, part), values, to),
+      );
+      return numberVector(values, packNulls(parts, allocator, places));
+    },
+  };
+}
+
+function scatterLimbs(
+  start: number,
+  end: number,
+  _: number,
+  source: Int32Array,
+  places: Int32Array,
+  target: Int32Array,
+) {
+  for (let row = start; row < end; row++) {
+    const from = row * 4;
+    const to = places[row] * 4;
+    target[to] = source[from];
+    target[to + 1] = source[from + 1];
+    target[to + 2] = source[from + 2];
+    target[to + 3] = source[from + 3];
+  }
+  return 0;
+}
+
+const packWide = (parts: readonly Vector[]): Packing => ({
+  byteCount: bytesFor(lengthOf(parts), 16),
+  write(allocator, places) {
+    const wide = wideVector(
+      allocator.allocate(BigInt64Array, lengthOf(parts) * 2),
+      packNulls(parts, allocator, places),
+    );
+    forEachPart(parts, places, (part, to) => {
+      const limbs = limbsOf(asWide(flatten(part) as NumberVector | WideVector));
+      if (typeof to === 'number') limbsOf(wide).set(limbs, to * 4);
+      else inSlices(scatterLimbs, part.length, limbs, to, limbsOf(wide));
+    });
+    return wide;
+  },
+});
+
+function sumLengths(start: number, end: number, before: number, offsets: Int32Array, rows: Int32Array): number {
+  let sum = before;
+  for (let i = start; i < end; i++) sum += offsets[rows[i] + 1] - offsets[rows[i]];
+  return sum;
+}
+
+function textBytesOf(part: Vector): number {
+  const { offsets } = baseOf(part) as TextVector;
+  if (part.form !== 'indexed') return offsets[part.length] - offsets[0];
+  return withScratch(() => inSlices(sumLengths, part.length, offsets, asInt32(part.rows)));
+}
+
+function placeLengths(
+  start: number,
+  end: number,
+  _: number,
+  offsets: Int32Array,
+  rows: Int32Array,
+  places: Int32Array,
+  ends: Int32Array,
+) {
+  for (let i = start; i < end; i++) ends[places[i] + 1] = offsets[rows[i] + 1] - offsets[rows[i]];
+  return 0;
+}
+
+function addUp(start: number, end: number, before: number, offsets: Int32Array): number {
+  let sum = before;
+  for (let row = start; row < end; row++) offsets[row + 1] = sum = (sum + offsets[row + 1]) | 0;
+  return sum;
+}
+
+function placeTexts(
+  start: number,
+  end: number,
+  _: number,
+  source: DataView,
+  offsets: Int32Array,
+  rows: Int32Array,
+  places: Int32Array,
+  target: DataView,
+  starts: Int32Array,
+): number {
+  for (let i = start; i < end; i++)
+    copyWords(source, offsets[rows[i]], offsets[rows[i] + 1], target, starts[places[i]]);
+  return 0;
+}
+
+function packTexts(parts: readonly Vector[]): Packing {
+  const length = lengthOf(parts);
+  const byteCount = parts.reduce((sum, part) => sum + textBytesOf(part), 0);
+  const placesOf = (part: Vector, to: Int32Array | number) =>
+    typeof to === 'number' ? sequence(to, part.length, scratch) : to;
+  return {
+    byteCount: bytesFor(length + 1, 4) + bytesFor(byteCount, 1),
+    write(allocator, places) {
+      const offsets = allocator.allocate(Int32Array, length + 1).fill(0, 0, 1);
+      const bytes = allocator.allocate(Uint8Array, byteCount);
+      forEachPart(parts, places, (part, to) => {
+        const base = baseOf(part) as TextVector;
+        inSlices(placeLengths, part.length, base.offsets, rowsInBase(part), placesOf(part, to), offsets);
+      });
+      inSlices(addUp, length, offsets);
+      forEachPart(parts, places, (part, to) => {
+        const { bytes: source, offsets: starts } = baseOf(part) as TextVector;
+        if (typeof to === 'number' && part.form !== 'indexed')
+          bytes.set(source.subarray(starts[0], starts[part.length]), offsets[to]);
+        else
+          inSlices(
+            placeTexts,
+            part.length,
+            viewOf(source),
+            starts,
+            rowsInBase(part),
+            placesOf(part, to),
+            viewOf(bytes),
+            offsets,
+          );
+      });
+      return textVector(offsets, bytes, packNulls(parts, allocator, places));
+    },
+  };
+}
+
+/** For parts that all have this base. A shared dictionary stays where it is, and any other is copied. */
+function packCodes(base: FlatVector, parts: readonly IndexedVector[]): Packing {
+  const kind = classOf(codesFor(base.length, 0));
+  return {
+    byteCount: byteSize(base) + bytesFor(lengthOf(parts), kind.BYTES_PER_ELEMENT),
+    write(allocator, places) {
+      const codes = allocator.allocate(kind, lengthOf(parts));
+      forEachPart(parts, places, (part, to) => put(part.rows, codes, to));
+      return indexedVector(copyArrays(base, allocator), codes);
+    },
+  };
+}
+
+/** Lists and structs are joined first, and so are copied twice. */
+function packNested(parts: readonly Vector[]): Packing {
+  const whole = concatFlat(parts);
+  return {
+    byteCount: byteSize(whole),
+    write(allocator, places) {
+      if (!places) return copyArrays(whole, allocator);
+      const rows = heap.allocate(Int32Array, whole.length);
+      scatter(sequence(0, whole.length, heap), places, rows);
+      return take(whole, rows, allocator);
+    },
+  };
+}
+
+export function packingOf(given: readonly Vector[], type: DataType): Packing {
+  const parts = given.filter(({ length }) => length > 0);
+  const [first] = parts;
+  if (!first) return { byteCount: 0, write: () => vectorOf([], type) };
+  const dictionaryId = isShared(first) && first.base.dictionary.id;
+  if (parts.every((part) => isShared(part) && part.base.dictionary.id === dictionaryId))
+    return packCodes(baseOf(first), parts as IndexedVector[]);
+  if (staysDictionary(parts)) {
+    const merged = mergeDictionaries(parts);
+    return packCodes(merged.base, [merged]);
+  }
+  if (!isText(type) && !isNumberLike(type)) return packNested(parts);
+  const isNarrow = parts.every((part) => baseOf(part).form === 'number');
+  const packing = isText(type) ? packTexts(parts) : isNarrow ? packNumbers(parts) : packWide(parts);
+  return { ...packing, byteCount: packing.byteCount + (hasNulls(parts) ? bytesFor(lengthOf(parts), 1) : 0) };
+}
+
+export type BatchPacking = Readonly<{ byteCount: number; write(allocator: Allocator, places?: Int32Array): Batch }>;
+
+export function batchPackingOf(batches: readonly Batch[], types: readonly DataType[]): BatchPacking {
+  const rowCount = batches.reduce((sum, batch) => sum + batch.rowCount, 0);
+  const packings = types.map((type, i) =>
+    packingOf(
+      batches.map(({ columns }) => columns[i]),
+      type,
+    ),
+  );
+  return {
+    byteCount: packings.reduce((sum, { byteCount }) => sum + byteCount, 0),
+    write: (allocator, places) => ({ rowCount, columns: packings.map(({ write }) => write(allocator, places)) }),
+  };
+}

@@ -1,0 +1,117 @@
+// The loops of a key table, generated for each number of words in a key.
+import type { SliceLoop } from '../../columnar/slices.js';
+import type { Code } from '../../core/code.js';
+import { compile, integer, joined, js } from '../../core/code.js';
+
+/**
+ * 'ascending': keys of one word have arrived in order, so a new key is one that differs from the last. It has no slots.
+ * 'direct': the keys span small ranges, and each possible key has a slot of its own.
+ * 'hashed': open addressing. Each slot also holds its key, so that a lookup touches one place in memory.
+ */
+export type Lookup = 'ascending' | 'direct' | 'hashed';
+
+/** 'place' enters keys that are known to be distinct into empty slots, each with its row as its id. */
+export type Action = 'add' | 'find' | 'place';
+
+/** `ranges` has each word's first value and count, and `size` the table's. It stops with -1 at a key that it cannot hold. */
+type Loop = SliceLoop<
+  [
+    keys: readonly Int32Array[],
+    slots: Int32Array,
+    ranges: Int32Array,
+    size: Int32Array,
+    words: readonly Int32Array[],
+    ids: Int32Array,
+  ]
+>;
+
+/** Writes code once for each word of the key. */
+type EachWord = (write: (j: Code) => Code) => Code[];
+
+/** Slots beyond this many words do not fit the processor's nearest caches. */
+const MIN_PREFETCHED_WORDS = 1 << 16;
+
+const appendKey = (each: EachWord) => js`id = size++; ${each((j) => js`keys${j}[id] = word${j};`)}`;
+
+const ASCENDING = js`let last = size > 0 ? keys0[size - 1] : words0[start], isFirst = size === 0;
+  for (; row < end && words0[row] >= last; row++) {
+    size = (size + ((isFirst || words0[row] > last) | 0)) | 0;
+    keys0[size - 1] = last = words0[row];
+    ids[row] = size - 1;
+    isFirst = false;
+  }`;
+
+function directLoop(action: Action, each: EachWord): Code {
+  const whenOutside = action === 'find' ? js`ids[row] = -1; continue;` : js`break;`;
+  const useSlot = {
+    find: js`ids[row] = slots[slot] - 1;`,
+    place: js`slots[slot] = row + 1;`,
+    add: js`let id = slots[slot] - 1; if (id < 0) { ${appendKey(each)} slots[slot] = size; } ids[row] = id;`,
+  };
+  return js`${each((j) => js`const first${j} = ranges[${j} * 2], count${j} = ranges[${j} * 2 + 1];`)}
+    for (; row < end; row++) {
+      let slot = 0;
+      ${each(
+        (j) => js`const word${j} = words${j}[row], offset${j} = (word${j} - first${j}) | 0;
+          if (offset${j} >>> 0 >= count${j} >>> 0) { ${whenOutside} }
+          slot = (Math.imul(slot, count${j}) + offset${j}) | 0;`,
+      )}
+      ${useSlot[action]}
+    }`;
+}
+
+function hashedLoop(action: Action, each: EachWord, stride: Code): Code {
+  const firstSlot = js`let slot = 0;
+    ${each((j) => js`const word${j} = words${j}[row]; slot = Math.imul((slot ^ (slot >>> 15)) + word${j}, 0x9e3779b1);`)}
+    slot = (slot >>> shift) | 0;`;
+  const differs = joined(
+    each((j) => js`slots[(at + ${j} + 1) | 0] !== word${j}`),
+    js` || `,
+  );
+  const storeKey = each((j) => js`slots[(at + ${j} + 1) | 0] = word${j};`);
+  const useSlot = {
+    find: js`ids[row] = id;`,
+    place: js`slots[at] = row + 1; ${storeKey}`,
+    add: js`if (id < 0) { ${appendKey(each)} slots[at] = size; ${storeKey} } ids[row] = id;`,
+  };
+  // The first loop only reads each row's slot. No read waits for another, so their cache misses overlap.
+  return js`const mask = (slots.length / ${stride} - 1) | 0, shift = Math.clz32(mask);
+    let prefetched = 0;
+    const prefetchEnd = slots.length >= ${integer(MIN_PREFETCHED_WORDS)} ? end : start + 1;
+    for (let row = start; row < prefetchEnd; row++) { ${firstSlot} prefetched |= slots[Math.imul(slot, ${stride})]; }
+    tableSize[0] = prefetched;
+    for (; row < end; row++) {
+      ${firstSlot}
+      let at, id;
+      do {
+        at = Math.imul(slot, ${stride});
+        id = slots[at] - 1;
+        slot = (slot + 1) & mask;
+      } while (id >= 0 ${action === 'place' ? js`` : js`&& (${differs})`});
+      ${useSlot[action]}
+    }`;
+}
+
+function sourceOf(action: Action, lookup: Lookup, wordCount: number): Code {
+  const each: EachWord = (write) => Array.from({ length: wordCount }, (_, j) => write(integer(j)));
+  const loops = {
+    ascending: () => ASCENDING,
+    direct: () => directLoop(action, each),
+    hashed: () => hashedLoop(action, each, integer(wordCount + 1)),
+  };
+  return js`function locateKeys(start, end, _, keys, slots, ranges, tableSize, words, ids) {
+    ${each((j) => js`const words${j} = words[${j}], keys${j} = keys[${j}];`)}
+    let size = tableSize[0], row = start;
+    ${loops[lookup]()}
+    tableSize[0] = size;
+    return (row - end) >> 31;
+  }`;
+}
+
+const loops = new Map<string, Loop>();
+
+export function keyLoopFor(action: Action, lookup: Lookup, wordCount: number): Loop {
+  const variant = `${action} ${lookup} ${wordCount}`;
+  if (!loops.has(variant)) loops.set(variant, compile(sourceOf(action, lookup, wordCount)));
+  return loops.get(variant)!;
+}

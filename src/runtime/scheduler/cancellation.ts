@@ -1,0 +1,26 @@
+// Tells the calling thread and the workers that a query is to stop.
+import { cancelled } from '../../core/errors.js';
+
+export class Cancellation {
+  /** One shared word, which is not 0 once the query is cancelled. Tasks read it between batches. */
+  readonly flag = new Int32Array(new SharedArrayBuffer(4));
+  readonly #waiting = new Set<(error: unknown) => void>();
+
+  get isCancelled(): boolean {
+    return this.flag[0] !== 0;
+  }
+
+  cancel(): void {
+    Atomics.store(this.flag, 0, 1);
+    for (const reject of this.#waiting) reject(cancelled());
+  }
+
+  /** Waits for work that others share, and that goes on if this query is cancelled. */
+  waitFor<T>(shared: Promise<T>): Promise<T> {
+    return new Promise((resolve, reject) => {
+      this.#waiting.add(reject);
+      shared.then(resolve, reject).finally(() => this.#waiting.delete(reject));
+      if (this.isCancelled) reject(cancelled());
+    });
+  }
+}

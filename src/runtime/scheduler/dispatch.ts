@@ -1,0 +1,94 @@
+// Gets one task done: opens its morsels, runs it here or on a worker, and answers its requests for memory.
+
+import type { Extent } from '../../columnar/pool.js';
+import { cancelled } from '../../core/errors.js';
+import { canPrepay, mustSpill, PREPAID_BYTES } from '../memory/spill-policy.js';
+import type { OpenMorsel } from '../pipeline/pipeline.js';
+import type { Lease, SinkKind, SinkOutput, SinkSpec } from '../pipeline/sinks.js';
+import type { Execution } from './execution.js';
+import { callsJavaScript } from './javascript-calls.js';
+import type { Job } from './jobs.js';
+import type { Task, TaskResult } from './task.js';
+import { runTask } from './task.js';
+import type { TaskPlan } from './task-planning.js';
+import { isQuick, isSmall } from './task-planning.js';
+
+const holdingOf = ({ holding }: TaskPlan, execution: Execution) => holding ?? execution.lastingHolding;
+
+function leaseFor(plan: TaskPlan, execution: Execution): Lease {
+  const { runtime } = execution;
+  return (byteCount, purpose) => {
+    if (purpose === 'cache') return plan.admit?.(byteCount);
+    const holding = holdingOf(plan, execution);
+    if (purpose === 'query' || !mustSpill(runtime, byteCount)) return holding.allocate(byteCount);
+    execution.metrics.spilledBytes += byteCount;
+    return holding.addFile(runtime.spillPath(execution.settings));
+  };
+}
+
+function taskOf(plan: TaskPlan, opened: readonly OpenMorsel[], sink: SinkSpec, execution: Execution): Task {
+  const { pipeline, morsels, portion } = plan;
+  const { settings, expiresAt, cancellation } = execution;
+  return {
+    morsels: opened.map(({ input, rows }, i) => ({ partition: morsels[i].partition, input, rows })),
+    isPartitioned: pipeline.isPartitioned === true,
+    steps: pipeline.steps,
+    expiresAt,
+    sink,
+    settings: {
+      batchRows: settings.get('hearth.execution.batchRows'),
+      kernels: settings.get('hearth.execution.kernels'),
+    },
+    portion,
+    cancellation: cancellation.flag,
+  };
+}
+
+function runOnWorker(task: Task, plan: TaskPlan, execution: Execution): Promise<TaskResult> {
+  const { runtime, account } = execution;
+  const run = (prepaid?: Extent) => {
+    const job: Job = { kind: 'task', task: { ...task, prepaid } };
+    return runtime.workers.run(account, job, leaseFor(plan, execution), isQuick(plan)) as Promise<TaskResult>;
+  };
+  const writesToPool = task.sink.kind !== 'result' && task.sink.kind !== 'block';
+  return writesToPool && canPrepay(runtime) ? holdingOf(plan, execution).prepay(PREPAID_BYTES, run) : run();
+}
+
+async function runWithRetries(
+  plan: TaskPlan,
+  sink: SinkSpec,
+  execution: Execution,
+  isInline: boolean,
+): Promise<TaskResult> {
+  for (;;) {
+    const opened: OpenMorsel[] = [];
+    try {
+      for (const morsel of plan.morsels) if (!execution.isCancelled) opened.push(await morsel.open());
+      if (execution.isCancelled) throw cancelled();
+      const task = taskOf(plan, opened, sink, execution);
+      const staysHere = isInline || callsJavaScript(task);
+      const result = await (staysHere ? runTask(task, leaseFor(plan, execution)) : runOnWorker(task, plan, execution));
+      execution.metrics.sourceRows += result.sourceRows;
+      execution.profile?.add(result.readings);
+      execution.expiresAt = Math.min(execution.expiresAt, result.expiresAt);
+      if (!result.nextPortion) for (const morsel of opened) morsel.onDone?.();
+      return result;
+    } catch (error) {
+      // A morsel whose cached block was lost computes it again when it is next opened.
+      if (opened.some((morsel) => morsel.recover?.(error))) continue;
+      for (const morsel of plan.morsels) morsel.onFailed?.(error);
+      throw error;
+    } finally {
+      for (const morsel of opened) morsel.release?.();
+    }
+  }
+}
+
+export function dispatch<K extends SinkKind>(
+  plan: TaskPlan,
+  sink: SinkSpec & { kind: K },
+  execution: Execution,
+  isInline = isSmall([plan.pipeline], execution),
+): Promise<TaskResult<SinkOutput<K>>> {
+  return execution.track(runWithRetries(plan, sink, execution, isInline)) as Promise<TaskResult<SinkOutput<K>>>;
+}

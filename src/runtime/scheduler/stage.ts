@@ -1,0 +1,73 @@
+// Runs a stage: all the tasks of some pipelines that end in one sink.
+
+import { mapOverlapping } from '../../core/map-overlapping.js';
+import type { Holding } from '../memory/holding.js';
+import type { Pipeline } from '../pipeline/pipeline.js';
+import type { SinkKind, SinkOutput, SinkSpec } from '../pipeline/sinks.js';
+import { dispatch } from './dispatch.js';
+import type { Execution } from './execution.js';
+import type { TaskPlan } from './task-planning.js';
+import { isSmall, streamedTasksOf, tasksOf } from './task-planning.js';
+
+/** Each thread has one task running and the next one waiting. */
+const TASKS_PER_THREAD = 2;
+const MAX_OVERLAPPING_PARTS = 16;
+
+const tasksAtOnce = (isInline: boolean, { runtime }: Execution) =>
+  isInline ? 1 : runtime.workers.threads * TASKS_PER_THREAD;
+
+/** Starts independent parts of a query together. EXPLAIN ANALYZE takes them in turn, to tell whose spills are whose. */
+export async function overlapping<T extends readonly (() => Promise<unknown>)[]>(
+  parts: T,
+  { profile }: Execution,
+): Promise<{ [I in keyof T]: Awaited<ReturnType<T[I]>> }> {
+  const results = await mapOverlapping(parts, (start) => start(), profile ? 1 : MAX_OVERLAPPING_PARTS);
+  return results as { [I in keyof T]: Awaited<ReturnType<T[I]>> };
+}
+
+/** Runs pipelines to their end, frees what they held, and gives the tasks' outputs in the order of their rows. */
+export async function collectStage<K extends SinkKind>(
+  pipelines: readonly Pipeline[],
+  sink: SinkSpec & { kind: K },
+  execution: Execution,
+  holding?: Holding,
+): Promise<SinkOutput<K>[]> {
+  const isInline = isSmall(pipelines, execution);
+  const tasks = pipelines.flatMap((pipeline) => tasksOf(pipeline, execution.runtime.workers.threads));
+  execution.expectTasks(tasks.length);
+  const outputOf = async (task: TaskPlan) => {
+    const { output } = await dispatch<K>({ ...task, holding }, sink, execution, isInline);
+    execution.noteTaskDone();
+    return output;
+  };
+  // Tasks start in order, and each as soon as any other has finished.
+  const outputs = await mapOverlapping(tasks, outputOf, tasksAtOnce(isInline, execution));
+  for (const used of pipelines.flatMap(({ holdings }) => holdings)) used.free();
+  return outputs;
+}
+
+/** Gives each morsel's output in order, and runs only a little ahead of the consumer, who may stop early. */
+export async function* streamStage<K extends SinkKind>(
+  pipelines: readonly Pipeline[],
+  sink: SinkSpec & { kind: K },
+  execution: Execution,
+): AsyncGenerator<SinkOutput<K>> {
+  const isInline = isSmall(pipelines, execution);
+  const tasks = pipelines.flatMap(streamedTasksOf);
+  const start = (task: TaskPlan) => dispatch<K>(task, sink, execution, isInline);
+  const started: ReturnType<typeof start>[] = [];
+  execution.expectTasks(tasks.length);
+  for (const [done, task] of tasks.entries()) {
+    // A consumer that stops early mostly does so at once, so the lead grows with what it has taken.
+    const lead = Math.min(tasksAtOnce(isInline, execution), done + 1);
+    started.push(...tasks.slice(done + started.length, done + lead).map(start));
+    let result = await started.shift()!;
+    while (result.nextPortion) {
+      const rest = start({ ...task, portion: result.nextPortion });
+      yield result.output;
+      result = await rest;
+    }
+    execution.noteTaskDone();
+    yield result.output;
+  }
+}

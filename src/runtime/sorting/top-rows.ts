@@ -1,0 +1,95 @@
+// The first rows in some order, from morsels whose statistics tell which of them can have any.
+// The most promising morsels run first. Their last row that counts is a bound, which most of the others cannot reach.
+
+import { rowsOf } from '../../columnar/values.js';
+import type { Batch } from '../../columnar/vector.js';
+import type { Value } from '../../core/values.js';
+import { comparatorOf } from '../../core/values.js';
+import type { Column, SortKey } from '../../logical/expression.js';
+import type { SortExec } from '../../physical/plan.js';
+import { positionsOf } from '../kernels/expression.js';
+import type { Morsel, Pipeline } from '../pipeline/pipeline.js';
+import { append, pipelineOf } from '../pipeline/pipeline.js';
+import { morselOf } from '../pipeline/scans.js';
+import type { StepSpec } from '../pipeline/steps.js';
+import { remembersNoRows } from '../pipeline/steps.js';
+import type { Execution } from '../scheduler/execution.js';
+import { collectStage } from '../scheduler/stage.js';
+
+type Candidate = Readonly<{ pipeline: Pipeline; morsel: Morsel; best: Value; worst: Value }>;
+
+const MIN_MORSELS = 4;
+const WAVE_GROWTH = 4;
+
+/** Orders the values of the first key, NULL among them, with the best first. */
+function rankingOf({ expr, ascending, nullsFirst }: SortKey): (a: Value, b: Value) => number {
+  const compare = comparatorOf(expr.type);
+  return (a, b) => {
+    if (a !== null && b !== null) return ascending ? compare(a, b) : compare(b, a);
+    return (Number(b === null) - Number(a === null)) * (nullsFirst ? 1 : -1);
+  };
+}
+
+/** Undefined unless the key is a column of every scan, with known bounds, that nothing on the way depends on the order of. */
+function candidatesOf(pipelines: readonly Pipeline[], key: SortKey): Candidate[] | undefined {
+  const candidates: Candidate[] = [];
+  for (const pipeline of pipelines) {
+    if (key.expr.kind !== 'Column' || !pipeline.steps.every(remembersNoRows)) return undefined;
+    for (const morsel of pipeline.morsels) {
+      const statistics = morsel.statisticsOf?.(key.expr);
+      if (!statistics?.bounds) return undefined;
+      const values = [...statistics.bounds, ...(statistics.mayHaveNull ? [null] : [])].sort(rankingOf(key));
+      candidates.push({ pipeline, morsel, best: values[0], worst: values.at(-1)! });
+    }
+  }
+  return candidates;
+}
+
+function lastValueOf(batches: readonly Batch[], { keys: [key], input, limit }: StepSpec & SortExec): Value | undefined {
+  const position = positionsOf(input).get((key.expr as Column).id)!;
+  const values = batches.flatMap(({ rowCount, columns }) =>
+    rowsOf({ rowCount, columns: [columns[position]] }, [key.expr.type]),
+  );
+  return values.map(([value]) => value).sort(rankingOf(key))[limit - 1];
+}
+
+/** Gives pipelines whose rows include the first `limit`, in the order of their morsels. */
+export async function topRows(
+  pipelines: readonly Pipeline[],
+  sort: StepSpec & SortExec,
+  execution: Execution,
+): Promise<Pipeline[]> {
+  const rank = rankingOf(sort.keys[0]);
+  const candidates = candidatesOf(pipelines, sort.keys[0]) ?? [];
+  const waiting = candidates.toSorted((a, b) => rank(a.best, b.best));
+  // Where the best morsel's values overlap those of most others, no bound could spare many.
+  const canSkipHalf = waiting.length >= MIN_MORSELS && rank(waiting[0].worst, waiting[waiting.length >> 1].best) < 0;
+  if (!canSkipHalf || sort.limit === 0) return append(pipelines, sort);
+
+  const done = new Map<Morsel, Batch[]>();
+  let bound: Value | undefined;
+  for (let count = 1; bound === undefined && waiting.length > 0; count *= WAVE_GROWTH) {
+    const wave = waiting.splice(0, count);
+    const separate = wave.map(({ pipeline, morsel }) => ({ ...pipeline, morsels: [morsel], holdings: [] }));
+    const outputs = await collectStage(append(separate, sort), { kind: 'chunks', input: sort.input }, execution);
+    for (const [i, { morsel }] of wave.entries()) done.set(morsel, outputs[i]);
+    bound = lastValueOf([...done.values()].flat(), sort);
+  }
+
+  const parts: Pipeline[] = [];
+  let run: { pipeline: Pipeline; morsels: Morsel[] } | undefined;
+  for (const { pipeline, morsel, best } of candidates) {
+    const rows = done.get(morsel);
+    if (rows) {
+      parts.push(...pipelineOf([morselOf(rows)]));
+      run = undefined;
+    } else if (rank(best, bound!) <= 0) {
+      if (run?.pipeline !== pipeline) {
+        run = { pipeline, morsels: [] };
+        parts.push(...append([{ ...pipeline, morsels: run.morsels }], sort));
+      }
+      run.morsels.push(morsel);
+    }
+  }
+  return parts;
+}
