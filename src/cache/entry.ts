@@ -4,6 +4,7 @@ import type { Origin, View } from '../logical/plan.js';
 import type { Block } from '../storage/block.js';
 import { diskBytesOf, memoryBytesOf } from '../storage/block.js';
 import type { Definition } from './definition.js';
+import type { Dictionaries } from './dictionaries.js';
 import type { CachedRows, Usage } from './rows/cached-rows.js';
 import type { Sources } from './sources.js';
 
@@ -35,6 +36,7 @@ export type Entry = {
   definition: Definition;
   /** Absent until a statement reads or fills the entry. */
   rows?: CachedRows;
+  dictionaries?: Dictionaries;
 };
 
 /** What planning may know of the entries. */

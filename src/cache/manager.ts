@@ -13,6 +13,7 @@ import { cachedRelationsOf } from '../physical/plan.js';
 import type { BoundQuery } from '../runtime/pipeline/scans.js';
 import { Checkpoint } from './checkpoint.js';
 import { definitionOf, isRepeatable } from './definition.js';
+import { Dictionaries } from './dictionaries.js';
 import type { Entry, EntrySpec } from './entry.js';
 import { displayNameOf } from './entry.js';
 import { EntryIndex } from './entry-index.js';
@@ -129,6 +130,8 @@ export class CacheManager {
   empty(entry: Entry, keepOnDisk = false): void {
     entry.rows?.disown(keepOnDisk);
     entry.rows = undefined;
+    entry.dictionaries?.drop();
+    entry.dictionaries = undefined;
   }
 
   /** After a table or view was changed or dropped: its entry and those built on it follow, or go. */
@@ -166,6 +169,7 @@ export class CacheManager {
     if (relation.rows) return relation.rows;
     const { entry, definition, identity, version, contentKey, fillPlan } = relation;
     const plan = this.#bind(fillPlan.query, settings);
+    entry.dictionaries ??= new Dictionaries(this.services.runtime, this.services.store);
     const spec: RowsSpec = {
       name: entry.spec.name,
       level: entry.spec.level,
@@ -175,6 +179,7 @@ export class CacheManager {
       isAutomatic: entry.spec.isAutomatic === true,
       estimatedRows: fillPlan.estimatedRows,
       usage: entry.usage,
+      dictionaries: entry.dictionaries,
       settings,
       folders: () => this.services.foldersFor(settings),
       lossError: entry.spec.isManual ? () => lostSnapshot(displayNameOf(entry)) : undefined,

@@ -104,7 +104,8 @@ function addRound(start: number, end: number, input: Input, set: TextSet, stored
     const row = rows[i];
     if (hasNulls && nulls[row] !== 0) {
       if (set.nullCode === NOT_FOUND) {
-        starts[size + 1] = starts[size];
+        // It keeps its length, so that values of one width stay evenly spaced.
+        starts[size + 1] = starts[size] + offsets[row + 1] - offsets[row];
         set.nullCode = size++;
       }
       codes[i] = set.nullCode;

@@ -18,7 +18,14 @@ const CACHE_SHARE = 0.8;
 /** How far memory may run over while evicted blocks are still being written. */
 const MAX_LEAVING_SHARE = 0.1;
 
+/** What the cache holds only to save time. Once dropped it must ask to be removed, which may wait for its readers. */
+export type Spare = Readonly<{ extent: Extent; drop(): void }>;
+
+/** Spares are made only while this share of the budget is not used up. */
+const MAX_SPARE_SHARE = 0.6;
+
 export class BlockStore {
+  readonly #spares = new Set<Spare>();
   readonly files = new BlockFolders();
   readonly #blocks = new Map<string, Block>();
   readonly #references = new Map<string, number>();
@@ -36,7 +43,22 @@ export class BlockStore {
   }
 
   memoryBytes(): number {
-    return [...this.#blocks.values()].reduce((sum, block) => sum + memoryBytesOf(block), 0);
+    const spareBytes = [...this.#spares].reduce((sum, { extent }) => sum + extent.length, 0);
+    return [...this.#blocks.values()].reduce((sum, block) => sum + memoryBytesOf(block), spareBytes);
+  }
+
+  /** The room that there is for spares. */
+  get spareBytes(): number {
+    const { budgetBytes, usedBytes } = this.options.pool;
+    return budgetBytes * MAX_SPARE_SHARE - usedBytes;
+  }
+
+  addSpare(spare: Spare): void {
+    this.#spares.add(spare);
+  }
+
+  removeSpare(spare: Spare): void {
+    if (this.#spares.delete(spare)) this.options.pool.free(spare.extent);
   }
 
   /** A block is kept only while its name is referenced. */
@@ -214,7 +236,11 @@ export class BlockStore {
     return total;
   }
 
-  #evict(byteCount: number, isCandidate: (block: Block) => boolean): void {
+  #evict(wantedBytes: number, isCandidate: (block: Block) => boolean): void {
+    const { pool } = this.options;
+    const targetBytes = pool.usedBytes - wantedBytes;
+    for (const spare of this.#spares) if (pool.usedBytes > targetBytes) spare.drop();
+    const byteCount = pool.usedBytes - targetBytes;
     if (byteCount <= 0) return;
     const now = performance.now();
     const isIdle = (block: Block) => block.pins === (block.writing ? 1 : 0);

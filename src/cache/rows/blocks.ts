@@ -2,6 +2,7 @@
 
 import type { MemoryPool } from '../../columnar/pool.js';
 import { mergeStatistics } from '../../columnar/statistics.js';
+import type { Vector } from '../../columnar/vector.js';
 import type { Field } from '../../core/types.js';
 import type { TableStatistics } from '../../logical/table.js';
 import type { MorselInput } from '../../runtime/scheduler/task.js';
@@ -11,10 +12,14 @@ import type { BlockSummary } from '../../storage/block-format.js';
 /** A block in memory is guessed to be this many times as large as its file. */
 const EXPANSION = 6;
 
-export function inputOfBlock({ payload, paths, summary }: Block, ordinals: readonly number[]): MorselInput {
+export function inputOfBlock(
+  { payload, paths, summary }: Block,
+  ordinals: readonly number[],
+  codedColumnOf?: (ordinal: number) => Vector | undefined,
+): MorselInput {
   const batch = payload?.batch;
   if (!batch) return { kind: 'block', request: { name: summary.name, ordinals, bytes: payload?.bytes, paths } };
-  const columns = ordinals.map((ordinal) => batch.columns[ordinal]);
+  const columns = ordinals.map((ordinal) => codedColumnOf?.(ordinal) ?? batch.columns[ordinal]);
   return { kind: 'batches', batches: [{ rowCount: summary.rowCount, columns }] };
 }
 

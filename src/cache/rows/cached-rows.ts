@@ -15,6 +15,7 @@ import { Execution } from '../../runtime/scheduler/execution.js';
 import type { Block, BlockOwner } from '../../storage/block.js';
 import { isLossOf } from '../../storage/block-reader.js';
 import type { BlockStore } from '../../storage/block-store.js';
+import type { Dictionaries } from '../dictionaries.js';
 import { inputOfBlock, isWorthPromoting, statisticsOfBlocks } from './blocks.js';
 import { directSource, Filler } from './filler.js';
 import { Fills } from './fills.js';
@@ -37,6 +38,8 @@ export type RowsSpec = Readonly<{
   isAutomatic: boolean;
   estimatedRows: number;
   usage: Usage;
+  /** They too carry over from one version of an entry to the next. */
+  dictionaries?: Dictionaries;
   settings: Settings;
   folders(): readonly string[];
   /** For rows that must never be replaced unasked: what their readers get once a block is lost. */
@@ -151,6 +154,7 @@ export abstract class CachedRows implements ScannableRows, BlockOwner {
       execution.onProgress?.({ doneTasks: ++doneTasks, totalTasks });
     };
     await mapOverlapping(this.names!, fillPartition, this.fillsAtOnce);
+    await execution.waitFor(this.#prepareDictionaries(this.blocks()));
   }
 
   async morsels(execution: Execution, ordinals: readonly number[], isNeeded: PartitionTest): Promise<ScanMorsel[]> {
@@ -158,6 +162,8 @@ export abstract class CachedRows implements ScannableRows, BlockOwner {
     await this.#startReading(execution);
     const { names } = this;
     const blocks = this.blocks();
+    // A scan does not wait for them, but later ones gain.
+    void this.#prepareDictionaries(blocks);
     // A lone partition is as quickly filtered as judged.
     const isSkipped = ({ summary }: Block) =>
       blocks.length > 1 && (summary.rowCount === 0 || !isNeeded(summary.statistics));
@@ -223,6 +229,10 @@ export abstract class CachedRows implements ScannableRows, BlockOwner {
     );
   }
 
+  async #prepareDictionaries(blocks: readonly (Block | undefined)[]): Promise<void> {
+    await this.spec.dictionaries?.prepare(blocks, this.schema, this.spec.settings);
+  }
+
   #countHit(): void {
     const { usage } = this.spec;
     usage.hits++;
@@ -285,7 +295,7 @@ export abstract class CachedRows implements ScannableRows, BlockOwner {
     if (wasEvictedMeanwhile) return this.#open(partition, ordinals, execution, names);
     if (!this.spec.isSnapshot) execution.expiresAt = Math.min(execution.expiresAt, block.summary.expiresAt);
     const opened: OpenMorsel = {
-      input: inputOfBlock(block, ordinals),
+      input: inputOfBlock(block, ordinals, (ordinal) => this.spec.dictionaries?.columnOf(block, ordinal, execution)),
       release: this.store.pin(block),
       onDone: () => {
         execution.metrics.cacheRows += block.summary.rowCount;

@@ -1,0 +1,153 @@
+// Gives the repeating text and 64-bit keys of a cache entry codes that hold across its partitions.
+// Grouping, joins and functions of such a column then work on small integers, or once for each distinct value.
+// The blocks keep their values, so codes are only ever a shortcut: they use spare memory, go first when memory is short,
+// and a block that has none, such as one that was just appended, is read as it is.
+
+import type { Extent } from '../columnar/pool.js';
+import type { SharedVector, Vector } from '../columnar/vector.js';
+import { indexedVector } from '../columnar/vector.js';
+import type { Settings } from '../core/settings.js';
+import type { DataType, Field } from '../core/types.js';
+import type { BuiltDictionary } from '../runtime/hashing/shared-dictionary.js';
+import { entriesOf } from '../runtime/hashing/shared-dictionary.js';
+import type { Lease } from '../runtime/pipeline/sinks.js';
+import type { Execution, Runtime } from '../runtime/scheduler/execution.js';
+import type { Job } from '../runtime/scheduler/jobs.js';
+import type { Block } from '../storage/block.js';
+import type { BlockStore, Spare } from '../storage/block-store.js';
+
+/** A smaller relation has too few batches for work on its entries to pay. */
+const MIN_BATCHES = 8;
+/** Dictionaries are made again once this share of the rows has arrived since the last time. */
+const MAX_UNSEEN_SHARE = 0.25;
+
+let lastDictionaryId = 0;
+
+class ColumnDictionary implements Spare {
+  readonly vector: SharedVector;
+  readonly #codes = new WeakMap<Block, Int32Array>();
+  readonly #readers = new Set<Execution>();
+  isDropped = false;
+
+  constructor(
+    { set, hashes, codes }: BuiltDictionary,
+    type: DataType,
+    blocks: readonly Block[],
+    readonly extent: Extent,
+    private readonly store: BlockStore,
+  ) {
+    this.vector = { ...entriesOf(set, type), dictionary: { id: ++lastDictionaryId, hashes, set } };
+    for (const [i, block] of blocks.entries()) this.#codes.set(block, codes[i]);
+  }
+
+  /** The dictionary stays in memory until the execution ends, since its codes may travel through the whole query. */
+  columnOf(block: Block, execution: Execution): Vector | undefined {
+    const codes = this.isDropped ? undefined : this.#codes.get(block);
+    if (!codes) return undefined;
+    if (!this.#readers.has(execution)) {
+      this.#readers.add(execution);
+      execution.onEnd(() => {
+        this.#readers.delete(execution);
+        this.#freeIfUnused();
+      });
+    }
+    return indexedVector(this.vector, codes);
+  }
+
+  drop(): void {
+    if (this.isDropped) return;
+    this.isDropped = true;
+    this.#freeIfUnused();
+  }
+
+  #freeIfUnused(): void {
+    if (this.isDropped && this.#readers.size === 0) this.store.removeSpare(this);
+  }
+}
+
+const rowCountOf = (blocks: readonly Block[]) => blocks.reduce((sum, { summary }) => sum + summary.rowCount, 0);
+
+/** A column whose partitions have small dictionaries of their own is quick enough. */
+const needsCodes = (parts: readonly Vector[]) =>
+  parts.filter(({ form }) => form === 'text' || form === 'wide').length * 2 > parts.length;
+
+export class Dictionaries {
+  readonly #byOrdinal = new Map<number, ColumnDictionary>();
+  #seen = new WeakSet<Block>();
+  #preparing: Promise<void> | undefined;
+  #isDropped = false;
+
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly store: BlockStore,
+  ) {}
+
+  columnOf(block: Block, ordinal: number, execution: Execution): Vector | undefined {
+    return this.#byOrdinal.get(ordinal)?.columnOf(block, execution);
+  }
+
+  /** Takes all blocks of the entry. It never fails, and does nothing unless many of their rows are new. */
+  prepare(all: readonly (Block | undefined)[], schema: readonly Field[], settings: Settings): Promise<void> {
+    const blocks = all.filter(
+      (block): block is Block => block?.payload?.batch !== undefined && block.summary.rowCount > 0,
+    );
+    const rowCount = rowCountOf(blocks);
+    const isLarge = rowCount >= settings.get('hearth.execution.batchRows') * MIN_BATCHES;
+    const isDue = isLarge && rowCountOf(blocks.filter((block) => !this.#seen.has(block))) > rowCount * MAX_UNSEEN_SHARE;
+    if (isDue && !all.includes(undefined) && !this.#isDropped)
+      this.#preparing ??= this.#build(blocks, schema).finally(() => {
+        this.#preparing = undefined;
+      });
+    return this.#preparing ?? Promise.resolve();
+  }
+
+  drop(): void {
+    this.#isDropped = true;
+    this.runtime.workers.cancel(this);
+    for (const dictionary of this.#byOrdinal.values()) dictionary.drop();
+  }
+
+  async #build(blocks: readonly Block[], schema: readonly Field[]): Promise<void> {
+    this.#seen = new WeakSet(blocks);
+    const unpins = blocks.map((block) => this.store.pin(block));
+    const columns = schema
+      .map(({ type }, ordinal) => ({
+        ordinal,
+        type,
+        parts: blocks.map(({ payload }) => payload!.batch!.columns[ordinal]),
+      }))
+      .filter(({ parts }) => needsCodes(parts));
+    await Promise.allSettled(
+      columns.map(({ ordinal, type, parts }) => this.#buildColumn(ordinal, type, parts, blocks)),
+    );
+    for (const unpin of unpins) unpin();
+  }
+
+  async #buildColumn(
+    ordinal: number,
+    type: DataType,
+    parts: readonly Vector[],
+    blocks: readonly Block[],
+  ): Promise<void> {
+    const { store, runtime } = this;
+    const maxBytes = store.spareBytes / runtime.workers.threads - rowCountOf(blocks) * Int32Array.BYTES_PER_ELEMENT;
+    if (maxBytes <= 0) return;
+    let extent: Extent | undefined;
+    const lease: Lease = (byteCount) => {
+      extent = byteCount <= store.spareBytes ? runtime.pool.allocate(byteCount) : undefined;
+      return extent;
+    };
+    try {
+      const job: Job = { kind: 'dictionary', request: { parts, type, maxBytes } };
+      const built = (await runtime.workers.run(this, job, lease)) as BuiltDictionary | undefined;
+      if (!built || !extent || this.#isDropped) return;
+      const dictionary = new ColumnDictionary(built, type, blocks, extent, store);
+      extent = undefined;
+      store.addSpare(dictionary);
+      this.#byOrdinal.get(ordinal)?.drop();
+      this.#byOrdinal.set(ordinal, dictionary);
+    } finally {
+      if (extent) runtime.pool.free(extent);
+    }
+  }
+}
