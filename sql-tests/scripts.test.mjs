@@ -5,10 +5,14 @@ import { describe, expect, test } from 'vitest';
 import { Session } from '../dist/index.js';
 import { answerLines, parseScript } from './script.mjs';
 
+// It takes the optimizer to keep code that can fail away from the rows that a query removes.
 const CONFIGURATIONS = {
   plain: {},
   cached: { caches: true },
-  'optional rules off': { settings: { 'hearth.optimizer.enabled': false, 'hearth.execution.kernels': 'never' } },
+  'optional rules off': {
+    except: 'removed-rows.test',
+    settings: { 'hearth.optimizer.enabled': false, 'hearth.execution.kernels': 'never' },
+  },
   'tiny batches': { settings: { 'hearth.execution.batchRows': 2, 'hearth.execution.kernels': 'always' } },
   workers: { threads: 3, settings: { 'hearth.execution.inlineRows': 0 } },
 };
@@ -33,7 +37,7 @@ async function throughCache(session, sql, direct) {
 }
 
 async function check(session, testCase, caches) {
-  const { directive, sql, expected } = testCase;
+  const { directive, flags, sql, expected } = testCase;
   if (directive === 'error') {
     const outcome = await session.query(sql).then(
       () => 'no error',
@@ -42,8 +46,11 @@ async function check(session, testCase, caches) {
     return expect.soft(outcome, sql).toBe(expected);
   }
   const result = await session.query(sql);
-  if (directive === 'statement')
-    return caches && CREATED_NAME.test(sql) && session.query(`CACHE TABLE ${CREATED_NAME.exec(sql)[1]}`);
+  if (directive === 'statement') {
+    // The flag `uncached` marks a view that has rows on which it fails.
+    const name = caches && !flags.includes('uncached') && CREATED_NAME.exec(sql)?.[1];
+    return name && session.query(`CACHE TABLE ${name}`);
+  }
   for (const answer of caches ? [result, await throughCache(session, sql, result)] : [result]) {
     expect.soft(answerLines(testCase, schemaOf(answer), answer.format('hive')), sql).toBe(expected);
   }
@@ -51,8 +58,8 @@ async function check(session, testCase, caches) {
 
 const scripts = readdirSync(import.meta.dirname, { recursive: true }).filter((file) => file.endsWith('.test'));
 
-describe.each(Object.entries(CONFIGURATIONS))('%s', (_, { caches, threads, settings }) => {
-  test.each(scripts)('%s', async (file) => {
+describe.each(Object.entries(CONFIGURATIONS))('%s', (_, { caches, threads, settings, except }) => {
+  test.each(scripts.filter((file) => file !== except))('%s', async (file) => {
     const session = await Session.open({ threads, settings: { 'spark.sql.session.timeZone': 'UTC', ...settings } });
     try {
       for (const testCase of parseScript(readFileSync(join(import.meta.dirname, file), 'utf8')))

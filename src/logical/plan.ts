@@ -30,7 +30,13 @@ export type JoinType = JoinKind | 'single' | 'mark';
 export type Scan = Node<'Scan', { table: TableSnapshot; output: readonly Column[]; ordinals: readonly number[] }>;
 export type InMemoryRelation = Node<
   'InMemoryRelation',
-  { relation: CachedRelation; output: readonly Column[]; ordinals: readonly number[] }
+  {
+    relation: CachedRelation;
+    output: readonly Column[];
+    ordinals: readonly number[];
+    /** The plan whose rows it holds. It is never run, but its conditions still hold for them. */
+    definition?: Plan;
+  }
 >;
 export type Values = Node<'Values', { output: readonly Column[]; rows: readonly (readonly Value[])[] }>;
 export type Range = Node<
@@ -113,12 +119,17 @@ export const aggregate = (
   groups: readonly Named[],
   aggregates: readonly Named<AggregateCall>[],
 ): Aggregate => ({ kind: 'Aggregate', inputs: [input], groups, aggregates });
-export const cachedScan = (relation: CachedRelation, output: readonly Column[]): InMemoryRelation => ({
+export const cachedScan = (
+  relation: CachedRelation,
+  output: readonly Column[],
+  definition?: Plan,
+): InMemoryRelation => ({
   kind: 'InMemoryRelation',
   inputs: [],
   relation,
   output,
   ordinals: [...output.keys()],
+  definition,
 });
 export const distinct = (input: Plan) => aggregate(input, outputOf(input).map(passed), []);
 

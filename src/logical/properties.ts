@@ -1,6 +1,6 @@
 // What rules must know of an expression before they move, copy or drop it.
 
-import { someNode } from '../core/tree.js';
+import { foldUp, someNode } from '../core/tree.js';
 import { scalarFunction } from '../functions/registry.js';
 import { describe, overloadOf } from './evaluate.js';
 import type { Call, Expr } from './expression.js';
@@ -38,6 +38,16 @@ export const canFail = (expr: Expr) =>
     (node) =>
       (node.kind === 'Call' && callCanFail(node)) ||
       (node.kind === 'Subquery' && node.mode === 'scalar' && node.inputs.length > 0),
+  );
+
+const knownFailing = new WeakMap<Plan, boolean>();
+
+/** Whether an expression of any node of the plan can fail. */
+export const holdsFailingCode = (root: Plan): boolean =>
+  foldUp<Plan, boolean>(
+    root,
+    (plan, inputs) => inputs.includes(true) || expressionsOf(plan).some(canFail),
+    knownFailing,
   );
 
 export const isCostly = (expr: Expr) =>

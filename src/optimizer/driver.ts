@@ -15,7 +15,7 @@ type Settled = ReadonlyMap<Plan, Plan>;
 /** One walk over a plan. */
 type Pass = Readonly<{ ruleNames: readonly string[]; run(root: Plan, settled: Settled): Plan }>;
 
-export type Batch = Readonly<{
+export type RuleBatch = Readonly<{
   name: string;
   passes: readonly Pass[];
   /** Its passes run again until the plan stays as it is. */
@@ -88,20 +88,20 @@ export function onExpressions(rules: Rules<Expr>): Pass {
   };
 }
 
-function runBatch({ passes, repeats }: Batch, root: Plan, settled: Map<Plan, Plan>): Plan {
+function runBatch({ passes, repeats }: RuleBatch, root: Plan, settled: Map<Plan, Plan>): Plan {
   let plan = root;
   for (let round = 0; round < MAX_ROUNDS && !settled.has(plan); round++) {
     const before = plan;
     for (const pass of passes) plan = pass.run(plan, settled);
-    if (!repeats) break;
     // The round replaced each node that it changed, so those that are met again have nothing left to do.
-    for (const node of nodesOf(before)) settled.set(node, node);
+    // A batch that does not repeat is done with its result as it is.
+    for (const node of repeats ? nodesOf(before) : [plan]) settled.set(node, node);
   }
   return plan;
 }
 
-/** A batch that is listed twice looks the second time only at what has changed since. */
-export function runBatches(batches: readonly Batch[], root: Plan): Plan {
+/** A batch that is listed again looks only at what has changed since. */
+export function runBatches(batches: readonly RuleBatch[], root: Plan): Plan {
   const settledByBatch = new Map(batches.map((batch) => [batch, new Map<Plan, Plan>()]));
   return batches.reduce((plan, batch) => runBatch(batch, plan, settledByBatch.get(batch)!), root);
 }

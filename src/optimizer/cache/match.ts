@@ -116,7 +116,7 @@ class Matcher<C extends Candidate> {
 
   #scan(candidate: C, output: readonly Column[]): Plan {
     this.used.add(candidate);
-    return cachedScan(candidate.relation(), output);
+    return cachedScan(candidate.relation(), output, candidate.plan);
   }
 
   #offersFor(question: Question): Offer<C>[] {

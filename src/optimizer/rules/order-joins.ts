@@ -1,18 +1,10 @@
 import { transformDown } from '../../core/tree.js';
-import {
-  allOf,
-  anyOf,
-  columnsIn,
-  conjunctsOf,
-  disjunctsOf,
-  type Expr,
-  idsOf,
-  isPassed,
-  readsOnly,
-} from '../../logical/expression.js';
+import { allOf, columnsIn, conjunctsOf, type Expr, idsOf, isPassed, readsOnly } from '../../logical/expression.js';
 import { filter, join, keepColumns, outputOf, type Plan } from '../../logical/plan.js';
 import { canFail, isDeterministic } from '../../logical/properties.js';
+import { impliedFor } from '../conditions-below.js';
 import { estimateOf } from '../estimates.js';
+import { splitJoinCondition } from '../join-keys.js';
 
 type Part = Readonly<{ plan: Plan; ids: ReadonlySet<number> }>;
 
@@ -35,16 +27,30 @@ function flattenJoins(root: Plan): { leaves: Plan[]; conditions: Expr[] } {
   };
 }
 
-/** `(a.x = 1 AND b.y = 2) OR (a.x = 3 AND b.y = 4)` implies `a.x = 1 OR a.x = 3`, which can be tested before the join. */
-function impliedFor(ids: ReadonlySet<number>, condition: Expr): Expr[] {
-  const branches = disjunctsOf(condition).map((branch) =>
-    conjunctsOf(branch).filter((expr) => readsOnly(expr, ids) && !canFail(expr)),
-  );
-  return branches.length > 1 && branches.every((branch) => branch.length > 0) ? [anyOf(branches.map(allOf))] : [];
+/**
+ * Kinds of joins, in the order in which they are made. A key that can fail is computed for every row of its side, so
+ * it waits until the joins on safe conditions have removed what they can.
+ */
+const RANKS = { safe: 0, failing: 1, cross: 2 };
+
+type Candidate = Readonly<{ left: Part; right: Part; plan: Plan; used: readonly Expr[]; rank: number; cost: number }>;
+
+function candidateOf(left: Part, right: Part, linking: readonly Expr[]): Candidate {
+  const leftRows = estimateOf(left.plan).rowCount;
+  const rightRows = estimateOf(right.plan).rowCount;
+  const safe = linking.filter((condition) => !canFail(condition));
+  const failing = linking.filter(canFail);
+  const isSafe = safe.length > 0 && splitJoinCondition(allOf(failing), left.ids, right.ids).keys.length === 0;
+  // The other conditions that can fail wait for all the joins.
+  const used = isSafe ? safe : linking;
+  const plan = join('inner', left.plan, right.plan, used);
+  if (linking.length === 0) return { left, right, plan, used, rank: RANKS.cross, cost: leftRows * rightRows };
+  const cost = estimateOf(plan).rowCount + Math.min(leftRows, rightRows);
+  return { left, right, plan, used, rank: isSafe ? RANKS.safe : RANKS.failing, cost };
 }
 
-/** Joins the pair with the smallest result until one plan is left. Pairs that no condition links come last. */
-function joinGreedily(leaves: readonly Part[], conditions: readonly Expr[], onJoin: (plan: Plan) => void): Plan {
+/** Joins the pair with the smallest result until one plan is left, and gives the joins that it made. */
+function joinGreedily(leaves: readonly Part[], conditions: readonly Expr[]): Candidate[] {
   const reads = new Map(conditions.map((condition) => [condition, columnsIn([condition]).map(({ id }) => id)]));
   const candidate = (left: Part, right: Part) => {
     const linking = conditions.filter((condition) => {
@@ -55,23 +61,16 @@ function joinGreedily(leaves: readonly Part[], conditions: readonly Expr[], onJo
         ids.some((id) => right.ids.has(id))
       );
     });
-    const plan = join('inner', left.plan, right.plan, linking);
-    const [leftRows, rightRows] = [left, right].map((part) => estimateOf(part.plan).rowCount);
-    return {
-      left,
-      right,
-      plan,
-      isCross: linking.length === 0,
-      cost: linking.length === 0 ? leftRows * rightRows : estimateOf(plan).rowCount + Math.min(leftRows, rightRows),
-    };
+    return candidateOf(left, right, linking);
   };
+  const made: Candidate[] = [];
   let parts = [...leaves];
   let candidates = parts.flatMap((left, i) => parts.slice(i + 1).map((right) => candidate(left, right)));
   while (parts.length > 1) {
-    const best = candidates.reduce((a, b) => ((Number(b.isCross) - Number(a.isCross) || b.cost - a.cost) < 0 ? b : a));
+    const best = candidates.reduce((a, b) => ((b.rank - a.rank || b.cost - a.cost) < 0 ? b : a));
     const joined = partOf(best.plan);
     const remains = (part: Part) => part !== best.left && part !== best.right;
-    onJoin(best.plan);
+    made.push(best);
     parts = parts.filter(remains);
     candidates = [
       ...candidates.filter(({ left, right }) => remains(left) && remains(right)),
@@ -79,7 +78,7 @@ function joinGreedily(leaves: readonly Part[], conditions: readonly Expr[], onJo
     ];
     parts.push(joined);
   }
-  return parts[0].plan;
+  return made;
 }
 
 /** Reorders each tree of inner joins by estimated sizes. */
@@ -88,25 +87,22 @@ export function orderJoins(root: Plan): Plan {
   return transformDown(root, (plan) => {
     if (!isInnerJoin(plan) || ordered.has(plan)) return plan;
     const { leaves, conditions } = flattenJoins(plan);
-    if (leaves.reduce((product, leaf) => product * estimateOf(leaf).rowCount, 1) < MIN_ROWS_TO_REORDER) return plan;
+    const isSmall = leaves.reduce((product, leaf) => product * estimateOf(leaf).rowCount, 1) < MIN_ROWS_TO_REORDER;
+    if (isSmall && (leaves.length === 2 || !conditions.some(canFail))) return plan;
     const leafIds = leaves.map((leaf) => idsOf(outputOf(leaf)));
     // What is left on one input is there because it can fail, so it waits for all the joins.
-    const last = conditions.filter((condition) => leafIds.some((ids) => readsOnly(condition, ids)));
-    const linking = conditions.filter((condition) => !last.includes(condition));
-    const parts = leaves.map((leaf, i) =>
-      partOf(
-        filter(
-          leaf,
-          linking.flatMap((condition) => impliedFor(leafIds[i], condition)),
-        ),
-      ),
-    );
-    return keepColumns(
-      filter(
-        joinGreedily(parts, linking, (joined) => ordered.add(joined)),
-        last,
-      ),
-      outputOf(plan),
-    );
+    const linking = conditions.filter((condition) => !leafIds.some((ids) => readsOnly(condition, ids)));
+    const parts = leaves.map((leaf, i) => {
+      const implied = linking.flatMap((condition) => impliedFor(leafIds[i], condition));
+      return partOf(filter(leaf, implied));
+    });
+    const joins = joinGreedily(parts, linking);
+    const used = new Set(joins.flatMap((made) => made.used));
+    const waiting = conditions.filter((condition) => !used.has(condition));
+    const last = joins.at(-1)!;
+    const top = join('inner', last.left.plan, last.right.plan, [...last.used, ...waiting]);
+    for (const made of joins) ordered.add(made.plan);
+    ordered.add(top);
+    return keepColumns(top, outputOf(plan));
   });
 }

@@ -1,5 +1,4 @@
-import { nodesOf, someNode } from '../../core/tree.js';
-import { containsType, isFloating } from '../../core/types.js';
+import { nodesOf } from '../../core/tree.js';
 import {
   allOf,
   columnsIn,
@@ -11,7 +10,6 @@ import {
   type Named,
   readsOnly,
   substitute,
-  windowParts,
 } from '../../logical/expression.js';
 import {
   expressionsOf,
@@ -24,17 +22,25 @@ import {
   padsRight,
 } from '../../logical/plan.js';
 import { canFail, isCostly, isDeterministic, rejectsNulls } from '../../logical/properties.js';
+import {
+  decidesByGroup,
+  dropsUnmatched,
+  needsJoin,
+  partitionColumnsOf,
+  treatsEqualValuesAlike,
+} from '../conditions-below.js';
 
 const MAX_SUBSTITUTED_NODES = 30;
 /** Each input of a union gets a copy, so a chain of unions and filters would grow quadratically. */
 const MAX_COPIED_CONDITIONS = 16;
 
-/** Such a subquery becomes a join, which is best placed after the joins that it is written over. */
-const needsJoin = (expr: Expr) => someNode(expr, (node) => node.kind === 'Subquery' && node.inputs.length > 0);
-
-/** Splits conditions into those that may move and those that stay. One that can fail never passes one that stays. */
+/**
+ * Splits conditions into those that may move and those that stay. One that can fail never passes one that stays.
+ * A subquery that becomes a join stays too, since it is best placed after the joins that it is written over.
+ */
 function split(conditions: readonly Expr[], canMove: (condition: Expr) => boolean): [moved: Expr[], kept: Expr[]] {
-  const [moved, kept]: Expr[][] = [[], []];
+  const moved: Expr[] = [];
+  const kept: Expr[] = [];
   const arePure = conditions.every(isDeterministic);
   for (const condition of conditions) {
     const moves = arePure && !needsJoin(condition) && (kept.length === 0 || !canFail(condition)) && canMove(condition);
@@ -58,7 +64,10 @@ function throughItems(plan: Plan, items: readonly Named[], conditions: readonly 
   const [moved, kept] = split(
     conditions,
     (condition) =>
-      isPure && columnsIn([condition]).every(({ id }) => isCheap(definitions.get(id))) && staysSmall(condition),
+      isPure &&
+      columnsIn([condition]).every(({ id }) => isCheap(definitions.get(id))) &&
+      staysSmall(condition) &&
+      (plan.kind !== 'Aggregate' || items.every(({ column }) => treatsEqualValuesAlike(condition, column))),
   );
   return [{ ...plan, inputs: [filter(plan.inputs[0], moved.map(substituted))] }, kept];
 }
@@ -69,7 +78,8 @@ function tightened({ joinType, inputs }: Join, conditions: readonly Expr[]): Joi
   const [left, right] = inputs.map(
     (input) => !conditions.some((condition) => rejectsNulls(condition, idsOf(outputOf(input)))),
   );
-  const [keepsLeftPadding, keepsRightPadding] = [padsLeft(joinType) && left, padsRight(joinType) && right];
+  const keepsLeftPadding = padsLeft(joinType) && left;
+  const keepsRightPadding = padsRight(joinType) && right;
   return keepsLeftPadding ? (keepsRightPadding ? 'full' : 'right') : keepsRightPadding ? 'left' : 'inner';
 }
 
@@ -125,15 +135,9 @@ function through(plan: Plan, conditions: readonly Expr[]): [Plan, Expr[]] | unde
     case 'Sort':
     case 'Repartition':
       return intoInput(plan, conditions, () => true);
-    case 'Window': {
-      // Whole partitions may go; single rows may not, since their neighbours see them.
-      const keyIds = idsOf(
-        windowParts(plan.items[0].expr)
-          .partitionBy.filter((key) => key.kind === 'Column')
-          .filter(({ type }) => !containsType(type, isFloating)),
-      );
-      return intoInput(plan, conditions, (condition) => readsOnly(condition, keyIds));
-    }
+    // Whole partitions may go; single rows may not, since their neighbours see them.
+    case 'Window':
+      return intoInput(plan, conditions, (condition) => decidesByGroup(condition, partitionColumnsOf(plan)));
     case 'Expand':
     case 'Generate':
     case 'LateralJoin': {
@@ -163,20 +167,17 @@ export function pushFilters(plan: Plan): Plan {
     const [join, kept] = intoSides(
       plan,
       conjunctsOf(plan.condition),
-      joinType === 'inner' || joinType === 'right' || joinType === 'semi',
-      !padsLeft(joinType),
+      dropsUnmatched(joinType, 0),
+      dropsUnmatched(joinType, 1),
     );
     return join === plan ? plan : { ...join, condition: allOf(kept) };
   }
   if (plan.kind !== 'Filter') return plan;
   let [input] = plan.inputs;
   let conditions = conjunctsOf(plan.condition);
-  for (
-    ;
-    input.kind === 'Filter' && isDeterministic(input.condition) && isDeterministic(plan.condition);
-    [input] = input.inputs
-  ) {
+  while (input.kind === 'Filter' && isDeterministic(input.condition) && isDeterministic(plan.condition)) {
     conditions = [...conjunctsOf(input.condition), ...conditions];
+    input = input.inputs[0];
   }
   if (conditions.length === 0) return pushFilters(input);
   const [moved, kept] = through(input, conditions) ?? [input, conditions];

@@ -1,7 +1,7 @@
 // The steps of a pipeline as they travel to a worker, and the operator for each.
 
 import { type Column, TRUE } from '../../logical/expression.js';
-import { isDeterministic } from '../../logical/properties.js';
+import { canFail, isDeterministic } from '../../logical/properties.js';
 import { expressionsOfNode } from '../../physical/expressions.js';
 import type {
   ExpandExec,
@@ -17,6 +17,7 @@ import type {
 } from '../../physical/plan.js';
 import { type BuildSide, probeStep } from '../join/join-probe.js';
 import type { PlacedKeyFilter } from '../kernels/selection.js';
+import { aheadOfLimit } from '../operators/ahead-of-limit.js';
 import { expandStep, generateStep } from '../operators/generate.js';
 import { groupLimitStep } from '../operators/group-limit.js';
 import { aggregateStep } from '../operators/hash-aggregate.js';
@@ -51,6 +52,12 @@ export const remembersNoRows = (step: StepSpec) =>
   step.kind === 'KeyFilter' ||
   step.kind === 'Meter' ||
   (ROW_WISE.includes(step.kind) && expressionsOfNode(step).every(isDeterministic));
+
+const failsByRow = (step: StepSpec) =>
+  step.kind !== 'KeyFilter' &&
+  step.kind !== 'Meter' &&
+  ROW_WISE.includes(step.kind) &&
+  expressionsOfNode(step).some(canFail);
 
 const shifted = (task: TaskContext, offset: number): TaskContext => ({
   ...task,
@@ -93,21 +100,19 @@ function createOperator(
 
 /** Neighbouring key filters, and a Filter after them, become one step, which can then put the best test first. */
 export function createChain(specs: readonly StepSpec[], sink: Step, context: TaskContext, meters: Meters): Step {
+  const limitIndex = specs.findLastIndex(({ kind }) => kind === 'Limit');
   let next = sink;
   for (let i = specs.length - 1; i >= 0; i--) {
     const spec = specs[i];
     const task = spec.partitionOffset ? shifted(context, spec.partitionOffset) : context;
+    let create: (next: Step) => Step;
     if (spec.kind === 'Filter' || spec.kind === 'KeyFilter') {
       const keyFilters: PlacedKeyFilter[] = spec.kind === 'KeyFilter' ? [spec] : [];
       for (let before = specs[i - 1]; before?.kind === 'KeyFilter'; before = specs[--i - 1]) keyFilters.push(before);
-      next = filterStep(
-        spec.kind === 'Filter' ? spec : { condition: TRUE, output: spec.input },
-        keyFilters,
-        spec.input,
-        next,
-        task,
-      );
-    } else next = spec.kind === 'Meter' ? meters.step(spec, next) : createOperator(spec, next, task);
+      const filter = spec.kind === 'Filter' ? spec : { condition: TRUE, output: spec.input };
+      create = (after) => filterStep(filter, keyFilters, spec.input, after, task);
+    } else create = (after) => (spec.kind === 'Meter' ? meters.step(spec, after) : createOperator(spec, after, task));
+    next = i < limitIndex && failsByRow(spec) ? aheadOfLimit(create, next) : create(next);
   }
   return next;
 }
