@@ -20,3 +20,8 @@ test.each([
 ])('%s draws one number for each row', async (condition) => {
   expect(await arraysOf(await openSession(), `SELECT count(*) FROM range(500) WHERE ${condition}`)).toEqual([[500]]);
 });
+
+test('HAVING sees the key 0.0 for a group that has -0.0 in it', async () => {
+  const sql = "SELECT v, count(*) FROM VALUES -0.0D, 0.0D t(v) GROUP BY v HAVING string(v) = '0.0'";
+  expect(await arraysOf(await openSession(), sql)).toEqual([[0, 2]]);
+});

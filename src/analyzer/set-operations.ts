@@ -3,13 +3,13 @@
 import { SqlError } from '../core/errors.js';
 import { type DataType, holdsMaps, sameType, typeSql } from '../core/types.js';
 import { commonType } from '../functions/coercion.js';
-import { call } from '../logical/build.js';
-import { newColumn } from '../logical/expression.js';
-import { distinct, join, keepColumns, outputOf, type Plan } from '../logical/plan.js';
+import { asKey, call } from '../logical/build.js';
+import { isPassed, newColumn } from '../logical/expression.js';
+import { distinct, join, keepColumns, outputOf, type Plan, project } from '../logical/plan.js';
 import type { SetQuery } from '../logical/syntax.js';
 import { withRowNumbers } from '../logical/windows.js';
 import { type Context, type Relation, visibleColumns } from './context.js';
-import { castColumns } from './output.js';
+import { castColumns, namedItems } from './output.js';
 
 function withFieldNamesOf(model: DataType, type: DataType): DataType {
   if (model.kind === 'array' && type.kind === 'array')
@@ -56,6 +56,12 @@ function unionOf(inputs: readonly Plan[]): Plan {
   return { kind: 'Union', inputs, output };
 }
 
+/** The rows with 0.0 for -0.0, as grouping them would give. */
+function asKeys(plan: Plan): Plan {
+  const items = namedItems(outputOf(plan).map((column) => ({ name: column.name, expr: asKey(column) })));
+  return items.every(isPassed) ? plan : project(plan, items);
+}
+
 /** Numbers the copies of each row, so that INTERSECT ALL and EXCEPT ALL can pair them. */
 const numbered = (plan: Plan) => withRowNumbers(plan, outputOf(plan), [])[0];
 
@@ -68,10 +74,10 @@ function combine({ operator, all }: Pick<SetQuery, 'operator' | 'all'>, inputs: 
       `${operator.toUpperCase()} cannot compare the maps in \`${map.name}\`.`,
     );
   if (operator === 'union') return distinct(unionOf(inputs));
-  const [left, right] = all ? inputs.map(numbered) : inputs;
+  const [left, right] = all ? [numbered(asKeys(inputs[0])), numbered(inputs[1])] : inputs;
   const conditions = outputOf(left).map((column, i) => call('<=>', column, outputOf(right)[i]));
   const joined = join(operator === 'intersect' ? 'semi' : 'anti', left, right, conditions);
-  return all ? keepColumns(joined, outputOf(inputs[0])) : distinct(joined);
+  return all ? keepColumns(joined, outputOf(left).slice(0, -1)) : distinct(joined);
 }
 
 export function combineRelations(

@@ -118,7 +118,7 @@ function fieldWriter(field: PatternField, countsInEra: boolean): Writer {
     case 'z':
     case 'v':
       return ({ zone, micros }) =>
-        zoneName(zone, secondsOf(micros), `${count === 4 ? 'long' : 'short'}${letter === 'v' ? 'Generic' : ''}`);
+        zoneName(zone, secondsOf(micros), { isLong: count === 4, isGeneric: letter === 'v' });
     default:
       return ({ offset }) => offsetText(offset, field);
   }

@@ -13,7 +13,7 @@ import {
   perPattern,
 } from './datetime-pattern.js';
 import { findTimeZone, type TimeZone } from './time-zone.js';
-import { ZONE_NAME_SOURCE, zoneNamed } from './time-zone-names.js';
+import { regionAtStart, zoneNamedAtStart } from './time-zone-names.js';
 import { asBigint } from './values.js';
 
 /** Each gives undefined for text that does not fit the pattern. Fields that it lacks are those of 1970-01-01 00:00. */
@@ -42,16 +42,23 @@ function digitsEnd(text: string, start: number, maxCount: number): number {
   return end;
 }
 
-const isNumber = (part: PatternPart): part is PatternField =>
+const isNumber = (part: PatternPart) =>
   part.kind === 'field' && ('ydDhHkKms'.includes(part.letter) || ('ML'.includes(part.letter) && part.count < 3));
-const isFixedWidth = ({ letter, count }: PatternField) => count === (letter === 'D' ? 3 : 2);
+/** A fraction may have fewer digits than its letters, so only `S` has a fixed width. */
+function isFixedWidth({ letter, count }: PatternField): boolean {
+  if (letter === 'S') return count === 1;
+  return count === (letter === 'D' ? 3 : 2);
+}
 
-/** A number of any width leaves digits for the numbers of fixed width right after it, as in `yyyyMMdd`. */
+/**
+ * A number of any width leaves digits for the numbers of fixed width right after it, as in `yyyyMMdd`.
+ * As in java.time, it leaves none if another number of any width follows those.
+ */
 function reservedWidth(following: readonly PatternPart[]): number {
   let width = 0;
   for (const part of following) {
-    if (!isNumber(part) || !isFixedWidth(part)) break;
-    width += part.count;
+    if (part.kind === 'field' && (isNumber(part) || part.letter === 'S') && isFixedWidth(part)) width += part.count;
+    else return isNumber(part) ? 0 : width;
   }
   return width;
 }
@@ -88,28 +95,36 @@ function nameReader(letter: string, names: readonly string[], firstValue: number
   };
 }
 
-function zoneSource(field: PatternField): string {
+function offsetSource(field: PatternField): string {
   if (isGmtOffset(field))
     return `GMT(?:[+-]${field.count === 4 ? '\\d\\d:\\d\\d' : '\\d\\d?(?::\\d\\d)?'}(?::\\d\\d)?)?`;
-  const id = '(?:UTC?|GMT)?[+-]\\d\\d:\\d\\d(?::\\d\\d)?|[a-z]+(?:/[a-z_-]*[a-z])+(?:[+-]\\d+)?|[a-z]+';
-  if (field.letter === 'V') return id;
-  if (field.letter === 'z' || field.letter === 'v') return field.count === 4 ? `${ZONE_NAME_SOURCE}|${id}` : id;
+  if ('Vzv'.includes(field.letter)) return '(?:UTC?|GMT)?[+-]\\d\\d:\\d\\d(?::\\d\\d)?|UTC?|GMT|Z';
   const { separator, needsMinutes, hasSeconds, zeroIsZ } = offsetStyle(field);
   const pair = `(?:${separator}\\d\\d)`;
   return `${zeroIsZ ? 'Z|' : ''}[+-]\\d\\d${pair}${needsMinutes ? '' : '?'}${hasSeconds ? `${pair}?` : ''}`;
 }
 
+/** `VV` reads an offset or the id of a region, and `z` also reads a name. The longest of them counts. */
 function zoneReader(field: PatternField): Reader {
-  const expression = new RegExp(zoneSource(field), 'iy');
+  const { letter, count } = field;
+  const offsetExpression = new RegExp(`^(?:${offsetSource(field)})`, 'i');
+  function offsetAtStart(text: string) {
+    const written = offsetExpression.exec(text)?.[0];
+    const zone = written && findTimeZone(written.toUpperCase());
+    return zone ? { zone, length: written.length } : undefined;
+  }
+  const finders = [offsetAtStart];
+  if (letter === 'z' || letter === 'v') finders.push((text) => zoneNamedAtStart(text, count === 4));
+  if ('Vzv'.includes(letter)) finders.push(regionAtStart);
   return (text, position, reading) => {
-    expression.lastIndex = position;
-    const name = expression.exec(text)?.[0];
-    const zone =
-      name &&
-      ((field.letter !== 'V' && zoneNamed(name)) || findTimeZone(name.includes('/') ? name : name.toUpperCase()));
-    if (!zone) return FAILED;
-    reading.zone = zone;
-    return position + name.length;
+    let end = FAILED;
+    for (const find of finders) {
+      const found = find(text.slice(position));
+      if (!found || position + found.length <= end) continue;
+      reading.zone = found.zone;
+      end = position + found.length;
+    }
+    return end;
   };
 }
 
@@ -138,7 +153,7 @@ function fieldReader(field: PatternField): Reader {
 function sequenceReader(parts: readonly PatternPart[]): Reader {
   const readers = parts.map((part, i): Reader => {
     if (part.kind === 'field')
-      return isNumber(part) ? numberReader(part, parts.slice(i + 1, i + 20)) : fieldReader(part as PatternField);
+      return isNumber(part) ? numberReader(part, parts.slice(i + 1, i + 20)) : fieldReader(part);
     if (part.kind === 'text') {
       const expected = part.text.toLowerCase();
       return (text, position) => (hasText(text, position, expected) ? position + expected.length : FAILED);

@@ -89,6 +89,14 @@ function parseOffset(text: string): number | undefined {
   return match[1] === '-' ? 0 - total : total;
 }
 
+/** Java's spelling: `GMT+3` is `GMT+03:00`, and `+00:00` is `Z`. */
+function fixedZoneId(written: string, offset: number): string {
+  const prefix = /^(UTC?|GMT)?/.exec(written)![0];
+  if (offset === 0) return prefix || 'Z';
+  const clock = new Date(Math.abs(offset) * 1000).toISOString().slice(11, offset % 60 === 0 ? 16 : 19);
+  return `${prefix}${offset < 0 ? '-' : '+'}${clock}`;
+}
+
 /** Java's three-letter ids. */
 const SHORT_IDS = new Map(
   `ACT=Australia/Darwin AET=Australia/Sydney AGT=America/Argentina/Buenos_Aires ART=Africa/Cairo AST=America/Anchorage
@@ -103,7 +111,7 @@ const SHORT_IDS = new Map(
 function createZone(written: string): TimeZone | undefined {
   const id = SHORT_IDS.get(written) ?? written;
   const fixed = parseOffset(id);
-  if (fixed !== undefined) return new TimeZone(id, fixed);
+  if (fixed !== undefined) return new TimeZone(fixedZoneId(id, fixed), fixed);
   // Intl ignores case, but Java does not.
   if (!/^[A-Z]/.test(id)) return undefined;
   try {

@@ -1,7 +1,15 @@
 // Building typed calls: overloads are chosen and implicit casts added here, for the analyzer and the optimizer alike.
 
 import { type Span, SqlError } from '../core/errors.js';
-import { type DataType, holdsInstants, isDatetime, isFloating, sameType, typeSql } from '../core/types.js';
+import {
+  containsType,
+  type DataType,
+  holdsInstants,
+  isDatetime,
+  isFloating,
+  sameType,
+  typeSql,
+} from '../core/types.js';
 import { canCast, canTryCast } from '../functions/cast/rules.js';
 import { specialValue, specialWordIn } from '../functions/datetime/special-values.js';
 import type { AggregateFunction, Builder, Occasion, RowFunction, ScalarFunction } from '../functions/definition.js';
@@ -112,3 +120,10 @@ export function castCall(
 
 /** For calls that do not depend on the time zone. */
 export const { call, apply, cast } = builderFor(() => undefined);
+
+/**
+ * `value` as the key of a group, a join or a window. -0.0 equals 0.0 but has other bits, so the plan replaces it, as
+ * Spark's NormalizeFloatingNumbers does, and the runtime may compare keys by their bits.
+ */
+export const asKey = (value: Expr): Expr =>
+  containsType(value.type, isFloating) ? call('$normalize_zeros', value) : value;

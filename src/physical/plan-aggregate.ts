@@ -1,11 +1,13 @@
 import { isIntegral, isText } from '../core/types.js';
 import { aggregateFunction } from '../functions/registry.js';
-import { call } from '../logical/build.js';
+import { asKey, call } from '../logical/build.js';
 import { expressionKey } from '../logical/canonical.js';
 import {
   type AggregateCall,
   type Column,
   type Expr,
+  idsOf,
+  isPassed,
   literal,
   type Named,
   named,
@@ -56,19 +58,27 @@ function spreadingKeys({ groups, inputs }: Aggregate): Column[] {
 }
 
 export function planAggregate(plan: Aggregate, input: PhysicalPlan): PhysicalPlan {
-  const computed = new Map(plan.groups.map((item) => [`group ${item.column.id}`, item]));
+  const keys = plan.groups.map(({ column, expr }) => ({ column, expr: asKey(expr) }));
+  const keyIds = idsOf(keys.map(({ column }) => column));
+  const passedKeyIds = idsOf(keys.filter(isPassed).map(({ column }) => column));
+  const args = new Map<string, Named>();
   const columnFor = (expr: Expr): Expr => {
-    if (expr.kind === 'Literal') return expr;
-    const key = expr.kind === 'Column' ? `group ${expr.id}` : expressionKey(expr);
-    if (!computed.has(key)) computed.set(key, expr.kind === 'Column' ? passed(expr) : named(expr, 'argument'));
-    return computed.get(key)!.column;
+    if (expr.kind === 'Literal' || (expr.kind === 'Column' && passedKeyIds.has(expr.id))) return expr;
+    // A key that is a double keeps its id when its zeros are normalized, so its values as they are need another.
+    const mayPass = expr.kind === 'Column' && !keyIds.has(expr.id);
+    const key = expressionKey(expr);
+    if (!args.has(key)) args.set(key, mayPass ? passed(expr) : named(expr, 'argument'));
+    return args.get(key)!.column;
   };
   const aggregates = plan.aggregates.map(({ column, expr }) => {
     const unfiltered = inlineFilter(expr);
-    return { column, expr: { ...unfiltered, inputs: unfiltered.inputs.map(columnFor) } };
+    const inputs = unfiltered.inputs.map((input) =>
+      columnFor(expr.distinct && input.kind !== 'Literal' ? asKey(input) : input),
+    );
+    return { column, expr: { ...unfiltered, inputs } };
   });
   const ignoresOrder = aggregates.every(({ expr }) => !expr.distinct && aggregateFunction(expr.name).rollup);
-  const source = planProject(ignoresOrder ? withUnorderedCopies(input) : input, [...computed.values()]);
+  const source = planProject(ignoresOrder ? withUnorderedCopies(input) : input, [...keys, ...args.values()]);
   const groups = plan.groups.map(({ column }) => column);
   const node = (from: PhysicalPlan, items: HashAggregate['aggregates'], isPartial: boolean): PhysicalPlan => ({
     kind: 'HashAggregate',

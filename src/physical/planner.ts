@@ -2,7 +2,7 @@
 
 import { foldUp, replaceNodes } from '../core/tree.js';
 import { BOOLEAN } from '../core/types.js';
-import { call } from '../logical/build.js';
+import { asKey, call } from '../logical/build.js';
 import { expressionKey, planKey } from '../logical/canonical.js';
 import { constantValue } from '../logical/evaluate.js';
 import {
@@ -39,6 +39,8 @@ function planFilter(input: PhysicalPlan, condition: Expr): PhysicalPlan {
   return { kind: 'Filter', inputs: [withGroupLimit(scan, condition)], output: input.output, condition };
 }
 
+const asKeys = (key: JoinKey): JoinKey => ({ ...key, left: asKey(key.left), right: asKey(key.right) });
+
 function planJoin(plan: Join, inputs: PhysicalPlan[]): PhysicalPlan {
   const { joinType, mark } = plan;
   const [leftIds, rightIds] = inputs.map(({ output }) => idsOf(output));
@@ -58,8 +60,8 @@ function planJoin(plan: Join, inputs: PhysicalPlan[]): PhysicalPlan {
     joinType,
     mark,
     buildSide: buildsLeft ? 'left' : 'right',
-    keys,
-    alternatives,
+    keys: keys.map(asKeys),
+    alternatives: alternatives?.map((ownKeys) => ownKeys.map(asKeys)),
     inequalities,
     condition: allOf(rest),
   };
@@ -95,7 +97,8 @@ function planWindow(plan: Window, input: PhysicalPlan): PhysicalPlan {
     return computed.get(key)!.column;
   };
   const items = plan.items.map(({ column, expr }): Named<WindowCall> => {
-    const inputs = expr.inputs.map(columnFor);
+    const isPartitionKey = (i: number) => i >= expr.argumentCount && i < expr.argumentCount + expr.partitionCount;
+    const inputs = expr.inputs.map((input, i) => columnFor(isPartitionKey(i) ? asKey(input) : input));
     return { column, expr: { ...expr, inputs } };
   });
   const { partitionBy, orderBy } = windowParts(items[0].expr);

@@ -330,3 +330,9 @@ test('the durations of window and the pattern of try_to_date are text', async ()
   const selected = frame.select(F.window('at', '15 minutes').getField('start'), F.try_to_date('day', 'yyyy/MM/dd'));
   expect(await arraysIn(selected)).toEqual([['2024-05-01T09:15:00', '2024-05-02']]);
 });
+
+test('dropDuplicates gives 0.0 for a key of -0.0, and its other columns as they are', async () => {
+  const rows = (await openSession()).sql('SELECT -0.0D AS key, -0.0D AS other');
+  const unique = rows.dropDuplicates(['key']).select(rows.col('key'), 'other');
+  expect(await unique.collect()).toEqual([{ key: 0, other: -0 }]);
+});

@@ -77,11 +77,12 @@ export function analyzeStep(frame: FrameQuery, inputs: readonly AnalyzedFrame[],
   try {
     const relation = relationOf(frame, inputs, context);
     const isUnion = inputs.length > 1 && frame.step.kind !== 'Join';
+    const renewsColumns = isUnion || frame.step.kind === 'Deduplicate';
     const analyzed = {
       frame,
       inputs,
       relation,
-      renewed: isUnion ? successors(inputs[0].relation, relation) : undefined,
+      renewed: renewsColumns ? successors(inputs[0].relation, relation) : undefined,
     };
     if (!context.frames?.isCached(frame)) return analyzed;
     const view = asView(frame, relation, context);

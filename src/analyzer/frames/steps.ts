@@ -1,7 +1,7 @@
 // The DataFrame steps that SQL has no node for.
 
 import { BIGINT, DOUBLE, INT, isNumeric, isOrderable, STRING } from '../../core/types.js';
-import { builderFor, call } from '../../logical/build.js';
+import { asKey, builderFor, call } from '../../logical/build.js';
 import { type Expr, literal, named, newColumn } from '../../logical/expression.js';
 import type { FrameStep, PivotStep } from '../../logical/frame-syntax.js';
 import { cachedScan, filter, type Plan, withItems } from '../../logical/plan.js';
@@ -38,12 +38,15 @@ const leaf = (plan: Plan & { output: Parameters<typeof scopeOf>[0] }): Relation 
 });
 
 function deduplicate(input: Relation, names: readonly string[]): Relation {
-  const [plan, number] = withRowNumbers(
-    input.plan,
-    columnsNamed(input, names).map(({ column }) => column),
-    [],
-  );
-  return { ...input, plan: filter(plan, [call('=', number, literal(1, INT))]) };
+  const keys = columnsNamed(input, names).map(({ column }) => column);
+  const [plan, number] = withRowNumbers(input.plan, keys, []);
+  const firstRows = { ...input, plan: filter(plan, [call('=', number, literal(1, INT))]) };
+  if (keys.every((key) => asKey(key) === key)) return firstRows;
+  const items = visibleColumns(input).map((entry) => ({
+    ...entry,
+    expr: keys.includes(entry.column) ? asKey(entry.column) : entry.column,
+  }));
+  return projected(firstRows, items);
 }
 
 const DRAW_STEPS = 2n ** 52n;

@@ -1,9 +1,10 @@
 // Functions that only the analyzer and the optimizer put into plans.
 
-import { BOOLEAN } from '../../core/types.js';
+import { BOOLEAN, type DataType, isFloating } from '../../core/types.js';
+import type { MapValue, Value } from '../../core/values.js';
 import { FALSE, js } from '../code.js';
 import { ANY } from '../coercion.js';
-import { defineScalar, type LambdaValue } from '../definition.js';
+import { defineScalar, firstType, type LambdaValue, TOTAL } from '../definition.js';
 import { orNull } from './try.js';
 
 /** `$let(value, x -> body)` evaluates `value` once, however often `body` uses it. */
@@ -31,4 +32,33 @@ export const mayHold = defineScalar({
   },
   // Generated code that meets an error leaves its batch to the evaluator above.
   emitWithNulls: ([{ value, isNull }]) => ({ value: js`(!${isNull} && ${value})`, isNull: FALSE }),
+});
+
+/** -0.0 + 0.0 is 0.0, and adding 0.0 changes no other number. */
+function positiveZeros(value: Value, type: DataType): Value {
+  if (value === null) return null;
+  if (isFloating(type)) return (value as number) + 0;
+  switch (type.kind) {
+    case 'array':
+      return (value as Value[]).map((element) => positiveZeros(element, type.element));
+    case 'struct':
+      return (value as Value[]).map((child, i) => positiveZeros(child, type.fields[i].type));
+    case 'map':
+      return (value as MapValue).map(([key, item]) => [positiveZeros(key, type.key), positiveZeros(item, type.value)]);
+    default:
+      return value;
+  }
+}
+
+/** The value with 0.0 for every -0.0 in it. */
+export const normalizeZeros = defineScalar({
+  name: '$normalize_zeros',
+  params: [ANY],
+  returns: firstType,
+  ...TOTAL,
+  bind:
+    ({ type }) =>
+    (value: Value) =>
+      positiveZeros(value, type),
+  emit: ([{ value }], _, { type }) => (isFloating(type) ? js`${value} + 0` : undefined),
 });
