@@ -32,3 +32,12 @@ test('the pattern of a SHOW does not backtrack', async () => {
   expect((await session.query("SHOW VIEWS LIKE '(a+)+b'")).rowCount).toBe(0);
   expect((await session.query("SHOW VIEWS LIKE '(A+)+'")).rowCount).toBe(1);
 });
+
+test('a pattern that only the backtracker runs takes long texts and nested loops', async () => {
+  const sql = `SELECT regexp_extract(repeat('ab', 100000), '(?:(a)|b)*'), regexp_extract(${TEXT}, '^(a*)*$')`;
+  expect((await session.query(sql)).arrays()).toEqual([['a', '']]);
+});
+
+test.each(['\\X', '\\N{DIGIT ONE}', '\\b{g}', '(?c)a'])('%s is refused by name', async (pattern) => {
+  await expect(session.query(`SELECT 'a' RLIKE r'${pattern}'`)).rejects.toThrow('not supported');
+});

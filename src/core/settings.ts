@@ -79,7 +79,11 @@ export const SETTINGS = {
     seconds,
     'How long a check of file versions is trusted. With 0 every query checks.',
   ),
-  'hearth.optimizer.enabled': define('true', flag, 'Whether the optional optimizer rules run.'),
+  'hearth.optimizer.enabled': define(
+    'true',
+    flag,
+    'Whether the optional optimizer rules run. They also keep removed rows from raising errors.',
+  ),
   'hearth.execution.batchRows': define('32768', count, 'Rows per batch.'),
   'hearth.execution.inlineRows': define(
     '20000',

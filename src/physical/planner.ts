@@ -23,7 +23,7 @@ import {
 import { type Join, mapExpressions, outputOf, type Plan, project, type Sort, type Window } from '../logical/plan.js';
 import { isDeterministic } from '../logical/properties.js';
 import { estimateOf } from '../optimizer/estimates.js';
-import { alternativeKeysIn, inequalitiesIn, splitJoinCondition } from '../optimizer/join-keys.js';
+import { alternativeKeysIn, inequalitiesIn, type JoinKey, splitJoinCondition } from '../optimizer/join-keys.js';
 import { exchange, planProject } from './basic-nodes.js';
 import { withGroupLimit } from './group-limit.js';
 import type { PhysicalPlan, PhysicalQuery } from './plan.js';

@@ -10,5 +10,5 @@ beforeAll(async () => {
 });
 afterAll(() => server?.stop());
 
-for (const name of ['statements', 'frames', 'caching', 'connection', 'source', 'programs', 'scripts'])
+for (const name of ['statements', 'frames', 'caching', 'connection', 'source', 'programs', 'scripts', 'patterns'])
   describe(name, () => import(`./spark/${name}.mjs`).then(() => {}));

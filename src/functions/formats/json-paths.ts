@@ -11,10 +11,19 @@ type Step = string | number | typeof EVERY_ELEMENT;
 /** How a match is written: a string without quotes, as JSON, or an array without its brackets. */
 type Style = 'raw' | 'quoted' | 'flat';
 
+/** Spark skips white space before a name, an index, a `['` and the end of the path, and nowhere else. */
+const SPACE = '[ \\t-\\r]*(?![ \\t-\\r])';
+const INDEX = `\\[(\\*|${SPACE}\\d+)\\]`;
+// `.*` and `['*']` are wildcards for names, and Spark finds nothing for those.
+const DOTTED_NAME = `\\.(?!\\*)${SPACE}([^.[]+)`;
+const QUOTED_NAME = `${SPACE}\\['(?!\\*'\\])${SPACE}([^'?]+)'\\]`;
+const STEP = new RegExp(`${INDEX}|${DOTTED_NAME}|${QUOTED_NAME}`, 'gy');
+const END = new RegExp(`^${SPACE}$`);
+
 function parsePath(path: string): Step[] | undefined {
-  const steps = [...path.slice(1).matchAll(/\[(\*|\d+)\]|\.\s*([^.[]+)|\['([^'?]+)'\]/gy)];
-  if (`$${steps.map(([text]) => text).join('')}` !== path || steps.some(([, , a, b]) => (a ?? b) === '*'))
-    return undefined;
+  const steps = [...path.slice(1).matchAll(STEP)];
+  const end = steps.reduce((length, [text]) => length + text.length, 1);
+  if (path[0] !== '$' || !END.test(path.slice(end))) return undefined;
   return steps.map(([, index, dotted, quoted]) =>
     index === '*' ? EVERY_ELEMENT : (dotted ?? quoted ?? Number(index)),
   );

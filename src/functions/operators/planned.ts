@@ -1,8 +1,8 @@
 // Functions that only the analyzer and the optimizer put into plans.
 
+import { FALSE, js } from '../../core/code.js';
 import { BOOLEAN, type DataType, isFloating } from '../../core/types.js';
 import type { MapValue, Value } from '../../core/values.js';
-import { FALSE, js } from '../code.js';
 import { ANY } from '../coercion.js';
 import { defineScalar, firstType, type LambdaValue, TOTAL } from '../definition.js';
 import { orNull } from './try.js';

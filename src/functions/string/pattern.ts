@@ -1,12 +1,18 @@
-// Matching Java's regular expressions. RE2 takes linear time, so it gets whatever could backtrack for long. Patterns that
-// it cannot run stay on JavaScript's engine, where cancelling stops the worker.
+// Matching Java's regular expressions, with the fastest of three engines that gives Java's answer. JavaScript's takes
+// most. RE2 takes linear time, so it gets what could backtrack for long. Hearth's own backtracker takes the patterns
+// that those two would treat otherwise. Cancelling stops a match by stopping its worker.
+
 import { type Context, createContext, runInContext } from 'node:vm';
 import { isMainThread } from 'node:worker_threads';
 import type { RE2JS } from 're2js';
 import { SqlError } from '../../core/errors.js';
 import { lazyRequire } from '../../core/lazy-require.js';
 import { LruMap } from '../../core/lru.js';
-import { type Translation, translatePattern } from './java-pattern.js';
+import { nodesOf } from '../../core/tree.js';
+import { Backtracker } from './java-pattern/backtracker.js';
+import { parsePattern } from './java-pattern/parse.js';
+import type { ParsedPattern } from './java-pattern/syntax.js';
+import { degreeOf, translate, translatesExactly } from './java-pattern/translate.js';
 
 const re2 = lazyRequire<typeof import('re2js')>('re2js');
 
@@ -14,7 +20,6 @@ export type Match = Readonly<{ start: number; end: number; group(index: number):
 
 /** By a pattern's degree: the longest text on which backtracking is sure to end within some ten million steps. */
 const CHEAP_LENGTHS = [Number.POSITIVE_INFINITY, 2048, 384, 128];
-const FINAL_BREAK = /[\n\r\x85\u2028\u2029]/;
 
 const ANALYSIS_TIMEOUT_MS = 2000;
 let timedContext: Context | undefined;
@@ -31,29 +36,34 @@ function withTimeout<T>(match: () => T): T {
 }
 
 export class Pattern {
-  readonly #native: RegExp;
+  readonly groupCount: number;
+  readonly names: ReadonlyMap<string, number>;
+  readonly #native: RegExp | undefined;
+  readonly #isTranslatedExactly: boolean;
+  readonly #maxCheapLength: number;
+  /** They match the texts on which RE2 would get an anchor wrong. */
+  readonly #linearPitfalls: readonly RegExp[];
   #linear: RE2JS | null | undefined;
+  #backtracker: Backtracker | undefined;
 
-  constructor(readonly translation: Translation) {
-    this.#native = new RegExp(translation.native, translation.ignoresCase ? 'giv' : 'gv');
-  }
-
-  get groupCount(): number {
-    return this.translation.groups.length - 1;
-  }
-
-  #isCheap(text: string): boolean {
-    return text.length <= (CHEAP_LENGTHS[this.translation.degree] ?? -1);
+  constructor(private readonly parsed: ParsedPattern) {
+    const { root } = parsed;
+    this.groupCount = parsed.groupCount;
+    this.names = parsed.names;
+    const native = translate(root, 'native');
+    this.#native = native === undefined ? undefined : new RegExp(native, 'gu');
+    this.#isTranslatedExactly = translatesExactly(root);
+    this.#maxCheapLength = CHEAP_LENGTHS[Math.ceil(degreeOf(root))] ?? -1;
+    this.#linearPitfalls = nodesOf(root).flatMap((node) => (node.kind === 'Anchor' && node.differsOn) || []);
   }
 
   #linearFor(text: string): RE2JS | null {
-    const { linear, hasLooseEnd, hasWordBoundary } = this.translation;
-    if (linear === undefined || this.#isCheap(text)) return null;
-    if ((hasLooseEnd && FINAL_BREAK.test(text.slice(-1))) || (hasWordBoundary && /[\x80-\uffff]/.test(text)))
-      return null;
-    if (this.#linear !== undefined) return this.#linear;
+    if (text.length <= this.#maxCheapLength || this.#linear === null) return null;
+    if (this.#linearPitfalls.some((pitfall) => pitfall.test(text))) return null;
+    if (this.#linear) return this.#linear;
+    const source = translate(this.parsed.root, 'linear');
     try {
-      this.#linear = re2().RE2JS.compile(linear);
+      this.#linear = source === undefined ? null : re2().RE2JS.compile(source);
     } catch (error) {
       // It refuses nested counts that multiply to over 1000.
       if (!(error instanceof re2().RE2JSException)) throw error;
@@ -62,31 +72,54 @@ export class Pattern {
     return this.#linear;
   }
 
-  #exec(text: string, from: number): RegExpExecArray | null {
-    this.#native.lastIndex = from;
-    return isMainThread && !this.#isCheap(text) ? withTimeout(() => this.#native.exec(text)) : this.#native.exec(text);
+  #mayRunLong(text: string): boolean {
+    return isMainThread && text.length > this.#maxCheapLength;
+  }
+
+  #exec(native: RegExp, text: string, from: number): RegExpExecArray | null {
+    for (let at = from; ; ) {
+      native.lastIndex = at;
+      const found = this.#mayRunLong(text) ? withTimeout(() => native.exec(text)) : native.exec(text);
+      // V8 also tries the place between the two halves of a character, where an anchor may hold.
+      if (!found || (text.codePointAt(found.index - 1) ?? 0) <= 0xffff) return found;
+      at = found.index + 1;
+    }
+  }
+
+  #backtrack(text: string, from: number, previousEnd: number): Match | undefined {
+    const backtracker = (this.#backtracker ??= new Backtracker(this.parsed));
+    const find = () => backtracker.find(text, from, previousEnd);
+    const bounds = this.#mayRunLong(text) ? withTimeout(find) : find();
+    if (!bounds) return undefined;
+    const group = (index: number) =>
+      bounds[index * 2] < 0 ? undefined : text.slice(bounds[index * 2], bounds[index * 2 + 1]);
+    return { start: bounds[0], end: bounds[1], group };
   }
 
   test(text: string): boolean {
-    return this.#linearFor(text)?.test(text) ?? this.#exec(text, 0) !== null;
+    const linear = this.#linearFor(text);
+    if (linear) return linear.test(text);
+    return Boolean(this.#native ? this.#exec(this.#native, text, 0) : this.#backtrack(text, 0, 0));
   }
 
-  find(text: string, from = 0): Match | undefined {
+  /** `previousEnd` is the place that `\G` stands for. */
+  find(text: string, from = 0, previousEnd = from): Match | undefined {
+    if (!this.#native || !this.#isTranslatedExactly) return this.#backtrack(text, from, previousEnd);
     const matcher = this.#linearFor(text)?.matcher(text);
     if (matcher) {
       if (!matcher.find(from)) return undefined;
       return { start: matcher.start(), end: matcher.end(), group: (index) => matcher.group(index) ?? undefined };
     }
-    const found = this.#exec(text, from);
-    if (!found) return undefined;
-    const { groups } = this.translation;
-    return { start: found.index, end: found.index + found[0].length, group: (index) => found[groups[index]] };
+    const found = this.#exec(this.#native, text, from);
+    return found
+      ? { start: found.index, end: found.index + found[0].length, group: (index) => found[index] }
+      : undefined;
   }
 
-  findAll(text: string, from = 0): Match[] {
+  findAll(text: string): Match[] {
     const matches: Match[] = [];
-    for (let at = from; at <= text.length; ) {
-      const match = this.find(text, at);
+    for (let at = 0; at <= text.length; ) {
+      const match = this.find(text, at, matches.at(-1)?.end);
       if (!match) break;
       matches.push(match);
       at = match.end > match.start ? match.end : match.end + (text.codePointAt(match.end)! > 0xffff ? 2 : 1);
@@ -108,7 +141,7 @@ const patterns = new LruMap<string, Pattern>(MAX_PATTERNS);
 
 function compiled(source: string): Pattern {
   try {
-    return new Pattern(translatePattern(source));
+    return new Pattern(parsePattern(source));
   } catch (error) {
     if (!(error instanceof SyntaxError)) throw error;
     const reason = error.message.split(': ').at(-1);

@@ -93,13 +93,13 @@ export const regexpInstr = defineScalar({
 });
 
 /** Fills in `$1` and named groups. A backslash makes the next character plain. */
-function expanded(replacement: string, match: Match, { groupCount, translation }: Pattern): string {
+function expanded(replacement: string, match: Match, { groupCount, names }: Pattern): string {
   if (!/[\\$]/.test(replacement)) return replacement;
   return replacement.replace(/\\(.)|\$(\d+)|\$\{(\w+)\}|[\\$]/gs, (_, plain?: string, digits = '', name?: string) => {
     if (plain !== undefined) return plain;
     let length = digits.length;
     while (length > 1 && Number(digits.slice(0, length)) > groupCount) length--;
-    const group = digits ? Number(digits.slice(0, length)) : translation.names.get(name!);
+    const group = digits ? Number(digits.slice(0, length)) : names.get(name!);
     if (group !== undefined && group <= groupCount) return (match.group(group) ?? '') + digits.slice(length);
     throw new SqlError(
       'INVALID_REGEXP_REPLACE',
@@ -125,7 +125,8 @@ export const regexpReplace = defineScalar({
     const start = position - 1;
     const rest = text.slice(start);
     const isPlain = !/[\\$]/.test(replacement);
-    let [result, at] = [text.slice(0, start), 0];
+    let result = text.slice(0, start);
+    let at = 0;
     for (const match of pattern.findAll(rest)) {
       result += rest.slice(at, match.start) + (isPlain ? replacement : expanded(replacement, match, pattern));
       at = match.end;
