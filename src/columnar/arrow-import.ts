@@ -34,6 +34,10 @@ const MILLIS_PER_DAY = 86_400_000n;
 const fieldOf = ({ name, type, nullable }: Arrow.Field) => types.field(name, typeOfArrow(type), nullable);
 export const fieldsOfArrow = (schema: Arrow.Schema): types.Field[] => schema.fields.map(fieldOf);
 
+/** The library gives the wrong types in the schema of a batch whose columns share a name, but not in its data. */
+export const fieldsOfArrowTable = ({ schema, batches }: Arrow.Table): types.Field[] =>
+  (batches[0]?.data.type.children ?? schema.fields).map(fieldOf);
+
 function typeOfArrow(type: Arrow.DataType): types.DataType {
   const { Type, Precision, IntervalUnit } = arrow();
   const details = type as Arrow.DataType &
@@ -100,6 +104,13 @@ function intervalReader({ values, stride }: Arrow.Data): (row: number) => Value 
   return (row) => [values[row * 4], values[row * 4 + 1], nanos(row) / 1000n];
 }
 
+/** The library drops a leading U+FEFF when it decodes text, so text is taken as the bytes that it is. */
+function asBytes(data: Arrow.Data): Arrow.Data {
+  const { Type, LargeBinary, BinaryView } = arrow();
+  if (data.typeId === Type.LargeUtf8) return data.clone(new LargeBinary());
+  return data.typeId === Type.Utf8View ? data.clone(new BinaryView()) : data;
+}
+
 /** The library's own `get` rounds timestamps and leaves decimals as words, so those are read from the buffers. */
 function valueReader(data: Arrow.Data, type: types.DataType): (row: number) => Value {
   const { values, stride } = data;
@@ -120,7 +131,7 @@ function valueReader(data: Arrow.Data, type: types.DataType): (row: number) => V
     return (row) => (typeof values[row] === 'bigint' ? Number(floorDiv(values[row], MILLIS_PER_DAY)) : values[row]);
   if (types.isBigValued(type)) return (row) => BigInt(values[row]);
   if (type.kind === 'yearMonthInterval') return (row) => values[row];
-  const vector = new (arrow().Vector)([data]);
+  const vector = new (arrow().Vector)([asBytes(data)]);
   return (row) => vector.get(row);
 }
 
@@ -147,12 +158,14 @@ function flatVector(data: Arrow.Data, type: types.DataType): FlatVector {
   const read = valueReader(data, type);
   return vectorOf(
     Array.from({ length }, (_, row) => (nulls?.[row] ? null : read(row))),
-    type,
+    typeId === Type.LargeUtf8 || typeId === Type.Utf8View ? types.BINARY : type,
   );
 }
 
 export function vectorOfArrow(data: Arrow.Data): Vector {
   const type = typeOfArrow(data.type);
+  // The library's empty data may lack its children and its dictionary.
+  if (data.length === 0) return vectorOf([], type);
   return data.typeId === arrow().Type.Dictionary ? dictionaryVector(data, type) : flatVector(data, type);
 }
 

@@ -4,7 +4,7 @@ import type { DataType, Field } from '../core/types.js';
 import type { CalendarInterval } from '../core/values.js';
 import { arrow } from './arrow-library.js';
 import { concatFlat } from './concat.js';
-import { readerOf } from './values.js';
+import { readerOf, vectorOf } from './values.js';
 import { type Batch, type FlatVector, storedChildTypes, type Vector, writeWide } from './vector.js';
 
 const arrowField = ({ name, type, nullable }: Field) => new (arrow().Field)(name, arrowType(type), nullable);
@@ -71,8 +71,8 @@ function fixedWidthData(vector: FlatVector, type: DataType, target: Arrow.DataTy
     const words = new BigInt64Array(length * 2);
     const packed = ([months, days, micros]: CalendarInterval) =>
       BigInt(months >>> 0) | (BigInt(days >>> 0) << 32n) | ((micros * 1000n) << 64n);
-    for (let row = 0, value = null; row < length; row++) {
-      value = read(row);
+    for (let row = 0; row < length; row++) {
+      const value = read(row);
       if (value !== null) writeWide(words, row, typeof value === 'bigint' ? value : packed(value as CalendarInterval));
     }
     return new target.ArrayType(words.buffer);
@@ -106,14 +106,15 @@ export function toArrowBatch({ rowCount, columns }: Batch, schema: readonly Fiel
   const A = arrow();
   const fields = schema.map(arrowField);
   const children = columns.map((column, i) => arrowData(column, schema[i].type, fields[i].type));
-  return new A.RecordBatch(
-    new A.Schema(fields),
-    A.makeData({ type: new A.Struct(fields), length: rowCount, nullCount: 0, children }),
-  );
+  const data = A.makeData({ type: new A.Struct(fields), length: rowCount, nullCount: 0, children });
+  // The constructor merges fields that share a name, and so gives the first of them the type of the last.
+  return Object.assign(new A.RecordBatch(new A.Schema(fields), data), { schema: new A.Schema(fields) });
 }
 
-export const toArrowTable = (batches: readonly Batch[], schema: readonly Field[]): Arrow.Table =>
-  new (arrow().Table)(
-    new (arrow().Schema)(schema.map(arrowField)),
-    batches.map((batch) => toArrowBatch(batch, schema)),
-  );
+export function toArrowTable(batches: readonly Batch[], schema: readonly Field[]): Arrow.Table {
+  const A = arrow();
+  const emptyBatch = () => ({ rowCount: 0, columns: schema.map(({ type }) => vectorOf([], type)) });
+  // Given no batch, the library would make one of its own, whose nested columns lack their children.
+  const arrowBatches = (batches.length > 0 ? batches : [emptyBatch()]).map((batch) => toArrowBatch(batch, schema));
+  return new A.Table(new A.Schema(schema.map(arrowField)), arrowBatches);
+}

@@ -1,7 +1,9 @@
 // Finds the bytes at which a field may end. It tests four at a time, since a loop over single bytes was most of a read.
-import { CR, LF } from '../text/source.js';
 
-/** Has the top bit of each byte of `word` that is zero. */
+export const LF = 10;
+export const CR = 13;
+
+/** Sets the top bit of each byte of `word` that is zero, and no other bit. */
 const zeroBytes = (word: number) => ~(((word & 0x7f7f7f7f) + 0x7f7f7f7f) | 0 | word) & 0x80808080;
 
 /** Bit i is set if the byte at `start + i` is the separator, or one from 8 to 15, as LF and CR are. */
@@ -10,7 +12,7 @@ function candidatesAt(view: DataView, start: number, separators: number): number
   for (let i = 0; i < 32; i += 4) {
     const word = view.getInt32(start + i, true);
     const found = zeroBytes(word ^ separators) | zeroBytes((word & 0xf8f8f8f8) ^ 0x08080808);
-    // The product has the four top bits side by side.
+    // Multiplying gathers the four top bits, one from each byte, side by side.
     bits |= (Math.imul(found >>> 7, 0x01020408) >>> 24) << i;
   }
   return bits;
@@ -30,7 +32,10 @@ function addWholeBlocks(bytes: Uint8Array, end: number, separator: number, stops
   return count;
 }
 
-/** Fills `stops` with where separators and line breaks are, quoted or not, and where `bytes` end. Gives their number. */
+/**
+ * Fills `stops` with where separators and line breaks are, quoted or not, and where `bytes` end. Gives their number,
+ * which may be more than `stops` has room for.
+ */
 export function findStops(bytes: Uint8Array, separator: number, stops: Int32Array): number {
   const blocksEnd = bytes.length & ~31;
   let count = addWholeBlocks(bytes, blocksEnd, separator, stops);

@@ -29,7 +29,9 @@ export type JsonDialect = Readonly<{
   trailingCommas?: boolean;
 }>;
 
-const MAX_DEPTH = 1000;
+export const MAX_JSON_DEPTH = 1000;
+/** Strings that are added up stay linked pieces, each of some 32 bytes, until they are joined. */
+const MAX_STRING_PIECES = 4096;
 const NUMBER = /-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?(?![\w.])/y;
 const NON_NUMERIC = /(?:NaN|[+-]?Infinity|[+-]INF)\b/y;
 const WORD = /(?:true|false|null)\b/y;
@@ -95,7 +97,7 @@ export class JsonReader {
   }
 
   value(depth: number): Json | undefined {
-    if (depth > MAX_DEPTH) return this.#fail(`values are nested more than ${MAX_DEPTH} deep`);
+    if (depth > MAX_JSON_DEPTH) return this.#fail(`values are nested more than ${MAX_JSON_DEPTH} deep`);
     if (this.#startsString()) return this.#string();
     if (this.#accept('[')) return this.#list(']', () => this.value(depth + 1));
     if (this.#accept('{')) {
@@ -137,15 +139,17 @@ export class JsonReader {
     const { text } = this;
     const quote = text[this.#at++];
     let result = '';
+    let pieces: string[] | undefined;
     for (let start = this.#at; this.#at < text.length; ) {
       const character = text[this.#at++];
-      if (character === quote) return result + text.slice(start, this.#at - 1);
+      if (character === quote) return result + (pieces?.join('') ?? '') + text.slice(start, this.#at - 1);
       if (character < ' ' && !this.dialect.controlCharacters) return this.#fail('a string holds a control character');
       if (character !== '\\') continue;
-      result += text.slice(start, this.#at - 1);
+      pieces ??= [];
+      pieces.push(text.slice(start, this.#at - 1));
       const escaped = this.#escaped();
       if (escaped === undefined) return this.#fail('a backslash starts no escape');
-      result += escaped;
+      if (pieces.push(escaped) >= MAX_STRING_PIECES) result += pieces.splice(0).join('');
       start = this.#at;
     }
     return this.#expected('a closing quote');

@@ -9,7 +9,7 @@ import type { FileVersion } from '../logical/table.js';
 import { readRange } from './file-system.js';
 import type { FileFormat } from './format.js';
 import { oncePerVersion } from './per-file.js';
-import { conform, matchColumns, mergingSchemas, nullVector } from './schema-merge.js';
+import { canRead, conform, mergingSchemas, nullVector, positionsOf, typeMismatch } from './schema-merge.js';
 
 const lz4 = lazyRequire<typeof import('lz4-napi')>('lz4-napi');
 const USUAL_VALUE_BYTES = 8;
@@ -52,7 +52,10 @@ export const format: FileFormat = {
   async splitsOf(file, schema) {
     const stored = await schemaOf(file);
     const rowCount = Math.ceil(file.byteCount / (USUAL_VALUE_BYTES * Math.max(1, stored.length)));
-    return [{ rowCount, location: matchColumns(file, stored, schema) }];
+    const positions = positionsOf(file, stored, schema);
+    for (const [i, at] of positions.entries())
+      if (at >= 0 && !canRead(stored[at].type, schema[i].type)) throw typeMismatch(file, stored[at].type, schema[i]);
+    return [{ rowCount, location: positions }];
   },
 
   async *read({ split: { file, location }, schema, ordinals }) {
@@ -60,7 +63,8 @@ export const format: FileFormat = {
     const stored = fieldsOfArrow(reader.schema);
     for await (const { numRows: rowCount, data } of reader) {
       const columns = ordinals.map((ordinal) => {
-        const [at, { type }] = [(location as number[])[ordinal], schema[ordinal]];
+        const at = (location as number[])[ordinal];
+        const { type } = schema[ordinal];
         return at < 0 ? nullVector(type, rowCount) : conform(vectorOfArrow(data.children[at]), stored[at].type, type);
       });
       yield { rowCount, columns };

@@ -41,7 +41,7 @@ async function columnsOf(
   spec: TableSpec,
   files: readonly TableFile[],
   options: Options,
-  elsewhere: Surveyor,
+  surveyOnWorker: Surveyor,
 ): Promise<[stored: Field[], partition: Field[], options: Options]> {
   if (!spec.columns && files.length === 0)
     throw new SqlError('UNABLE_TO_INFER_SCHEMA', `There are no files in ${spec.location} to take the columns from.`);
@@ -51,7 +51,7 @@ async function columnsOf(
     : await format.inferSchema(
         files.map(({ file }) => file),
         options,
-        elsewhere,
+        surveyOnWorker,
       );
   const infersPartitions = spec.partitionedBy !== undefined || flagOption(options, 'recursiveFileLookup') !== true;
   const inferred = inferPartitionColumns(infersPartitions ? files : [], timeZone(options.timezone ?? 'UTC'));
@@ -71,10 +71,10 @@ async function describe(
   files: readonly TableFile[],
   version: string,
   given: Options,
-  elsewhere: Surveyor,
+  surveyOnWorker: Surveyor,
 ): Promise<TableSnapshot> {
   const format = await loadFormat(spec.format);
-  const [stored, partition, options] = await columnsOf(spec, files, given, elsewhere);
+  const [stored, partition, options] = await columnsOf(spec, files, given, surveyOnWorker);
   // Nothing keeps a file from holding NULLs, whatever the table declares.
   const schema = [...stored, ...partition].map((column) => ({ ...column, nullable: true }));
   const { timezone, ...zoneFree } = options;
@@ -90,10 +90,12 @@ async function describe(
       partition.length,
     ]),
   );
-  const [splits, zone] = [[] as Split[], timeZone(timezone ?? 'UTC')];
+  const splits: Split[] = [];
+  const zone = timeZone(timezone ?? 'UTC');
   const partsByFile = await mapOverlapping(files, ({ file }) => partsOf(file, spec.format, stored, options));
   for (const [position, listed] of files.entries()) {
-    const [{ file }, parts] = [listed, partsByFile[position]];
+    const { file } = listed;
+    const parts = partsByFile[position];
     const partitionValues = partitionValuesOf(listed, partition, zone);
     const constants = partitionValues.map(constantStatistics);
     for (const [index, part] of parts.entries())
@@ -118,12 +120,12 @@ async function describe(
   };
 }
 
-/** Files are opened only when they are new or have changed. Large ones are surveyed `elsewhere`. */
+/** Files are opened only when they are new or have changed. Large ones are surveyed on workers. */
 export async function loadFileTable(
   spec: TableSpec,
   files: readonly TableFile[],
   sessionZone: () => string,
-  elsewhere: Surveyor,
+  surveyOnWorker: Surveyor,
 ): Promise<TableSnapshot> {
   const version = digest(files.map(({ file }) => contentKeyOf(file)).join('\0'));
   // Finding the machine's zone starts Intl, which takes longer than reading a large footer.
@@ -134,5 +136,7 @@ export async function loadFileTable(
   const options = mayUseZone ? { timezone: sessionZone(), ...spec.options } : spec.options;
   const key = JSON.stringify([spec, options.timezone, files[0]?.file.access]);
   const known = tables.get(key);
-  return known?.version === version ? known : tables.set(key, await describe(spec, files, version, options, elsewhere));
+  return known?.version === version
+    ? known
+    : tables.set(key, await describe(spec, files, version, options, surveyOnWorker));
 }

@@ -18,8 +18,9 @@ export type ReadRequest = Readonly<{
 export type Inferred = Readonly<{ columns: readonly Field[]; options?: Options }>;
 export type FilePart = Pick<Split, 'rowCount' | 'statistics' | 'location'>;
 
-/** A look at the values in a part of a file, for inference. It and its findings are plain data, so any thread can take it. */
+/** A request to look at the values in a part of a file, for inference. It and its findings are plain data, so any thread can run it. */
 export type Survey = Readonly<{ format: string; location: unknown; options: Options }>;
+/** Runs a survey, on this thread or on a worker. */
 export type Surveyor = (survey: Survey) => Promise<unknown>;
 
 /** A file is all that its encoder returns, in order. Encoders open nothing, so thousands can be in use at once. */
@@ -36,7 +37,7 @@ export interface FormatWriter {
 export interface FileFormat {
   /** Whether text becomes timestamps in the session's zone, which then arrives as the `timezone` option. */
   readonly usesTimeZone: boolean;
-  inferSchema(files: readonly FileVersion[], options: Options, elsewhere: Surveyor): Promise<Inferred>;
+  inferSchema(files: readonly FileVersion[], options: Options, surveyOnWorker: Surveyor): Promise<Inferred>;
   survey?(survey: Survey): Promise<unknown>;
   splitsOf(file: FileVersion, schema: readonly Field[], options: Options): Promise<FilePart[]>;
   /** Runs on any thread. */

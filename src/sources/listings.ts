@@ -20,7 +20,7 @@ export class Listings {
     return this.#notYetStarted.get(key)!;
   }
 
-  /** For when files are known to have changed. */
+  /** Called when files are known to have changed, so that no earlier listing is used again. */
   distrust(): void {
     this.#distrustedAt = performance.now();
   }

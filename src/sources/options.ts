@@ -37,5 +37,12 @@ export function countOption(options: Options, name: string): number | undefined 
   return text === undefined ? undefined : Number(text);
 }
 
+/** As in Spark, zero or less sets no limit, which gives undefined. */
+export function limitOption(options: Options, name: string): number | undefined {
+  const text = textOption(options, name) ?? '0';
+  if (!/^-?\d+$/.test(text)) throw invalidOption(name, text, 'a whole number');
+  return Number(text) > 0 ? Number(text) : undefined;
+}
+
 /** Whether what the options leave open is taken from the file, as in `FROM 'sales.csv'`, or has Spark's default. */
 export const detects = (options: Options) => flagOption(options, 'detect') ?? false;

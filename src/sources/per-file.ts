@@ -5,11 +5,12 @@ import { assertUnchanged, unreadable } from './file-system.js';
 const MAX_REMEMBERED_FILES = 50_000;
 const MAX_READINGS_PER_FILE = 16;
 
-const memories: LruMap<string, unknown>[] = [];
+/** One for each use of `oncePerVersion`. */
+const resultsByPath: LruMap<string, unknown>[] = [];
 
-/** For a file that was deleted, and whose name will not return. */
+/** Frees what is remembered of a file that was deleted, and whose name will not be used again. */
 export function forgetFile(path: string): void {
-  for (const byPath of memories) byPath.delete(path);
+  for (const byPath of resultsByPath) byPath.delete(path);
 }
 
 /**
@@ -23,9 +24,10 @@ export function oncePerVersion<Rest extends unknown[], T>(
   const byPath = new LruMap<string, Readonly<{ version: string; slots: LruMap<string, { result?: Promise<T> }> }>>(
     capacity,
   );
-  memories.push(byPath);
+  resultsByPath.push(byPath);
   return (file, ...rest) => {
-    const [version, key] = [JSON.stringify(file), JSON.stringify(rest.filter((arg) => typeof arg !== 'function'))];
+    const version = JSON.stringify(file);
+    const key = JSON.stringify(rest.filter((arg) => typeof arg !== 'function'));
     const known = byPath.get(file.path);
     const { slots } =
       known?.version === version ? known : byPath.set(file.path, { version, slots: new LruMap(MAX_READINGS_PER_FILE) });

@@ -27,55 +27,105 @@ function widerNumber(a: types.DataType, b: types.DataType): types.DataType | und
   // DOUBLE loses digits of a BIGINT beyond 2^53 only, and reading such a value fails.
   if (types.isFloating(a) || types.isFloating(b))
     return a.kind === 'decimal' || b.kind === 'decimal' ? undefined : types.DOUBLE;
-  const [x, y] = [a, b].map((type) =>
-    type.kind === 'decimal' ? type : types.decimalType(INTEGRAL_DIGITS[type.kind], 0),
-  );
+  const asDecimal = (type: types.DataType) =>
+    type.kind === 'decimal' ? type : types.decimalType(INTEGRAL_DIGITS[type.kind], 0);
+  const x = asDecimal(a);
+  const y = asDecimal(b);
   const scale = Math.max(x.scale, y.scale);
   const precision = Math.max(x.precision - x.scale, y.precision - y.scale) + scale;
   return precision <= types.MAX_PRECISION ? types.decimalType(precision, scale) : undefined;
 }
 
-function mergeFields(known: readonly types.Field[], added: readonly types.Field[], onClash: Clash): types.Field[] {
-  const [merged, names] = [[...known], namesOf(known)];
+/** Two types that have nothing in common. `name` is that of the innermost field. */
+class Clash {
+  constructor(
+    readonly name: string,
+    readonly known: types.DataType,
+    readonly added: types.DataType,
+  ) {}
+}
+
+function mergeFields(known: readonly types.Field[], added: readonly types.Field[]): types.Field[] | Clash {
+  const merged = [...known];
+  const names = namesOf(known);
   for (const column of added) {
     const at = indexOfName(names, column.name);
-    if (at < 0) merged.push(column);
-    else merged[at] = types.field(known[at].name, mergeTypes(known[at].type, column.type, column.name, onClash));
+    const type = at < 0 ? column.type : mergeTypes(known[at].type, column.type, column.name);
+    if (type instanceof Clash) return type;
+    if (at < 0) merged.push(types.field(column.name, type));
+    else merged[at] = types.field(known[at].name, type);
   }
   return merged;
 }
 
-type Clash = (name: string, a: types.DataType, b: types.DataType) => never;
-
-function mergeTypes(a: types.DataType, b: types.DataType, name: string, onClash: Clash): types.DataType {
+function mergeTypes(a: types.DataType, b: types.DataType, name: string): types.DataType | Clash {
   if (b.kind === 'void' || types.sameType(a, b)) return a;
   if (a.kind === 'void') return b;
-  if (a.kind === 'struct' && b.kind === 'struct') return types.structType(mergeFields(a.fields, b.fields, onClash));
-  if (a.kind === 'array' && b.kind === 'array') return types.arrayType(mergeTypes(a.element, b.element, name, onClash));
-  if (a.kind === 'map' && b.kind === 'map')
-    return types.mapType(mergeTypes(a.key, b.key, name, onClash), mergeTypes(a.value, b.value, name, onClash));
+  if (a.kind === 'struct' && b.kind === 'struct') {
+    const fields = mergeFields(a.fields, b.fields);
+    return fields instanceof Clash ? fields : types.structType(fields);
+  }
+  if (a.kind === 'array' && b.kind === 'array') {
+    const element = mergeTypes(a.element, b.element, name);
+    return element instanceof Clash ? element : types.arrayType(element);
+  }
+  if (a.kind === 'map' && b.kind === 'map') {
+    const key = mergeTypes(a.key, b.key, name);
+    const value = mergeTypes(a.value, b.value, name);
+    return key instanceof Clash ? key : value instanceof Clash ? value : types.mapType(key, value);
+  }
   if ([a.kind, b.kind].sort().join() === 'date,timestamp_ntz') return types.TIMESTAMP_NTZ;
-  return (types.isNumeric(a) && types.isNumeric(b) ? widerNumber(a, b) : undefined) ?? onClash(name, a, b);
+  return (types.isNumeric(a) && types.isNumeric(b) ? widerNumber(a, b) : undefined) ?? new Clash(name, a, b);
+}
+
+/**
+ * Writers store a column without values under an arbitrary type. So it, or that part of it, is VOID in `type` and merges
+ * with anything. `storedType` has what the file says, which counts if no other file has values there.
+ */
+export type FileColumn = types.Field & Readonly<{ storedType?: types.DataType }>;
+
+function withVoidsFrom(stored: types.DataType | undefined, type: types.DataType): types.DataType {
+  if (!stored || type.kind === 'void') return stored ?? type;
+  if (type.kind === 'array' && stored.kind === 'array')
+    return types.arrayType(withVoidsFrom(stored.element, type.element));
+  if (type.kind === 'map' && stored.kind === 'map')
+    return types.mapType(type.key, withVoidsFrom(stored.value, type.value));
+  if (type.kind !== 'struct' || stored.kind !== 'struct') return type;
+  const names = namesOf(stored.fields);
+  const storedTypeOf = (name: string) => stored.fields[indexOfName(names, name)]?.type;
+  return types.structType(
+    type.fields.map((child) => types.field(child.name, withVoidsFrom(storedTypeOf(child.name), child.type))),
+  );
+}
+
+function mergeSchemas(schemas: readonly (readonly FileColumn[])[], files: readonly FileVersion[]): types.Field[] {
+  let merged: types.Field[] = [];
+  for (const [i, schema] of schemas.entries()) {
+    const next = mergeFields(merged, schema);
+    if (next instanceof Clash)
+      throw new SqlError(
+        'CANNOT_MERGE_SCHEMAS',
+        `\`${next.name}\` is ${types.typeSql(next.added)} in ${files[i].path}, but ${types.typeSql(next.known)} in the files before it.`,
+      );
+    merged = next;
+  }
+  const names = namesOf(merged);
+  for (const { name, storedType } of schemas.flat().filter((column) => column.storedType)) {
+    const at = indexOfName(names, name);
+    merged[at] = types.field(names[at], withVoidsFrom(storedType, merged[at].type));
+  }
+  return merged;
 }
 
 /** The schema inference of a format whose files each state their columns. */
 export const mergingSchemas =
-  (schemaOf: (file: FileVersion, options: Options) => Promise<readonly types.Field[]>): FileFormat['inferSchema'] =>
+  (schemaOf: (file: FileVersion, options: Options) => Promise<readonly FileColumn[]>): FileFormat['inferSchema'] =>
   async (files, options) => {
     const consulted = flagOption(options, 'mergeSchema') === false ? files.slice(0, 1) : files;
-    const schemas = await mapOverlapping(consulted, (file) => schemaOf(file, options));
-    const clashIn =
-      ({ path }: FileVersion): Clash =>
-      (name, a, b) => {
-        throw new SqlError(
-          'CANNOT_MERGE_SCHEMAS',
-          `\`${name}\` is ${types.typeSql(b)} in ${path}, but ${types.typeSql(a)} in the files before it.`,
-        );
-      };
-    return { columns: schemas.reduce((merged, schema, i) => mergeFields(merged, schema, clashIn(files[i]))) };
+    return { columns: mergeSchemas(await mapOverlapping(consulted, (file) => schemaOf(file, options)), files) };
   };
 
-function canRead(stored: types.DataType, wanted: types.DataType): boolean {
+export function canRead(stored: types.DataType, wanted: types.DataType): boolean {
   if (stored.kind === 'void' || types.sameType(stored, wanted)) return true;
   if (stored.kind === 'struct' && wanted.kind === 'struct')
     return wanted.fields.every(({ name, type }) =>
@@ -96,21 +146,24 @@ function canRead(stored: types.DataType, wanted: types.DataType): boolean {
 }
 
 /** For each column of the table, its place among the file's columns, or -1. */
-export function matchColumns(
+export function positionsOf(
   file: FileVersion,
   stored: readonly types.Field[],
   schema: readonly types.Field[],
 ): number[] {
   const names = namesOf(stored);
-  return schema.map(({ name, type }) => {
+  return schema.map(({ name }) => {
     const at = indexOfName(names, name);
-    if (at < 0 || canRead(stored[at].type, type)) return at;
-    throw new SqlError(
-      'FAILED_READ_FILE.PARQUET_COLUMN_DATA_TYPE_MISMATCH',
-      `In ${file.path}, \`${name}\` is ${types.typeSql(stored[at].type)}, not ${types.typeSql(type)}.`,
-    );
+    if (at < 0 || names.indexOf(names[at], at + 1) < 0) return at;
+    throw new SqlError('COLUMN_ALREADY_EXISTS', `${file.path} has more than one column called \`${name}\`.`);
   });
 }
+
+export const typeMismatch = (file: FileVersion, stored: types.DataType, wanted: types.Field) =>
+  new SqlError(
+    'FAILED_READ_FILE.PARQUET_COLUMN_DATA_TYPE_MISMATCH',
+    `In ${file.path}, \`${wanted.name}\` is ${types.typeSql(stored)}, not ${types.typeSql(wanted.type)}.`,
+  );
 
 export const nullVector = (type: types.DataType, length: number) =>
   indexedVector(vectorOf([null], type), new Uint8Array(length));
@@ -126,7 +179,8 @@ function conformFlat(vector: FlatVector, stored: types.DataType, wanted: types.D
     return { ...vector, fields };
   }
   if (types.isText(stored) || types.isAnsiInterval(stored) || types.isTimestamp(stored)) return vector;
-  const [read, convert] = [readerOf(vector, stored), converterOf(stored, wanted, timeZone('UTC'))];
+  const read = readerOf(vector, stored);
+  const convert = converterOf(stored, wanted, timeZone('UTC'));
   const values = Array.from({ length: vector.length }, (_, row) => {
     const value = read(row);
     if (typeof value === 'bigint' && wanted.kind === 'double' && BigInt(Number(value)) !== value)
@@ -136,7 +190,7 @@ function conformFlat(vector: FlatVector, stored: types.DataType, wanted: types.D
   return vectorOf(values, wanted);
 }
 
-/** Gives a file's column the table's type, which `matchColumns` has accepted. */
+/** Gives a file's column the table's type, which `canRead` has accepted. */
 export function conform(vector: Vector, stored: types.DataType, wanted: types.DataType): Vector {
   if (types.sameType(stored, wanted)) return vector;
   if (stored.kind === 'void') return nullVector(wanted, vector.length);

@@ -17,7 +17,9 @@ import { notValid, textParser } from './text/value-parsers.js';
 type Stored = null | bigint | number | string | Buffer;
 type Location = Readonly<{ table: string; names: readonly string[] }>;
 
-const BATCH_ROWS = 32 * 1024;
+const MAX_BATCH_ROWS = 32 * 1024;
+const MAX_BATCH_BYTES = 8 << 20;
+const BYTES_PER_VALUE = 8;
 const quote = (name: string) => `"${name.replaceAll('"', '""')}"`;
 
 function open({ path }: FileVersion): Database.Database {
@@ -46,7 +48,8 @@ function tableIn(database: Database.Database, { path }: FileVersion, options: Op
 
 /** SQLite lets any column hold any value, so a type is taken only if its condition holds for all of them. */
 function candidatesFor(name: string, declared: string): [types.DataType, condition: string][] {
-  const [column, kind] = [quote(name), `typeof(${quote(name)})`];
+  const column = quote(name);
+  const kind = `typeof(${column})`;
   const byDeclaration: [RegExp, types.DataType, string][] = [
     [/BOOL/i, types.BOOLEAN, `${kind} = 'integer' AND ${column} IN (0, 1)`],
     [/^DATE$/i, types.DATE, `date(${column}, '+0 days') IS ${column}`],
@@ -86,7 +89,9 @@ const schemaOf = oncePerVersion(async (file, options: Options) =>
             .prepare(`SELECT 1 FROM ${quote(table)} WHERE ${quote(name)} IS NOT NULL AND NOT (${condition})`)
             .get(),
       );
-      return types.field(name, fitting?.[0] ?? types.BINARY);
+      const isAllNull = !database.prepare(`SELECT 1 FROM ${quote(table)} WHERE ${quote(name)} IS NOT NULL`).get();
+      const type = fitting?.[0] ?? types.BINARY;
+      return isAllNull ? { ...types.field(name, types.VOID), storedType: type } : types.field(name, type);
     }),
   ),
 );
@@ -105,6 +110,9 @@ function converterFor({ name, type }: types.Field, options: Options): (stored: S
     return value;
   };
 }
+
+const sizeOf = (stored: Stored) =>
+  BYTES_PER_VALUE + (typeof stored === 'string' || stored instanceof Buffer ? stored.length : 0);
 
 export const format: FileFormat = {
   usesTimeZone: true,
@@ -126,10 +134,8 @@ export const format: FileFormat = {
     const { table, names } = split.location as Location;
     const columns = ordinals.map((ordinal) => schema[ordinal]);
     const selected = columns.map(({ name }) => (indexOfName(names, name) < 0 ? 'NULL' : quote(name)));
-    const [converters, columnTypes] = [
-      columns.map((column) => converterFor(column, options)),
-      columns.map(({ type }) => type),
-    ];
+    const converters = columns.map((column) => converterFor(column, options));
+    const columnTypes = columns.map(({ type }) => type);
     const database = open(split.file);
     try {
       // An index would give the rows in an order that depends on the columns.
@@ -137,9 +143,14 @@ export const format: FileFormat = {
         `SELECT ${selected.join(', ') || 'NULL'} FROM ${quote(table)} NOT INDEXED`,
       );
       const rows: Value[][] = [];
-      for (const row of statement.raw().safeIntegers().iterate())
-        if (rows.push(converters.map((convert, i) => convert(row[i]))) === BATCH_ROWS)
-          yield batchOf(rows.splice(0), columnTypes);
+      let byteCount = 0;
+      for (const row of statement.raw().safeIntegers().iterate()) {
+        rows.push(converters.map((convert, i) => convert(row[i])));
+        for (const stored of row) byteCount += sizeOf(stored);
+        if (rows.length < MAX_BATCH_ROWS && byteCount < MAX_BATCH_BYTES) continue;
+        yield batchOf(rows.splice(0), columnTypes);
+        byteCount = 0;
+      }
       yield batchOf(rows, columnTypes);
     } finally {
       database.close();

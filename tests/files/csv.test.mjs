@@ -80,8 +80,10 @@ describe('inference keeps every value', () => {
 test.for([
   ['d\n03/04/2025\n', /`d`.*03\/04\/2025.*dateOrder/, "dateOrder 'dmy'", '2025-04-03'],
   ['d\n03/04/2025\n', /dateFormat/, "dateFormat 'MM/dd/yyyy'", '2025-03-04'],
-  ['n\n"1,234"\n', /`n`.*1,234.*decimalSeparator/, "decimalSeparator ','", 1.234],
-  ['n\n"1,234"\n', /decimalSeparator/, "decimalSeparator '.'", 1234],
+  ['n;\n1,234;\n', /`n`.*1,234.*decimalSeparator/, "decimalSeparator ','", 1.234],
+  ['n;\n1,234;\n', /decimalSeparator/, "decimalSeparator '.'", 1234],
+  ['n\n"3,10"\n', /`n`.*3,10.*number or a list/, "decimalSeparator '.'", '3,10'],
+  ['n\t\n3,10\t\n', /decimalSeparator/, "decimalSeparator ','", 3.1],
   [Buffer.from('s\n\x80 Zo\xeb\n', 'latin1'), /Line 2.*`encoding`/, "encoding 'windows-1252'", '€ Zoë'],
 ])('what is ambiguous is refused until an option settles it (%#)', async ([text, message, option, value], { w }) => {
   w.write('t.csv', text);

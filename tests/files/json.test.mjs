@@ -58,3 +58,30 @@ test('values survive a JSON table, and DuckDB reads them', async ({ w }) => {
   expect(await w.rows('SELECT * FROM t')).toEqual(await w.rows(values));
   expect(await duckdb(`SELECT d, b FROM '${w.path('t/*.json')}'`)).toEqual([[1.5, 'AP8=']]);
 });
+
+test.for([
+  ['allowComments true', '// it\'s {\n{"a": /* ] */ 7}\n'],
+  ['allowComments true', '/* it\'s */ [\n{"a": 7 // }\n}]'],
+  ['allowUnquotedFieldNames true', '{a: 7}'],
+  ['allowNumericLeadingZeros true', '{"a": 007}'],
+  ['allowBackslashEscapingAnyCharacter true', '{"\\a": 7}'],
+  ['dropFieldIfAllNull true', '{"a": 7, "b": null, "c": [null], "d": {"e": ""}}'],
+])('the option %s', async ([option, text], { w }) => {
+  w.write('t.json', text);
+  expect((await w.query(`SELECT * FROM '~/t.json' WITH (${option})`)).rows()).toEqual([{ a: 7 }]);
+});
+
+test.for([
+  ['allowSingleQuotes', "{'a': 7}"],
+  ['allowNonNumericNumbers', '{"a": NaN}'],
+  ['allowUnquotedControlChars', '{"a": "\t"}'],
+])('%s can be turned off', async ([option, text], { w }) => {
+  w.write('t.json', text);
+  expect(await w.rows("SELECT * FROM '~/t.json'")).toHaveLength(1);
+  await expect(w.rows(`SELECT * FROM '~/t.json' WITH (${option} false)`)).rejects.toThrow(/MALFORMED_RECORD/);
+});
+
+test('the options for writing', async ({ w }) => {
+  await w.query("COPY (SELECT 'é😀' a) TO '~/t.json' (lineSep '\\r\\n', writeNonAsciiCharacterAsCodePoint true)");
+  expect(w.read('t.json')).toBe('{"a":"\\u00E9\\uD83D\\uDE00"}\r\n');
+});

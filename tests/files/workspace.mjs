@@ -1,5 +1,5 @@
 // A session and an empty folder for each test.
-import { mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { DuckDBInstance } from '@duckdb/node-api';
@@ -27,6 +27,7 @@ function workspaceOf(session, folder) {
     rows: async (sql) => (await query(sql)).arrays(),
     columns: async (sql) => (await query(sql)).columns.map(({ name, type }) => `${name} ${type}`).join(', '),
     names: (name) => readdirSync(join(folder, name)).sort(),
+    read: (name) => readFileSync(join(folder, name), 'utf8'),
     write(name, contents) {
       mkdirSync(dirname(join(folder, name)), { recursive: true });
       writeFileSync(join(folder, name), contents);

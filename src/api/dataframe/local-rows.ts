@@ -1,6 +1,6 @@
 // The rows of createDataFrame.
 import type { Table } from 'apache-arrow';
-import { batchOfArrow, fieldsOfArrow } from '../../columnar/arrow-import.js';
+import { batchOfArrow, fieldsOfArrowTable } from '../../columnar/arrow-import.js';
 import { rowsOf } from '../../columnar/values.js';
 import { SqlError } from '../../core/errors.js';
 import { didYouMean } from '../../core/suggest.js';
@@ -47,7 +47,7 @@ export function localRows(data: LocalData, given: LocalSchema | undefined, zone:
   if (isArrowTable(data)) {
     if (given) throw invalid('An Arrow table brings its own schema. Use toDF() or cast() to change it.');
     // Arrow does not enforce that a field without `nullable` has no nulls.
-    const schema = fieldsOfArrow(data.schema).map((column) => ({ ...column, nullable: true }));
+    const schema = fieldsOfArrowTable(data).map((column) => ({ ...column, nullable: true }));
     const types = schema.map(({ type }) => type);
     return { kind: 'LocalRows', schema, rows: data.batches.flatMap((batch) => rowsOf(batchOfArrow(batch), types)) };
   }

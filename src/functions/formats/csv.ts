@@ -66,7 +66,9 @@ export const readCsv = defineScalar({
   seesNulls: true,
   bind({ args, type, zone }) {
     const options = new RecordOptions(args[2].constant, zone);
-    const [split, failsFast, corruptField] = [lineSplitter(options), options.failsFast, options.corruptField(type)];
+    const split = lineSplitter(options);
+    const { failsFast } = options;
+    const corruptField = options.corruptField(type);
     const nullValue = options.text('nullValue') ?? '';
     const readers = (type as StructType).fields
       .filter((_, i) => i !== corruptField)

@@ -34,7 +34,8 @@ function merged(a: DataType, b: DataType): DataType {
   }
   if (!isNumeric(a) || !isNumeric(b)) return STRING;
   if (a.kind === 'double' || b.kind === 'double') return DOUBLE;
-  const [x, y] = [asDecimal(a), asDecimal(b)];
+  const x = asDecimal(a);
+  const y = asDecimal(b);
   const scale = Math.max(x.scale, y.scale);
   const precision = Math.max(x.precision - x.scale, y.precision - y.scale) + scale;
   return precision > MAX_PRECISION ? DOUBLE : decimalType(precision, scale);

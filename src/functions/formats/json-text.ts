@@ -5,6 +5,17 @@ import { formatDouble } from '../../core/value-text.js';
 /** What the functions without options accept. */
 export const LENIENT_JSON = { singleQuotes: true, controlCharacters: true, nonNumericNumbers: false };
 
+/** By Spark's options. `flag` gives the value of one, or else the default that it is passed. */
+export const jsonDialect = (flag: (name: string, initial: boolean) => boolean): JsonDialect => ({
+  singleQuotes: flag('allowSingleQuotes', true),
+  nonNumericNumbers: flag('allowNonNumericNumbers', true),
+  controlCharacters: flag('allowUnquotedControlChars', false),
+  comments: flag('allowComments', false),
+  unquotedNames: flag('allowUnquotedFieldNames', false),
+  leadingZeros: flag('allowNumericLeadingZeros', false),
+  anyEscape: flag('allowBackslashEscapingAnyCharacter', false),
+});
+
 /** The first value in the text, or undefined if that is malformed. What follows it is not read. */
 export const parseJson = (text: string, dialect: JsonDialect) => new JsonReader(text, dialect).value(0);
 
@@ -15,13 +26,20 @@ export const quoteJson = (text: string) =>
 
 export const doubleJson = (value: number) => (Number.isFinite(value) ? formatDouble(value) : `"${value}"`);
 
-/** Compact text. As in Spark, a number with a fraction or an exponent passes through a double. */
-export function printJson(json: Json): string {
+type Scalar = Exclude<Json, JsonObject | Json[]>;
+
+/** As in Spark, a number with a fraction or an exponent passes through a double. */
+function scalarAsInSpark(json: Scalar): string {
   if (typeof json === 'string') return quoteJson(json);
   if (json instanceof JsonNumber) return json.isWhole ? String(BigInt(json.text)) : doubleJson(json.value);
+  return String(json);
+}
+
+/** Compact text. `printScalar` also prints the names in objects. */
+export function printJson(json: Json, printScalar = scalarAsInSpark): string {
   if (json instanceof JsonObject)
-    return `{${json.entries.map(([key, value]) => `${quoteJson(key)}:${printJson(value)}`)}}`;
-  return Array.isArray(json) ? `[${json.map(printJson)}]` : String(json);
+    return `{${json.entries.map(([key, value]) => `${printScalar(key)}:${printJson(value, printScalar)}`)}}`;
+  return Array.isArray(json) ? `[${json.map((element) => printJson(element, printScalar))}]` : printScalar(json);
 }
 
 export const unquotedJson = (json: Json) => (typeof json === 'string' ? json : printJson(json));

@@ -1,6 +1,7 @@
-// Between JSON and typed values.
+// Between JSON and typed values, by the rules of Spark's functions.
+
 import { decimalText, fitDecimal, parseDecimal } from '../../core/decimal.js';
-import { type Json, JsonNumber, JsonObject } from '../../core/json-reader.js';
+import { JsonNumber } from '../../core/json-reader.js';
 import {
   type DataType,
   isAnsiInterval,
@@ -9,38 +10,18 @@ import {
   isIntegral,
   isNumeric,
   STRING,
-  type StructType,
 } from '../../core/types.js';
 import { bufferOf, formatValue, shortestFloat } from '../../core/value-text.js';
 import type { MapValue, Value } from '../../core/values.js';
 import { converterOf } from '../cast/converters.js';
 import { rangeTest } from '../ranges.js';
+import type { JsonConverter } from './json-conversion.js';
 import { doubleJson, quoteJson, unquotedJson } from './json-text.js';
 import type { RecordOptions } from './record-options.js';
 
-/** Undefined for JSON that does not fit the type. */
-type JsonReader = (json: Json) => Value | undefined;
-
 const NON_NUMERIC = /^(?:NaN|[+-]?Infinity|[+-]INF)$/;
 
-function structReader({ fields }: StructType, options: RecordOptions, onMismatch: () => void): JsonReader {
-  const readers = fields.map(({ type }) => jsonReader(type, options, onMismatch));
-  const positions = new Map(fields.map(({ name }, i) => [name, i]));
-  return (json) => {
-    if (!(json instanceof JsonObject)) return undefined;
-    const values: Value[] = fields.map(() => null);
-    for (const [key, child] of json.entries) {
-      const at = positions.get(key);
-      if (at === undefined) continue;
-      const value = readers[at](child);
-      if (value === undefined) onMismatch();
-      else values[at] = value;
-    }
-    return values;
-  };
-}
-
-function numberReader(type: DataType, options: RecordOptions): JsonReader {
+function numberConverter(type: DataType, options: RecordOptions): JsonConverter {
   if (isFloating(type)) {
     const takesWords = options.flag('allowNonNumericNumbers', true);
     return (json) => {
@@ -64,8 +45,9 @@ function numberReader(type: DataType, options: RecordOptions): JsonReader {
   };
 }
 
-function presentReader(type: DataType, options: RecordOptions, onMismatch: () => void): JsonReader {
-  if (isNumeric(type)) return numberReader(type, options);
+/** For a type that is not nested. */
+export function scalarConverter(type: DataType, options: RecordOptions): JsonConverter {
+  if (isNumeric(type)) return numberConverter(type, options);
   if (isDatetime(type)) {
     const read = options.datetimeReader(type);
     return (json) => {
@@ -87,33 +69,11 @@ function presentReader(type: DataType, options: RecordOptions, onMismatch: () =>
         typeof json === 'string' && json.length % 4 === 0 && /^[A-Za-z\d+/]*={0,2}$/.test(json)
           ? Buffer.from(json, 'base64')
           : undefined;
-    case 'struct':
-      return structReader(type, options, onMismatch);
-    case 'array': {
-      const read = jsonReader(type.element, options, onMismatch);
-      return (json) => {
-        const items = Array.isArray(json) ? json.map(read) : undefined;
-        return items?.every((item) => item !== undefined) ? items : undefined;
-      };
-    }
-    case 'map': {
-      const read = jsonReader(type.value, options, onMismatch);
-      return (json) => {
-        const entries = json instanceof JsonObject ? json.entries.map(([key, value]) => [key, read(value)]) : undefined;
-        return entries?.every(([, value]) => value !== undefined) ? (entries as Value) : undefined;
-      };
-    }
     default: {
       const convert = converterOf(STRING, type, options.zone, true);
       return (json) => (typeof json === 'string' ? (convert(json) ?? undefined) : undefined);
     }
   }
-}
-
-/** A field of a struct that does not fit stays NULL, and is reported to `onMismatch`. */
-export function jsonReader(type: DataType, options: RecordOptions, onMismatch: () => void): JsonReader {
-  const read = presentReader(type, options, onMismatch);
-  return (json) => (json === null ? null : read(json));
 }
 
 /** `indent` is the line break and the spaces before the enclosing object's keys, or empty for compact text. */

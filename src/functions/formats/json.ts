@@ -1,27 +1,20 @@
 // Reading and writing JSON by a schema.
 
 import { SqlError } from '../../core/errors.js';
-import { type JsonDialect, JsonObject } from '../../core/json-reader.js';
+import { JsonObject } from '../../core/json-reader.js';
 import { containsType, type DataType, isNested, STRING, typeSql } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
 import { ANY } from '../coercion.js';
 import { defineScalar } from '../definition.js';
 import { ONLY_STRING } from '../parameters.js';
+import { jsonConverter } from './json-conversion.js';
 import { inferJsonType } from './json-schema.js';
-import { parseJson } from './json-text.js';
-import { jsonReader, jsonWriter } from './json-values.js';
+import { jsonDialect, parseJson } from './json-text.js';
+import { jsonWriter, scalarConverter } from './json-values.js';
 import { firstOnly, inference, OPTIONS, withOptions, withSchema } from './record-functions.js';
 import { malformedRecord, RecordOptions } from './record-options.js';
 
-const dialectOf = (options: RecordOptions): JsonDialect => ({
-  singleQuotes: options.flag('allowSingleQuotes', true),
-  nonNumericNumbers: options.flag('allowNonNumericNumbers', true),
-  controlCharacters: options.flag('allowUnquotedControlChars'),
-  comments: options.flag('allowComments'),
-  unquotedNames: options.flag('allowUnquotedFieldNames'),
-  leadingZeros: options.flag('allowNumericLeadingZeros'),
-  anyEscape: options.flag('allowBackslashEscapingAnyCharacter'),
-});
+const dialectOf = (options: RecordOptions) => jsonDialect((name, initial) => options.flag(name, initial));
 
 function requireJsonSchema(type: DataType): DataType {
   if (!isNested(type))
@@ -40,10 +33,16 @@ export const readJson = defineScalar({
   seesNulls: true,
   bind({ args, type, zone }) {
     const options = new RecordOptions(args[2].constant, zone);
-    const [dialect, failsFast, corruptField] = [dialectOf(options), options.failsFast, options.corruptField(type)];
+    const dialect = dialectOf(options);
+    const { failsFast } = options;
+    const corruptField = options.corruptField(type);
     const wrapsObjects = type.kind === 'array' && type.element.kind === 'struct';
     let mismatches = 0;
-    const read = jsonReader(type, options, () => mismatches++);
+    const read = jsonConverter(type, {
+      isLenient: false,
+      scalarConverter: (scalar) => scalarConverter(scalar, options),
+      onMismatch: () => mismatches++,
+    });
     return (text: string | null) => {
       if (text === null || /^[ \t\r\n]*$/.test(text)) return null;
       mismatches = 0;
@@ -77,7 +76,8 @@ export const writeJson = defineScalar({
   },
   bind({ args, zone }) {
     const options = new RecordOptions(args[1].constant, zone);
-    const [write, indent] = [jsonWriter(args[0].type, options), options.flag('pretty') ? '\n' : ''];
+    const write = jsonWriter(args[0].type, options);
+    const indent = options.flag('pretty') ? '\n' : '';
     return (value: Value) => write(value, indent);
   },
 });

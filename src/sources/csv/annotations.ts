@@ -1,12 +1,13 @@
 // Rows that spreadsheets put around a table's data: units below the header, and totals at the end. Either can also be
 // data, so the reader asks instead of guessing.
+
+import { type CsvDialect, CsvRecords } from '../../core/csv-records.js';
 import { SqlError } from '../../core/errors.js';
 import { bufferOf } from '../../core/value-text.js';
 import type { Options } from '../../logical/syntax.js';
 import { choiceOption, detects } from '../options.js';
 import { type TextSource, tailOf } from '../text/source.js';
-import { isFilled, shareType } from './cells.js';
-import { type Dialect, Records } from './scanner.js';
+import { isFilled, kindOf } from './cells.js';
 
 type Cells = readonly string[];
 
@@ -31,15 +32,15 @@ export function skipsUnits([first, ...rest]: readonly Cells[], source: TextSourc
   const isUnit = (cell: string, i: number) =>
     cell.length <= MAX_UNIT_LENGTH &&
     !/^\s*\d/.test(cell) &&
-    !shareType([cell]) &&
-    shareType(rest.map((cells) => cells[i]));
+    !kindOf([cell]) &&
+    kindOf(rest.map((cells) => cells[i])) !== undefined;
   return first.every((cell, i) => !isFilled(cell) || isUnit(cell, i)) && isSkipped('unitsRow', first, source, options);
 }
 
 /** Where the data ends, if a row of totals is to be skipped. That is the last row, with a label and then only numbers. */
 export async function endBeforeTotals(
   source: TextSource,
-  dialect: Dialect,
+  dialect: CsvDialect,
   options: Options,
 ): Promise<number | undefined> {
   if (!isLookedFor('totalsRow', options)) return undefined;
@@ -49,9 +50,10 @@ export async function endBeforeTotals(
       .toString('latin1')
       .matchAll(/[^\r\n]+/g),
   ].flatMap(({ 0: line, index }) => {
-    const records = new Records(dialect).scan({ ...tail, bytes: tail.bytes.subarray(index, index + line.length) });
+    const records = new CsvRecords(dialect).scan({ ...tail, bytes: tail.bytes.subarray(index, index + line.length) });
     const cells = records.count === 1 && records.problems.size === 0 ? records.cellsOf(0) : [line];
-    return cells.some(isFilled) ? [{ index, cells, filled: cells.filter(isFilled) }] : [];
+    const isComment = cells.length === 1 && line.startsWith('#');
+    return cells.some(isFilled) && !isComment ? [{ index, cells, filled: cells.filter(isFilled) }] : [];
   });
   const last = lines.pop();
   if (!last || lines.length < 2) return undefined;

@@ -2,6 +2,7 @@
 import { copyArray, heap, scratch, withScratch } from '../../columnar/allocator.js';
 import { vectorOf } from '../../columnar/values.js';
 import { type FlatVector, numberVector, textVector } from '../../columnar/vector.js';
+import type { CsvRecords } from '../../core/csv-records.js';
 import { type DataType, isBigValued, isText } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
 import type { Options } from '../../logical/syntax.js';
@@ -10,12 +11,11 @@ import type { Spelling } from '../text/spellings.js';
 import { type TextParser, textParser } from '../text/value-parsers.js';
 import { NullTest } from './fields.js';
 import type { Rows } from './rows.js';
-import type { Records } from './scanner.js';
 import { type Shortcut, type Spans, shortcutFor } from './shortcuts.js';
 
-/** A NULL gets an empty span and a mark in `nulls`. Gives their number. */
+/** Finds each row's field at `position`. A NULL gets an empty span and a mark in `nulls`. Gives the number of NULLs. */
 function findSpans(
-  records: Records,
+  records: CsvRecords,
   rows: Int32Array,
   position: number,
   nullTest: NullTest,
@@ -87,8 +87,10 @@ export class ColumnReader {
   /** A field that is not a value of the type gives NULL, and its row is added to `invalid`. */
   read({ records, rows }: Rows, invalid: number[]): FlatVector {
     return withScratch(() => {
-      const [starts, ends] = [scratch.allocate(Int32Array, rows.length), scratch.allocate(Int32Array, rows.length)];
-      const [spans, nulls] = [{ bytes: records.bytes, starts, ends }, heap.allocate(Uint8Array, rows.length)];
+      const starts = scratch.allocate(Int32Array, rows.length);
+      const ends = scratch.allocate(Int32Array, rows.length);
+      const spans = { bytes: records.bytes, starts, ends };
+      const nulls = heap.allocate(Uint8Array, rows.length);
       const nullCount = findSpans(records, rows, this.position, this.#nullTest, spans, nulls);
       if (isText(this.type)) {
         const offsets = offsetsOf(spans);

@@ -1,13 +1,14 @@
 // Lets inference pass over the rows that cannot change what it has found, which in a large file are nearly all.
 // They are described by a regular expression, whose native code is four times as fast as finding and testing fields.
 // A field can match in only one way, so a row that does not match costs no more than its length.
+
+import { type CsvDialect, NONE } from '../../core/csv-records.js';
 import { bufferOf } from '../../core/value-text.js';
 import type { Options } from '../../logical/syntax.js';
 import { textOption } from '../options.js';
 import { type ColumnProfile, DATE_READINGS, NUMBER_READINGS, PATTERN_READINGS } from '../text/column-profile.js';
 import { MAX_DOUBLE_DIGITS } from '../text/number-profile.js';
 import { zoneOf } from '../text/value-parsers.js';
-import { type Dialect, NONE } from './scanner.js';
 
 /** Beyond this, compiling the expression takes longer than it saves. */
 const MAX_COLUMNS = 200;
@@ -26,7 +27,8 @@ const TIME = String.raw`[ T](?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,6})?`;
 const literal = (byte: number) => `\\x${byte.toString(16).padStart(2, '0')}`;
 
 function familiarNumber(profile: ColumnProfile, delimiter: string): string {
-  const [isPoint, isComma] = [profile.allows('point') || profile.allows('plain'), profile.allows('comma')];
+  const isPoint = profile.allows('point') || profile.allows('plain');
+  const isComma = profile.allows('comma');
   const seen = [...(isPoint ? [profile.numbers.point] : []), ...(isComma ? [profile.numbers.comma] : [])];
   const seenDigits = Math.min(...seen.map(({ wholeDigits }) => wholeDigits));
   const digits = Math.min(seenDigits, seen.some(({ bits }) => bits === 32) ? INT_DIGITS : MAX_DOUBLE_DIGITS);
@@ -50,7 +52,7 @@ function familiarValue(profile: ColumnProfile, delimiter: string, options: Optio
   return profile.readings & DATE_READINGS ? familiarDatetime(profile, options) : BOOLEAN;
 }
 
-function familiarField(profile: ColumnProfile, dialect: Dialect, options: Options): string {
+function familiarField(profile: ColumnProfile, dialect: CsvDialect, options: Options): string {
   const delimiter = String.fromCharCode(dialect.delimiter[0]);
   if (profile.readings === 0) {
     const unescaped = `[^"${dialect.escape === NONE ? '' : literal(dialect.escape)}]*`;
@@ -62,14 +64,19 @@ function familiarField(profile: ColumnProfile, dialect: Dialect, options: Option
   return `${value}|"(?:${value}|)"|${isDistinct ? `${[...Buffer.from(marker)].map(literal).join('')}|` : ''}`;
 }
 
-const isUsual = ({ delimiter, quote, comment, trimsStart }: Dialect) =>
-  /^[,;|\t]$/.test(bufferOf(delimiter).toString()) && quote === '"'.charCodeAt(0) && comment === NONE && !trimsStart;
+const isUsual = ({ delimiter, quote, comment, trimsStart, keepsLineBreaks, emptyValue }: CsvDialect) =>
+  /^[,;|\t]$/.test(bufferOf(delimiter).toString()) &&
+  quote === '"'.charCodeAt(0) &&
+  comment === NONE &&
+  !trimsStart &&
+  keepsLineBreaks === 'withinQuotes' &&
+  !emptyValue;
 
 /** How many of the first bytes are whole records that would leave `profiles` as they are. */
 export function familiarByteCount(
   bytes: Uint8Array,
   profiles: readonly ColumnProfile[],
-  dialect: Dialect,
+  dialect: CsvDialect,
   options: Options,
 ): number {
   if (profiles.length > MAX_COLUMNS || !isUsual(dialect) || profiles.every(({ isEmpty }) => isEmpty)) return 0;

@@ -1,18 +1,26 @@
 // The common spellings of values, read from a field's bytes without making a string.
 import { daysInMonth, microsOfDay, toEpochDay } from '../../core/calendar.js';
+import { type CsvRecords, startsWith } from '../../core/csv-records.js';
 import type { TimeZone } from '../../core/time-zone.js';
 import type { Options } from '../../logical/syntax.js';
 import { textOption } from '../options.js';
 import { MAX_DOUBLE_DIGITS } from '../text/number-profile.js';
-import { type Records, startsWith } from './scanner.js';
 
-const [MINUS, POINT, ZERO, COLON, SPACE, LETTER_T, LETTER_Z] = Buffer.from('-.0: TZ');
-const [TIMESTAMP_LENGTH, MICROS_DIGITS, MICROS_PER_DAY] = [19, 6, 86_400e6];
+const SPACE = 0x20;
+const MINUS = 0x2d;
+const POINT = 0x2e;
+const ZERO = 0x30;
+const COLON = 0x3a;
+const LETTER_T = 0x54;
+const LETTER_Z = 0x5a;
+const MICROS_DIGITS = 6;
+const MICROS_PER_DAY = 86_400e6;
+const TIMESTAMP_LENGTH = 19;
 const DATE_LENGTH = 10;
 
 /** Reads numbers such as `-12.50`, of few enough digits to be exact. */
 export class ShortNumber {
-  /** Of the last one. */
+  /** The digits before and after the separator in the number that was read last. */
   wholeDigits = 0;
   scale = 0;
   readonly #separator: number;
@@ -40,7 +48,7 @@ export class ShortNumber {
   }
 }
 
-/** For a field that is a number. */
+/** The field must be a number. */
 export function hasLeadingZero(bytes: Uint8Array, start: number, wholeDigits: number): boolean {
   return wholeDigits > 1 && bytes[bytes[start] === MINUS ? start + 1 : start] === ZERO;
 }
@@ -62,7 +70,7 @@ function twoDigitsAt(bytes: Uint8Array, start: number): number {
   return tens >>> 0 > 9 || ones >>> 0 > 9 ? -1 : tens * 10 + ones;
 }
 
-/** For each month of the years with four digits, filled as they are met. */
+/** The first day and the length of each month from year 0 to 9999. They are computed when first needed. */
 const monthStarts = new Int32Array(10_000 * 12);
 const monthLengths = new Uint8Array(10_000 * 12);
 
@@ -85,7 +93,7 @@ export function readIsoDate(bytes: Uint8Array, start: number, end: number): numb
 
 /** Reads `2025-03-04 05:06:07.89`, perhaps with a T and a Z, except on days when the zone's clocks change. */
 export class IsoTimestamp {
-  /** Of the last one. */
+  /** Whether the timestamp that was read last ends with Z. */
   isUtc = false;
   readonly #offsetsByDay = new Map<number, number>();
 
@@ -94,7 +102,8 @@ export class IsoTimestamp {
   /** NaN for other text, and for a time too far from 1970 to be exact. */
   read(bytes: Uint8Array, start: number, fieldEnd: number): number {
     this.isUtc = bytes[fieldEnd - 1] === LETTER_Z;
-    const [time, end] = [start + DATE_LENGTH, this.isUtc ? fieldEnd - 1 : fieldEnd];
+    const time = start + DATE_LENGTH;
+    const end = this.isUtc ? fieldEnd - 1 : fieldEnd;
     const fractionDigits = end - start - TIMESTAMP_LENGTH - 1;
     const hasForm =
       (fractionDigits === -1 ||
@@ -117,7 +126,8 @@ export class IsoTimestamp {
   #offsetOn(day: number): number {
     let offset = this.#offsetsByDay.get(day);
     if (offset === undefined) {
-      const [before, after] = [day - 1, day + 2].map((near) => this.zone.offsetSeconds(microsOfDay(near)));
+      const before = this.zone.offsetSeconds(microsOfDay(day - 1));
+      const after = this.zone.offsetSeconds(microsOfDay(day + 2));
       offset = before === after ? before * 1e6 : Number.NaN;
       this.#offsetsByDay.set(day, offset);
     }
@@ -133,12 +143,12 @@ export class NullTest {
     this.#marker = new Uint8Array(Buffer.from(textOption(options, 'nullValue') ?? ''));
   }
 
-  /** No longer field is NULL. */
+  /** A field that is longer than this cannot be NULL. */
   get maxLength(): number {
     return this.#marker.length;
   }
 
-  isNull(records: Records, field: number): boolean {
+  isNull(records: CsvRecords, field: number): boolean {
     const start = records.starts[field];
     const length = records.ends[field] - start;
     if (length === 0) return this.#marker.length === 0 || !records.isQuoted(field);

@@ -3,6 +3,7 @@ import { heap } from '../../columnar/allocator.js';
 import { gatherBatch } from '../../columnar/select.js';
 import { vectorOf } from '../../columnar/values.js';
 import type { Batch, Vector } from '../../columnar/vector.js';
+import { NONE } from '../../core/csv-records.js';
 import { SqlError } from '../../core/errors.js';
 import { type Field, isNested, STRING, typeSql } from '../../core/types.js';
 import type { Options } from '../../logical/syntax.js';
@@ -16,7 +17,6 @@ import { ColumnReader } from './columns.js';
 import { inferredSpellings, inferSchema } from './infer.js';
 import { type Layout, layoutOf } from './layout.js';
 import { namedCount, type Rows, rangesOf, rowsOf } from './rows.js';
-import { NONE } from './scanner.js';
 import { survey } from './survey.js';
 
 /** `positions` give each column of the table its field, or NONE. `names` are those of a row's fields. */
@@ -55,7 +55,7 @@ async function* read(request: ReadRequest): AsyncIterable<Batch> {
     const reason = notValid(records.textOf(field), reader.type);
     return malformedRecord(layout.source, { offset: records.offset + records.starts[field], column: name, reason });
   };
-  for await (const window of rowsOf(layout, range, names, options)) {
+  for await (const window of rowsOf({ layout, range, options, names, columnCount: checked.length })) {
     const { records, rows, malformed } = window;
     const vectors = new Map<number, Vector>();
     for (const column of readers) {

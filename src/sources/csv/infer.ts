@@ -1,7 +1,9 @@
 // The columns of CSV files, with types that keep every value in them.
+
 import { SqlError } from '../../core/errors.js';
 import { mapOverlapping } from '../../core/map-overlapping.js';
 import { field } from '../../core/types.js';
+import { bufferOf } from '../../core/value-text.js';
 import type { Options } from '../../logical/syntax.js';
 import type { FileVersion } from '../../logical/table.js';
 import type { Inferred, Surveyor } from '../format.js';
@@ -9,20 +11,19 @@ import { detects, flagOption } from '../options.js';
 import { oncePerVersion } from '../per-file.js';
 import { ColumnProfile } from '../text/column-profile.js';
 import type { Spelling } from '../text/spellings.js';
-import { surveyRanges } from '../text/surveys.js';
+import { surveyorFor, surveyRanges } from '../text/surveys.js';
+import { provenSpelling, verdictOn } from '../text/verdict.js';
 import { layoutOf } from './layout.js';
 import { namedCount, rangesOf } from './rows.js';
 import { survey } from './survey.js';
 
-const SEMICOLON = 59;
-
-const profilesOf = oncePerVersion(async (file, options: Options, elsewhere: Surveyor) => {
+const profilesOf = oncePerVersion(async (file, options: Options, surveyOnWorker: Surveyor) => {
   const layout = await layoutOf(file, options);
   const infersTypes = flagOption(options, 'inferSchema') ?? detects(options);
   const parts = await surveyRanges(
     async (onRange) => (infersTypes ? rangesOf(file, layout, onRange) : []),
-    (range, isOnlyRange) =>
-      (isOnlyRange ? survey : (elsewhere as typeof survey))({ format: 'csv', location: { layout, range }, options }),
+    (range) =>
+      surveyorFor(layout.source, survey, surveyOnWorker)({ format: 'csv', location: { layout, range }, options }),
   );
   const profiles = layout.names.map((_, i) =>
     parts.reduce((all, part) => all.merge(part[i]), new ColumnProfile(options)),
@@ -32,7 +33,7 @@ const profilesOf = oncePerVersion(async (file, options: Options, elsewhere: Surv
   const width = Math.max(minWidth, profiles.findLastIndex(({ isEmpty }) => !isEmpty) + 1);
   return {
     columns: layout.names.slice(0, width).map((name, i) => ({ name, profile: profiles[i] })),
-    hasSemicolons: layout.dialect.delimiter[0] === SEMICOLON,
+    delimiter: bufferOf(layout.dialect.delimiter).toString(),
   };
 });
 
@@ -41,9 +42,9 @@ export const inferredSpellings = (options: Options) => new Map<string, Spelling>
 export async function inferSchema(
   files: readonly FileVersion[],
   options: Options,
-  elsewhere: Surveyor,
+  surveyOnWorker: Surveyor,
 ): Promise<Inferred> {
-  const surveys = await mapOverlapping(files, (file) => profilesOf(file, options, elsewhere));
+  const surveys = await mapOverlapping(files, (file) => profilesOf(file, options, surveyOnWorker));
   const merged = new Map<string, Readonly<{ name: string; profile: ColumnProfile }>>();
   for (const { name, profile } of surveys.flatMap(({ columns }) => columns)) {
     if (!merged.has(name.toLowerCase())) merged.set(name.toLowerCase(), { name, profile: new ColumnProfile(options) });
@@ -51,11 +52,11 @@ export async function inferSchema(
   }
   if (merged.size === 0)
     throw new SqlError('UNABLE_TO_INFER_SCHEMA', `${files[0].path} is empty, so it has no columns.`);
-  const proofs = new Set([...merged.values()].map(({ profile }) => profile.proof));
-  const hasSemicolons = surveys.some((survey) => survey.hasSemicolons);
+  const delimiters = new Set(surveys.map(({ delimiter }) => delimiter));
+  const proofs = new Set([...merged.values()].map(({ profile }) => provenSpelling(profile, delimiters)));
   const verdicts = [...merged.values()].map(({ name, profile }) => ({
     name,
-    ...profile.verdict(name, proofs, hasSemicolons),
+    ...verdictOn(profile, { name, proofs, delimiters }, options),
   }));
   return {
     columns: verdicts.map(({ name, type }) => field(name, type)),

@@ -1,153 +1,99 @@
-// How a CSV file is laid out: what the options say, and for the rest what its first records show.
-
+// How a CSV file is laid out: what the options say, and for the rest what its first records show. docs/files.md states
+// the rules. Where they leave a doubt, the error names the option that settles it.
+import { type CsvDialect, CsvRecords } from '../../core/csv-records.js';
+import { SqlError } from '../../core/errors.js';
 import { bufferOf } from '../../core/value-text.js';
 import type { Options } from '../../logical/syntax.js';
-import { countOption, detects, flagOption, invalidOption, textOption } from '../options.js';
-import { nameOf } from '../paths.js';
+import { countOption, detects, flagOption, textOption } from '../options.js';
 import { oncePerVersion } from '../per-file.js';
 import { modeOf } from '../text/malformed.js';
-import { CR, LF, openText, sampleOf, type TextSource, type Window } from '../text/source.js';
+import {
+  lineAt,
+  maxColumnsOf,
+  maxStringBytes,
+  openText,
+  sampleOf,
+  type TextSource,
+  type Window,
+} from '../text/source.js';
 import { endBeforeTotals, skipsUnits } from './annotations.js';
-import { isFilled, shareType } from './cells.js';
-import { type Dialect, NONE, Records } from './scanner.js';
+import { isFilled } from './cells.js';
+import { delimiterOf, givenDialect, suitedDialect } from './dialect.js';
+import { firstRowRole } from './header.js';
+import { leadingComments, leadingTitles } from './preamble.js';
+import { type SampleRow, sampleRows, usualWidth, windowFrom } from './sample.js';
 
 export type Layout = Readonly<{
   source: TextSource;
-  dialect: Dialect;
+  dialect: CsvDialect;
   /** `_c0` and so on where the file gives none. */
   names: readonly string[];
   hasHeader: boolean;
-  /** Of the first row of data. */
+  /** The offset of the first row of data. */
   start: number;
-  /** Of the last row of data, if the file goes on. */
+  /** The offset after the last row of data, if the file goes on. */
   end?: number;
   bytesPerRow: number;
 }>;
 
-type Row = Readonly<{ cells: readonly string[]; start: number; isBroken: boolean; followsGap: boolean }>;
-type Reading = Readonly<{ dialect: Dialect; rows: readonly Row[]; end: number; score: number }>;
+/** The table that a file holds if one delimiter is the right one. */
+type Candidate = Readonly<{
+  dialect: CsvDialect;
+  start: number;
+  rows: readonly SampleRow[];
+  bytesPerRow: number;
+  /** The share of rows that have as many fields as the first. It is 0 for a single column. */
+  score: number;
+  /** The option that must say whether the lines above `start` are rows. */
+  openQuestion?: 'comment' | 'skipRows';
+}>;
 
-const SAMPLE_RECORDS = 200;
-const SHORT_SAMPLE_BYTES = 64 << 10;
-const MAX_TITLE_ROWS = 20;
 /** A tie goes to the earlier one, since commas are also found in numbers and sentences. */
 const DELIMITERS = ['\t', ';', ',', '|'];
-const YEAR = /^(19|20)\d\d$/;
-const BACKSLASH = 92;
-const SPARK_FILE_NAME = /^part-\d{5}-[\da-f-]{36}[.-]c\d{3}\.csv(\.gz)?$/;
+const MAX_SHOWN_CHARACTERS = 80;
 
-export function delimiterOf(options: Options): string | undefined {
-  const text = textOption(options, 'sep');
-  if (text !== undefined && !/^[^\r\n]+$/.test(text))
-    throw invalidOption('sep', text, 'one or more characters, without a line break');
-  return text?.replaceAll('\\t', '\t');
-}
+export const detectsComments = (options: Options) => detects(options) && textOption(options, 'comment') === undefined;
 
-export function characterOption(options: Options, name: string, usual = NONE): number {
-  const text = textOption(options, name);
-  if (text === undefined) return usual;
-  if (Buffer.byteLength(text) > 1) throw invalidOption(name, text, 'one ASCII character');
-  return text.charCodeAt(0) || NONE;
-}
-
-const filledCount = ({ cells }: Row) => cells.filter(isFilled).length;
-
-/** Whether more cells of the first row lack the type of those below them than have it. */
-function headsTypedColumns([first, ...rest]: readonly Row[]): boolean {
-  const votes = first.cells.map((cell, i): number => {
-    const below = rest.slice(0, MAX_TITLE_ROWS).map(({ cells }) => cells[i]);
-    if (!isFilled(cell) || !shareType(below)) return 0;
-    return shareType([cell, ...below]) ? -1 : 1;
-  });
-  return votes.reduce((sum, vote) => sum + vote, 0) > 0;
-}
-
-function looksLikeHeader(rows: readonly Row[]): boolean {
-  const typed = rows[0].cells.filter((cell) => shareType([cell]));
-  const areYears =
-    typed.length > 1 &&
-    typed.length < rows[0].cells.length &&
-    typed.every((cell, i) => YEAR.test(cell) && (i === 0 || Number(cell) > Number(typed[i - 1])));
-  const hasYearsBelow = rows.length > 1 && rows[1].cells.filter((cell) => YEAR.test(cell)).length >= typed.length;
-  return typed.length === 0 || (areYears && !hasYearsBelow) || headsTypedColumns(rows);
-}
-
-function usualWidth(rows: readonly Row[]): number {
-  const counts = new Map<number, number>();
-  for (const { cells } of rows) if (cells.length > 1) counts.set(cells.length, (counts.get(cells.length) ?? 0) + 1);
-  return [...counts].sort((a, b) => b[1] - a[1] || b[0] - a[0])[0]?.[0] ?? 1;
-}
-
-/** Rows are dropped as titles only if they are narrower than the table, and something marks the next as its header. */
-function withoutTitles(rows: readonly Row[]): readonly Row[] {
+function withoutComments(rows: readonly SampleRow[], options: Options): readonly SampleRow[] {
   const width = usualWidth(rows);
-  const isNarrow = (row: Row) =>
-    row.cells.length < width ||
-    (isFilled(row.cells[0]) && !isFilled(row.cells.at(-1)) && filledCount(row) * 2 <= width);
-  const count = rows.findIndex((row) => !isNarrow(row));
-  if (count <= 0 || count > MAX_TITLE_ROWS) return rows;
-  const [titles, table] = [rows.slice(0, count), rows.slice(count)];
-  if (!looksLikeHeader(table) || titles.some((title) => filledCount(title) >= filledCount(table[0]))) return rows;
-  const isSentence = filledCount(titles[0]) === 1 && titles[0].cells[0].trim().includes(' ') && width > 2;
-  return table[0].followsGap || isSentence || headsTypedColumns(table) ? table : rows;
+  return detectsComments(options) ? rows.filter((row) => !row.mayBeComment || row.cells.length === width) : rows;
 }
 
-function readingOf(sample: Window, dialect: Dialect, mayHaveTitles: boolean): Reading {
-  const records = new Records(dialect);
-  if (sample.bytes.length > SHORT_SAMPLE_BYTES)
-    records.scan({ ...sample, bytes: sample.bytes.subarray(0, SHORT_SAMPLE_BYTES), isLast: false }, SAMPLE_RECORDS);
-  if (records.count < SAMPLE_RECORDS) records.scan(sample, SAMPLE_RECORDS);
-  const all = Array.from({ length: records.count }, (_, record): Row => {
-    const start = records.recordStarts[record];
-    const before = bufferOf(sample.bytes).toString('latin1', Math.max(0, start - 3), start);
-    const followsGap = /\n\r?\n$/.test(before) || (record > 0 && records.isBlankFrom(record - 1, 0));
-    return { cells: records.cellsOf(record), start, isBroken: records.problems.has(record), followsGap };
-  });
-  const filled = all.filter((row) => filledCount(row) > 0);
-  const rows = mayHaveTitles ? withoutTitles(filled) : filled.length > 0 ? filled : all;
-  const width = rows[0]?.cells.length ?? 0;
-  const fitting = rows.filter(
-    ({ cells, isBroken }) => !isBroken && cells.length >= width && !cells.slice(width).some(isFilled),
-  );
-  return { dialect, rows, end: records.byteCount, score: width > 1 ? fitting.length / filled.length : 0 };
+function scoreOf(table: readonly SampleRow[], sampledCount: number): number {
+  const width = table[0]?.cells.length ?? 0;
+  const fitting = table.filter(({ cells }) => cells.length >= width && !cells.slice(width).some(isFilled));
+  // A wrong delimiter cuts quoted fields apart, but a right one may meet a stray quote too.
+  const weight = fitting.reduce((sum, { hasStrayQuote }) => sum + (hasStrayQuote ? 0.5 : 1), 0);
+  return width > 1 ? weight / sampledCount : 0;
 }
 
-function bestReading(
-  path: string,
+function candidateFor(
+  delimiter: string,
   sample: Window,
+  path: string,
   options: Options,
-  delimiters: readonly string[],
   mayHaveTitles: boolean,
-): Reading {
-  const text = bufferOf(sample.bytes);
-  const quote = characterOption(options, 'quote', '"'.charCodeAt(0));
-  const readings = delimiters.map((delimiter) => {
-    const read = (changes: Partial<Dialect>) => readingOf(sample, { ...dialect, ...changes }, mayHaveTitles);
-    const dialect: Dialect = {
-      delimiter: new Uint8Array(Buffer.from(delimiter)),
-      quote,
-      escape: characterOption(options, 'escape'),
-      comment: characterOption(options, 'comment'),
-      trimsStart: flagOption(options, 'ignoreLeadingWhiteSpace') ?? false,
-      trimsEnd: flagOption(options, 'ignoreTrailingWhiteSpace') ?? false,
-      normalizesLineEnds: text[text.indexOf(LF) - 1] === CR,
-    };
-    const padded = read({})
-      .rows[0]?.cells.slice(1)
-      .map((cell) => cell.startsWith(' '));
-    const trimsStart =
-      flagOption(options, 'ignoreLeadingWhiteSpace') ??
-      (detects(options) && padded?.length > 0 && !padded.includes(false));
-    // Spark writes \" where others double the quote, and \\ for a backslash within quotes.
-    const strayQuotes = (escaper: number) =>
-      new Records({ ...dialect, trimsStart, escape: escaper }).scan(sample).problems.size;
-    const advantage = () => (text.includes('\\"') ? strayQuotes(NONE) - strayQuotes(BACKSLASH) : 0);
-    const usesBackslash =
-      textOption(options, 'escape') === undefined && advantage() >= (SPARK_FILE_NAME.test(nameOf(path)) ? 0 : 1);
-    return read(usesBackslash ? { trimsStart, escape: BACKSLASH } : { trimsStart });
-  });
-  const best = readings.reduce((a, b) => (b.score > a.score ? b : a));
-  return best.score > 0 ? best : readings[Math.max(0, delimiters.indexOf(','))];
+): Candidate {
+  const given = givenDialect(delimiter, options);
+  const comments = detectsComments(options) ? leadingComments(sample, given) : undefined;
+  const window = windowFrom(sample, comments?.start ?? sample.offset);
+  const dialect = suitedDialect(given, window, path, options);
+  const sampled = sampleRows(window, dialect);
+  const rows = withoutComments(sampled.rows, options);
+  // Titles are told by their own spaces, which `trimsStart` would hide.
+  const untrimmed = dialect.trimsStart ? sampleRows(window, { ...dialect, trimsStart: false }).rows : sampled.rows;
+  const found = mayHaveTitles ? leadingTitles(withoutComments(untrimmed, options)) : undefined;
+  const titles = found?.isDoubtful && !detects(options) ? undefined : found;
+  const start = titles?.start ?? window.offset;
+  const table = rows.filter((row) => row.start >= start);
+  return {
+    dialect,
+    start,
+    rows: table,
+    bytesPerRow: Math.max(1, sampled.byteCount / Math.max(1, rows.length)),
+    score: scoreOf(table, rows.length),
+    openQuestion: comments?.isDoubtful ? 'comment' : titles?.isDoubtful ? 'skipRows' : undefined,
+  };
 }
 
 /** As in Spark, a name that occurs twice gets its position. */
@@ -163,46 +109,78 @@ function skipLines(sample: Window, count: number): Window {
   const text = count > 0 ? bufferOf(sample.bytes).toString('latin1') : '';
   let start = 0;
   for (let i = 0; i < count && start < text.length; i++) start = lineEnds.test(text) ? lineEnds.lastIndex : text.length;
-  return { ...sample, bytes: sample.bytes.subarray(start), offset: sample.offset + start };
+  return windowFrom(sample, sample.offset + start);
 }
 
-export const layoutOf = oncePerVersion(async (file, options: Options): Promise<Layout> => {
-  modeOf(options);
-  const source = await openText(file, options);
-  const whole = await sampleOf(source);
+const ambiguous = ({ file }: TextSource, doubt: string) =>
+  new SqlError('UNABLE_TO_INFER_SCHEMA', `In ${file.path}, ${doubt}`);
+
+async function assertSettled({ openQuestion, start }: Candidate, source: TextSource): Promise<void> {
+  if (openQuestion === 'comment')
+    throw ambiguous(
+      source,
+      "the lines that start with # may be comments or rows. Set the option `comment` to '#' or ''.",
+    );
+  if (!openQuestion) return;
+  const line = await lineAt(source, start);
+  throw ambiguous(
+    source,
+    `what is above line ${line} has fewer fields, and may be a title or part of the table. Set the option \`skipRows\` to ${line - 1} or to 0.`,
+  );
+}
+
+function detectHeader(rows: readonly SampleRow[], source: TextSource): boolean {
+  const role = firstRowRole(rows);
+  if (role !== 'doubtful') return role === 'header';
+  const shown = rows[0].cells.join(', ').slice(0, MAX_SHOWN_CHARACTERS);
+  throw ambiguous(source, `the row '${shown}' may be names or data. Set the option \`header\` to true or false.`);
+}
+
+/** `header` is undefined if it is to be detected. */
+function bestCandidate(whole: Window, path: string, options: Options, header: boolean | undefined): Candidate {
   // Excel takes the delimiter from a first line such as `sep=;`.
   const announced = /^sep=(\W)\r?\n/.exec(bufferOf(whole.bytes).toString('latin1', 0, 8))?.[1];
   const skipRows = countOption(options, 'skipRows');
   const sample = skipLines(whole, skipRows ?? (announced ? 1 : 0));
+  const known = delimiterOf(options) ?? announced ?? (header === false && !detects(options) ? ',' : undefined);
+  const delimiters = known
+    ? [known]
+    : DELIMITERS.filter((each) => each === ',' || bufferOf(sample.bytes).includes(each));
+  const mayHaveTitles = header !== false && skipRows === undefined;
+  const candidates = delimiters.map((delimiter) => candidateFor(delimiter, sample, path, options, mayHaveTitles));
+  const best = candidates.reduce((a, b) => (b.score > a.score ? b : a));
+  const table = best.score > 0 ? best : candidates[Math.max(0, delimiters.indexOf(','))];
+  if (table.rows.length === 0 && !sample.isLast)
+    throw new SqlError('LIMIT_EXCEEDED.RECORD', `The first megabyte of ${path} holds no whole row.`);
+  return table;
+}
+
+export const layoutOf = oncePerVersion(async (file, options: Options): Promise<Layout> => {
+  // A wrong mode is reported even if no row turns out to be malformed.
+  modeOf(options);
+  const source = await openText(file, options, maxStringBytes());
+  const sample = await sampleOf(source);
   const header = flagOption(options, 'header') ?? (detects(options) ? undefined : false);
-  const delimiter = delimiterOf(options) ?? announced ?? (header === false && !detects(options) ? ',' : undefined);
-  const present = DELIMITERS.filter((candidate) => candidate === ',' || bufferOf(sample.bytes).includes(candidate));
-  const { dialect, rows, end } = bestReading(
-    file.path,
-    sample,
-    options,
-    delimiter ? [delimiter] : present,
-    header !== false && skipRows === undefined,
-  );
-  if (rows.length === 0 && !sample.isLast) throw new Error('its first megabyte holds no whole row');
-  const hasHeader = rows.length > 0 && (header ?? looksLikeHeader(rows));
+  const table = bestCandidate(sample, file.path, options, header);
+  const { dialect, rows, bytesPerRow } = table;
+  await assertSettled(table, source);
   const cells = rows[0]?.cells ?? [];
-  const headerEnd = () =>
-    rows[0].start + new Records(dialect).scan({ ...sample, bytes: sample.bytes.subarray(rows[0].start) }, 1).byteCount;
-  const hasUnits =
-    hasHeader &&
-    skipsUnits(
-      rows.slice(1).map((row) => row.cells),
-      source,
-      options,
-    );
+  if (cells.length > maxColumnsOf(options))
+    throw new SqlError('LIMIT_EXCEEDED.RECORD', `${file.path} has ${cells.length} columns, more than \`maxColumns\`.`);
+  const hasHeader = rows.length > 0 && (header ?? detectHeader(rows, source));
+  const dataStart = () => {
+    if (!hasHeader) return table.start;
+    const cellsBelow = rows.slice(1).map((row) => row.cells);
+    if (skipsUnits(cellsBelow, source, options)) return rows[2].start;
+    return rows[0].start + new CsvRecords(dialect).scan(windowFrom(sample, rows[0].start), 1).byteCount;
+  };
   return {
     source,
     dialect,
     names: namesFrom(hasHeader ? cells : cells.map(() => '')),
     hasHeader,
-    start: sample.offset + (hasUnits ? rows[2].start : hasHeader ? headerEnd() : 0),
+    start: dataStart(),
     end: await endBeforeTotals(source, dialect, options),
-    bytesPerRow: Math.max(1, end / Math.max(1, rows.length)),
+    bytesPerRow,
   };
 });

@@ -51,9 +51,7 @@ export function shortcutFor(type: DataType, options: Options, spelling?: Spellin
   const number = new ShortNumber((spelling ?? numberSpellingOf(options)) === 'comma' ? ',' : '.');
   if (type.kind === 'double') return (spans, values) => readDoubles(spans, values, number);
   if (type.kind !== 'decimal' && !isIntegral(type)) return undefined;
-  const [scale, limit] =
-    type.kind === 'decimal'
-      ? [type.scale, 10 ** type.precision]
-      : [0, 2 ** (INTEGRAL_BITS[type.kind as IntegralKind] - 1)];
+  const scale = type.kind === 'decimal' ? type.scale : 0;
+  const limit = type.kind === 'decimal' ? 10 ** type.precision : 2 ** (INTEGRAL_BITS[type.kind as IntegralKind] - 1);
   return (spans, values) => readExact(spans, values, number, scale, Math.min(limit, 10 ** MAX_DOUBLE_DIGITS));
 }

@@ -12,6 +12,8 @@ import { type Rows, rowsOf } from './rows.js';
 /** `1.234` may be a whole number with its thousands grouped. */
 const GROUP_DIGITS = 3;
 const MAX_SEEN_DATES = 4096;
+/** A longer field is text, and is not worth decoding. */
+const MAX_TESTED_BYTES = 64 << 10;
 
 /** Adds a column's fields to its profile. Once the first has ruled out most readings, usual spellings need no string. */
 class ColumnSurvey {
@@ -40,7 +42,8 @@ class ColumnSurvey {
       const readings = profile.isEmpty || profile.readings & PATTERN_READINGS ? 0 : profile.readings;
       if (readings & DATE_READINGS && this.#addIsoDatetime(bytes, starts[at], ends[at])) continue;
       if (readings & NUMBER_READINGS && this.#addShortNumber(bytes, starts[at], ends[at])) continue;
-      this.#addText(records.textOf(at));
+      if (ends[at] - starts[at] <= MAX_TESTED_BYTES) this.#addText(records.textOf(at));
+      else profile.addText();
     }
   }
 
@@ -80,7 +83,7 @@ export async function survey({ location, options }: Survey): Promise<ColumnProfi
   const columns = layout.names.map((_, position) => new ColumnSurvey(position, options));
   const profiles = columns.map(({ profile }) => profile);
   const skip = (bytes: Uint8Array) => familiarByteCount(bytes, profiles, layout.dialect, options);
-  for await (const rows of rowsOf(layout, range, layout.names, options, skip)) {
+  for await (const rows of rowsOf({ layout, range, options, names: layout.names, columnCount: columns.length, skip })) {
     for (const column of columns) column.add(rows);
     if (profiles.every(({ readings }) => readings === 0)) break;
   }

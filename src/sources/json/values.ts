@@ -1,76 +1,28 @@
-// From parsed JSON to values of a column's type.
-
+// From a file's JSON to values of a type that is not nested. Numbers keep their text, and so all their digits.
 import { type Json, JsonNumber } from '../../core/json-reader.js';
-import { type DataType, type Field, isNumeric } from '../../core/types.js';
-import type { Value } from '../../core/values.js';
+import { type DataType, isNumeric } from '../../core/types.js';
+import type { JsonConverter } from '../../functions/formats/json-conversion.js';
+import { printJson } from '../../functions/formats/json-text.js';
 import type { Options } from '../../logical/syntax.js';
-import { notValid, textParser } from '../text/value-parsers.js';
-import { membersOf, printJson } from './parse.js';
+import { textParser } from '../text/value-parsers.js';
 
-export type JsonReader = (json: Json) => Value;
-/** Hears of a value that does not fit its type, and so becomes NULL. */
-type OnInvalid = (reason: string) => void;
+/** Compact text, with numbers as they were written. */
+export const jsonAsWritten = (json: Json) =>
+  printJson(json, (scalar) => (scalar instanceof JsonNumber ? scalar.text : JSON.stringify(scalar)));
 
-/** A name that differs in case matches too, unless another field of the schema has it. */
-export function memberFinder({ name }: Field, siblings: readonly Field[]): (members: Map<string, Json>) => Json {
-  const folded = name.toLowerCase();
-  const hasTwin = siblings.some((other) => other.name !== name && other.name.toLowerCase() === folded);
-  return (members) => {
-    const exact = members.get(name);
-    if (exact !== undefined || hasTwin) return exact ?? null;
-    for (const [other, value] of members)
-      if (other.length === name.length && other.toLowerCase() === folded) return value;
-    return null;
-  };
-}
+/** A string gives its contents, and any other value its JSON. */
+export const textOfJson = (json: Json) => (typeof json === 'string' ? json : jsonAsWritten(json));
 
-/** Gives undefined for JSON of the wrong kind. */
-function attemptOf(type: DataType, options: Options, onInvalid: OnInvalid): (json: Json) => Value | undefined {
-  const nested = (child: DataType) => jsonReader(child, options, onInvalid);
-  switch (type.kind) {
-    case 'string':
-      return (json) => (typeof json === 'string' ? json : printJson(json));
-    case 'binary':
-      return (json) =>
-        typeof json === 'string' && /^[\w+/-]*=*$/.test(json) ? Buffer.from(json, 'base64') : undefined;
-    case 'array': {
-      const element = nested(type.element);
-      return (json) => (Array.isArray(json) ? json.map(element) : undefined);
-    }
-    case 'map': {
-      const [key, value] = [nested(type.key), nested(type.value)];
-      return (json) => {
-        const members = membersOf(json);
-        const entries = members && [...members].map(([name, member]) => [key(name), value(member)]);
-        return entries?.every(([name]) => name !== null) ? entries : undefined;
-      };
-    }
-    case 'struct': {
-      const fields = type.fields.map((child) => ({ find: memberFinder(child, type.fields), read: nested(child.type) }));
-      return (json) => {
-        const members = membersOf(json);
-        return members && fields.map(({ find, read }) => read(find(members)));
-      };
-    }
-    default: {
-      const parse = textParser(type, options);
-      return (json) => {
-        if (typeof json === 'string') return json === '' ? null : (parse(json) ?? undefined);
-        if (!(json instanceof JsonNumber))
-          return typeof json === 'boolean' && type.kind === 'boolean' ? json : undefined;
-        if (type.kind === 'double') return Number(json.text);
-        if (type.kind === 'timestamp' && /^-?\d{1,12}$/.test(json.text)) return BigInt(json.text) * 1_000_000n;
-        return isNumeric(type) ? (parse(json.text) ?? undefined) : undefined;
-      };
-    }
-  }
-}
-
-export function jsonReader(type: DataType, options: Options, onInvalid: OnInvalid): JsonReader {
-  const attempt = attemptOf(type, options, onInvalid);
+export function scalarConverter(type: DataType, options: Options): JsonConverter {
+  if (type.kind === 'string') return textOfJson;
+  if (type.kind === 'binary')
+    return (json) => (typeof json === 'string' && /^[\w+/-]*=*$/.test(json) ? Buffer.from(json, 'base64') : undefined);
+  const parse = textParser(type, options);
   return (json) => {
-    const value = json === null ? null : attempt(json);
-    if (value === undefined) onInvalid(notValid(typeof json === 'string' ? json : printJson(json), type));
-    return value ?? null;
+    if (typeof json === 'string') return json === '' ? null : (parse(json) ?? undefined);
+    if (!(json instanceof JsonNumber)) return typeof json === 'boolean' && type.kind === 'boolean' ? json : undefined;
+    if (type.kind === 'double') return json.value;
+    if (type.kind === 'timestamp' && /^-?\d{1,12}$/.test(json.text)) return BigInt(json.text) * 1_000_000n;
+    return isNumeric(type) ? (parse(json.text) ?? undefined) : undefined;
   };
 }

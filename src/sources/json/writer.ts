@@ -1,4 +1,5 @@
 // Writes JSON, one object per line.
+
 import { rowsOf } from '../../columnar/values.js';
 import { containsType, type DataType, isNested, isNumeric, structType } from '../../core/types.js';
 import { bufferOf } from '../../core/value-text.js';
@@ -6,9 +7,13 @@ import type { MapValue, Value } from '../../core/values.js';
 import type { Options } from '../../logical/syntax.js';
 import type { FormatWriter } from '../format.js';
 import { flagOption } from '../options.js';
+import { lineEndOf } from '../text/source.js';
 import { textEncoder, textFormatter } from '../text/value-formatters.js';
 
 type Printer = (value: Value) => string;
+
+const unicodeEscape = (character: string) =>
+  `\\u${character.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0')}`;
 
 const stringOf = (type: DataType, options: Options): Printer =>
   type.kind === 'binary' ? (value) => bufferOf(value as Uint8Array).toString('base64') : textFormatter(type, options);
@@ -20,7 +25,8 @@ function presentPrinter(type: DataType, options: Options): Printer {
       return (value) => `[${(value as Value[]).map(element)}]`;
     }
     case 'map': {
-      const [key, member] = [stringOf(type.key, options), printerOf(type.value, options)];
+      const key = stringOf(type.key, options);
+      const member = printerOf(type.value, options);
       return (value) => `{${(value as MapValue).map(([k, v]) => `${JSON.stringify(key(k))}:${member(v)}`)}}`;
     }
     case 'struct': {
@@ -51,11 +57,15 @@ export const writer: FormatWriter = {
     !containsType(type, (part) => part.kind === 'calendarInterval' || (part.kind === 'map' && isNested(part.key))),
 
   createEncoder(schema, options) {
-    const [print, types] = [printerOf(structType(schema), options), schema.map(({ type }) => type)];
-    return textEncoder(options, '', (batch) =>
-      rowsOf(batch, types)
-        .map((row) => `${print(row)}\n`)
-        .join(''),
-    );
+    const print = printerOf(structType(schema), options);
+    const types = schema.map(({ type }) => type);
+    const lineEnd = lineEndOf(options);
+    const isAscii = flagOption(options, 'writeNonAsciiCharacterAsCodePoint');
+    return textEncoder(options, '', (batch) => {
+      const text = rowsOf(batch, types)
+        .map((row) => print(row) + lineEnd)
+        .join('');
+      return isAscii ? text.replace(/[\u0080-\uffff]/g, unicodeEscape) : text;
+    });
   },
 };

@@ -38,8 +38,11 @@ type Rows = Readonly<{ length: number; nullCount: number; nulls: Nulls; offsets:
 /** An entry starts a row of `shape` if it repeats no deeper list, and is defined as far as `existsAt`. */
 function rowsOf(shape: Shape, existsAt: number, { count, definitions, repetitions }: LeafData): Rows {
   const isList = shape.kind === 'list';
-  const [nulls, offsets] = [new Uint8Array(count), new Int32Array(isList ? count + 1 : 0)];
-  let [length, elementCount, nullCount] = [0, 0, 0];
+  const nulls = new Uint8Array(count);
+  const offsets = new Int32Array(isList ? count + 1 : 0);
+  let length = 0;
+  let elementCount = 0;
+  let nullCount = 0;
   for (let i = 0; i < count; i++) {
     const definition = definitions ? definitions[i] : Number.POSITIVE_INFINITY;
     const repetition = repetitions ? repetitions[i] : 0;

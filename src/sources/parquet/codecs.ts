@@ -20,11 +20,13 @@ function decompressLz4(block: Uint8Array, byteCount: number): Uint8Array {
 function decompressHadoopLz4(bytes: Uint8Array, byteCount: number): Uint8Array {
   const view = viewOf(bytes);
   const frames: [block: Uint8Array, byteCount: number][] = [];
-  let [at, total] = [0, 0];
+  let at = 0;
+  let total = 0;
   while (at + 8 <= bytes.length) {
     const end = at + 8 + view.getUint32(at + 4);
     frames.push([bytes.subarray(at + 8, end), view.getUint32(at)]);
-    [at, total] = [end, total + view.getUint32(at)];
+    total += view.getUint32(at);
+    at = end;
   }
   return at === bytes.length && total === byteCount
     ? Buffer.concat(frames.map((frame) => decompressLz4(...frame)))

@@ -13,7 +13,9 @@ function varint(value: number): number[] {
 /** `width` is at most 24. The last group of eight is padded. */
 function packBits(values: Rows | NumberLane, width: number): Uint8Array {
   const bytes = new Uint8Array(Math.ceil(values.length / 8) * width);
-  let [pending, pendingBits, at] = [0, 0, 0];
+  let pending = 0;
+  let pendingBits = 0;
+  let at = 0;
   for (let i = 0; i < values.length; i++) {
     pending |= values[i] << pendingBits;
     for (pendingBits += width; pendingBits >= 8; pendingBits -= 8) {

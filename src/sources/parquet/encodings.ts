@@ -8,7 +8,7 @@ import { packText } from '../pack-text.js';
 import { type Element, viewOf } from './footer.js';
 import { decodeHybrid } from './hybrid.js';
 
-/** Undefined unless all values fit. Two are taken per round, since the loop's own cost is as great as a value's. */
+/** Gives undefined unless all values fit the narrow lane. The loop takes two at a time, which halves its own cost. */
 function narrowed(view: DataView, count: number): Int32Array | undefined {
   const values = new Int32Array(count);
   for (let row = 0; row < count; row += 2) {
@@ -90,7 +90,9 @@ function joinStreams(bytes: Uint8Array, count: number, width: number): Uint8Arra
 /** Each value is a prefix of the one before it, if `sharesPrefixes`, and then bytes of its own. */
 function decodeDeltaText(bytes: Uint8Array, count: number, sharesPrefixes: boolean): FlatVector {
   const reader = { view: viewOf(bytes), offset: 0 };
-  const [prefixes, suffixes, offsets] = [new Int32Array(count), new Int32Array(count), new Int32Array(count + 1)];
+  const prefixes = new Int32Array(count);
+  const suffixes = new Int32Array(count);
+  const offsets = new Int32Array(count + 1);
   if (sharesPrefixes) deltaBinaryUnpack(reader, count, prefixes);
   deltaBinaryUnpack(reader, count, suffixes);
   for (let row = 0; row < count; row++) offsets[row + 1] = offsets[row] + prefixes[row] + suffixes[row];

@@ -1,10 +1,12 @@
 // A Parquet file's footer. It is read from the Thrift fields, since hyparquet's own reading rounds statistics.
+
 import type { CompressionCodec, ParquetType } from 'hyparquet';
 import { CompressionCodecs, ConvertedTypes, ParquetTypes } from 'hyparquet/src/constants.js';
 import { deserializeTCompactProtocol } from 'hyparquet/src/thrift.js';
 import { bufferOf } from '../../core/value-text.js';
 import type { FileVersion } from '../../logical/table.js';
 import { IMMUTABLE, readRange } from '../file-system.js';
+import { ARROW_SCHEMA_KEY, type DurationUnit, durationUnitsOf } from './arrow-schema.js';
 import { checkSeal, SEAL_BYTES } from './seal.js';
 
 export const MAGIC = 'PAR1';
@@ -22,6 +24,8 @@ export type Element = Readonly<{
   scale: number;
   /** Present if its days before 15 October 1582 are those of the Julian calendar: the zone in which they were counted. */
   julianZone?: string;
+  /** Present if the file's Arrow schema says that the integers are durations. */
+  durationUnit?: DurationUnit;
 }>;
 
 export type Chunk = Readonly<{ codec: CompressionCodec; offset: number; byteCount: number; valueCount: number }>;
@@ -49,6 +53,7 @@ const PLAIN_LOGICAL_TYPES: Readonly<Record<string, string>> = {
   field_4: 'ENUM',
   field_5: 'DECIMAL',
   field_6: 'DATE',
+  field_11: 'NULL',
   field_12: 'JSON',
   field_14: 'UUID',
   field_15: 'FLOAT16',
@@ -78,7 +83,8 @@ const elementOf = (element: Thrift): Element => ({
 });
 
 function chunkOf(column: Thrift): Chunk {
-  const [data, dictionary] = [Number(column.field_9), Number(column.field_11 ?? 0)];
+  const data = Number(column.field_9);
+  const dictionary = Number(column.field_11 ?? 0);
   return {
     codec: CompressionCodecs[column.field_4],
     offset: dictionary > 0 && (dictionary < data || data === 0) ? dictionary : data,
@@ -87,7 +93,20 @@ function chunkOf(column: Thrift): Chunk {
   };
 }
 
-function rowGroupOf(group: Thrift): RowGroup {
+/** Before version 4.0, Arrow's C++ library compared such decimals wrongly (PARQUET-1655). */
+const hasFaultyDecimalBounds = (createdBy: string) =>
+  /^parquet-cpp(?:-arrow version [0-3]\.|(?!-arrow))/.test(createdBy);
+
+/** For each leaf column: whether its bounds were found in the order that the format defines for its type. */
+function trustedBounds(footer: Thrift, leaves: readonly Element[]): boolean[] {
+  const distrustsDecimals = hasFaultyDecimalBounds(textOf(footer.field_6));
+  return leaves.map(({ annotation, physical }, i) => {
+    const hasTypeOrder = footer.field_7?.[i]?.field_1 !== undefined;
+    return hasTypeOrder && !(distrustsDecimals && annotation === 'DECIMAL' && physical!.endsWith('BYTE_ARRAY'));
+  });
+}
+
+function rowGroupOf(group: Thrift, trustsBounds: readonly boolean[]): RowGroup {
   const columns: Thrift[] = group.field_1.map((column: Thrift) => {
     if (!column.field_3 || column.field_8) throw new Error('it has encrypted columns');
     return column.field_3;
@@ -96,9 +115,9 @@ function rowGroupOf(group: Thrift): RowGroup {
     rowCount: Number(group.field_3),
     chunks: columns.map(chunkOf),
     // Fields 1 and 2 are older bounds, which some writers found in the wrong order.
-    statistics: columns.map(({ field_12: known }) => ({
-      min: known?.field_6,
-      max: known?.field_5,
+    statistics: columns.map(({ field_12: known }, i) => ({
+      min: trustsBounds[i] ? known?.field_6 : undefined,
+      max: trustsBounds[i] ? known?.field_5 : undefined,
       nullCount: known?.field_3,
       distinctCount: known?.field_4,
     })),
@@ -107,10 +126,22 @@ function rowGroupOf(group: Thrift): RowGroup {
 
 /** Spark wrote the Julian calendar before version 3.0, for INT96 before 3.1, and since then on request. */
 function withCalendar(element: Element, metadata: Footer['metadata']): Element {
-  const [since, request] = element.physical === 'INT96' ? [3.1, 'legacyINT96'] : [3, 'legacyDateTime'];
+  const since = element.physical === 'INT96' ? 3.1 : 3;
+  const request = element.physical === 'INT96' ? 'legacyINT96' : 'legacyDateTime';
   const version = Number.parseFloat(metadata.get('org.apache.spark.version') ?? '');
   const isJulian = version < since || metadata.has(`org.apache.spark.${request}`);
   return isJulian ? { ...element, julianZone: metadata.get('org.apache.spark.timeZone') || 'UTC' } : element;
+}
+
+function withDurations(elements: readonly Element[], metadata: Footer['metadata']): Element[] {
+  const leafCount = elements.filter(({ physical }) => physical).length;
+  const units = metadata.has(ARROW_SCHEMA_KEY) ? durationUnitsOf(metadata.get(ARROW_SCHEMA_KEY)!, leafCount) : [];
+  let leafIndex = 0;
+  return elements.map((element) => {
+    const durationUnit = element.physical && units[leafIndex++];
+    const isPlainInteger = element.physical === 'INT64' && (element.annotation ?? 'INT_64') === 'INT_64';
+    return durationUnit && isPlainInteger ? { ...element, durationUnit } : element;
+  });
 }
 
 async function readFooterBytes(file: FileVersion): Promise<Uint8Array> {
@@ -134,9 +165,14 @@ export async function readFooter(file: FileVersion): Promise<Footer> {
   const metadata = new Map<string, string>(
     footer.field_5?.map((entry: Thrift) => [textOf(entry.field_1), textOf(entry.field_2)]),
   );
+  const elements: Element[] = footer.field_2.map((element: Thrift) => withCalendar(elementOf(element), metadata));
+  const trustsBounds = trustedBounds(
+    footer,
+    elements.filter(({ physical }) => physical),
+  );
   return {
-    elements: footer.field_2.map((element: Thrift) => withCalendar(elementOf(element), metadata)),
-    rowGroups: (footer.field_4 ?? []).map(rowGroupOf),
+    elements: withDurations(elements, metadata),
+    rowGroups: (footer.field_4 ?? []).map((group: Thrift) => rowGroupOf(group, trustsBounds)),
     metadata,
   };
 }

@@ -68,7 +68,8 @@ function unpack(
 
 /** Fills `target` with values of `width` bits, of which none may be above `largest`. */
 export function decodeHybrid(bytes: Uint8Array, width: number, target: Rows, largest: number): void {
-  const [view, groupLoop] = [viewOf(bytes), groupLoopFor(width, target)];
+  const view = viewOf(bytes);
+  const groupLoop = groupLoopFor(width, target);
   let slack = 0;
   for (let at = 0, done = 0; done < target.length; ) {
     let header = 0;

@@ -1,4 +1,5 @@
 // What the values of a Parquet leaf column mean.
+
 import { readerOf, vectorOf } from '../../columnar/values.js';
 import type { FlatVector } from '../../columnar/vector.js';
 import { floorDiv, MICROS_PER_DAY } from '../../core/calendar.js';
@@ -7,6 +8,7 @@ import { unsupported } from '../../core/errors.js';
 import * as types from '../../core/types.js';
 import { bufferOf } from '../../core/value-text.js';
 import type { Value } from '../../core/values.js';
+import type { DurationUnit } from './arrow-schema.js';
 import { type Element, viewOf } from './footer.js';
 import { fromJulianDay, fromJulianMicros } from './julian.js';
 
@@ -39,7 +41,9 @@ function fromInt96(bytes: Uint8Array): bigint {
 }
 
 function fromFloat16([low, high]: Uint8Array): number {
-  const [sign, exponent, fraction] = [high & 0x80 ? -1 : 1, (high >> 2) & 31, (((high & 3) << 8) | low) / 1024];
+  const sign = high & 0x80 ? -1 : 1;
+  const exponent = (high >> 2) & 31;
+  const fraction = (((high & 3) << 8) | low) / 1024;
   if (exponent === 31) return fraction ? Number.NaN : sign * Number.POSITIVE_INFINITY;
   return sign * (exponent ? 2 ** (exponent - 15) * (1 + fraction) : 2 ** -14 * fraction);
 }
@@ -50,6 +54,7 @@ function fromInterval(bytes: Uint8Array): Value {
 }
 
 const ANNOTATED: Readonly<Record<string, Meaning>> = {
+  NULL: [types.VOID, () => null],
   UTF8: [types.STRING],
   ENUM: [types.STRING],
   JSON: [types.STRING],
@@ -74,7 +79,15 @@ const ANNOTATED: Readonly<Record<string, Meaning>> = {
   INTERVAL: [types.CALENDAR_INTERVAL, fromInterval],
 };
 
-function storedMeaning({ name, physical, annotation = '', precision, scale }: Element): Meaning {
+const DURATIONS: Readonly<Record<DurationUnit, Meaning>> = {
+  SECONDS: [types.DAY_TIME, (seconds: bigint) => fromMillis(seconds * 1000n)],
+  MILLIS: [types.DAY_TIME, fromMillis],
+  MICROS: [types.DAY_TIME],
+  NANOS: [types.DAY_TIME, fromNanos],
+};
+
+function storedMeaning({ name, physical, annotation = '', precision, scale, durationUnit }: Element): Meaning {
+  if (durationUnit) return DURATIONS[durationUnit];
   if (physical === 'INT96') return [types.TIMESTAMP, fromInt96];
   const stored = PHYSICAL_TYPES[physical!];
   if (annotation !== 'DECIMAL') return ANNOTATED[annotation] ?? [stored];

@@ -13,7 +13,7 @@ import { bitWidthOf, decodeHybrid } from './hybrid.js';
 import { interpret, leafType } from './leaf-types.js';
 import type { Leaf } from './schema.js';
 
-/** Levels are absent when all are at their greatest definition, or at no repetition. */
+/** `definitions` are absent if no value is NULL, and `repetitions` if the leaf lies in no list. */
 export type LeafData = Readonly<{ count: number; definitions?: Uint8Array; repetitions?: Uint8Array; values: Vector }>;
 
 type Page = Readonly<{
@@ -54,7 +54,7 @@ function dataPage(header: PageHeader, stored: Uint8Array, { codec }: Chunk, leaf
   return { count: first.num_values, encoding: first.encoding, repetitions, definitions, values: rest };
 }
 
-/** The usual page has no NULL, and says so in a single run. */
+/** Most pages have no NULL, and then their definition levels are a single run, which need not be decoded. */
 function isAllPresent({ definitions, count }: Page, { definedAt }: Leaf): boolean {
   if (definedAt === 0 || count === 0) return true;
   const reader = { view: viewOf(definitions), offset: 0 };

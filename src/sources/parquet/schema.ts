@@ -11,7 +11,7 @@ import {
 } from '../../core/types.js';
 import type { Element, Footer } from './footer.js';
 import { leafType } from './leaf-types.js';
-import { SPARK_SCHEMA_KEY, withSparkTypes } from './spark-schema.js';
+import { parseSparkSchema, SPARK_SCHEMA_KEY, withSparkTypes } from './spark-schema.js';
 
 /** A value is present from the definition level `definedAt`. `depth` counts the lists around it. */
 type Levels = Readonly<{ definedAt: number; depth: number }>;
@@ -24,7 +24,8 @@ type Node = Readonly<{ element: Element; chunkIndex: number; children: readonly 
 type Typed = Readonly<{ type: DataType; shape: Shape }>;
 
 function treeOf(elements: readonly Element[]): Node {
-  let [next, leafCount] = [0, 0];
+  let next = 0;
+  let leafCount = 0;
   const read = (): Node => {
     const element = elements[next++];
     const chunkIndex = element.physical ? leafCount++ : -1;
@@ -78,7 +79,7 @@ function columnOf(node: Node, parent: Levels): StoredColumn {
 
 export function columnsOf({ elements, metadata }: Footer): StoredColumn[] {
   const { type, shape } = structOf(treeOf(elements), { definedAt: 0, depth: 0 });
-  const { fields } = withSparkTypes(type, JSON.parse(metadata.get(SPARK_SCHEMA_KEY) || 'null')) as StructType;
+  const { fields } = withSparkTypes(type, parseSparkSchema(metadata.get(SPARK_SCHEMA_KEY))) as StructType;
   return fields.map((column, i) => ({ ...column, shape: shape.inputs[i] }));
 }
 

@@ -15,7 +15,8 @@ export function sealOf(footer: Uint8Array): Buffer {
 
 /** `before` are the bytes before the footer. A seal of another length is left from a footer that a tool has replaced. */
 export function checkSeal(before: Uint8Array, footer: Uint8Array, isRequired: boolean): void {
-  const [found, expected] = [before.subarray(-SEAL_BYTES), sealOf(footer)];
+  const found = before.subarray(-SEAL_BYTES);
+  const expected = sealOf(footer);
   const isSealed = expected.subarray(0, CHECKSUM_AT).equals(found.subarray(0, CHECKSUM_AT));
   if ((isSealed || isRequired) && !expected.equals(found))
     throw new Error('its footer fails its checksum, so the file is damaged');

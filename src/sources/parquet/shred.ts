@@ -12,7 +12,7 @@ export type ShreddedLeaf = Readonly<{
   depth: number;
   definitions: Uint8Array;
   repetitions: Uint8Array;
-  /** Only those that are present. */
+  /** The values that are not NULL. */
   values: Vector;
 }>;
 
@@ -24,7 +24,8 @@ const ENDED = -1;
 function enterOptional(entries: Entries, vector: Vector, name: string): Entries {
   const { nulls } = baseOf(vector);
   const picked = indexesOf(vector);
-  const [rows, definitions] = [entries.rows.slice(), entries.definitions.slice()];
+  const rows = entries.rows.slice();
+  const definitions = entries.definitions.slice();
   for (let i = 0; i < rows.length; i++) {
     if (rows[i] === ENDED) continue;
     if (nulls?.[picked ? picked[rows[i]] : rows[i]]) rows[i] = ENDED;
@@ -36,9 +37,11 @@ function enterOptional(entries: Entries, vector: Vector, name: string): Entries 
 function enterList(entries: Entries, { offsets }: ListVector, name: string): Entries {
   const sizeOf = (row: number) => (row === ENDED ? 0 : offsets[row + 1] - offsets[row]);
   const count = entries.rows.reduce((sum, row) => sum + Math.max(1, sizeOf(row)), 0);
-  const [definedAt, depth] = [entries.definedAt + 1, entries.depth + 1];
+  const definedAt = entries.definedAt + 1;
+  const depth = entries.depth + 1;
   const rows = new Int32Array(count).fill(ENDED);
-  const [definitions, repetitions] = [new Uint8Array(count).fill(definedAt), new Uint8Array(count).fill(depth)];
+  const definitions = new Uint8Array(count).fill(definedAt);
+  const repetitions = new Uint8Array(count).fill(depth);
   let at = 0;
   for (const [i, row] of entries.rows.entries()) {
     const size = sizeOf(row);

@@ -48,8 +48,50 @@ export function toSparkType(type: types.DataType): SparkType {
   }
 }
 
+/** A name with its arguments, as Scala prints a case class. */
+type Term = Readonly<{ name: string; args: readonly Term[] }>;
+
+function parseTerm(text: string): Term {
+  const open: { name: string; args: Term[] }[] = [{ name: '', args: [] }];
+  for (const [, name, mark] of text.matchAll(/([^(),]*)([(),]|$)/g)) {
+    const term = { name: name.trim(), args: [] };
+    if (term.name !== '') open.at(-1)?.args.push(term);
+    if (mark === '(') open.push(term);
+    if (mark === ')' && open.length > 1) open.pop();
+  }
+  return open[0].args[0] ?? open[0];
+}
+
+function legacyType({ name, args }: Term = { name: '', args: [] }): SparkType {
+  if (name === 'ArrayType') return { type: 'array', elementType: legacyType(args[0]) };
+  if (name === 'MapType') return { type: 'map', keyType: legacyType(args[0]), valueType: legacyType(args[1]) };
+  if (name !== 'StructType') return name.replace(/Type$/, '').toLowerCase();
+  const fields = args[0]?.args.map(({ args: [label, type] }) => ({
+    name: label?.name,
+    type: legacyType(type),
+    nullable: true,
+    metadata: {},
+  }));
+  return { type: 'struct', fields };
+}
+
+/** Before version 1.2, Spark wrote `StructType(List(StructField(a,StringType,true)))`. Other text tells nothing. */
+export function parseSparkSchema(text: string | undefined): SparkType | undefined {
+  if (!text) return undefined;
+  if (text.startsWith('StructType(')) return legacyType(parseTerm(text));
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
 export function withSparkTypes(type: types.DataType, spark: SparkType | undefined): types.DataType {
   if (spark === 'void') return types.VOID;
+  // The first versions of Spark did not mark these in the Parquet schema.
+  if (spark === 'string' && type.kind === 'binary') return types.STRING;
+  if (spark === 'byte' && type.kind === 'int') return types.TINYINT;
+  if (spark === 'short' && type.kind === 'int') return types.SMALLINT;
   if (typeof spark === 'string') {
     const [, start, end = start] = /^interval (\w+)(?: to (\w+))?$/.exec(spark) ?? [];
     const kind = type.kind === 'int' ? 'yearMonthInterval' : 'dayTimeInterval';

@@ -10,14 +10,21 @@ import type { StoredColumn } from './schema.js';
 const ALL_NULL: ColumnStatistics = { bounds: [null, null], mayHaveNull: true };
 
 function boundsReaderOf(element: Element, type: DataType) {
-  // The format gives the first two no order.
+  // The format defines no order for INT96 and intervals, and a VOID has no values.
   if (element.physical === 'INT96' || type.kind === 'calendarInterval' || type.kind === 'void') return undefined;
   // Leaving the Julian calendar does not keep the order of all days.
   if (element.julianZone && isDatetime(type)) return undefined;
-  const [read, compare] = [valueReaderOf(element, type), comparatorOf(type)];
+  const read = valueReaderOf(element, type);
+  const compare = comparatorOf(type);
   return ({ min, max }: ChunkStatistics): ColumnStatistics['bounds'] => {
     // A bound may have been cut within a character.
     if (!min || !max || (type.kind === 'string' && !(isUtf8(min) && isUtf8(max)))) return undefined;
+    // Cutting keeps the order of text, but makes another number of a decimal.
+    if (
+      element.physical === 'FIXED_LEN_BYTE_ARRAY' &&
+      (min.length !== element.byteLength || max.length !== element.byteLength)
+    )
+      return undefined;
     const low = read(min);
     const high = read(max);
     if (Number.isNaN(low) || compare(low, high) > 0) return undefined;
@@ -26,7 +33,16 @@ function boundsReaderOf(element: Element, type: DataType) {
   };
 }
 
-/** Of one column, which the file may lack, in each of the row groups. */
+const hasOnlyNulls = ({ min, nullCount }: ChunkStatistics, rowCount: number) => !min && nullCount === BigInt(rowCount);
+
+/** Whether the statistics show that a column has no value in the whole file. */
+export const isAllNull = (groups: readonly RowGroup[], { shape }: StoredColumn) =>
+  groups.every(
+    ({ statistics, rowCount }) =>
+      rowCount === 0 || (shape.kind === 'leaf' && hasOnlyNulls(statistics[shape.chunkIndex], rowCount)),
+  );
+
+/** The statistics of one column, which the file may lack, in each of the row groups. */
 export function statisticsOf(
   groups: readonly RowGroup[],
   column: StoredColumn | undefined,
@@ -37,7 +53,7 @@ export function statisticsOf(
   const boundsOf = sameType(type, wanted) ? boundsReaderOf(shape.element, type) : undefined;
   return groups.map(({ statistics, rowCount }) => {
     const known = statistics[shape.chunkIndex];
-    if (!known.min && known.nullCount === BigInt(rowCount)) return ALL_NULL;
+    if (hasOnlyNulls(known, rowCount)) return ALL_NULL;
     return {
       bounds: boundsOf?.(known),
       mayHaveNull: shape.definedAt > 0 && known.nullCount !== 0n,

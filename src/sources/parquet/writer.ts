@@ -70,8 +70,10 @@ function boundsOf(values: FlatVector, type: DataType): Value[] {
     // The format wants no NaN in the bounds, and both zeros within them.
     return range.some(Number.isNaN) ? [] : [range[0] || -0, range[1] || 0];
   }
-  const [read, compare] = [readerOf(values, type), comparatorOf(type)];
-  let [min, max] = [read(0), read(0)];
+  const read = readerOf(values, type);
+  const compare = comparatorOf(type);
+  let min = read(0);
+  let max = read(0);
   for (let row = 1; row < values.length; row++) {
     const value = read(row);
     if (compare(value, min) < 0) min = value;
@@ -90,7 +92,7 @@ function encodeLevels(levels: Uint8Array, greatest: number): Uint8Array[] {
 class ParquetEncoder implements Encoder {
   readonly #rowGroups: RowGroup[] = [];
   #output = new ByteWriter(0);
-  /** Of the bytes that were returned before those in the output. */
+  /** How many bytes of the file have been handed out already. Those in the output follow them. */
   #returnedBytes = 0;
 
   constructor(
@@ -154,7 +156,8 @@ class ParquetEncoder implements Encoder {
     const flat = dictionary?.entries ?? flatten(values, heap);
     const encoding = dictionary ? 'RLE_DICTIONARY' : 'PLAIN';
     const start = this.#position;
-    let [body, savedBytes] = [[encodePlain(flat, physical)], 0];
+    let body = [encodePlain(flat, physical)];
+    let savedBytes = 0;
     if (dictionary) {
       const width = Math.max(1, bitWidthOf(flat.length - 1));
       savedBytes += this.#writePage(

@@ -19,7 +19,8 @@ export const corruptColumnOf = (options: Options) =>
  * rows are malformed must not depend on the columns that a query asks for.
  */
 export function checksFor({ schema, ordinals, options }: ReadRequest) {
-  const [mode, corruptName] = [modeOf(options), corruptColumnOf(options)];
+  const mode = modeOf(options);
+  const corruptName = corruptColumnOf(options);
   const corrupt = schema.findIndex(({ name }) => name === corruptName);
   return {
     mode,

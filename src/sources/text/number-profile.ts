@@ -22,7 +22,7 @@ function fitsDouble(value: number, written: string, hasExponent: boolean): boole
 export class NumberProfile {
   wholeDigits = 0;
   scale = 0;
-  /** Of the integers. */
+  /** The width of the narrowest integer type that holds the numbers, if they are whole. */
   bits = 32;
   /** Some number has an exponent or is not finite. */
   isScientific = false;

@@ -1,7 +1,9 @@
 // A text file as a stream of UTF-8, whatever its compression and encoding. Offsets count the bytes of that stream.
+
 import { isUtf8 } from 'node:buffer';
 import { pipeline, Readable } from 'node:stream';
 import { setImmediate } from 'node:timers/promises';
+import { getHeapStatistics } from 'node:v8';
 import { createGunzip } from 'node:zlib';
 import { getBOMEncoding, normalizeEncoding, TextDecoder } from '@exodus/bytes/encoding.js';
 import { SqlError } from '../../core/errors.js';
@@ -10,23 +12,46 @@ import { plainBytes } from '../../core/zstd.js';
 import type { Options } from '../../logical/syntax.js';
 import type { FileVersion } from '../../logical/table.js';
 import { readRange } from '../file-system.js';
-import { choiceOption, invalidOption, textOption } from '../options.js';
+import { choiceOption, invalidOption, limitOption, textOption } from '../options.js';
 import { isRemote } from '../paths.js';
 
 /** The text begins at `start`, after any byte order mark. */
-export type TextSource = Readonly<{ file: FileVersion; isGzip: boolean; encoding: string; start: number }>;
+export type TextSource = Readonly<{
+  file: FileVersion;
+  isGzip: boolean;
+  encoding: string;
+  start: number;
+  maxRecordBytes: number;
+}>;
 export type ByteRange = Readonly<{ start: number; end?: number }>;
 /** Begins with a record. Unless it `isLast`, it may end within one. */
 export type Window = Readonly<{ bytes: Uint8Array; offset: number; isLast: boolean }>;
 
-export const [TAB, LF, CR, SPACE] = [9, 10, 13, 32];
+export const LF = 10;
+export const CR = 13;
+export const SPACE = 32;
+
+/** A short record may give many NULLs, so a batch is limited by its values as well as by the bytes of its window. */
+export const MAX_BATCH_VALUES = 1 << 20;
+/** Spark's default for CSV. */
+export const MAX_COLUMNS = 20_480;
+export const maxColumnsOf = (options: Options) => limitOption(options, 'maxColumns') ?? MAX_COLUMNS;
 
 const WINDOW_BYTES = 1 << 20;
+const MIN_WINDOW_BYTES = WINDOW_BYTES / 2;
+const MAX_USUAL_WINDOW_BYTES = WINDOW_BYTES * 2;
 const REMOTE_READ_BYTES = 8 << 20;
 const MAX_RECORD_BYTES = 128 << 20;
 const SPLIT_BYTES = 16 << 20;
 const HEAD_BYTES = 4096;
 const TAIL_BYTES = 4096;
+
+/** Text may be on the heap three times while it is parsed or used, with up to two bytes for each of its own. */
+const HEAP_PER_TEXT_BYTE = 16;
+
+/** The limit on what has to become one string: a CSV record, or a string in JSON. */
+export const maxStringBytes = () =>
+  Math.min(MAX_RECORD_BYTES, Math.floor(getHeapStatistics().heap_size_limit / HEAP_PER_TEXT_BYTE));
 
 /** Each chunk may overwrite the one before it in `spare`. */
 async function* rangeChunks(
@@ -89,7 +114,11 @@ async function* chunksOf(source: TextSource, { start, end }: ByteRange): AsyncIt
 
 export const lineEndOf = (options: Options) => choiceOption(options, 'lineSep', ['\n', '\r\n', '\r']) ?? '\n';
 
-export async function openText(file: FileVersion, options: Options): Promise<TextSource> {
+export async function openText(
+  file: FileVersion,
+  options: Options,
+  maxRecordBytes = MAX_RECORD_BYTES,
+): Promise<TextSource> {
   // Any of the three ends a line in reading, but another `lineSep` must not be passed over.
   lineEndOf(options);
   let head = await readRange(file, 0, Math.min(HEAD_BYTES, file.byteCount));
@@ -105,12 +134,13 @@ export async function openText(file: FileVersion, options: Options): Promise<Tex
   const marked = getBOMEncoding(head);
   const encoding = marked ?? normalizeEncoding(label);
   if (!encoding) throw invalidOption('encoding', label, "the name of an encoding, such as 'windows-1252'");
-  return { file, isGzip, encoding, start: marked === 'utf-8' ? 3 : 0 };
+  return { file, isGzip, encoding, start: marked === 'utf-8' ? 3 : 0, maxRecordBytes };
 }
 
 /** Reads the file again up to `offset`, so that reading records need not count lines. */
 export async function lineAt(source: TextSource, offset: number): Promise<number> {
-  let [line, previous] = [1, 0];
+  let line = 1;
+  let previous = 0;
   for await (const chunk of chunksOf(source, { start: 0, end: offset }))
     for (let i = 0; i < chunk.length; previous = chunk[i++])
       if (chunk[i] === CR || (chunk[i] === LF && previous !== CR)) line++;
@@ -123,9 +153,42 @@ async function invalidText(source: TextSource, { bytes, offset }: Window): Promi
   return notText(`Line ${line} of ${source.file.path}`, source.encoding);
 }
 
+export const recordTooLarge = async (source: TextSource, offset: number, reason: string) =>
+  new SqlError('LIMIT_EXCEEDED.RECORD', `In ${source.file.path}, from line ${await lineAt(source, offset)}: ${reason}`);
+
+/** The bytes that have been read but not yet taken as records. */
+class Backlog {
+  #buffer: Uint8Array = new Uint8Array(0);
+  #start = 0;
+  #end = 0;
+
+  get bytes(): Uint8Array {
+    return this.#buffer.subarray(this.#start, this.#end);
+  }
+
+  append(chunk: Uint8Array): void {
+    const { bytes } = this;
+    if (this.#end + chunk.length > this.#buffer.length) {
+      const needed = bytes.length + chunk.length;
+      // A long record gets all the room that it may need at once. Pages that are never written take no memory.
+      const room = needed > MAX_USUAL_WINDOW_BYTES * 2 ? MAX_RECORD_BYTES : needed >> 2;
+      if (needed > this.#buffer.length) this.#buffer = new Uint8Array(needed + room);
+      this.#buffer.set(bytes);
+      this.#start = 0;
+      this.#end = bytes.length;
+    }
+    this.#buffer.set(chunk, this.#end);
+    this.#end += chunk.length;
+  }
+
+  take(byteCount: number): void {
+    this.#start += byteCount;
+  }
+}
+
 /**
- * `scan` takes the whole records of a window and says where they end. The rest begins the next window, which overwrites
- * this one.
+ * `scan` takes whole records from the start of a window and says where they end. The rest begins the next window, which
+ * overwrites this one. If it takes nothing, the next window is longer.
  */
 export async function* scanWindows<T extends Readonly<{ byteCount: number }>>(
   source: TextSource,
@@ -133,35 +196,41 @@ export async function* scanWindows<T extends Readonly<{ byteCount: number }>>(
   scan: (window: Window) => T,
 ): AsyncIterable<T> {
   const chunks = chunksOf(source, range)[Symbol.asyncIterator]();
-  let [buffer, length, offset, isLast] = [new Uint8Array(0) as Uint8Array, 0, range.start, false];
-  const append = (chunk: Uint8Array) => {
-    const needed = length + chunk.length;
-    if (needed > buffer.length)
-      buffer = plainBytes(Buffer.concat([buffer.subarray(0, length)], needed + (needed >> 2)));
-    buffer.set(chunk, length);
-    length = needed;
+  const backlog = new Backlog();
+  let offset = range.start;
+  let minLength = MIN_WINDOW_BYTES;
+  let hasReadAll = false;
+  const tryScan = async (window: Window) => {
+    try {
+      return scan(window);
+    } catch (error) {
+      const isLimit = error instanceof SqlError && error.condition === 'LIMIT_EXCEEDED.RECORD';
+      throw isLimit ? await recordTooLarge(source, offset, error.reason) : error;
+    }
   };
   try {
-    while (!isLast) {
-      if (length > MAX_RECORD_BYTES)
-        throw new SqlError(
-          'LIMIT_EXCEEDED.RECORD',
-          `The record at line ${await lineAt(source, offset)} of ${source.file.path} is longer than ${MAX_RECORD_BYTES >> 20} MB. A quote or bracket may not be closed.`,
-        );
-      // A long record doubles the window, so that it is not scanned once per chunk.
-      for (const wanted = length + Math.max(length + 1, WINDOW_BYTES / 2); !isLast && length < wanted; ) {
+    for (;;) {
+      while (!hasReadAll && backlog.bytes.length < minLength) {
         const { done, value } = await chunks.next();
-        if (done) isLast = true;
-        else append(value);
+        if (done) hasReadAll = true;
+        else backlog.append(value);
       }
-      const window = { bytes: buffer.subarray(0, length), offset, isLast };
-      const scanned = scan(window);
+      const bytes = backlog.bytes.subarray(0, Math.max(minLength, MAX_USUAL_WINDOW_BYTES));
+      const window = { bytes, offset, isLast: hasReadAll && bytes.length === backlog.bytes.length };
+      const scanned = await tryScan(window);
       const { byteCount } = scanned;
-      if (!isUtf8(buffer.subarray(0, byteCount))) throw await invalidText(source, window);
+      if (!isUtf8(bytes.subarray(0, byteCount))) throw await invalidText(source, window);
       yield scanned;
-      buffer.copyWithin(0, byteCount, length);
-      [length, offset] = [length - byteCount, offset + byteCount];
-      if (!isLast) await setImmediate();
+      if (window.isLast && (byteCount === 0 || byteCount === bytes.length)) return;
+      if (byteCount === 0 && bytes.length > source.maxRecordBytes) {
+        const reason = `A record is longer than ${source.maxRecordBytes >> 20} MB. A quote or bracket may not be closed.`;
+        throw await recordTooLarge(source, offset, reason);
+      }
+      // Growing by half keeps a long record from being scanned once for each chunk.
+      minLength = byteCount > 0 ? MIN_WINDOW_BYTES : Math.min(Math.ceil(bytes.length * 1.5), source.maxRecordBytes + 1);
+      backlog.take(byteCount);
+      offset += byteCount;
+      await setImmediate();
     }
   } finally {
     await chunks.return?.();
@@ -218,7 +287,14 @@ export async function splitRanges(
 }
 
 const USUAL_GZIP_RATIO = 5;
+const MAX_BYTES_PER_ROW = 128;
 
-export function estimateRows({ file, isGzip }: TextSource, { start, end }: ByteRange, bytesPerRow: number): number {
-  return Math.max(1, Math.ceil(((end ?? file.byteCount * (isGzip ? USUAL_GZIP_RATIO : 1)) - start) / bytesPerRow));
+export const expectedByteCount = ({ file, isGzip }: TextSource) => file.byteCount * (isGzip ? USUAL_GZIP_RATIO : 1);
+
+/** The count also decides whether the read goes to a worker, so a long record counts as several rows. */
+export function estimateRows(source: TextSource, { start, end }: ByteRange, bytesPerRow: number): number {
+  return Math.max(
+    1,
+    Math.ceil(((end ?? expectedByteCount(source)) - start) / Math.min(bytesPerRow, MAX_BYTES_PER_ROW)),
+  );
 }

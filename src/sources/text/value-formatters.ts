@@ -17,7 +17,8 @@ function isoTimestamp(localMicros: bigint): string {
 }
 
 export function textFormatter(type: DataType, options: Options): (value: Value) => string {
-  const [pattern, zone] = [patternFor(type, options), zoneOf(options)];
+  const pattern = patternFor(type, options);
+  const zone = zoneOf(options);
   if (pattern) {
     const formatter = formatterOf(pattern);
     if (type.kind === 'timestamp') return (value) => formatter.timestamp(value as bigint, zone);
@@ -29,7 +30,7 @@ export function textFormatter(type: DataType, options: Options): (value: Value) 
   return (value) => isoTimestamp(zone.toLocal(value as bigint)) + offset.timestamp(value as bigint, zone);
 }
 
-/** Gzip members that follow one another are one file. */
+/** `head` comes before the first batch. Each batch is compressed alone, since gzip streams may follow one another. */
 export function textEncoder(
   options: Options,
   head: string,

@@ -6,7 +6,7 @@ import type { Value } from '../../core/values.js';
 import { converterOf } from '../../functions/cast/converters.js';
 import { PATTERN_OPTIONS } from '../../functions/formats/record-options.js';
 import type { Options } from '../../logical/syntax.js';
-import { choiceOption, textOption } from '../options.js';
+import { choiceOption, flagOption, textOption } from '../options.js';
 import { type DateSpelling, isoDatetime, type NumberSpelling, plainNumber, type Spelling } from './spellings.js';
 
 /** Gives null for text that is not a value of the type. */
@@ -22,12 +22,22 @@ export function numberSpellingOf(options: Options): NumberSpelling | undefined {
   return separator && (separator === '.' ? 'point' : 'comma');
 }
 
+/** Whether the options make the text a spelling of NaN or of an infinity. */
+export const isSpecialNumber = (text: string, { nanvalue, positiveinf, negativeinf }: Options) =>
+  text === nanvalue || text === positiveinf || text === negativeinf;
+
+function patternedParser({ kind }: DataType, pattern: string, options: Options): TextParser {
+  const parser = patternParser(pattern);
+  const zone = zoneOf(options);
+  if (kind === 'timestamp') return (text) => parser.timestamp(text, zone) ?? null;
+  return (text) => (kind === 'date' ? parser.date(text) : parser.local(text)) ?? null;
+}
+
 function datetimeParser(type: DataType, options: Options, cast: TextParser, inferred?: DateSpelling): TextParser {
   const pattern = patternFor(type, options);
   if (pattern && !inferred) {
-    const [parser, zone] = [patternParser(pattern), zoneOf(options)];
-    if (type.kind === 'timestamp') return (text) => parser.timestamp(text, zone) ?? null;
-    return (text) => (type.kind === 'date' ? parser.date(text) : parser.local(text)) ?? null;
+    const parse = patternedParser(type, pattern, options);
+    return flagOption(options, 'enableDateTimeParsingFallback') ? (text) => parse(text) ?? cast(text) : parse;
   }
   const spelling = inferred ?? dateSpellingOf(options) ?? 'ymd';
   return (text) => cast(text) ?? cast(isoDatetime(text.trim(), spelling) ?? '');

@@ -14,7 +14,7 @@ import { type Field, isNested, typeSql } from '../../core/types.js';
 import type { Options } from '../../logical/syntax.js';
 import type { Encoder, FormatWriter } from '../format.js';
 import { loadFormat } from '../formats.js';
-import { invalidOption, textOption } from '../options.js';
+import { limitOption, textOption } from '../options.js';
 import { partitionFolder } from '../partitions.js';
 
 export type WriteSpec = Readonly<{
@@ -86,13 +86,6 @@ export const writeFailed = (error: Error) =>
     ? error
     : new SqlError('TASK_WRITE_FAILED', `Writing failed: ${error.message}`, undefined, { cause: error });
 
-/** As in Spark, zero or less sets no limit. */
-function maxRowsPerFile(options: Options): number {
-  const text = textOption(options, 'maxRecordsPerFile') ?? '0';
-  if (!/^-?\d+$/.test(text)) throw invalidOption('maxRecordsPerFile', text, 'a whole number');
-  return Number(text) > 0 ? Number(text) : Number.POSITIVE_INFINITY;
-}
-
 /** `pathFor` is called before a file is created. With `writesEmpty`, no rows still give a file, which has the columns. */
 export async function writeFiles(
   batches: AsyncIterable<Batch>,
@@ -102,7 +95,7 @@ export async function writeFiles(
 ): Promise<WrittenFile[]> {
   const writer = await writerFor(spec);
   const stored = storedColumns(spec);
-  const maxRows = maxRowsPerFile(spec.options);
+  const maxRows = limitOption(spec.options, 'maxRecordsPerFile') ?? Number.POSITIVE_INFINITY;
   const isGzip = spec.format !== 'parquet' && textOption(spec.options, 'compression')?.toLowerCase() === 'gzip';
   const extension = isGzip ? `${spec.format}.gz` : spec.format;
   const startedAt = Date.now();

@@ -12,7 +12,7 @@ import { isForeign, isOwn } from '../file-names.js';
 import { storeOf } from '../file-system.js';
 import { assertNoLakeTableAt, listEntries, type TableFile } from '../list-files.js';
 import { isMask, MASK_PREFIX, SUCCESS_FILE } from '../masks.js';
-import { textOption } from '../options.js';
+import { limitOption, textOption } from '../options.js';
 import { escapeForWindows, escapeLetters } from '../partitions.js';
 import { isRemote, joinPath, parentOf } from '../paths.js';
 import type { Entry, Location, Store } from '../stores/store.js';
@@ -46,7 +46,7 @@ export async function writeSingleFile(batches: AsyncIterable<Batch>, spec: Write
     throw new SqlError('PATH_ALREADY_EXISTS', `${target.path} is a file, and partitions need a folder.`);
   const isGzipByName = /\.gz$/i.test(target.path) && textOption(spec.options, 'compression') === undefined;
   const options = isGzipByName ? { ...spec.options, compression: 'gzip' } : spec.options;
-  if (textOption(options, 'maxRecordsPerFile') !== undefined)
+  if (limitOption(options, 'maxRecordsPerFile') !== undefined)
     throw new SqlError('INVALID_OPTIONS', `${target.path} is one file, and \`maxRecordsPerFile\` needs a folder.`);
   await assertNoLakeTableAt(target);
   const folder = { ...target, path: parentOf(target.path) };
