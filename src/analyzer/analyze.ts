@@ -114,7 +114,8 @@ export type Inputs = Pick<
   | 'startTime'
   | 'database'
   | 'sessionVariables'
-  | 'frames'
+  | 'isCached'
+  | 'pivotValues'
   | 'functions'
 >;
 

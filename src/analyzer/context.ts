@@ -4,7 +4,7 @@ import type { Settings } from '../core/settings.js';
 import type { DataType } from '../core/types.js';
 import type { Texts } from '../logical/column-names.js';
 import type { Column, Expr, Literal } from '../logical/expression.js';
-import type { FrameQuery, PivotStep } from '../logical/frame-syntax.js';
+import type { FrameQuery, NameBinding } from '../logical/frame-syntax.js';
 import type { Origin, Plan } from '../logical/plan.js';
 import type { Routine } from '../logical/statement.js';
 import type { NamedWindow, QualifiedName, Query, TableQuery, Term } from '../logical/syntax.js';
@@ -31,8 +31,10 @@ export type Resolved = Readonly<{ qualifier: QualifiedName; origin: Origin }> &
       }>
   );
 
+export type ResolvedView = Extract<Resolved, { kind: 'view' }>;
+
 /** Answers from what was loaded before the analysis, and throws for a name that could not be loaded. */
-export type Names = (table: TableQuery) => Resolved;
+export type Names = (table: TableQuery, binding?: NameBinding) => Resolved;
 
 /** Finds a SQL function by its lower-case name. */
 export type Routines = (name: string) => FoundRoutine | undefined;
@@ -71,13 +73,14 @@ export type AnalyzedFrame = Readonly<{
   inputs: readonly AnalyzedFrame[];
   /** The ids that columns of its first input go on under, where they differ. */
   renewed?: ReadonlyMap<number, number>;
+  /** Set when it is no step, but the View over a cached frame. Its one input is that frame's step. */
+  isCacheMark?: true;
+  /** The hidden columns that such marks, here or below, have left out. */
+  lostColumns: readonly ScopeColumn[];
 }>;
 
-export type FrameServices = Readonly<{
-  isCached(frame: FrameQuery): boolean;
-  /** The rows of `distinctValues`, in order. */
-  pivotValues(step: PivotStep, distinctValues: Plan): readonly Term[];
-}>;
+/** For the pivots that list no values: the distinct values of their column in order, by the identity of their frame. */
+export type PivotValues = ReadonlyMap<string, readonly Term[]>;
 
 export type Context = Readonly<{
   names: Names;
@@ -98,7 +101,9 @@ export type Context = Readonly<{
   /** Shared by the whole analysis. */
   effort: { clauseCount: number };
   outer?: Correlation;
-  frames?: FrameServices;
+  /** Whether a frame gets a View node, by which its cache entry finds it. */
+  isCached?(frame: FrameQuery): boolean;
+  pivotValues?: PivotValues;
   /** The inputs of the DataFrame step that is being analyzed. */
   frameInputs?: readonly AnalyzedFrame[];
   /** The session's JavaScript functions: from a lower-case name to that of the definition. */

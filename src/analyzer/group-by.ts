@@ -8,14 +8,16 @@ import type { QualifiedName, SelectQuery, Term } from '../logical/syntax.js';
 import type { Scope } from './context.js';
 import { resolveTerm } from './expressions.js';
 import { holdsGroupingCall } from './grouping.js';
-import { fieldOf, type Item } from './scope.js';
+import { firstFound, type Item, type Lookup, lookUpField } from './scope.js';
 
-export function findItem(items: readonly Item[], [name, ...fields]: QualifiedName): Expr | undefined {
+export function lookUpItem(items: readonly Item[], [name, ...fields]: QualifiedName): Lookup {
   const found = items.filter((item) => sameName(item.name, name));
   if (new Set(found.map(({ expr }) => expressionKey(expr))).size > 1)
-    throw new SqlError('AMBIGUOUS_REFERENCE', `More than one selected column is called \`${name}\`.`);
-  return found.length === 0 ? undefined : fields.reduce(fieldOf, found[0].expr);
+    return new SqlError('AMBIGUOUS_REFERENCE', `More than one selected column is called \`${name}\`.`);
+  return found.length === 0 ? undefined : fields.reduce<Expr | SqlError>(lookUpField, found[0].expr);
 }
+
+export const findItem = (items: readonly Item[], parts: QualifiedName) => firstFound(lookUpItem(items, parts));
 
 export function byOrdinal<T>(term: Term, items: readonly T[], clause: 'GROUP' | 'ORDER'): T | undefined {
   if (term.kind !== 'Literal' || term.type.kind !== 'int') return undefined;

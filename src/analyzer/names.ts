@@ -20,6 +20,9 @@ const BARE_FUNCTIONS = new Map([
   ['grouping__id', 'grouping_id'],
 ]);
 
+export const bareFunctionNamed = (parts: QualifiedName) =>
+  parts.length === 1 ? BARE_FUNCTIONS.get(parts[0].toLowerCase()) : undefined;
+
 export function findLocal(parts: QualifiedName, scope: Scope): Expr | undefined {
   const variable = scope.variables?.findLast(({ name }) => sameName(name, parts[0]));
   if (variable) return parts.slice(1).reduce(fieldOf, variable.expr);
@@ -55,13 +58,13 @@ export function resolveName(
 ): Expr {
   const { parts } = term;
   const { outer } = scope.context;
-  const local = term.frameId ? findFrameColumn(term.frameId, parts, scope) : findLocal(parts, scope);
+  const local = term.frameId === undefined ? findLocal(parts, scope) : findFrameColumn(term.frameId, parts, scope);
   if (local) {
     const [base, name, fields] = withoutFields(local, parts);
     scope.texts?.set(term, (base.kind === 'Variable' ? LAMBDA_VARIABLE : name) + fields);
     return local;
   }
-  const bare = parts.length === 1 ? BARE_FUNCTIONS.get(parts[0].toLowerCase()) : undefined;
+  const bare = bareFunctionNamed(parts);
   if (bare) {
     scope.texts?.set(term, `${bare}()`);
     return resolveTerm(callTerm(bare, [], term.span), scope);

@@ -5,7 +5,7 @@ import { sameName } from '../core/names.js';
 import { didYouMean } from '../core/suggest.js';
 import { type Field, INT, isNumeric, quoteIdentifier, STRING, type StructType, typeSql } from '../core/types.js';
 import { apply, call, cast } from '../logical/build.js';
-import { evaluateConstant } from '../logical/evaluate.js';
+import { constantValue } from '../logical/evaluate.js';
 import { type Expr, literal } from '../logical/expression.js';
 import type { QualifiedName, StarTerm } from '../logical/syntax.js';
 import type { Correlation, ScopeColumn } from './context.js';
@@ -17,40 +17,52 @@ const endsWith = (qualifier: QualifiedName, parts: QualifiedName) =>
   parts.length <= qualifier.length &&
   parts.every((part, i) => sameName(part, qualifier[qualifier.length - parts.length + i]));
 
-function fieldIndex(fields: readonly Field[], name: string): Expr {
-  const indexes = fields.flatMap((candidate, i) => (sameName(candidate.name, name) ? [i] : []));
-  if (indexes.length > 1)
-    throw new SqlError('AMBIGUOUS_REFERENCE_TO_FIELDS', `The struct has more than one field \`${name}\`.`);
-  if (indexes.length === 0)
-    throw new SqlError(
-      'FIELD_NOT_FOUND',
-      `The struct has no field \`${name}\`.${didYouMean(
-        name,
-        fields.map((candidate) => candidate.name),
-      )}`,
-    );
-  return literal(indexes[0], INT);
+/** What a name means: nothing, an expression, or something that is wrong with it, which counts if it has no other meaning. */
+export type Lookup = Expr | SqlError | undefined;
+
+/** The expression of the first lookup that has one. Failing that, it throws the first error, if there is one. */
+export function firstFound(...lookups: Lookup[]): Expr | undefined {
+  const found = lookups.find((lookup): lookup is Expr => lookup !== undefined && !(lookup instanceof SqlError));
+  const error = lookups.find((lookup) => lookup instanceof SqlError);
+  if (!found && error) throw error;
+  return found;
 }
 
-export function fieldOf(value: Expr, name: string): Expr {
+/** `accessor` is the function that takes a field by its position. */
+function lookUpInStruct(accessor: string, value: Expr, fields: readonly Field[], name: string): Expr | SqlError {
+  const indexes = fields.flatMap((candidate, i) => (sameName(candidate.name, name) ? [i] : []));
+  if (indexes.length === 1) return call(accessor, value, literal(indexes[0], INT));
+  if (indexes.length > 1)
+    return new SqlError('AMBIGUOUS_REFERENCE_TO_FIELDS', `The struct has more than one field \`${name}\`.`);
+  const names = fields.map((candidate) => candidate.name);
+  return new SqlError('FIELD_NOT_FOUND', `The struct has no field \`${name}\`.${didYouMean(name, names)}`);
+}
+
+export function lookUpField(value: Expr | SqlError, name: string): Expr | SqlError {
+  if (value instanceof SqlError) return value;
   const { type } = value;
-  if (type.kind === 'struct') return call('$field', value, fieldIndex(type.fields, name));
+  if (type.kind === 'struct') return lookUpInStruct('$field', value, type.fields, name);
   if (type.kind === 'array' && type.element.kind === 'struct')
-    return call('$fields', value, fieldIndex(type.element.fields, name));
+    return lookUpInStruct('$fields', value, type.element.fields, name);
   if (type.kind === 'map') {
     const key = literal(name, STRING);
+    if (!isNumeric(type.key) && type.key.kind !== 'boolean') return call('$item', value, key);
     // A name that is no key of this type fails even when there are no rows.
-    const isParsed = isNumeric(type.key) || type.key.kind === 'boolean';
-    return call('$item', value, isParsed ? literal(evaluateConstant(cast(key, type.key)), type.key) : key);
+    const parsed = constantValue(cast(key, type.key));
+    return parsed === undefined
+      ? new SqlError('CAST_INVALID_INPUT', `\`${name}\` is no key of a map from ${typeSql(type.key)}.`)
+      : call('$item', value, literal(parsed, type.key));
   }
-  throw new SqlError(
+  return new SqlError(
     'INVALID_EXTRACT_BASE_FIELD_TYPE',
     `\`${name}\` cannot be taken from a value of type ${typeSql(type)}.`,
   );
 }
 
+export const fieldOf = (value: Expr, name: string): Expr => firstFound(lookUpField(value, name))!;
+
 /** The longest qualifier wins; what follows the column's name are fields. */
-export function findColumn(columns: readonly ScopeColumn[], parts: QualifiedName): Expr | undefined {
+export function lookUpColumn(columns: readonly ScopeColumn[], parts: QualifiedName): Lookup {
   for (let length = parts.length - 1; length >= 0; length--) {
     const qualifier = parts.slice(0, length);
     const found = columns.filter(
@@ -63,28 +75,15 @@ export function findColumn(columns: readonly ScopeColumn[], parts: QualifiedName
     const preferred = found.some(({ hidden }) => !hidden) ? found.filter(({ hidden }) => !hidden) : found;
     if (preferred.some(({ column }) => column.id !== preferred[0].column.id)) {
       const choices = preferred.map((candidate) => quotedName([...candidate.qualifier, candidate.name]));
-      throw new SqlError('AMBIGUOUS_REFERENCE', `${quotedName(parts)} could be ${choices.join(' or ')}.`);
+      return new SqlError('AMBIGUOUS_REFERENCE', `${quotedName(parts)} could be ${choices.join(' or ')}.`);
     }
-    if (preferred.length > 0) return parts.slice(length + 1).reduce<Expr>(fieldOf, preferred[0].column);
+    if (preferred.length > 0) return parts.slice(length + 1).reduce<Expr | SqlError>(lookUpField, preferred[0].column);
   }
   return undefined;
 }
 
-/** The first result of the attempts. One that fails gives way to the next, and its error counts if none succeeds. */
-export function firstThatResolves(...attempts: (() => Expr | undefined)[]): Expr | undefined {
-  let failure: SqlError | undefined;
-  for (const attempt of attempts) {
-    try {
-      const found = attempt();
-      if (found) return found;
-    } catch (error) {
-      if (!(error instanceof SqlError)) throw error;
-      failure ??= error;
-    }
-  }
-  if (failure) throw failure;
-  return undefined;
-}
+export const findColumn = (columns: readonly ScopeColumn[], parts: QualifiedName) =>
+  firstFound(lookUpColumn(columns, parts));
 
 export function unresolvedColumn(
   parts: QualifiedName,

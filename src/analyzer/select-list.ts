@@ -127,7 +127,7 @@ export class SelectList {
     const { span } = term;
     const inner = term.kind === 'Alias' || term.kind === 'MultiAlias' ? term.term : term;
     if (term.kind === 'Star')
-      for (const item of term.frameId && term.qualifier.length === 0
+      for (const item of term.frameId !== undefined && term.qualifier.length === 0
         ? frameStarItems(term.frameId, this.#scope)
         : expandStar(term, this.#scope.columns, this.#scope.context.outer))
         this.items.push({ ...item, span });

@@ -21,13 +21,13 @@ import { extractWindows } from '../logical/windows.js';
 import { type Context, type Relation, type Scope, type ScopeColumn, visibleColumns } from './context.js';
 import { rejectOuterColumns, usesOuterAggregate } from './correlation.js';
 import { resolveCondition } from './expressions.js';
-import { findItem, type Groups, resolveGroups } from './group-by.js';
+import { findItem, type Groups, lookUpItem, resolveGroups } from './group-by.js';
 import { type Complaint, Grouping, holdsGroupingCall, rejectGroupingCalls } from './grouping.js';
 import { withInputFile } from './input-file.js';
 import { type Ordering, resolveSortKeys, sorted } from './order-by.js';
 import { namedItems } from './output.js';
 import { checkPipedSelect, withGroupsSelected } from './pipes.js';
-import { findColumn, firstThatResolves, type Item, unresolvedColumn } from './scope.js';
+import { findColumn, firstFound, type Item, lookUpColumn, unresolvedColumn } from './scope.js';
 import { SelectList } from './select-list.js';
 import { withTimeWindow } from './time-windows.js';
 
@@ -76,10 +76,7 @@ function resolveHaving(term: Term, groups: Groups, items: readonly Item[], scope
   const groupKeys = new Set(groups.keys.map(expressionKey));
   const grouped = scope.columns.filter(({ column }) => groupKeys.has(expressionKey(column)));
   const find = (parts: QualifiedName) =>
-    firstThatResolves(
-      () => findColumn(grouped, parts),
-      () => findItem(items, parts),
-    ) ?? findColumn(scope.columns, parts);
+    firstFound(lookUpColumn(grouped, parts), lookUpItem(items, parts)) ?? findColumn(scope.columns, parts);
   return resolveCondition(term, { ...scope, find }, 'HAVING');
 }
 

@@ -134,8 +134,7 @@ export class Session {
           'INVALID_ARGUMENT',
           'session.sql is lazy, and so takes only queries. Run this statement with await session.query(...).',
         );
-      // The parser shares its trees, and this one's names will be bound.
-      return this.#frame(structuredClone(statement.query), { sql, parameters: parametersOf(params) });
+      return this.#frame(statement.query, { sql, parameters: parametersOf(params) });
     } catch (error) {
       throw toSqlError(error).locate(sql);
     }

@@ -12,19 +12,23 @@ import type { CacheManager } from './manager.js';
 export type FrameRequest = { readonly level: StorageLevel; entry?: Entry };
 
 export class FrameEntries {
-  readonly #requests = new WeakMap<FrameQuery, FrameRequest>();
+  /** By the identity of the frame. */
+  readonly #requests = new Map<string, FrameRequest>();
 
   constructor(private readonly cache: CacheManager) {}
 
   /** A request ends with its entry, which UNCACHE and CLEAR CACHE may drop. */
   requestOf(frame: FrameQuery): FrameRequest | undefined {
-    const request = this.#requests.get(frame);
-    const isDropped = request?.entry !== undefined && this.cache.byOrigin(request.entry.origin) !== request.entry;
-    return isDropped ? undefined : request;
+    const request = this.#requests.get(frame.identity);
+    return request && !this.#hasEnded(request) ? request : undefined;
+  }
+
+  #hasEnded({ entry }: FrameRequest): boolean {
+    return entry !== undefined && this.cache.byOrigin(entry.origin) !== entry;
   }
 
   ownsEntry(frame: FrameQuery): boolean {
-    return this.requestOf(frame)?.entry?.origin === frame;
+    return this.requestOf(frame)?.entry?.origin === frame.identity;
   }
 
   levelOf(frame: FrameQuery): StorageLevel {
@@ -33,8 +37,9 @@ export class FrameEntries {
   }
 
   request(frame: FrameQuery, level: StorageLevel): FrameRequest {
+    for (const [identity, other] of this.#requests) if (this.#hasEnded(other)) this.#requests.delete(identity);
     const request = { level };
-    this.#requests.set(frame, request);
+    this.#requests.set(frame.identity, request);
     return request;
   }
 
@@ -52,7 +57,7 @@ export class FrameEntries {
   /** Ends the frame's request, and gives whether it had an entry. */
   forget(frame: FrameQuery): boolean {
     const entry = this.requestOf(frame)?.entry;
-    this.#requests.delete(frame);
+    this.#requests.delete(frame.identity);
     if (entry) this.cache.drop(entry);
     return entry !== undefined;
   }

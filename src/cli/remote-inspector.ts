@@ -43,8 +43,7 @@ class RemoteInspector implements Inspector {
 
   schemaOf(sql: string): Promise<readonly Field[]> {
     const frame = frameOf(parseQuery(sql), [], { sql, parameters: new Map() });
-    this.backend.admit(frame);
-    return this.backend.schema(frame);
+    return this.backend.schema(this.backend.admit(frame));
   }
 
   async advice() {

@@ -62,7 +62,7 @@ export async function copyStore(
     await copyObjects(catalog, snapshot, target, signal);
     for (const { name, objectId } of target.cacheRecords()) if (objectId) target.deleteCacheRecord(name);
     for (const { origin, spec } of cache.entries)
-      if (typeof origin === 'string' && snapshot.objects.has(origin))
+      if (snapshot.objects.has(origin))
         target.putCacheRecord({ name: origin, objectId: origin, level: spec.level.name, isManual: spec.isManual });
     return { folder, snapshot };
   } finally {

@@ -1,7 +1,7 @@
 // Finds what the table names of a statement stand for, and loads their schemas and listings ahead of analysis.
 // One loader serves one statement, so every mention of a table sees the same files.
 
-import type { Names, Resolved, Routines } from '../analyzer/context.js';
+import type { Names, Resolved, ResolvedView, Routines } from '../analyzer/context.js';
 import { quotedName } from '../analyzer/scope.js';
 import { findObject, type Snapshot } from '../catalog/catalog.js';
 import {
@@ -16,7 +16,17 @@ import { hasPadding } from '../core/declared-types.js';
 import { type Span, SqlError } from '../core/errors.js';
 import { didYouMean } from '../core/suggest.js';
 import { digest } from '../logical/canonical.js';
-import { type Options, type QualifiedName, type Query, type TableQuery, tablesIn } from '../logical/syntax.js';
+import type { NameBinding } from '../logical/frame-syntax.js';
+import {
+  framesAmong,
+  nodesIn,
+  type Options,
+  type QualifiedName,
+  type Query,
+  type SyntaxNode,
+  type TableQuery,
+  tablesIn,
+} from '../logical/syntax.js';
 import type { TableSnapshot } from '../logical/table.js';
 import { parseQuery } from '../parser/parse.js';
 import { assertSupported, formatOfFiles, formatOfName } from '../sources/file-names.js';
@@ -43,8 +53,19 @@ type Place = Readonly<{
 
 const parsedViews = new WeakMap<ViewDefinition, Query>();
 
-/** What a DataFrame's table name meant when it was made: a temporary object, or else a name in that database. */
-const bindings = new WeakMap<TableQuery, Readonly<{ temporary?: NamedObject; database: string }>>();
+type Mention = Readonly<{ table: TableQuery; binding?: NameBinding }>;
+
+/** The table names in a query. Two DataFrames may share one tree, and bind its names differently. */
+function mentionsIn(query: Query): Mention[] {
+  const nodes = nodesIn([query], ['Frame']);
+  const tablesAmong = (own: readonly SyntaxNode[]) => own.filter((node) => node.kind === 'Table');
+  const inFrames = framesAmong(nodes).flatMap(({ step, binding }) =>
+    tablesAmong(nodesIn([step], ['Frame'])).map((table) => ({ table, binding })),
+  );
+  return [...tablesAmong(nodes).map((table) => ({ table })), ...inFrames];
+}
+
+const nameKey = (parts: QualifiedName) => JSON.stringify(parts).toLowerCase();
 
 export function qualifierOf({ database, name }: NamedObject): string[] {
   if (!database) return [name];
@@ -57,6 +78,8 @@ export class NameLoader {
   readonly state: Readonly<SessionState>;
   /** The views that it has given out. */
   readonly loadedViews = new Set<object>();
+  /** The views that it has given out which are DataFrames, each after those that it reads. */
+  readonly frameViews: ResolvedView[] = [];
   /** The versions of tables that it has given out. */
   readonly loadedTables = new Map<TableSnapshot, TableProvider>();
   readonly #place: Place;
@@ -98,15 +121,14 @@ export class NameLoader {
     );
   }
 
-  /** As in Spark, a DataFrame keeps its meaning when a temporary view is made or replaced later. */
-  bindTemporaryNames(query: Query): void {
-    for (const table of tablesIn(query)) {
-      const object = this.find(table.name);
-      bindings.set(table, {
-        temporary: object && this.isTemporary(object) ? object : undefined,
-        database: this.state.database,
-      });
+  /** What the names in `query` mean now. */
+  bindingFor(query: Query): NameBinding {
+    const temporary = new Map<string, NamedObject>();
+    for (const { name } of tablesIn(query)) {
+      const object = this.find(name);
+      if (object && this.isTemporary(object)) temporary.set(nameKey(name), object);
     }
+    return { database: this.state.database, temporary };
   }
 
   /** `active` are the functions being expanded. */
@@ -146,15 +168,15 @@ export class NameLoader {
 
   /** A name that cannot be loaded fails only if the analyzer asks for it, since it may turn out to be a CTE's. */
   async namesFor(query: Query, place = this.#place): Promise<Names> {
-    const outcomes = new Map(
-      await Promise.all(
-        tablesIn(query).map(
-          async (table) => [table, await this.#loadName(table, place).catch((error: Error) => error)] as const,
-        ),
-      ),
+    const mentions = mentionsIn(query);
+    const loaded = await Promise.all(
+      mentions.map((mention) => this.#loadName(mention, place).catch((error: Error) => error)),
     );
-    return (table) => {
-      const outcome = outcomes.get(table);
+    const outcomes = new Map<NameBinding | undefined, Map<TableQuery, Resolved | Error | undefined>>();
+    for (const [i, { table, binding }] of mentions.entries())
+      outcomes.set(binding, (outcomes.get(binding) ?? new Map()).set(table, loaded[i]));
+    return (table, binding) => {
+      const outcome = outcomes.get(binding)?.get(table);
       if (!outcome || outcome instanceof Error) throw outcome ?? this.notFound(table.name);
       return outcome;
     };
@@ -188,7 +210,7 @@ export class NameLoader {
     };
   }
 
-  async #loadName(table: TableQuery, place: Place): Promise<Resolved | undefined> {
+  async #loadName({ table, binding }: Mention, place: Place): Promise<Resolved | undefined> {
     const { name: parts, isPath, options } = table;
     // A view's options were checked when it was made, perhaps by an earlier release that let more pass.
     const unchecked = (place.views.length === 0 && options) || {};
@@ -198,10 +220,9 @@ export class NameLoader {
       assertKnownOptions(atPath.format, unchecked, ['format']);
       return this.load({ ...atPath, columns: table.columns });
     }
-    const bound = bindings.get(table);
     const object =
-      bound?.temporary ??
-      this.find(parts, bound ? { ...place, database: bound.database, seesTemporary: () => false } : place);
+      (binding?.temporary.get(nameKey(parts)) as NamedObject | undefined) ??
+      this.find(parts, binding ? { ...place, database: binding.database, seesTemporary: () => false } : place);
     if (object && options && object.kind === 'table' && !isManaged(object)) {
       assertKnownOptions(object.format, unchecked);
       return this.#loadTable(object, {
@@ -259,7 +280,7 @@ export class NameLoader {
       views,
       isRestored: view.kind === 'temporaryView' && view.isRestored,
     });
-    return {
+    const resolved: ResolvedView = {
       kind: 'view',
       query,
       parameters,
@@ -270,6 +291,8 @@ export class NameLoader {
       names,
       ...this.#identify(view),
     };
+    if (query.kind === 'Frame') this.frameViews.push(resolved);
+    return resolved;
   }
 
   /** Every mention of a path gets its first listing, but one that refuses lake tables must also make that check. */

@@ -4,6 +4,7 @@ import { analyze, type Inputs } from '../analyzer/analyze.js';
 import type { Names, Parameters } from '../analyzer/context.js';
 import type { Batch } from '../columnar/vector.js';
 import type { Settings } from '../core/settings.js';
+import { type FrameQuery, isSameFrame } from '../logical/frame-syntax.js';
 import type { Origin } from '../logical/plan.js';
 import { type Plan, type View, viewIn } from '../logical/plan.js';
 import type { ObjectName } from '../logical/statement.js';
@@ -14,8 +15,8 @@ import type { BoundQuery } from '../runtime/pipeline/scans.js';
 import { collectBatches } from '../runtime/run-plan.js';
 import type { Execution } from '../runtime/scheduler/execution.js';
 import type { Engine } from './engine.js';
-import { analyzeWithFrames } from './frame-analysis.js';
 import { type NamedObject, NameLoader } from './name-loader.js';
+import { PivotFinder } from './pivot-finder.js';
 import type { PlannedQuery } from './recent-plans.js';
 import type { SessionState } from './session-state.js';
 
@@ -23,6 +24,7 @@ export class StatementContext {
   readonly settings: Settings;
   readonly loader: NameLoader;
 
+  readonly pivots = new PivotFinder(this);
   /** Whether analysis asked for the time. `current_date` leaves no other trace. */
   hasReadClock = false;
   readonly #startTime = BigInt(Date.now()) * 1000n;
@@ -71,23 +73,19 @@ export class StatementContext {
   }
 
   /** `marked` becomes a View even if it is not cached. */
-  async analyze(query: Query, marked?: Query): Promise<Plan> {
+  async analyze(query: Query, marked?: FrameQuery): Promise<Plan> {
     return this.analyzeWith(await this.namesFor(query), query, marked);
   }
 
-  analyzeWith(names: Names, query: Query, marked?: Query): Promise<Plan> {
-    const inputs = this.analyzerInputs(names);
-    return analyzeWithFrames((frames) => analyze(query, { ...inputs, frames }), this, marked);
+  async analyzeWith(names: Names, query: Query, marked?: FrameQuery): Promise<Plan> {
+    const isCached = (frame: FrameQuery) => isSameFrame(marked, frame) || this.engine.frames.ownsEntry(frame);
+    const inputs = { ...this.analyzerInputs(names), isCached };
+    return analyze(query, { ...inputs, pivotValues: await this.pivots.valuesFor(query, inputs) });
   }
 
   async analyzeObject(object: NamedObject): Promise<View> {
     const resolved = await this.loader.load(object);
-    const inputs = this.analyzerInputs(() => resolved);
-    const plan = await analyzeWithFrames(
-      (frames) => analyze({ kind: 'Table', name: [object.name] }, { ...inputs, frames }),
-      this,
-    );
-    return viewIn(plan);
+    return viewIn(await this.analyzeWith(() => resolved, { kind: 'Table', name: [object.name] }));
   }
 
   /** Changes nothing. The tables among `readsFilesOf` are read from their files even if they have a snapshot. */

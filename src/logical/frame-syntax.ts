@@ -1,5 +1,6 @@
 // The unresolved plan of a DataFrame: a chain of frames, each one step over the frames before it.
 // A step is SQL's own node where there is one. The others depend on columns that only analysis knows.
+import { randomUUID } from 'node:crypto';
 import type { Field } from '../core/types.js';
 import type { Value } from '../core/values.js';
 import type { Literal } from './expression.js';
@@ -38,33 +39,61 @@ export type PivotStep = Step<
   { keys: readonly Term[]; column: Term; values?: readonly Term[]; aggregates: readonly Term[] }
 >;
 
+/** What the table names of a step meant when it was made. As in Spark, a view that is made later changes nothing. */
+export type NameBinding = Readonly<{
+  database: string;
+  /** The engine's temporary tables and views, by the lower-case name under which the step mentions them. */
+  temporary: ReadonlyMap<string, object>;
+}>;
+
+/** Frames are told apart by `id` and `identity`, never as objects, so a plan may be built anew for each use. */
 export type FrameQuery = Readonly<{
   kind: 'Frame';
   span?: undefined;
-  /** What `df.col()` refers to it by. */
+  /** What `df.col()` refers to it by, and Spark Connect's `plan_id`. */
   id: number;
+  /** Unique even among frames whose ids different clients chose. Its cache entry and its seeds go by this. */
+  identity: string;
   step: Query | FrameStep;
   inputs: readonly FrameQuery[];
   /** The length of the longest chain below it. */
   depth: number;
   /** For `session.sql`: the text of the step, and the values of its parameters. */
   source?: Readonly<{ sql: string; parameters: ReadonlyMap<string | number, Literal> }>;
+  /** Without one, its names are looked up anew for each action. */
+  binding?: NameBinding;
   /** Has the stack of the call that made it. */
   site: Readonly<{ stack?: string }>;
 }>;
 
-let lastFrameId = 0;
+/** `owner` stands for whoever chose the id, such as a client's session. Seeds are drawn from it, so it must be random. */
+export type FrameName = Readonly<{ owner: string; id: number }>;
+
+let localOwner: string | undefined;
+let lastLocalId = 0;
+
+function nextLocalName(): FrameName {
+  localOwner ??= randomUUID();
+  return { owner: localOwner, id: ++lastLocalId };
+}
 
 export function frameOf(
   step: FrameQuery['step'],
   inputs: readonly FrameQuery[],
   source?: FrameQuery['source'],
+  { owner, id }: FrameName = nextLocalName(),
 ): FrameQuery {
   const site = {};
   Error.captureStackTrace(site, frameOf);
   const depth = inputs.reduce((deepest, input) => Math.max(deepest, input.depth + 1), 0);
-  return { kind: 'Frame', id: ++lastFrameId, step, inputs, depth, source, site };
+  return { kind: 'Frame', id, identity: `frame ${owner} ${id}`, step, inputs, depth, source, site };
 }
+
+export const isSameFrame = (a: Query | undefined, b: Query) =>
+  a?.kind === 'Frame' && b.kind === 'Frame' && a.identity === b.identity;
+
+/** Whether it is a pivot whose columns are known only once a query has listed its values. */
+export const needsPivotValues = ({ step }: FrameQuery) => step.kind === 'GroupedPivot' && !step.values;
 
 const FRAME_STEPS: Readonly<Record<FrameStep['kind'], true>> = {
   Checkpoint: true,

@@ -57,8 +57,8 @@ export type Repartition = Node<'Repartition', { count: number; keys: readonly Ex
 export type Union = Node<'Union', { output: readonly Column[] }>;
 /** Marks where a name was expanded, so that the cache entry of that name can take its place. */
 export type View = Node<'View', { name: string; origin: Origin }>;
-/** Identifies the definition of a table or view, whatever it is called. */
-export type Origin = string | object;
+/** Identifies the definition of a table, a view or a DataFrame, whatever it is called. */
+export type Origin = string;
 
 /** Adds a column per call. All calls have the same PARTITION BY and ORDER BY. */
 export type Window = Node<'Window', { items: readonly Named<WindowCall>[] }>;

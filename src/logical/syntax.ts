@@ -5,7 +5,14 @@ import type { DataType, Field } from '../core/types.js';
 import type { Value } from '../core/values.js';
 import type { FrameQuery, FrameStep } from './frame-syntax.js';
 
-type Node<K extends string, Fields = unknown> = Readonly<{ kind: K; span?: Span } & Fields>;
+type Node<K extends string, Fields = unknown> = Readonly<
+  {
+    kind: K;
+    span?: Span;
+    /** The SQL that an expression of a DataFrame was parsed from. A cluster is sent this, and parses it itself. */
+    writtenAs?: string;
+  } & Fields
+>;
 
 export type QualifiedName = readonly string[];
 export type Options = Readonly<Record<string, string>>;
@@ -26,6 +33,8 @@ export type FunctionTerm = Node<
     /** A term that was written once and that `args` hold several times, as the text of LIKE ANY. It has one value. */
     operand?: Term;
     withinGroup?: readonly SortItem[];
+    /** For a cluster, which analyzes a plan anew for each action and would draw another seed each time. */
+    remoteSeed?: number;
     /** By position: the name of an argument that is written `name => value`. */
     argumentNames?: readonly (string | undefined)[];
   }
@@ -181,25 +190,45 @@ export const callTerm = (name: string, args: readonly Term[], span?: Span): Func
   span,
 });
 
-type AnyNode = Query | Term | FrameStep;
+export type SyntaxNode = Query | Term | FrameStep;
 
 /** Nodes that hold values, not other nodes. */
-const LEAVES: ReadonlySet<AnyNode['kind']> = new Set(['Literal', 'Name', 'Table', 'LocalRows', 'Checkpoint']);
+const LEAVES: ReadonlySet<SyntaxNode['kind']> = new Set(['Literal', 'Name', 'Table', 'LocalRows', 'Checkpoint']);
 
-/** The nodes in `roots`, and the lists and records between them. It does not look inside those of the kind `stop`. */
-function partsOf(roots: readonly object[], stop?: AnyNode['kind']): AnyNode[] {
-  const parts = new Set(roots as AnyNode[]);
-  for (const part of parts) {
-    if (LEAVES.has(part.kind) || (stop && part.kind === stop)) continue;
-    for (const child of Object.values(part))
-      if (typeof child === 'object' && child !== null && child !== (part as Term).span) parts.add(child);
+/** The nodes in `roots`, and the lists and records between them. It does not look inside those of the kinds in `stops`. */
+export function nodesIn(roots: readonly object[], stops: readonly SyntaxNode['kind'][] = []): SyntaxNode[] {
+  const nodes = new Set(roots as SyntaxNode[]);
+  for (const node of nodes) {
+    if (LEAVES.has(node.kind) || stops.includes(node.kind)) continue;
+    for (const child of Object.values(node))
+      if (typeof child === 'object' && child !== null && child !== (node as Term).span) nodes.add(child);
   }
-  return [...parts];
+  return [...nodes];
 }
 
 /** Every table name in a query, those in its subqueries included. */
-export const tablesIn = (query: Query) => partsOf([query]).filter((part) => part.kind === 'Table');
+export const tablesIn = (query: Query) => nodesIn([query]).filter((node) => node.kind === 'Table');
+
+/** Whether `root` names a table that no WITH around the name defines. It leaves out the frames that `root` is built on. */
+export function readsTables(root: Query | FrameStep, commonNames: readonly string[] = []): boolean {
+  return nodesIn([root], ['With', 'Frame']).some((node) => {
+    if (node.kind === 'Table') return node.name.length > 1 || !commonNames.includes(node.name[0].toLowerCase());
+    if (node.kind !== 'With') return false;
+    const names = node.tables.map(({ name }) => name.toLowerCase());
+    const seenBy = (position: number) => [...commonNames, ...names.slice(0, node.recursive ? position + 1 : position)];
+    return (
+      node.tables.some(({ query }, i) => readsTables(query, seenBy(i))) || readsTables(node.body, seenBy(names.length))
+    );
+  });
+}
 
 /** The calls of one function, apart from those in subqueries. */
 export const callsIn = (terms: readonly Term[], name: string) =>
-  partsOf(terms, 'Subquery').filter((part): part is FunctionTerm => part.kind === 'Function' && part.name === name);
+  nodesIn(terms, ['Subquery']).filter((node): node is FunctionTerm => node.kind === 'Function' && node.name === name);
+
+/** The frames among `nodes` and all that they are built on, each after its inputs. */
+export function framesAmong(nodes: readonly SyntaxNode[]): FrameQuery[] {
+  const frames = new Set(nodes.filter((node) => node.kind === 'Frame'));
+  for (const frame of frames) for (const input of frame.inputs) frames.add(input);
+  return [...frames].sort((a, b) => a.depth - b.depth);
+}

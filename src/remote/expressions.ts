@@ -1,5 +1,3 @@
-// Unresolved expressions as Spark Connect's. What was written as SQL travels as that text.
-import { randomInt } from 'node:crypto';
 import { formatDecimal } from '../core/decimal.js';
 import { unsupported } from '../core/errors.js';
 import { type DataType, quoteIfNeeded, STRING, typeSql } from '../core/types.js';
@@ -7,17 +5,12 @@ import type { Value } from '../core/values.js';
 import { functionNameOf } from '../logical/call-names.js';
 import { textOf } from '../logical/column-names.js';
 import type { FrameBound, FunctionTerm, QualifiedName, SortItem, Term } from '../logical/syntax.js';
-import { writtenTexts } from '../logical/written-texts.js';
 import type { Message } from './protocol.js';
 
 type Constant = Readonly<{ value: Value; type: DataType }>;
 
-const SEEDED = new Set(['rand', 'randn', 'random', 'uuid']);
 /** A longer chain of AND or OR is halved, since the server limits how deep a message may be. */
 const MAX_CHAIN = 16;
-
-/** The server analyzes a plan anew for each action, and would draw another seed each time. */
-const seeds = new WeakMap<Term, number>();
 
 export const nameSql = (parts: QualifiedName) => parts.map(quoteIfNeeded).join('.');
 const call = (name: string, args: readonly Message[], isDistinct?: boolean) => ({ call: { name, args, isDistinct } });
@@ -53,9 +46,7 @@ function callOf(term: FunctionTerm, args: readonly Message[]): Message {
   const name = functionNameOf(term).toLowerCase();
   if (term.filter || term.withinGroup || term.argumentNames || term.ignoreNulls) throw untranslatable(term);
   if (name === 'and' || name === 'or') return chainOf(name, args);
-  if (args.length > 0 || !SEEDED.has(name)) return call(name, args, term.distinct);
-  if (!seeds.has(term)) seeds.set(term, randomInt(2 ** 47));
-  return call(name, [{ literal: { bigint: seeds.get(term) } }]);
+  return call(name, term.remoteSeed === undefined ? args : [{ literal: { bigint: term.remoteSeed } }], term.distinct);
 }
 
 const untranslatable = (term: Term) =>
@@ -79,8 +70,7 @@ export const expressionOf = (term: Term): Message => translate(term, []);
 
 /** `variables` are those of the lambdas around it. */
 function translate(term: Term, variables: readonly string[]): Message {
-  const text = writtenTexts.get(term);
-  if (text !== undefined) return { sql: { text } };
+  if (term.writtenAs !== undefined) return { sql: { text: term.writtenAs } };
   const inner = (child: Term) => translate(child, variables);
   switch (term.kind) {
     case 'Literal':

@@ -3,11 +3,10 @@ import { contains, type Expr, idsOf } from '../../logical/expression.js';
 import { outputOf, type Project, project } from '../../logical/plan.js';
 import type { Term } from '../../logical/syntax.js';
 import { type Context, type Relation, type ScopeColumn, visibleColumns } from '../context.js';
-import { resolveTerm } from '../expressions.js';
 import { namedItems } from '../output.js';
 import { extended } from '../pipes.js';
-import { unresolvedColumn } from '../scope.js';
-import { isUnresolvedColumn } from './references.js';
+import { findColumn, unresolvedColumn } from '../scope.js';
+import { lookUpFrameColumn } from './references.js';
 
 /** All of the columns when `names` is absent. */
 export function columnsNamed(input: Relation, names: readonly string[] | undefined): ScopeColumn[] {
@@ -33,7 +32,8 @@ export function projected(
 }
 
 /** A Project lists every column, so a chain that is both longer and wider than this names only what each step adds. */
-const [MAX_PROJECTED_DEPTH, MAX_PROJECTED_WIDTH] = [32, 48];
+const MAX_PROJECTED_DEPTH = 32;
+const MAX_PROJECTED_WIDTH = 48;
 
 export function withColumns(input: Relation, terms: readonly Term[], context: Context): Relation {
   const all = extended(input, terms, context);
@@ -79,13 +79,12 @@ export function dropColumns(
   terms: readonly Term[],
   context: Context,
 ): Relation {
-  const resolved = terms.flatMap((term) => {
-    try {
-      return resolveTerm(term, { context, columns: input.columns });
-    } catch (error) {
-      if (isUnresolvedColumn(error)) return [];
-      throw error;
-    }
+  const resolved = terms.flatMap((written) => {
+    const term = written.kind === 'Alias' ? written.term : written;
+    if (term.kind !== 'Name') return [];
+    const { frameId, parts } = term;
+    const scope = { context, columns: input.columns };
+    return (frameId === undefined ? findColumn(input.columns, parts) : lookUpFrameColumn(frameId, parts, scope)) ?? [];
   });
   const ids = idsOf(resolved.filter((expr) => expr.kind === 'Column'));
   const kept = visibleColumns(input).filter(

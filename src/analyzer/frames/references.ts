@@ -6,10 +6,6 @@ import type { QualifiedName } from '../../logical/syntax.js';
 import { type AnalyzedFrame, type Relation, type Scope, type ScopeColumn, visibleColumns } from '../context.js';
 import { fieldOf, findColumn, type Item, quotedName, unresolvedColumn } from '../scope.js';
 
-export const isUnresolvedColumn = (error: unknown) =>
-  error instanceof SqlError &&
-  /^(UNRESOLVED_COLUMN|CANNOT_RESOLVE_DATAFRAME_COLUMN|CANNOT_RESOLVE_STAR)/.test(error.condition);
-
 type Visit = Readonly<{ analyzed: AnalyzedFrame; above?: Visit }>;
 
 /** What a column of the visited frame is in the scope, if it got that far. */
@@ -22,7 +18,7 @@ function inScope({ above }: Visit, column: Column, scope: Scope): ScopeColumn | 
 function columnInScope(visit: Visit, parts: QualifiedName, scope: Scope): Expr | undefined {
   const { columns } = visit.analyzed.relation;
   let base = findColumn(columns, parts);
-  if (!base) throw unresolvedColumn(parts, columns);
+  if (!base) return undefined;
   let nameLength = parts.length;
   for (; base.kind !== 'Column'; nameLength--) base = base.inputs[0];
   const found = inScope(visit, base, scope);
@@ -36,18 +32,58 @@ function itemsInScope(visit: Visit, scope: Scope): Item[] | undefined {
     : undefined;
 }
 
-/** `df.col(name)`. */
-export const findFrameColumn = (frameId: number, parts: QualifiedName, scope: Scope): Expr =>
+/** `df.col(name)`. Undefined if the frame has no such column, or if that does not reach the scope. */
+export const lookUpFrameColumn = (frameId: number, parts: QualifiedName, scope: Scope): Expr | undefined =>
   nearest(frameId, parts, scope, (visit) => columnInScope(visit, parts, scope));
 
 /** `df.col('*')`. */
-export const frameStarItems = (frameId: number, scope: Scope): Item[] =>
+export const lookUpFrameStar = (frameId: number, scope: Scope): Item[] | undefined =>
   nearest(frameId, ['*'], scope, (visit) => itemsInScope(visit, scope));
 
-/** Where a frame occurs twice, as under both sides of a join, the nearer one is meant. */
-function nearest<T>(frameId: number, parts: QualifiedName, scope: Scope, find: (visit: Visit) => T | undefined): T {
-  let level: Visit[] = (scope.context.frameInputs ?? []).map((analyzed) => ({ analyzed }));
+const outOfReach = (parts: QualifiedName) =>
+  new SqlError(
+    'CANNOT_RESOLVE_DATAFRAME_COLUMN',
+    `${quotedName(parts)} is of another DataFrame, or was dropped or replaced on the way to this one.`,
+  );
+
+export function findFrameColumn(frameId: number, parts: QualifiedName, scope: Scope): Expr {
+  const found = lookUpFrameColumn(frameId, parts, scope);
+  if (found) return found;
+  const own = [...levelsBelow(scope)].flat().find(({ analyzed }) => analyzed.frame.id === frameId)?.analyzed
+    .relation.columns;
+  throw own && !findColumn(own, parts) ? unresolvedColumn(parts, own) : outOfReach(parts);
+}
+
+export function frameStarItems(frameId: number, scope: Scope): Item[] {
+  const items = lookUpFrameStar(frameId, scope);
+  if (!items) throw outOfReach(['*']);
+  return items;
+}
+
+/** The frames that the step is built on, nearest first. */
+function* levelsBelow({ context }: Scope): Iterable<Visit[]> {
+  let level: Visit[] = (context.frameInputs ?? []).map((analyzed) => ({ analyzed }));
   while (level.length > 0) {
+    yield level;
+    level = level.flatMap((above) => {
+      // The mark of a cache is no step, and must not change which is nearer.
+      const visit = above.analyzed.isCacheMark ? { analyzed: above.analyzed.inputs[0], above } : above;
+      // A union's columns are those of its first input.
+      return visit.analyzed.inputs
+        .slice(0, visit.analyzed.renewed ? 1 : undefined)
+        .map((analyzed) => ({ analyzed, above: visit }));
+    });
+  }
+}
+
+/** Where a frame occurs twice, as under both sides of a join, the nearer one is meant. */
+function nearest<T>(
+  frameId: number,
+  parts: QualifiedName,
+  scope: Scope,
+  find: (visit: Visit) => T | undefined,
+): T | undefined {
+  for (const level of levelsBelow(scope)) {
     const found = level
       .filter(({ analyzed }) => analyzed.frame.id === frameId)
       .map(find)
@@ -58,20 +94,8 @@ function nearest<T>(frameId: number, parts: QualifiedName, scope: Scope, find: (
         'AMBIGUOUS_COLUMN_REFERENCE',
         `${quotedName(parts)} is of a DataFrame that is on both sides of a join. Give each side an alias(), and use col('alias.name').`,
       );
-    level = level.flatMap((above) => {
-      const { frame, inputs } = above.analyzed;
-      // The mark of a cache is no step, and must not change which is nearer.
-      const visit = inputs[0]?.frame === frame ? { analyzed: inputs[0], above } : above;
-      // A union's columns are those of its first input.
-      return visit.analyzed.inputs
-        .slice(0, visit.analyzed.renewed ? 1 : undefined)
-        .map((analyzed) => ({ analyzed, above: visit }));
-    });
   }
-  throw new SqlError(
-    'CANNOT_RESOLVE_DATAFRAME_COLUMN',
-    `${quotedName(parts)} is of another DataFrame, or was dropped or replaced on the way to this one.`,
-  );
+  return undefined;
 }
 
 const PASSES_COLUMNS: ReadonlySet<Plan['kind']> = new Set([

@@ -3,7 +3,7 @@
 import { BIGINT, DOUBLE, INT, isNumeric, isOrderable, STRING } from '../../core/types.js';
 import { asKey, builderFor, call } from '../../logical/build.js';
 import { type Expr, literal, named, newColumn } from '../../logical/expression.js';
-import type { FrameStep, PivotStep } from '../../logical/frame-syntax.js';
+import { type FrameStep, isSameFrame, type PivotStep } from '../../logical/frame-syntax.js';
 import { cachedScan, filter, type Plan, withItems } from '../../logical/plan.js';
 import { callTerm, type Query, type Term } from '../../logical/syntax.js';
 import { withRowNumbers } from '../../logical/windows.js';
@@ -19,9 +19,10 @@ import { unionByName } from './union-by-name.js';
 export function withKnown(context: Context, queries: readonly Query[], relations: readonly Relation[]): Context {
   const waiting: (Query | undefined)[] = [...queries];
   const analyzeQuery = (query: Query, inner: Context) => {
-    const position = waiting.indexOf(query);
+    const isMeant = (other: Query | undefined) => other === query || isSameFrame(other, query);
+    const position = waiting.findIndex(isMeant);
     if (position < 0) return context.analyzeQuery(query, inner);
-    if (waiting.lastIndexOf(query) > position) waiting[position] = undefined;
+    if (waiting.findLastIndex(isMeant) > position) waiting[position] = undefined;
     return relations[position];
   };
   return { ...context, analyzeQuery };
@@ -109,13 +110,7 @@ function describe(input: Relation, names: readonly string[] | undefined, context
 }
 
 function pivot(input: Relation, step: PivotStep, context: Context): Relation {
-  const { keys, column, aggregates } = step;
-  const values =
-    step.values ??
-    context.frames!.pivotValues(
-      step,
-      over(input, context, (from) => ({ kind: 'Select', from, items: [column], distinct: true })).plan,
-    );
+  const { keys, column, values = [], aggregates } = step;
   const keyed = over(input, context, (from) => ({ kind: 'Extend', from, items: keys }));
   const groups = keyed.columns.slice(input.columns.length);
   return analyzePivotOf(

@@ -39,11 +39,13 @@ function splitOptions(method: string, options?: RowOptions): Readonly<{ action: 
 }
 
 export class FrameActions {
+  protected readonly query: FrameQuery;
+
   constructor(
     protected readonly backend: Backend,
-    protected readonly query: FrameQuery,
+    query: FrameQuery,
   ) {
-    backend.admit(query);
+    this.query = backend.admit(query);
   }
 
   async run<R = Row>(options?: ActionOptions): Promise<Result<R>> {

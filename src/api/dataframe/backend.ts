@@ -25,8 +25,8 @@ export type WriteRequest = Readonly<{
 export type CheckpointRequest = Readonly<{ isEager: boolean; level?: StorageLevel }>;
 
 export interface Backend {
-  /** Told of each new frame. It throws if it can already tell that the step is wrong. */
-  admit(frame: FrameQuery): void;
+  /** Gives a new frame as it is to be used, with its names bound. It throws if it can already tell that the step is wrong. */
+  admit(frame: FrameQuery): FrameQuery;
   timeZone(): TimeZone;
   schema(frame: FrameQuery): Promise<readonly Field[]>;
   run(statement: Statement, options?: QueryOptions): Promise<Result>;

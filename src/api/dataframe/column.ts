@@ -3,7 +3,6 @@ import { SqlError, toSqlError } from '../../core/errors.js';
 import { literalOf, type Parameter } from '../../engine/parameters.js';
 import { textOf } from '../../logical/column-names.js';
 import { callTerm, type SortItem, type Term, type WindowSpecification } from '../../logical/syntax.js';
-import { writtenTexts } from '../../logical/written-texts.js';
 import { parseDataType, parseExpression } from '../../parser/parse.js';
 
 /** A string is the name of a column. */
@@ -47,10 +46,9 @@ export function expressionTerm(expression: Column | string): Term {
       `Expected a Column or SQL text, but got a ${typeof expression}. Columns compare with methods, such as equalTo() and gt().`,
     );
   try {
-    const term = parseExpression(expression);
+    const term = { ...parseExpression(expression), writtenAs: expression };
     // A new alias takes the place of a written one, and so starts from the inner term.
-    for (const written of term.kind === 'Alias' ? [term, term.term] : [term]) writtenTexts.set(written, expression);
-    return term;
+    return term.kind === 'Alias' ? { ...term, term: { ...term.term, writtenAs: expression } } : term;
   } catch (error) {
     throw toSqlError(error).locate(expression);
   }
@@ -63,7 +61,7 @@ export const sortItemOf = (column: ColumnOrName): SortItem => ({
 
 /** `a.and(b).and(c)` is one call, so that a long chain is not a deep one. */
 const operandsOf = (term: Term, name: string) =>
-  term.kind === 'Function' && term.name === name && !term.operand && !writtenTexts.has(term) ? term.args : [term];
+  term.kind === 'Function' && term.name === name && !term.operand && term.writtenAs === undefined ? term.args : [term];
 
 export class Column {
   constructor(

@@ -1,4 +1,5 @@
 // How the arguments of `functions.name(...)` become a call.
+import { randomInt } from 'node:crypto';
 import { callTerm, type FunctionTerm, type Term } from '../../logical/syntax.js';
 import { Column, nameTerm, type Operand, valueTerm } from './column.js';
 import { isRecord } from './sql-values.js';
@@ -54,7 +55,10 @@ function argumentTerm(value: Argument, isText = false): Term {
 /** PySpark names the characters to trim last, and SQL first. */
 const TRIMS = new Set(['trim', 'ltrim', 'rtrim']);
 
+const SEEDED = new Set(['rand', 'randn', 'random', 'uuid']);
+
 export function callOf(name: string, args: readonly Argument[]): FunctionTerm {
+  if (SEEDED.has(name) && args.length === 0) return { ...callTerm(name, []), remoteSeed: randomInt(2 ** 47) };
   const terms = args.map((arg, i) => argumentTerm(arg, takesText(name, i)));
   return callTerm(name, TRIMS.has(name) ? terms.reverse() : terms);
 }

@@ -92,9 +92,10 @@ export class RemoteBackend implements Backend {
     return this.#cluster.close();
   }
 
-  admit(frame: FrameQuery): void {
+  admit(frame: FrameQuery): FrameQuery {
     if (frame.source) assertClusterQuery(frame);
     this.#plans.admit(frame);
+    return frame;
   }
 
   timeZone() {

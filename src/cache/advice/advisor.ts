@@ -1,5 +1,6 @@
 // What to cache and what to drop, from a session's measured history.
 
+import { randomUUID } from 'node:crypto';
 import type { MemoryPool } from '../../columnar/pool.js';
 import { withoutSecrets } from '../../core/secrets.js';
 import type { Settings } from '../../core/settings.js';
@@ -209,7 +210,7 @@ export function followAdvice(scope: AdviceScope): void {
     scope,
   )) {
     if (estimatedBytesOf(plan) > pool.freeBytes / 2) continue;
-    const view: View = { kind: 'View', inputs: [plan], name: 'automatic', origin: {} };
+    const view: View = { kind: 'View', inputs: [plan], name: 'automatic', origin: randomUUID() };
     if (cache.find(view, settings)) continue;
     const spec = {
       name: undefined,

@@ -15,16 +15,15 @@ import { StorageLevel } from '../../../core/storage-level.js';
 import { timeZone } from '../../../core/time-zone.js';
 import type { Field } from '../../../core/types.js';
 import { createCheckpoint } from '../../../engine/checkpoints.js';
-import { analyzeWithFrames } from '../../../engine/frame-analysis.js';
 import { NameLoader } from '../../../engine/name-loader.js';
 import { persistFrame, unpersistEqual } from '../../../engine/persist.js';
 import type { StatementContext } from '../../../engine/statement-context.js';
 import type { QueryOptions, StatementRunner } from '../../../engine/statement-runner.js';
 import { addFunction } from '../../../functions/registry.js';
-import type { FrameQuery } from '../../../logical/frame-syntax.js';
+import { type FrameQuery, needsPivotValues } from '../../../logical/frame-syntax.js';
 import type { Plan } from '../../../logical/plan.js';
 import type { Statement } from '../../../logical/statement.js';
-import type { QualifiedName } from '../../../logical/syntax.js';
+import { framesAmong, type QualifiedName, readsTables } from '../../../logical/syntax.js';
 import { parseStatement } from '../../../parser/parse.js';
 import type { Metrics } from '../../../runtime/scheduler/execution.js';
 import { Result } from '../../results/result.js';
@@ -32,11 +31,8 @@ import type { ActionOptions, Backend, CheckpointRequest, WriteRequest } from '..
 import { defineJavaScriptFunction, type FunctionOptions, type JavaScriptFunction } from './javascript-function.js';
 import { writeFrame } from './write.js';
 
-const NOT_KNOWN_YET = Symbol('not known yet');
-
-function notKnownYet(): never {
-  throw NOT_KNOWN_YET;
-}
+/** Whether a step can be analyzed without loading a table or running a query. */
+const standsAlone = (frame: FrameQuery) => !readsTables(frame.step) && !needsPivotValues(frame);
 
 const parsed = (statement: Statement | string, { params }: QueryOptions) =>
   typeof statement === 'string' ? parseStatement(statement, params) : statement;
@@ -48,33 +44,39 @@ export class LocalBackend implements Backend {
 
   constructor(readonly runner: StatementRunner) {}
 
-  admit(frame: FrameQuery): void {
-    const { engine, state } = this.runner;
-    const loader = new NameLoader(engine, state);
-    if (frame.source || frame.step.kind === 'Table') loader.bindTemporaryNames(frame);
-    const inputs = frame.inputs.flatMap((input) => this.#known.get(input) ?? []);
-    if (inputs.length < frame.inputs.length) return;
-    const frames = { isCached: () => false, pivotValues: notKnownYet };
-    const startTime = BigInt(Date.now()) * 1000n;
+  admit(given: FrameQuery): FrameQuery {
+    const loader = new NameLoader(this.runner.engine, this.runner.state);
+    const frame = given.source || given.step.kind === 'Table' ? { ...given, binding: loader.bindingFor(given) } : given;
     try {
-      const context = rootContext({
-        ...state,
-        routines: loader.routinesAt(state.database, true),
-        sessionVariables: state.variables,
-        names: notKnownYet,
-        parameters: new Map(),
-        startTime: () => startTime,
-        frames,
-      });
-      if (frame.step.kind === 'Join') {
-        // Both sides may come from one frame, and must not share its columns.
-        const shorter = Number(frame.inputs[0].depth >= frame.inputs[1].depth);
-        inputs[shorter] = analyzeFrame(frame.inputs[shorter], context);
-      }
-      this.#known.set(frame, analyzeStep(frame, inputs, context));
+      this.#analyzeIfKnown(frame, loader);
     } catch (error) {
-      if (error !== NOT_KNOWN_YET) throw toSqlError(error);
+      throw toSqlError(error);
     }
+    return frame;
+  }
+
+  #analyzeIfKnown(frame: FrameQuery, loader: NameLoader): void {
+    const inputs = frame.inputs.flatMap((input) => this.#known.get(input) ?? []);
+    if (inputs.length < frame.inputs.length || !standsAlone(frame)) return;
+    const { state } = this.runner;
+    const startTime = BigInt(Date.now()) * 1000n;
+    const context = rootContext({
+      ...state,
+      routines: loader.routinesAt(state.database, true),
+      sessionVariables: state.variables,
+      names({ name }) {
+        throw loader.notFound(name);
+      },
+      parameters: new Map(),
+      startTime: () => startTime,
+    });
+    if (frame.step.kind === 'Join') {
+      // Both sides may come from one frame, and must not share its columns.
+      const shorter = Number(frame.inputs[0].depth >= frame.inputs[1].depth);
+      if (!framesAmong([frame.inputs[shorter]]).every(standsAlone)) return;
+      inputs[shorter] = analyzeFrame(frame.inputs[shorter], context);
+    }
+    this.#known.set(frame, analyzeStep(frame, inputs, context));
   }
 
   timeZone() {
@@ -84,10 +86,8 @@ export class LocalBackend implements Backend {
   schema(frame: FrameQuery): Promise<readonly Field[]> {
     return this.#inStatement(async (context) => {
       const inputs = context.analyzerInputs(await context.loader.namesFor(frame));
-      const analyzed = await analyzeWithFrames(
-        (frames) => analyzeFrame(frame, rootContext({ ...inputs, frames: { ...frames, isCached: () => false } })),
-        context,
-      );
+      const pivotValues = await context.pivots.valuesFor(frame, inputs);
+      const analyzed = analyzeFrame(frame, rootContext({ ...inputs, pivotValues }));
       this.#known.set(frame, analyzed);
       return visibleColumns(analyzed.relation).map(({ name, column: { type, nullable } }) => ({
         name,
