@@ -5,9 +5,9 @@ import { atSpan, SqlError } from '../core/errors.js';
 import { evaluateConstant } from '../logical/evaluate.js';
 import { filter, ONE_ROW, type Plan } from '../logical/plan.js';
 import type { Query, Term } from '../logical/syntax.js';
+import { countClause } from './clause-limit.js';
 import { analyzeWith } from './common-tables.js';
 import type { Context, Relation } from './context.js';
-import { countClause } from './effort.js';
 import { resolveCondition, resolveConstant } from './expressions.js';
 import { analyzeFrame } from './frames/frames.js';
 import { analyzeLateralView } from './generators.js';
@@ -18,7 +18,7 @@ import { findVariable } from './names.js';
 import { aliased, castColumns } from './output.js';
 import { assigned, dropped, extended } from './pipes.js';
 import { analyzePivot, analyzeUnpivot } from './pivots.js';
-import { wanting } from './recursion.js';
+import { withWantedRows } from './recursion.js';
 import { analyzeSelect, analyzeSort } from './select.js';
 import { combineRelations } from './set-operations.js';
 
@@ -94,7 +94,7 @@ function analyzeNode(query: Query, context: Context): Relation {
       const offset = query.offset ? rowCountOf(query.offset, 'OFFSET', context) : 0;
       if (query.limit && limit + offset >= 2 ** 31)
         throw new SqlError('SUM_OF_LIMIT_AND_OFFSET_EXCEEDS_MAX_INT', 'LIMIT and OFFSET together must fit an INT.');
-      const input = query.limit === undefined ? plan : wanting(plan, limit + offset);
+      const input = query.limit === undefined ? plan : withWantedRows(plan, limit + offset);
       return { plan: query.limit || offset > 0 ? { kind: 'Limit', inputs: [input], limit, offset } : input, columns };
     }
   }
@@ -125,7 +125,7 @@ export function rootContext(inputs: Inputs): Context {
     if (!seeds.has(call)) seeds.set(call, randomBytes(8).readBigInt64LE());
     return seeds.get(call)!;
   };
-  return { ...inputs, seedFor, commonTables: new Map(), recursionDepth: 0, effort: { clauseCount: 0 }, analyzeQuery };
+  return { ...inputs, seedFor, commonTables: new Map(), recursionDepth: 0, clauses: { count: 0 }, analyzeQuery };
 }
 
 /** The plan's output is the query's columns, with their names. */

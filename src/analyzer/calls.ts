@@ -17,9 +17,9 @@ import { evaluateConstant, overloadOf } from '../logical/evaluate.js';
 import { contains, type Expr, literal } from '../logical/expression.js';
 import { positionalArguments } from '../logical/named-arguments.js';
 import type { FunctionTerm, Term } from '../logical/syntax.js';
+import { callSiteOf } from './call-site.js';
 import { type Resolver, type Scope, zoneOf } from './context.js';
 import { resolveWithLambdas } from './lambdas.js';
-import { occasionOf } from './occasion.js';
 import { paddedOperands } from './padding.js';
 import { expandStar } from './scope.js';
 
@@ -104,7 +104,7 @@ export function resolveCall(written: FunctionTerm, scope: Scope, resolver: Resol
   const term = { ...written, args: positionalArguments(written, definition) };
   checkSyntax(term, definition);
   const inner = definition.kind === 'aggregate' ? { ...scope, find: undefined, operand: undefined } : scope;
-  const build = builderFor(zoneOf(scope.context), term.span, occasionOf(written, scope.context));
+  const build = builderFor(zoneOf(scope.context), term.span, callSiteOf(written, scope.context));
   const args =
     definition.kind === 'scalar' && definition.lambdaParameters
       ? resolveWithLambdas(term, definition, scope, resolver)

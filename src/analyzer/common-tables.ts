@@ -2,13 +2,17 @@
 import { SqlError } from '../core/errors.js';
 import type { CommonTable, WithQuery } from '../logical/syntax.js';
 import type { CommonTableSource, Context, Relation } from './context.js';
-import { reaching } from './correlation.js';
+import { correlationAtDefinition } from './correlation.js';
 import { renamed } from './output.js';
 import { analyzeRecursive } from './recursion.js';
 
 function sourceOf(table: CommonTable, isRecursive: boolean, home: Context): CommonTableSource {
   return (user) => {
-    const context = { ...home, outer: reaching(user.outer, home.outer), recursionDepth: user.recursionDepth };
+    const context = {
+      ...home,
+      outer: correlationAtDefinition(user.outer, home.outer),
+      recursionDepth: user.recursionDepth,
+    };
     const relation = isRecursive
       ? analyzeRecursive(table, context, withCommonTables)
       : context.analyzeQuery(table.query, context);

@@ -24,7 +24,7 @@ const isConstant = (expr: Expr, constantIds: ReadonlySet<number>) =>
 const isIn = (expr: Expr): expr is Subquery => expr.kind === 'Subquery' && expr.mode === 'in';
 
 /** Neither IN nor NOT IN holds when the answer is unknown. */
-const threeValued = (subquery: Subquery) =>
+const withUnknownResult = (subquery: Subquery) =>
   call(
     'case',
     subquery,
@@ -38,7 +38,7 @@ export function withUnknownIns(plan: Join): Join {
   if (plan.joinType === 'inner' || !someNode(plan.condition, isIn)) return plan;
   const constantIds = constantIdsOf(plan);
   const condition = replaceNodes(plan.condition, (node) =>
-    isIn(node) && node.inputs.every((input) => isConstant(input, constantIds)) ? threeValued(node) : undefined,
+    isIn(node) && node.inputs.every((input) => isConstant(input, constantIds)) ? withUnknownResult(node) : undefined,
   );
   return { ...plan, condition };
 }

@@ -38,7 +38,7 @@ export type Names = (table: TableQuery, binding?: NameBinding) => Resolved;
 
 /** Finds a SQL function by its lower-case name. */
 export type Routines = (name: string) => FoundRoutine | undefined;
-/** `routines` are those that its body sees. */
+/** A SQL function, with the lookup by which its body finds other SQL functions. */
 export type FoundRoutine = Readonly<{ routine: Routine; qualifiedName: string; routines: Routines }>;
 
 export type Parameters = ReadonlyMap<string | number, Literal>;
@@ -71,7 +71,7 @@ export type AnalyzedFrame = Readonly<{
   frame: FrameQuery;
   relation: Relation;
   inputs: readonly AnalyzedFrame[];
-  /** The ids that columns of its first input go on under, where they differ. */
+  /** Maps the ids of its first input's columns to their new ids, where the step changes them. */
   renewed?: ReadonlyMap<number, number>;
   /** Set when it is no step, but the View over a cached frame. Its one input is that frame's step. */
   isCacheMark?: true;
@@ -94,12 +94,12 @@ export type Context = Readonly<{
   startTime(): bigint;
   /** The seed for a call that names none. It is the same each time one call is analyzed, as in a CTE used twice. */
   seedFor(call: object): bigint;
-  /** By lower-case name. */
+  /** The common tables that are in reach, by lower-case name. */
   commonTables: ReadonlyMap<string, CommonTableSource>;
   /** How many recursive CTEs are being defined around here. */
   recursionDepth: number;
-  /** Shared by the whole analysis. */
-  effort: { clauseCount: number };
+  /** Counts the clauses of the whole analysis, so that a query that grows too large is refused. */
+  clauses: { count: number };
   outer?: Correlation;
   /** Whether a frame gets a View node, by which its cache entry finds it. */
   isCached?(frame: FrameQuery): boolean;
@@ -127,7 +127,7 @@ export type Scope = Readonly<{
   /** Whether what `fallback` gave is a generator's column, which is named like any other. */
   isGenerated?(expr: Expr): boolean;
   windows?: readonly NamedWindow[];
-  /** Collects what the names of the select list need. */
+  /** Collects how each term reads, from which the select list names its columns. */
   texts?: Texts;
   /** The `operand` of the term that is being resolved, and what all its copies resolve to. */
   operand?: Readonly<{ term: Term; expr: Expr }>;

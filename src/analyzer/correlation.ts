@@ -26,9 +26,15 @@ function outerReference(outer: Correlation | undefined, parts: QualifiedName): E
 }
 
 /** For a common table used in a deeper subquery than that of its definition: outer names mean what they meant there. */
-export function reaching(from: Correlation | undefined, target: Correlation | undefined): Correlation | undefined {
+export function correlationAtDefinition(
+  from: Correlation | undefined,
+  target: Correlation | undefined,
+): Correlation | undefined {
   if (from === target) return from;
-  return from && target && { ...from, resolve: (parts) => outerReference(reaching(from.parent, target), parts) };
+  return (
+    from &&
+    target && { ...from, resolve: (parts) => outerReference(correlationAtDefinition(from.parent, target), parts) }
+  );
 }
 
 /** An aggregate of outer columns alone belongs to the outer query. */

@@ -13,14 +13,14 @@ import { contains, type Expr, literal } from '../logical/expression.js';
 import { isDeterministic } from '../logical/properties.js';
 import type { FunctionTerm, Term } from '../logical/syntax.js';
 import { parseName } from '../parser/parse.js';
+import { callSiteOf } from './call-site.js';
 import { resolveCall } from './calls.js';
+import { countClause } from './clause-limit.js';
 import { type ConditionClause, checkedCondition } from './conditions.js';
 import { type Context, type Resolver, type Scope, zoneOf } from './context.js';
 import { liftIfOuter, liftOuterAggregates } from './correlation.js';
-import { countClause } from './effort.js';
 import { inputFileOf } from './input-file.js';
 import { resolveName } from './names.js';
-import { occasionOf } from './occasion.js';
 import { resolveRoutine } from './routines.js';
 import { expandStar, fieldOf, findColumn } from './scope.js';
 import { resolveSubquery } from './subqueries.js';
@@ -159,9 +159,9 @@ function resolveByKind(term: Term, scope: Scope): Expr {
       throw new SqlError('MULTI_ALIAS_WITHOUT_GENERATOR', 'Only a generator can be given a list of names.');
     case 'Cast': {
       const value = resolve(term.term);
-      // The builder knows the words for dates, such as 'today'.
+      // Only the builder's cast understands words for dates, such as 'today'.
       return value.type.kind === 'string' && isDatetime(term.type)
-        ? builderFor(zone, term.span, occasionOf(term, scope.context))[term.orNull ? 'tryCast' : 'cast'](
+        ? builderFor(zone, term.span, callSiteOf(term, scope.context))[term.orNull ? 'tryCast' : 'cast'](
             value,
             term.type,
           )
@@ -213,7 +213,8 @@ export function resolveTerm(term: Term, scope: Scope): Expr {
   if (known) return known;
   const links = [term];
   for (let link = term; isChained(link) && isChained(link.args[0]); link = link.args[0]) links.push(link.args[0]);
-  let [inner, expr] = [undefined as Term | undefined, undefined as Expr | undefined];
+  let inner = undefined as Term | undefined;
+  let expr = undefined as Expr | undefined;
   for (const link of links.reverse()) {
     if (inner) resolvedLinks.set(inner, expr!);
     try {

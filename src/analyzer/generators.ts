@@ -61,8 +61,8 @@ export function resolveGenerator(
   return { source, shape, columns };
 }
 
-/** For a generator outside a select list. */
-export function generated(input: Plan, generator: Generator): Plan {
+/** Adds the Generate node for a generator in FROM or LATERAL VIEW. */
+export function withGenerator(input: Plan, generator: Generator): Plan {
   if (contains(generator.source, 'Aggregate') || contains(generator.source, 'Window'))
     throw new SqlError(
       'UNSUPPORTED_EXPR_FOR_OPERATOR',
@@ -77,5 +77,5 @@ export function analyzeLateralView(
 ): Relation {
   const { plan, columns } = context.analyzeQuery(from, context);
   const generator = resolveGenerator(call, { context, columns }, names, isOuter);
-  return { plan: generated(plan, generator), columns: [...columns, ...scopeOf(generator.columns, [name])] };
+  return { plan: withGenerator(plan, generator), columns: [...columns, ...scopeOf(generator.columns, [name])] };
 }

@@ -31,7 +31,7 @@ export function byOrdinal<T>(term: Term, items: readonly T[], clause: 'GROUP' | 
 }
 
 /** Whether the list is the keyword ALL, which a column of that name hides. */
-export const isAll = ([term, ...others]: readonly Term[], { columns }: Pick<Scope, 'columns'>) =>
+export const isKeywordAll = ([term, ...others]: readonly Term[], { columns }: Pick<Scope, 'columns'>) =>
   others.length === 0 &&
   term?.kind === 'Name' &&
   term.parts.length === 1 &&
@@ -75,7 +75,7 @@ export function resolveGroups(
   items: readonly Item[],
   scope: Scope,
 ): Groups {
-  if (!groupingSets && isAll(groupBy, scope) && !findItem(items, ['all']))
+  if (!groupingSets && isKeywordAll(groupBy, scope) && !findItem(items, ['all']))
     return { keys: inferredGroups(items, groupBy[0]) };
   const resolved = new Map<Term, Expr>();
   const resolve = (term: Term) => {

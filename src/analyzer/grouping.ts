@@ -31,7 +31,7 @@ export function rejectGroupingCalls(expr: Expr): void {
 }
 
 /** Makes the error for a column that is neither grouped nor aggregated. */
-export type Complaint = (column: Column) => SqlError;
+export type UngroupedError = (column: Column) => SqlError;
 
 export class Grouping {
   readonly #keys: readonly Expr[];
@@ -70,7 +70,7 @@ export class Grouping {
   }
 
   /** `expr` in terms of the Aggregate's output. */
-  lift(expr: Expr, span?: Span, complaint?: Complaint): Expr {
+  lift(expr: Expr, span?: Span, ungroupedError?: UngroupedError): Expr {
     const lifted = replaceNodes(expr, (node) => {
       if (node.kind === 'Literal' && !this.#sets) return node;
       if (isGroupingCall(node)) return this.#groupingValue(node);
@@ -81,7 +81,7 @@ export class Grouping {
         node.kind === 'Literal' && node !== expr ? undefined : (this.#groups.get(key) ?? this.#aggregates.get(key));
       if (computed || node.kind !== 'Column' || !this.#inputIds.has(node.id)) return computed?.column;
       if (
-        !complaint &&
+        !ungroupedError &&
         someNode(expr, (user) => user.kind === 'Subquery' && user.mode === 'scalar' && user.inputs.includes(node))
       )
         throw new SqlError(
@@ -91,7 +91,7 @@ export class Grouping {
         );
       const condition = this.#groups.size === 0 && !this.#sets ? 'MISSING_GROUP_BY' : 'MISSING_AGGREGATION';
       throw (
-        complaint?.(node) ??
+        ungroupedError?.(node) ??
         new SqlError(condition, `\`${node.name}\` is neither in GROUP BY nor inside an aggregate function.`, span)
       );
     });

@@ -40,7 +40,8 @@ function sharedNames(left: Relation, right: Relation): string[] {
 export function analyzeJoin(query: JoinQuery, context: Context): Relation {
   if (query.lateral) return analyzeLateralJoin(query, context);
   const { joinKind } = query;
-  const [left, right] = [context.analyzeQuery(query.left, context), context.analyzeQuery(query.right, context)];
+  const left = context.analyzeQuery(query.left, context);
+  const right = context.analyzeQuery(query.right, context);
   const leftColumns = padded(left.columns, padsLeft(joinKind));
   const rightColumns = padded(right.columns, padsRight(joinKind));
   const columns = joinKind === 'semi' || joinKind === 'anti' ? leftColumns : [...leftColumns, ...rightColumns];

@@ -9,7 +9,7 @@ import type { JoinQuery } from '../logical/syntax.js';
 import { type Context, type Relation, type ScopeColumn, scopeOf, visibleColumns } from './context.js';
 import { analyzeCorrelated } from './correlation.js';
 import { resolveCondition } from './expressions.js';
-import { asCall, generated, isGeneratorName, resolveGenerator } from './generators.js';
+import { asCall, isGeneratorName, resolveGenerator, withGenerator } from './generators.js';
 import { aliased, castColumns } from './output.js';
 import { findColumn } from './scope.js';
 
@@ -36,7 +36,7 @@ export function analyzeLateralJoin(
   const source = right.kind === 'Aliased' ? right.from : right;
   if (joinKind === 'inner' && source.kind === 'TableFunction' && isGeneratorName(source.name)) {
     const generator = resolveGenerator(asCall(source), scope);
-    const own = { plan: generated(left.plan, generator), columns: scopeOf(generator.columns) };
+    const own = { plan: withGenerator(left.plan, generator), columns: scopeOf(generator.columns) };
     const columns = [...left.columns, ...(right.kind === 'Aliased' ? aliased(own, right) : own).columns];
     const condition = conditionOver(columns);
     return { plan: filter(own.plan, condition ? [condition] : []), columns };

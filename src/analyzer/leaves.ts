@@ -14,9 +14,9 @@ import { ONE_ROW, outputOf, type Plan, project } from '../logical/plan.js';
 import type { TableFunctionQuery, TableQuery, Term } from '../logical/syntax.js';
 import { type Context, type Relation, type Resolved, scopeOf, visibleColumns, zoneOf } from './context.js';
 import { resolveConstant } from './expressions.js';
-import { asCall, generated, isGeneratorName, resolveGenerator } from './generators.js';
+import { asCall, isGeneratorName, resolveGenerator, withGenerator } from './generators.js';
 import { castColumns, commonTypeKeepingText, renamed } from './output.js';
-import { fitted } from './padding.js';
+import { fittedToLength } from './padding.js';
 
 function scanOf({ table, padded }: Extract<Resolved, { kind: 'table' }>): Plan {
   const output = table.schema.map(newColumn);
@@ -26,7 +26,7 @@ function scanOf({ table, padded }: Extract<Resolved, { kind: 'table' }>): Plan {
   const items = output.map((column) => {
     const declared = padded.get(column.name);
     if (!declared) return passed(column);
-    const item = named(fitted(column, declared, false), column.name);
+    const item = named(fittedToLength(column, declared, false), column.name);
     return { ...item, column: { ...item.column, charLength: limitOf(declared)?.length } };
   });
   return project(scan, items);
@@ -62,7 +62,7 @@ function expand(resolved: Resolved, context: Context): Plan {
     const relation = originalColumns(context.analyzeQuery(resolved.query, inner), resolved.queryColumns);
     return castColumns(renamed(relation, [], resolved.columns), undefined, context);
   } catch (error) {
-    // Its place is in the view's text, not in this statement's.
+    // The error's position is in the view's text, so it is dropped and the view is named instead.
     if (error instanceof SqlError)
       throw new SqlError(error.condition, `In the view ${resolved.qualifier.at(-1)}: ${error.reason}`);
     throw error;
@@ -142,7 +142,7 @@ export function analyzeTableFunction(query: TableFunctionQuery, context: Context
   const { name, args } = query;
   if (isGeneratorName(name)) {
     const generator = resolveGenerator(asCall(query), { context, columns: [] });
-    return { plan: generated(ONE_ROW, generator), columns: scopeOf(generator.columns) };
+    return { plan: withGenerator(ONE_ROW, generator), columns: scopeOf(generator.columns) };
   }
   if (name.toLowerCase() !== 'range')
     throw new SqlError('UNRESOLVABLE_TABLE_VALUED_FUNCTION', `There is no table function \`${name}\`.`);

@@ -43,8 +43,10 @@ export function findVariable(parts: QualifiedName, { sessionVariables }: Context
 
 /** Splits a resolved name into its column, and the text of the fields that follow. */
 function withoutFields(expr: Expr, parts: QualifiedName): [base: Expr, name: string, fields: string] {
-  let [base, fields, length] = [expr, '', parts.length];
-  for (; length > 1 && base.kind === 'Call' && /^\$(fields?|item)$/.test(base.name); [base] = base.inputs) {
+  let base = expr;
+  let fields = '';
+  let length = parts.length;
+  for (; length > 1 && base.kind === 'Call' && /^\$(fields?|item)$/.test(base.name); base = base.inputs[0]) {
     length--;
     fields = (base.name === '$item' ? `[${parts[length]}]` : `.${parts[length]}`) + fields;
   }

@@ -8,7 +8,7 @@ import type { Plan } from '../logical/plan.js';
 import type { SortQuery, Term } from '../logical/syntax.js';
 import type { Scope, ScopeColumn } from './context.js';
 import { resolveTerm } from './expressions.js';
-import { byOrdinal, isAll } from './group-by.js';
+import { byOrdinal, isKeywordAll } from './group-by.js';
 import { firstFound, lookUpColumn, lookUpField } from './scope.js';
 import { sortKeyOf } from './windows.js';
 
@@ -42,7 +42,7 @@ export function resolveSortKeys(
   };
   for (const term of distributeBy) resolveTerm(term, outputFirst);
   if (
-    isAll(
+    isKeywordAll(
       keys.map(({ term }) => term),
       { columns: [...output, ...scope.columns] },
     )

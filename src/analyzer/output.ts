@@ -82,7 +82,7 @@ export function aliased(
   return renamed(relation, [name], columns, span);
 }
 
-/** The common type, where strings are not parsed into another. */
+/** The common type of these types, or undefined if finding one would mean parsing strings. */
 export function commonTypeKeepingText(types: readonly DataType[]): DataType | undefined {
   const type = commonType(types);
   return type?.kind !== 'string' && types.some(({ kind }) => kind === 'string') ? undefined : type;

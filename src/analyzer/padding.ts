@@ -7,7 +7,7 @@ import { type Expr, literal } from '../logical/expression.js';
 
 const COMPARISONS = new Set(['=', '==', '!=', '<>', '<', '<=', '>', '>=', '<=>', 'in']);
 
-export const fitted = (value: Expr, declared: DataType, isWrite: boolean): Expr =>
+export const fittedToLength = (value: Expr, declared: DataType, isWrite: boolean): Expr =>
   call('$fit_length', value, literal(JSON.stringify(declared), STRING), literal(isWrite, BOOLEAN));
 
 const charLengthOf = (expr: Expr) => (expr.kind === 'Column' ? expr.charLength : undefined);
@@ -22,6 +22,6 @@ export function paddedOperands(name: string, args: readonly Expr[]): readonly Ex
   if (!lengths.every((length) => length !== undefined)) return args;
   const length = lengths.reduce((a, b) => Math.max(a, b));
   return args.map((arg, i) =>
-    lengths[i] === length ? arg : fitted(arg, limitedString({ name: 'char', length }), false),
+    lengths[i] === length ? arg : fittedToLength(arg, limitedString({ name: 'char', length }), false),
   );
 }

@@ -28,7 +28,7 @@ import { resolveTerm } from './expressions.js';
 import { Grouping } from './grouping.js';
 import { commonTypeKeepingText, namedItems } from './output.js';
 
-const unread = (input: Relation, exprs: readonly Expr[]) => {
+const columnsNotIn = (input: Relation, exprs: readonly Expr[]) => {
   const readIds = idsOf(columnsIn(exprs));
   return visibleColumns(input).filter(({ column }) => !readIds.has(column.id));
 };
@@ -93,7 +93,7 @@ export function analyzePivotOf(
       };
     });
   });
-  const kept = groups ?? unread(input, [writtenKey, ...aggregates]);
+  const kept = groups ?? columnsNotIn(input, [writtenKey, ...aggregates]);
   const grouping = new Grouping(
     source,
     kept.map(({ column }) => column),
@@ -138,6 +138,6 @@ export function analyzeUnpivot(
   const conditions = includesNulls ? [] : [anyOf(values.map((value) => call('isnotnull', value)))];
   return {
     plan: filter({ kind: 'Expand', inputs: [input.plan], columns, projections }, conditions),
-    columns: [...unread(input, rows.flat()), ...scopeOf(columns)],
+    columns: [...columnsNotIn(input, rows.flat()), ...scopeOf(columns)],
   };
 }

@@ -98,11 +98,11 @@ export function analyzeRecursive(
 }
 
 /** Lets a recursion under a LIMIT stop once it has enough rows, so that it may be endless. LIMIT ALL lifts its row limit. */
-export function wanting(plan: Plan, wantedRows: number): Plan {
+export function withWantedRows(plan: Plan, wantedRows: number): Plan {
   if (plan.kind === 'Recursion')
     return { ...plan, wantedRows: Math.min(wantedRows, plan.wantedRows), maxRows: Number.POSITIVE_INFINITY };
   const keepsRows =
     plan.kind === 'Project' || plan.kind === 'View' || plan.kind === 'Union' || !Number.isFinite(wantedRows);
   if (!keepsRows || !someNode<Plan>(plan, ({ kind }) => kind === 'Recursion')) return plan;
-  return { ...plan, inputs: plan.inputs.map((input) => wanting(input, wantedRows)) };
+  return { ...plan, inputs: plan.inputs.map((input) => withWantedRows(input, wantedRows)) };
 }

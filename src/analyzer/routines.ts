@@ -33,7 +33,7 @@ function bodyOf(
     const body = resolveTerm(parseExpression(routine.body), { context, columns: [], find, fallback: find, variables });
     return routine.returns ? builderFor(zoneOf(context)).cast(body, routine.returns) : body;
   } catch (error) {
-    // Its place is in the function's text, not in this statement's.
+    // The error's position is in the function's text, so it is dropped and the function is named instead.
     throw error instanceof SqlError
       ? new SqlError(error.condition, `In the function ${routine.name}: ${error.reason}`)
       : error;

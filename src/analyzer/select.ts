@@ -22,7 +22,7 @@ import { type Context, type Relation, type Scope, type ScopeColumn, visibleColum
 import { rejectOuterColumns, usesOuterAggregate } from './correlation.js';
 import { resolveCondition } from './expressions.js';
 import { findItem, type Groups, lookUpItem, resolveGroups } from './group-by.js';
-import { type Complaint, Grouping, holdsGroupingCall, rejectGroupingCalls } from './grouping.js';
+import { Grouping, holdsGroupingCall, rejectGroupingCalls, type UngroupedError } from './grouping.js';
 import { withInputFile } from './input-file.js';
 import { type Ordering, resolveSortKeys, sorted } from './order-by.js';
 import { namedItems } from './output.js';
@@ -130,8 +130,8 @@ export function analyzeSelect(query: SelectQuery, context: Context, ordering: Or
   const having = select.having && resolveHaving(select.having, groups, havingItems, scope);
 
   const grouping = isGrouped ? new Grouping(input.plan, groups.keys, groups.sets) : undefined;
-  const lift = (expr: Expr, span?: Span, complaint?: Complaint) =>
-    grouping?.lift(expr, span, complaint) ?? ungrouped(expr, span);
+  const lift = (expr: Expr, span?: Span, ungroupedError?: UngroupedError) =>
+    grouping?.lift(expr, span, ungroupedError) ?? ungrouped(expr, span);
   const addSteps = list.prepare(lift);
   const outputs = namedItems(list.items.map(({ name, expr, span }) => ({ name, expr: lift(expr, span) })));
   const columns = scopeColumnsOf(list.items, outputs);

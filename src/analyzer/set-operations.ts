@@ -74,7 +74,8 @@ function combine({ operator, all }: Pick<SetQuery, 'operator' | 'all'>, inputs: 
       `${operator.toUpperCase()} cannot compare the maps in \`${map.name}\`.`,
     );
   if (operator === 'union') return distinct(unionOf(inputs));
-  const [left, right] = all ? [numbered(asKeys(inputs[0])), numbered(inputs[1])] : inputs;
+  const left = all ? numbered(asKeys(inputs[0])) : inputs[0];
+  const right = all ? numbered(inputs[1]) : inputs[1];
   const conditions = outputOf(left).map((column, i) => call('<=>', column, outputOf(right)[i]));
   const joined = join(operator === 'intersect' ? 'semi' : 'anti', left, right, conditions);
   return all ? keepColumns(joined, outputOf(left).slice(0, -1)) : distinct(joined);

@@ -6,20 +6,20 @@ import { expressionKey } from '../logical/canonical.js';
 import { positionalArguments } from '../logical/named-arguments.js';
 import { callsIn, callTerm, type SelectQuery, type Term } from '../logical/syntax.js';
 import type { Context, Relation } from './context.js';
-import { generated, resolveGenerator } from './generators.js';
+import { resolveGenerator, withGenerator } from './generators.js';
 
 const QUALIFIER = '$window';
 
 /** Copies each node once, since grouping sets name their members by identity. */
-function replaced<T>(node: T, copies: Map<unknown, unknown>): T {
+function copyReplacing<T>(node: T, copies: Map<unknown, unknown>): T {
   if (typeof node !== 'object' || node === null || ['Literal', 'Subquery'].includes((node as unknown as Term).kind))
     return node;
   if (!copies.has(node))
     copies.set(
       node,
       Array.isArray(node)
-        ? node.map((child) => replaced(child, copies))
-        : Object.fromEntries(Object.entries(node).map(([key, child]) => [key, replaced(child, copies)])),
+        ? node.map((child) => copyReplacing(child, copies))
+        : Object.fromEntries(Object.entries(node).map(([key, child]) => [key, copyReplacing(child, copies)])),
     );
   return copies.get(node) as T;
 }
@@ -45,9 +45,9 @@ export function withTimeWindow(select: SelectQuery, input: Relation, context: Co
     hidden: items.some(({ kind }) => kind === 'Star'),
   };
   return [
-    { ...select, ...replaced({ items, groupBy, groupingSets }, copies) },
+    { ...select, ...copyReplacing({ items, groupBy, groupingSets }, copies) },
     {
-      plan: generated(input.plan, generators[0]),
+      plan: withGenerator(input.plan, generators[0]),
       columns: [...input.columns.filter(({ name }) => !sameName(name, 'window')), column],
     },
   ];

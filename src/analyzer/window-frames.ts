@@ -17,7 +17,7 @@ export const defaultFrame = (isOrdered: boolean): WrittenFrame =>
     ? { unit: 'range', start: { side: 'PRECEDING' }, end: 'CURRENT ROW' }
     : { unit: 'rows', start: { side: 'PRECEDING' }, end: { side: 'FOLLOWING' } };
 
-/** Leaves a decimal room for the sum of a key and an offset. */
+/** The type of a RANGE's bounds. A decimal gets one more digit, so that the key plus an offset fits. */
 const boundType = ({ type }: Expr) =>
   type.kind === 'decimal' ? { ...type, precision: Math.min(MAX_PRECISION, type.precision + 1) } : type;
 
@@ -47,7 +47,7 @@ function rangeOffset(offset: Expr, { type }: Expr, { cast }: Builder<Expr>): Exp
   );
 }
 
-/** Spark names an offset that it casts by its signed value. */
+/** The frame as a column's name shows it. Spark writes `2 PRECEDING` as `(- 2) FOLLOWING` when it casts the offset. */
 export function frameAsNamed(
   { unit, start, end }: WrittenFrame,
   [key]: readonly SortKey[],
@@ -105,7 +105,8 @@ export function resolveFrame(
 function checkOrder(start: Expr, end: Expr): void {
   if (start.type.kind !== end.type.kind)
     throw mismatch('SPECIFIED_WINDOW_FRAME_DIFF_TYPES', 'Both offsets of a frame must have one type.');
-  const [from, to] = [constantValue(start) ?? null, constantValue(end) ?? null];
+  const from = constantValue(start) ?? null;
+  const to = constantValue(end) ?? null;
   if (from !== null && to !== null && comparatorOf(start.type)(from, to) > 0)
     throw mismatch('SPECIFIED_WINDOW_FRAME_WRONG_COMPARISON', 'A frame cannot start after its end.');
 }

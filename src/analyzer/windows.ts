@@ -72,7 +72,8 @@ function resolveWindowFunction(
     );
   const { overload, types } = matchOverload(definition.name, definition.overloads, args.map(describe));
   const inputs = args.map((arg, i) => cast(arg, types[i]));
-  const [signature, described] = [definition.overloads[overload], inputs.map(describe)];
+  const signature = definition.overloads[overload];
+  const described = inputs.map(describe);
   return {
     name: definition.name,
     overload,

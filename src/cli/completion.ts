@@ -40,7 +40,7 @@ async function paths(path: string): Promise<Completions> {
   return { typed, candidates: candidates.sort() };
 }
 
-/** Of the relations that the text names, or of all while it names none. */
+/** The columns of the tables that the text names, or those of all tables while it names none. */
 async function columns(text: string, qualifier: string | undefined, inspector: Inspector): Promise<string[]> {
   const tables = (await inspector.relations()).map(nameSql);
   const named = [...text.matchAll(SOURCE)].filter(
@@ -77,7 +77,7 @@ export async function completionsFor(text: string, cursor: number, inspector: In
   const [, setting] = /^\s*(?:re)?set\s+([\w.]*)$/i.exec(line) ?? [];
   if (setting !== undefined) return offer(setting, Object.keys(SETTINGS));
 
-  // Only an open backtick starts a name.
+  // A backtick that closes a name must not be taken for the start of another.
   const subject = /^`[^`]*$/.test(lastPiece) ? line : line.replace(/`(?=[^`]*$)(?!\.[\p{L}\w]*$)/u, ' ');
   const [whole, qualifier, typed] = PARTIAL_NAME.exec(subject)!;
   const relations = await inspector.relations();

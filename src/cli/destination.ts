@@ -8,7 +8,7 @@ const DEFAULT_SIZE = { columns: 80, rows: 24 };
 
 export class Destination {
   readonly paint: Paint;
-  /** Its reader has gone, as `head` does. */
+  /** Set once the reader of the output has gone, as `head` does after enough lines. */
   isClosed = false;
 
   constructor(
@@ -16,7 +16,7 @@ export class Destination {
     readonly path?: string,
   ) {
     this.paint = paintFor(stream);
-    // Each write reports its own failure.
+    // Each write reports its own failure, so the event only needs a listener that keeps the process alive.
     if (stream.listenerCount('error') === 0) stream.on('error', () => {});
   }
 
@@ -28,7 +28,7 @@ export class Destination {
     }
   }
 
-  /** Undefined unless it is a terminal. */
+  /** The size of the terminal, or undefined if the output goes elsewhere. */
   get size(): typeof DEFAULT_SIZE | undefined {
     const { isTTY, columns, rows } = this.stream;
     return isTTY ? { columns: columns || DEFAULT_SIZE.columns, rows: rows || DEFAULT_SIZE.rows } : undefined;

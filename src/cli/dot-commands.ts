@@ -15,9 +15,9 @@ import { type Excerpt, fittedTable } from './tables/fit.js';
 const cliTable = lazyRequire<typeof import('cli-table3')>('cli-table3');
 
 export type DotCommand = Readonly<{
-  /** In brackets if it may be left out. */
+  /** The argument as the help shows it, in brackets if it may be left out. */
   argument?: string;
-  /** What Tab offers for the argument, and for a list also all that it may be. */
+  /** What Tab offers for the argument. A list also gives all the values that are allowed. */
   takes?: 'path' | 'table' | readonly string[];
   doc: string;
   run(argument: string, shell: Shell): unknown;

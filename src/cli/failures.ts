@@ -7,12 +7,12 @@ export class Exit {
 }
 
 /** The script and line that an error comes from. */
-export const places = new WeakMap<Error, string>();
+export const scriptLines = new WeakMap<Error, string>();
 
 export function report(error: Error): void {
   const [first, ...rest] = printableLines(error.message).split('\n');
   const [, condition = '', reason] = /^(\[[\w.]+\])?(.*)$/.exec(first)!;
-  const place = places.has(error) ? paint('faint', `${printableLines(places.get(error)!)}: `) : '';
+  const place = scriptLines.has(error) ? paint('faint', `${printableLines(scriptLines.get(error)!)}: `) : '';
   const excerpt = rest.map((line) => (/^\s*\^+$/.test(line) ? paint('error', line) : line));
   const headline = condition ? paint('error', condition) + reason : paint('error', reason);
   process.stderr.write(`${[place + headline, ...excerpt].join('\n')}\n`);

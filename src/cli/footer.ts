@@ -7,7 +7,7 @@ import type { Inspector } from './inspector.js';
 import type { Printed } from './results.js';
 import { paint, printable, tell } from './style.js';
 
-/** Less is not worth a line of advice. */
+/** Advice that would save less time than this is not shown. */
 const MIN_SAVED_MS = 20;
 /** Looking for advice waits until uncached queries have taken this many times as long as the last look. */
 const QUERY_TIME_PER_LOOK = 10;

@@ -4,7 +4,7 @@ import { KEYWORDS } from '../parser/keywords.js';
 import type { Style } from './style.js';
 
 /** The pieces of a text follow each other without gaps. */
-export type Piece = Readonly<{ text: string; style?: Style }>;
+export type StyledText = Readonly<{ text: string; style?: Style }>;
 
 const TOKEN =
   /(?<comment>--.*|\/\*[\s\S]*?(?:\*\/|(?![\s\S])))|(?<text>'(?:[^'\\]|\\[\s\S]?)*'?|"(?:[^"\\]|\\[\s\S]?)*"?)|`[^`]*`?|(?<command>^\.[a-z]+)|(?<number>\d+(?:\.\d*)?(?:e[+-]?\d+)?(?:bd|[lsydf])?\b)|(?<word>[\p{L}\w]+)|[^-/'"`\p{L}\w\n]+|[\s\S]/gimu;
@@ -24,5 +24,5 @@ function styleOf({ groups, index, input, 0: token }: RegExpExecArray): Style | u
   return keywords.has(word.toUpperCase()) ? 'keyword' : undefined;
 }
 
-export const highlight = (text: string): Piece[] =>
+export const highlight = (text: string): StyledText[] =>
   Array.from(text.matchAll(TOKEN), (match) => ({ text: match[0], style: styleOf(match) }));

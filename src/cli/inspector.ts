@@ -32,7 +32,7 @@ async function* outputsOf(sql: string, context: StatementContext): AsyncGenerato
   else yield await runStatement(statement, context);
 }
 
-/** The same for a local session and a remote one. */
+/** What the shell asks of a session, whether that is local or remote. */
 export type Inspector = Pick<LocalInspector, keyof LocalInspector>;
 
 export class LocalInspector {
@@ -49,7 +49,7 @@ export class LocalInspector {
     return this.#runner.engine;
   }
 
-  /** Where the tables are, for people. */
+  /** Says in words where the session keeps its tables. */
   get place(): string {
     return this.engine.catalog.isDurable ? this.engine.catalog.folder : 'temporary store';
   }
@@ -89,7 +89,7 @@ export class LocalInspector {
     }
   }
 
-  /** Without running the query. */
+  /** Finds the query's columns without running it. */
   async schemaOf(sql: string): Promise<readonly Field[]> {
     return outputOf((await this.#runner.run({}, (context) => context.analyze(parseQuery(sql)))).value);
   }

@@ -98,7 +98,7 @@ async function run(path: string | undefined, flags: Flags): Promise<void> {
   }
 }
 
-// Messages have nowhere else to go.
+// If standard error itself fails, there is nowhere left to report that.
 process.stderr.on('error', () => {});
 
 new Command('hearth')

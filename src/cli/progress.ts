@@ -6,7 +6,7 @@ import { paint } from './style.js';
 const DELAY_MS = 400;
 const FRAME_MS = 100;
 const MAX_BAR_WIDTH = 32;
-/** For the percentage, the time and the hint. */
+/** The room beside the bar for the percentage, the time and the hint. */
 const LABEL_WIDTH = 38;
 const PULSE_WIDTH = 4;
 const CLEAR_LINE = '\r\x1b[K';

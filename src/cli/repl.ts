@@ -44,7 +44,7 @@ function greet({ inspector }: Shell): void {
   tell('End a statement with ; and Enter. Tab completes, and .help lists the commands.', 'faint');
 }
 
-/** What leaving would lose. */
+/** A warning about the tables that leaving would lose, if there are any. */
 async function lossWarning({ inspector, lastCopy }: Shell): Promise<string | undefined> {
   const { volatileCatalog } = inspector;
   if (!volatileCatalog || volatileCatalog === lastCopy?.snapshot) return undefined;

@@ -45,7 +45,8 @@ function rowsBetween(batch: Batch, schema: readonly Field[], start: number, end:
 
 /** Counts all rows, but keeps only `maxRows` of the first and last ones, so a result of any size takes little memory. */
 export async function endsOf(outputs: AsyncIterable<Output>, maxRows: number): Promise<Ends> {
-  const [headRows, tailRows] = [Math.ceil(maxRows / 2), Math.floor(maxRows / 2)];
+  const headRows = Math.ceil(maxRows / 2);
+  const tailRows = Math.floor(maxRows / 2);
   let ends: Ends = { schema: [], head: [], tail: [], rowCount: 0 };
   for await (const { schema, batches } of outputs) {
     ends = { ...ends, schema };
@@ -72,7 +73,8 @@ export async function printEnds(
   const { paint, size } = destination;
   const plan = planIn(schema, head);
   if (plan !== undefined && rowCount === 1) return destination.writeLine(plan).then(() => NOT_ROWS);
-  const [zone, columns] = [zoneFor(schema, settings), columnsOf(schema)];
+  const zone = zoneFor(schema, settings);
+  const columns = columnsOf(schema);
   const rows = [...head, ...tail].map((row) => cellsOf(row, schema, zone));
   const gapAt = rows.length < rowCount ? head.length : undefined;
   const blockOf = (cells: Cells, i: number) => [
@@ -96,7 +98,8 @@ function tableLayout(schema: readonly Field[], zone: TimeZone, { paint }: Destin
   let grid: Grid | undefined;
   const flush = () => {
     const rows = held.map((row) => cellsOf(row, schema, zone));
-    const [isFirst, widths] = [!grid, naturalWidths(columns, rows)];
+    const isFirst = !grid;
+    const widths = naturalWidths(columns, rows);
     held = [];
     grid = new Grid(
       columns,
@@ -143,7 +146,8 @@ export async function printAll(
   destination: Destination,
   beforeWrite: () => void,
 ): Promise<Printed> {
-  let [rowCount, columnCount] = [0, 0];
+  let rowCount = 0;
+  let columnCount = 0;
   let layout: Layout | undefined;
   const write = async (lines: readonly string[] = []) => {
     if (lines.length === 0) return;

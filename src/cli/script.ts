@@ -17,7 +17,7 @@ function split(text: string): ReturnType<typeof splitStatements> {
     return splitStatements(text);
   } catch (error) {
     if (!(error instanceof SqlError) || !error.span) throw error;
-    // A later line may close the comment.
+    // The text ends inside a comment, which a later line may close.
     const { statements, rest } = splitStatements(text.slice(0, error.span.start));
     return { statements, rest: rest + text.slice(error.span.start) };
   }
@@ -25,7 +25,7 @@ function split(text: string): ReturnType<typeof splitStatements> {
 
 class ScriptReader {
   #pending = '';
-  /** Where the pending text starts. */
+  /** The line on which the pending text starts. */
   #line = 1;
 
   /** Gives the instructions that the line completes. */
@@ -73,7 +73,7 @@ export function isComplete(text: string): boolean {
   return reader.end().unfinished.length === 0;
 }
 
-/** `name` is for messages. */
+/** Splits the bytes into lines. `name` says in messages where they come from. */
 export async function* linesOf(bytes: AsyncIterable<Uint8Array>, name: string): AsyncGenerator<string> {
   const { getBOMEncoding, TextDecoder } = await import('@exodus/bytes/encoding-lite.js');
   let decoder: InstanceType<typeof TextDecoder> | undefined;

@@ -5,7 +5,7 @@ import type { StoreCopy } from '../commands/store-copy.js';
 import { cancelled, SqlError } from '../core/errors.js';
 import type { StoragePage } from '../ui/server.js';
 import { Destination } from './destination.js';
-import { Exit, places } from './failures.js';
+import { Exit, scriptLines } from './failures.js';
 import { Footer } from './footer.js';
 import type { Inspector } from './inspector.js';
 import { ProgressBar } from './progress.js';
@@ -17,15 +17,16 @@ import { substituted } from './variables.js';
 export type ShellOptions = Readonly<{
   mode: Mode;
   variables: ReadonlyMap<string, string>;
-  /** No footers and no progress bars. */
+  /** Turns off footers and progress bars. */
   isSilent: boolean;
 }>;
 
-/** What a shell reports for a program that SIGPIPE ended. */
+/** The exit status that a shell reports for a program that SIGPIPE ended. */
 const BROKEN_PIPE_STATUS = 141;
-/** A table's frame and footer, and the prompts around it. */
+/** The lines that a table's frame, its footer and the prompts around it take. */
 const LINES_AROUND_ROWS = 10;
-const [MIN_ROWS, MAX_ROWS] = [10, 40];
+const MIN_ROWS = 10;
+const MAX_ROWS = 40;
 
 /** Spark's shell has these as statements. */
 const STATEMENT_ALIASES = /^(?:exit|quit|help|source\s+\S.*)$/is;
@@ -33,9 +34,9 @@ const STATEMENT_ALIASES = /^(?:exit|quit|help|source\s+\S.*)$/is;
 export class Shell {
   mode: Mode;
   destination = new Destination();
-  /** For a terminal. Without it, its height decides. */
+  /** The most rows to show on a terminal. If it is not set, the terminal's height decides. */
   maxRows: number | undefined;
-  /** Footers are for people, unless `.timer on` asks for them. */
+  /** Footers are shown only at a terminal, unless `.timer on` asks for them. */
   hasFooter: boolean;
   readonly footer: Footer;
   page: StoragePage | undefined;
@@ -72,7 +73,7 @@ export class Shell {
       if (this.signal.aborted) throw cancelled();
       await this.#run(instruction).catch((error) => {
         const line = instruction.line + (error instanceof SqlError ? (error.position?.line ?? 1) - 1 : 0);
-        if (name && error instanceof Error && !places.has(error)) places.set(error, `${name}:${line}`);
+        if (name && error instanceof Error && !scriptLines.has(error)) scriptLines.set(error, `${name}:${line}`);
         throw error;
       });
     }
@@ -97,7 +98,8 @@ export class Shell {
     const expanded = substituted(text, this.options.variables, this.inspector.settings);
     const command = STATEMENT_ALIASES.test(expanded.trim()) ? `.${expanded.replace(/^source/i, 'read')}` : expanded;
     if (isDotCommand(command)) return (await import('./dot-commands.js')).runDotCommand(command, this);
-    const [startedAt, previous] = [performance.now(), this.inspector.lastQuery];
+    const startedAt = performance.now();
+    const previous = this.inspector.lastQuery;
     const printed = await this.withProgress((bar) => this.#print(expanded, bar));
     const { lastQuery } = this.inspector;
     if (this.hasFooter && !this.destination.isClosed)
@@ -106,7 +108,8 @@ export class Shell {
 
   async #print(sql: string, bar: ProgressBar | undefined): Promise<Printed> {
     const { inspector, mode, destination, signal } = this;
-    const [{ settings }, { size }] = [inspector, destination];
+    const { settings } = inspector;
+    const { size } = destination;
     const options = { signal, onProgress: bar?.update };
     if (!size || (mode !== 'table' && mode !== 'block') || this.maxRows === Number.POSITIVE_INFINITY) {
       const clearScreen = () => destination.path === undefined && bar?.stop();

@@ -30,7 +30,7 @@ export const paintFor = (stream: MaybeTerminal): Paint =>
     ? (style, text) => (style && text ? styleText(STYLES[style], text, { validateStream: false }) : text)
     : (_, text) => text;
 
-/** For standard error, which gets everything but results. */
+/** Colours text for standard error, where everything but results goes. */
 export const paint = paintFor(process.stderr);
 
 const NAMED_ESCAPES: Record<string, string> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' };
@@ -43,7 +43,7 @@ function escaped(character: string): string {
 /** Spells out control characters, and those that break a line or reverse the text after them. */
 export const printable = (text: string) => text.replace(/[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu, escaped);
 
-/** The same, but it keeps line breaks and tabs. */
+/** Like `printable`, but it keeps line breaks and tabs. */
 export const printableLines = (text: string) => text.replace(/[^\n\t]+/g, printable);
 
 export function tell(text: string, style?: Style): void {
@@ -54,7 +54,7 @@ const stringWidth = lazyRequire<typeof import('string-width')>('string-width');
 const isAscii = (text: string) => /^[ -~]*$/.test(text);
 let segmenter: Intl.Segmenter | undefined;
 
-/** Of printable text, in terminal cells. */
+/** The width of printable text, in terminal cells. */
 export const widthOf = (text: string) => (isAscii(text) ? text.length : stringWidth().default(text));
 
 export const graphemesOf = (text: string): string[] =>
@@ -65,7 +65,8 @@ const MAX_UNITS_PER_CELL = 16;
 
 /** The longest start of `text` that fits. */
 function prefixOf(text: string, width: number): string {
-  let [length, used] = [0, 0];
+  let length = 0;
+  let used = 0;
   for (const grapheme of graphemesOf(text.slice(0, (width + 1) * MAX_UNITS_PER_CELL))) {
     used += widthOf(grapheme);
     if (used > width) break;

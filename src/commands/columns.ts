@@ -1,5 +1,5 @@
 // The columns of tables and views: their declarations, their defaults, and what they accept.
-import { fitted } from '../analyzer/padding.js';
+import { fittedToLength } from '../analyzer/padding.js';
 import { unresolvedColumn } from '../analyzer/scope.js';
 import type { TableColumn } from '../core/declared-types.js';
 import { SqlError } from '../core/errors.js';
@@ -49,7 +49,7 @@ export function assigned(value: Expr, { name, type, declared }: TableColumn, con
       `\`${name}\` is ${typeSql(type)} and cannot take ${typeSql(value.type)} without a CAST.`,
     );
   const converted = castIn(value, type, context);
-  return declared ? fitted(converted, declared, true) : converted;
+  return declared ? fittedToLength(converted, declared, true) : converted;
 }
 
 /** Evaluates a column's default, which may read the clock. Without one it is NULL. */

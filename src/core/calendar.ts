@@ -8,7 +8,7 @@ export const MICROS_PER_HOUR = 3_600_000_000n;
 export const MICROS_PER_DAY = 86_400_000_000n;
 
 const DAYS_PER_ERA = 146_097;
-/** From 0000-03-01. Years that start in March have their leap day last. */
+/** The days from 0000-03-01 to 1970-01-01. Counting years from March puts each leap day last. */
 const DAYS_BEFORE_EPOCH = 719_468;
 
 export type CivilDate = Readonly<{ year: number; month: number; day: number }>;

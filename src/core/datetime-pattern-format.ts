@@ -71,7 +71,9 @@ function yearText(year: number, count: number): string {
 
 function offsetText(offset: number, field: PatternField): string {
   const size = Math.abs(offset);
-  const [hours, minutes, seconds] = [Math.floor(size / 3600), Math.floor(size / 60) % 60, size % 60];
+  const hours = Math.floor(size / 3600);
+  const minutes = Math.floor(size / 60) % 60;
+  const seconds = size % 60;
   const sign = offset < 0 ? '-' : '+';
   if (isGmtOffset(field)) {
     if (offset === 0) return 'GMT';

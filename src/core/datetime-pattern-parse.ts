@@ -209,7 +209,8 @@ export const parserOf = perPattern((pattern): DatetimeParser => {
   function parse(text: string) {
     const reading: Reading = { fields: {} };
     if (read(text, 0, reading) !== text.length) return undefined;
-    const [epochDay, time] = [dayOf(reading.fields, countsInEra), timeOf(reading.fields)];
+    const epochDay = dayOf(reading.fields, countsInEra);
+    const time = timeOf(reading.fields);
     if (epochDay === undefined || time === undefined) return undefined;
     return { epochDay, localMicros: microsOfDay(epochDay) + BigInt(time), zone: reading.zone };
   }

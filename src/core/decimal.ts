@@ -65,7 +65,8 @@ export function decimalToDouble(unscaled: bigint, scale: number): number {
 
 /** The exact value of a finite double. */
 export function exactDecimal(value: number): ParsedDecimal {
-  let [scaled, scale] = [value, 0];
+  let scaled = value;
+  let scale = 0;
   for (; !Number.isInteger(scaled); scale++) scaled *= 2;
   return { unscaled: BigInt(scaled) * 5n ** BigInt(scale), scale };
 }

@@ -30,7 +30,7 @@ export function withoutLimits(type: DataType): DataType {
     : STRING;
 }
 
-/** `typeName` with the limits. */
+/** Like `typeName`, but with the lengths of CHAR and VARCHAR. */
 export function declaredName(type: DataType): string {
   const limit = limitOf(type);
   if (limit) return `${limit.name}(${limit.length})`;
@@ -39,7 +39,7 @@ export function declaredName(type: DataType): string {
   return `${type.kind}<${type.kind === 'struct' ? type.fields.map(({ name }, i) => `${name}:${children[i]}`) : children}>`;
 }
 
-/** `typeSql` with the limits. */
+/** Like `typeSql`, but with the lengths of CHAR and VARCHAR. */
 export function declaredSql(type: DataType): string {
   if (limitOf(type)) return declaredName(type).toUpperCase();
   if (!hasLimits(type)) return typeSql(type);

@@ -4,7 +4,7 @@ import { withSecretsBlanked } from './secrets.js';
 
 /** Offsets into the SQL text; `end` is exclusive. */
 export type Span = Readonly<{ start: number; end: number }>;
-/** Both count from 1. */
+/** Lines and columns both count from 1. */
 export type Position = Readonly<{ line: number; column: number }>;
 export type SerializedError = Readonly<{
   condition: Condition;

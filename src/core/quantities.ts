@@ -1,6 +1,6 @@
 // Counts, sizes and durations for people to read.
 
-/** Without Intl, which is slow to start. */
+/** Groups the digits by hand, since Intl is slow to start. */
 export const countText = (count: number) => String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ',');
 
 export const plural = (count: number, noun: string, nouns = `${noun}s`) =>

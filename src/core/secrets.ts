@@ -24,7 +24,7 @@ const OPTION_PLACES = [
   String.raw`([(,]${GAP}${NAME}${GAP}(?:=>?${GAP})?r?")([^"\\]*(?:(?:\\.|"\s*")[^"\\]*)*)`,
 ];
 
-/** Without one of these, `(token = 'x')` is only a condition. */
+/** Text without a list of options needs no masking there, since `(token = 'x')` is then only a condition. */
 const HAS_OPTIONS = new RegExp(String.raw`(?:options|with|properties)${GAP}\(|\bcopy\b|=>`, 'i');
 
 /** What stands for the value of a secret setting or option. */

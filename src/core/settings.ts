@@ -109,7 +109,7 @@ export class Settings {
     return SETTINGS[name].parse(this.text(name)!) as SettingValue<N>;
   }
 
-  /** For showing: it hides secrets. */
+  /** The value as it is shown to users, with secrets hidden. */
   text(name: string): string | undefined {
     if (isSecretName(name) && this.explicit.has(name)) return REDACTED;
     return this.explicit.get(name) ?? (isKnown(name) ? SETTINGS[name].initial() : fixedValueOf(name));

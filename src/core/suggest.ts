@@ -1,7 +1,8 @@
 // Suggestions for misspelt names.
 
 const MAX_COMPARED_LENGTH = 100;
-const [MAX_SUGGESTED, MAX_LISTED] = [3, 10];
+const MAX_SUGGESTED = 3;
+const MAX_LISTED = 10;
 /** A name is close if about one letter in this many is wrong, or fewer. */
 const LETTERS_PER_EDIT = 3;
 
@@ -9,7 +10,8 @@ const LETTERS_PER_EDIT = 3;
 function editDistance(a: string, b: string): number {
   const rows = [Array.from({ length: b.length + 1 }, (_, j) => j)];
   for (let i = 1; i <= a.length; i++) {
-    const [previous, current] = [rows[i - 1], [i]];
+    const previous = rows[i - 1];
+    const current = [i];
     for (let j = 1; j <= b.length; j++) {
       current[j] = Math.min(previous[j] + 1, current[j - 1] + 1, previous[j - 1] + (a[i - 1] === b[j - 1] ? 0 : 1));
       if (i > 1 && j > 1 && a[i - 1] === b[j - 2] && a[i - 2] === b[j - 1])
@@ -26,7 +28,8 @@ const quoted = (name: string) => `\`${name}\``;
 
 /** A sentence, with a leading space, that names the close candidates, or else lists what there is. */
 export function didYouMean(name: string, candidates: Iterable<string>): string {
-  const [wanted, all] = [comparable(name), [...new Set(candidates)]];
+  const wanted = comparable(name);
+  const all = [...new Set(candidates)];
   const close = all
     .map((candidate) => ({ candidate, distance: editDistance(lastPart(wanted), lastPart(comparable(candidate))) }))
     .filter(({ distance }) => distance <= Math.ceil(lastPart(wanted).length / LETTERS_PER_EDIT))

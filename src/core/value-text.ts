@@ -54,7 +54,7 @@ export function shortestFloat(value: number): number {
 export const bufferOf = (bytes: Uint8Array) => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
 
 const hexOf = (bytes: Uint8Array) => bufferOf(bytes).toString('hex').toUpperCase();
-/** `[01 FF]`. */
+/** Writes bytes as in `[01 FF]`. */
 export const bracketedHex = (bytes: Uint8Array) => `[${hexOf(bytes).replace(/..(?!$)/g, '$& ')}]`;
 
 export function formatValue(value: Value, type: DataType, zone: TimeZone): string {

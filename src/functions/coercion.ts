@@ -44,7 +44,7 @@ function widerNumeric(a: DataType, b: DataType): DataType {
   return NUMERIC_ORDER.indexOf(a.kind) > NUMERIC_ORDER.indexOf(b.kind) ? a : b;
 }
 
-/** The type in which a string meets `other`. */
+/** The type to which a string and a value of type `other` are both cast. */
 function promoteString(other: DataType): DataType | undefined {
   if (isNumeric(other)) return isIntegral(other) ? BIGINT : DOUBLE;
   return isNested(other) || isAnsiInterval(other) || other.kind === 'calendarInterval' ? undefined : other;
@@ -56,8 +56,9 @@ function widerNested(a: DataType, b: DataType): DataType | undefined {
     return element && arrayType(element, a.containsNull || b.containsNull);
   }
   if (a.kind === 'map' && b.kind === 'map') {
-    const [key, value] = [widerType(a.key, b.key), widerType(a.value, b.value)];
-    // A key that is parsed from text could fail to be one.
+    const key = widerType(a.key, b.key);
+    const value = widerType(a.value, b.value);
+    // Keys are never parsed from strings, since that could fail or merge two of them.
     if (key?.kind !== 'string' && (a.key.kind === 'string' || b.key.kind === 'string')) return undefined;
     return key && value && mapType(key, value, a.valueContainsNull || b.valueContainsNull);
   }

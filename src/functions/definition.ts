@@ -112,8 +112,8 @@ export interface Builder<E> {
   describe(value: E): Argument;
 }
 
-/** What the statement being analyzed supplies. */
-export interface Occasion<E> {
+/** What a macro may ask about the statement and the call that are being analyzed. */
+export interface CallSite<E> {
   /** The statement's start, as a TIMESTAMP. A cache of a plan that holds it is a snapshot. */
   now(): E;
   /** The statement's date in the session's zone. */
@@ -144,8 +144,8 @@ export interface Macro extends Described {
   generates?: RowShape;
   kind: 'macro';
   arity: readonly [min: number, max: number];
-  /** `occasion` is absent only in calls that the optimizer makes. */
-  expand<E>(args: readonly E[], build: Builder<E>, occasion?: Occasion<E>): E;
+  /** `site` is absent only in calls that the optimizer makes. */
+  expand<E>(args: readonly E[], build: Builder<E>, site?: CallSite<E>): E;
 }
 
 /** Sees the rows of one group in their input order. */

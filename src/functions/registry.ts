@@ -40,7 +40,7 @@ const byName = new Map(
 export const findFunction = (name: string) => byName.get(name.toLowerCase());
 export const publicFunctionNames = () => [...byName].filter(([, definition]) => definition.doc).map(([name]) => name);
 
-// For calls that are already resolved.
+// These two take the names in resolved calls, which are known to exist.
 export const scalarFunction = (name: string) => byName.get(name) as ScalarFunction;
 export const aggregateFunction = (name: string) => byName.get(name) as AggregateFunction;
 

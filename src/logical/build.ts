@@ -12,7 +12,7 @@ import {
 } from '../core/types.js';
 import { canCast, canTryCast } from '../functions/cast/rules.js';
 import { specialValue, specialWordIn } from '../functions/datetime/special-values.js';
-import type { AggregateFunction, Builder, Occasion, RowFunction, ScalarFunction } from '../functions/definition.js';
+import type { AggregateFunction, Builder, CallSite, RowFunction, ScalarFunction } from '../functions/definition.js';
 import { isResultNullable, matchOverload, resultType, wrongArgumentCount } from '../functions/overloads.js';
 import { findFunction } from '../functions/registry.js';
 import { constantValue, describe } from './evaluate.js';
@@ -38,7 +38,7 @@ const ZONE_FREE = new Set([
 ]);
 
 /** `zone` is asked only when needed, since finding the machine's is slow. */
-export function builderFor(zone: () => string | undefined, span?: Span, occasion?: Occasion<Expr>): Builder<Expr> {
+export function builderFor(zone: () => string | undefined, span?: Span, site?: CallSite<Expr>): Builder<Expr> {
   const zoneFor = (name: string, type: DataType, inputs: readonly Expr[], usesZone = false) =>
     usesZone || (!ZONE_FREE.has(name) && (holdsInstants(type) || inputs.some((input) => holdsInstants(input.type))))
       ? zone()
@@ -48,7 +48,7 @@ export function builderFor(zone: () => string | undefined, span?: Span, occasion
     if (sameType(value.type, type)) return value;
     const text = value.type.kind === 'string' && isDatetime(type) ? constantValue(value) : undefined;
     const word = typeof text === 'string' ? specialWordIn(text) : undefined;
-    return word && occasion ? specialValue(word, type, builder, occasion) : castCall(value, type, orNull, zone, span);
+    return word && site ? specialValue(word, type, builder, site) : castCall(value, type, orNull, zone, span);
   }
 
   function resolve(definition: ScalarFunction | AggregateFunction, args: readonly Expr[]): Call | AggregateCall {
@@ -84,7 +84,7 @@ export function builderFor(zone: () => string | undefined, span?: Span, occasion
       if (definition.kind !== 'macro') return resolve(definition, args);
       if (args.length < definition.arity[0] || args.length > definition.arity[1])
         throw wrongArgumentCount(name, definition.arity, args.length);
-      return evaluatingOnce(definition.expand(args, builder, occasion), args);
+      return evaluatingOnce(definition.expand(args, builder, site), args);
     },
   };
   return builder;

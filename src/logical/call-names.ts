@@ -15,7 +15,7 @@ const UNARY_NAMES = new Map([
   ['+', 'positive'],
 ]);
 
-/** Signs are functions of their own. */
+/** A `+` or `-` with one operand is another function than with two. */
 export const functionNameOf = ({ name, args }: FunctionTerm) =>
   args.length === 1 ? (UNARY_NAMES.get(name) ?? name) : name;
 

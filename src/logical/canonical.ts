@@ -117,7 +117,8 @@ function combinePlan(plan: Plan, inputs: string[]): string {
   if (plan.kind === 'View') return inputs[0];
   const visible = plan.kind === 'LateralJoin' ? outputOf(plan) : plan.inputs.flatMap(outputOf);
   const positions = new Map(visible.map(({ id }, position) => [id, `$${position}`]));
-  const [combine, done] = [combineWith(({ id }) => positions.get(id)!), new Map<Expr, string>()];
+  const combine = combineWith(({ id }) => positions.get(id)!);
+  const done = new Map<Expr, string>();
   const exprs = expressionsOf(plan).map((expr) => foldUp(expr, combine, done));
   return digest(JSON.stringify([plan.kind, traitsOf(plan), exprs, inputs]));
 }

@@ -62,7 +62,7 @@ export type FrameQuery = Readonly<{
   source?: Readonly<{ sql: string; parameters: ReadonlyMap<string | number, Literal> }>;
   /** Without one, its names are looked up anew for each action. */
   binding?: NameBinding;
-  /** Has the stack of the call that made it. */
+  /** Holds the stack of the call that made the frame, for its errors. */
   site: Readonly<{ stack?: string }>;
 }>;
 

@@ -274,6 +274,6 @@ export const rangeLength = ({ start, end, step }: Pick<Range, 'start' | 'end' | 
 /** The outermost View of a plan that only reads one name, perhaps under other column names. */
 export function viewIn(root: Plan): View {
   let plan = root;
-  while (plan.kind !== 'View') [plan] = plan.inputs;
+  while (plan.kind !== 'View') plan = plan.inputs[0];
   return plan;
 }

@@ -83,7 +83,7 @@ type Statements = {
   AddPartitions: { name: ObjectName; ifNotExists: boolean; partitions: readonly PartitionSpec[] };
   DropPartitions: { name: ObjectName; ifExists: boolean; partitions: readonly PartitionSpec[] };
   RenamePartition: { name: ObjectName; from: PartitionSpec; to: PartitionSpec };
-  /** ANALYZE and REPAIR. */
+  /** ANALYZE TABLE and REPAIR TABLE, which only check their names. */
   Maintain: { name?: ObjectName; columns?: readonly string[] };
   CreateDatabase: Notes & { name: ObjectName; ifNotExists: boolean };
   AlterDatabase: NotesChange & { name: ObjectName };
@@ -124,7 +124,7 @@ type Statements = {
   ShowCache: unknown;
   ShowCacheAdvice: unknown;
   ExplainCache: { query: Query };
-  /** Without a name it refreshes a path, which never needs it. */
+  /** Without a name the statement refreshes a path, which has no effect. */
   Refresh: { name?: ObjectName };
   Set: { key?: string; value?: string };
   Reset: { key?: string };

@@ -28,7 +28,7 @@ export type FunctionTerm = Node<
     filter?: Term;
     /** Set by IGNORE NULLS and RESPECT NULLS. */
     ignoreNulls?: boolean;
-    /** What names its column, if the parser has spelled the written form out. */
+    /** The term that names its column, where the parser has rewritten what was written. */
     shownAs?: Term;
     /** A term that was written once and that `args` hold several times, as the text of LIKE ANY. It has one value. */
     operand?: Term;
@@ -48,7 +48,7 @@ export type WindowSpecification = Readonly<{
   orderBy: readonly SortItem[];
   frame?: Readonly<{ unit: 'rows' | 'range'; start: FrameBound; end: FrameBound }>;
 }>;
-/** A string is the name of a window. */
+/** A `window` that is a string names a definition in the WINDOW clause. */
 export type WindowTerm = Node<'Window', { call: FunctionTerm; window: WindowSpecification | string }>;
 export type NamedWindow = Readonly<{ name: string; window: WindowSpecification | string }>;
 
@@ -103,7 +103,7 @@ export type SelectQuery = Node<
     items: readonly Term[];
     distinct?: boolean;
     groupBy?: readonly Term[];
-    /** Each lists some of `groupBy`. */
+    /** Each set lists some of the terms in `groupBy`. */
     groupingSets?: readonly (readonly Term[])[];
     having?: Term;
     windows?: readonly NamedWindow[];

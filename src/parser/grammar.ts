@@ -160,7 +160,7 @@ export type Gate = string | Readonly<{ label: string; holds: () => boolean }>;
 export const gate = (label: string, holds: () => boolean) => ({ label, holds });
 const labelOf = (test: Gate) => (typeof test === 'string' ? `at ${test}` : test.label);
 const testOf = (test: Gate) => (typeof test === 'string' ? () => at(test) : test.holds);
-/** Most gates are shut, and chevrotain takes far longer to find that out. */
+/** Most gates do not hold, and testing that here is far quicker than leaving it to Chevrotain. */
 const isShut = (test: Gate) => !grammar.RECORDING_PHASE && !(typeof test === 'string' ? at(test) : test.holds());
 
 /** Runs `body` if the gate holds. Two uses of one gate in a rule must have bodies that start alike. */
@@ -233,7 +233,7 @@ export function syntaxError(token: IToken, hint = ''): SqlError {
   });
 }
 
-/** Takes tens of milliseconds, once in a process. */
+/** Builds the parser, which takes tens of milliseconds, once in a process. */
 export function prepareGrammar(): void {
   if (grammar) return;
   grammar = new Grammar();

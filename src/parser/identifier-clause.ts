@@ -24,14 +24,17 @@ function nameTokens(text: string, at: IToken): IToken[] {
 
 /** The text of the strings and named parameters from `start` on, which || may join, and where they end. */
 function constantText(tokens: readonly IToken[], start: number, parameters: object): [text: string, end: number] {
-  let [text, end] = ['', start];
+  let text = '';
+  let end = start;
   for (; end < tokens.length; end++) {
     const { tokenType, image } = tokens[end];
     const parameter =
       image === ':' ? Object.entries(parameters).find(([name]) => name === tokens[end + 1]?.image)?.[1] : undefined;
     if (tokenType === Text) text += unquote(image);
-    else if (typeof parameter === 'string') [text, end] = [text + parameter, end + 1];
-    else if (image !== '||') break;
+    else if (typeof parameter === 'string') {
+      text += parameter;
+      end++;
+    } else if (image !== '||') break;
   }
   return [text, end];
 }

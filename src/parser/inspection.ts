@@ -115,7 +115,9 @@ export const describe = rule(
       ],
       otherwise(() => {
         accept('TABLE');
-        const [isExtended, name, partition] = [accept('EXTENDED|FORMATTED'), objectName(), partitionSpec()];
+        const isExtended = accept('EXTENDED|FORMATTED');
+        const name = objectName();
+        const partition = partitionSpec();
         const column = maybe(NAME, () => choose(refused('AS', 'DESCRIBE ... AS JSON'), otherwise(objectName)));
         return { kind: 'DescribeTable', isExtended, name, partition, column };
       }),

@@ -103,7 +103,8 @@ export const literalAlternatives = (span: () => Span): Alternative<Term>[] => [
   [
     gate('typed literal', () => at('<word> <string>') && !at(BEFORE_OPERAND)),
     () => {
-      const [name, text] = [identifier(), stringValue()];
+      const name = identifier();
+      const text = stringValue();
       return build(() => typedLiteral(name.toLowerCase(), text, span()));
     },
   ],

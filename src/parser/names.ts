@@ -69,10 +69,10 @@ export function unquote(image: string): string {
     });
 }
 
-/** UTF-8 cannot hold one, and Java writes a question mark for it. */
+/** UTF-8 cannot hold half of a surrogate pair, and Java writes a question mark for it. */
 const LONE_SURROGATE = /\p{Cs}/gu;
 
-/** Adjacent strings are one. */
+/** Strings that follow each other are joined into one. */
 export const stringValue = rule('stringValue', (): string => {
   const tokens = [expect('<string>')];
   repeat('<string>', () => tokens.push(expect('<string>')));

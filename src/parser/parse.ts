@@ -36,7 +36,7 @@ function freeFormStatement(sql: string, tokens: readonly IToken[]): Statement | 
   };
 }
 
-/** Programs run one text again and again with other parameters. */
+/** Programs often run one text many times with different parameters, so recent statements are kept. */
 const recentStatements = new LruMap<string, Statement>(200);
 const MAX_REMEMBERED_LENGTH = 10_000;
 

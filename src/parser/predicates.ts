@@ -17,7 +17,8 @@ const AT_QUANTIFIED_LIKE = gate('quantified', () => at(QUANTIFIED_LIKE, at('NOT|
 /** `a NOT LIKE ANY (x, y)` is `a NOT LIKE x OR a NOT LIKE y`. */
 const quantifiedLike = rule('quantifiedLike', (value: Term, span: () => Span): Term => {
   const isNegated = accept('NOT|!');
-  const [like, quantifier] = [expect('LIKE|ILIKE'), expect('ANY|SOME|ALL')];
+  const like = expect('LIKE|ILIKE');
+  const quantifier = expect('ANY|SOME|ALL');
   const patterns = parenthesized(() => list(expression));
   return build(() => {
     const tests = patterns

@@ -20,7 +20,8 @@ import { expressionText, refused, tableColumns } from './statement-parts.js';
 import { dataType } from './types.js';
 
 export const createFunction = rule('createFunction', (replace: boolean, temporary: boolean): Statement => {
-  const [ifNotExists, name] = [accept('IF NOT EXISTS'), objectName()];
+  const ifNotExists = accept('IF NOT EXISTS');
+  const name = objectName();
   const parameters = choose(
     refused('AS', 'A function from a Java class'),
     otherwise(() =>

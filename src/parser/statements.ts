@@ -37,7 +37,8 @@ const insert = rule('insert', (source?: Query): StatementOf<'Insert'> => {
   accept('TABLE');
   const name = objectName();
   const partition = partitionSpec();
-  const [ifNotExists, byName] = [accept('IF NOT EXISTS'), accept('BY NAME')];
+  const ifNotExists = accept('IF NOT EXISTS');
+  const byName = accept('BY NAME');
   maybe('REPLACE', () => choose(refused('REPLACE', 'INSERT ... REPLACE WHERE')));
   const columns = maybe(
     gate('columns', () => !byName && at('(') && !AT_SUBQUERY.holds()),
@@ -126,12 +127,14 @@ const drop = rule(
   (): Statement =>
     choose<Statement>(
       on('TABLE|VIEW', (word) => {
-        const [ifExists, name] = [accept('IF EXISTS'), objectName()];
+        const ifExists = accept('IF EXISTS');
+        const name = objectName();
         accept('PURGE');
         return { kind: 'Drop', objectKind: kindOf(word), ifExists, name };
       }),
       on(DATABASE, () => {
-        const [ifExists, name] = [accept('IF EXISTS'), objectName()];
+        const ifExists = accept('IF EXISTS');
+        const name = objectName();
         return {
           kind: 'DropDatabase',
           ifExists,

@@ -21,7 +21,7 @@ export type Stages = Readonly<{
   optimized: Plan;
   physical: PhysicalQuery;
   fillPlanOf: FillPlans;
-  /** For EXPLAIN ANALYZE. */
+  /** It is given only for EXPLAIN ANALYZE. */
   statisticsOf?(plan: PhysicalPlan): OperatorStatistics | undefined;
 }>;
 

@@ -45,7 +45,7 @@ function limitWindow(window: WindowExec, condition: Expr): PhysicalPlan {
   }));
 }
 
-/** For the input of a filter. */
+/** Adds a WindowGroupLimit below `plan`, if that is a ranking window whose rank the filter's `condition` bounds. */
 export function withGroupLimit(plan: PhysicalPlan, condition: Expr): PhysicalPlan {
   if (plan.kind === 'Window') return limitWindow(plan, condition);
   if (plan.kind !== 'Project' || !plan.items.every(isPassed)) return plan;

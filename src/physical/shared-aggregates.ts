@@ -8,7 +8,7 @@ import { allPlansOf } from '../logical/walk.js';
 const isShareable = (plan: Plan) =>
   isDeterministicPlan(plan) && !someNode(plan, ({ kind }) => kind === 'RecursiveReference');
 
-/** Gives each of them a key, which the equal ones have too. */
+/** Gives each repeated aggregation a key that it shares with its copies. */
 export function sharedAggregatesOf(root: Plan): ReadonlyMap<Plan, string> {
   const aggregates = allPlansOf(root).filter(({ kind }) => kind === 'Aggregate');
   if (aggregates.length < 2) return new Map();

@@ -10,7 +10,7 @@ export type Endpoint = Readonly<{
   usesTls: boolean;
   /** Sent with each call. */
   headers: ReadonlyMap<string, string>;
-  /** The token and its like. */
+  /** The token and other values that messages must never show. */
   secrets: readonly string[];
   userId?: string;
   userAgent?: string;

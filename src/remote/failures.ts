@@ -30,7 +30,7 @@ const isDrop = (error: unknown): boolean =>
         (error.code === grpc().status.INTERNAL && error.details.includes('RST_STREAM')))));
 
 /** Paces the attempts to get through after a drop. */
-export class Patience {
+export class Backoff {
   #giveUpAt: number | undefined;
 
   /** Throws `error` unless another attempt is worthwhile. */

@@ -6,7 +6,7 @@ import type { Batch } from '../columnar/vector.js';
 import type { SqlError } from '../core/errors.js';
 import type { Field } from '../core/types.js';
 import { isCallError } from './channel.js';
-import { conditionOf, connectionFailed, Patience } from './failures.js';
+import { Backoff, conditionOf, connectionFailed } from './failures.js';
 import type { ExecuteResponse, Message, Operator } from './protocol.js';
 import { batchesOfIpc, fieldsOfWire } from './rows.js';
 import type { SparkSession } from './spark-session.js';
@@ -24,9 +24,9 @@ const INTERRUPT_ATTEMPTS = 5;
 const INTERRUPT_PAUSE_MS = 100;
 
 export class Operation {
-  /** Known before the first batch. */
+  /** It is set before the first batch arrives. */
   schema: readonly Field[] = [];
-  /** Known after the last. */
+  /** They are set after the last batch has arrived. */
   operators: readonly Operator[] = [];
   checkpointId: string | undefined;
   readonly #id = randomUUID();
@@ -45,7 +45,7 @@ export class Operation {
     let isRunning = true;
     let stopping: Promise<void> | undefined;
     const stop = () => (stopping ??= this.#stop(isRunning));
-    // The reader may be paused, and never come back.
+    // An abort must stop the work even while the reader is paused, since it may never come back.
     signal.addEventListener('abort', stop);
     try {
       for await (const response of this.#responses()) {
@@ -54,7 +54,7 @@ export class Operation {
       }
       isRunning = false;
     } catch (thrown) {
-      // What the caller's own onProgress threw.
+      // Any other error came from the caller's own onProgress, and passes through as it is.
       if (!signal.aborted && !isCallError(thrown)) throw thrown;
       isRunning = false;
       const error = await this.session.explain(thrown, signal, sql);
@@ -71,7 +71,7 @@ export class Operation {
     const { channel, identity } = this.session;
     const { signal } = this.options;
     const request = { ...identity, operationId: this.#id };
-    const patience = new Patience();
+    const backoff = new Backoff();
     for (let isSent = false; ; ) {
       const responses = isSent
         ? channel.stream('ReattachExecute', { ...request, lastResponseId: this.#lastResponseId }, signal)
@@ -84,16 +84,16 @@ export class Operation {
       try {
         for await (const response of responses) {
           this.#lastResponseId = response.responseId;
-          patience.renew();
+          backoff.renew();
           if (response.complete) return;
           yield response;
         }
-        // The server ends a stream every few minutes, and expects us back.
-        patience.renew();
+        // The server ends a stream every few minutes and expects the client to attach again.
+        backoff.renew();
       } catch (error) {
         const condition = isCallError(error) && this.#lastResponseId === undefined && conditionOf(error);
         if (condition === 'INVALID_HANDLE.OPERATION_NOT_FOUND') isSent = false;
-        else if (condition !== 'INVALID_HANDLE.OPERATION_ALREADY_EXISTS') await patience.waitAfter(error, signal);
+        else if (condition !== 'INVALID_HANDLE.OPERATION_ALREADY_EXISTS') await backoff.waitAfter(error, signal);
       }
     }
   }

@@ -39,7 +39,7 @@ export type ServerError = Readonly<{
   facts: Readonly<{ condition: string; sqlState: string; places: readonly Place[] }> | null;
 }>;
 
-/** By the name of the call. An analysis answers only what was asked. */
+/** The response of each call, by its name. That of AnalyzePlan has only the field that was asked for. */
 export type Responses = {
   AnalyzePlan: { schema: { type: WireType }; explain: { text: string }; storageLevel: { level: Level } };
   Config: { settings: { key: string; value?: string }[]; serverSessionId: string };

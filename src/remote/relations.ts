@@ -15,7 +15,7 @@ function constantIn(term: Term) {
   throw unsupported('On a cluster, an expression in place of a plain value');
 }
 
-/** The encoder would wrap or round any other number. */
+/** Refuses any other number, which the encoder would wrap or round. */
 function wholeNumberIn(term: Term, bits: 32 | 64): string {
   const { value, type } = constantIn(term);
   if (isIntegral(type) && (bits === 64 || type.kind !== 'bigint')) return String(value);

@@ -5,12 +5,12 @@ import type { Field } from '../core/types.js';
 import { version } from '../core/version.js';
 import { Channel, isCallError } from './channel.js';
 import type { Endpoint } from './connection-string.js';
-import { factsOf, Patience, sqlErrorOf } from './failures.js';
+import { Backoff, factsOf, sqlErrorOf } from './failures.js';
 import type { Message, Responses } from './protocol.js';
 import { fieldsOfWire } from './rows.js';
 
-/** For the calls whose failure changes no answer. */
-const COURTESY_TIMEOUT_MS = 3000;
+/** The timeout of the calls whose failure changes no answer. */
+const BEST_EFFORT_TIMEOUT_MS = 3000;
 
 type Pairs = Iterable<readonly [key: string, value: string]>;
 
@@ -63,7 +63,7 @@ export class SparkSession {
   /** One short attempt, which gives undefined if it fails. */
   attempt<M extends keyof Responses>(method: M, request: Message): Promise<Responses[M] | undefined> {
     return this.channel
-      .call(method, { ...this.identity, ...request }, AbortSignal.timeout(COURTESY_TIMEOUT_MS))
+      .call(method, { ...this.identity, ...request }, AbortSignal.timeout(BEST_EFFORT_TIMEOUT_MS))
       .catch(() => undefined);
   }
 
@@ -84,11 +84,11 @@ export class SparkSession {
 
   async #call<M extends keyof Responses>(method: M, request: Message, signal?: AbortSignal): Promise<Responses[M]> {
     try {
-      for (const patience = new Patience(); ; ) {
+      for (const backoff = new Backoff(); ; ) {
         try {
           return await this.channel.call(method, { ...this.identity, ...request }, signal);
         } catch (error) {
-          await patience.waitAfter(error, signal);
+          await backoff.waitAfter(error, signal);
         }
       }
     } catch (error) {

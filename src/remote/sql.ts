@@ -8,7 +8,7 @@ import type { Message } from './protocol.js';
 type Parameters = ReadonlyMap<string | number, Literal>;
 type Marker = Readonly<{ name: string | number; start: number; end: number; isListed: boolean }>;
 
-/** `isListed` if it stands as a whole item in the list of an IN. */
+/** Finds the parameter markers. One `isListed` if it stands as a whole item in the list of an IN. */
 function markersIn(sql: string): Marker[] {
   const tokens = tokenize(sql);
   const word = (i: number) => tokens[i]?.image.toUpperCase();

@@ -3,7 +3,7 @@ import { bytesText, countText, durationText, plural } from '../core/quantities.j
 import { type Html, html } from './html.js';
 import type { AdviceSnapshot, EntrySnapshot, Place, PlanNode, QuerySnapshot, StorageSnapshot } from './snapshot.js';
 
-/** Best first. */
+/** The places where a partition can be, from the quickest to read to the slowest. */
 const PLACE_NAMES: Record<Place, string> = {
   memory: 'Memory',
   both: 'Memory and disk',

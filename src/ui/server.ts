@@ -62,7 +62,8 @@ export async function serveStoragePage(snapshot: () => Promise<StorageSnapshot>,
 
   const server = createServer(async (request, response) => {
     const [status, body] = await answer(request).catch((error: Error) => [500, error.message] as const);
-    const [type, text] = body instanceof Html ? ['html', body.text] : ['plain', body];
+    const type = body instanceof Html ? 'html' : 'plain';
+    const text = body instanceof Html ? body.text : body;
     response.writeHead(status, { ...HEADERS, 'content-type': `text/${type}; charset=utf-8` }).end(text);
   });
   await once(server.listen(port, HOST), 'listening');

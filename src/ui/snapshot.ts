@@ -17,7 +17,7 @@ export type EntrySnapshot = Readonly<{
   memoryBytes: number;
   diskBytes: number;
   hits: number;
-  /** Net of filling, so it can be negative. */
+  /** The time that its hits saved, less the time of filling it, so it can be negative. */
   savedMs: number;
   evictions: number;
   plan: readonly PlanNode[];

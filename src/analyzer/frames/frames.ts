@@ -56,7 +56,7 @@ function relationOf(frame: FrameQuery, inputs: readonly AnalyzedFrame[], outer: 
   return wider ? { plan: over([wider]).plan, columns: relations[0].columns } : over(relations);
 }
 
-/** The mark by which the frame's cache entry finds it. */
+/** Puts a View node over the frame's plan. The frame's cache entry finds the plan by that mark. */
 function asView(frame: FrameQuery, relation: Relation, context: Context): Relation {
   const input = castColumns(relation, undefined, context);
   const plan: Plan = { kind: 'View', inputs: [input], name: 'DataFrame', origin: frame.identity };

@@ -8,7 +8,7 @@ import { fieldOf, findColumn, type Item, quotedName, unresolvedColumn } from '..
 
 type Visit = Readonly<{ analyzed: AnalyzedFrame; above?: Visit }>;
 
-/** What a column of the visited frame is in the scope, if it got that far. */
+/** Follows a column of the visited frame up to the scope. Gives undefined if a step on the way dropped it. */
 function inScope({ above }: Visit, column: Column, scope: Scope): ScopeColumn | undefined {
   let { id } = column;
   for (let visit = above; visit; visit = visit.above) id = visit.analyzed.renewed?.get(id) ?? id;
@@ -36,7 +36,7 @@ function itemsInScope(visit: Visit, scope: Scope): Item[] | undefined {
 export const lookUpFrameColumn = (frameId: number, parts: QualifiedName, scope: Scope): Expr | undefined =>
   nearest(frameId, parts, scope, (visit) => columnInScope(visit, parts, scope));
 
-/** `df.col('*')`. */
+/** The columns of `df.col('*')`, or undefined if one of them does not reach the scope. */
 export const lookUpFrameStar = (frameId: number, scope: Scope): Item[] | undefined =>
   nearest(frameId, ['*'], scope, (visit) => itemsInScope(visit, scope));
 
@@ -108,7 +108,7 @@ const PASSES_COLUMNS: ReadonlySet<Plan['kind']> = new Set([
   'View',
 ]);
 
-function passingAll(root: Plan): Plan {
+function withAllColumnsPassed(root: Plan): Plan {
   const chain = [root];
   for (const plan of chain) if (PASSES_COLUMNS.has(plan.kind)) chain.push(plan.inputs[0]);
   return chain.reduceRight((input, plan) => {
@@ -126,12 +126,12 @@ function passingAll(root: Plan): Plan {
 
 /** As in Spark, a filter or a sort may use a column that an earlier step left out. */
 export function withColumnsBehind(input: AnalyzedFrame): Relation {
-  const plan = passingAll(input.relation.plan);
+  const plan = withAllColumnsPassed(input.relation.plan);
   const columns = [...input.relation.columns];
   const left = idsOf(outputOf(plan));
   for (const { column } of columns) left.delete(column.id);
   for (let frame = input; frame.inputs.length === 1; ) {
-    [frame] = frame.inputs;
+    frame = frame.inputs[0];
     const taken = new Set(columns.map(({ name }) => name.toLowerCase()));
     for (const entry of frame.relation.columns)
       if (left.delete(entry.column.id))

@@ -156,7 +156,7 @@ export function analyzeFrameStep(step: FrameStep, inputs: readonly Relation[], c
       return sample(input, step, context);
     case 'Repartition':
       return repartition(input, step, context);
-    // The planner chooses the side of a join to build from its size.
+    // Hints change nothing, since the planner chooses the side of a join to build from its size.
     case 'Hint':
       return input;
     case 'DropMissing':

@@ -16,7 +16,7 @@ export type WriteRequest = Readonly<{
   target: Readonly<{ kind: 'path'; path: string } | { kind: 'saveAsTable' | 'insertInto'; name: QualifiedName }>;
   mode: 'errorifexists' | 'ignore' | 'append' | 'overwrite';
   format: string;
-  /** With names in lower case. */
+  /** The names of these options are in lower case. */
   options: Options;
   partitionBy: readonly string[];
 }>;
@@ -34,14 +34,14 @@ export interface Backend {
   write(frame: FrameQuery, request: WriteRequest, options?: ActionOptions): Promise<Metrics>;
   /** It and `persist` take effect before any statement that starts later. */
   createView(name: string, frame: FrameQuery, replaces: boolean): void;
-  /** Whether there was one. */
+  /** Gives whether there was such a view. */
   dropView(name: string): Promise<boolean>;
-  /** Without a level, the session's default. */
+  /** Without a level, it uses the session's default. */
   persist(frame: FrameQuery, level?: StorageLevel): void;
   storageLevel(frame: FrameQuery): StorageLevel;
   unpersist(frame: FrameQuery): Promise<void>;
   isTableCached(name: QualifiedName): Promise<boolean>;
   setCheckpointDir(folder: string): void;
-  /** The step that reads the saved rows. */
+  /** Saves the frame's rows, and gives the step that reads them. */
   checkpoint(frame: FrameQuery, request: CheckpointRequest): Promise<FrameQuery['step']>;
 }

@@ -10,7 +10,7 @@ import type { Backend } from './backend.js';
 export class SessionCatalog {
   constructor(private readonly backend: Backend) {}
 
-  /** Lazy, unlike CACHE TABLE. */
+  /** Unlike CACHE TABLE, it fills the cache only when a query first reads the table. */
   async cacheTable(name: string, level?: StorageLevel | string): Promise<void> {
     const options: Options = level === undefined ? {} : { storagelevel: levelOf(level).name };
     await this.backend.run({ kind: 'Cache', name: { parts: parseName(name) }, lazy: true, options });
@@ -32,7 +32,7 @@ export class SessionCatalog {
     await this.backend.run({ kind: 'Refresh', name: { parts: parseName(name) } });
   }
 
-  /** Gives whether there was one. */
+  /** Gives whether there was such a view. */
   async dropTempView(name: string): Promise<boolean> {
     return this.backend.dropView(viewName(name));
   }

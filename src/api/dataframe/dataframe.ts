@@ -205,7 +205,7 @@ export class DataFrame extends FrameActions {
     return this.#then({ kind: 'Deduplicate', names: namesOrAll(names) });
   }
 
-  /** By position, and keeping duplicates. */
+  /** Matches the columns by position, and keeps duplicates. */
   union(other: DataFrame): DataFrame {
     return this.#combine('union', true, other);
   }
@@ -240,7 +240,7 @@ export class DataFrame extends FrameActions {
     return this.#combine('except', true, other);
   }
 
-  /** Without replacement. */
+  /** Keeps each row with this probability, and no row twice. */
   sample(fraction: number, seed: number | bigint = freshSeed()): DataFrame {
     refuseOptions('sample(fraction, seed)', fraction, seed);
     if (typeof fraction !== 'number' || !(fraction >= 0 && fraction <= 1))
@@ -284,7 +284,8 @@ export class DataFrame extends FrameActions {
   }
 
   repartition(first: number | ColumnOrName, ...others: Several<ColumnOrName>): DataFrame {
-    const [count, keys] = typeof first === 'number' ? [partitionCount(first), others] : [undefined, [first, ...others]];
+    const count = typeof first === 'number' ? partitionCount(first) : undefined;
+    const keys = typeof first === 'number' ? others : [first, ...others];
     return this.#then({ kind: 'Repartition', count, keys: flat(keys).map(columnTerm), shuffles: true });
   }
 

@@ -39,7 +39,7 @@ function groupingSetsOf(kind: Grouping['kind'], keys: readonly Term[]): Term[][]
 }
 
 /** An alias keeps a number from being read as a position. */
-const asKey = (term: Term): Term =>
+const asGroupingTerm = (term: Term): Term =>
   term.kind === 'Literal' ? { kind: 'Alias', term, name: columnNameOf(term) } : term;
 
 export class GroupedData {
@@ -51,7 +51,7 @@ export class GroupedData {
 
   agg(...given: Aggregates): DataFrame {
     const { from, kind, pivot, derive } = this.#grouping;
-    const keys = this.#grouping.keys.map(asKey);
+    const keys = this.#grouping.keys.map(asGroupingTerm);
     const aggregates = flat(given).flatMap((item) =>
       item instanceof Column || !isRecord(item)
         ? expressionTerm(item)

@@ -61,7 +61,8 @@ function tableLines(names: readonly string[], rows: readonly string[][], alignsR
 }
 
 function recordLines(names: readonly string[], rows: readonly string[][]): string[] {
-  const [nameWidth, cellWidth] = [widest(names), widest(rows.flat())];
+  const nameWidth = widest(names);
+  const cellWidth = widest(rows.flat());
   return rows.flatMap((row, number) => [
     `-RECORD ${number}`.padEnd(nameWidth + cellWidth + 5, '-'),
     ...row.map((cell, i) => ` ${names[i]}${padding(names[i], nameWidth)} | ${cell}${padding(cell, cellWidth)} `),

@@ -56,7 +56,8 @@ function presentConverter(type: DataType, zone: () => TimeZone): (value: unknown
         Array.isArray(value) || ArrayBuffer.isView(value) ? Array.from(value as unknown[], element) : undefined;
     }
     case 'map': {
-      const [key, item] = [sqlConverter(type.key, zone, false), sqlConverter(type.value, zone)];
+      const key = sqlConverter(type.key, zone, false);
+      const item = sqlConverter(type.value, zone);
       return (value) => {
         const pairs = isRecord(value)
           ? Object.entries(value)
@@ -90,7 +91,7 @@ function presentConverter(type: DataType, zone: () => TimeZone): (value: unknown
   }
 }
 
-/** `undefined` is NULL too. */
+/** Converts a JavaScript value to `type`. Both `null` and `undefined` become NULL. */
 export function sqlConverter(type: DataType, zone: () => TimeZone, isNullable = true): Converter {
   const convert = presentConverter(type, zone);
   return (value) => {

@@ -26,7 +26,7 @@ import { FramePlans } from './frame-plans.js';
 import { assertClusterQuery, assertClusterSetting, assertClusterStatement, localOnly } from './local-only.js';
 import { metricsOf } from './metrics.js';
 import { shellLinesOf } from './shell-lines.js';
-import { reboundName, recognize, sqlOf } from './statements.js';
+import { reboundName, sqlOf, tryParse } from './statements.js';
 import { StorageLevels } from './storage-levels.js';
 
 const ZONE = 'spark.sql.session.timeZone';
@@ -48,7 +48,7 @@ async function wholeOf(stream: AsyncIterable<Part>): Promise<Part> {
 }
 
 export class RemoteBackend implements Backend {
-  /** Ours, and of the cluster's those that the client acts on. */
+  /** Hearth's own settings, and those of the cluster's that the client must know, such as the time zone. */
   settings: Settings;
   readonly #endpoint: Endpoint;
   readonly #initialSettings: Settings;
@@ -117,7 +117,7 @@ export class RemoteBackend implements Backend {
       for (const batch of batches) yield toArrowBatch(batch, schema);
   }
 
-  /** Gives at least one. */
+  /** Gives at least one output, so that a result without rows still has its schema. */
   outputs(statement: Statement | string, options: QueryOptions): AsyncGenerator<Part> {
     if (typeof statement === 'string') return this.#sqlOutputs(statement, options);
     if (statement.kind === 'Explain') return this.#explanation(statement);
@@ -237,7 +237,7 @@ export class RemoteBackend implements Backend {
   }
 
   async *#sqlOutputs(sql: string, options: QueryOptions): AsyncGenerator<Part> {
-    const statement = recognize(sql, options.params);
+    const statement = tryParse(sql, options.params);
     if (statement) assertClusterStatement(statement);
     const { text, root } = sqlRelation(sql, parametersOf(options.params));
     const rebound = reboundName(statement);

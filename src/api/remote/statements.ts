@@ -6,11 +6,11 @@ import { quoteString } from '../../core/value-text.js';
 import type { Statement } from '../../logical/statement.js';
 import { parseStatement } from '../../parser/parse.js';
 
-/** Of the temporary views that the client makes for itself. */
+/** Starts the names of the temporary views that the client makes for itself. */
 export const HIDDEN_VIEW_PREFIX = 'hearth_pinned_';
 
-/** Undefined for what only Spark can parse, or neither. */
-export function recognize(sql: string, params: object | undefined): Statement | undefined {
+/** Gives undefined if Hearth cannot parse the statement, which Spark may still understand. */
+export function tryParse(sql: string, params: object | undefined): Statement | undefined {
   try {
     return parseStatement(sql, params);
   } catch (error) {
@@ -32,7 +32,7 @@ export function reboundName(statement: Statement | undefined): string | undefine
   }
 }
 
-/** For the statements that `session.catalog` builds. */
+/** Spells as SQL the statements that `session.catalog` builds. */
 export function sqlOf(statement: Statement): string {
   switch (statement.kind) {
     case 'Cache': {

@@ -44,7 +44,7 @@ export class StorageLevels {
       frames.map(async (frame) => {
         const level = await this.spark.analyze({ storageLevel: { relation: this.plans.of(frame) } }).then(
           ({ storageLevel }) => levelOf(storageLevel.level),
-          // What it reads is gone.
+          // A frame that can no longer be resolved, as when its table was dropped, is not cached.
           () => StorageLevel.NONE,
         );
         if (level === StorageLevel.NONE) this.forget(frame);

@@ -4,7 +4,8 @@ import type { Batch, Vector } from '../../columnar/vector.js';
 import { SqlError } from '../../core/errors.js';
 
 /** About what V8 needs for an array or object without its items, and for a boxed value with its slot. */
-const [CONTAINER_BYTES, VALUE_BYTES] = [64, 48];
+const CONTAINER_BYTES = 64;
+const VALUE_BYTES = 48;
 const MAX_HEAP_SHARE = 0.6;
 
 let maxBytes: number | undefined;

@@ -65,7 +65,8 @@ function presentConverter(type: DataType, zone: () => TimeZone, options: ValueOp
       return (values: Value[]) => values.map(element);
     }
     case 'map': {
-      const [key, value] = [child(type.key), child(type.value)];
+      const key = child(type.key);
+      const value = child(type.value);
       const pairs = (map: MapValue) => map.map(([k, v]) => [key(k), value(v)]);
       return type.key.kind === 'string' ? (map: MapValue) => Object.fromEntries(pairs(map)) : pairs;
     }

@@ -14,14 +14,14 @@ import { assertFitsHeap } from './heap-size.js';
 import { jsConverter, type ValueOptions } from './js-values.js';
 import { formatRows, TEXT_FORMATS, type TextFormat } from './text-formats.js';
 
-/** The values, their texts and the lines. */
+/** Formatting holds each value three times: as a value, as its text, and within its line. */
 const FORMATTING_COPIES = 3;
 
 export type Row = Record<string, unknown>;
 /** `type` is Spark's `catalogString`, such as `decimal(10,2)`. */
 export type ResultColumn = Readonly<{ name: string; type: string; nullable: boolean }>;
 
-/** For the parts of the API that print a result in their own way. */
+/** Opens a result to the parts of the API that print it in their own way. */
 export let contentsOf: (result: Result<unknown>) => Output & Readonly<{ zone(): TimeZone }>;
 
 export class Result<R = Row> {

@@ -4,7 +4,7 @@ import { graphemesOf } from '../style.js';
 export type Draft = Readonly<{ text: string; cursor: number }>;
 export type Motion = (draft: Draft) => number;
 
-/** Longer than any grapheme. */
+/** How far from the cursor to look for the edge of a grapheme. None is this long. */
 const LOOKAROUND = 64;
 
 export const draftOf = (text: string): Draft => ({ text, cursor: text.length });

@@ -4,7 +4,8 @@ import { emitKeypressEvents, type Key as Keypress } from 'node:readline';
 /** `name` is like `left`, `ctrl-a` or `alt-b`. Typed and pasted text has the name `text`. */
 export type Key = Readonly<{ name: string; text: string }>;
 
-const [MARK_PASTES, UNMARK_PASTES] = ['\x1b[?2004h', '\x1b[?2004l'];
+const MARK_PASTES = '\x1b[?2004h';
+const UNMARK_PASTES = '\x1b[?2004l';
 
 function keyOf({ name, ctrl, meta, shift, sequence = '' }: Keypress): Key {
   if (!/\p{Cc}/u.test(sequence)) return { name: 'text', text: sequence };
@@ -13,7 +14,7 @@ function keyOf({ name, ctrl, meta, shift, sequence = '' }: Keypress): Key {
 }
 
 export class Keyboard {
-  /** The terminal has gone. */
+  /** Set once the terminal has closed. */
   hasEnded = false;
   /** While set, Ctrl-C calls it at once and drops what was typed ahead. */
   onInterrupt: (() => void) | undefined;
@@ -34,7 +35,7 @@ export class Keyboard {
     return this.#queue.length > 0;
   }
 
-  /** Undefined once the terminal has gone. */
+  /** Gives the next key, or undefined once the terminal has closed. */
   async next(): Promise<Key | undefined> {
     while (!this.hasKeys && !this.hasEnded)
       await new Promise<void>((resolve) => {

@@ -1,5 +1,5 @@
 // Editing a statement of many lines as a whole, which node:readline cannot do.
-import type { Piece } from '../highlight.js';
+import type { StyledText } from '../highlight.js';
 import * as edit from './draft.js';
 import { type Draft, draftOf, inserted, type Motion, replaced } from './draft.js';
 import type { History } from './history.js';
@@ -11,10 +11,10 @@ export type Completions = Readonly<{ typed: string; candidates: readonly string[
 
 export type EditorServices = Readonly<{
   history: History;
-  highlight(text: string): Piece[];
+  highlight(text: string): StyledText[];
   isComplete(text: string): boolean;
   complete(text: string, cursor: number): Promise<Completions>;
-  /** For Ctrl-C between two reads. */
+  /** Called for a Ctrl-C that comes while no line is being read. */
   onInterrupt(): void;
 }>;
 
@@ -72,7 +72,7 @@ export class LineEditor {
     return this.#keyboard.hasEnded;
   }
 
-  /** Undefined for Ctrl-D. */
+  /** Gives the text that the user entered, or undefined for Ctrl-D. */
   async read(): Promise<string | undefined> {
     this.#keyboard.onInterrupt = undefined;
     this.#draft = draftOf('');
@@ -91,7 +91,7 @@ export class LineEditor {
   async #edit(): Promise<string | undefined> {
     for (;;) {
       let key = await this.#nextKey();
-      // A menu or a search takes keys until one is not for it.
+      // A menu or a search handles keys until it meets one that is not its own, which it hands back.
       if (key?.name === 'tab') key = await this.#complete();
       if (key?.name === 'ctrl-r') key = await this.#search();
       const { text } = this.#draft;
@@ -104,7 +104,7 @@ export class LineEditor {
   }
 
   /** Drawing waits until the keys that have arrived are used up. */
-  #nextKey(below: readonly string[] = [], pieces?: readonly Piece[]): Promise<Key | undefined> {
+  #nextKey(below: readonly string[] = [], pieces?: readonly StyledText[]): Promise<Key | undefined> {
     const { text, cursor } = this.#draft;
     if (!this.#keyboard.hasKeys) this.#screen.draw(pieces ?? this.services.highlight(text), cursor, below);
     return this.#keyboard.next();
@@ -172,12 +172,15 @@ export class LineEditor {
   /** Shows the newest entry that holds what is typed. Ctrl-R finds an older one, and Ctrl-G gives up. */
   async #search(): Promise<Key | undefined> {
     const { history } = this.services;
-    const [original, newest] = [this.#draft, history.entries.length - 1];
-    let [needle, found, hasFailed] = ['', -1, false];
+    const original = this.#draft;
+    const newest = history.entries.length - 1;
+    let needle = '';
+    let found = -1;
+    let hasFailed = false;
     for (;;) {
       const { text, cursor } = this.#draft;
       const end = cursor + needle.length;
-      const marked: Piece[] = [
+      const marked: StyledText[] = [
         { text: text.slice(0, cursor) },
         { text: text.slice(cursor, end), style: 'match' },
         { text: text.slice(end) },
@@ -188,7 +191,10 @@ export class LineEditor {
       else if (key?.name === 'backspace') needle = needle.slice(0, edit.left(draftOf(needle)));
       else if (key?.name !== 'ctrl-r') {
         if (key?.name === 'ctrl-g') this.#draft = original;
-        else if (found >= 0) [this.#draft, this.#position] = [draftOf(text), found];
+        else if (found >= 0) {
+          this.#draft = draftOf(text);
+          this.#position = found;
+        }
         return key;
       }
       const next = history.find(needle, key.name === 'ctrl-r' && found >= 0 ? found - 1 : newest);

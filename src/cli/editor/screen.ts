@@ -1,9 +1,10 @@
 // Draws the text being typed. It wraps lines itself, so it always knows which row the cursor is in.
 import { stripVTControlCharacters } from 'node:util';
-import type { Piece } from '../highlight.js';
+import type { StyledText } from '../highlight.js';
 import { clipped, graphemesOf, padded, paint, printable, widthOf } from '../style.js';
 
-export const [PROMPT, CONTINUATION] = ['hearth> ', '      · '];
+export const PROMPT = 'hearth> ';
+export const CONTINUATION = '      · ';
 const WRAP_MARGIN = ' '.repeat(PROMPT.length);
 const TAB = '  ';
 const MAX_MENU_ROWS = 8;
@@ -15,10 +16,13 @@ type Layout = Readonly<{ rows: string[]; cursorRow: number; cursorColumn: number
 const screenWidth = () => Math.max((process.stderr.columns || 80) - 1, PROMPT.length + 8);
 const screenHeight = () => process.stderr.rows || 24;
 
-function layOut(pieces: readonly Piece[], cursor: number): Layout {
+function layOut(pieces: readonly StyledText[], cursor: number): Layout {
   const rows = [paint('accent', paint('strong', PROMPT))];
   const width = screenWidth();
-  let [offset, column, cursorRow, cursorColumn] = [0, PROMPT.length, 0, PROMPT.length];
+  let offset = 0;
+  let column = PROMPT.length;
+  let cursorRow = 0;
+  let cursorColumn = PROMPT.length;
   for (const { text, style } of pieces) {
     let run = '';
     const endRun = () => {
@@ -30,7 +34,10 @@ function layOut(pieces: readonly Piece[], cursor: number): Layout {
       rows.push(WRAP_MARGIN);
       column = PROMPT.length;
     }
-    if (offset === cursor) [cursorRow, cursorColumn] = [rows.length - 1, column];
+    if (offset === cursor) {
+      cursorRow = rows.length - 1;
+      cursorColumn = column;
+    }
     for (const grapheme of graphemesOf(text)) {
       const shown = grapheme === '\n' ? '' : grapheme === '\t' ? TAB : printable(grapheme);
       if (grapheme === '\n' || column + widthOf(shown) > width) {
@@ -41,7 +48,10 @@ function layOut(pieces: readonly Piece[], cursor: number): Layout {
       run += shown;
       column += widthOf(shown);
       offset += grapheme.length;
-      if (offset <= cursor) [cursorRow, cursorColumn] = [rows.length - 1, column];
+      if (offset <= cursor) {
+        cursorRow = rows.length - 1;
+        cursorColumn = column;
+      }
     }
     endRun();
   }
@@ -75,7 +85,7 @@ export class Screen {
   #widths = [0];
 
   /** Text taller than the terminal scrolls with the cursor. `below` goes under it. */
-  draw(pieces: readonly Piece[], cursor: number, below: readonly string[]): void {
+  draw(pieces: readonly StyledText[], cursor: number, below: readonly string[]): void {
     const { rows, cursorRow, cursorColumn } = layOut(pieces, cursor);
     const height = Math.max(1, screenHeight() - below.length);
     const top = Math.max(0, Math.min(cursorRow - Math.floor(height / 2), rows.length - height));
@@ -86,7 +96,7 @@ export class Screen {
   }
 
   /** Leaves all of the text on the screen, and moves below it. */
-  finish(pieces: readonly Piece[]): void {
+  finish(pieces: readonly StyledText[]): void {
     this.#replace(`${layOut(pieces, 0).rows.join('\n')}\n`);
     this.#widths = [0];
   }

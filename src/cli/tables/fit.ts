@@ -2,13 +2,13 @@
 import type { Paint } from '../style.js';
 import { type Cells, type Column, ELLIPSIS, Grid, naturalWidths } from './grid.js';
 
-/** The rows after a gap are the last of a longer result. */
+/** The rows to show. If rows were left out, `gapAt` is the index of the first row after them. */
 export type Excerpt = Readonly<{ columns: readonly Column[]; rows: readonly Cells[]; gapAt?: number }>;
 
 /** Wide enough for a date, or for a word or two. */
 const MIN_TEXT_WIDTH = 12;
 const MIN_NUMBER_WIDTH = 5;
-/** A bar and two spaces. */
+/** Each column also takes a vertical bar and two spaces. */
 const COLUMN_OVERHEAD = 3;
 /** A short result may wrap its cells until it has about this many lines. */
 const WRAPPED_LINES = 36;
@@ -28,7 +28,8 @@ function minimumWidths({ columns, rows }: Excerpt, natural: readonly number[]): 
 /** How many columns stay on the left and on the right, taken from each side in turn. */
 function keptColumns(minimums: readonly number[], width: number): [left: number, right: number] {
   if (tableWidth(minimums) <= width) return [minimums.length, 0];
-  let [left, right] = [1, 0];
+  let left = 1;
+  let right = 0;
   for (let used = tableWidth([minimums[0]]) + GAP_WIDTH; left + right < minimums.length; ) {
     const isLeftNext = left <= right;
     used += minimums[isLeftNext ? left : minimums.length - 1 - right] + COLUMN_OVERHEAD;

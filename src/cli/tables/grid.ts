@@ -9,7 +9,7 @@ import { clipped, type Paint, padded, printable, type Style, widthOf, wrapped } 
 /** Printable text, or NULL. */
 export type Cell = string | null;
 export type Cells = readonly Cell[];
-/** A table of the shell's own has no types. */
+/** `type` is absent in the shell's own reports, whose columns have no SQL types. */
 export type Column = Readonly<{ name: string; type?: string; isRightAligned?: boolean }>;
 
 /** The cell that stands for left-out columns. */
@@ -70,7 +70,7 @@ export class Grid {
     return this.#rule('╰┴╯');
   }
 
-  /** Stands for left-out rows. */
+  /** The line that stands for rows that were left out. */
   gap(): string {
     return this.#line(
       this.columns.map(() => '·'),
@@ -78,7 +78,7 @@ export class Grid {
     );
   }
 
-  /** For cells that fit their columns. */
+  /** Draws one row, whose cells must fit their columns. */
   row(cells: Cells): string {
     return this.#line(
       cells.map((cell) => cell ?? 'NULL'),

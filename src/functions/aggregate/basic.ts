@@ -47,7 +47,9 @@ export const regrCount = defineAggregate({
 /** `finish` turns the total and the number of rows into the result. */
 function summing(type: DataType, finish: (total: never, rows: number) => Value): () => Accumulator {
   return () => {
-    let [rows, approximate, exact] = [0, 0, 0n];
+    let rows = 0;
+    let approximate = 0;
+    let exact = 0n;
     return {
       add(value: number | bigint) {
         rows++;

@@ -37,12 +37,14 @@ function expectedShare(load: number): number {
   return share;
 }
 
-/** The load that is expected to give this mean, by bisection. */
+/** Inverts `expectedShare` by bisection. */
 function loadFor(share: number): number {
-  let [low, high] = [0, 2 * MAX_BIASED_LOAD];
+  let low = 0;
+  let high = 2 * MAX_BIASED_LOAD;
   while (high - low > 1e-9) {
     const middle = (low + high) / 2;
-    [low, high] = expectedShare(middle) > share ? [middle, high] : [low, middle];
+    if (expectedShare(middle) > share) low = middle;
+    else high = middle;
   }
   return low;
 }
@@ -51,7 +53,8 @@ function estimate(registers: Uint8Array | null): bigint {
   if (!registers) return 0n;
   const size = registers.length;
   const step = Math.log2(size) - MIN_INDEX_BITS;
-  let [empty, harmonic] = [0, 0];
+  let empty = 0;
+  let harmonic = 0;
   for (const rank of registers) {
     if (rank === 0) empty++;
     harmonic += 2 ** -rank;
@@ -93,7 +96,8 @@ export const approxCountDistinct = defineAggregate({
   bind:
     ({ args }) =>
     () => {
-      const [{ add, result }, indexBits] = [sketch(), indexBitsFor(errorOf(args[1]))];
+      const { add, result } = sketch();
+      const indexBits = indexBitsFor(errorOf(args[1]));
       return {
         add: (value: Value) => add(markOf(xxhashOf([value], args), indexBits), indexBits),
         result: () => estimate(result()),

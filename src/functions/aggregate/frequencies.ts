@@ -11,9 +11,10 @@ import { slotOf } from './hash-order.js';
 import { fromDouble, MAGNITUDE, toDouble } from './percentiles.js';
 import { misusedWithinGroup, soleKey } from './within-group.js';
 
-/** With a direction, a tie goes to the first value in that order. */
+/** The accumulator of `mode`. If the call has an order, a tie goes to the first value in it. */
 function commonest({ type }: BoundCall): () => Accumulator {
-  const [compare, keyOf] = [comparatorOf(type), equalityKeyOf(type)];
+  const compare = comparatorOf(type);
+  const keyOf = equalityKeyOf(type);
   return () => {
     const counts = new Map<unknown, number>();
     let leaders: Value[] = [];
@@ -29,8 +30,10 @@ function commonest({ type }: BoundCall): () => Accumulator {
         const count = (counts.get(key) ?? 0) + 1;
         counts.set(key, count);
         ascending = isAscending;
-        if (count > most) [leaders, most] = [[value], count];
-        else if (count === most) leaders.push(value);
+        if (count > most) {
+          leaders = [value];
+          most = count;
+        } else if (count === most) leaders.push(value);
       },
       result: () => (most === 0 ? null : leaders.reduce((best, value) => (order(value, best) < 0 ? value : best))),
     };
@@ -92,10 +95,13 @@ type Bin = { center: number; height: number };
 
 function mergeClosest(bins: Bin[], random: () => number): void {
   const gapAfter = (i: number) => bins[i + 1].center - bins[i].center;
-  let [closest, ties] = [0, 1];
+  let closest = 0;
+  let ties = 1;
   for (let i = 1; i < bins.length - 1; i++) {
-    if (gapAfter(i) < gapAfter(closest)) [closest, ties] = [i, 1];
-    else if (gapAfter(i) === gapAfter(closest) && random() <= 1 / ++ties) closest = i;
+    if (gapAfter(i) < gapAfter(closest)) {
+      closest = i;
+      ties = 1;
+    } else if (gapAfter(i) === gapAfter(closest) && random() <= 1 / ++ties) closest = i;
   }
   const [a, b] = bins.slice(closest, closest + 2);
   const height = a.height + b.height;

@@ -30,7 +30,7 @@ function capacityFor(count: number, initial: number, loadFactor: number): number
   return capacity;
 }
 
-/** As scala.collection.mutable.HashSet lists them. */
+/** Orders the values as scala.collection.mutable.HashSet would list them. */
 export function inSetOrder(values: readonly Value[], type: DataType): Value[] {
   const mask = capacityFor(values.length + 1, 16, 0.75) - 1;
   return values

@@ -56,7 +56,7 @@ export const countIf = defineAggregate({
   examples: { 'count_if(x > 1) FROM VALUES 1, 2, NULL, 3 AS t(x)': '2' },
 });
 
-/** The operators serve numbers and bigints alike. */
+/** `combine` is typed for numbers, but JavaScript's bit operators work on bigints too. */
 const bitwise = (operator: string, combine: (a: number, b: number) => number, example: string) =>
   defineAggregate({
     name: `bit_${operator}`,

@@ -35,7 +35,7 @@ const SPREAD: Summary = {
   },
 };
 
-/** The same, and the sums of the third and fourth powers. */
+/** What SPREAD keeps, and also the sums of the third and fourth powers. */
 const MOMENTS: Summary = {
   name: 'moments',
   arity: 1,
@@ -53,7 +53,8 @@ const MOMENTS: Summary = {
       delta * (delta * (delta * delta) - step * (step * step));
   },
   merge(state, other) {
-    const [[n1, mean1, a2, a3, a4], [n2, mean2, b2, b3, b4]] = [state, other];
+    const [n1, mean1, a2, a3, a4] = state;
+    const [n2, mean2, b2, b3, b4] = other;
     const delta = mean2 - mean1;
     const step = delta / (n1 + n2);
     SPREAD.merge(state, other);
@@ -83,9 +84,12 @@ const CO_MOMENTS: Summary = {
     state[5] += db * (b - state[2]);
   },
   merge(state, other) {
-    const [n1, n2] = [state[0], other[0]];
-    const [da, db] = [other[1] - state[1], other[2] - state[2]];
-    const [stepA, stepB] = [da / (n1 + n2), db / (n1 + n2)];
+    const n1 = state[0];
+    const n2 = other[0];
+    const da = other[1] - state[1];
+    const db = other[2] - state[2];
+    const stepA = da / (n1 + n2);
+    const stepB = db / (n1 + n2);
     state[0] = n1 + n2;
     state[1] += stepA * n2;
     state[2] += stepB * n2;

@@ -29,7 +29,7 @@ type Fractions = number | readonly number[];
 
 const MEASURE = [NUMERIC, ANSI_INTERVAL];
 const FRACTIONS = [DOUBLE, arrayType(DOUBLE, false)];
-/** Anything that has a place on a line of numbers. */
+/** The types that can be ranked as numbers. */
 export const MAGNITUDE = [...MEASURE, typeClass('DATE or TIMESTAMP', isDatetime)];
 
 export const toDouble = (type: DataType): ((value: number | bigint) => number) =>
@@ -67,7 +67,8 @@ type Method = (ranking: Ranking, fraction: number) => number;
 
 const interpolated: Method = ({ count, at }, fraction) => {
   const position = (count - 1) * fraction;
-  const [lower, higher] = [Math.floor(position), Math.ceil(position)];
+  const lower = Math.floor(position);
+  const higher = Math.ceil(position);
   return at(lower) === at(higher) ? at(lower) : (higher - position) * at(lower) + (position - lower) * at(higher);
 };
 
@@ -82,10 +83,14 @@ const ranked =
   (): Accumulator => {
     let values = new Float64Array(INITIAL_CAPACITY);
     let count = 0;
-    let [fractions, ascending]: [Fractions, boolean] = [0.5, true];
+    let fractions: Fractions = 0.5;
+    let ascending = true;
     return {
       add(value: number | bigint, wanted: Fractions = 0.5, isAscending = true) {
-        if (count === 0) [fractions, ascending] = [wanted, isAscending];
+        if (count === 0) {
+          fractions = wanted;
+          ascending = isAscending;
+        }
         if (count === values.length) values = grown(values, count + 1);
         values[count++] = typeof value === 'number' ? value : Number(value);
       },

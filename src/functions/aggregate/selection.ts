@@ -96,7 +96,8 @@ export const collectSet = defineAggregate({
   bind:
     ({ args: [{ type }] }) =>
     () => {
-      const [values, keyOf] = [new Map<unknown, Value>(), equalityKeyOf(type)];
+      const values = new Map<unknown, Value>();
+      const keyOf = equalityKeyOf(type);
       return {
         add: (value: Value) => void values.set(keyOf(value), value),
         result: () => inSetOrder([...values.values()], type),

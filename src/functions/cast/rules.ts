@@ -17,7 +17,8 @@ import {
 } from '../../core/types.js';
 
 function allChildren(from: DataType, to: DataType, test: (from: DataType, to: DataType) => boolean): boolean {
-  const [sources, targets] = [childTypes(from), childTypes(to)];
+  const sources = childTypes(from);
+  const targets = childTypes(to);
   return (
     from.kind === to.kind && sources.length === targets.length && sources.every((child, i) => test(child, targets[i]))
   );

@@ -233,8 +233,8 @@ export const arraysZip = defineMacro({
   name: 'arrays_zip',
   doc: 'An array of structs, each with the elements that the arrays have at one position.',
   arity: [0, Number.POSITIVE_INFINITY],
-  expand(args, { call, literal }, occasion) {
-    const names = args.map((_, i) => occasion?.argumentName(i) ?? String(i));
+  expand(args, { call, literal }, site) {
+    const names = args.map((_, i) => site?.argumentName(i) ?? String(i));
     return call('$zip', literal(names, arrayType(STRING)), ...args);
   },
   examples: { "arrays_zip(array(1, 2), array('a'))": '[{1, a}, {2, null}]' },

@@ -35,7 +35,8 @@ export const map = defineScalar({
   coerce(args) {
     if (args.length % 2 === 1)
       throw new SqlError('WRONG_NUM_ARGS.WITHOUT_SUGGESTION', '`map` takes pairs of a key and a value.');
-    const [key, value] = [typeOfAll(keysIn(args)), typeOfAll(valuesIn(args))];
+    const key = typeOfAll(keysIn(args));
+    const value = typeOfAll(valuesIn(args));
     if (!key) throw new SqlError('DATATYPE_MISMATCH.CREATE_MAP_KEY_DIFF_TYPES', 'The keys have no common type.');
     if (!value) throw new SqlError('DATATYPE_MISMATCH.CREATE_MAP_VALUE_DIFF_TYPES', 'The values have no common type.');
     return args.map((_, i) => (i % 2 === 0 ? key : value));

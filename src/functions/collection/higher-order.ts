@@ -234,7 +234,8 @@ export const transformValues = defineScalar({
 });
 
 function zippedTypes(types: Types): DataType[] {
-  const [left, right] = [containerAt(types, 0, 'map'), containerAt(types, 1, 'map')];
+  const left = containerAt(types, 0, 'map');
+  const right = containerAt(types, 1, 'map');
   const key = widerWithoutStrings(left.key, right.key);
   if (key) return [key, left.value, right.value];
   throw new SqlError('DATATYPE_MISMATCH.MAP_ZIP_WITH_DIFF_TYPES', 'The keys of the two maps have no common type.');

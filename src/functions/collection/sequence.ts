@@ -51,7 +51,8 @@ function coerce(args: readonly Argument[]): DataType[] {
   const types = args.map(({ type }) => type);
   const all = commonType(types);
   if (all && isIntegral(all)) return types.map(() => all);
-  const [bound, step] = [commonType(types.slice(0, 2)), types.slice(2)];
+  const bound = commonType(types.slice(0, 2));
+  const step = types.slice(2);
   if (bound && isDatetime(bound) && step.every((type) => isAnsiInterval(type) || type.kind === 'calendarInterval'))
     return [bound, bound, ...step];
   throw new SqlError(

@@ -7,7 +7,7 @@ export const currentTimestamp = defineMacro({
   aliases: ['now'],
   doc: 'The time at which the statement began.',
   arity: [0, 0],
-  expand: (_args, _build, occasion) => occasion!.now(),
+  expand: (_args, _build, site) => site!.now(),
   examples: { 'now() = current_timestamp()': 'true' },
 });
 
@@ -17,7 +17,7 @@ export const currentDate = defineMacro({
   doc: "The date on which the statement began, in the session's time zone.",
   arity: [0, 0],
   display: () => 'current_date()',
-  expand: (_args, _build, occasion) => occasion!.today(),
+  expand: (_args, _build, site) => site!.today(),
   examples: { 'current_date() = cast(now() AS DATE)': 'true' },
 });
 
@@ -25,7 +25,7 @@ export const localTimestamp = defineMacro({
   name: 'localtimestamp',
   doc: "The time at which the statement began, as the session's clocks show it.",
   arity: [0, 0],
-  expand: (_args, { cast }, occasion) => cast(occasion!.now(), TIMESTAMP_NTZ),
+  expand: (_args, { cast }, site) => cast(site!.now(), TIMESTAMP_NTZ),
   examples: { 'localtimestamp() = cast(now() AS TIMESTAMP_NTZ)': 'true' },
 });
 
@@ -33,6 +33,6 @@ export const currentTimezone = defineMacro({
   name: 'current_timezone',
   doc: "The session's time zone.",
   arity: [0, 0],
-  expand: (_args, { literal }, occasion) => literal(occasion!.zone(), STRING),
+  expand: (_args, { literal }, site) => literal(site!.zone(), STRING),
   examples: { 'current_timezone()': 'UTC' },
 });

@@ -71,7 +71,8 @@ const ints = (count: number) => Array.from({ length: count }, () => INT);
 function timestampMaker([name, ...aliases]: string[], type: DataType) {
   const isTry = name.startsWith('try_');
   const guarded = isTry ? orNull : <F>(make: F) => make;
-  const [make, check] = [guarded(localTimestamp), guarded(checkedMicros<bigint>)];
+  const make = guarded(localTimestamp);
+  const check = guarded(checkedMicros<bigint>);
   const zoneParams = type === TIMESTAMP ? [STRING] : [];
   const place = (local: bigint | null, sessionZone: TimeZone, zoneId?: string) => {
     const zone = zoneId === undefined ? sessionZone : timeZone(zoneId);
@@ -143,7 +144,8 @@ export const tryMakeInterval = defineScalar({
   examples: { 'try_make_interval(2000000000)': 'NULL' },
 });
 
-const [checkedMonths, checkedDuration] = [rangeCheck(YEAR_MONTH), rangeCheck(DAY_TIME)];
+const checkedMonths = rangeCheck(YEAR_MONTH);
+const checkedDuration = rangeCheck(DAY_TIME);
 
 export const makeYmInterval = defineScalar({
   name: 'make_ym_interval',

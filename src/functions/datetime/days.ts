@@ -116,7 +116,8 @@ export const monthsBetween = defineScalar({
   bind:
     ({ zone }) =>
     (end: bigint, start: bigint, rounds = true) => {
-      const [a, b] = [placeInMonth(end, zone), placeInMonth(start, zone)];
+      const a = placeInMonth(end, zone);
+      const b = placeInMonth(start, zone);
       if (a.day === b.day || (a.isLastDay && b.isLastDay)) return a.months - b.months;
       const months = a.months - b.months + (a.seconds - b.seconds) / (31 * SECONDS_PER_DAY);
       return rounds ? Math.round(months * 1e8) / 1e8 : months;

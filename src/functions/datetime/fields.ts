@@ -17,7 +17,8 @@ import { emitLocalSeconds } from './narrow.js';
 import { ANY_TIMESTAMP, clockOf } from './parameters.js';
 
 /** The days from 1900 to 2079, whose fields are remembered once computed. */
-const [FIRST_DAY, DAY_COUNT] = [-25_567, 1 << 16];
+const FIRST_DAY = -25_567;
+const DAY_COUNT = 1 << 16;
 const UNKNOWN = -1;
 
 function dateField([name, ...aliases]: string[], read: (date: number) => number, doc?: string, example = '') {
@@ -31,7 +32,8 @@ function dateField([name, ...aliases]: string[], read: (date: number) => number,
     ...TOTAL,
     scalar: read,
     emit([{ value }], { constant, local }) {
-      const [table, compute] = [constant((known ??= new Int16Array(DAY_COUNT).fill(UNKNOWN))), constant(read)];
+      const table = constant((known ??= new Int16Array(DAY_COUNT).fill(UNKNOWN)));
+      const compute = constant(read);
       const day = local(js`${value} - ${integer(FIRST_DAY)}`);
       return js`${day} >>> 0 >= ${integer(DAY_COUNT)} ? ${compute}(${value}) : ${table}[${day}] >= 0 ? ${table}[${day}] : (${table}[${day}] = ${compute}(${value}))`;
     },

@@ -23,7 +23,8 @@ import { emitInRange, overflow, rangeCheck } from '../ranges.js';
 import { swapped } from './operators.js';
 
 const MIXED = exactly(CALENDAR_INTERVAL, 'INTERVAL');
-const [checkedInt, checkedLong] = [rangeCheck(INT), rangeCheck(BIGINT)];
+const checkedInt = rangeCheck(INT);
+const checkedLong = rangeCheck(BIGINT);
 
 export const checkedInterval = (months: number, days: number, micros: bigint): CalendarInterval => [
   checkedInt(months) | 0,
@@ -78,7 +79,8 @@ function scalings(divides: boolean): ScalarOverload[] {
         const one = pow10(factorType.kind === 'decimal' ? factorType.scale : 0);
         return (interval: number | bigint, factor: number | bigint) => {
           if (divides) checkDivisor(factor);
-          const [up, down] = divides ? [one, factor] : [factor, one];
+          const up = divides ? one : factor;
+          const down = divides ? factor : one;
           const result = isFloating(factorType)
             ? roundedAway(scale(Number(interval), factor as number), type)
             : divideHalfUp(BigInt(interval) * BigInt(up), BigInt(down));

@@ -86,7 +86,7 @@ function moved(micros: bigint, interval: number | bigint | CalendarInterval, sig
 }
 
 function timestampShifts(sign: Sign): ScalarOverload[] {
-  // NULL is added as an interval, but subtracted as a time.
+  // A bare NULL counts as an interval after `+`, but as a timestamp after `-`.
   const durations = (sign > 0 ? exactlyOrNull : exactly)(DAY_TIME, 'INTERVAL');
   const shift: Omit<ScalarOverload, 'params'> = {
     returns: firstType,

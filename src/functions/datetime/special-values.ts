@@ -1,7 +1,7 @@
 // The words that a constant may use for a date or a time: 'epoch', 'now', 'today', 'yesterday' and 'tomorrow'.
 import { findTimeZone } from '../../core/time-zone.js';
 import { type DataType, INT } from '../../core/types.js';
-import type { Builder, Occasion } from '../definition.js';
+import type { Builder, CallSite } from '../definition.js';
 
 /** A time zone may follow any word but 'now', and Spark ignores it. */
 export function specialWordIn(text: string): string | undefined {
@@ -14,10 +14,10 @@ export function specialValue<E>(
   word: string,
   type: DataType,
   { call, cast, literal }: Builder<E>,
-  occasion: Occasion<E>,
+  site: CallSite<E>,
 ): E {
   if (word === 'epoch') return literal(type.kind === 'date' ? 0 : 0n, type);
-  if (word === 'now' && type.kind !== 'date') return cast(occasion.now(), type);
+  if (word === 'now' && type.kind !== 'date') return cast(site.now(), type);
   const days = Number(word === 'tomorrow') - Number(word === 'yesterday');
-  return cast(call('date_add', occasion.today(), literal(days, INT)), type);
+  return cast(call('date_add', site.today(), literal(days, INT)), type);
 }

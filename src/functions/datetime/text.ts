@@ -128,8 +128,8 @@ const unixSeconds = (name: string, minArity: number, doc: string) =>
     doc,
     arity: [minArity, 2],
     display: withDefaults(0, 'current_timestamp()', DEFAULT_PATTERN),
-    expand(args, { call, describe, literal }, occasion) {
-      const [value = occasion!.now(), pattern = literal(DEFAULT_PATTERN, STRING)] = args;
+    expand(args, { call, describe, literal }, site) {
+      const [value = site!.now(), pattern = literal(DEFAULT_PATTERN, STRING)] = args;
       const { type } = describe(value);
       if (isDatetime(type)) return call('$epoch_seconds', value);
       if (type.kind === 'string' || type.kind === 'void')

@@ -7,7 +7,7 @@ import { type Argument, defineScalar } from '../definition.js';
 import { ANY_TIMESTAMP, clockOf } from './parameters.js';
 import { addDayTime, checkedMicros, shiftTimestamp } from './shifts.js';
 
-/** A number is a count of months, and a bigint one of microseconds. */
+/** The size of each unit: a number counts months, and a bigint counts microseconds. */
 const UNIT_SIZES = new Map<string, number | bigint>(
   Object.entries({
     year: 12,
@@ -40,7 +40,8 @@ export const timestampAdd = defineScalar({
   },
   nullable: 'withArguments',
   bind({ args, type, zone }) {
-    const [size, clock] = [unitSize(args[0]), clockOf(type, zone)];
+    const size = unitSize(args[0]);
+    const clock = clockOf(type, zone);
     return (unit: string, count: bigint, micros: bigint) => {
       try {
         if (typeof size === 'number') return shiftTimestamp(micros, Number(count) * size, 0, 0n, clock);
@@ -57,7 +58,8 @@ export const timestampAdd = defineScalar({
 
 function wholeMonths(start: bigint, end: bigint): number {
   const timeOrder = Math.sign(Number(floorMod(end, MICROS_PER_DAY) - floorMod(start, MICROS_PER_DAY)));
-  const [startDay, endDay] = [dayOfMicros(start), dayOfMicros(end)];
+  const startDay = dayOfMicros(start);
+  const endDay = dayOfMicros(end);
   // A last day that is not complete does not count.
   const lastDay = Math.sign(endDay - startDay) === -timeOrder ? endDay + timeOrder : endDay;
   const [from, to] = [startDay, lastDay].map(toCivil).map(({ year, month, day }) => (year * 12 + month) * 32 + day);
@@ -76,7 +78,8 @@ export const timestampDiff = defineScalar({
   bind({ args, zone }) {
     const size = unitSize(args[0]);
     return (_unit: string, start: bigint, end: bigint) => {
-      const [from, to] = [zone.toLocal(start), zone.toLocal(end)];
+      const from = zone.toLocal(start);
+      const to = zone.toLocal(end);
       return typeof size === 'number'
         ? BigInt(Math.trunc(wholeMonths(from, to) / size))
         : checkedMicros((to - from) / size);

@@ -39,14 +39,16 @@ export function formatWithPattern({ unscaled, scale }: ParsedDecimal, isNegative
   // In engineering notation, unused places before the point go to the fraction.
   if (exponent && step > 1 && unscaled !== 0n) places += step - (wholeDigits - power);
   let rounded = roundHalfEven(absolute(unscaled), ownScale + power - places);
-  if (exponent && digitCount(rounded) > Math.max(leading, step) + places)
-    [rounded, power] = [rounded / pow10(step), power + step];
+  if (exponent && digitCount(rounded) > Math.max(leading, step) + places) {
+    rounded /= pow10(step);
+    power += step;
+  }
   const digits = String(rounded).padStart(places + 1, '0');
   const tail = digits
     .slice(digits.length - places)
     .replace(/0+$/, '')
     .padEnd(zerosIn(fraction), '0');
-  // Without any 0, Java takes the last # before the point for one.
+  // In a pattern without any 0, Java treats the last # before the point as a 0.
   const least = zerosIn(whole) || (!tail || (whole !== '' && zerosIn(fraction) === 0) ? 1 : 0);
   const head = digits
     .slice(0, digits.length - places)

@@ -54,7 +54,10 @@ export function readNumber(text: string, { tokens, type }: Template): bigint | u
     rest = rest.slice(found.length);
     return found;
   };
-  let [whole, fraction, isNegative, isAfterPoint] = ['', '', false, false];
+  let whole = '';
+  let fraction = '';
+  let isNegative = false;
+  let isAfterPoint = false;
   for (const token of tokens) {
     if (isDigits(token)) {
       const digits = take(/^[\d,\s]*/).replace(/\s/g, '');
@@ -78,7 +81,8 @@ export function readNumber(text: string, { tokens, type }: Template): bigint | u
 export function writeNumber(unscaled: bigint, scale: number, { tokens, type }: Template): string {
   const [written, writtenFraction = ''] = formatDecimal(absolute(unscaled), scale).split('.');
   const width = type.precision - type.scale;
-  const [whole, fraction] = [written.replace(/^0+/, ''), writtenFraction.replace(/0+$/, '')];
+  const whole = written.replace(/^0+/, '');
+  const fraction = writtenFraction.replace(/0+$/, '');
   const fits = whole.length <= width && fraction.length <= type.scale;
   const digits = [...(fits ? whole.padStart(width) + fraction.padEnd(type.scale, '0') : '#'.repeat(type.precision))];
   const isNegative = unscaled < 0n;

@@ -85,7 +85,8 @@ export function formatTemplate(
   types: readonly DataType[],
   zone: TimeZone,
 ): string {
-  let [next, index] = [0, -1];
+  let next = 0;
+  let index = -1;
   return template.replace(
     SPECIFIER,
     (

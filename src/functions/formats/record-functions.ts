@@ -48,11 +48,11 @@ export const withSchema = (description: Description) =>
     arity: [2, 3],
     display: firstOnly,
     ...description,
-    expand([text, schema, options], build, occasion) {
+    expand([text, schema, options], build, site) {
       const { constant } = build.describe(schema);
       if (typeof constant !== 'string')
         throw new SqlError('INVALID_SCHEMA.NON_STRING_LITERAL', 'The schema must be a constant string.');
-      const typed = build.literal(null, allNullable(occasion!.parseSchema(constant)));
+      const typed = build.literal(null, allNullable(site!.parseSchema(constant)));
       return build.call(`$${description.name}`, text, typed, optionsArgument(options, build));
     },
   });

@@ -9,7 +9,8 @@ const holdsStructs = (type: DataType) => type.kind === 'array' && type.element.k
 /** The generator and its `_outer` form. */
 const generators = (name: string, doc: string, argument: string, result: string) =>
   [false, true].map((isOuter) => {
-    const [fullName, unpacks] = [isOuter ? `${name}_outer` : name, name === 'inline'];
+    const fullName = isOuter ? `${name}_outer` : name;
+    const unpacks = name === 'inline';
     return defineMacro({
       name: fullName,
       doc: isOuter ? `As \`${name}\`, but a NULL or empty collection gives one row of NULLs.` : doc,

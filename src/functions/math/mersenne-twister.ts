@@ -25,7 +25,8 @@ export class MersenneTwister {
 
   /** 32 bits, unsigned. */
   next(): number {
-    const [state, at] = [this.#state, this.#at];
+    const state = this.#state;
+    const at = this.#at;
     this.#at = (at + 1) % SIZE;
     const joined = (state[at] & (1 << 31)) | (state[this.#at] & 0x7fffffff);
     state[at] = state[(at + MIDDLE) % SIZE] ^ (joined >>> 1) ^ (joined & 1 ? 0x9908b0df : 0);

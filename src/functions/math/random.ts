@@ -6,7 +6,7 @@ import type { Value } from '../../core/values.js';
 import { widerType } from '../coercion.js';
 import { checkedLength, type Elements } from '../collection/shared.js';
 import { constantOrNull } from '../constants.js';
-import { type Builder, defineMacro, defineScalar, type Occasion, type Signature } from '../definition.js';
+import { type Builder, type CallSite, defineMacro, defineScalar, type Signature } from '../definition.js';
 import { ARRAY_OR_NULL } from '../parameters.js';
 import { MersenneTwister } from './mersenne-twister.js';
 import { XorShift } from './xorshift.js';
@@ -89,14 +89,14 @@ function constantArgument<E>(
   return value;
 }
 
-function seedOf<E>(seed: E | undefined, build: Builder<E>, occasion?: Occasion<E>): E {
+function seedOf<E>(seed: E | undefined, build: Builder<E>, site?: CallSite<E>): E {
   return seed === undefined
-    ? occasion!.seed()
+    ? site!.seed()
     : constantArgument(seed, build, ({ kind }) => kind === 'int' || kind === 'bigint', 'seed');
 }
 
-function strictSeedOf<E>(seed: E | undefined, build: Builder<E>, occasion?: Occasion<E>): E {
-  if (seed === undefined || build.describe(seed).constant !== undefined) return seedOf(seed, build, occasion);
+function strictSeedOf<E>(seed: E | undefined, build: Builder<E>, site?: CallSite<E>): E {
+  if (seed === undefined || build.describe(seed).constant !== undefined) return seedOf(seed, build, site);
   throw new SqlError('SEED_EXPRESSION_IS_UNFOLDABLE', 'The seed must be a constant.');
 }
 
@@ -106,7 +106,7 @@ export const rand = defineMacro({
   doc: 'A random number from 0 up to 1. A seed makes the sequence repeatable.',
   arity: [0, 1],
   display: (args) => `rand(${args})`,
-  expand: ([seed], build, occasion) => build.call('$rand', strictSeedOf(seed, build, occasion)),
+  expand: ([seed], build, site) => build.call('$rand', strictSeedOf(seed, build, site)),
   examples: { 'rand(0)': '0.7604953758285915' },
 });
 
@@ -114,7 +114,7 @@ export const randn = defineMacro({
   name: 'randn',
   doc: 'A random number from the standard normal distribution. A seed makes the sequence repeatable.',
   arity: [0, 1],
-  expand: ([seed], build, occasion) => build.call('$randn', strictSeedOf(seed, build, occasion)),
+  expand: ([seed], build, site) => build.call('$randn', strictSeedOf(seed, build, site)),
   examples: { 'abs(randn()) < 100': 'true' },
 });
 
@@ -122,9 +122,9 @@ export const randstr = defineMacro({
   name: 'randstr',
   doc: 'A string of the given number of random letters and digits. A seed may follow.',
   arity: [1, 2],
-  expand(args, build, occasion) {
+  expand(args, build, site) {
     const length = constantArgument(args[0], build, (type) => isNumeric(type) || type.kind === 'string', 'length');
-    return build.call('$randstr', seedOf(args[1], build, occasion), build.call('zeroifnull', build.cast(length, INT)));
+    return build.call('$randstr', seedOf(args[1], build, site), build.call('zeroifnull', build.cast(length, INT)));
   },
   examples: { 'length(randstr(12))': '12' },
 });
@@ -140,11 +140,11 @@ export const uniform = defineMacro({
   name: 'uniform',
   doc: 'A random number between two constants, which is whole if both are. A seed may follow.',
   arity: [2, 3],
-  expand(args, build, occasion) {
+  expand(args, build, site) {
     const { call, cast, describe } = build;
     const bounds = args.slice(0, 2).map((bound) => constantArgument(bound, build, isNumeric, 'bound'));
     const [low, high] = bounds.map((bound) => cast(bound, DOUBLE));
-    const offset = call('*', call('-', high, low), call('$rand', seedOf(args[2], build, occasion)));
+    const offset = call('*', call('-', high, low), call('$rand', seedOf(args[2], build, site)));
     return cast(call('+', low, offset), uniformType(describe(bounds[0]).type, describe(bounds[1]).type));
   },
   examples: { 'uniform(3, 9) BETWEEN 3 AND 9': 'true' },
@@ -155,7 +155,7 @@ export const uuid = defineMacro({
   doc: 'A random UUID of version 4. It is not fit to be a secret.',
   arity: [0, 1],
   display: () => 'uuid()',
-  expand: ([seed], build, occasion) => build.call('$uuid', strictSeedOf(seed, build, occasion)),
+  expand: ([seed], build, site) => build.call('$uuid', strictSeedOf(seed, build, site)),
   examples: { 'length(uuid())': '36' },
 });
 
@@ -164,6 +164,6 @@ export const shuffle = defineMacro({
   doc: 'An array in random order. A seed may follow.',
   arity: [1, 2],
   display: ([items]) => `shuffle(${items})`,
-  expand: ([items, seed], build, occasion) => build.call('$shuffle', strictSeedOf(seed, build, occasion), items),
+  expand: ([items, seed], build, site) => build.call('$shuffle', strictSeedOf(seed, build, site), items),
   examples: { 'sort_array(shuffle(array(5, 6)))': '[5, 6]' },
 });

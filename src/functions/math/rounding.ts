@@ -45,7 +45,8 @@ const MAX_SHIFT = 1000;
 
 function dropDigits(value: bigint, count: number, mode: Mode): bigint {
   const divisor = pow10(Math.min(count, MAX_SHIFT));
-  const [quotient, remainder] = [value / divisor, value % divisor];
+  const quotient = value / divisor;
+  const remainder = value % divisor;
   return remainder !== 0n && mode(quotient, remainder, divisor) ? quotient + (value < 0n ? -1n : 1n) : quotient;
 }
 
@@ -133,7 +134,8 @@ export const nearest = [
 ];
 
 function directed(mode: Mode): ScalarOverload[] {
-  const [round, code] = mode === upward ? [Math.ceil, js`Math.ceil`] : [Math.floor, js`Math.floor`];
+  const round = mode === upward ? Math.ceil : Math.floor;
+  const code = mode === upward ? js`Math.ceil` : js`Math.floor`;
   return [
     {
       params: [DOUBLE],

@@ -30,9 +30,13 @@ const EXP_SERIES = [
   0.16666666666666602, -0.0027777777777015593, 6.613756321437934e-5, -1.6533902205465252e-6, 4.1381367970572385e-8,
 ];
 // Each is a constant as a whole, then as a short head and the rest.
-const [LOG_FACTOR, LOG_FACTOR_HEAD, LOG_FACTOR_TAIL] = [0.9617966939259756, 0.9617967009544373, -7.028461650952758e-9];
-const [LN2_HEAD, LN2_TAIL] = [0.6931471824645996, -1.904654299957768e-9];
-const [LOG2_3_HALVES_HEAD, LOG2_3_HALVES_TAIL] = [0.5849624872207642, 1.350039202129749e-8];
+const LOG_FACTOR = 0.9617966939259756;
+const LOG_FACTOR_HEAD = 0.9617967009544373;
+const LOG_FACTOR_TAIL = -7.028461650952758e-9;
+const LN2_HEAD = 0.6931471824645996;
+const LN2_TAIL = -1.904654299957768e-9;
+const LOG2_3_HALVES_HEAD = 0.5849624872207642;
+const LOG2_3_HALVES_TAIL = 1.350039202129749e-8;
 
 const FRACTION_BITS = 20;
 const BIAS = 1023;
@@ -43,7 +47,9 @@ function log2Parts(value: number): [number, number] {
   const fraction = highWord(value) & 0xfffff;
   const exponent = (highWord(value) >> FRACTION_BITS) - BIAS + Number(fraction >= 0xbb67a);
   const isMiddle = fraction > 0x3988e && fraction < 0xbb67a;
-  const [center, centerHead, centerTail] = isMiddle ? [1.5, LOG2_3_HALVES_HEAD, LOG2_3_HALVES_TAIL] : [1, 0, 0];
+  const center = isMiddle ? 1.5 : 1;
+  const centerHead = isMiddle ? LOG2_3_HALVES_HEAD : 0;
+  const centerTail = isMiddle ? LOG2_3_HALVES_TAIL : 0;
   const x = value / twoTo(exponent);
   const inverse = 1 / (x + center);
   const s = (x - center) * inverse;
@@ -65,7 +71,8 @@ function exp2(high: number, low: number): number {
   const sum = high + low;
   const whole = Math.abs(head(sum)) > 0.5 ? Math.sign(sum) * Math.round(Math.abs(sum)) : 0;
   const fraction = head(low + (high - whole));
-  const [u, v] = [fraction * LN2_HEAD, (low - (fraction - (high - whole))) * Math.LN2 + fraction * LN2_TAIL];
+  const u = fraction * LN2_HEAD;
+  const v = (low - (fraction - (high - whole))) * Math.LN2 + fraction * LN2_TAIL;
   const z = u + v;
   const error = v - (z - u);
   const series = z - z * z * polynomial(z * z, EXP_SERIES);
@@ -85,13 +92,15 @@ export function pow(base: number, exponent: number): number {
   return Math.sign(rough) * exp2(exponentHead * logHead, (exponent - exponentHead) * logHead + exponent * logTail);
 }
 
-const [LN2_HIGH, LN2_LOW] = [0.6931471803691238, 1.9082149292705877e-10];
+const LN2_HIGH = 0.6931471803691238;
+const LN2_LOW = 1.9082149292705877e-10;
 
 export function exp(value: number): number {
   const size = Math.abs(value);
   if (!(size > 2 ** -28 && size < 700)) return Math.exp(value);
   const whole = Math.trunc(Math.LOG2E * value + Math.sign(value) / 2);
-  const [high, low] = [value - whole * LN2_HIGH, whole * LN2_LOW];
+  const high = value - whole * LN2_HIGH;
+  const low = whole * LN2_LOW;
   const x = high - low;
   const series = x - x * x * polynomial(x * x, EXP_SERIES);
   return (1 - (low - (x * series) / (2 - series) - high)) * twoTo(whole);

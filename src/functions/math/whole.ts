@@ -22,7 +22,7 @@ export const pmod = defineScalar({
       const factor = type.kind === 'decimal' ? pow10(type.scale - asDecimal(args[1].type).scale) : undefined;
       const fitted =
         type.kind === 'decimal' ? rangeCheck(type) : type.kind === 'float' ? Math.fround : (value: number) => value;
-      // Bigints take the same steps as numbers.
+      // It is typed for numbers, but the same operators work on bigints.
       return (dividend: number, divisor: number) => {
         const rest = divide(dividend, divisor);
         if (!(rest < 0)) return rest;

@@ -35,7 +35,8 @@ export class XorShift {
     this.#spareGaussian = undefined;
     if (spare !== undefined) return spare;
     for (;;) {
-      const [x, y] = [2 * this.nextDouble() - 1, 2 * this.nextDouble() - 1];
+      const x = 2 * this.nextDouble() - 1;
+      const y = 2 * this.nextDouble() - 1;
       const square = x * x + y * y;
       if (square >= 1 || square === 0) continue;
       const factor = Math.sqrt((-2 * Math.log(square)) / square);

@@ -37,10 +37,10 @@ export const struct = defineMacro({
   name: 'struct',
   doc: 'A struct of the arguments. Fields are named after their columns or aliases, or `col1`, `col2` and so on.',
   arity: [0, Number.POSITIVE_INFINITY],
-  expand: (args, { apply, literal }, occasion) =>
+  expand: (args, { apply, literal }, site) =>
     apply(
       'named_struct',
-      args.flatMap((arg, i) => [literal(occasion?.argumentName(i) ?? `col${i + 1}`, STRING), arg]),
+      args.flatMap((arg, i) => [literal(site?.argumentName(i) ?? `col${i + 1}`, STRING), arg]),
     ),
   examples: { "struct(7 AS id, 'x').col2": 'x' },
 });

@@ -112,7 +112,8 @@ function decimal(
     },
     emit([x, y], emitter, { args, type }) {
       const { a, b, aTo, bTo, exact } = scalesOf(args);
-      const [left, right] = [emitRescale(x.value, a, aTo, emitter), emitRescale(y.value, b, bTo, emitter)];
+      const left = emitRescale(x.value, a, aTo, emitter);
+      const right = emitRescale(y.value, b, bTo, emitter);
       return (
         left &&
         right &&
@@ -200,7 +201,8 @@ const decimalDivision: ScalarOverload = {
   bind({ args, type }) {
     const [a, b] = decimalsOf(args);
     const checked = rangeCheck(type);
-    const [up, down] = [pow10((type as DecimalType).scale + b.scale), pow10(a.scale)];
+    const up = pow10((type as DecimalType).scale + b.scale);
+    const down = pow10(a.scale);
     return (x: bigint, y: bigint) => checked(divideHalfUp(x * up, nonZero(y, 'DIVIDE_BY_ZERO') * down));
   },
   emit([x, y], emitter, { args, type }) {

@@ -26,7 +26,7 @@ export function decimalOperands(args: readonly Argument[]): DecimalType[] | unde
     : undefined;
 }
 
-/** Both in their common type, if `accepts` that. */
+/** A `coerce` that casts both operands to their common type, if `accepts` allows that type. */
 export const commonOperands =
   (accepts: (type: DataType) => boolean) =>
   ([a, b]: readonly Argument[]) => {

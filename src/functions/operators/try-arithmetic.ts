@@ -12,7 +12,7 @@ const lenient = (overload: ScalarOverload, divides: boolean): ScalarOverload => 
   scalar: undefined,
   bind(call) {
     const apply = orNull((overload.scalar ?? overload.bind!(call)) as (a: Value, b: Value) => Value);
-    // Zero divisors are common, and too many to throw for.
+    // Zero divisors are common and throwing is slow, so they are tested for first.
     return divides ? (a: Value, b: Value) => (Number(b) === 0 ? null : apply(a, b)) : apply;
   },
 });

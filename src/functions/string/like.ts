@@ -87,7 +87,8 @@ function matchesBytes(
   return at >= 0;
 }
 
-const [PERCENT, UNDERSCORE] = [0x25, 0x5f];
+const PERCENT = 0x25;
+const UNDERSCORE = 0x5f;
 
 /** Any pattern without escapes. On a mismatch the last percent sign takes one more character. */
 function matchesWildcards(pattern: Uint8Array, text: Uint8Array, start: number, end: number): boolean {

@@ -7,7 +7,8 @@ import type { BoundCall } from '../definition.js';
 import { type Bytes, startsWithBytes } from './bytes.js';
 import { countCharacters, skipCharacters } from './characters.js';
 
-const [MINUS, ZERO] = [0x2d, 0x30];
+const MINUS = 0x2d;
+const ZERO = 0x30;
 /** Inline code reserves room for the longest result, so it takes only short replacements. */
 const MAX_INLINE_REPLACEMENT = 16;
 const MAX_INLINE_PADDING = 1024;
@@ -63,7 +64,7 @@ class RowText {
     return cut - start + missing;
   }
 
-  /** Of a safe integer. */
+  /** Writes the digits of a safe integer. */
   digits(value: number): number {
     const { bytes } = this;
     let size = value < 0 ? 2 : 1;
@@ -133,14 +134,16 @@ export const emitPad =
     const filler = args.length > 2 ? args[2].constant : ' ';
     if (typeof filler !== 'string' || Buffer.byteLength(filler) !== 1) return undefined;
     emitter.require(js`${length} >= 0 && ${length} <= ${integer(MAX_INLINE_PADDING)}`);
-    const [side, byte] = [emitter.constant(atStart), emitter.constant(filler.charCodeAt(0))];
+    const side = emitter.constant(atStart);
+    const byte = emitter.constant(filler.charCodeAt(0));
     return emitText(emitter, (text) => js`${text}.pad(${side}, ${textArguments(source)}, ${length}, ${byte})`);
   };
 
 export const emitDigits = (value: Code, emitter: Emitter) => emitText(emitter, (text) => js`${text}.digits(${value})`);
 
 export function emitReplace([source]: readonly Operand[], emitter: Emitter, { args }: BoundCall): Operand | undefined {
-  const [part, by] = [args[1].constant, args.length > 2 ? args[2].constant : ''];
+  const part = args[1].constant;
+  const by = args.length > 2 ? args[2].constant : '';
   if (typeof part !== 'string' || part === '' || typeof by !== 'string' || by.length > MAX_INLINE_REPLACEMENT)
     return undefined;
   const [partBytes, byBytes] = [part, by].map((constant) => emitter.constant(new TextEncoder().encode(constant)));

@@ -119,7 +119,8 @@ export const translate = defineScalar({
   returns: STRING,
   ...TOTAL,
   scalar(text: string, from: string, to: string) {
-    const [sources, targets] = [[...from], [...to]];
+    const sources = [...from];
+    const targets = [...to];
     let result = '';
     for (const character of text) {
       const index = sources.indexOf(character);

@@ -14,7 +14,8 @@ type Side = 'LEADING' | 'TRAILING' | 'BOTH';
 
 function trimmed(text: string, unwanted: string, side: Side): string {
   const characters = charactersOf(text);
-  let [start, end] = [0, characters.length];
+  let start = 0;
+  let end = characters.length;
   while (side !== 'TRAILING' && start < end && unwanted.includes(characters[start])) start++;
   while (side !== 'LEADING' && start < end && unwanted.includes(characters[end - 1])) end--;
   const part = characters.slice(start, end);

@@ -45,7 +45,8 @@ export const levenshtein = defineScalar({
   returns: INT,
   ...TOTAL,
   scalar(left: string, right: string, limit: number = Number.POSITIVE_INFINITY) {
-    const [a, b] = [charactersOf(left), charactersOf(right)];
+    const a = charactersOf(left);
+    const b = charactersOf(right);
     const costs = new Int32Array(b.length + 1).map((_, i) => i);
     for (let i = 0; i < a.length; i++) {
       let diagonal = costs[0]++;

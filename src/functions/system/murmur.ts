@@ -18,7 +18,8 @@ export const murmurWords = (words: readonly number[], seed: number) =>
 
 /** Unlike the standard, Spark mixes in each byte after the last whole word as a word of its own. */
 export function murmurBytes(bytes: Buffer, seed: number): number {
-  let [hash, at] = [seed, 0];
+  let hash = seed;
+  let at = 0;
   for (; at + 4 <= bytes.length; at += 4) hash = mix(hash, bytes.readInt32LE(at));
   for (; at < bytes.length; at++) hash = mix(hash, bytes.readInt8(at));
   return finish(hash, bytes.length);

@@ -4,7 +4,7 @@ import { SqlError, unsupported } from '../../core/errors.js';
 import { BIGINT, INT, STRING, typeName, VOID } from '../../core/types.js';
 import { version } from '../../core/version.js';
 import { ANY } from '../coercion.js';
-import { defineMacro, defineScalar, type Occasion } from '../definition.js';
+import { type CallSite, defineMacro, defineScalar } from '../definition.js';
 
 export const typeOf = defineMacro({
   name: 'typeof',
@@ -54,14 +54,14 @@ export const assertTrue = defineMacro({
   examples: { 'assert_true(2 > 1)': 'NULL' },
 });
 
-const fact = (names: string[], doc: string, read: (occasion: Occasion<unknown>) => string, display?: () => string) =>
+const fact = (names: string[], doc: string, read: (site: CallSite<unknown>) => string, display?: () => string) =>
   defineMacro({
     name: names[0],
     aliases: names.slice(1),
     doc,
     display,
     arity: [0, 0],
-    expand: (_, { literal }, occasion) => literal(read(occasion!), STRING),
+    expand: (_, { literal }, site) => literal(read(site!), STRING),
     examples: { [`length(${names[0]}()) > 0`]: 'true' },
   });
 

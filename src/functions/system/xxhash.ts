@@ -39,7 +39,7 @@ export class Word64 {
     return this.set((carry | 0) + Math.imul(this.high, low) + Math.imul(this.low, high), product);
   }
 
-  /** By 1 to 31 bits. */
+  /** Rotates left by 1 to 31 bits. */
   rotate(bits: number): this {
     const { high, low } = this;
     return this.set((high << bits) | (low >>> (32 - bits)), (low << bits) | (high >>> (32 - bits)));
@@ -99,9 +99,9 @@ export function xxhashBytes(hash: Word64, bytes: Uint8Array, start: number, end:
   return finish(hash);
 }
 
-/** Of the four bytes of an INT. */
+/** Hashes the four bytes of an INT. */
 export const xxhashInt = (hash: Word64, value: number) => finish(addWord(hash.add(PRIME_5).add(term.set(0, 4)), value));
 
-/** Of the eight bytes of a safe integer. */
+/** Hashes the eight bytes of a safe integer. */
 export const xxhashLong = (hash: Word64, value: number) =>
   finish(addLong(hash.add(PRIME_5).add(term.set(0, 8)), term.set(Math.floor(value / 2 ** 32), value)));

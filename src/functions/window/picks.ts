@@ -22,7 +22,7 @@ export function countedRows(
   return { rows, before };
 }
 
-/** The given rows of `values`; the row after its last is NULL. */
+/** Picks the given rows of `values`. The row number one past the last gives NULL. */
 export const pickOrNull = (values: FlatVector, rows: Int32Array, type: DataType): Vector =>
   indexedVector(concatFlat([values, vectorOf([null], type)]), rows);
 

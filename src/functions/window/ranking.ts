@@ -48,7 +48,8 @@ export const denseRank = defineWindow({
   doc: 'The rank of the row, without gaps after ties.',
   display: () => 'DENSE_RANK()',
   compute({ rowCount, partitions, peers }) {
-    const [ranks, { starts }] = [new Int32Array(rowCount), peers()];
+    const ranks = new Int32Array(rowCount);
+    const { starts } = peers();
     for (let row = 0; row < rowCount; row++)
       ranks[row] = partitions.starts[row] === row ? 1 : ranks[row - 1] + Number(starts[row] === row);
     return numberVector(ranks);
@@ -98,7 +99,8 @@ export const ntile = defineWindow({
   compute({ partitions: { starts, ends } }, _, { args }) {
     const buckets = Number(args[0]?.constant ?? 1);
     const bucketOf = (start: number, row: number) => {
-      const [size, larger] = [Math.floor((ends[row] - start) / buckets), (ends[row] - start) % buckets];
+      const size = Math.floor((ends[row] - start) / buckets);
+      const larger = (ends[row] - start) % buckets;
       const index = row - start;
       return 1 + Math.floor(index < larger * (size + 1) ? index / (size + 1) : (index - larger) / size);
     };

@@ -26,7 +26,7 @@ function totalsWholePartition(window: WindowCall): boolean {
 
 function onlyScans(root: Plan): boolean {
   let plan = root;
-  while (plan.kind === 'Project' || plan.kind === 'Filter') [plan] = plan.inputs;
+  while (plan.kind === 'Project' || plan.kind === 'Filter') plan = plan.inputs[0];
   return (
     (plan.kind === 'Scan' && plan.table.format === 'parquet') ||
     plan.kind === 'InMemoryRelation' ||

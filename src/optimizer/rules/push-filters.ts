@@ -38,7 +38,10 @@ const MAX_COPIED_CONDITIONS = 16;
  * Splits conditions into those that may move and those that stay. One that can fail never passes one that stays.
  * A subquery that becomes a join stays too, since it is best placed after the joins that it is written over.
  */
-function split(conditions: readonly Expr[], canMove: (condition: Expr) => boolean): [moved: Expr[], kept: Expr[]] {
+function splitByMovability(
+  conditions: readonly Expr[],
+  canMove: (condition: Expr) => boolean,
+): [moved: Expr[], kept: Expr[]] {
   const moved: Expr[] = [];
   const kept: Expr[] = [];
   const arePure = conditions.every(isDeterministic);
@@ -61,7 +64,7 @@ function throughItems(plan: Plan, items: readonly Named[], conditions: readonly 
     columnsIn([condition]).every(({ id }) => definitions.get(id)?.inputs.length === 0) ||
     isCheap(substituted(condition));
   const isPure = items.every(({ expr }) => isDeterministic(expr));
-  const [moved, kept] = split(
+  const [moved, kept] = splitByMovability(
     conditions,
     (condition) =>
       isPure &&
@@ -73,7 +76,7 @@ function throughItems(plan: Plan, items: readonly Named[], conditions: readonly 
 }
 
 /** An outer join is an inner one where a filter above it drops the rows that it pads. */
-function tightened({ joinType, inputs }: Join, conditions: readonly Expr[]): JoinType {
+function joinTypeUnder({ joinType, inputs }: Join, conditions: readonly Expr[]): JoinType {
   if (joinType !== 'left' && joinType !== 'right' && joinType !== 'full') return joinType;
   const [left, right] = inputs.map(
     (input) => !conditions.some((condition) => rejectsNulls(condition, idsOf(outputOf(input)))),
@@ -83,14 +86,17 @@ function tightened({ joinType, inputs }: Join, conditions: readonly Expr[]): Joi
   return keepsLeftPadding ? (keepsRightPadding ? 'full' : 'right') : keepsRightPadding ? 'left' : 'inner';
 }
 
-/** The join is a guard too, so what can fail stays with it. */
+/** Moves conditions into the join's inputs. One that can fail stays, so that it sees only rows that found a match. */
 function intoSides(join: Join, conditions: readonly Expr[], toLeft: boolean, toRight: boolean): [Join, Expr[]] {
   const [leftIds, rightIds] = join.inputs.map((input) => idsOf(outputOf(input)));
-  const [left, others] = split(
+  const [left, others] = splitByMovability(
     conditions,
     (condition) => toLeft && readsOnly(condition, leftIds) && !canFail(condition),
   );
-  const [right, kept] = split(others, (condition) => toRight && readsOnly(condition, rightIds) && !canFail(condition));
+  const [right, kept] = splitByMovability(
+    others,
+    (condition) => toRight && readsOnly(condition, rightIds) && !canFail(condition),
+  );
   return [
     kept.length === conditions.length
       ? join
@@ -101,7 +107,7 @@ function intoSides(join: Join, conditions: readonly Expr[], toLeft: boolean, toR
 
 function throughJoin(original: Join, conditions: readonly Expr[]): [Plan, Expr[]] {
   if (!isDeterministic(original.condition)) return [original, [...conditions]];
-  const joinType = tightened(original, conditions);
+  const joinType = joinTypeUnder(original, conditions);
   const takesRight = joinType === 'inner' || joinType === 'right';
   const [join, rest] = intoSides(
     joinType === original.joinType ? original : { ...original, joinType },
@@ -109,7 +115,7 @@ function throughJoin(original: Join, conditions: readonly Expr[]): [Plan, Expr[]
     !padsLeft(joinType),
     takesRight,
   );
-  const [merged, kept] = split(rest, () => joinType === 'inner');
+  const [merged, kept] = splitByMovability(rest, () => joinType === 'inner');
   return [
     merged.length === 0 ? join : { ...join, condition: allOf([...conjunctsOf(join.condition), ...merged]) },
     kept,
@@ -118,11 +124,11 @@ function throughJoin(original: Join, conditions: readonly Expr[]): [Plan, Expr[]
 
 function intoInput(plan: Plan, conditions: readonly Expr[], canMove: (condition: Expr) => boolean): [Plan, Expr[]] {
   const isPure = expressionsOf(plan).every(isDeterministic);
-  const [moved, kept] = split(conditions, (condition) => isPure && canMove(condition));
+  const [moved, kept] = splitByMovability(conditions, (condition) => isPure && canMove(condition));
   return [{ ...plan, inputs: [filter(plan.inputs[0], moved)] }, kept];
 }
 
-function through(plan: Plan, conditions: readonly Expr[]): [Plan, Expr[]] | undefined {
+function pushThrough(plan: Plan, conditions: readonly Expr[]): [Plan, Expr[]] | undefined {
   switch (plan.kind) {
     case 'Project':
       return throughItems(plan, plan.items, conditions);
@@ -145,7 +151,7 @@ function through(plan: Plan, conditions: readonly Expr[]): [Plan, Expr[]] | unde
       return intoInput(plan, conditions, (condition) => readsOnly(condition, inputIds) && !canFail(condition));
     }
     case 'Union': {
-      const [moved, kept] = split(conditions, () => conditions.length <= MAX_COPIED_CONDITIONS);
+      const [moved, kept] = splitByMovability(conditions, () => conditions.length <= MAX_COPIED_CONDITIONS);
       const into = (input: Plan) => {
         const columns = new Map(plan.output.map(({ id }, i) => [id, outputOf(input)[i]]));
         return filter(
@@ -180,7 +186,7 @@ export function pushFilters(plan: Plan): Plan {
     input = input.inputs[0];
   }
   if (conditions.length === 0) return pushFilters(input);
-  const [moved, kept] = through(input, conditions) ?? [input, conditions];
+  const [moved, kept] = pushThrough(input, conditions) ?? [input, conditions];
   const isSame = kept.length === conditions.length && (input.kind !== 'Join' || moved === input);
   if (isSame) return input === plan.inputs[0] ? plan : filter(input, conditions);
   return filter(moved.kind === 'Join' ? pushFilters(moved) : moved, kept);

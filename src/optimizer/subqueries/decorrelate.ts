@@ -42,7 +42,7 @@ import {
 } from '../../logical/plan.js';
 import { canFail, isDeterministic, isReproducible } from '../../logical/properties.js';
 import { allPlansOf, isCorrelated, mapSubqueries, subqueriesOf, withFreshColumns } from '../../logical/walk.js';
-import { type Domain, groupByTags, keysMatch, unnest } from './unnest.js';
+import { type ArgumentDomain, groupByTags, keysMatch, unnest } from './unnest.js';
 
 /** A subquery as the right side of a join: `conditions` pair its rows with a left row, and `values` are its columns. */
 type JoinSide = Readonly<{ plan: Plan; conditions: readonly Expr[]; values: readonly Expr[] }>;
@@ -55,7 +55,7 @@ const holdsJoinable = (expr: Expr) => someNode(expr, needsJoin);
 const argumentsOf = ({ inputs, testedCount }: Subquery) => inputs.slice(testedCount);
 
 /** The copy of `left` that lists the arguments must give the same rows. A seed sees to that for `rand()` and its relatives. */
-function domainOf(left: Plan, args: readonly Expr[]): Domain {
+function argumentDomainOf(left: Plan, args: readonly Expr[]): ArgumentDomain {
   return {
     argumentCount: args.length,
     create() {
@@ -101,11 +101,11 @@ function sideOf(left: Plan, subquery: Subquery): JoinSide {
   const args = argumentsOf(subquery);
   let plan = withFreshColumns(subquery.plan);
   while (subquery.mode === 'exists' && plan.kind === 'Limit' && plan.limit > 0 && plan.offset === 0)
-    [plan] = plan.inputs;
+    plan = plan.inputs[0];
   const pulled = pullUp(plan);
   const bind = (expr: Expr) => bindArguments(expr, args);
   if (pulled) return { plan: pulled.plan, conditions: pulled.conditions.map(bind), values: pulled.values.map(bind) };
-  const tagged = unnest(plan, domainOf(left, args));
+  const tagged = unnest(plan, argumentDomainOf(left, args));
   return { plan: tagged.plan, conditions: keysMatch(args, tagged.keys), values: outputOf(plan) };
 }
 
@@ -119,10 +119,10 @@ function attachScalar(left: Plan, subquery: Subquery): Attached {
   const args = argumentsOf(subquery);
   let plan = withFreshColumns(subquery.plan);
   let value: Expr = outputOf(plan)[0];
-  for (; plan.kind === 'Project' && expressionsOf(plan).every(isDeterministic); [plan] = plan.inputs)
+  for (; plan.kind === 'Project' && expressionsOf(plan).every(isDeterministic); plan = plan.inputs[0])
     value = substitute(value, definitionsOf(plan.items));
   if (plan.kind === 'Aggregate' && plan.groups.length === 0) {
-    const grouped = groupByTags(plan, domainOf(left, args));
+    const grouped = groupByTags(plan, argumentDomainOf(left, args));
     return [
       join('left', left, grouped.plan, keysMatch(args, grouped.keys)),
       substitute(bindArguments(value, args), definitionsOf(grouped.results)),
@@ -147,7 +147,7 @@ function attachUnknown(left: Plan, subquery: Subquery): Attached {
   const tests = equalities(subquery, side);
   if (subquery.inputs.length > 1 || isInRecursion(subquery))
     return attachMark(left, side.plan, [...side.conditions, call('isnull', allOf(tests))]);
-  // NULL when the subquery has no rows.
+  // This maximum is NULL when the subquery has no rows.
   const hasNull = named(call('max', call('isnull', side.values[0])) as AggregateCall, 'has_null');
   const summary: Expr = {
     kind: 'Subquery',

@@ -48,7 +48,7 @@ import { withRowNumbers } from '../../logical/windows.js';
 export type Tagged = Readonly<{ plan: Plan; keys: readonly Column[] }>;
 
 /** Makes a fresh plan of the distinct values of the arguments. */
-export type Domain = Readonly<{ argumentCount: number; create(): Tagged }>;
+export type ArgumentDomain = Readonly<{ argumentCount: number; create(): Tagged }>;
 
 export function keysMatch(left: readonly Expr[], right: readonly Expr[]): Expr[] {
   if (left.some(({ type }) => holdsMaps(type)))
@@ -94,14 +94,15 @@ const emptyResult = (expr: AggregateCall) =>
  * An aggregate without groups, grouped by the tags. Values that have no rows get no group, so after a left join to it,
  * `results` give each aggregate's result, which for no rows is not always NULL.
  */
-export function groupByTags(plan: Aggregate, domain: Domain): Tagged & Readonly<{ results: Named[] }> {
+export function groupByTags(plan: Aggregate, domain: ArgumentDomain): Tagged & Readonly<{ results: Named[] }> {
   const { plan: input, keys } = unnest(plan.inputs[0], domain);
   const aggregates = plan.aggregates.map(({ column, expr }) =>
     named(bindArguments(expr, keys) as AggregateCall, column.name),
   );
   const isPresent = named(TRUE, 'present');
   const results = plan.aggregates.map(({ column, expr }, i) => {
-    const [value, whenEmpty] = [asNullable(aggregates[i].column), emptyResult(expr)];
+    const value = asNullable(aggregates[i].column);
+    const whenEmpty = emptyResult(expr);
     return {
       column,
       expr:
@@ -111,15 +112,13 @@ export function groupByTags(plan: Aggregate, domain: Domain): Tagged & Readonly<
   return { plan: withItems(aggregate(input, keys.map(passed), aggregates), [isPresent]), keys, results };
 }
 
-function unnestJoin(plan: Join, domain: Domain): Tagged {
+function unnestJoin(plan: Join, domain: ArgumentDomain): Tagged {
   const { joinType, inputs } = plan;
   const [isLeftCorrelated, isRightCorrelated] = inputs.map(isCorrelated);
   const tagsRight = isRightCorrelated || joinType === 'right' || joinType === 'full';
   const tagsLeft = isLeftCorrelated || !tagsRight || (joinType !== 'inner' && joinType !== 'right');
-  const [left, right] = [
-    tagsLeft ? unnest(inputs[0], domain) : undefined,
-    tagsRight ? unnest(inputs[1], domain) : undefined,
-  ];
+  const left = tagsLeft ? unnest(inputs[0], domain) : undefined;
+  const right = tagsRight ? unnest(inputs[1], domain) : undefined;
   const { keys } = (joinType === 'right' ? right : (left ?? right))!;
   const condition = allOf([
     ...(left && right ? keysMatch(left.keys, right.keys) : []),
@@ -144,7 +143,7 @@ const partitionedBy = (plan: Window, keys: readonly Column[]): Window => ({
 });
 
 /** Numbers the rows of each tag. Window's sort is stable, so they keep the order of any Sort below. */
-function unnestLimit({ inputs, limit, offset }: Limit, domain: Domain): Tagged {
+function unnestLimit({ inputs, limit, offset }: Limit, domain: ArgumentDomain): Tagged {
   const { plan, keys } = unnest(inputs[0], domain);
   const [numbered, number] = withRowNumbers(plan, keys, []);
   const bound = (value: number) => literal(Math.min(value, MAX_INT), INT);
@@ -154,7 +153,7 @@ function unnestLimit({ inputs, limit, offset }: Limit, domain: Domain): Tagged {
   };
 }
 
-export function unnest(plan: Plan, domain: Domain): Tagged {
+export function unnest(plan: Plan, domain: ArgumentDomain): Tagged {
   if (!isCorrelated(plan)) {
     const values = domain.create();
     return { plan: join('inner', plan, values.plan, []), keys: values.keys };
@@ -198,7 +197,8 @@ export function unnest(plan: Plan, domain: Domain): Tagged {
             (bound as Aggregate).aggregates,
           ),
         );
-      const [values, grouped] = [domain.create(), groupByTags(plan, domain)];
+      const values = domain.create();
+      const grouped = groupByTags(plan, domain);
       return {
         plan: project(join('left', values.plan, grouped.plan, keysMatch(values.keys, grouped.keys)), [
           ...grouped.results,

@@ -168,7 +168,7 @@ export class LocalBackend implements Backend {
       for (
         let plan: Plan = await context.analyzeObject(context.require({ parts }));
         plan.kind === 'View';
-        [plan] = plan.inputs
+        plan = plan.inputs[0]
       )
         if (context.engine.cache.find(plan, context.settings)) return true;
       return false;
@@ -197,7 +197,7 @@ export class LocalBackend implements Backend {
     });
   }
 
-  /** Gives the name of its definition. */
+  /** Gives the unique name under which plans call the function. */
   registerFunction(name: string, implementation: JavaScriptFunction, options: FunctionOptions): string {
     this.runner.assertOpen();
     const { engine, state } = this.runner;

@@ -28,7 +28,7 @@ export async function writeFrame(
     );
     return;
   }
-  // Qualified, since a temporary view of that name is not meant.
+  // The name is qualified, so that it cannot mean a temporary view.
   const name = { parts: loader.qualify(target.name) };
   if (mode === 'append' && loader.find(name.parts)) {
     const columns = outputOf(await context.analyze(query)).map((column) => column.name);

@@ -2,14 +2,14 @@
 import { dayOfMicros } from '../core/calendar.js';
 import { timeZone } from '../core/time-zone.js';
 import { BIGINT, DATE, TIMESTAMP } from '../core/types.js';
-import type { Occasion } from '../functions/definition.js';
+import type { CallSite } from '../functions/definition.js';
 import { ownName } from '../logical/column-names.js';
 import { type Expr, literal } from '../logical/expression.js';
 import type { FunctionTerm } from '../logical/syntax.js';
 import { type Context, zoneOf } from './context.js';
 import { schemaOf } from './schema-text.js';
 
-export const occasionOf = (call: object, context: Context): Occasion<Expr> => ({
+export const callSiteOf = (call: object, context: Context): CallSite<Expr> => ({
   now: () => ({ ...literal(context.startTime(), TIMESTAMP), isVolatile: true }),
   today: () => literal(dayOfMicros(timeZone(zoneOf(context)()).toLocal(context.startTime())), DATE),
   seed: () => ({ ...literal(context.seedFor(call), BIGINT), isVolatile: true }),
