@@ -83,6 +83,7 @@ export function nodesOf<T extends Tree<T>>(root: T): T[] {
 }
 
 export function someNode<T extends Tree<T>>(root: T, test: (node: T) => boolean): boolean {
+  if (root.inputs.length === 0) return test(root);
   const stack = [root];
   for (let node = stack.pop(); node; node = stack.pop()) {
     if (test(node)) return true;

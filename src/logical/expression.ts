@@ -129,7 +129,11 @@ export function aggregateIn(window: WindowCall): AggregateCall {
 /** The distinct columns that the expressions read. */
 export function columnsIn(exprs: readonly Expr[]): Column[] {
   const columns = new Map<number, Column>();
-  for (const expr of exprs) for (const node of nodesOf(expr)) if (node.kind === 'Column') columns.set(node.id, node);
+  for (const expr of exprs) {
+    // Most are bare columns, which need no walk.
+    if (expr.kind === 'Column') columns.set(expr.id, expr);
+    else for (const node of nodesOf<Expr>(expr)) if (node.kind === 'Column') columns.set(node.id, node);
+  }
   return [...columns.values()];
 }
 

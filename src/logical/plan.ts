@@ -9,6 +9,7 @@ import {
   asNullable,
   type Column,
   type Expr,
+  idsOf,
   type Named,
   passed,
   type SortKey,
@@ -195,6 +196,19 @@ function computeOutput(plan: Plan, inputs: (readonly Column[])[]): readonly Colu
 const outputs = new WeakMap<Plan, readonly Column[]>();
 
 export const outputOf = (plan: Plan): readonly Column[] => foldUp(plan, computeOutput, outputs);
+
+const outputIds = new WeakMap<readonly Column[], ReadonlySet<number>>();
+
+/** Rules ask this of the same inputs again and again, and a filter gives the very list of columns that it takes. */
+export function outputIdsOf(plan: Plan): ReadonlySet<number> {
+  const output = outputOf(plan);
+  let ids = outputIds.get(output);
+  if (!ids) {
+    ids = idsOf(output);
+    outputIds.set(output, ids);
+  }
+  return ids;
+}
 
 const exprsOf = (items: readonly { expr: Expr }[]) => items.map(({ expr }) => expr);
 

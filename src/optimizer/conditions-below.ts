@@ -25,6 +25,7 @@ import {
   filter,
   type Join,
   type JoinType,
+  outputIdsOf,
   outputOf,
   type Plan,
   padsLeft,
@@ -98,7 +99,7 @@ function throughExpand(condition: Expr, { columns, projections }: Expand): Expr 
 export function existenceTestOf({ joinType, inputs, condition }: Join): Expr[] {
   const [left, right] = inputs;
   if (joinType !== 'semi' && joinType !== 'anti') return [];
-  const leftIds = idsOf(outputOf(left));
+  const leftIds = outputIdsOf(left);
   const args = columnsIn([condition]).filter(({ id }) => leftIds.has(id));
   if (args.length === 0 || canFail(condition) || !isDeterministic(condition) || !isDeterministicPlan(right)) return [];
   const outer = new Map(

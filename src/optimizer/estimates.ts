@@ -2,13 +2,14 @@
 import type { ColumnStatistics } from '../columnar/statistics.js';
 import { foldUp } from '../core/tree.js';
 import { isFloating, isNumberLike } from '../core/types.js';
-import { type Column, columnsIn, conjunctsOf, type Expr, idsOf, type Named } from '../logical/expression.js';
-import { type Join, outputOf, type Plan, rangeLength } from '../logical/plan.js';
+import { type Column, columnsIn, conjunctsOf, type Expr, type Named } from '../logical/expression.js';
+import { type Join, outputIdsOf, type Plan, rangeLength } from '../logical/plan.js';
 import { splitJoinCondition } from './join-keys.js';
 
 /** Describes a column in the table that it comes from: filters do not shrink it. */
 type Domain = Readonly<{ distinctCount: number; tableRows: number; range?: readonly [number, number] }>;
-type Domains = ReadonlyMap<number, Domain>;
+/** By column id. Few columns are ever asked for, so scans and joins work a domain out only then. */
+type Domains = Readonly<{ get(id: number): Domain | undefined }>;
 export type Estimate = Readonly<{ rowCount: number; domains: Domains }>;
 
 const UNKNOWN_SHARE = 0.25;
@@ -32,10 +33,15 @@ function leaf(
   rowCount: number,
   statisticsAt: (position: number) => ColumnStatistics | undefined = () => undefined,
 ): Estimate {
-  return {
-    rowCount,
-    domains: new Map(output.map((column, i) => [column.id, domainFrom(column, rowCount, statisticsAt(i))])),
-  };
+  const known = new Map<number, Domain | undefined>();
+  function get(id: number): Domain | undefined {
+    if (!known.has(id)) {
+      const position = output.findIndex((column) => column.id === id);
+      known.set(id, position < 0 ? undefined : domainFrom(output[position], rowCount, statisticsAt(position)));
+    }
+    return known.get(id);
+  }
+  return { rowCount, domains: { get } };
 }
 
 function domainOf(expr: Expr, domains: Domains): Domain | undefined {
@@ -103,12 +109,8 @@ function combinations(exprs: readonly Expr[], { domains, rowCount }: Estimate): 
 }
 
 function estimateJoin(join: Join, left: Estimate, right: Estimate): Estimate {
-  const domains = new Map([...left.domains, ...right.domains]);
-  const { keys, rest } = splitJoinCondition(
-    join.condition,
-    idsOf(outputOf(join.inputs[0])),
-    idsOf(outputOf(join.inputs[1])),
-  );
+  const domains = { get: (id: number) => right.domains.get(id) ?? left.domains.get(id) };
+  const { keys, rest } = splitJoinCondition(join.condition, outputIdsOf(join.inputs[0]), outputIdsOf(join.inputs[1]));
   // Most joins follow a foreign key, whose values all lie among those of the side that has fewer.
   const keyCount = Math.min(
     combinations(

@@ -24,7 +24,7 @@ const SIMPLIFY = onExpressions({ foldConstants, simplifyConditions });
 const PUSH_DOWN: RuleBatch = {
   name: 'Push down',
   repeats: true,
-  passes: [topDown({ mergeUnions }), topDown({ pushFilters }), bottomUp({ pruneEmptyPlans, mergeProjects }), SIMPLIFY],
+  passes: [topDown({ mergeUnions, pushFilters }), bottomUp({ pruneEmptyPlans, mergeProjects }), SIMPLIFY],
 };
 
 const NARROW: RuleBatch = { name: 'Narrow', passes: [onWholePlan({ pruneColumns }), bottomUp({ mergeProjects })] };
@@ -47,7 +47,7 @@ export const OPTIMIZATION: readonly RuleBatch[] = [
   { name: 'Defer', passes: [bottomUp({ deferFailingItems })] },
   NARROW,
   // Guards come last, so that they stay where they are put and have no say in the order of joins.
-  { name: 'Guard', passes: [onWholePlan({ guardFailingCode, decorrelate })] },
+  { name: 'Guard', passes: [onWholePlan({ guardFailingCode })] },
 ];
 
 const REQUIRED = OPTIMIZATION.filter(({ isRequired }) => isRequired);

@@ -2,7 +2,7 @@ import { aggregateFunction } from '../../functions/registry.js';
 import { call } from '../../logical/build.js';
 import { expressionKey, uniqueExpressions } from '../../logical/canonical.js';
 import { type AggregateCall, idsOf, named, passed, readsOnly } from '../../logical/expression.js';
-import { aggregate, mapExpressions, outputOf, type Plan } from '../../logical/plan.js';
+import { aggregate, mapExpressions, outputIdsOf, type Plan } from '../../logical/plan.js';
 import { isDeterministic } from '../../logical/properties.js';
 
 /**
@@ -13,7 +13,7 @@ export function aggregateBeforeExpand(plan: Plan): Plan {
   if (plan.kind !== 'Aggregate') return plan;
   const [expand] = plan.inputs;
   if (expand.kind !== 'Expand' || expand.inputs[0].kind === 'Aggregate') return plan;
-  const inputIds = idsOf(outputOf(expand.inputs[0]));
+  const inputIds = outputIdsOf(expand.inputs[0]);
   const keyIds = idsOf(expand.columns);
   const keys = uniqueExpressions(expand.projections.flat().filter(({ kind }) => kind !== 'Literal'));
   const rollsUp = (expr: AggregateCall) =>

@@ -6,7 +6,7 @@ import { foldUp, nodesOf, replaceNodes, someNode, withInputs } from '../../core/
 import { call } from '../../logical/build.js';
 import { expressionKey, uniqueExpressions } from '../../logical/canonical.js';
 import { columnsIn, conjunctsOf, type Expr, idsOf, readsOnly } from '../../logical/expression.js';
-import { expressionsOf, type Filter, filter, type Join, outputOf, type Plan } from '../../logical/plan.js';
+import { expressionsOf, type Filter, filter, type Join, outputIdsOf, type Plan } from '../../logical/plan.js';
 import { canFail, holdsFailingCode, isDeterministic, rejectsNulls } from '../../logical/properties.js';
 import {
   conditionBelow,
@@ -18,6 +18,7 @@ import {
 } from '../conditions-below.js';
 import { splitJoinCondition } from '../join-keys.js';
 import { knownConditions } from '../known-conditions.js';
+import { decorrelate } from '../subqueries/decorrelate.js';
 
 /** A long chain of filters and projections would otherwise grow quadratically. */
 const MAX_GUARDS = 32;
@@ -30,7 +31,7 @@ const notNullTests = (condition: Expr) =>
 
 /** The keys of a join as one input sees them. */
 function keysOf({ condition, inputs }: Join, inputIndex: number): { own: Expr; other: Expr }[] {
-  const [leftIds, rightIds] = inputs.map((input) => idsOf(outputOf(input)));
+  const [leftIds, rightIds] = inputs.map(outputIdsOf);
   return splitJoinCondition(condition, leftIds, rightIds).keys.map(({ left, right }) =>
     inputIndex === 0 ? { own: left, other: right } : { own: right, other: left },
   );
@@ -38,7 +39,7 @@ function keysOf({ condition, inputs }: Join, inputIndex: number): { own: Expr; o
 
 /** What a row of one input must meet to find a match that is wanted. `demands` are those on the join's output. */
 function neededToMatch(join: Join, inputIndex: number, demands: readonly Expr[]): Expr[] {
-  const ownIds = idsOf(outputOf(join.inputs[inputIndex]));
+  const ownIds = outputIdsOf(join.inputs[inputIndex]);
   const written = conjunctsOf(join.condition);
   const onOtherSide = [...written, ...demands.flatMap((demand) => conditionBelow(join, 1 - inputIndex, demand) ?? [])];
   const throughKeys = keysOf(join, inputIndex).flatMap(({ own, other }) => {
@@ -85,8 +86,14 @@ function demandsOnInput(plan: Plan, inputIndex: number, demands: readonly Expr[]
 }
 
 /** The expressions that can fail among those that a node evaluates for every row of one input. */
-const failingOn = (plan: Plan, inputIndex: number) =>
-  (plan.kind === 'Join' ? keysOf(plan, inputIndex).map(({ own }) => own) : expressionsOf(plan)).filter(canFail);
+function failingOn(plan: Plan, inputIndex: number): Expr[] {
+  if (plan.kind !== 'Join') return expressionsOf(plan).filter(canFail);
+  return canFail(plan.condition)
+    ? keysOf(plan, inputIndex)
+        .map(({ own }) => own)
+        .filter(canFail)
+    : [];
+}
 
 /** What the node itself tests of each row of that input. It needs no guard for that, but the nodes below may. */
 function ownConditions(plan: Plan, inputIndex: number): Expr[] {
@@ -144,7 +151,10 @@ export function guardFailingCode(root: Plan): Plan {
     });
     guardsByInput.set(plan, guards);
   }
-  return foldUp<Plan, Plan>(root, (plan, inputs) =>
+  const placed = [...guardsByInput.values()].flat(2);
+  if (placed.length === 0) return root;
+  const result = foldUp<Plan, Plan>(root, (plan, inputs) =>
     withGuards(withInputs(plan, inputs), guardsByInput.get(plan) ?? []),
   );
+  return placed.some(needsJoin) ? decorrelate(result) : result;
 }

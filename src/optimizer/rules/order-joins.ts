@@ -1,6 +1,6 @@
 import { transformDown } from '../../core/tree.js';
-import { allOf, columnsIn, conjunctsOf, type Expr, idsOf, isPassed, readsOnly } from '../../logical/expression.js';
-import { filter, join, keepColumns, outputOf, type Plan } from '../../logical/plan.js';
+import { allOf, columnsIn, conjunctsOf, type Expr, isPassed, readsOnly } from '../../logical/expression.js';
+import { filter, join, keepColumns, outputIdsOf, outputOf, type Plan } from '../../logical/plan.js';
 import { canFail, isDeterministic } from '../../logical/properties.js';
 import { impliedFor } from '../conditions-below.js';
 import { estimateOf } from '../estimates.js';
@@ -13,7 +13,7 @@ const MIN_ROWS_TO_REORDER = 1000;
 
 const isInnerJoin = (plan: Plan) =>
   plan.kind === 'Join' && plan.joinType === 'inner' && isDeterministic(plan.condition);
-const partOf = (plan: Plan): Part => ({ plan, ids: idsOf(outputOf(plan)) });
+const partOf = (plan: Plan): Part => ({ plan, ids: outputIdsOf(plan) });
 
 /** The inputs and conditions of a tree of inner joins. */
 function flattenJoins(root: Plan): { leaves: Plan[]; conditions: Expr[] } {
@@ -89,7 +89,7 @@ export function orderJoins(root: Plan): Plan {
     const { leaves, conditions } = flattenJoins(plan);
     const isSmall = leaves.reduce((product, leaf) => product * estimateOf(leaf).rowCount, 1) < MIN_ROWS_TO_REORDER;
     if (isSmall && (leaves.length === 2 || !conditions.some(canFail))) return plan;
-    const leafIds = leaves.map((leaf) => idsOf(outputOf(leaf)));
+    const leafIds = leaves.map(outputIdsOf);
     // What is left on one input is there because it can fail, so it waits for all the joins.
     const linking = conditions.filter((condition) => !leafIds.some((ids) => readsOnly(condition, ids)));
     const parts = leaves.map((leaf, i) => {

@@ -6,7 +6,6 @@ import {
   contains,
   definitionsOf,
   type Expr,
-  idsOf,
   type Named,
   readsOnly,
   substitute,
@@ -16,6 +15,7 @@ import {
   filter,
   type Join,
   type JoinType,
+  outputIdsOf,
   outputOf,
   type Plan,
   padsLeft,
@@ -79,7 +79,7 @@ function throughItems(plan: Plan, items: readonly Named[], conditions: readonly 
 function joinTypeUnder({ joinType, inputs }: Join, conditions: readonly Expr[]): JoinType {
   if (joinType !== 'left' && joinType !== 'right' && joinType !== 'full') return joinType;
   const [left, right] = inputs.map(
-    (input) => !conditions.some((condition) => rejectsNulls(condition, idsOf(outputOf(input)))),
+    (input) => !conditions.some((condition) => rejectsNulls(condition, outputIdsOf(input))),
   );
   const keepsLeftPadding = padsLeft(joinType) && left;
   const keepsRightPadding = padsRight(joinType) && right;
@@ -88,7 +88,7 @@ function joinTypeUnder({ joinType, inputs }: Join, conditions: readonly Expr[]):
 
 /** Moves conditions into the join's inputs. One that can fail stays, so that it sees only rows that found a match. */
 function intoSides(join: Join, conditions: readonly Expr[], toLeft: boolean, toRight: boolean): [Join, Expr[]] {
-  const [leftIds, rightIds] = join.inputs.map((input) => idsOf(outputOf(input)));
+  const [leftIds, rightIds] = join.inputs.map(outputIdsOf);
   const [left, others] = splitByMovability(
     conditions,
     (condition) => toLeft && readsOnly(condition, leftIds) && !canFail(condition),
@@ -147,7 +147,7 @@ function pushThrough(plan: Plan, conditions: readonly Expr[]): [Plan, Expr[]] | 
     case 'Expand':
     case 'Generate':
     case 'LateralJoin': {
-      const inputIds = idsOf(outputOf(plan.inputs[0]));
+      const inputIds = outputIdsOf(plan.inputs[0]);
       return intoInput(plan, conditions, (condition) => readsOnly(condition, inputIds) && !canFail(condition));
     }
     case 'Union': {

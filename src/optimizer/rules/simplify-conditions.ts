@@ -7,6 +7,7 @@ import {
   allOf,
   anyOf,
   type Call,
+  columnsIn,
   conjunctsOf,
   disjunctsOf,
   type Expr,
@@ -51,13 +52,22 @@ function factored(disjuncts: readonly Expr[]): Expr | undefined {
   ]);
 }
 
+/** Keys are slow to make, and equal operands must at least be the same function of the same columns. */
+function mayRepeat(operands: readonly Expr[]): boolean {
+  const outlines = operands.map((operand) => {
+    const idTotal = columnsIn([operand]).reduce((total, { id }) => total + id, 0);
+    return `${operand.kind === 'Call' ? operand.name : operand.kind} ${idTotal}`;
+  });
+  return new Set(outlines).size < outlines.length;
+}
+
 function simplifyConnective(expr: Call): Expr {
   const isOr = expr.name === 'or';
   const all = isOr ? disjunctsOf(expr) : conjunctsOf(expr);
   if (all.some((operand) => isLiteral(operand, isOr))) return isOr ? TRUE : FALSE;
   const open = all.filter((operand) => !isLiteral(operand, !isOr));
   const isPure = isDeterministic(expr);
-  const operands = isPure ? uniqueExpressions(open) : open;
+  const operands = isPure && mayRepeat(open) ? uniqueExpressions(open) : open;
   const rewritten = isOr && isPure && operands.length > 1 ? factored(operands) : undefined;
   const isUnchanged =
     operands.length === expr.inputs.length && operands.every((operand, i) => operand === expr.inputs[i]);

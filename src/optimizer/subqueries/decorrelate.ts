@@ -15,7 +15,6 @@ import {
   contains,
   definitionsOf,
   type Expr,
-  idsOf,
   isCall,
   literal,
   named,
@@ -35,6 +34,7 @@ import {
   keepColumns,
   type LateralJoin,
   mapExpressions,
+  outputIdsOf,
   outputOf,
   type Plan,
   project,
@@ -228,7 +228,7 @@ function decorrelateJoin(plan: Join): Plan {
     );
   const inputs = [...plan.inputs];
   const condition = attachAll(inputs, plan.condition, (subquery) => {
-    const index = inputs.findIndex((input) => readsOnly(subquery, idsOf(outputOf(input))));
+    const index = inputs.findIndex((input) => readsOnly(subquery, outputIdsOf(input)));
     if (index >= 0) return index;
     throw new SqlError(
       'UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.UNSUPPORTED_CORRELATED_EXPRESSION_IN_JOIN_CONDITION',
