@@ -81,6 +81,8 @@ function traitsOf(plan: Plan): unknown {
       return [plan.table.identity, plan.ordinals];
     case 'InMemoryRelation':
       return [plan.relation.identity, plan.ordinals];
+    case 'SharedScan':
+      return [plan.shared.key, plan.ordinals];
     case 'Values':
       return [plan.output.map(({ type }) => typeSql(type)), rowsKey(plan.rows)];
     case 'Range':

@@ -39,6 +39,12 @@ export type InMemoryRelation = Node<
     definition?: Plan;
   }
 >;
+/** A plan that several parts of one query read, and that is computed once. Only the optimizer makes these. */
+export type SharedPlan = Readonly<{ key: string; plan: Plan }>;
+export type SharedScan = Node<
+  'SharedScan',
+  { shared: SharedPlan; output: readonly Column[]; ordinals: readonly number[] }
+>;
 export type Values = Node<'Values', { output: readonly Column[]; rows: readonly (readonly Value[])[] }>;
 export type Range = Node<
   'Range',
@@ -86,6 +92,7 @@ export type RecursiveReference = Node<'RecursiveReference', { output: readonly C
 export type Plan =
   | Scan
   | InMemoryRelation
+  | SharedScan
   | Values
   | Range
   | Project
@@ -166,6 +173,7 @@ function computeOutput(plan: Plan, inputs: (readonly Column[])[]): readonly Colu
   switch (plan.kind) {
     case 'Scan':
     case 'InMemoryRelation':
+    case 'SharedScan':
     case 'Values':
     case 'Range':
     case 'Union':
@@ -237,6 +245,7 @@ export function expressionsOf(plan: Plan): readonly Expr[] {
     case 'RecursiveReference':
     case 'Scan':
     case 'InMemoryRelation':
+    case 'SharedScan':
     case 'Values':
     case 'Range':
     case 'Union':

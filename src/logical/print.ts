@@ -60,11 +60,19 @@ function frameText({ unit, start, end }: Frame): string {
 
 /** Numbers columns and subqueries as it meets them, so that one plan always prints the same. */
 export class Printer {
+  readonly #seen = new Set<object>();
   readonly #numbers = new Map<unknown, number>();
 
   numberOf(identity: unknown): number {
     if (!this.#numbers.has(identity)) this.#numbers.set(identity, this.#numbers.size);
     return this.#numbers.get(identity)!;
+  }
+
+  /** A shared plan is drawn under its first scan only. */
+  isFirstSight(shared: object): boolean {
+    const isNew = !this.#seen.has(shared);
+    this.#seen.add(shared);
+    return isNew;
   }
 
   column = ({ name, id, type }: Column) => `${name}#${this.numberOf(id)}${type.kind === 'bigint' ? 'L' : ''}`;
@@ -119,6 +127,8 @@ export class Printer {
         return `Relation ${plan.table.label}${this.columns(plan.output)} ${plan.table.format}`;
       case 'InMemoryRelation':
         return `InMemoryRelation ${this.columns(plan.output)}, ${plan.relation.level.toPlanString()}`;
+      case 'SharedScan':
+        return `SharedScan ${this.columns(plan.output)}`;
       case 'Values':
         return plan.output.length === 0 && plan.rows.length === 1
           ? 'OneRowRelation'

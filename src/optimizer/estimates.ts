@@ -153,6 +153,12 @@ function estimateNode(plan: Plan, inputs: Estimate[]): Estimate {
       const { rowCount, columns } = (plan.kind === 'Scan' ? plan.table : plan.relation).statistics();
       return leaf(plan.output, rowCount, (i) => columns[plan.ordinals[i]]);
     }
+    case 'SharedScan': {
+      const { rowCount, domains } = estimateOf(plan.shared.plan);
+      const columns = outputOf(plan.shared.plan);
+      const items = plan.output.map((column, i) => ({ column, expr: columns[plan.ordinals[i]] }));
+      return { rowCount, domains: itemDomains(items, domains) };
+    }
     case 'Values':
       return leaf(plan.output, plan.rows.length);
     case 'Range':

@@ -1,5 +1,7 @@
 // The order of the optimizer's work: NORMALIZATION, then cache matching, then OPTIMIZATION.
 
+import { someNode, transformUp } from '../core/tree.js';
+import type { SharedPlan } from '../logical/plan.js';
 import { type Plan, project } from '../logical/plan.js';
 import { mapSubqueries } from '../logical/walk.js';
 import { bottomUp, onExpressions, onWholePlan, type RuleBatch, runBatches, topDown } from './driver.js';
@@ -15,6 +17,7 @@ import { orderJoins } from './rules/order-joins.js';
 import { pruneColumns } from './rules/prune-columns.js';
 import { pruneEmptyPlans } from './rules/prune-empty-plans.js';
 import { pushFilters } from './rules/push-filters.js';
+import { shareSubplans } from './rules/share-subplans.js';
 import { simplifyConditions } from './rules/simplify-conditions.js';
 import { splitDistinctAggregates } from './rules/split-distinct-aggregates.js';
 import { decorrelate } from './subqueries/decorrelate.js';
@@ -35,11 +38,17 @@ export const NORMALIZATION: readonly RuleBatch[] = [
   { name: 'Simplify', repeats: true, passes: [SIMPLIFY] },
 ];
 
-export const OPTIMIZATION: readonly RuleBatch[] = [
+const PLACE_FILTERS: readonly RuleBatch[] = [
   // Filters go down first, so that subqueries are joined to few rows.
   PUSH_DOWN,
   { name: 'Join subqueries', isRequired: true, passes: [onWholePlan({ decorrelate })] },
   PUSH_DOWN,
+];
+
+/** It looks at a query and its subqueries together. */
+const SHARE: RuleBatch = { name: 'Share', passes: [onWholePlan({ shareSubplans })] };
+
+const CHOOSE_STEPS: readonly RuleBatch[] = [
   { name: 'Choose operators', passes: [bottomUp({ splitDistinctAggregates, joinPartitionTotals })] },
   { name: 'Order joins', passes: [onWholePlan({ orderJoins })] },
   NARROW,
@@ -50,16 +59,33 @@ export const OPTIMIZATION: readonly RuleBatch[] = [
   { name: 'Guard', passes: [onWholePlan({ guardFailingCode })] },
 ];
 
+export const OPTIMIZATION: readonly RuleBatch[] = [...PLACE_FILTERS, SHARE, ...CHOOSE_STEPS];
+
 const REQUIRED = OPTIMIZATION.filter(({ isRequired }) => isRequired);
 
 export const normalize = (plan: Plan): Plan => runBatches(NORMALIZATION, mapSubqueries(plan, normalize));
 
-/** Takes a normalized plan that has been matched, and so has no View nodes. The subqueries that remain come last. */
-export function optimize(plan: Plan, isEnabled: boolean): Plan {
-  const optimized = runBatches(isEnabled ? OPTIMIZATION : REQUIRED, plan);
-  if (!isEnabled) return optimized;
+function placeFilters(plan: Plan): Plan {
   // EXISTS reads no column of its subquery.
-  return mapSubqueries(optimized, (subquery, { mode }) =>
-    optimize(mode === 'exists' ? project(subquery, []) : subquery, true),
+  return mapSubqueries(runBatches(PLACE_FILTERS, plan), (subquery, { mode }) =>
+    placeFilters(mode === 'exists' ? project(subquery, []) : subquery),
   );
+}
+
+/** Shared plans come first, since the order of joins rests on their sizes. `done` has those that are finished. */
+function chooseSteps(root: Plan, done: Map<string, SharedPlan>): Plan {
+  const finishShared = (plan: Plan): Plan => {
+    if (plan.kind !== 'SharedScan') return plan;
+    const { key } = plan.shared;
+    if (!done.has(key)) done.set(key, { key, plan: chooseSteps(plan.shared.plan, done) });
+    return { ...plan, shared: done.get(key)! };
+  };
+  const ready = someNode(root, ({ kind }) => kind === 'SharedScan') ? transformUp(root, finishShared) : root;
+  return mapSubqueries(runBatches(CHOOSE_STEPS, ready), (subquery) => chooseSteps(subquery, done));
+}
+
+/** Takes a normalized plan that has been matched, and so has no View nodes. */
+export function optimize(plan: Plan, isEnabled: boolean): Plan {
+  if (!isEnabled) return runBatches(REQUIRED, plan);
+  return chooseSteps(runBatches([SHARE], placeFilters(plan)), new Map());
 }

@@ -58,6 +58,8 @@ function describe(plan: PhysicalPlan, print: Printer): [name: string, details: (
         `InMemoryTableScan${plan.relation.name ? ` ${plan.relation.name}` : ''}`,
         () => output() + (plan.filters.length > 0 ? `, ${print.exprs(plan.filters)}` : ''),
       ];
+    case 'SharedScan':
+      return [plan.kind, () => `${output()}, computed once`];
     case 'LocalTableScan':
       return [plan.kind, output];
     case 'Range':
@@ -77,11 +79,7 @@ function describe(plan: PhysicalPlan, print: Printer): [name: string, details: (
         plan.aggregates.map(
           ({ expr, column }) => `${plan.isPartial ? 'partial_' : ''}${print.expr(expr)} AS ${print.column(column)}`,
         );
-      return [
-        plan.kind,
-        () =>
-          `keys=${print.columns(plan.groups)}, functions=${bracketed(functions())}${plan.sharedKey ? ', computed once' : ''}`,
-      ];
+      return [plan.kind, () => `keys=${print.columns(plan.groups)}, functions=${bracketed(functions())}`];
     }
     case 'Exchange':
       if (plan.requested)
@@ -134,12 +132,15 @@ function relationLine(
   };
 }
 
+function childrenOf(plan: PhysicalPlan, print: Printer, fillPlanOf: FillPlans): Line[] {
+  if (plan.kind === 'InMemoryTableScan') return [relationLine(plan, print, fillPlanOf)];
+  if (plan.kind !== 'SharedScan') return plan.inputs.map((input) => physicalLine(input, print, fillPlanOf));
+  return print.isFirstSight(plan.query) ? queryLines(plan.query, print, fillPlanOf) : [];
+}
+
 function physicalLine(plan: PhysicalPlan, print: Printer, fillPlanOf: FillPlans): Line {
   const [name, details] = describe(plan, print);
-  const children =
-    plan.kind === 'InMemoryTableScan'
-      ? [relationLine(plan, print, fillPlanOf)]
-      : plan.inputs.map((input) => physicalLine(input, print, fillPlanOf));
+  const children = childrenOf(plan, print, fillPlanOf);
   return {
     name,
     details,
@@ -173,10 +174,11 @@ function logicalLine(plan: Plan, print: Printer, fillPlanOf: FillPlans): Line {
     details: () => `#${print.numberOf(subquery.plan)}`,
     children: [logicalLine(subquery.plan, print, fillPlanOf)],
   }));
+  const shown = plan.kind === 'SharedScan' && print.isFirstSight(plan.shared) ? [plan.shared.plan] : plan.inputs;
   const inputs =
     plan.kind === 'InMemoryRelation'
       ? relationLine(plan, print, fillPlanOf).children
-      : plan.inputs.map((input) => logicalLine(input, print, fillPlanOf));
+      : shown.map((input) => logicalLine(input, print, fillPlanOf));
   return { name: '', details: () => print.plan(plan), children: [...subqueries, ...inputs] };
 }
 

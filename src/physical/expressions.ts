@@ -42,6 +42,7 @@ export function mapNodeExpressions(plan: PhysicalPlan, map: (expr: Expr) => Expr
     case 'Recursion':
     case 'RecursiveReference':
     case 'LocalTableScan':
+    case 'SharedScan':
     case 'Range':
     case 'Limit':
     case 'Union':

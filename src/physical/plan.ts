@@ -25,6 +25,8 @@ export type InMemoryTableScan = Node<
   'InMemoryTableScan',
   Pick<InMemoryRelation, 'relation' | 'ordinals'> & { filters: readonly Expr[] }
 >;
+/** Scans of one `query` share its rows, which are computed once. */
+export type SharedScanExec = Node<'SharedScan', { query: PhysicalQuery; ordinals: readonly number[] }>;
 export type LocalTableScan = Node<'LocalTableScan', Pick<Values, 'rows'>>;
 export type RangeScan = Node<'Range', Pick<Range, 'start' | 'end' | 'step' | 'partitionCount'>>;
 
@@ -60,8 +62,6 @@ export type HashAggregate = Node<
     isPartial: boolean;
     groups: readonly Column[];
     aggregates: readonly Named<AggregateCall>[];
-    /** Nodes with the same key give the same rows, which are computed once. */
-    sharedKey?: string;
   }
 >;
 /** Brings rows with equal keys into one partition, in their input order. Without keys, that is all rows. */
@@ -101,6 +101,7 @@ export type RecursiveReferenceExec = Node<'RecursiveReference', { depth: number 
 export type PhysicalPlan =
   | FileScan
   | InMemoryTableScan
+  | SharedScanExec
   | LocalTableScan
   | RangeScan
   | FilterExec
@@ -138,11 +139,19 @@ export const keepsUnmatchedProbeRows = ({ joinType, buildSide }: Sides) =>
   joinType === 'full' ||
   (buildSide === 'left' ? joinType === 'right' : joinType !== 'inner' && joinType !== 'semi' && joinType !== 'right');
 
-/** Every node of a query and of its subqueries. */
-export const allNodesOf = ({ root, subqueries }: PhysicalQuery): PhysicalPlan[] => [
-  ...nodesOf(root),
-  ...subqueries.flatMap(allNodesOf),
-];
+/** Every node of a query, of its subqueries and of the queries that it shares. */
+export function allNodesOf(top: PhysicalQuery): PhysicalPlan[] {
+  const queries = new Set([top]);
+  const nodes: PhysicalPlan[] = [];
+  for (const { root, subqueries } of queries) {
+    for (const subquery of subqueries) queries.add(subquery);
+    for (const node of nodesOf(root)) {
+      nodes.push(node);
+      if (node.kind === 'SharedScan') queries.add(node.query);
+    }
+  }
+  return nodes;
+}
 
 export const cachedRelationsOf = (query: PhysicalQuery) =>
   allNodesOf(query).flatMap((plan) => (plan.kind === 'InMemoryTableScan' ? [plan.relation] : []));

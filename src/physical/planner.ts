@@ -20,6 +20,7 @@ import {
   type WindowCall,
   windowParts,
 } from '../logical/expression.js';
+import type { SharedScan } from '../logical/plan.js';
 import { type Join, mapExpressions, outputOf, type Plan, project, type Sort, type Window } from '../logical/plan.js';
 import { isDeterministic } from '../logical/properties.js';
 import { estimateOf } from '../optimizer/estimates.js';
@@ -28,7 +29,6 @@ import { exchange, planProject } from './basic-nodes.js';
 import { withGroupLimit } from './group-limit.js';
 import type { PhysicalPlan, PhysicalQuery } from './plan.js';
 import { planAggregate } from './plan-aggregate.js';
-import { sharedAggregatesOf } from './shared-aggregates.js';
 
 /** Up to this many rows, keeping the best of each task beats sorting everything. */
 const MAX_TOP_ROWS = 100_000;
@@ -135,13 +135,23 @@ function planLimit(input: PhysicalPlan, limit: number, offset: number): Physical
   return isTop && offset === 0 ? source : { kind: 'Limit', inputs: [source], output: input.output, limit, offset };
 }
 
-function planNode(plan: Plan, inputs: PhysicalPlan[]): PhysicalPlan {
+/** The shared plans of a query that have been planned, by their key. */
+type SharedQueries = Map<string, PhysicalQuery>;
+
+function planSharedScan({ shared: { key, plan }, output, ordinals }: SharedScan, known: SharedQueries): PhysicalPlan {
+  if (!known.has(key)) known.set(key, planQuery(plan, known));
+  return { kind: 'SharedScan', inputs: [], query: known.get(key)!, output, ordinals };
+}
+
+function planNode(plan: Plan, inputs: PhysicalPlan[], shared: SharedQueries): PhysicalPlan {
   const [input] = inputs;
   switch (plan.kind) {
     case 'Scan':
       return { ...plan, kind: 'FileScan', inputs, filters: [] };
     case 'InMemoryRelation':
       return { ...plan, kind: 'InMemoryTableScan', inputs, filters: [] };
+    case 'SharedScan':
+      return planSharedScan(plan, shared);
     case 'Values':
       return { ...plan, kind: 'LocalTableScan', inputs };
     case 'Range':
@@ -184,7 +194,7 @@ function planNode(plan: Plan, inputs: PhysicalPlan[]): PhysicalPlan {
 }
 
 /** Only subqueries without arguments are left after decorrelation. */
-export function planQuery(optimized: Plan, shared = sharedAggregatesOf(optimized)): PhysicalQuery {
+export function planQuery(optimized: Plan, shared: SharedQueries = new Map()): PhysicalQuery {
   const subqueries: PhysicalQuery[] = [];
   const indexes = new Map<string, number>();
   const placeholder = ({ mode, plan, type }: Subquery): Expr => {
@@ -205,9 +215,8 @@ export function planQuery(optimized: Plan, shared = sharedAggregatesOf(optimized
   };
   const withPlaceholders = (expr: Expr) =>
     replaceNodes(expr, (node) => (node.kind === 'Subquery' ? placeholder(node) : undefined));
-  const root = foldUp<Plan, PhysicalPlan>(optimized, (plan, inputs) => {
-    const node = planNode(mapExpressions(plan, withPlaceholders), inputs);
-    return node.kind === 'HashAggregate' && shared.has(plan) ? { ...node, sharedKey: shared.get(plan) } : node;
-  });
+  const root = foldUp<Plan, PhysicalPlan>(optimized, (plan, inputs) =>
+    planNode(mapExpressions(plan, withPlaceholders), inputs, shared),
+  );
   return { root, subqueries };
 }

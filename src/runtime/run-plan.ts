@@ -11,10 +11,10 @@ import { type Column, contains, type Expr, literal } from '../logical/expression
 import { isCostly } from '../logical/properties.js';
 import { simplifyConditions } from '../optimizer/rules/simplify-conditions.js';
 import { expressionsOfNode, mapNodeExpressions } from '../physical/expressions.js';
+import type { PhysicalQuery, SharedScanExec } from '../physical/plan.js';
 import {
   buildInputOf,
   type Exchange,
-  type HashAggregate,
   type HashJoin,
   type LimitExec,
   type PhysicalPlan,
@@ -31,7 +31,15 @@ import { tooManyRows } from './join/join-probe.js';
 import { JoinStage } from './join/join-stage.js';
 import { positionsOf } from './kernels/expression.js';
 import { streamedPartLimit, wholeResultLimit } from './memory/result-limit.js';
-import { append, concatenated, type Morsel, morselCount, type Pipeline, pipelineOf } from './pipeline/pipeline.js';
+import {
+  append,
+  concatenated,
+  type Morsel,
+  morselCount,
+  type Pipeline,
+  pipelineOf,
+  projected,
+} from './pipeline/pipeline.js';
 import { type Round, runRecursion } from './pipeline/recursion.js';
 import type { BoundQuery } from './pipeline/scans.js';
 import { fileMorsels, localMorsel, morselOf, partitionTest, rangeMorsels, scanPipelineOf } from './pipeline/scans.js';
@@ -40,8 +48,8 @@ import type { Execution } from './scheduler/execution.js';
 import { collectStage, overlapping, streamStage } from './scheduler/stage.js';
 import { topRows } from './sorting/top-rows.js';
 
-/** The rows of the subplans that a query has twice, by their key. They are held until it ends. */
-type SharedRows = Map<string, Promise<readonly Chunk[]>>;
+/** The rows of the subplans that a query has twice. They are held until it ends. */
+type SharedRows = Map<PhysicalQuery, Promise<readonly Chunk[]>>;
 
 const chunkMorsels = (batches: readonly Batch[]) => batches.map((batch, partition) => morselOf([batch], partition));
 
@@ -97,8 +105,9 @@ class Stages {
         const rows = this.cachedRows.get(plan.relation)!;
         return scanPipelineOf(plan, await rows.morsels(this.execution, plan.ordinals, isNeeded));
       }
+      case 'SharedScan':
+        return this.#shared(plan);
       case 'HashAggregate':
-        return plan.sharedKey ? this.#shared(plan, plan.sharedKey) : withStep();
       case 'Filter':
       case 'Project':
       case 'Window':
@@ -134,14 +143,16 @@ class Stages {
     }
   }
 
-  async #shared(plan: HashAggregate, key: string): Promise<Pipeline[]> {
-    const { execution, sharedRows } = this;
+  async #shared({ query, ordinals, output }: SharedScanExec): Promise<Pipeline[]> {
+    const { execution, sharedRows, cachedRows } = this;
+    const input = query.root.output;
     const compute = async () => {
-      const rows = await this.#prepareNode({ ...plan, sharedKey: undefined }, [[]], []);
-      return (await shuffle(rows, plan.output, { kind: 'none' }, execution)).chunks;
+      const rows = await pipelinesOf({ query, rows: cachedRows }, execution, sharedRows);
+      return (await shuffle(rows, input, { kind: 'none' }, execution)).chunks;
     };
-    if (!sharedRows.has(key)) sharedRows.set(key, compute());
-    return pipelineOf(chunkMorselsOf(await sharedRows.get(key)!));
+    if (!sharedRows.has(query)) sharedRows.set(query, compute());
+    const items = output.map((column, i) => ({ column, expr: input[ordinals[i]] }));
+    return projected(pipelineOf(chunkMorselsOf(await sharedRows.get(query)!)), input, items);
   }
 
   async #chunks(pipelines: readonly Pipeline[], input: readonly Column[]): Promise<Batch[]> {

@@ -7,6 +7,7 @@ function withoutUnused(plan: Plan, isNeeded: (column: Column) => boolean): Plan 
   switch (plan.kind) {
     case 'Scan':
     case 'InMemoryRelation':
+    case 'SharedScan':
       return { ...plan, output: plan.output.filter(isNeeded), ordinals: byPosition(plan.ordinals, plan.output) };
     case 'Values':
       return {

@@ -44,7 +44,7 @@ function columnsBelow(plan: PhysicalPlan, inputIndex: number, column: Column): C
     case 'Filter':
       return isDeterministic(plan.condition) ? [column] : [];
     case 'HashAggregate':
-      return plan.sharedKey ? [] : plan.groups.filter(({ id }) => id === column.id);
+      return plan.groups.filter(({ id }) => id === column.id);
     case 'Union':
       return [plan.inputs[inputIndex].output[plan.output.findIndex(({ id }) => id === column.id)]];
     case 'HashJoin':
