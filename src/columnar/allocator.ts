@@ -1,4 +1,4 @@
-// Where typed arrays come from. Only the heap's are zeroed.
+// Where typed arrays come from. Only the arena's are zeroed.
 
 export type TypedArray = Uint8Array | Uint16Array | Int32Array | Float64Array | BigInt64Array;
 export interface ArrayClass<T extends TypedArray> {
@@ -50,35 +50,35 @@ export function withScratch<T>(work: () => T): T {
 
 export const isScratch = (array: TypedArray) => array.buffer === scratch.extent.buffer;
 
-let arena: BumpAllocator | undefined;
+let jobMemory: BumpAllocator | undefined;
 /** What the current job has asked of it. */
 let wantedBytes = 0;
 
 /** Zeroed arrays. In a worker they last only until its job ends, so no cache may keep one. */
-export const heap: Allocator = {
+export const arena: Allocator = {
   allocate: <T extends TypedArray>(kind: ArrayClass<T>, length: number): T => {
     wantedBytes += length * kind.BYTES_PER_ELEMENT;
-    if (!arena?.fits(length * kind.BYTES_PER_ELEMENT)) return new kind(length);
-    const start = arena.usedBytes;
-    const array = arena.allocate(kind, length);
-    arena.extent.fill(0, start, arena.usedBytes);
+    if (!jobMemory?.fits(length * kind.BYTES_PER_ELEMENT)) return new kind(length);
+    const start = jobMemory.usedBytes;
+    const array = jobMemory.allocate(kind, length);
+    jobMemory.extent.fill(0, start, jobMemory.usedBytes);
     return array;
   },
 };
 
 /**
- * For a thread that runs one job at a time: `heap` starts over in one buffer. With fresh arrays, V8 would collect all
+ * For a thread that runs one job at a time: `arena` starts over in one buffer. With fresh arrays, V8 would collect all
  * garbage after every 64 MB of them, and each time drop the compiled code of all closures that had ended.
  */
-export function recycleHeap(): void {
+export function recycleArena(): void {
   const byteCount = wantedBytes > MIN_ARENA_BYTES ? MAX_ARENA_BYTES : MIN_ARENA_BYTES;
-  if (!arena || arena.extent.length < byteCount) arena = new BumpAllocator(new Uint8Array(byteCount));
-  arena.usedBytes = wantedBytes = 0;
+  if (!jobMemory || jobMemory.extent.length < byteCount) jobMemory = new BumpAllocator(new Uint8Array(byteCount));
+  jobMemory.usedBytes = wantedBytes = 0;
 }
 
 /** Plain data that outlives the job. */
 export const lasting = <T>(data: T): T =>
-  mapArrays(data, (array) => (isScratch(array) || array.buffer === arena?.extent.buffer ? array.slice() : array));
+  mapArrays(data, (array) => (isScratch(array) || array.buffer === jobMemory?.extent.buffer ? array.slice() : array));
 
 export function copyArray<T extends TypedArray>(array: T, allocator: Allocator): T {
   const copy = allocator.allocate(classOf(array), array.length);
@@ -88,7 +88,7 @@ export function copyArray<T extends TypedArray>(array: T, allocator: Allocator):
 
 /** A longer array that starts with the same values and ends with `fill`. */
 export function grown<T extends Exclude<TypedArray, BigInt64Array>>(array: T, minLength: number, fill = 0): T {
-  const result = heap.allocate(classOf(array), Math.max(minLength, array.length * 2));
+  const result = arena.allocate(classOf(array), Math.max(minLength, array.length * 2));
   result.set(array);
   if (fill !== 0) result.fill(fill, array.length);
   return result;
@@ -123,7 +123,7 @@ export function tabulate<T extends Exclude<TypedArray, BigInt64Array>>(
   length: number,
   valueAt: (index: number) => number,
 ): T {
-  const array = heap.allocate(kind, length);
+  const array = arena.allocate(kind, length);
   for (let i = 0; i < length; i++) array[i] = valueAt(i);
   return array;
 }

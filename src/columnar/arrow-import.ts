@@ -5,7 +5,7 @@ import { formatLocalTimestamp } from '../core/datetime-text.js';
 import { unsupported } from '../core/errors.js';
 import * as types from '../core/types.js';
 import type { Value } from '../core/values.js';
-import { heap } from './allocator.js';
+import { arena } from './allocator.js';
 import { arrow } from './arrow-library.js';
 import { concatFlat } from './concat.js';
 import { sequence, take } from './select.js';
@@ -137,10 +137,10 @@ function valueReader(data: Arrow.Data, type: types.DataType): (row: number) => V
 
 function dictionaryVector(data: Arrow.Data, type: types.DataType): Vector {
   const entries = concatFlat([...data.dictionary!.data.map(vectorOfArrow), vectorOf([null], type)]);
-  const rows = sequence(0, data.length, heap).map((row) =>
+  const rows = sequence(0, data.length, arena).map((row) =>
     data.getValid(row) ? Number(data.values[row]) : entries.length - 1,
   );
-  return entries.form === 'text' ? indexedVector(entries, rows) : take(entries, rows, heap);
+  return entries.form === 'text' ? indexedVector(entries, rows) : take(entries, rows, arena);
 }
 
 function flatVector(data: Arrow.Data, type: types.DataType): FlatVector {

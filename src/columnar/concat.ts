@@ -1,7 +1,7 @@
 // Joining vectors end to end, and keeping a batch beyond the push that delivered it.
 import type { DataType } from '../core/types.js';
 import type { TypedArray } from './allocator.js';
-import { type Allocator, copyArray, heap, isScratch, mapArrays, scratch, withScratch } from './allocator.js';
+import { type Allocator, arena, copyArray, isScratch, mapArrays, scratch, withScratch } from './allocator.js';
 import { flatten, pick, rowsInBase, slice } from './select.js';
 import { addTexts, createTextSet, textsOf } from './text-set.js';
 import { vectorOf } from './values.js';
@@ -41,7 +41,7 @@ function forEachPlaced<T extends Vector>(parts: readonly T[], visit: (part: T, f
 
 function concatNulls(parts: readonly FlatVector[]): Nulls {
   if (!parts.some((part) => part.nulls?.includes(1))) return null;
-  const nulls = heap.allocate(Uint8Array, totalLength(parts));
+  const nulls = arena.allocate(Uint8Array, totalLength(parts));
   forEachPlaced(parts, (part, at) => part.nulls && nulls.set(part.nulls, at));
   return nulls;
 }
@@ -67,7 +67,7 @@ function concatNumbers(parts: readonly NumberVector[], nulls: Nulls, allocator: 
 }
 
 function concatWide(parts: readonly (NumberVector | WideVector)[], nulls: Nulls): WideVector {
-  const words = heap.allocate(BigInt64Array, totalLength(parts) * 2);
+  const words = arena.allocate(BigInt64Array, totalLength(parts) * 2);
   forEachPlaced(parts, (part, at) => withScratch(() => words.set(asWide(part).words, at * 2)));
   return wideVector(words, nulls);
 }
@@ -82,7 +82,7 @@ function concatText(parts: readonly TextVector[], nulls: Nulls, allocator: Alloc
 }
 
 /** A flat copy of one or more vectors of one type. */
-export function concatFlat(vectors: readonly Vector[], allocator = heap): FlatVector {
+export function concatFlat(vectors: readonly Vector[], allocator = arena): FlatVector {
   const scoped = allocator === scratch ? (work: () => FlatVector) => work() : withScratch;
   if (vectors.length === 1 && vectors[0].form === 'indexed') return scoped(() => flatten(vectors[0], allocator));
   return scoped(() => {
@@ -94,7 +94,7 @@ export function concatFlat(vectors: readonly Vector[], allocator = heap): FlatVe
       case 'list': {
         const lists = parts as ListVector[];
         const elements = lists.map((list) => slice(list.elements, list.offsets[0], list.offsets[list.length]));
-        return listVector(concatOffsets(lists, heap), concatFlat(elements), nulls);
+        return listVector(concatOffsets(lists, arena), concatFlat(elements), nulls);
       }
       case 'struct': {
         const fields = parts[0].fields.map((_, i) =>
@@ -111,7 +111,7 @@ export function concatFlat(vectors: readonly Vector[], allocator = heap): FlatVe
 }
 
 export const codesFor = (entryCount: number, length: number) =>
-  heap.allocate<Rows>(entryCount <= 1 << 8 ? Uint8Array : entryCount <= 1 << 16 ? Uint16Array : Int32Array, length);
+  arena.allocate<Rows>(entryCount <= 1 << 8 ? Uint8Array : entryCount <= 1 << 16 ? Uint16Array : Int32Array, length);
 
 const isTextDictionary = (vector: Vector): vector is IndexedVector =>
   isDictionary(vector) && vector.base.form === 'text';
@@ -137,12 +137,12 @@ export function mergeDictionaries(parts: readonly Vector[]): IndexedVector {
 }
 
 /** A compact copy of one or more vectors of one type. Text that came in dictionaries stays in one. */
-export function concat(vectors: readonly Vector[], allocator = heap): Vector {
+export function concat(vectors: readonly Vector[], allocator = arena): Vector {
   const parts = vectors.filter((vector) => vector.length > 0);
   return staysDictionary(parts) ? mergeDictionaries(parts) : concatFlat(vectors, allocator);
 }
 
-export function concatBatches(batches: readonly Batch[], types: readonly DataType[], allocator = heap): Batch {
+export function concatBatches(batches: readonly Batch[], types: readonly DataType[], allocator = arena): Batch {
   const rowCount = batches.reduce((sum, batch) => sum + batch.rowCount, 0);
   return {
     rowCount,
@@ -173,7 +173,7 @@ function detach(vector: Vector): Vector {
   const { base, rows } = vector;
   // Holding on to a base in the pool costs nothing. Any other may be far larger than the rows that were picked from it.
   if (!isTextDictionary(vector) && hasArray(base, isOutsidePool)) return concatFlat([vector]);
-  return indexedVector(detach(base) as FlatVector, isScratch(rows) ? copyArray(rows, heap) : rows);
+  return indexedVector(detach(base) as FlatVector, isScratch(rows) ? copyArray(rows, arena) : rows);
 }
 
 /** A batch that outlives the scratch space. It may share arrays with the task's input, so it ends with the task. */

@@ -4,7 +4,7 @@
 import type { DataType } from '../core/types.js';
 import { isNumberLike, isText } from '../core/types.js';
 import type { Allocator } from './allocator.js';
-import { byteSize, classOf, copyArrays, heap, scratch, withScratch } from './allocator.js';
+import { arena, byteSize, classOf, copyArrays, scratch, withScratch } from './allocator.js';
 import { codesFor, concatFlat, mergeDictionaries, staysDictionary } from './concat.js';
 import { asInt32, copyWords, flatten, pick, rowsInBase, scatter, sequence, take, viewOf } from './select.js';
 import { inSlices } from './slices.js';
@@ -219,8 +219,8 @@ function packNested(parts: readonly Vector[]): Packing {
     byteCount: byteSize(whole),
     write(allocator, places) {
       if (!places) return copyArrays(whole, allocator);
-      const rows = heap.allocate(Int32Array, whole.length);
-      scatter(sequence(0, whole.length, heap), places, rows);
+      const rows = arena.allocate(Int32Array, whole.length);
+      scatter(sequence(0, whole.length, arena), places, rows);
       return take(whole, rows, allocator);
     },
   };

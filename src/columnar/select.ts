@@ -2,7 +2,7 @@
 
 import type { Code } from '../core/code.js';
 import { compile, js } from '../core/code.js';
-import { type Allocator, classOf, heap, scratch } from './allocator.js';
+import { type Allocator, arena, classOf, scratch } from './allocator.js';
 import { forEachIndex } from './loops.js';
 import { inSlices, type SliceLoop } from './slices.js';
 import type { Nulls } from './vector.js';
@@ -220,7 +220,7 @@ export function take(base: FlatVector, rows: Rows, allocator: Allocator): FlatVe
     case 'number':
       return numberVector(pick(base.values, rows, allocator), nulls);
     case 'text':
-      return textVector(...pickText(base, asInt32(rows, heap), allocator), nulls);
+      return textVector(...pickText(base, asInt32(rows, arena), allocator), nulls);
     case 'struct':
       return structVector(
         rows.length,
@@ -229,13 +229,13 @@ export function take(base: FlatVector, rows: Rows, allocator: Allocator): FlatVe
       );
     case 'wide': {
       const wide = wideVector(allocator.allocate(BigInt64Array, rows.length * 2), nulls);
-      inSlices(pickLimbs, rows.length, limbsOf(base), asInt32(rows, heap), limbsOf(wide));
+      inSlices(pickLimbs, rows.length, limbsOf(base), asInt32(rows, arena), limbsOf(wide));
       return wide;
     }
     case 'list': {
-      const offsets = pickOffsets(base.offsets, asInt32(rows, heap), allocator);
-      const elementRows = heap.allocate(Int32Array, offsets[rows.length]);
-      inSlices(listElements, rows.length, base.offsets, asInt32(rows, heap), offsets, elementRows);
+      const offsets = pickOffsets(base.offsets, asInt32(rows, arena), allocator);
+      const elementRows = arena.allocate(Int32Array, offsets[rows.length]);
+      inSlices(listElements, rows.length, base.offsets, asInt32(rows, arena), offsets, elementRows);
       return listVector(offsets, flatten(gather([base.elements], elementRows)[0], allocator), nulls);
     }
   }

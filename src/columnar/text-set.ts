@@ -3,7 +3,7 @@
 // Rows are hashed first, then the memory that each will need is read once, and only then are they compared. Those reads
 // do not depend on one another, so the processor waits for many cache misses at once.
 
-import { grown, heap } from './allocator.js';
+import { arena, grown } from './allocator.js';
 import { equalWords } from './bytes.js';
 import { copyWords, viewOf } from './select.js';
 import { inSlices } from './slices.js';
@@ -142,7 +142,7 @@ export function reserveTexts(set: TextSet, size: number): void {
   if (size >= set.offsets.length) set.offsets = grown(set.offsets, size + 1);
   if (size * 4 <= set.slots.length) return;
   const old = set.slots;
-  set.slots = heap.allocate(Int32Array, 2 ** Math.ceil(Math.log2(size * 4)));
+  set.slots = arena.allocate(Int32Array, 2 ** Math.ceil(Math.log2(size * 4)));
   inSlices(moveSlots, old.length / 2, old, set.slots);
 }
 

@@ -3,7 +3,7 @@
 import type { DataType } from '../core/types.js';
 import { BIGINT } from '../core/types.js';
 import type { Allocator } from './allocator.js';
-import { heap, scratch } from './allocator.js';
+import { arena, scratch } from './allocator.js';
 import { asInt32, flatten } from './select.js';
 import { inSlices } from './slices.js';
 import type { Nulls, NumberVector, Vector, WideVector } from './vector.js';
@@ -52,9 +52,9 @@ export function doubleWords({ values, nulls, length }: NumberVector): Int32Array
 }
 
 export function doublesOfWords([low, high]: readonly Int32Array[]): NumberVector {
-  const values = heap.allocate(Float64Array, low.length);
+  const values = arena.allocate(Float64Array, low.length);
   const words = new Int32Array(values.buffer, values.byteOffset, low.length * 2);
-  const nulls = heap.allocate(Uint8Array, low.length);
+  const nulls = arena.allocate(Uint8Array, low.length);
   for (let row = 0; row < low.length; row++) {
     const isNull = low[row] === 1 && high[row] === NAN_HIGH_WORD;
     nulls[row] = isNull ? 1 : 0;

@@ -37,6 +37,11 @@ export interface Signature {
 }
 
 export type Implementation = (...values: never[]) => Value;
+/**
+ * Takes a vector of any form for each argument, and handles their NULLs itself. Its result may lie in scratch space.
+ * It gives undefined for a batch that it cannot do, which then runs on the exact tier.
+ */
+export type VectorImplementation = (args: readonly Vector[], rowCount: number) => Vector | undefined;
 export type Evaluator = (row: number) => Value;
 /** What the evaluator of a lambda argument gives. */
 export type LambdaValue = (...values: Value[]) => Value;
@@ -58,6 +63,8 @@ export interface ScalarOverload extends Signature {
   emit?(operands: readonly Operand[], emitter: Emitter, call: BoundCall): Code | Operand | undefined;
   /** In place of `emit`, for a function that `seesNulls`. */
   emitWithNulls?(operands: readonly MaybeNull[], emitter: Emitter, call: BoundCall): MaybeNull | undefined;
+  /** Makes an implementation on whole vectors, or gives undefined where only the exact tier will do. */
+  bindVector?(call: BoundCall): VectorImplementation | undefined;
   /** Declares that no input makes it throw, which lets the optimizer move it ahead of a guard. */
   neverFails?: true | ((call: Omit<BoundCall, 'zone'>) => boolean);
 }

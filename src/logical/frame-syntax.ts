@@ -12,8 +12,8 @@ type Names = readonly string[];
 
 /** These take their input from the frame's `inputs`. Absent `names` mean all columns. */
 export type FrameStep =
-  | Step<'LocalRows', { schema: readonly Field[]; rows: readonly (readonly Value[])[] }>
-  | Step<'Checkpoint', { relation: CachedRelation }>
+  | Step<'LocalRows', { schema: readonly Field[]; rows: readonly (readonly Value[])[]; isOrderedByKeys?: boolean }>
+  | Step<'Checkpoint', { relation: CachedRelation; isOrderedByKeys?: boolean }>
   /** Its items are aliases. Each replaces the columns of its name, or comes last. */
   | Step<'WithColumns', { items: readonly Term[] }>
   | Step<'RenameColumns', { renames: readonly (readonly [from: string, to: string])[] }>
@@ -94,6 +94,18 @@ export const isSameFrame = (a: Query | undefined, b: Query) =>
 
 /** Whether it is a pivot whose columns are known only once a query has listed its values. */
 export const needsPivotValues = ({ step }: FrameQuery) => step.kind === 'GroupedPivot' && !step.values;
+
+function choosesOrderOfColumns({ step }: FrameQuery): boolean {
+  if (step.kind === 'Select') return !step.items.some(({ kind }) => kind === 'Star');
+  return step.kind === 'NameColumns' || step.kind === 'Describe' || step.kind === 'GroupedPivot';
+}
+
+/** Whether its columns are in the order in which some object happened to have its keys, and which so means nothing. */
+export function isOrderedByKeys(root: FrameQuery): boolean {
+  let frame = root;
+  while (frame.inputs.length > 0 && !choosesOrderOfColumns(frame)) frame = frame.inputs[0];
+  return 'isOrderedByKeys' in frame.step && frame.step.isOrderedByKeys === true;
+}
 
 const FRAME_STEPS: Readonly<Record<FrameStep['kind'], true>> = {
   Checkpoint: true,

@@ -1,7 +1,7 @@
 // Reads a split in any format. The format gives the stored rows of a part of a file; the split's row selection, column
 // mapping and partition values are applied here.
 
-import { heap } from '../columnar/allocator.js';
+import { arena } from '../columnar/allocator.js';
 import { gatherBatch, sliceBatch } from '../columnar/select.js';
 import { vectorOf } from '../columnar/values.js';
 import { type Batch, indexedVector, numberVector, type Vector } from '../columnar/vector.js';
@@ -18,7 +18,7 @@ export type SplitRequest = ReadRequest & Readonly<{ format: string; partitionCol
 export function selectRows(batch: Batch, selection: RowSet, offset = 0): Batch {
   const positions = within(selection, offset, offset + batch.rowCount);
   if (runCountOf(positions) !== 1)
-    return gatherBatch(batch, listInto(new Int32Array(sizeOf(positions)), positions, offset), heap);
+    return gatherBatch(batch, listInto(new Int32Array(sizeOf(positions)), positions, offset), arena);
   const { first, end } = spanOf(positions);
   return sliceBatch(batch, first - offset, end - offset);
 }

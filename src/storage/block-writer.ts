@@ -1,5 +1,5 @@
 // Makes a block from a partition's rows, on whichever thread computed them.
-import { BumpAllocator, byteSize, copyArrays, heap } from '../columnar/allocator.js';
+import { arena, BumpAllocator, byteSize, copyArrays } from '../columnar/allocator.js';
 import { compactBatch } from '../columnar/compact.js';
 import { statisticsOf } from '../columnar/statistics.js';
 import type { Batch } from '../columnar/vector.js';
@@ -52,5 +52,5 @@ export function storeBlock(
   const extent = inMemory && admit(byteSize(payload));
   if (extent) return { summary, payload: copyArrays(payload, new BumpAllocator(extent)), paths: [], fileBytes: 0 };
   const written = paths.length > 0 ? copyBlockToDisk({ summary, payload, paths }) : undefined;
-  return written?.paths.length ? written : { summary, payload: copyArrays(payload, heap), paths: [], fileBytes: 0 };
+  return written?.paths.length ? written : { summary, payload: copyArrays(payload, arena), paths: [], fileBytes: 0 };
 }

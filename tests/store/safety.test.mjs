@@ -247,6 +247,21 @@ test('REFRESH TABLE reads files again whatever their stamps say, also after a re
   expect(await sourceRowsOf(await openSession({ path }))).toBe(2);
 });
 
+test('objects are inserted by the names of their keys, and chosen columns by position', async () => {
+  const session = await openSession({}, 'CREATE TABLE t (tenant INT, account INT, n INT DEFAULT 0)');
+  const objects = session.createDataFrame([{ account: 2, tenant: 1 }]);
+  await objects.write.insertInto('t');
+  await (await objects.filter('account > 0').withColumn('n', '1').checkpoint()).write.insertInto('t');
+  await objects.selectExpr('account', 'tenant', '2').write.insertInto('t');
+  expect(await arraysOf(session, 'SELECT * FROM t ORDER BY n')).toEqual([
+    [1, 2, 0],
+    [1, 2, 1],
+    [2, 1, 2],
+  ]);
+  const misspelt = session.createDataFrame([{ account: 2, tenat: 1 }]).write.insertInto('t');
+  expect(await conditionOf(misspelt)).toBe('INCOMPATIBLE_DATA_FOR_TABLE.EXTRA_COLUMNS');
+});
+
 test('EXPLAIN changes no entry', async () => {
   const session = await openSession({}, 'CREATE TABLE t AS SELECT 1 AS n', 'CACHE TABLE c AS SELECT sum(n) FROM t');
   const before = await entriesOf(session);

@@ -68,5 +68,5 @@ export function localRows(data: LocalData, given: LocalSchema | undefined, zone:
       }
     });
   });
-  return { kind: 'LocalRows', schema, rows };
+  return { kind: 'LocalRows', schema, rows, isOrderedByKeys: !given && isRecord(items[0]) };
 }

@@ -71,7 +71,7 @@ export class DataFrameWriter extends FileSettings {
     return this.#write({ kind: 'saveAsTable', name: parseName(name) }, options);
   }
 
-  /** Matches columns by position. */
+  /** Matches columns by position, but those that came from the keys of objects by name. */
   async insertInto(name: string, overwrite?: boolean): Promise<Metrics> {
     if (overwrite !== undefined && typeof overwrite !== 'boolean')
       throw new SqlError('INVALID_ARGUMENT', 'overwrite is true or false.');

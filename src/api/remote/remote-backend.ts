@@ -4,15 +4,16 @@ import { toArrowBatch } from '../../columnar/arrow.js';
 import { readerOf } from '../../columnar/values.js';
 import { type Output, outputOfRows } from '../../commands/output.js';
 import { SqlError } from '../../core/errors.js';
+import { findNamed } from '../../core/names.js';
 import { Settings } from '../../core/settings.js';
 import { StorageLevel } from '../../core/storage-level.js';
 import { timeZone } from '../../core/time-zone.js';
 import { BOOLEAN, type Field, field, quoteIdentifier, STRING } from '../../core/types.js';
 import { parametersOf } from '../../engine/parameters.js';
 import type { QueryOptions } from '../../engine/statement-runner.js';
-import { type FrameQuery, frameOf } from '../../logical/frame-syntax.js';
+import { type FrameQuery, frameOf, isOrderedByKeys } from '../../logical/frame-syntax.js';
 import type { Statement, StatementOf } from '../../logical/statement.js';
-import type { QualifiedName } from '../../logical/syntax.js';
+import type { QualifiedName, Term } from '../../logical/syntax.js';
 import { type Endpoint, parseConnectionString } from '../../remote/connection-string.js';
 import { nameSql } from '../../remote/expressions.js';
 import { Operation } from '../../remote/operation.js';
@@ -143,14 +144,33 @@ export class RemoteBackend implements Backend {
               method: target.kind === 'insertInto' ? 'INSERT_INTO' : 'SAVE_AS_TABLE',
             },
           };
+    const input =
+      target.kind === 'insertInto' && isOrderedByKeys(frame) ? await this.#orderedLike(target.name, frame) : frame;
     return this.#cluster.run(options.signal, async (signal) => {
-      const write = { ...request, ...place, input: this.#plans.of(frame), mode: mode.toUpperCase() };
+      const write = { ...request, ...place, input: this.#plans.of(input), mode: mode.toUpperCase() };
       const { operation } = await this.#cluster.complete(
         { command: { write } },
         { ...options, signal, mayWrite: true },
       );
       return metricsOf(operation.operators, performance.now() - startedAt);
     });
+  }
+
+  /** The frame with its columns in the order of a table's, since Spark inserts by position. */
+  async #orderedLike(name: QualifiedName, frame: FrameQuery): Promise<FrameQuery> {
+    const table = frameOf({ kind: 'Table', name }, []);
+    this.admit(table);
+    const [columns, given] = await Promise.all([this.schema(table), this.schema(frame)]);
+    const extra = given.find((column) => !findNamed(columns, column.name));
+    if (extra)
+      throw new SqlError(
+        'INCOMPATIBLE_DATA_FOR_TABLE.EXTRA_COLUMNS',
+        `The table has no column \`${extra.name}\` to fill.`,
+      );
+    const items = columns.map((column): Term => ({ kind: 'Name', parts: [column.name] }));
+    const ordered = frameOf({ kind: 'Select', from: frame, items }, [frame]);
+    this.admit(ordered);
+    return ordered;
   }
 
   createView(name: string, frame: FrameQuery, replaces: boolean): void {

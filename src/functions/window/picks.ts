@@ -1,5 +1,5 @@
 // Window results that are the value of another row.
-import { heap, tabulate } from '../../columnar/allocator.js';
+import { arena, tabulate } from '../../columnar/allocator.js';
 import { concatFlat } from '../../columnar/concat.js';
 import { sequence } from '../../columnar/select.js';
 import { vectorOf } from '../../columnar/values.js';
@@ -12,7 +12,7 @@ export function countedRows(
   { length, nulls }: FlatVector,
   skipsNulls: boolean,
 ): { rows: Int32Array; before: Int32Array } {
-  const before = sequence(0, length + 1, heap);
+  const before = sequence(0, length + 1, arena);
   if (!skipsNulls || !nulls) return { rows: before, before };
   const rows = new Int32Array(length);
   for (let row = 0; row < length; row++) {

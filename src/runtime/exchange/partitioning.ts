@@ -1,5 +1,5 @@
 // How the rows of a chunk are shared out among buckets. Rows keep their order within a bucket, or at least among ties.
-import { heap, scratch, withScratch } from '../../columnar/allocator.js';
+import { arena, scratch, withScratch } from '../../columnar/allocator.js';
 import { concatBatches } from '../../columnar/concat.js';
 import { hashRows } from '../../columnar/row-hashes.js';
 import { gatherBatch, scatter, sequence } from '../../columnar/select.js';
@@ -97,7 +97,7 @@ export function splittersOf(samples: readonly Batch[], keys: readonly SortKey[],
       gatherBatch(
         all,
         evenlySpaced(bucketCount - 1, all.rowCount).map((place) => order[place]),
-        heap,
+        arena,
       ),
     ],
     typesOf(keys),

@@ -1,6 +1,6 @@
 // Remembers a number for each entry of a dictionary, so that only the first row with that entry pays for it.
 
-import { heap, scratch } from '../../columnar/allocator.js';
+import { arena, scratch } from '../../columnar/allocator.js';
 import { bit } from '../../columnar/loops.js';
 import { asInt32 } from '../../columnar/select.js';
 import { inSlices } from '../../columnar/slices.js';
@@ -63,7 +63,7 @@ export class EntryMemo {
     const identity = base.dictionary?.id ?? base;
     if (identity !== this.#identity) {
       this.#identity = identity;
-      if (base.length > this.#known.length) this.#known = heap.allocate(Int32Array, base.length);
+      if (base.length > this.#known.length) this.#known = arena.allocate(Int32Array, base.length);
       this.#known.fill(UNKNOWN, 0, base.length);
     }
     const entries = asInt32(vector.rows);

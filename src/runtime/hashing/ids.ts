@@ -1,5 +1,5 @@
 // Working with an id for each row. Ids count from 0, and NOT_FOUND is the only negative one.
-import { heap, scratch } from '../../columnar/allocator.js';
+import { arena, scratch } from '../../columnar/allocator.js';
 import { bit } from '../../columnar/loops.js';
 import { inSlices } from '../../columnar/slices.js';
 
@@ -64,7 +64,7 @@ function placeByRow(start: number, end: number, _: number, ids: Int32Array, next
 type Grouping = Readonly<{ starts: Int32Array; maxCount: number }>;
 
 function countingSort(ids: Int32Array, idCount: number, place: typeof placeByRow, target: Int32Array): Grouping {
-  const starts = heap.allocate(Int32Array, idCount + 1);
+  const starts = arena.allocate(Int32Array, idCount + 1);
   // Each id's next place moves on as its rows are entered, and ends where the id after it starts.
   const next = starts.subarray(1);
   const maxCount = inSlices(countIds, ids.length, ids, next);
@@ -74,7 +74,7 @@ function countingSort(ids: Int32Array, idCount: number, place: typeof placeByRow
 }
 
 /** Sorts rows by their ids, keeping the order of those with the same id. `rows` has the row at each place. */
-export function groupByIds(ids: Int32Array, idCount: number, allocator = heap): Grouping & { rows: Int32Array } {
+export function groupByIds(ids: Int32Array, idCount: number, allocator = arena): Grouping & { rows: Int32Array } {
   const rows = allocator.allocate(Int32Array, ids.length);
   return { ...countingSort(ids, idCount, listByPlace, rows), rows };
 }

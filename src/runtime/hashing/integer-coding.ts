@@ -1,6 +1,6 @@
 // Integer keys as words. A coding takes only as many words as the keys so far need, since fewer are quicker to hash.
 
-import { copyArray, heap, scratch } from '../../columnar/allocator.js';
+import { arena, copyArray, scratch } from '../../columnar/allocator.js';
 import { bit } from '../../columnar/loops.js';
 import { asInt32, flatten } from '../../columnar/select.js';
 import { inSlices } from '../../columnar/slices.js';
@@ -102,11 +102,11 @@ export function decodeIntegers(
   type: DataType,
 ): Vector {
   const asBytes = (values: Int32Array) => {
-    const bytes = heap.allocate(Uint8Array, values.length);
+    const bytes = arena.allocate(Uint8Array, values.length);
     bytes.set(values);
     return bytes;
   };
   const nulls = nullWords ? asBytes(words[wordCount]) : null;
   if (type.kind === 'boolean') return numberVector(asBytes(words[0]), nulls);
-  return integersOfWords(words.slice(0, wordCount), nulls, heap);
+  return integersOfWords(words.slice(0, wordCount), nulls, arena);
 }

@@ -1,7 +1,7 @@
 // A bitmap of a join's integer build keys. It drops probe rows that cannot match, as early in their plan as possible,
 // and with counts of its bits it numbers the keys in far less memory than a hash table.
 
-import { heap } from '../../columnar/allocator.js';
+import { arena } from '../../columnar/allocator.js';
 import { forEachIndex } from '../../columnar/loops.js';
 import { inSlices, type SliceLoop } from '../../columnar/slices.js';
 import { numberRange } from '../../columnar/statistics.js';
@@ -37,7 +37,7 @@ export function bitmapOf(keys: NumberLane): KeyBitmap | undefined {
   if (![min, max, max - min].every(Number.isSafeInteger)) return undefined;
   const isFolded = max - min >= limit;
   const foldedBits = Math.min(MAX_BITS, 2 ** Math.ceil(Math.log2(keys.length * FOLDED_BITS_PER_KEY)));
-  const bits = heap.allocate(Int32Array, isFolded ? foldedBits >> 5 : ((max - min) >> 5) + 1);
+  const bits = arena.allocate(Int32Array, isFolded ? foldedBits >> 5 : ((max - min) >> 5) + 1);
   inSlices(setBits, keys.length, keys, min, isFolded ? foldedBits - 1 : -1, bits);
   return { min, max, bits, isFolded };
 }
@@ -58,7 +58,7 @@ function rankWords(start: number, end: number, before: number, bits: Int32Array,
 }
 
 export function rankKeys(bitmap: KeyBitmap): RankedKeys {
-  const ranks = heap.allocate(Int32Array, bitmap.bits.length);
+  const ranks = arena.allocate(Int32Array, bitmap.bits.length);
   return { bitmap, ranks, size: inSlices(rankWords, ranks.length, bitmap.bits, ranks) };
 }
 

@@ -1,7 +1,7 @@
 // Gives each distinct key an id, from 0 in order of arrival. A key is a fixed number of 32-bit words.
 // The table finds ids in the cheapest way that its keys so far allow, and changes to another when they call for it.
 
-import { grown, heap } from '../../columnar/allocator.js';
+import { arena, grown } from '../../columnar/allocator.js';
 import { inSlices } from '../../columnar/slices.js';
 import { numberRange } from '../../columnar/statistics.js';
 import { NOT_FOUND } from '../../columnar/text-set.js';
@@ -54,7 +54,7 @@ function runLoop(action: Action, table: KeyTable, words: readonly Int32Array[], 
 }
 
 function rebuildSlots(table: KeyTable, length: number): void {
-  table.slots = heap.allocate(Int32Array, length);
+  table.slots = arena.allocate(Int32Array, length);
   const stored = storedKeysOf(table);
   runLoop('place', table, stored, stored[0]);
 }

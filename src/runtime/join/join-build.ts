@@ -1,7 +1,7 @@
 // Builds a join's table, or one task's share of it.
 
 import type { Allocator } from '../../columnar/allocator.js';
-import { byteSize, copyArrays, heap, scratch, withScratch } from '../../columnar/allocator.js';
+import { arena, byteSize, copyArrays, scratch, withScratch } from '../../columnar/allocator.js';
 import { retain } from '../../columnar/concat.js';
 import { packingOf } from '../../columnar/pack.js';
 import { flatten, gather, gatherBatch, nullsOf, pick, sequence, sliceBatch } from '../../columnar/select.js';
@@ -66,7 +66,7 @@ class KeyNumbering {
     const exprs = keys.map((key) => key[join.buildSide]);
     const project = projectionOf(exprs, input, task);
     this.#types = exprs.map(({ type }) => type);
-    this.#rows = heap.allocate(Int32Array, rowCount);
+    this.#rows = arena.allocate(Int32Array, rowCount);
     let firstRow = 0;
     for (const whole of batches) {
       for (let start = 0; start < whole.rowCount; start += MAX_BATCH_ROWS) {
@@ -80,7 +80,7 @@ class KeyNumbering {
   all(): Numbered {
     const count = this.#presentCount;
     const rows = count === this.#rows.length ? undefined : this.#rows.subarray(0, count);
-    const ids = heap.allocate(Int32Array, count);
+    const ids = arena.allocate(Int32Array, count);
     const integers = this.#integerKeys();
     const bitmaps = integers.map((values) => values && bitmapOf(values));
     const [bitmap] = bitmaps;
@@ -101,8 +101,8 @@ class KeyNumbering {
   /** A part's first id is the count of rows in the parts before it, which no two parts need to tell each other. */
   share({ index: own, count }: KeyShare): Numbered {
     const index = new KeyIndex(this.#types, false);
-    const ids = heap.allocate(Int32Array, this.#presentCount);
-    const rows = heap.allocate(Int32Array, this.#presentCount);
+    const ids = arena.allocate(Int32Array, this.#presentCount);
+    const rows = arena.allocate(Int32Array, this.#presentCount);
     let firstId = 0;
     let seen = 0;
     let taken = 0;
@@ -140,14 +140,14 @@ class KeyNumbering {
       const parts = this.#batches.map(({ columns }) => columns[i]);
       const isInteger = !this.keys[i].nullSafe && isNumberLike(type) && !isFloating(type);
       if (!isInteger || parts.some((part) => baseOf(part).form !== 'number')) return undefined;
-      return (flatten(packingOf(parts, type).write(heap)) as NumberVector).values;
+      return (flatten(packingOf(parts, type).write(arena)) as NumberVector).values;
     });
   }
 }
 
 function matchesOf({ part, ids, rows }: Numbered): Matches & Readonly<{ maxCount: number }> {
   const grouped = groupByIds(ids, part.lookup.size);
-  return rows ? { ...grouped, rows: pick(rows, grouped.rows, heap) } : grouped;
+  return rows ? { ...grouped, rows: pick(rows, grouped.rows, arena) } : grouped;
 }
 
 /** Gives 0 if each id is its own position. */
@@ -161,9 +161,9 @@ function invert(start: number, end: number, before: number, ids: Int32Array, pos
 }
 
 function rowsOfUniqueIds({ ids, rows }: Numbered): Int32Array | undefined {
-  const positions = heap.allocate(Int32Array, ids.length);
+  const positions = arena.allocate(Int32Array, ids.length);
   if (inSlices(invert, ids.length, ids, positions) === 0) return rows;
-  return rows ? pick(rows, positions, heap) : positions;
+  return rows ? pick(rows, positions, arena) : positions;
 }
 
 /** Writes a part's matches into those of the whole table. It has a place for each of its rows, used or not. */
@@ -178,7 +178,7 @@ function placeMatches(numbered: Numbered, firstId: number, whole: Matches): numb
 function keysOfAlternatives(built: BuildInput): JoinKeys {
   const numbered = alternativesOf(built.join).map((keys) => new KeyNumbering(keys, built).all());
   const total = numbered.reduce((sum, { ids }) => sum + ids.length, 0);
-  const matches = { starts: heap.allocate(Int32Array, total + 1), rows: heap.allocate(Int32Array, total) };
+  const matches = { starts: arena.allocate(Int32Array, total + 1), rows: arena.allocate(Int32Array, total) };
   const alternatives: KeyPart[][] = [];
   const idsOfRows: Int32Array[] = [];
   let firstId = 0;
@@ -186,7 +186,7 @@ function keysOfAlternatives(built: BuildInput): JoinKeys {
   for (const each of numbered) {
     maxMatches += placeMatches(each, firstId, matches);
     alternatives.push([{ ...each.part, firstId }]);
-    const idsOfAll = heap.allocate(Int32Array, built.rowCount).fill(NOT_FOUND);
+    const idsOfAll = arena.allocate(Int32Array, built.rowCount).fill(NOT_FOUND);
     for (let i = 0; i < each.ids.length; i++) idsOfAll[each.rows?.[i] ?? i] = firstId + each.ids[i];
     idsOfRows.push(idsOfAll);
     firstId += each.ids.length;

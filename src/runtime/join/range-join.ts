@@ -3,7 +3,7 @@
 // Values are compared as doubles, which may tie where they differ. So this only proposes pairs, and the join's condition
 // decides.
 
-import { heap, scratch, withScratch } from '../../columnar/allocator.js';
+import { arena, scratch, withScratch } from '../../columnar/allocator.js';
 import { compareBytes } from '../../columnar/bytes.js';
 import { concatFlat } from '../../columnar/concat.js';
 import { flatten, gather, pick } from '../../columnar/select.js';
@@ -106,7 +106,7 @@ function unlessFailing<T>(work: () => T): T | undefined {
 }
 
 function previousGreaterOf(ends: Float64Array): Int32Array {
-  const previous = heap.allocate(Int32Array, ends.length);
+  const previous = arena.allocate(Int32Array, ends.length);
   for (let place = 0; place < ends.length; place++) {
     let candidate = place - 1;
     while (candidate >= 0 && ends[candidate] <= ends[place]) candidate = previous[candidate];
@@ -134,15 +134,15 @@ export function orderForRanges(
   const starts = orderedNumbers(values[0], prefixes[0], upper.sign, Number.POSITIVE_INFINITY);
   // Negated, so that the bound asks for a great enough value.
   const ends = orderedNumbers(values[1], prefixes[1], -end.sign, Number.NEGATIVE_INFINITY);
-  const ids = heap.allocate(Int32Array, matches.rows.length);
+  const ids = arena.allocate(Int32Array, matches.rows.length);
   for (let id = 1; id + 1 < matches.starts.length; id++) ids.fill(id, matches.starts[id], matches.starts[id + 1]);
   const keys = [INT, DOUBLE].map((type) => ({ expr: literal(null, type), ascending: true, nullsFirst: true }));
   const places = sortedRows([numberVector(ids), numberVector(starts)], keys, ids.length);
-  const sortedEnds = pick(ends, places, heap);
+  const sortedEnds = pick(ends, places, arena);
   return {
-    rows: pick(matches.rows, places, heap),
+    rows: pick(matches.rows, places, arena),
     order: {
-      starts: pick(starts, places, heap),
+      starts: pick(starts, places, arena),
       ends: sortedEnds,
       previousGreater: previousGreaterOf(sortedEnds),
       prefixes,

@@ -1,7 +1,7 @@
 // Evaluates one expression over batches: with a generated loop where it can, and otherwise on the exact tier.
 // A loop that meets a value too wide for it, or an error, gives up, and the exact tier does that batch.
 
-import { grown, heap, scratch } from '../../columnar/allocator.js';
+import { arena, grown, scratch } from '../../columnar/allocator.js';
 import { copyBytes, flatten } from '../../columnar/select.js';
 import { inSlices, type SliceLoop } from '../../columnar/slices.js';
 import { type Reader, readerOf, repeated, vectorOf } from '../../columnar/values.js';
@@ -22,7 +22,7 @@ import { type DataType, isBigValued, isFloating, isNumberLike, isText } from '..
 import type { Value } from '../../core/values.js';
 import { textArguments } from '../../functions/code.js';
 import type { Evaluator } from '../../functions/definition.js';
-import { type Environment, evaluatorOf } from '../../logical/evaluate.js';
+import { boundCall, type Environment, evaluatorOf, overloadOf } from '../../logical/evaluate.js';
 import { type Column, columnsIn, type Expr } from '../../logical/expression.js';
 import { isDeterministic } from '../../logical/properties.js';
 import type { TaskContext } from '../pipeline/task-context.js';
@@ -45,8 +45,8 @@ class TextWriter {
   readonly offsets: Int32Array;
 
   constructor(rowCount: number) {
-    this.bytes = heap.allocate(Uint8Array, rowCount * 8);
-    this.offsets = heap.allocate(Int32Array, rowCount + 1);
+    this.bytes = arena.allocate(Uint8Array, rowCount * 8);
+    this.offsets = arena.allocate(Int32Array, rowCount + 1);
   }
 
   write(row: number, source: Uint8Array, start: number, end: number): void {
@@ -122,7 +122,7 @@ export class BatchExpression {
     const used = this.#isDeterministic ? this.#used.map((position) => batch.columns[position]) : [];
     const combined = isNumberLike(expr.type) ? undefined : combinedCodes(used);
     if (combined) return this.#perEntry(combined);
-    const generated = this.#generated(batch) ?? this.#divided(batch);
+    const generated = this.#vectorized(batch) ?? this.#generated(batch) ?? this.#divided(batch);
     if (generated) return generated;
     const offsets = used.length === 1 ? offsetCodes(used[0]) : undefined;
     if (offsets) return this.#perEntry(offsets);
@@ -165,6 +165,15 @@ export class BatchExpression {
     return indexedVector(vectorOf(results, this.expr.type), coding.codes);
   }
 
+  #vectorized(batch: Batch): Vector | undefined {
+    const { expr, task } = this;
+    if (expr.kind !== 'Call' || !this.#isDeterministic || task.settings.kernels === 'never') return undefined;
+    const implementation = overloadOf(expr).bindVector?.(boundCall(expr));
+    if (!implementation) return undefined;
+    this.#operandsOf ??= projectionOf(expr.inputs, this.input, task);
+    return unlessFailing(() => implementation(this.#operandsOf!(batch), batch.rowCount));
+  }
+
   #generated(batch: Batch): Vector | undefined {
     const kernel = this.#kernelFor(batch, 'values');
     if (!kernel) return undefined;
@@ -191,7 +200,7 @@ export class BatchExpression {
 
   #prepare(memo: Memo, base: FlatVector): void {
     memo.base = base;
-    memo.results = heap.allocate(Float64Array, base.length).fill(Number.NaN);
+    memo.results = arena.allocate(Float64Array, base.length).fill(Number.NaN);
     if (memo.kind !== 'eager') return;
     const batch = this.#batch;
     this.#enter({ rowCount: base.length, columns: batch.columns.with(memo.position, base) });

@@ -2,7 +2,7 @@
 import { TRUE } from '../../core/code.js';
 // What has no inline form is a call into the exact tier, made once per entry if it depends on one dictionary.
 
-import { heap } from '../../columnar/allocator.js';
+import { arena } from '../../columnar/allocator.js';
 import { equalBytes } from '../../columnar/bytes.js';
 import { baseOf, indexesOf, isDictionary, type Vector } from '../../columnar/vector.js';
 import type { Code } from '../../core/code.js';
@@ -169,7 +169,7 @@ export class Generator implements Emitter {
   /** A result is kept beside its day, until another day takes that slot. */
   #byDay(memo: Memo): Code {
     const { value: day } = this.#column(memo.position, DATE)!;
-    const table = this.constant(heap.allocate(Float64Array, DAY_SLOTS * 2).fill(Number.NaN));
+    const table = this.constant(arena.allocate(Float64Array, DAY_SLOTS * 2).fill(Number.NaN));
     const slot = this.local(js`(${day} & ${integer(DAY_SLOTS - 1)}) << 1`);
     this.statements.push(js`if (${table}[${slot}] !== ${day}) {
       ${table}[${slot} + 1] = ${this.constant(memo)}.compute(row);

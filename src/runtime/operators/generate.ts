@@ -1,5 +1,5 @@
 // Expand and Generate, which make several rows of one and keep them together.
-import { heap, withScratch } from '../../columnar/allocator.js';
+import { arena, withScratch } from '../../columnar/allocator.js';
 import { concat, concatFlat } from '../../columnar/concat.js';
 import { flatten, gather, sequence } from '../../columnar/select.js';
 import { vectorOf } from '../../columnar/values.js';
@@ -46,9 +46,9 @@ export function expandStep(
       const added = gather(
         variants.map((variantsOf) => concat(variantsOf(batch))),
         picks,
-        heap,
+        arena,
       );
-      return emitInBatches({ rowCount, columns: [...gather(batch.columns, rows, heap), ...added] }, next, task);
+      return emitInBatches({ rowCount, columns: [...gather(batch.columns, rows, arena), ...added] }, next, task);
     },
     finish: () => next.finish(),
   };
@@ -59,7 +59,7 @@ function unrolled({ length, offsets, nulls }: ListVector, isOuter: boolean): [ro
   const sizeOf = (row: number) => (nulls?.[row] ? 0 : offsets[row + 1] - offsets[row]);
   let total = 0;
   for (let row = 0; row < length; row++) total += sizeOf(row) || Number(isOuter);
-  const [rows, positions] = [heap.allocate(Int32Array, total), heap.allocate(Int32Array, total).fill(-1)];
+  const [rows, positions] = [arena.allocate(Int32Array, total), arena.allocate(Int32Array, total).fill(-1)];
   for (let row = 0, at = 0; row < length; row++) {
     const size = sizeOf(row);
     if (size === 0 && isOuter) rows[at++] = row;
@@ -78,14 +78,14 @@ function pickOrNull(
   rows: Int32Array,
   isNull: Uint8Array | null,
 ): Vector {
-  if (!isNull) return gather([vector], rows, heap)[0];
+  if (!isNull) return gather([vector], rows, arena)[0];
   const present = rows.filter((_, i) => !isNull[i]);
-  const values = concatFlat([gather([vector], present, heap)[0], vectorOf([null], type)]);
+  const values = concatFlat([gather([vector], present, arena)[0], vectorOf([null], type)]);
   let taken = 0;
   return gather(
     [values],
     rows.map((_, i) => (isNull[i] ? present.length : taken++)),
-    heap,
+    arena,
   )[0];
 }
 
@@ -99,12 +99,12 @@ export function generateStep(
   const [type] = storedChildTypes(source.type);
   const fieldColumns = columns.slice(Number(shape.hasPosition));
   const unpacked = (elements: Vector): Vector[] => {
-    const { length, fields, nulls } = flatten(elements, heap) as StructVector;
-    return fields.map((field, i) => pickOrNull(field, fieldColumns[i], sequence(0, length, heap), nulls));
+    const { length, fields, nulls } = flatten(elements, arena) as StructVector;
+    return fields.map((field, i) => pickOrNull(field, fieldColumns[i], sequence(0, length, arena), nulls));
   };
   return {
     push(batch) {
-      const list = flatten(sourceOf(batch)[0], heap) as ListVector;
+      const list = flatten(sourceOf(batch)[0], arena) as ListVector;
       const [rows, positions] = unrolled(list, shape.isOuter);
       const isMissing = positions.includes(-1) ? Uint8Array.from(positions, (position) => Number(position < 0)) : null;
       const elements = pickOrNull(
@@ -118,7 +118,7 @@ export function generateStep(
         ...(shape.unpacks ? unpacked(elements) : [elements]),
       ];
       return emitInBatches(
-        { rowCount: rows.length, columns: [...gather(batch.columns, rows, heap), ...added] },
+        { rowCount: rows.length, columns: [...gather(batch.columns, rows, arena), ...added] },
         next,
         task,
       );

@@ -1,7 +1,7 @@
 // A stable sort of the rows that one task sees. With a limit it keeps only the best rows so far, and judges the others
 // by their keys alone, so that their other columns are never read.
 
-import { heap, tabulate, withScratch } from '../../columnar/allocator.js';
+import { arena, tabulate, withScratch } from '../../columnar/allocator.js';
 import { retain } from '../../columnar/concat.js';
 import { batchPackingOf } from '../../columnar/pack.js';
 import { gatherBatch } from '../../columnar/select.js';
@@ -42,8 +42,8 @@ export function sortStep({ keys, limit }: SortExec, input: readonly Column[], ne
   const bestRowsOf = (batch: Batch) => sortedRows(keysOf(batch), keys, batch.rowCount, limit);
 
   function sorted(): Batch {
-    const all = batchPackingOf(batches, types).write(heap);
-    return withScratch(() => gatherBatch(all, bestRowsOf(all), heap));
+    const all = batchPackingOf(batches, types).write(arena);
+    return withScratch(() => gatherBatch(all, bestRowsOf(all), arena));
   }
 
   /** Selects the rows that may come before the last of `best`. */
@@ -66,7 +66,7 @@ export function sortStep({ keys, limit }: SortExec, input: readonly Column[], ne
   }
 
   function cut(): void {
-    const best = batchPackingOf([sorted()], types).write(heap);
+    const best = batchPackingOf([sorted()], types).write(arena);
     batches = [best];
     heldRows = limit;
     // A later row that ties on the only key comes after those that are held.

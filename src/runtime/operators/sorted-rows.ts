@@ -1,6 +1,6 @@
 // Window functions over rows that are sorted by partition and order.
 
-import { copyArray, heap, tabulate, withScratch } from '../../columnar/allocator.js';
+import { arena, copyArray, tabulate, withScratch } from '../../columnar/allocator.js';
 import { concatFlat } from '../../columnar/concat.js';
 import { asInt32, flatten } from '../../columnar/select.js';
 import { inSlices } from '../../columnar/slices.js';
@@ -64,7 +64,7 @@ function equalityWords(key: Vector, type: DataType): Int32Array[] {
 function runsOf(keys: readonly Vector[], types: readonly DataType[], outer: RowRanges): RowRanges {
   if (keys.length === 0) return outer;
   const { length } = outer.starts;
-  const [starts, ends] = [copyArray(outer.starts, heap), heap.allocate(Int32Array, length)];
+  const [starts, ends] = [copyArray(outer.starts, arena), arena.allocate(Int32Array, length)];
   withScratch(() => {
     for (const codes of keys.flatMap((key, i) => equalityWords(key, types[i])))
       inSlices(markStarts, length, codes, starts);
@@ -86,8 +86,8 @@ export class SortedRows {
   ) {
     const { partitionBy, orderBy } = windowParts(first);
     const all = {
-      starts: heap.allocate(Int32Array, batch.rowCount),
-      ends: heap.allocate(Int32Array, batch.rowCount).fill(batch.rowCount),
+      starts: arena.allocate(Int32Array, batch.rowCount),
+      ends: arena.allocate(Int32Array, batch.rowCount).fill(batch.rowCount),
     };
     this.partitions = this.#runs(partitionBy, all);
     this.#orderBy = orderBy;
@@ -117,8 +117,11 @@ export class SortedRows {
     flatten(
       expr.kind === 'Column'
         ? this.batch.columns[positionsOf(this.input).get(expr.id)!]
-        : indexedVector(vectorOf([(expr as Literal).value], expr.type), heap.allocate(Uint8Array, this.batch.rowCount)),
-      heap,
+        : indexedVector(
+            vectorOf([(expr as Literal).value], expr.type),
+            arena.allocate(Uint8Array, this.batch.rowCount),
+          ),
+      arena,
     );
 
   readonly peers = () =>

@@ -1,6 +1,6 @@
 // Aggregates over frames. Frames only move forward, which the sliding methods here rely on.
 
-import { heap, tabulate } from '../../columnar/allocator.js';
+import { arena, tabulate } from '../../columnar/allocator.js';
 import { readerOf, vectorOf } from '../../columnar/values.js';
 import { type FlatVector, type NumberLane, numberVector, type Vector } from '../../columnar/vector.js';
 import { isFloating } from '../../core/types.js';
@@ -18,7 +18,7 @@ const MAX_DIRECT_ROWS = 16;
 
 function counts(values: FlatVector, { starts, ends }: RowRanges): Int32Array {
   const before = values.nulls ? countedRows(values, true).before : undefined;
-  const result = heap.allocate(Int32Array, ends.length);
+  const result = arena.allocate(Int32Array, ends.length);
   for (let row = 0; row < ends.length; row++)
     result[row] = before ? before[ends[row]] - before[starts[row]] : ends[row] - starts[row];
   return result;
@@ -30,7 +30,7 @@ function integerTotals(
   nulls: Uint8Array | null,
   { starts, ends }: RowRanges,
 ): Float64Array | undefined {
-  const running = heap.allocate(Float64Array, values.length + 1);
+  const running = arena.allocate(Float64Array, values.length + 1);
   let reach = 0;
   for (let row = 0; row < values.length; row++) {
     const value = nulls?.[row] ? 0 : values[row];
@@ -38,7 +38,7 @@ function integerTotals(
     reach += Math.abs(value);
   }
   if (reach > Number.MAX_SAFE_INTEGER) return undefined;
-  const totals = heap.allocate(Float64Array, values.length);
+  const totals = arena.allocate(Float64Array, values.length);
   for (let row = 0; row < totals.length; row++) totals[row] = running[ends[row]] - running[starts[row]];
   return totals;
 }
@@ -49,8 +49,8 @@ function integerTotals(
  */
 function floatingTotals(values: NumberLane, nulls: Uint8Array | null, { starts, ends }: RowRanges): Float64Array {
   const [totals, toMiddle] = [
-    heap.allocate(Float64Array, values.length),
-    heap.allocate(Float64Array, values.length + 1),
+    arena.allocate(Float64Array, values.length),
+    arena.allocate(Float64Array, values.length + 1),
   ];
   const valueAt = (row: number) => (nulls?.[row] ? 0 : values[row]);
   for (let row = 0, middle = 0, reached = 0, rest = 0; row < totals.length; row++) {
@@ -72,7 +72,7 @@ function extremes(call: WindowCall, values: FlatVector, { starts, ends }: RowRan
     [values],
     [{ expr: call.inputs[0], ascending: call.name === 'min', nullsFirst: false }],
   );
-  const queue = heap.allocate(Int32Array, values.length);
+  const queue = arena.allocate(Int32Array, values.length);
   let [head, tail, reached] = [0, 0, 0];
   const best = tabulate(Int32Array, starts.length, (row) => {
     const start = starts[row];

@@ -1,6 +1,6 @@
 // How far window calls look from a row, and how those that build on all earlier rows go on after a cut.
 
-import { heap } from '../../columnar/allocator.js';
+import { arena } from '../../columnar/allocator.js';
 import { flatten } from '../../columnar/select.js';
 import { inSlices } from '../../columnar/slices.js';
 import { readerOf, vectorOf } from '../../columnar/values.js';
@@ -55,14 +55,14 @@ function addToAll(start: number, end: number, _: number, values: Float64Array, a
 /** Undefined unless the sums stay narrow. */
 function shifted(results: FlatVector, added: number, type: DataType): Vector | undefined {
   if (results.form !== 'number' || results.nulls?.includes(1) || !Number.isSafeInteger(added)) return undefined;
-  const values = heap.allocate(Float64Array, results.length);
+  const values = arena.allocate(Float64Array, results.length);
   values.set(results.values);
   const bound = isBigValued(type)
     ? Math.min(2 ** 53, type.kind === 'decimal' ? 10 ** type.precision : 2 ** 53)
     : 2 ** 31;
   if (inSlices(addToAll, values.length, values, added, bound) < 0) return undefined;
   if (isBigValued(type)) return numberVector(values);
-  const narrow = heap.allocate(Int32Array, values.length);
+  const narrow = arena.allocate(Int32Array, values.length);
   narrow.set(values);
   return numberVector(narrow);
 }

@@ -1,6 +1,6 @@
 // The ends of pipelines: what a task makes of its rows.
 
-import { type Allocator, BumpAllocator, heap, scratch, withScratch } from '../../columnar/allocator.js';
+import { type Allocator, arena, BumpAllocator, scratch, withScratch } from '../../columnar/allocator.js';
 import { concatBatches, retain } from '../../columnar/concat.js';
 import { batchPackingOf } from '../../columnar/pack.js';
 import { sliceBatch } from '../../columnar/select.js';
@@ -44,7 +44,7 @@ const MIN_POOLED_BYTES = 16 * 1024;
 
 /** Memory that other threads can read until its holding is freed. */
 const publicMemory = (byteCount: number, lease: Lease): Allocator =>
-  byteCount < MIN_POOLED_BYTES ? heap : new BumpAllocator(lease(byteCount, 'query') as Uint8Array);
+  byteCount < MIN_POOLED_BYTES ? arena : new BumpAllocator(lease(byteCount, 'query') as Uint8Array);
 
 function chunkOf(
   batches: readonly Batch[],
@@ -55,7 +55,7 @@ function chunkOf(
   const { byteCount, write } = batchPackingOf(batches, types);
   const granted = byteCount < MIN_POOLED_BYTES ? undefined : lease(byteCount, 'rows');
   if (typeof granted === 'string') return { ...spillChunk(write(scratch, places), starts, types, granted), sample };
-  return { batch: write(granted ? new BumpAllocator(granted) : heap, places), starts, byteCount, sample };
+  return { batch: write(granted ? new BumpAllocator(granted) : arena, places), starts, byteCount, sample };
 }
 
 /** Holds batches, and hands them to `flush` whenever they reach `flushRows`, and at the end. */

@@ -1,7 +1,7 @@
 // A worker thread: it runs one job at a time and keeps nothing between them but compiled kernels.
 
 import { parentPort, receiveMessageOnPort, workerData } from 'node:worker_threads';
-import { recycleHeap } from '../../columnar/allocator.js';
+import { recycleArena } from '../../columnar/allocator.js';
 import { deserializeError, serializeError } from '../../core/errors.js';
 import type { Lease } from '../pipeline/sinks.js';
 import { type Job, runJob } from './jobs.js';
@@ -21,7 +21,7 @@ const lease: Lease = (byteCount, purpose) => {
 };
 
 parentPort!.on('message', (job: Job) => {
-  recycleHeap();
+  recycleArena();
   runJob(job, lease)
     .then((result) => send({ kind: 'done', result }))
     .catch((error) => send({ kind: 'failed', error: serializeError(error) }));

@@ -1,5 +1,5 @@
 // A stable sort of rows by several keys: by the first word of their keys, then each run of ties by the next word.
-import { heap } from '../../columnar/allocator.js';
+import { arena } from '../../columnar/allocator.js';
 import { sequence } from '../../columnar/select.js';
 import type { Vector } from '../../columnar/vector.js';
 import type { SortKey } from '../../logical/expression.js';
@@ -13,17 +13,17 @@ class Sorter {
   readonly #words: Int32Array;
   readonly #spareRows: Int32Array;
   readonly #spareWords: Int32Array;
-  readonly #counts = heap.allocate(Int32Array, 1 << MAX_DIGIT_BITS);
+  readonly #counts = arena.allocate(Int32Array, 1 << MAX_DIGIT_BITS);
 
   constructor(
     private readonly sources: readonly WordSource[],
     rowCount: number,
   ) {
-    this.rows = sequence(0, rowCount, heap);
+    this.rows = sequence(0, rowCount, arena);
     [this.#words, this.#spareRows, this.#spareWords] = [
-      heap.allocate(Int32Array, rowCount),
-      heap.allocate(Int32Array, rowCount),
-      heap.allocate(Int32Array, rowCount),
+      arena.allocate(Int32Array, rowCount),
+      arena.allocate(Int32Array, rowCount),
+      arena.allocate(Int32Array, rowCount),
     ];
   }
 

@@ -1,5 +1,5 @@
 // Compares two rows by their keys.
-import { heap } from '../../columnar/allocator.js';
+import { arena } from '../../columnar/allocator.js';
 import { compareBytes } from '../../columnar/bytes.js';
 import { flatten } from '../../columnar/select.js';
 import { readerOf } from '../../columnar/values.js';
@@ -32,7 +32,7 @@ function keyComparator(vector: FlatVector, { expr, ascending, nullsFirst }: Sort
 
 /** Compares rows by the values of their keys. */
 export function rowComparator(vectors: readonly Vector[], keys: readonly SortKey[]): RowComparator {
-  const comparators = vectors.map((vector, i) => keyComparator(flatten(vector, heap), keys[i]));
+  const comparators = vectors.map((vector, i) => keyComparator(flatten(vector, arena), keys[i]));
   return (a, b) => {
     for (const compare of comparators) {
       const order = compare(a, b);

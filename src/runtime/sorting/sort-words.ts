@@ -1,5 +1,5 @@
 // Sort keys as sequences of unsigned 32-bit words that order as the values do.
-import { heap } from '../../columnar/allocator.js';
+import { arena } from '../../columnar/allocator.js';
 import { flatten, pick } from '../../columnar/select.js';
 import { readerOf } from '../../columnar/values.js';
 import type { StructVector } from '../../columnar/vector.js';
@@ -86,7 +86,7 @@ function ranksOf(vector: FlatVector, type: DataType): Int32Array {
   const [read, compare] = [readerOf(vector, type), nullsFirst(comparatorOf(type))];
   const values = Array.from({ length: vector.length }, (_, row) => read(row));
   const order = values.map((_, row) => row).sort((a, b) => compare(values[a], values[b]));
-  const ranks = heap.allocate(Int32Array, vector.length);
+  const ranks = arena.allocate(Int32Array, vector.length);
   for (let i = 1; i < order.length; i++)
     ranks[order[i]] = ranks[order[i - 1]] + Number(compare(values[order[i - 1]], values[order[i]]) !== 0);
   return ranks;
@@ -94,8 +94,8 @@ function ranksOf(vector: FlatVector, type: DataType): Int32Array {
 
 function valueWords(vector: Vector, type: DataType, nulls: Nulls, flip: number): WordSource {
   if (isDictionary(vector) && vector.base.form !== 'number')
-    return int32Words(pick(ranksOf(vector.base, type), vector.rows, heap), null, flip);
-  const flat = flatten(vector, heap);
+    return int32Words(pick(ranksOf(vector.base, type), vector.rows, arena), null, flip);
+  const flat = flatten(vector, arena);
   if (flat.form === 'text') return textWords(flat, flip);
   if (flat.form === 'wide') return wideWords(integerWords(flat, type), nulls, flip);
   if (flat.form !== 'number') return int32Words(ranksOf(flat, type), null, flip);
@@ -107,11 +107,11 @@ function valueWords(vector: Vector, type: DataType, nulls: Nulls, flip: number):
 /** One source for the value, after one for being NULL if any row is. */
 export function wordSourcesOf(vector: Vector, type: DataType, order: SortOrder): WordSource[] {
   const baseNulls = baseOf(vector).nulls;
-  const nulls = baseNulls && vector.form === 'indexed' ? pick(baseNulls, vector.rows, heap) : baseNulls;
+  const nulls = baseNulls && vector.form === 'indexed' ? pick(baseNulls, vector.rows, arena) : baseNulls;
   const sources = nulls ? [int32Words(nulls, null, order.nullsFirst ? -1 : 0)] : [];
   // The fields of a NULL struct hold anything, and would tell two of them apart.
   if (type.kind !== 'struct' || nulls) return [...sources, valueWords(vector, type, nulls, order.ascending ? 0 : -1)];
-  const { fields } = flatten(vector, heap) as StructVector;
+  const { fields } = flatten(vector, arena) as StructVector;
   const fieldOrder = { ascending: order.ascending, nullsFirst: order.ascending };
   return fields.flatMap((values, i) => wordSourcesOf(values, type.fields[i].type, fieldOrder));
 }

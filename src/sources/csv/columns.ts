@@ -1,5 +1,5 @@
 // Turns one field of each row into a vector.
-import { copyArray, heap, scratch, withScratch } from '../../columnar/allocator.js';
+import { arena, copyArray, scratch, withScratch } from '../../columnar/allocator.js';
 import { vectorOf } from '../../columnar/values.js';
 import { type FlatVector, numberVector, textVector } from '../../columnar/vector.js';
 import type { CsvRecords } from '../../core/csv-records.js';
@@ -43,7 +43,7 @@ function findSpans(
 }
 
 function offsetsOf({ starts, ends }: Spans): Int32Array {
-  const offsets = heap.allocate(Int32Array, starts.length + 1);
+  const offsets = arena.allocate(Int32Array, starts.length + 1);
   for (let row = 0, end = 0; row < starts.length; row++) {
     end += ends[row] - starts[row];
     offsets[row + 1] = end;
@@ -53,7 +53,7 @@ function offsetsOf({ starts, ends }: Spans): Int32Array {
 
 /** Undefined unless all values are 32-bit integers. */
 function narrowed(values: Float64Array): Int32Array | undefined {
-  const narrow = heap.allocate(Int32Array, values.length);
+  const narrow = arena.allocate(Int32Array, values.length);
   for (let row = 0; row < values.length; row++) {
     const value = values[row] | 0;
     if (value !== values[row]) return undefined;
@@ -90,11 +90,11 @@ export class ColumnReader {
       const starts = scratch.allocate(Int32Array, rows.length);
       const ends = scratch.allocate(Int32Array, rows.length);
       const spans = { bytes: records.bytes, starts, ends };
-      const nulls = heap.allocate(Uint8Array, rows.length);
+      const nulls = arena.allocate(Uint8Array, rows.length);
       const nullCount = findSpans(records, rows, this.position, this.#nullTest, spans, nulls);
       if (isText(this.type)) {
         const offsets = offsetsOf(spans);
-        return textVector(offsets, packText(records.bytes, starts, offsets, heap), nullCount > 0 ? nulls : null);
+        return textVector(offsets, packText(records.bytes, starts, offsets, arena), nullCount > 0 ? nulls : null);
       }
       const parse = (row: number): Value => {
         const text = nulls[row] ? '' : records.textBetween(starts[row], ends[row]);
@@ -122,6 +122,6 @@ export class ColumnReader {
       hasNull ||= value === null;
     }
     const narrow = this.type.kind === 'double' ? undefined : narrowed(values);
-    return numberVector(narrow ?? copyArray(values, heap), hasNull ? nulls : null);
+    return numberVector(narrow ?? copyArray(values, arena), hasNull ? nulls : null);
   }
 }

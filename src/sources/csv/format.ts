@@ -1,5 +1,5 @@
 // CSV files: a split is a range of whole records.
-import { heap } from '../../columnar/allocator.js';
+import { arena } from '../../columnar/allocator.js';
 import { gatherBatch } from '../../columnar/select.js';
 import { vectorOf } from '../../columnar/values.js';
 import type { Batch, Vector } from '../../columnar/vector.js';
@@ -78,7 +78,7 @@ async function* read(request: ReadRequest): AsyncIterable<Batch> {
       ? gatherBatch(
           batch,
           rows.map((_, row) => row).filter((row) => !malformed.has(rows[row])),
-          heap,
+          arena,
         )
       : batch;
   }

@@ -1,5 +1,5 @@
 // Sorts a window's records into rows of data, blank rows, comments and malformed ones.
-import { heap } from '../../columnar/allocator.js';
+import { arena } from '../../columnar/allocator.js';
 import { CsvRecords } from '../../core/csv-records.js';
 import { SqlError } from '../../core/errors.js';
 import type { Options } from '../../logical/syntax.js';
@@ -73,7 +73,7 @@ function sortRecords(records: CsvRecords, rules: Rules): Rows | Fault {
   const { width, minWidth, skipsEmptyCells, skipsComments, mode } = rules;
   const strayQuote = rules.refusesStrayQuotes ? firstStrayQuote(records) : undefined;
   if (strayQuote) return strayQuote;
-  const rows = heap.allocate(Int32Array, records.count);
+  const rows = arena.allocate(Int32Array, records.count);
   const malformed = new Set<number>();
   let count = 0;
   for (let record = 0; record < records.count; record++) {

@@ -1,5 +1,5 @@
 // From a long array or object to a vector of one row, a run of members at a time, so that it is never on the heap whole.
-import { heap } from '../../columnar/allocator.js';
+import { arena } from '../../columnar/allocator.js';
 import { concatFlat } from '../../columnar/concat.js';
 import { sequence, take } from '../../columnar/select.js';
 import { addTexts, createTextSet } from '../../columnar/text-set.js';
@@ -77,11 +77,11 @@ function asStruct(long: LongJson, { fields }: StructType, rules: JsonRules): Fla
 function withoutRepeats(entries: FlatVector, names: TextVector): FlatVector {
   const set = createTextSet();
   const codes = new Int32Array(names.length);
-  addTexts(set, names, sequence(0, names.length, heap), codes);
+  addTexts(set, names, sequence(0, names.length, arena), codes);
   if (set.size === names.length) return entries;
   const lastRows = new Int32Array(set.size);
   for (let row = 0; row < codes.length; row++) lastRows[codes[row]] = row;
-  return take(entries, lastRows, heap);
+  return take(entries, lastRows, arena);
 }
 
 /** Undefined if a name is no key of the type. */

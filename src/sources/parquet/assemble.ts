@@ -1,6 +1,6 @@
 // Builds a column's vector from the levels and values of its leaves, without making a value per row.
 
-import { heap } from '../../columnar/allocator.js';
+import { arena } from '../../columnar/allocator.js';
 import { codesFor, concatFlat } from '../../columnar/concat.js';
 import { take } from '../../columnar/select.js';
 import { vectorOf } from '../../columnar/values.js';
@@ -21,7 +21,7 @@ import { type Leaf, leavesOf, type Shape } from './schema.js';
 function expanded(vector: Vector): Vector {
   if (vector.form !== 'indexed') return vector;
   const { base, rows } = vector;
-  return base.form === 'text' && base.length * 2 <= rows.length ? vector : take(base, rows, heap);
+  return base.form === 'text' && base.length * 2 <= rows.length ? vector : take(base, rows, arena);
 }
 
 function withNulls(values: Vector, nulls: Uint8Array, leaf: Leaf): Vector {

@@ -1,6 +1,6 @@
 // Takes a column apart into the levels and values of its leaves. Every value is optional but a map's key.
 
-import { heap } from '../../columnar/allocator.js';
+import { arena } from '../../columnar/allocator.js';
 import { flatten, gather, sequence } from '../../columnar/select.js';
 import { baseOf, indexesOf, type ListVector, type StructVector, type Vector } from '../../columnar/vector.js';
 import type { DataType } from '../../core/types.js';
@@ -57,18 +57,18 @@ const shredOptional = (entries: Entries, vector: Vector, name: string, type: Dat
 
 function shredPresent(entries: Entries, vector: Vector, type: DataType): ShreddedLeaf[] {
   if (type.kind === 'struct') {
-    const { fields } = flatten(vector, heap) as StructVector;
+    const { fields } = flatten(vector, arena) as StructVector;
     return type.fields.flatMap((child, i) => shredOptional(entries, fields[i], child.name, child.type));
   }
   if (type.kind !== 'array' && type.kind !== 'map') {
     const rows = entries.rows.includes(ENDED) ? entries.rows.filter((row) => row !== ENDED) : entries.rows;
-    return [{ ...entries, type, values: gather([vector], rows, heap)[0] }];
+    return [{ ...entries, type, values: gather([vector], rows, arena)[0] }];
   }
-  const list = flatten(vector, heap) as ListVector;
+  const list = flatten(vector, arena) as ListVector;
   if (type.kind === 'array')
     return shredOptional(enterList(entries, list, 'list'), list.elements, 'element', type.element);
   const pairs = enterList(entries, list, 'key_value');
-  const [keys, values] = (flatten(list.elements, heap) as StructVector).fields;
+  const [keys, values] = (flatten(list.elements, arena) as StructVector).fields;
   return [
     ...shredPresent({ ...pairs, path: [...pairs.path, 'key'] }, keys, type.key),
     ...shredOptional(pairs, values, 'value', type.value),
@@ -77,7 +77,7 @@ function shredPresent(entries: Entries, vector: Vector, type: DataType): Shredde
 
 export function shred(vector: Vector, name: string, type: DataType): ShreddedLeaf[] {
   const levels = new Uint8Array(vector.length);
-  const rows = sequence(0, vector.length, heap);
+  const rows = sequence(0, vector.length, arena);
   return shredOptional(
     { path: [], definedAt: 0, depth: 0, rows, definitions: levels, repetitions: levels },
     vector,

@@ -4,7 +4,7 @@ import type { CompressionCodec } from 'hyparquet';
 import { ByteWriter, type ParquetWriter } from 'hyparquet-writer';
 import { writePageHeader } from 'hyparquet-writer/src/datapage.js';
 import { writeMetadata } from 'hyparquet-writer/src/metadata.js';
-import { heap } from '../../columnar/allocator.js';
+import { arena } from '../../columnar/allocator.js';
 import { flatten, take } from '../../columnar/select.js';
 import { numberRange } from '../../columnar/statistics.js';
 import { readerOf } from '../../columnar/values.js';
@@ -59,7 +59,7 @@ function dictionaryOf(values: Vector): Readonly<{ entries: FlatVector; codes: Ro
     if (codeOf[entry] < 0) codeOf[entry] = used.push(entry) - 1;
     codes[row] = codeOf[entry];
   }
-  return { entries: take(values.base, Int32Array.from(used), heap), codes };
+  return { entries: take(values.base, Int32Array.from(used), arena), codes };
 }
 
 function boundsOf(values: FlatVector, type: DataType): Value[] {
@@ -153,7 +153,7 @@ class ParquetEncoder implements Encoder {
   #writeChunk({ path, type, values, definitions, definedAt, repetitions, depth }: ShreddedLeaf): ColumnChunk {
     const physical = storageOf(type)!.type!;
     const dictionary = dictionaryOf(values);
-    const flat = dictionary?.entries ?? flatten(values, heap);
+    const flat = dictionary?.entries ?? flatten(values, arena);
     const encoding = dictionary ? 'RLE_DICTIONARY' : 'PLAIN';
     const start = this.#position;
     let body = [encodePlain(flat, physical)];

@@ -3,7 +3,7 @@
 import { randomUUID } from 'node:crypto';
 import { appendFileSync } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
-import { byteSize, heap } from '../../columnar/allocator.js';
+import { arena, byteSize } from '../../columnar/allocator.js';
 import { concatBatches } from '../../columnar/concat.js';
 import { gatherBatch, sliceBatch } from '../../columnar/select.js';
 import { readerOf } from '../../columnar/values.js';
@@ -78,7 +78,7 @@ function splitByPartition(
     if (!rowsByPath.get(path)?.push(row)) rowsByPath.set(path, [row]);
   }
   const stored = { ...batch, columns: batch.columns.slice(0, storedCount) };
-  return new Map([...rowsByPath].map(([path, rows]) => [path, gatherBatch(stored, Int32Array.from(rows), heap)]));
+  return new Map([...rowsByPath].map(([path, rows]) => [path, gatherBatch(stored, Int32Array.from(rows), arena)]));
 }
 
 export const writeFailed = (error: Error) =>

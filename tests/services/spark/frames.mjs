@@ -125,4 +125,7 @@ test('writes reach files and tables, and later reads see them', async () => {
   await rows.write.mode('append').partitionBy('part').parquet(path);
   await read.write.insertInto(table);
   expect(await session.table(table).count()).toBe(6);
+  const first = await session.table(table).first();
+  await session.createDataFrame([Object.fromEntries(Object.entries(first).reverse())]).write.insertInto(table, true);
+  expect(await session.table(table).collect()).toEqual([first]);
 });

@@ -20,7 +20,7 @@ import { persistFrame, unpersistEqual } from '../../../engine/persist.js';
 import type { StatementContext } from '../../../engine/statement-context.js';
 import type { QueryOptions, StatementRunner } from '../../../engine/statement-runner.js';
 import { addFunction } from '../../../functions/registry.js';
-import { type FrameQuery, needsPivotValues } from '../../../logical/frame-syntax.js';
+import { type FrameQuery, isOrderedByKeys, needsPivotValues } from '../../../logical/frame-syntax.js';
 import type { Plan } from '../../../logical/plan.js';
 import type { Statement } from '../../../logical/statement.js';
 import { framesAmong, type QualifiedName, readsTables } from '../../../logical/syntax.js';
@@ -193,7 +193,7 @@ export class LocalBackend implements Backend {
         context,
       );
       if (isEager) await relation.rows.fill(context.execution);
-      return { kind: 'Checkpoint', relation };
+      return { kind: 'Checkpoint', relation, isOrderedByKeys: isOrderedByKeys(frame) };
     });
   }
 

@@ -3,13 +3,14 @@
 import { runStatement } from '../../../commands/run.js';
 import { saveToPath } from '../../../commands/save.js';
 import type { StatementContext } from '../../../engine/statement-context.js';
+import type { FrameQuery } from '../../../logical/frame-syntax.js';
+import { isOrderedByKeys } from '../../../logical/frame-syntax.js';
 import { outputOf } from '../../../logical/plan.js';
-import type { Query } from '../../../logical/syntax.js';
 import { assertKnownOptions, assertNoFileOptions } from '../../../sources/known-options.js';
 import type { WriteRequest } from '../backend.js';
 
 export async function writeFrame(
-  query: Query,
+  query: FrameQuery,
   { target, ...request }: WriteRequest,
   context: StatementContext,
 ): Promise<void> {
@@ -23,7 +24,14 @@ export async function writeFrame(
   const { loader } = context;
   if (target.kind === 'insertInto') {
     await runStatement(
-      { kind: 'Insert', name: { parts: target.name }, overwrite: mode === 'overwrite', partition: [], query },
+      {
+        kind: 'Insert',
+        name: { parts: target.name },
+        overwrite: mode === 'overwrite',
+        partition: [],
+        query,
+        byName: isOrderedByKeys(query),
+      },
       context,
     );
     return;
