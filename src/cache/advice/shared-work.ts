@@ -5,9 +5,9 @@ import { filter, join, outputOf, type Plan, project } from '../../logical/plan.j
 import { isDeterministicPlan } from '../../logical/properties.js';
 import { allPlansOf, subqueriesOf } from '../../logical/walk.js';
 import { Miss } from '../../optimizer/cache/miss.js';
-import { rewriteByNeed } from '../../optimizer/cache/needs.js';
 import { bestOf, type Pairing } from '../../optimizer/cache/pairing.js';
 import { type SelectBlock, selectBlockOf } from '../../optimizer/cache/select-block.js';
+import { rewriteByNeed } from '../../optimizer/needs.js';
 import type { QueryRecord } from '../history.js';
 
 /** One query's use of a block that reads tables. */

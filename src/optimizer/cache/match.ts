@@ -10,9 +10,9 @@ import { isDeterministic, isDeterministicPlan } from '../../logical/properties.j
 import type { CachedRelation } from '../../logical/table.js';
 import { mapSubqueries } from '../../logical/walk.js';
 import { estimateOf } from '../estimates.js';
+import { type Needs, rewriteByNeed, withoutUnneeded } from '../needs.js';
 import { type Answer, answerFromGroups, answerFromRows, type Wanted } from './containment.js';
 import { furthest, isDearer, Miss } from './miss.js';
-import { type Needs, rewriteByNeed, withoutUnneeded } from './needs.js';
 import { type SelectBlock, selectBlockOf, withoutSorts } from './select-block.js';
 
 /** A cache entry all of whose sources the query reads. */

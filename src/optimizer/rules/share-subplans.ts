@@ -6,8 +6,8 @@ import type { Plan, SharedPlan } from '../../logical/plan.js';
 import { expressionsOf, keepColumns, outputOf, project } from '../../logical/plan.js';
 import { canFail, holdsFailingCode, isCostly, isDeterministicPlan } from '../../logical/properties.js';
 import { allPlansOf, mapSubqueries, subqueriesOf } from '../../logical/walk.js';
-import { rewriteByNeed } from '../cache/needs.js';
 import { estimateOf } from '../estimates.js';
+import { rewriteByNeed } from '../needs.js';
 
 /** Keeping this many rows between two uses costs next to nothing. */
 const FEW_ROWS = 100_000;

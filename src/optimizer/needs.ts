@@ -1,7 +1,7 @@
 // Which columns of each node the nodes above it read.
-import { transformDown } from '../../core/tree.js';
-import { type Column, columnsIn, idsOf } from '../../logical/expression.js';
-import { expressionsOf, outputOf, type Plan } from '../../logical/plan.js';
+import { transformDown } from '../core/tree.js';
+import { type Column, columnsIn, idsOf } from '../logical/expression.js';
+import { expressionsOf, outputOf, type Plan } from '../logical/plan.js';
 
 export type Needs = (column: Column) => boolean;
 
