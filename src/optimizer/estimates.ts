@@ -3,7 +3,7 @@ import type { ColumnStatistics } from '../columnar/statistics.js';
 import { foldUp } from '../core/tree.js';
 import { isFloating, isNumberLike } from '../core/types.js';
 import { type Column, columnsIn, conjunctsOf, type Expr, type Named } from '../logical/expression.js';
-import { type Join, outputIdsOf, type Plan, rangeLength } from '../logical/plan.js';
+import { type Join, outputIdsOf, outputOf, type Plan, rangeLength } from '../logical/plan.js';
 import { splitJoinCondition } from './join-keys.js';
 
 /** Describes a column in the table that it comes from: filters do not shrink it. */
