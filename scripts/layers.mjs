@@ -12,6 +12,7 @@ export const LAYERS = [
   'storage',
   'remote',
   'sources',
+  'tables',
   'catalog',
   'analyzer',
   'optimizer',

@@ -80,9 +80,7 @@ test('DESCRIBE FUNCTION gives the usage and examples', async () => {
 });
 
 test.each([
-  ['UPDATE t SET a = 1', 'UPDATE'],
-  ['delete from t', 'DELETE'],
-  ['WITH s AS (SELECT 1) MERGE INTO t USING s ON true WHEN MATCHED THEN DELETE', 'MERGE'],
+  ['MERGE WITH SCHEMA EVOLUTION INTO t USING s ON true WHEN MATCHED THEN DELETE', 'SCHEMA EVOLUTION'],
   ["ADD JAR 'a.jar'", 'ADD JAR'],
   ['BEGIN SELECT 1; END', 'SQL scripting'],
   ['CREATE STREAMING TABLE s AS SELECT 1', 'Streaming'],
@@ -90,7 +88,7 @@ test.each([
   ['CREATE FUNCTION f(x INT) RETURN sum(x)', 'aggregate'],
   ['CREATE FUNCTION f() RETURN (SELECT 1)', 'subquery'],
   ['CREATE TABLE t (a INT PRIMARY KEY)', 'constraint'],
-  ['ALTER TABLE t DROP COLUMN a', 'DROP COLUMN'],
+  ['ALTER TABLE t DROP COLUMN s.a', 'field of a struct'],
   ['SELECT input_file_name() FROM range(1), range(2)', 'after a join'],
   ['SET spark.sql.ansi.enabled = false', 'spark.sql.ansi.enabled'],
   ['SET spark.sql.legacy.anything = true', 'spark.sql.legacy.anything'],

@@ -20,8 +20,8 @@ function sourceOf(table: CommonTable, isRecursive: boolean, home: Context): Comm
   };
 }
 
-function withCommonTables(
-  { tables, recursive = false }: WithQuery,
+export function withCommonTables(
+  { tables, recursive = false }: Pick<WithQuery, 'tables' | 'recursive'>,
   outer: Context,
   unused = new Set<CommonTableSource>(),
 ): Context {

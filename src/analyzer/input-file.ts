@@ -2,10 +2,12 @@
 import { pathToFileURL } from 'node:url';
 import { unsupported } from '../core/errors.js';
 import { field, STRING } from '../core/types.js';
+import { digest } from '../logical/canonical.js';
 import { type Column, type Expr, literal, named, newColumn, passed } from '../logical/expression.js';
 import { type Plan, type Scan, withItems } from '../logical/plan.js';
 import { callsIn, type Term } from '../logical/syntax.js';
 import type { TableSnapshot } from '../logical/table.js';
+import { constantStatistics, splitKeyOf } from '../logical/table.js';
 import type { Relation, Scope } from './context.js';
 
 const NAME = '$input_file';
@@ -14,17 +16,21 @@ const PATH = field(NAME, STRING, false);
 function withPathColumn(table: TableSnapshot): TableSnapshot {
   const splits = table.splits.map((split) => {
     const { path } = split.file;
-    const url = /^\w+:\/\//.test(path) ? path : pathToFileURL(path).href;
+    // Rows that are in no file have the empty name, as in Spark.
+    const url = path === '' || /^\w+:\/\//.test(path) ? path : pathToFileURL(path).href;
     const statistics = table.schema.map((_, i) => split.statistics?.[i]);
     return {
       ...split,
       partitionValues: [...split.partitionValues, url],
-      statistics: [...statistics, { bounds: [url, url] as const, mayHaveNull: false, isConstant: true }],
+      statistics: [...statistics, constantStatistics(url)],
     };
   });
   return {
     ...table,
     identity: `${table.identity}:${NAME}`,
+    // Compaction keeps a table's rows and their numbers, but not the names of their files.
+    version: table.numbered ? digest(splits.map(splitKeyOf).join()) : table.version,
+    numbered: undefined,
     schema: [...table.schema, PATH],
     partitionColumnCount: table.partitionColumnCount + 1,
     splits,

@@ -18,7 +18,7 @@ import { asCall, isGeneratorName, resolveGenerator, withGenerator } from './gene
 import { castColumns, commonTypeKeepingText, renamed } from './output.js';
 import { fittedToLength } from './padding.js';
 
-function scanOf({ table, padded }: Extract<Resolved, { kind: 'table' }>): Plan {
+export function scanOf({ table, padded }: Extract<Resolved, { kind: 'table' }>): Plan {
   const output = table.schema.map(newColumn);
   const scan: Plan = { kind: 'Scan', inputs: [], table, output, ordinals: output.map((_, i) => i) };
   if (!padded?.size) return scan;

@@ -1,7 +1,10 @@
 // The entry point of the query API.
 
 import type { RecordBatch } from 'apache-arrow';
+import { Catalog } from '../catalog/catalog.js';
+import { backUpStore } from '../commands/backup.js';
 import { restoreCache } from '../commands/cache-records.js';
+import { insertBatches } from '../commands/insert.js';
 import { SqlError, toSqlError } from '../core/errors.js';
 import { parseBytes, Settings } from '../core/settings.js';
 import { Engine, type MemoryUsage } from '../engine/engine.js';
@@ -11,8 +14,10 @@ import { newSessionState } from '../engine/session-state.js';
 import { type QueryOptions, StatementRunner } from '../engine/statement-runner.js';
 import { type FrameQuery, frameOf } from '../logical/frame-syntax.js';
 import { prepareGrammar } from '../parser/grammar.js';
-import { parseStatement } from '../parser/parse.js';
+import { parseName, parseStatement } from '../parser/parse.js';
+import type { Metrics } from '../runtime/scheduler/execution.js';
 import type { StoragePage } from '../ui/server.js';
+import type { ActionOptions } from './dataframe/backend.js';
 import { SessionCatalog } from './dataframe/catalog.js';
 import { Column, valueTerm } from './dataframe/column.js';
 import { DataFrame } from './dataframe/dataframe.js';
@@ -21,6 +26,8 @@ import type { FunctionOptions, JavaScriptFunction } from './dataframe/local/java
 import { LocalBackend } from './dataframe/local/local-backend.js';
 import { type LocalData, type LocalSchema, localRows } from './dataframe/local-rows.js';
 import { DataFrameReader } from './dataframe/reader.js';
+import type { InsertedRows } from './inserted-rows.js';
+import { batchSourceOf } from './inserted-rows.js';
 import { ACTION_OPTIONS, ANY_VALUE, checkOptions, type OptionRules } from './option-checks.js';
 import { localOnly } from './remote/local-only.js';
 import type { RemoteBackend } from './remote/remote-backend.js';
@@ -83,17 +90,13 @@ export class Session {
       if (path !== undefined) throw localOnly('A store folder', 'Its tables are those of the cluster.');
       return new Session(await (await import('./remote/remote-backend.js')).RemoteBackend.open(remote, settings));
     }
-    const engine = new Engine({
-      path,
-      settings,
-      restrictions,
-      memoryBytes:
-        memory === undefined
-          ? undefined
-          : positive(parseBytes(String(memory)), `memory is '${memory}', not a size such as '4GB'`),
-      threads:
-        threads === undefined ? undefined : positive(threads, `threads is ${threads}, not a whole number above 0`),
-    });
+    const memoryBytes =
+      memory === undefined
+        ? undefined
+        : positive(parseBytes(String(memory)), `memory is '${memory}', not a size such as '4GB'`);
+    if (threads !== undefined) positive(threads, `threads is ${threads}, not a whole number above 0`);
+    const catalog = await Catalog.open(path, () => settings.get('spark.sql.session.timeZone'));
+    const engine = new Engine({ catalog, settings, restrictions, memoryBytes, threads });
     const backend = localBackend(engine, settings);
     // So that the first statement's time, and its timeout, do not include it.
     prepareGrammar();
@@ -121,6 +124,22 @@ export class Session {
     } catch (error) {
       throw toSqlError(error).locate(sql);
     }
+  }
+
+  /** Adds objects, by the names of their keys, or an Arrow table. When it resolves, all of the rows are stored. */
+  async insert(table: string, rows: InsertedRows, options: ActionOptions = {}): Promise<Metrics> {
+    checkOptions('insert', options, ACTION_OPTIONS);
+    const { runner } = this.#local('insert()');
+    if (typeof table !== 'string') throw new SqlError('INVALID_ARGUMENT', 'insert takes the name of a table first.');
+    const name = { parts: parseName(table) };
+    const batchesFor = batchSourceOf(rows);
+    return (await runner.run(options, (context) => insertBatches(name, batchesFor, context))).metrics;
+  }
+
+  /** Copies the store, as it is now, into a folder that `Session.open` can open. Writers go on meanwhile. */
+  async backup(folder: string, options: ActionOptions = {}): Promise<void> {
+    checkOptions('backup', options, ACTION_OPTIONS);
+    await this.#local('backup()').runner.run(options, (context) => backUpStore(folder, context));
   }
 
   /** A query as a lazy DataFrame. */

@@ -23,8 +23,23 @@ const lostCheckpoint = () =>
   );
 
 class CheckpointRows extends WholeRows {
+  constructor(
+    spec: RowsSpec,
+    plan: BoundQuery,
+    private readonly services: RowServices,
+  ) {
+    super(spec, plan, services);
+    // A lazy one reads its tables as they were when it was made, however much later that is.
+    services.retiredFiles.hold(this);
+  }
+
+  override disown(): void {
+    this.services.retiredFiles.release(this);
+    super.disown();
+  }
   protected override async prepare(execution: Execution): Promise<void> {
     await super.prepare(execution);
+    this.services.retiredFiles.release(this);
     // Letting go of the plan lets the checkpoints before this one be collected.
     const root: PhysicalPlan = { kind: 'LocalTableScan', inputs: [], output: this.plan.query.root.output, rows: [] };
     this.plan = { query: { root, subqueries: [] }, rows: new Map() };

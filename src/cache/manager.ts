@@ -22,8 +22,9 @@ import type { Match } from './matching.js';
 import { CacheMatcher } from './matching.js';
 import type { CachedRows, RowServices, RowsSpec } from './rows/cached-rows.js';
 import { emptyUsage } from './rows/cached-rows.js';
-import { partitionNamesOf } from './rows/lineage.js';
+import { lineageOf } from './rows/lineage.js';
 import { PartitionedRows } from './rows/partitioned-rows.js';
+import { RangedRows } from './rows/ranged-rows.js';
 import { WholeRows } from './rows/whole-rows.js';
 import type { Sources } from './sources.js';
 import { sourcesOf } from './sources.js';
@@ -185,10 +186,11 @@ export class CacheManager {
       lossError: entry.spec.isManual ? () => lostSnapshot(displayNameOf(entry)) : undefined,
     };
     // A manual snapshot is taken at once, since its sources may be gone when a partition is first read.
-    const names = entry.spec.isManual ? undefined : partitionNamesOf(plan, contentKey);
-    const rows = names
-      ? new PartitionedRows(spec, plan, this.services, names)
-      : new WholeRows(spec, plan, this.services);
+    const lineage = entry.spec.isManual ? undefined : lineageOf(plan, contentKey, definition.isSnapshot);
+    let rows: CachedRows;
+    if (lineage?.kind === 'ranges') rows = new RangedRows(spec, plan, this.services, lineage, entry.rows);
+    else if (lineage) rows = new PartitionedRows(spec, plan, this.services, lineage.names);
+    else rows = new WholeRows(spec, plan, this.services);
     // The new rows take hold first, so that the partitions which did not change stay.
     rows.own();
     entry.rows?.disown();

@@ -1,94 +1,135 @@
 // Tables, views and cache entries, kept in SQLite and mirrored in immutable snapshots.
-// A data file is recorded as pending before it exists, becomes live in the transaction that commits it, and is retired
-// in the one that replaces it. Only pending and retired files are ever deleted.
 
 import { randomUUID } from 'node:crypto';
-import { rmSync } from 'node:fs';
-import { join, resolve } from 'node:path';
-import type Sqlite from 'better-sqlite3';
-import { SqlError } from '../core/errors.js';
-import { flushToDevice, makeFolder } from '../sources/stores/durability.js';
+import { resolve } from 'node:path';
+import { SqlError, toSqlError } from '../core/errors.js';
+import { constantly, once } from '../core/once.js';
+import { SortedMap } from '../core/sorted-map.js';
+import { emptyContents, segmentsOf, type TableContents } from '../tables/contents.js';
+import { ContentsEditor } from '../tables/editor.js';
 import {
   type CacheRecord,
   type DatabaseDefinition,
-  type DataFile,
   DEFAULT_DATABASE,
   type Definition,
+  isManaged,
+  type TableDefinition,
 } from './definitions.js';
+import { History } from './history.js';
+import { finishMigration } from './migration.js';
+import { PUT_CACHE_RECORD, PUT_OBJECT } from './schema.js';
 import { assertNoSecret } from './secret-options.js';
-import type { OpenStore } from './store-folder.js';
-import { createTemporaryFolder, openStore, removeTemporaryFolder } from './store-folder.js';
+import { Store } from './store.js';
+import { createTemporaryFolder, removeTemporaryFolder, unavailable } from './store-folder.js';
+import { readContents, TableJournal } from './stored-contents.js';
 
-/** Databases are by name, the others by id. */
 export type Snapshot = Readonly<{
+  /** By name. */
   databases: ReadonlyMap<string, DatabaseDefinition>;
+  /** By id. */
   objects: ReadonlyMap<string, Definition>;
-  files: ReadonlyMap<string, readonly DataFile[]>;
+  /** By `nameKey`. */
+  named: SortedMap<string, Definition>;
+  /** By the id of a managed table. They are read when they are first needed, which is before any change to them. */
+  contents: SortedMap<string, () => TableContents>;
 }>;
 
 export type Change = Readonly<{
   put?: Definition;
-  /** The id of an object to drop, with its files. */
+  /** The id of an object to drop, with its rows. */
   drop?: string;
-  /** Pending files that become part of `put`. */
-  add?: readonly DataFile[];
-  /** Which of the files that `put` had are replaced. */
-  replaces?: (file: DataFile) => boolean;
+  /** A change to the contents of a managed table. `table` is its definition after the commit. */
+  rows?: Readonly<{ table: TableDefinition; edit(editor: ContentsEditor): void }>;
 }>;
 
-type FileRow = Readonly<{ name: string; table_id: string; folders: string; byte_count: number }>;
+/** `retired` are the names of the files that are no longer needed, though running queries may still read them. */
+export type Committed = Readonly<{ retired: readonly string[]; touchedSeries: ReadonlySet<number> }>;
 
-export const findObject = ({ objects }: Snapshot, database: string, name: string) =>
-  [...objects.values()].find(
-    (object) => object.name === name.toLowerCase() && object.database === database.toLowerCase(),
+const NO_CONTENTS = emptyContents();
+
+const nameKey = ({ database, name }: Pick<Definition, 'database' | 'name'>) => `${database}\0${name}`.toLowerCase();
+
+export const findObject = ({ named }: Snapshot, database: string, name: string) =>
+  named.get(nameKey({ database, name }));
+
+export const contentsOf = ({ contents }: Snapshot, tableId: string) => contents.get(tableId)?.() ?? NO_CONTENTS;
+
+export const alreadyExists = ({ name }: Pick<Definition, 'name'>) =>
+  new SqlError('TABLE_OR_VIEW_ALREADY_EXISTS', `A table or view \`${name}\` already exists.`);
+
+function notMigrated({ name }: Definition, cause: Error): never {
+  const { condition, reason } = toSqlError(cause);
+  throw new SqlError(
+    condition,
+    `\`${name}\` could not be brought into this version's format. Mend the cause and open the store again, or drop the table. ${reason}`,
   );
+}
+
+function withDefinitions(snapshot: Snapshot, { put, drop }: Change): Snapshot {
+  if (!put && !drop) return snapshot;
+  const objects = new Map(snapshot.objects);
+  let { named, contents } = snapshot;
+  for (const id of [drop, put?.id]) {
+    const old = id && objects.get(id);
+    if (old) named = named.without(nameKey(old));
+  }
+  if (drop) {
+    objects.delete(drop);
+    contents = contents.without(drop);
+  }
+  if (put) {
+    if (!snapshot.databases.has(put.database))
+      throw new SqlError('SCHEMA_NOT_FOUND', `The database \`${put.database}\` was dropped.`);
+    if (named.get(nameKey(put))) throw alreadyExists(put);
+    objects.set(put.id, put);
+    named = named.with(nameKey(put), put);
+  }
+  return { ...snapshot, objects, named, contents };
+}
 
 export class Catalog {
   snapshot: Snapshot = {
     databases: new Map([[DEFAULT_DATABASE, { kind: 'database', name: DEFAULT_DATABASE }]]),
     objects: new Map(),
-    files: new Map(),
+    named: new SortedMap(),
+    contents: new SortedMap(),
   };
-  readonly isDurable: boolean;
+  /** Tells this store from others. */
+  readonly id: string;
+  readonly history: History;
   /** For each file or folder that REFRESH TABLE has covered, an id that changes each time. */
   readonly refreshIds = new Map<string, string>();
-  #open: OpenStore | undefined;
+  /** A temporary store is never opened again, so it records nothing. Its folder is made when something needs it. */
+  #temporary: Store | undefined;
+  #unmigrated: ReadonlyMap<string, Error> = new Map();
 
-  /** Without a path the store is temporary, and its folder is made only when something needs it. */
-  constructor(path: string | undefined) {
-    this.isDurable = path !== undefined;
-    if (path === undefined) return;
-    this.#open = openStore(resolve(path), true);
-    const { database } = this.#open;
-    for (const [refreshed, id] of database.prepare('SELECT path, id FROM refreshes').raw().all() as string[][])
-      this.refreshIds.set(refreshed, id);
-    const files = new Map<string, DataFile[]>();
-    for (const row of database.prepare("SELECT * FROM files WHERE state = 'live' ORDER BY rowid").all() as FileRow[]) {
-      const file = { name: row.name, folders: JSON.parse(row.folders), byteCount: row.byte_count };
-      if (!files.get(row.table_id)?.push(file)) files.set(row.table_id, [file]);
+  private constructor(private readonly durable?: Store) {
+    this.id = durable?.property('store_id') ?? randomUUID();
+    this.history = new History(durable);
+  }
+
+  /** Without a path the store is temporary. `zone` is the session's. */
+  static async open(path: string | undefined, zone: () => string): Promise<Catalog> {
+    if (path === undefined) return new Catalog();
+    const store = new Store(resolve(path), true);
+    try {
+      const catalog = new Catalog(store);
+      await catalog.#load(store, zone);
+      return catalog;
+    } catch (error) {
+      store.close();
+      throw error;
     }
-    const [databases, objects] = [new Map(this.snapshot.databases), new Map<string, Definition>()];
-    for (const object of this.#parsed<Definition | DatabaseDefinition>('SELECT definition FROM objects'))
-      if (object.kind === 'database') databases.set(object.name, object);
-      else objects.set(object.id, object);
-    this.snapshot = { databases, objects, files };
-    this.deleteFiles(database.prepare("SELECT name FROM files WHERE state <> 'live'").pluck().all() as string[]);
   }
 
-  get folder(): string {
-    return this.#opened().folder;
+  get isDurable(): boolean {
+    return this.durable !== undefined;
   }
 
-  dataPath(name: string): string {
-    return join(this.folder, 'tables', name);
-  }
-
-  /** Records a data file that is about to be written, and gives its path. */
-  reserveFile(name: string): string {
-    this.#write((database) => database.prepare("INSERT INTO files (name, state) VALUES (?, 'pending')").run(name));
-    const changedFolders = makeFolder(this.dataPath(''));
-    if (this.isDurable) changedFolders.forEach(flushToDevice);
-    return this.dataPath(name);
+  get store(): Store {
+    if (this.durable) return this.durable;
+    this.#temporary ??= new Store(createTemporaryFolder(), false);
+    return this.#temporary;
   }
 
   /** Lets a statement fail before it does the work that leads up to `commit`. */
@@ -96,40 +137,37 @@ export class Catalog {
     if (this.isDurable) assertNoSecret(object);
   }
 
-  /** Applies a change as a whole or not at all. Gives the files that it retired, which running queries may still read. */
-  commit({ put, drop, add = [], replaces }: Change): string[] {
-    if (put && !this.snapshot.databases.has(put.database))
-      throw new SqlError('SCHEMA_NOT_FOUND', `The database \`${put.database}\` was dropped.`);
+  /** Applies a change as a whole or not at all, with one sync. */
+  commit(change: Change): Committed {
+    const { put, drop, rows } = change;
     if (put) this.assertStorable(put);
-    const [objects, files] = [new Map(this.snapshot.objects), new Map(this.snapshot.files)];
-    const old = (put && files.get(put.id)) ?? [];
-    const retired = [...((drop && files.get(drop)) || []), ...old.filter((file) => replaces?.(file))].map(
-      ({ name }) => name,
-    );
-    this.#write((database) => {
-      if (drop) database.prepare('DELETE FROM objects WHERE id = ?').run(drop);
-      // A temporary store is never opened again, and its definitions may hold secrets.
-      if (put && this.isDurable)
-        database.prepare('REPLACE INTO objects VALUES (?, ?)').run(put.id, JSON.stringify(put));
-      // Replacing the row moves it to the end, so files stay in the order of their commits.
-      for (const file of add)
-        database
-          .prepare("REPLACE INTO files VALUES (?, ?, ?, ?, 'live')")
-          .run(file.name, put!.id, JSON.stringify(file.folders), file.byteCount);
-      for (const name of retired) database.prepare("UPDATE files SET state = 'retired' WHERE name = ?").run(name);
-    });
-    for (const map of drop ? [objects, files] : []) map.delete(drop!);
-    if (put) objects.set(put.id, put);
-    if (put) files.set(put.id, [...old.filter((file) => !replaces?.(file)), ...add]);
-    this.snapshot = { ...this.snapshot, objects, files };
-    return retired;
+    const next = withDefinitions(this.snapshot, change);
+    const dropped = drop && !this.#unmigrated.has(drop) ? segmentsOf(contentsOf(this.snapshot, drop)) : [];
+    const journal = rows && this.durable && new TableJournal(this.durable, rows.table.id);
+    const editor = rows && new ContentsEditor(contentsOf(next, rows.table.id), rows.table, journal);
+    const apply = () => {
+      if (this.durable) this.#storeDefinitions(this.durable, change);
+      if (!editor) return;
+      rows.edit(editor);
+      if (!editor.hasNewVersion) return;
+      editor.contents = { ...editor.contents, version: this.history.newVersion(), compacted: {} };
+      journal?.putVersion(editor.contents);
+    };
+    if (this.durable) this.#write(apply);
+    else apply();
+    this.snapshot = next;
+    if (editor) {
+      const { contents } = editor;
+      if (contents !== NO_CONTENTS) contents.compacted.latest = contents;
+      this.snapshot = { ...next, contents: next.contents.with(rows.table.id, constantly(contents)) };
+    }
+    const retired = [...dropped.flatMap(({ file }) => file ?? []), ...(editor?.retired ?? [])];
+    return { retired: retired.map(({ name }) => name), touchedSeries: editor?.touched ?? new Set() };
   }
 
   putDatabase(definition: DatabaseDefinition): void {
     const { name } = definition;
-    this.#write((database) =>
-      database.prepare('REPLACE INTO objects VALUES (?, ?)').run(`database:${name}`, JSON.stringify(definition)),
-    );
+    this.#write((store) => store.run(PUT_OBJECT, `database:${name}`, JSON.stringify(definition)));
     this.snapshot = { ...this.snapshot, databases: new Map(this.snapshot.databases).set(name, definition) };
   }
 
@@ -139,68 +177,76 @@ export class Catalog {
         'SCHEMA_NOT_EMPTY',
         `The database \`${name}\` has tables or views. Drop them, or add CASCADE.`,
       );
-    this.#write((database) => database.prepare('DELETE FROM objects WHERE id = ?').run(`database:${name}`));
-    this.snapshot = {
-      ...this.snapshot,
-      databases: new Map([...this.snapshot.databases].filter(([other]) => other !== name)),
-    };
-  }
-
-  /** For pending and retired files. What fails now is tried again when the store next opens. */
-  deleteFiles(names: readonly string[]): void {
-    if (names.length === 0 || !this.#open?.database.open) return;
-    try {
-      for (const name of names) rmSync(this.dataPath(name), { force: true });
-      this.#write((database) => names.map((name) => database.prepare('DELETE FROM files WHERE name = ?').run(name)));
-    } catch {}
+    this.#write((store) => store.run('DELETE FROM objects WHERE id = ?', `database:${name}`));
+    const databases = new Map(this.snapshot.databases);
+    databases.delete(name);
+    this.snapshot = { ...this.snapshot, databases };
   }
 
   markRefreshed(path: string): void {
     const id = randomUUID();
-    if (this.isDurable)
-      this.#write((database) => database.prepare('REPLACE INTO refreshes VALUES (?, ?)').run(path, id));
+    this.durable?.write(() => this.store.run('REPLACE INTO refreshes VALUES (?, ?)', path, id));
     this.refreshIds.set(path, id);
   }
 
   cacheRecords(): CacheRecord[] {
-    return this.isDurable ? this.#parsed('SELECT record FROM cache_entries ORDER BY rowid') : [];
+    const rows = this.durable?.all<{ record: string }>('SELECT record FROM cache_entries ORDER BY rowid') ?? [];
+    return rows.map(({ record }) => JSON.parse(record));
   }
 
   putCacheRecord(record: CacheRecord): void {
-    if (this.isDurable)
-      this.#write((database) =>
-        database.prepare('REPLACE INTO cache_entries VALUES (?, ?)').run(record.name, JSON.stringify(record)),
-      );
+    this.durable?.write(() => this.store.run(PUT_CACHE_RECORD, record.name, JSON.stringify(record)));
   }
 
   deleteCacheRecord(name: string): void {
-    if (this.isDurable)
-      this.#write((database) => database.prepare('DELETE FROM cache_entries WHERE name = ?').run(name));
+    this.durable?.write(() => this.store.run('DELETE FROM cache_entries WHERE name = ?', name));
   }
 
   close(): void {
-    this.#open?.close();
-    if (this.#open && !this.isDurable) removeTemporaryFolder(this.#open.folder);
+    this.durable?.deleteLeftoverFiles();
+    this.durable?.close();
+    this.#temporary?.close();
+    if (this.#temporary) removeTemporaryFolder(this.#temporary.folder);
   }
 
-  #opened(): OpenStore {
-    this.#open ??= openStore(createTemporaryFolder(), false);
-    return this.#open;
-  }
-
-  #parsed<T>(sql: string): T[] {
-    return (this.#opened().database.prepare(sql).pluck().all() as string[]).map((json) => JSON.parse(json));
-  }
-
-  #write(change: (database: Sqlite.Database) => unknown): void {
-    const { database, folder } = this.#opened();
-    try {
-      database.transaction(change)(database);
-    } catch (error) {
-      throw new SqlError(
-        'STORE_UNAVAILABLE',
-        `Cannot write to the store ${folder}, which is unchanged: ${(error as Error).message}`,
-      );
+  async #load(store: Store, zone: () => string): Promise<void> {
+    if (store.property('unfinished_backup'))
+      throw unavailable(store.folder, 'it is a backup that was not finished. Make the backup again.');
+    for (const { path, id } of store.all<{ path: string; id: string }>('SELECT path, id FROM refreshes'))
+      this.refreshIds.set(path, id);
+    const databases = new Map(this.snapshot.databases);
+    const objects = new Map<string, Definition>();
+    for (const { definition } of store.all<{ definition: string }>('SELECT definition FROM objects')) {
+      const object: Definition | DatabaseDefinition = JSON.parse(definition);
+      if (object.kind === 'database') databases.set(object.name, object);
+      else objects.set(object.id, object);
     }
+    store.deleteLeftoverFiles();
+    this.#unmigrated = await finishMigration(objects, { store, history: this.history, zone });
+    let { named, contents } = this.snapshot;
+    for (const object of objects.values()) {
+      named = named.with(nameKey(object), object);
+      if (object.kind !== 'table' || !isManaged(object)) continue;
+      const failure = this.#unmigrated.get(object.id);
+      const read = () => (failure ? notMigrated(object, failure) : readContents(store, object));
+      contents = contents.with(object.id, once(read));
+    }
+    this.snapshot = { databases, objects, named, contents };
+  }
+
+  #storeDefinitions(store: Store, { put, drop }: Change): void {
+    if (drop) {
+      store.run('DELETE FROM objects WHERE id = ?', drop);
+      new TableJournal(store, drop).dropTable();
+    }
+    if (put) store.run(PUT_OBJECT, put.id, JSON.stringify(put));
+  }
+
+  /** For changes to definitions and rows. After one, a backup is a store of its own, which no later backup replaces. */
+  #write(change: (store: Store) => void): void {
+    this.durable?.write(() => {
+      this.store.run("DELETE FROM properties WHERE name = 'backup_of'");
+      change(this.store);
+    });
   }
 }

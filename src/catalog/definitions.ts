@@ -2,6 +2,7 @@
 import type { TableColumn } from '../core/declared-types.js';
 import type { Notes, Routine } from '../logical/statement.js';
 import type { Options } from '../logical/syntax.js';
+import type { TableStorage } from '../tables/stored-columns.js';
 
 export const DEFAULT_DATABASE = 'default';
 /** Where global temporary views appear. */
@@ -12,9 +13,6 @@ export type DatabaseDefinition = Notes & Readonly<{ kind: 'database'; name: stri
 
 /** `id` stays with an object through renames and writes. Names are in lower case. */
 type Identified = Notes & Readonly<{ id: string; database: string; name: string }>;
-
-/** A file of a managed table. `folders` are its partition values in `key=value` form; they are not part of its path. */
-export type DataFile = Readonly<{ name: string; folders: readonly string[]; byteCount: number }>;
 
 export type TableDefinition = Identified &
   Readonly<{
@@ -27,6 +25,8 @@ export type TableDefinition = Identified &
     partitionedBy?: readonly string[];
     /** Partitions that exist even without files, each as its `key=value` folders joined by slashes. */
     partitions?: readonly string[];
+    /** How the columns of a managed table lie in its files, once they have changed. */
+    storage?: TableStorage;
   }>;
 
 export type ViewShape = Readonly<{
@@ -57,3 +57,12 @@ export type CacheRecord = Readonly<{
 }>;
 
 export const isManaged = (table: TableDefinition) => table.options.path === undefined;
+
+/** A temporary object has no database, unless it is global. */
+export function qualifierOf({ database, name }: Readonly<{ database?: string; name: string }>): string[] {
+  if (!database) return [name];
+  return database === GLOBAL_DATABASE ? [database, name] : [CATALOG_NAME, database, name];
+}
+
+/** Names a table in plans and messages. */
+export const labelOf = (table: TableDefinition) => qualifierOf(table).join('.');

@@ -5,37 +5,20 @@ import { join } from 'node:path';
 import type Sqlite from 'better-sqlite3';
 import { SqlError } from '../core/errors.js';
 import { lazyRequire } from '../core/lazy-require.js';
+import { CREATE_SCHEMA, FORMAT_VERSION, UPGRADE_FROM_FORMAT_1 } from './schema.js';
 import { LOCK_FILE, tryLockStore } from './store-lock.js';
 
-const FORMAT_VERSION = 1;
 export const CATALOG_FILE = 'catalog.sqlite';
 const TEMPORARY_PREFIX = 'hearth-store-';
 /** A younger folder may belong to a process that has not locked it yet. */
 const MIN_ABANDONED_MS = 10_000;
-
-/** Each index is a second copy of its table, so that `integrity_check` finds any damaged byte. */
-const SCHEMA = `
-  CREATE TABLE objects (id TEXT PRIMARY KEY, definition TEXT NOT NULL);
-  CREATE TABLE files (
-    name TEXT PRIMARY KEY, table_id TEXT, folders TEXT, byte_count INTEGER,
-    state TEXT NOT NULL CHECK (state IN ('pending', 'live', 'retired')));
-  CREATE TABLE cache_entries (name TEXT PRIMARY KEY, record TEXT NOT NULL);
-  CREATE INDEX objects_copy ON objects (id, definition);
-  CREATE INDEX files_copy ON files (name, table_id, folders, byte_count, state);
-  CREATE INDEX cache_entries_copy ON cache_entries (name, record);
-  PRAGMA user_version = ${FORMAT_VERSION};`;
-
-/** A store that lacks this table has had no refresh. */
-const REFRESHES = `
-  CREATE TABLE IF NOT EXISTS refreshes (path TEXT PRIMARY KEY, id TEXT NOT NULL);
-  CREATE INDEX IF NOT EXISTS refreshes_copy ON refreshes (path, id);`;
 
 const IS_HELD = 'another session holds it. Close that one, or use session.newSession() within a process.';
 
 export type OpenStore = Readonly<{ folder: string; database: Sqlite.Database; close(): void }>;
 
 const sqlite = lazyRequire<typeof Sqlite>('better-sqlite3');
-const unavailable = (folder: string, reason: string) =>
+export const unavailable = (folder: string, reason: string) =>
   new SqlError('STORE_UNAVAILABLE', `Cannot open the store ${folder}: ${reason}`);
 
 /** SQLite's exclusive lock comes second, and keeps out the versions of Hearth that know no other. */
@@ -87,12 +70,15 @@ export function openStore(folder: string, isDurable: boolean): OpenStore {
     const isEmptied = version === 0 && existsSync(join(folder, 'tables'));
     if (isEmptied || database.pragma('integrity_check(1)', { simple: true }) !== 'ok')
       throw new Error(`its ${CATALOG_FILE} is damaged. Restore that file from a backup; nothing was changed.`);
-    if (version === 0) database.exec(`BEGIN; ${SCHEMA} COMMIT`);
+    if (version === 0) database.exec(`BEGIN; ${CREATE_SCHEMA} COMMIT`);
+    else if (version === 1) database.exec(`BEGIN; ${UPGRADE_FROM_FORMAT_1} COMMIT`);
     else if (version !== FORMAT_VERSION)
       throw new Error(
         `its format is version ${version}, and this Hearth reads version ${FORMAT_VERSION}. Upgrade Hearth.`,
       );
-    database.exec(`BEGIN; ${REFRESHES} COMMIT`);
+    // With a write-ahead log a commit takes one sync.
+    if (isDurable) database.pragma('journal_mode = WAL');
+    database.pragma('temp_store = MEMORY');
     return store;
   } catch (error) {
     store?.close();

@@ -5,11 +5,13 @@ import { readdir, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { SqlError } from '../core/errors.js';
 import { realPathOf } from '../core/real-path.js';
+import { APPLICATION_ID } from './schema.js';
 import { CATALOG_FILE } from './store-folder.js';
 import { LOCK_FILE } from './store-lock.js';
 
-/** SQLite keeps the text of a small schema in its first page, which has at most this size. */
+/** Format 1 has no application id, but SQLite keeps the text of its schema in the first page, of at most this size. */
 const FIRST_PAGE_BYTES = 65_536;
+const APPLICATION_ID_OFFSET = 68;
 
 function isStore(folder: string): boolean {
   const catalog = join(folder, CATALOG_FILE);
@@ -20,7 +22,7 @@ function isStore(folder: string): boolean {
   try {
     const page = Buffer.alloc(FIRST_PAGE_BYTES);
     readSync(descriptor, page, 0, page.length, 0);
-    return page.includes('CREATE TABLE cache_entries');
+    return page.readUInt32BE(APPLICATION_ID_OFFSET) === APPLICATION_ID || page.includes('CREATE TABLE cache_entries');
   } finally {
     closeSync(descriptor);
   }

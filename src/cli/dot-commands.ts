@@ -1,6 +1,5 @@
 // The commands that start with a dot.
 import { homedir } from 'node:os';
-import { copyStore } from '../commands/store-copy.js';
 import { lazyRequire } from '../core/lazy-require.js';
 import { bytesText, plural } from '../core/quantities.js';
 import { didYouMean } from '../core/suggest.js';
@@ -59,7 +58,9 @@ function help(_: string, { destination }: Shell): Promise<void> {
 
 async function save(path: string, shell: Shell): Promise<void> {
   const { inspector, signal } = shell;
-  shell.lastCopy = await shell.withProgress(() => copyStore(inspector.engine, pathOf(path), shell.lastCopy, signal));
+  const saved = inspector.volatileCatalog;
+  await shell.withProgress(() => inspector.session.backup(pathOf(path), { signal }));
+  shell.savedCatalog = saved;
   const temporary = (await inspector.relations()).filter(({ kind }) => kind === 'temporary view');
   tell(`Saved. Open the copy with: hearth ${path}`);
   if (temporary.length > 0) tell(`Temporary views are not saved: ${temporary.map(nameSql).join(', ')}.`, 'warning');

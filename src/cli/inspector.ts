@@ -51,7 +51,7 @@ export class LocalInspector {
 
   /** Says in words where the session keeps its tables. */
   get place(): string {
-    return this.engine.catalog.isDurable ? this.engine.catalog.folder : 'temporary store';
+    return this.engine.catalog.isDurable ? this.engine.catalog.store.folder : 'temporary store';
   }
 
   get settings(): Settings {

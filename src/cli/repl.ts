@@ -45,13 +45,13 @@ function greet({ inspector }: Shell): void {
 }
 
 /** A warning about the tables that leaving would lose, if there are any. */
-async function lossWarning({ inspector, lastCopy }: Shell): Promise<string | undefined> {
+async function lossWarning({ inspector, savedCatalog }: Shell): Promise<string | undefined> {
   const { volatileCatalog } = inspector;
-  if (!volatileCatalog || volatileCatalog === lastCopy?.snapshot) return undefined;
+  if (!volatileCatalog || volatileCatalog === savedCatalog) return undefined;
   const names = (await inspector.relations()).filter(({ kind }) => kind !== 'temporary view').map(nameSql);
   if (names.length === 0) return undefined;
   const list = [...names.slice(0, MAX_NAMED_TABLES), ...(names.length > MAX_NAMED_TABLES ? ['…'] : [])].join(', ');
-  const loss = lastCopy ? 'the changes since .save' : list;
+  const loss = savedCatalog ? 'the changes since .save' : list;
   return `This store is temporary: leaving loses ${loss}.\nRun .save FOLDER first, or repeat to leave anyway.`;
 }
 

@@ -1,7 +1,7 @@
 // Running statements and dot commands, for scripts and the REPL alike.
 import { createReadStream } from 'node:fs';
 import { resolve } from 'node:path';
-import type { StoreCopy } from '../commands/store-copy.js';
+import type { Snapshot } from '../catalog/catalog.js';
 import { cancelled, SqlError } from '../core/errors.js';
 import type { StoragePage } from '../ui/server.js';
 import { Destination } from './destination.js';
@@ -40,7 +40,8 @@ export class Shell {
   hasFooter: boolean;
   readonly footer: Footer;
   page: StoragePage | undefined;
-  lastCopy: StoreCopy | undefined;
+  /** A temporary store as it was at the last `.save`. */
+  savedCatalog: Snapshot | undefined;
   #cancellation = new AbortController();
   readonly #openFiles = new Set<string>();
 

@@ -1,6 +1,8 @@
 // The columns of tables and views: their declarations, their defaults, and what they accept.
 import { fittedToLength } from '../analyzer/padding.js';
 import { unresolvedColumn } from '../analyzer/scope.js';
+import type { TableDefinition } from '../catalog/definitions.js';
+import { isManaged } from '../catalog/definitions.js';
 import type { TableColumn } from '../core/declared-types.js';
 import { SqlError } from '../core/errors.js';
 import { findNamed } from '../core/names.js';
@@ -11,11 +13,24 @@ import { canStore } from '../functions/cast/rules.js';
 import { evaluateConstant } from '../logical/evaluate.js';
 import { contains, type Expr, literal } from '../logical/expression.js';
 import { outputOf } from '../logical/plan.js';
+import type { TableLayout } from '../logical/table.js';
 import { partitionColumnsOf } from '../logical/table.js';
 import { parseExpression } from '../parser/parse.js';
+import { layoutOf } from '../tables/stored-columns.js';
 import { castIn, constantIn } from './constants.js';
 
 export type Shape = Readonly<{ columns: readonly TableColumn[]; partitionedBy: readonly string[] }>;
+
+/** The columns as they are declared. A snapshot says that all may be NULL, since old rows and others' files may be. */
+export async function tableLayoutOf(table: TableDefinition, context: StatementContext): Promise<TableLayout> {
+  if (isManaged(table) && table.columns) return layoutOf(table);
+  const { schema, partitionColumnCount } = await context.loader.snapshotOf(table);
+  const required = new Set(table.columns?.filter(({ nullable }) => !nullable).map(({ name }) => name));
+  return {
+    schema: schema.map((column) => ({ ...column, nullable: !required.has(column.name) })),
+    partitionColumnCount,
+  };
+}
 
 export async function shapeOf(object: NamedObject, context: StatementContext): Promise<Shape> {
   if (object.kind !== 'table') {
@@ -28,8 +43,8 @@ export async function shapeOf(object: NamedObject, context: StatementContext): P
     }));
     return { columns, partitionedBy: [] };
   }
-  const table = await context.loader.snapshotOf(object);
-  return { columns: table.schema, partitionedBy: partitionColumnsOf(table).map(({ name }) => name) };
+  const layout = await tableLayoutOf(object, context);
+  return { columns: layout.schema, partitionedBy: partitionColumnsOf(layout).map(({ name }) => name) };
 }
 
 export function columnNamed<C extends Field>(columns: readonly C[], name: string): C {

@@ -1,5 +1,8 @@
 // INSERT INTO and INSERT OVERWRITE.
+
+import type { TableDefinition } from '../catalog/definitions.js';
 import { isManaged } from '../catalog/definitions.js';
+import type { Batch } from '../columnar/vector.js';
 import type { TableColumn } from '../core/declared-types.js';
 import { SqlError, unsupported } from '../core/errors.js';
 import { findNamed } from '../core/names.js';
@@ -7,8 +10,9 @@ import type { StatementContext } from '../engine/statement-context.js';
 import { evaluateConstant } from '../logical/evaluate.js';
 import { named } from '../logical/expression.js';
 import { outputOf, type Plan, project } from '../logical/plan.js';
+import type { ObjectName } from '../logical/statement.js';
 import type { Query, Term } from '../logical/syntax.js';
-import { assigned, columnNamed, defaultOf } from './columns.js';
+import { assigned, columnNamed, defaultOf, tableLayoutOf } from './columns.js';
 import { assertDistinctNames } from './object-names.js';
 import type { Command } from './output.js';
 import { fixedPartitionValues, inPartition, overwriteOf } from './partition-choice.js';
@@ -74,16 +78,36 @@ function targetsByName(open: readonly TableColumn[], names: readonly string[]): 
   return names.map((name) => columnNamed(open, name));
 }
 
+function requireInsertable(name: ObjectName, context: StatementContext): TableDefinition {
+  const table = requireTable(name, context);
+  if (isManaged(table) && context.loader.isTemporary(table))
+    throw unsupported('Inserting into a temporary view without a path', name.span);
+  return table;
+}
+
+/** For session.insert(). `batchesFor` gives rows that have these columns. */
+export function insertBatches(
+  name: ObjectName,
+  batchesFor: (columns: readonly TableColumn[], context: StatementContext) => AsyncIterable<Batch>,
+  outer: StatementContext,
+): Promise<void> {
+  outer.engine.restrictions.assertWritable();
+  return inTurn(name, outer, async (context) => {
+    const table = requireInsertable(name, context);
+    const layout = await tableLayoutOf(table, context);
+    await writeRows(table, { rows: batchesFor(layout.schema, context), layout }, context);
+  });
+}
+
 export const insert: Command<'Insert'> = (statement, outer) =>
   inTurn(statement.name, outer, async (context) => {
-    const table = requireTable(statement.name, context);
-    if (isManaged(table) && context.loader.isTemporary(table))
-      throw unsupported('Inserting into a temporary view without a path', statement.name.span);
-    const layout = await context.loader.snapshotOf(table);
+    const table = requireInsertable(statement.name, context);
+    const layout = await tableLayoutOf(table, context);
     const fixed = fixedPartitionValues(statement.partition, layout, context);
     if (statement.ifNotExists && (fixed.size === 0 || fixed.size < layout.partitionColumnCount))
       throw unsupported('IF NOT EXISTS without a value for each partition column');
-    if (statement.ifNotExists && partitionsOf(table, layout, context).some(inPartition(fixed, context))) return;
+    const existing = statement.ifNotExists ? partitionsOf(table, await context.loader.snapshotOf(table), context) : [];
+    if (existing.some(inPartition(fixed, context))) return;
     const open = layout.schema.filter((column) => !fixed.has(column));
     assertDistinctNames(statement.columns ?? []);
     const listed = statement.columns?.map((name) => columnNamed(open, name)) ?? open;
@@ -108,7 +132,7 @@ export const insert: Command<'Insert'> = (statement, outer) =>
     const partitions = table.partitions?.filter(
       (path) => typeof overwrite !== 'function' || !overwrite({ folders: path.split('/') }),
     );
-    await writeRows(table, { plan: project(source, items), layout, overwrite }, context, (change) => {
-      if (isManaged(table)) context.engine.commit({ put: { ...table, partitions }, ...change });
-    });
+    const put =
+      isManaged(table) && partitions?.length !== table.partitions?.length ? { ...table, partitions } : undefined;
+    await writeRows(table, { rows: project(source, items), layout, overwrite }, context, { put });
   });

@@ -33,6 +33,3 @@ export function storedName(
   if (!loader.snapshot.databases.has(database)) throw databaseNotFound(database, span);
   return { database, name };
 }
-
-export const alreadyExists = ({ name }: Pick<Definition, 'name'>) =>
-  new SqlError('TABLE_OR_VIEW_ALREADY_EXISTS', `A table or view \`${name}\` already exists.`);

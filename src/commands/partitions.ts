@@ -11,6 +11,8 @@ import { filter, outputOf, project } from '../logical/plan.js';
 import type { ObjectName, PartitionSpec } from '../logical/statement.js';
 import { partitionColumnsOf, type TableSnapshot } from '../logical/table.js';
 import { partitionFolder, partitionValuesOf } from '../sources/partitions.js';
+import type { ContentsEditor } from '../tables/editor.js';
+import { foldersOf } from '../tables/stored-columns.js';
 import { sessionZone } from './constants.js';
 import { type Command, outputOfTexts } from './output.js';
 import { fixedPartitionValues, inPartition, type PartitionTest, partitionKeyOf } from './partition-choice.js';
@@ -62,7 +64,8 @@ const testOf = (spec: PartitionSpec, target: Target): PartitionTest =>
   inPartition(valuesOf(spec, target), target.context);
 
 function fullPathOf(spec: PartitionSpec, target: Target): string {
-  const [values, columns] = [valuesOf(spec, target), partitionColumnsOf(target.layout)];
+  const values = valuesOf(spec, target);
+  const columns = partitionColumnsOf(target.layout);
   if (values.size < columns.length)
     throw new SqlError(
       '_LEGACY_ERROR_TEMP_1232',
@@ -89,44 +92,54 @@ function assertManaged({ table }: Target): void {
 const listedExcept = ({ table }: Target, test: PartitionTest) =>
   (table.partitions ?? []).filter((path) => !test({ folders: path.split('/') }));
 
+/** Removes the rows of the partitions that pass the test, and leaves the table listing `partitions`. */
+function commitEmptied({ table, context }: Target, test: PartitionTest, partitions: readonly string[]): Promise<void> {
+  const put = { ...table, partitions };
+  const edit = (editor: ContentsEditor) => {
+    const deletedRows = editor.dropPartitions((partition) => test({ folders: foldersOf(partition, table) }));
+    Object.assign(context.execution.metrics, { insertedRows: 0, updatedRows: 0, deletedRows });
+  };
+  return context.commit({ put, rows: { table: put, edit } });
+}
+
 export const addPartitions: Command<'AddPartitions'> = ({ name, partitions, ifNotExists }, outer) =>
   changing(name, outer, (target) => {
     const { table, context } = target;
     const paths = partitions.map((spec) => fullPathOf(spec, target));
     if (!ifNotExists) for (const path of paths) assertNew(path, target);
-    context.engine.commit({ put: { ...table, partitions: [...new Set([...(table.partitions ?? []), ...paths])] } });
+    return context.commit({ put: { ...table, partitions: [...new Set([...(table.partitions ?? []), ...paths])] } });
   });
 
 export const dropPartitions: Command<'DropPartitions'> = ({ name, partitions, ifExists }, outer) =>
   changing(name, outer, (target) => {
-    const { table, existing, context } = target;
+    const { table, existing } = target;
     assertManaged(target);
     const tests = partitions.map((spec) => testOf(spec, target));
     if (!ifExists && !tests.every((test) => existing.some(test))) throw notFound(table);
-    const replaces: PartitionTest = (file) => tests.some((test) => test(file));
-    context.engine.commit({ put: { ...table, partitions: listedExcept(target, replaces) }, replaces });
+    const isDropped: PartitionTest = (place) => tests.some((test) => test(place));
+    return commitEmptied(target, isDropped, listedExcept(target, isDropped));
   });
 
 /** The emptied partitions stay. */
 export const truncate: Command<'Truncate'> = ({ name, partition }, outer) =>
   changing(name, outer, (target) => {
-    const { table, existing, context } = target;
     assertManaged(target);
-    context.engine.commit({
-      put: { ...table, partitions: existing.map(({ path }) => path) },
-      replaces: testOf(partition, target),
-    });
+    const listed = target.existing.map(({ path }) => path);
+    return commitEmptied(target, testOf(partition, target), listed);
   });
 
-/** Writes the rows anew, since the cache takes a file's partition values to be as fixed as its contents. */
+/** Writes the rows anew, since a numbered row never changes. */
 export const renamePartition: Command<'RenamePartition'> = ({ name, from, to }, outer) =>
   changing(name, outer, async (target) => {
     const { table, layout, existing, context } = target;
     assertManaged(target);
-    const [oldPath, newPath] = [fullPathOf(from, target), fullPathOf(to, target)];
+    const oldPath = fullPathOf(from, target);
+    const newPath = fullPathOf(to, target);
     if (!existing.some(({ path }) => path === oldPath)) throw notFound(table);
     assertNew(newPath, target);
-    const [oldValues, newValues, overwrite] = [valuesOf(from, target), valuesOf(to, target), testOf(from, target)];
+    const oldValues = valuesOf(from, target);
+    const newValues = valuesOf(to, target);
+    const overwrite = testOf(from, target);
     const rows = await context.analyzeObject(table);
     const columns = outputOf(rows);
     const conditions = [...oldValues].map(([column, value]) =>
@@ -137,7 +150,8 @@ export const renamePartition: Command<'RenamePartition'> = ({ name, from, to }, 
       layout.schema.map((column, i) => named(newValues.get(column) ?? columns[i], column.name)),
     );
     const put = { ...table, partitions: [...listedExcept(target, overwrite), newPath] };
-    await writeRows(table, { plan, layout, overwrite }, context, (change) => context.engine.commit({ put, ...change }));
+    // The rows only move, so they may keep any NULLs that they have from before NOT NULL was enforced.
+    await writeRows({ ...table, columns: layout.schema }, { rows: plan, layout, overwrite }, context, { put });
   });
 
 export async function matchingPartitions(

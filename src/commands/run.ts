@@ -1,9 +1,11 @@
 import type { StatementContext } from '../engine/statement-context.js';
 import type { Statement, StatementKind } from '../logical/statement.js';
-import { addColumns, alterColumns, annotate, maintain, setLocation } from './alter-table.js';
+import { addColumns, alterColumns, dropColumns } from './alter-columns.js';
+import { annotate, maintain, setLocation } from './alter-table.js';
 import { cacheTable, clearCache, refresh, uncacheTable } from './cache.js';
 import { explainCache, showCache, showCacheAdvice } from './cache-reports.js';
 import { changesStoredData } from './changes.js';
+import { optimizeTable, vacuum } from './compaction.js';
 import { alterDatabase, createDatabase, dropDatabase, use } from './databases.js';
 import { describeDatabase, describeFunction, describeQuery, describeTable } from './describe.js';
 import { insert } from './insert.js';
@@ -11,6 +13,8 @@ import { type Command, NO_OUTPUT, type Output } from './output.js';
 import { addPartitions, dropPartitions, renamePartition, showPartitions, truncate } from './partitions.js';
 import { explainQuery, runQuery } from './query.js';
 import { createFunction, dropFunction } from './routines.js';
+import { mergeRows } from './row-changes/merge.js';
+import { deleteRows, updateRows } from './row-changes/update-delete.js';
 import { copy, overwriteDirectory } from './save.js';
 import { reset, set } from './settings.js';
 import {
@@ -44,11 +48,13 @@ const COMMANDS: { [K in StatementKind]: Command<K> } = {
   CreateTable: createTable,
   CreateView: createView,
   Declare: declare,
+  Delete: deleteRows,
   DescribeDatabase: describeDatabase,
   DescribeFunction: describeFunction,
   DescribeQuery: describeQuery,
   DescribeTable: describeTable,
   Drop: drop,
+  DropColumns: dropColumns,
   DropDatabase: dropDatabase,
   DropFunction: dropFunction,
   DropPartitions: dropPartitions,
@@ -58,6 +64,8 @@ const COMMANDS: { [K in StatementKind]: Command<K> } = {
   ExplainCache: explainCache,
   Insert: insert,
   Maintain: maintain,
+  Merge: mergeRows,
+  Optimize: optimizeTable,
   OverwriteDirectory: overwriteDirectory,
   Query: runQuery,
   Refresh: refresh,
@@ -82,7 +90,9 @@ const COMMANDS: { [K in StatementKind]: Command<K> } = {
   ShowViews: showViews,
   Truncate: truncate,
   Uncache: uncacheTable,
+  Update: updateRows,
   Use: use,
+  Vacuum: vacuum,
 };
 
 export async function runStatement(statement: Statement, context: StatementContext): Promise<Output> {

@@ -10,9 +10,9 @@ import { listEntries } from '../sources/list-files.js';
 import { unmasked } from '../sources/masks.js';
 import { choiceOption, textOption } from '../sources/options.js';
 import { endsWithSeparator } from '../sources/paths.js';
+import { inTurnAt, writeExternal } from './external-writes.js';
 import type { Command } from './output.js';
 import { overwriteOf } from './partition-choice.js';
-import { inTurnAt, writeExternal } from './table-writes.js';
 import { partitionsLast } from './tables.js';
 
 const SAVE_MODES = ['errorifexists', 'error', 'default', 'ignore', 'append', 'overwrite'] as const;
@@ -48,7 +48,7 @@ export async function saveToPath(plan: Plan, request: SaveRequest, context: Stat
         throw new SqlError('PATH_ALREADY_EXISTS', `${path} already exists. Use the mode 'overwrite' or 'append'.`);
     }
     const overwrite = mode === 'overwrite' ? overwriteOf(new Map(), layout, options, context) : undefined;
-    const write = { plan: keepColumns(plan, schema), layout, overwrite };
+    const write = { rows: keepColumns(plan, schema), layout, overwrite };
     await writeExternal({ format: request.format.toLowerCase(), options }, write, context, isSingleFile);
   });
 }

@@ -1,10 +1,10 @@
 // SHOW CREATE TABLE.
 import type { Definition, TableDefinition, ViewDefinition } from '../catalog/definitions.js';
+import { qualifierOf } from '../catalog/definitions.js';
 import { declaredSql } from '../core/declared-types.js';
 import { SqlError } from '../core/errors.js';
 import { quoteIfNeeded } from '../core/types.js';
 import { quoteString } from '../core/value-text.js';
-import { qualifierOf } from '../engine/name-loader.js';
 import { type Shape, shapeOf } from './columns.js';
 import { shownPairs } from './describe.js';
 import { type Command, outputOfTexts } from './output.js';
@@ -29,6 +29,7 @@ const tableClauses = (table: TableDefinition, { columns, partitionedBy }: Shape)
         [
           quoteIfNeeded(column.name),
           declaredSql(column.declared ?? column.type),
+          !column.nullable && 'NOT NULL',
           column.default && `DEFAULT ${column.default}`,
           commentOf(column),
         ],

@@ -1,9 +1,9 @@
 // Listing what the catalog holds.
 
-import { CATALOG_NAME, GLOBAL_DATABASE } from '../catalog/definitions.js';
+import { CATALOG_NAME, GLOBAL_DATABASE, qualifierOf } from '../catalog/definitions.js';
 import { SqlError } from '../core/errors.js';
 import { BOOLEAN, field, STRING } from '../core/types.js';
-import { type NamedObject, qualifierOf } from '../engine/name-loader.js';
+import type { NamedObject } from '../engine/name-loader.js';
 import type { StatementContext } from '../engine/statement-context.js';
 import { publicFunctionNames } from '../functions/registry.js';
 import { patternOf } from '../functions/string/pattern.js';

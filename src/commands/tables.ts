@@ -1,8 +1,8 @@
 // CREATE TABLE, and dropping and renaming tables and views.
 
 import { randomUUID } from 'node:crypto';
-import { findObject } from '../catalog/catalog.js';
-import { type DataFile, GLOBAL_DATABASE, isManaged, type TableDefinition } from '../catalog/definitions.js';
+import { alreadyExists, findObject } from '../catalog/catalog.js';
+import { GLOBAL_DATABASE, isManaged, type TableDefinition } from '../catalog/definitions.js';
 import { assertOutsideStores } from '../catalog/store-guard.js';
 import { limitedString, type TableColumn } from '../core/declared-types.js';
 import { SqlError } from '../core/errors.js';
@@ -14,17 +14,17 @@ import type { Column } from '../logical/expression.js';
 import { keepColumns, outputOf } from '../logical/plan.js';
 import type { ObjectName, StatementOf } from '../logical/statement.js';
 import { locationOf, storeOf, withoutAccess, withResolvedPaths } from '../sources/file-system.js';
-import { loadFormat } from '../sources/formats.js';
+import { isFormatName, loadFormat } from '../sources/formats.js';
 import { isGlob } from '../sources/glob.js';
 import { assertSupportedOptions } from '../sources/known-options.js';
 import { listEntries, listFiles } from '../sources/list-files.js';
 import { unmasked } from '../sources/masks.js';
 import { isRemote } from '../sources/paths.js';
-import { writerFor } from '../sources/writing/partitioned-writer.js';
 import { defaultOf, shapeOf } from './columns.js';
-import { alreadyExists, assertDistinctNames, storedName, temporaryName } from './object-names.js';
+import { assertWritableColumns } from './managed-writes.js';
+import { assertDistinctNames, storedName, temporaryName } from './object-names.js';
 import type { Command } from './output.js';
-import { specOf, writeRows } from './table-writes.js';
+import { writeRows } from './table-writes.js';
 import { displaceRestored, putTemporary, removeTemporary } from './temporary.js';
 import { requireView } from './views.js';
 
@@ -40,7 +40,12 @@ export const inTurn = <T>(
   name: ObjectName,
   context: StatementContext,
   work: (current: StatementContext) => Promise<T>,
-) => context.engine.inTurn(context.loader.qualify(name.parts).join('.'), () => work(context.refreshed()));
+) =>
+  context.engine.writers.take(
+    context.loader.qualify(name.parts).join('.'),
+    () => work(context.refreshed()),
+    context.execution,
+  );
 
 export function requireTable(name: ObjectName, context: StatementContext): TableDefinition {
   const object = context.require(name);
@@ -141,28 +146,21 @@ async function createStoredTable(written: StatementOf<'CreateTable'>, context: S
   engine.catalog.assertStorable(table);
   await loadFormat(table.format);
   for (const column of table.columns ?? []) defaultOf(column, context);
-  const commit = (put: TableDefinition, add?: readonly DataFile[]) => {
-    if (findObject(engine.catalog.snapshot, table.database, table.name)?.id !== old?.id) throw alreadyExists(table);
-    engine.commit({ put, add, drop: old?.id });
-  };
   if (statement.query && table.columns)
     throw new SqlError('PARSE_SYNTAX_ERROR', 'CREATE TABLE takes either columns or a query.', statement.name.span);
   if (!isManaged(table)) await prepareLocation(table, statement, context);
-  else if (table.columns)
-    await writerFor(
-      specOf(table, { schema: table.columns, partitionColumnCount: table.partitionedBy?.length ?? 0 }, context),
-    );
+  else if (table.columns) await assertWritableColumns(table, context);
   if (statement.query) {
     const plan = await context.analyze(statement.query);
     const schema: Column[] = partitionsLast(outputOf(plan), table.partitionedBy ?? []);
     const filled = { ...table, columns: schema.map(storedColumn) };
     const layout = { schema, partitionColumnCount: table.partitionedBy?.length ?? 0 };
-    await writeRows(filled, { plan: keepColumns(plan, schema), layout, replacedId: old?.id }, context, ({ add }) =>
-      commit(filled, add),
-    );
+    if (isManaged(filled)) await assertWritableColumns(filled, context);
+    const write = { rows: keepColumns(plan, schema), layout, replacedId: old?.id };
+    await writeRows(filled, write, context, { put: filled, drop: old?.id });
   } else {
     await context.loader.snapshotOf(table);
-    commit(table, []);
+    await context.commit({ put: table, drop: old?.id });
   }
   displaceRestored(table.name, context);
   if (old) await engine.cache.revalidate(old.id, context.settings);
@@ -188,7 +186,7 @@ export const drop: Command<'Drop'> = ({ name, objectKind, ifExists }, outer) =>
     const object = ifExists ? loader.find(name.parts) : context.require(name);
     if (!object) return;
     if (loader.isTemporary(object)) removeTemporary(object, context);
-    else if (object.kind === objectKind) engine.commit({ drop: object.id });
+    else if (object.kind === objectKind) await context.commit({ drop: object.id });
     else
       throw new SqlError(
         'WRONG_COMMAND_FOR_OBJECT_TYPE',
@@ -214,13 +212,27 @@ export const rename: Command<'Rename'> = ({ name, objectKind, newName }, outer) 
         newName.parts.length > 1 ? newName : { parts: [object.database, ...newName.parts] },
         context,
       );
-      if (findObject(engine.catalog.snapshot, place.database, place.name)) throw alreadyExists(place);
-      engine.commit({ put: { ...object, ...place } });
+      if (findObject(loader.snapshot, place.database, place.name)) throw alreadyExists(place);
+      await context.commit({ put: { ...object, ...place } });
     }
     const own = engine.cache.byOrigin(object.id);
     if (own) engine.cache.rename(own, newName.parts.at(-1)!);
     await engine.cache.revalidate(object.id, context.settings);
   });
+
+/** `action` names the statement that needs one. */
+export function requireManagedTable(name: ObjectName, action: string, context: StatementContext): TableDefinition {
+  const refusal = () =>
+    new SqlError(
+      'UNSUPPORTED_FEATURE.TABLE_OPERATION',
+      `${action} needs a table that the store keeps, and this one is in files outside it. Copy it in with CREATE TABLE ... AS SELECT, or replace its rows with INSERT OVERWRITE.`,
+      name.span,
+    );
+  const object = context.loader.find(name.parts);
+  const isPath = !object && name.parts.length === 2 && isFormatName(name.parts[0]);
+  if (isPath || (object?.kind === 'table' && !isManaged(object))) throw refusal();
+  return requireStoredTable(name, context);
+}
 
 export function requireStoredTable(name: ObjectName, context: StatementContext): TableDefinition {
   const table = requireTable(name, context);

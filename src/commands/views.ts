@@ -1,7 +1,7 @@
 // CREATE VIEW and ALTER VIEW.
 import { randomUUID } from 'node:crypto';
 import { originsOf } from '../cache/sources.js';
-import { findObject } from '../catalog/catalog.js';
+import { alreadyExists, findObject } from '../catalog/catalog.js';
 import { GLOBAL_DATABASE } from '../catalog/definitions.js';
 import { SqlError } from '../core/errors.js';
 import type { NamedObject } from '../engine/name-loader.js';
@@ -10,7 +10,7 @@ import { StatementContext } from '../engine/statement-context.js';
 import { outputOf } from '../logical/plan.js';
 import type { ObjectName, QueryText, StatementOf } from '../logical/statement.js';
 import { tablesIn } from '../logical/syntax.js';
-import { alreadyExists, assertDistinctNames, storedName, temporaryName } from './object-names.js';
+import { assertDistinctNames, storedName, temporaryName } from './object-names.js';
 import type { Command } from './output.js';
 import { displaceRestored, putTemporary, temporaryObjects, temporaryOf } from './temporary.js';
 
@@ -114,7 +114,7 @@ async function createStoredView(
     queryColumns: evolves ? undefined : queryColumns,
     searchDatabase: context.loader.state.database,
   };
-  engine.commit({
+  await context.commit({
     put: { kind: 'view', id: randomUUID(), ...place, ...shape, sql: body.sql, comment, properties },
     drop: old?.id,
   });

@@ -6,3 +6,9 @@ export function once<T>(compute: () => T): () => T {
     return known.value;
   };
 }
+
+/** Unlike a closure that is written in place, it holds on to nothing but the value. */
+export const constantly =
+  <T>(value: T) =>
+  () =>
+    value;

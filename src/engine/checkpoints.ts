@@ -2,6 +2,7 @@
 
 import { Checkpoint } from '../cache/checkpoint.js';
 import type { CachedRows } from '../cache/rows/cached-rows.js';
+import { constantly } from '../core/once.js';
 import type { StorageLevel } from '../core/storage-level.js';
 import type { Plan } from '../logical/plan.js';
 import { outputOf } from '../logical/plan.js';
@@ -12,7 +13,6 @@ const unreachable = new FinalizationRegistry<() => void>((release) => release())
 
 /** Outside `createCheckpoint`, so that the closure cannot hold the checkpoint. */
 const releaserOf = (rows: CachedRows) => () => rows.disown();
-const constantly = (folders: readonly string[]) => () => folders;
 
 export function createCheckpoint(
   analyzed: Plan,

@@ -4,23 +4,26 @@ import { availableParallelism, totalmem } from 'node:os';
 import { join } from 'node:path';
 import { FrameEntries } from '../cache/frame-entries.js';
 import { CacheManager } from '../cache/manager.js';
-import { Catalog, type Change } from '../catalog/catalog.js';
+import type { Catalog, Change } from '../catalog/catalog.js';
+import { RetiredFiles } from '../catalog/retired-files.js';
 import { MemoryPool } from '../columnar/pool.js';
 import type { Settings } from '../core/settings.js';
 import { digest } from '../logical/canonical.js';
 import { Runtime } from '../runtime/scheduler/execution.js';
 import { WorkerPool } from '../runtime/scheduler/worker-pool.js';
 import { Listings } from '../sources/listings.js';
-import { forgetFile } from '../sources/per-file.js';
 import { BlockStore } from '../storage/block-store.js';
 import type { WrittenBlock } from '../storage/block-writer.js';
+import { Compactor } from './compactor.js';
 import { DeferredWork } from './deferred-work.js';
+import { TableReaders } from './providers/managed.js';
 import { RecentPlans } from './recent-plans.js';
 import type { Restrictions } from './restrictions.js';
 import type { TemporaryObject, TemporaryView } from './session-state.js';
+import { Turns } from './turns.js';
 
 export type EngineOptions = Readonly<{
-  path?: string;
+  catalog: Catalog;
   memoryBytes?: number;
   threads?: number;
   settings: Settings;
@@ -43,6 +46,11 @@ export class Engine {
   readonly cache: CacheManager;
   readonly frames: FrameEntries;
   readonly plans: RecentPlans;
+  readonly readers: TableReaders;
+  readonly retiredFiles: RetiredFiles;
+  readonly compactor: Compactor;
+  /** Writers to one name or path take turns. */
+  readonly writers = new Turns();
   readonly deferred = new DeferredWork();
   readonly listings = new Listings();
   /** The views of `CACHE TABLE ... AS` statements from earlier runs. Their names resolve last. */
@@ -51,21 +59,23 @@ export class Engine {
   readonly globalViews = new Map<string, TemporaryObject>();
   maxDiskBytes: number;
   sessionCount = 0;
-  readonly #statements = new Set<Promise<unknown>>();
+
   readonly #cleanups = new Set<() => void>();
-  readonly #turns = new Map<string, Promise<unknown>>();
 
   constructor({
-    path,
+    catalog,
     memoryBytes = defaultMemoryBytes(),
     threads = availableParallelism(),
     settings,
     restrictions,
   }: EngineOptions) {
     this.restrictions = restrictions;
-    const catalog = new Catalog(path);
+
     const workers = new WorkerPool(threads);
     this.catalog = catalog;
+    this.readers = new TableReaders(catalog);
+    this.retiredFiles = new RetiredFiles(catalog);
+    this.compactor = new Compactor({ catalog, workers, readers: this.readers, retiredFiles: this.retiredFiles });
     const spillPath = (current: Settings) => this.store.files.spillPath(this.blockFolders(current));
     this.runtime = new Runtime(new MemoryPool(memoryBytes), workers, spillPath);
     this.maxDiskBytes = settings.get('hearth.cache.maxDiskBytes');
@@ -78,6 +88,7 @@ export class Engine {
     this.cache = new CacheManager({
       runtime: this.runtime,
       store: this.store,
+      retiredFiles: this.retiredFiles,
       foldersFor: (current) => this.blockFolders(current),
       onDropped: ({ spec }) =>
         spec.recordName !== undefined && !restrictions.isReadOnly && catalog.deleteCacheRecord(spec.recordName),
@@ -103,31 +114,11 @@ export class Engine {
     return { budgetBytes, cacheBytes, executionBytes: usedBytes + exemptBytes - cacheBytes };
   }
 
-  /** Notes a running statement until `ended` settles. */
-  track(ended: Promise<unknown>): void {
-    this.#statements.add(ended);
-    void ended.finally(() => this.#statements.delete(ended));
-  }
-
-  /** The files that a change retires are deleted once the statements that may be reading them have ended. */
+  /** A statement commits through its context, which first makes sure that it is still wanted. */
   commit(change: Change): void {
-    const retired = this.catalog.commit(change);
-    if (retired.length === 0) return;
-    const paths = retired.map((name) => this.catalog.dataPath(name));
-    void Promise.all(this.#statements).then(() => {
-      this.catalog.deleteFiles(retired);
-      paths.forEach(forgetFile);
-    });
-  }
-
-  /** Writers to one name take turns. */
-  inTurn<T>(name: string, work: () => Promise<T>): Promise<T> {
-    const result = (this.#turns.get(name) ?? Promise.resolve()).then(work);
-    const turn: Promise<unknown> = result
-      .catch(() => {})
-      .then(() => this.#turns.get(name) === turn && this.#turns.delete(name));
-    this.#turns.set(name, turn);
-    return result;
+    const { retired, touchedSeries } = this.catalog.commit(change);
+    this.retiredFiles.add(retired);
+    if (change.rows) this.compactor.noteChange(change.rows.table.id, touchedSeries);
   }
 
   /** The function that it gives runs `cleanup` sooner. */
@@ -142,6 +133,7 @@ export class Engine {
     const { isDurable } = this.catalog;
     for (const cleanup of this.#cleanups) cleanup();
     this.#cleanups.clear();
+    await this.compactor.close();
     if (isDurable) await this.store.flushed();
     for (const entry of this.cache.entries) this.cache.empty(entry, isDurable);
     await this.runtime.workers.close();
@@ -152,7 +144,7 @@ export class Engine {
   }
 
   blockFolders(settings: Settings): string[] {
-    const { folder } = this.catalog;
+    const { folder } = this.catalog.store;
     const local = settings
       .get('spark.local.dir')
       .map((parent) => join(parent, `hearth-blocks-${digest(folder).slice(0, 12)}`));

@@ -9,6 +9,7 @@ import {
   type Definition,
   GLOBAL_DATABASE,
   isManaged,
+  qualifierOf,
   type TableDefinition,
   type ViewDefinition,
 } from '../catalog/definitions.js';
@@ -66,11 +67,6 @@ function mentionsIn(query: Query): Mention[] {
 }
 
 const nameKey = (parts: QualifiedName) => JSON.stringify(parts).toLowerCase();
-
-export function qualifierOf({ database, name }: NamedObject): string[] {
-  if (!database) return [name];
-  return database === GLOBAL_DATABASE ? [database, name] : [CATALOG_NAME, database, name];
-}
 
 export class NameLoader {
   readonly snapshot: Snapshot;
@@ -191,7 +187,7 @@ export class NameLoader {
   }
 
   providerOf(table: TableDefinition): TableProvider {
-    return providerFor(table, qualifierOf(table).join('.'), {
+    return providerFor(table, {
       engine: this.engine,
       settings: this.state.settings,
       catalog: this.snapshot,

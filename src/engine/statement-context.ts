@@ -1,8 +1,11 @@
 // One statement's view of the world, and the steps from its query to rows.
 
+import { setImmediate } from 'node:timers/promises';
 import { analyze, type Inputs } from '../analyzer/analyze.js';
 import type { Names, Parameters } from '../analyzer/context.js';
+import type { Change } from '../catalog/catalog.js';
 import type { Batch } from '../columnar/vector.js';
+import { cancelled } from '../core/errors.js';
 import type { Settings } from '../core/settings.js';
 import { type FrameQuery, isSameFrame } from '../logical/frame-syntax.js';
 import type { Origin } from '../logical/plan.js';
@@ -46,6 +49,19 @@ export class StatementContext {
     return new StatementContext(this.engine, this.session, this.execution, this.parameters, this.avoidsCache);
   }
 
+  /** Throws if the statement is cancelled or out of time. A write calls it last before it makes anything visible. */
+  async assertWanted(): Promise<void> {
+    // Work on this thread may have kept a timer from firing. Timers are sure to run between two immediates.
+    await setImmediate();
+    await setImmediate();
+    if (this.execution.isCancelled) throw cancelled();
+  }
+
+  async commit(change: Change): Promise<void> {
+    await this.assertWanted();
+    this.engine.commit(change);
+  }
+
   require({ parts, span }: ObjectName): NamedObject {
     const object = this.loader.find(parts);
     if (!object) throw this.loader.notFound(parts, span);
@@ -78,9 +94,14 @@ export class StatementContext {
   }
 
   async analyzeWith(names: Names, query: Query, marked?: FrameQuery): Promise<Plan> {
+    return analyze(query, await this.inputsFor(names, query, marked));
+  }
+
+  /** The analyzer's inputs for a query that may read DataFrames. */
+  async inputsFor(names: Names, query: Query, marked?: FrameQuery): Promise<Inputs> {
     const isCached = (frame: FrameQuery) => isSameFrame(marked, frame) || this.engine.frames.ownsEntry(frame);
     const inputs = { ...this.analyzerInputs(names), isCached };
-    return analyze(query, { ...inputs, pivotValues: await this.pivots.valuesFor(query, inputs) });
+    return { ...inputs, pivotValues: await this.pivots.valuesFor(query, inputs) };
   }
 
   async analyzeObject(object: NamedObject): Promise<View> {

@@ -71,7 +71,8 @@ export class StatementRunner {
   /** A statement changes nothing until it succeeds, so it can start over as long as nothing has been given out. */
   async *stream<T>(options: QueryOptions, work: Work<T>, idleSeconds = 0, handle: Handle = {}): AsyncGenerator<T> {
     const clock = new StatementClock(this.engine.restrictions.timeoutMs, idleSeconds);
-    let [hasYielded, avoidsCache] = [false, false];
+    let hasYielded = false;
+    let avoidsCache = false;
     for (let attempt = 1; ; attempt++) {
       const { context, cancel, end } = this.#begin(options, avoidsCache, clock);
       handle.release = end;
@@ -126,12 +127,13 @@ export class StatementRunner {
       signal?.removeEventListener('abort', cancel);
       await execution.end();
       this.#running.delete(execution);
+      this.engine.retiredFiles.release(execution);
       markEnded();
     };
     execution.onProgress = onProgress;
     signal?.addEventListener('abort', cancel);
     this.#running.set(execution, { ended, end });
-    this.engine.track(ended);
+    this.engine.retiredFiles.hold(execution);
     return { context, cancel, end };
   }
 

@@ -3,7 +3,7 @@
 import type { TableColumn } from '../core/declared-types.js';
 import type { Span } from '../core/errors.js';
 import type { DataType } from '../core/types.js';
-import type { Options, QualifiedName, Query, Term } from './syntax.js';
+import type { Options, QualifiedName, Query, Term, WithQuery } from './syntax.js';
 
 export type ObjectName = Readonly<{ parts: QualifiedName; span?: Span }>;
 /** Views and cache entries are stored as their text. */
@@ -15,9 +15,25 @@ export type PartitionSpec = readonly Readonly<{ name: string; value?: Term }>[];
 /** What people attach to a database, table or view. No answer depends on it. */
 export type Notes = Readonly<{ comment?: string; properties?: Options }>;
 export type NotesChange = Notes & Readonly<{ unset?: readonly string[] }>;
-/** A `default` that is present but undefined is dropped. */
+/** A `default` that is present but undefined is dropped. `newType` keeps its length limits. */
 export type ColumnChange = Pick<TableColumn, 'name' | 'comment' | 'default'> &
-  Readonly<{ newName?: string; newType?: DataType }>;
+  Readonly<{ newName?: string; newType?: DataType; nullable?: boolean }>;
+
+/** The table that UPDATE, DELETE or MERGE changes, and the WITH clause before the statement. */
+export type RowChange = Readonly<{
+  name: ObjectName;
+  alias?: string;
+  common?: Pick<WithQuery, 'tables' | 'recursive'>;
+}>;
+/** `column` may have the table's qualifier before it, and the fields of a struct after it. */
+export type Assignment = Readonly<{ column: ObjectName; value: Term }>;
+/** An update or insert without `assignments` is written with `*`. */
+export type MergeClause = Readonly<{
+  when: 'matched' | 'notMatched' | 'notMatchedBySource';
+  condition?: Term;
+  action: 'update' | 'delete' | 'insert';
+  assignments?: readonly Assignment[];
+}>;
 /** A function whose `body` is a SQL expression. The functions that it calls are looked up in `searchDatabase`. */
 export type Routine = Readonly<{
   name: string;
@@ -69,6 +85,11 @@ type Statements = {
     columns?: readonly string[];
     query: Query;
   };
+  Update: RowChange & { assignments: readonly Assignment[]; condition?: Term };
+  Delete: RowChange & { condition?: Term };
+  Merge: RowChange & { source: Query; on: Term; clauses: readonly MergeClause[] };
+  Optimize: { name: ObjectName };
+  Vacuum: { name: ObjectName };
   Copy: { query: Query; path: string; options: Options };
   /** The path is among the options. */
   OverwriteDirectory: { query: Query; format: string; options: Options };
@@ -76,7 +97,8 @@ type Statements = {
   Truncate: { name: ObjectName; partition: PartitionSpec };
   Rename: { name: ObjectName; objectKind: ObjectKind; newName: ObjectName };
   AlterView: { name: ObjectName; body: QueryText };
-  AddColumns: { name: ObjectName; columns: readonly TableColumn[] };
+  AddColumns: { name: ObjectName; columns: readonly TableColumn[]; ifNotExists: boolean };
+  DropColumns: { name: ObjectName; columns: readonly string[]; ifExists: boolean };
   AlterColumns: { name: ObjectName; changes: readonly ColumnChange[] };
   Annotate: NotesChange & { name: ObjectName; objectKind: ObjectKind };
   SetLocation: { name: ObjectName; path: string };

@@ -45,20 +45,44 @@ export type Split = Readonly<{
   location: unknown;
   /** Set if the stored rows are in memory. `file` then has no path, and only tells them from others. */
   batch?: Batch;
-  /** The positions, within the part, of the rows that count. Without it all do. */
-  selection?: RowSet;
+  /** The rows that count, by their positions among all rows of the part. Without it all do. */
+  selection?: Readonly<{ positions: RowSet; storedRowCount: number }>;
   /** For each column before the partition columns. Without it the file has them under the table's names. */
   mapping?: readonly ColumnOrigin[];
 }>;
 
 /** Equal for two splits of one table that are sure to give the same rows. */
 export function splitKeyOf({ file, index, selection }: Split): string {
-  const selected = selection ? hash('sha256', Buffer.from(selection.slice().buffer), 'base64url') : '';
+  const selected = selection ? hash('sha256', Buffer.from(selection.positions.slice().buffer), 'base64url') : '';
   return `${contentKeyOf(file)} ${index} ${selected}`;
 }
 
 /** For estimates only: the bounds of the columns may be out of date. */
 export type TableStatistics = Readonly<{ rowCount: number; columns: readonly (ColumnStatistics | undefined)[] }>;
+
+/** The numbers from `first` up to `end` in one series. */
+export type NumberRange = Readonly<{ seriesId: number; first: number; end: number }>;
+
+/** A split with the numbers of its selected rows, and about how many bytes they are stored in. */
+export type NumberedSplit = Readonly<{ split: Split; numbers: RowSet; byteCount: number }>;
+
+/**
+ * The rows of a table that numbers them in series. A numbered row never changes, and never comes back once it is
+ * deleted. So if a range has as many live rows in two versions of the table, and both reach its end, they are the same.
+ */
+export interface NumberedRows {
+  /** In the order of the table's rows. `end` is the number that the next row gets. */
+  series(): readonly Readonly<{ id: number; end: number }>[];
+  /** The live rows of a range. */
+  countOf(range: NumberRange): number;
+  numbersOf(range: NumberRange): RowSet;
+  /** The splits that hold the live rows among these, in order, each cut to a selection. */
+  splitsOf(seriesId: number, numbers: RowSet): NumberedSplit[];
+  /** Whether that version gives its numbers to the same rows. One from before a backup was restored may not. */
+  sharesHistoryWith(version: string): boolean;
+  /** The same rows in the files where compaction has last put them. */
+  compacted(): Promise<TableSnapshot>;
+}
 
 /** One version of a table, as its provider describes it. */
 export type TableSnapshot = Readonly<{
@@ -77,6 +101,7 @@ export type TableSnapshot = Readonly<{
   partitionColumnCount: number;
   splits: readonly Split[];
   statistics(): TableStatistics;
+  numbered?: NumberedRows;
 }>;
 
 export interface CachedRelation {

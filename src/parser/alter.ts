@@ -15,15 +15,21 @@ import {
 } from './statement-parts.js';
 import { declaredType } from './types.js';
 
-const columnChange = rule('columnChange', (): ColumnChange => {
+const columnName = rule('alteredColumn', (): string => {
   const name = identifier();
+  maybe('.', () => choose(refused('.', 'Altering a field of a struct')));
+  return name;
+});
+
+const columnChange = rule('columnChange', (): ColumnChange => {
+  const name = columnName();
   return choose<ColumnChange>(
     on('COMMENT', () => ({ name, comment: stringValue() })),
     on('SET DEFAULT', () => ({ name, default: expressionText() })),
     on('DROP DEFAULT', () => ({ name, default: undefined })),
-    on('DROP NOT NULL', () => ({ name })),
+    on('DROP NOT NULL', () => ({ name, nullable: true })),
     on('TYPE', () => ({ name, newType: declaredType() })),
-    refused('SET NOT NULL', 'SET NOT NULL'),
+    on('SET NOT NULL', () => ({ name, nullable: false })),
     refused('FIRST|AFTER', 'Moving a column'),
     otherwise(() => {
       const column = tableColumn();
@@ -36,6 +42,13 @@ const columnChange = rule('columnChange', (): ColumnChange => {
     }),
   );
 });
+
+const columnNames = rule('alteredColumns', () =>
+  choose(
+    ['(', () => parenthesized(() => list(columnName))],
+    otherwise(() => list(columnName)),
+  ),
+);
 
 const partitions = rule('partitions', () => {
   const one = () => {
@@ -59,6 +72,7 @@ export const alter = rule(
       on('ADD COLUMN|COLUMNS', () => ({
         kind: 'AddColumns',
         name,
+        ifNotExists: accept('IF NOT EXISTS'),
         columns: choose(['(', () => parenthesized(tableColumns)], otherwise(tableColumns)),
       })),
       on('ALTER|CHANGE', () => {
@@ -72,9 +86,18 @@ export const alter = rule(
       }),
       on('SET LOCATION', () => ({ kind: 'SetLocation', name, path: stringValue() })),
       on('RECOVER PARTITIONS', () => ({ kind: 'Maintain', name })),
-      refused('RENAME COLUMN', 'RENAME COLUMN on a table of files'),
-      refused('DROP COLUMN|COLUMNS', 'DROP COLUMN on a table of files'),
-      refused('REPLACE COLUMNS', 'REPLACE COLUMNS on a table of files'),
+      on('RENAME COLUMN', () => {
+        const column = columnName();
+        expect('TO');
+        return { kind: 'AlterColumns', name, changes: [{ name: column, newName: identifier() }] };
+      }),
+      on('DROP COLUMN|COLUMNS', () => ({
+        kind: 'DropColumns',
+        name,
+        ifExists: accept('IF EXISTS'),
+        columns: columnNames(),
+      })),
+      refused('REPLACE COLUMNS', 'REPLACE COLUMNS'),
       refused('ADD|DROP CONSTRAINT', 'A constraint'),
       refused('SET SERDE|SERDEPROPERTIES', "Hive's storage clauses"),
       on('ADD', () => ({

@@ -5,9 +5,7 @@ import { spanOfToken } from './tokens.js';
 
 /** Patterns see the first words of a statement, in upper case. Without a feature, what they match names it. */
 const REFUSED: readonly (readonly [start: RegExp, feature?: string])[] = [
-  [
-    /^(UPDATE|DELETE|MERGE|LOAD DATA|CALL|GRANT|REVOKE|COMMIT|ROLLBACK|START TRANSACTION|LOCK|UNLOCK|EXPORT TABLE|IMPORT TABLE|DFS)\b/,
-  ],
+  [/^(LOAD DATA|CALL|GRANT|REVOKE|COMMIT|ROLLBACK|START TRANSACTION|LOCK|UNLOCK|EXPORT TABLE|IMPORT TABLE|DFS)\b/],
   [/^(ADD|LIST) (JAR|FILE|ARCHIVE)S?\b/],
   [/^(CREATE|DROP|ALTER|SHOW) (INDEX|INDEXES|ROLE|ROLES|PROCEDURE|PROCEDURES|LOCKS|GRANT)\b/],
   [/^(\w+ : )?BEGIN\b/, 'SQL scripting (BEGIN ... END)'],

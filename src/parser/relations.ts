@@ -90,7 +90,7 @@ export const sampled = rule('sampled', (from: Query): Query => {
 
 const maybeSampled = (from: Query) => maybe('TABLESAMPLE (', () => sampled(from)) ?? from;
 
-const relationPrimary = rule('relationPrimary', (): Query => {
+export const relationPrimary = rule('relationPrimary', (): Query => {
   const span = mark();
   return choose<Query>(
     [AT_SUBQUERY, () => aliased(maybeSampled(subquery()), '__auto_generated_subquery_name')],

@@ -25,6 +25,7 @@ import { identifier, identifierList, NAME, objectName, stringValue } from './nam
 import { options, properties, propertyKey } from './options.js';
 import { AT_SUBQUERY, afterParentheses, query, selectFrom, withClause } from './queries.js';
 import { fromClause } from './relations.js';
+import { deleteFrom, merge, update } from './row-changes.js';
 import { AT_BODY, body, DATABASE, partitionSpec, refused } from './statement-parts.js';
 import { declare, executeImmediate, setVariables } from './variables.js';
 
@@ -79,15 +80,21 @@ function leadsToWrite(word: string): boolean {
   return false;
 }
 
+type RowChangeKind = 'Update' | 'Delete' | 'Merge';
+
 const withWrite = rule('withWrite', (): Statement => {
   const common = withClause();
-  const write = choose<Extract<Statement, { kind: 'Insert' | 'OverwriteDirectory' }>>(
+  const write = choose<StatementOf<'Insert'> | Extract<Statement, { kind: 'OverwriteDirectory' | RowChangeKind }>>(
     [AT_DIRECTORY, overwriteDirectory],
     ['INSERT', () => insert()],
     ['FROM', fromInsert],
-    ...['UPDATE', 'DELETE', 'MERGE'].map((word) => refused(word, word)),
+    ['UPDATE', update],
+    ['DELETE', deleteFrom],
+    ['MERGE', merge],
   );
-  return build(() => ({ ...write, query: { kind: 'With', ...common!, body: write.query } }));
+  return build(() =>
+    'query' in write ? { ...write, query: { kind: 'With', ...common!, body: write.query } } : { ...write, common },
+  );
 });
 
 const AT_DIRECTORY = gate(
@@ -240,6 +247,11 @@ export const statement = rule(
       [AT_DIRECTORY, overwriteDirectory],
       on('COPY', () => copy()),
       ['INSERT', () => insert()],
+      ['UPDATE', update],
+      ['DELETE', deleteFrom],
+      ['MERGE', merge],
+      on('OPTIMIZE', () => ({ kind: 'Optimize', name: objectName() })),
+      on('VACUUM', () => ({ kind: 'Vacuum', name: objectName() })),
       [gate('from write', () => leadsToWrite('FROM')), fromInsert],
       [gate('with write', () => leadsToWrite('WITH')), withWrite],
       on('ALTER TABLE|VIEW', (word) => alter(objectName(), kindOf(word))),

@@ -1,11 +1,10 @@
 // Reads a split in any format. The format gives the stored rows of a part of a file; the split's row selection, column
 // mapping and partition values are applied here.
 
-import { arena } from '../columnar/allocator.js';
-import { gatherBatch, sliceBatch } from '../columnar/select.js';
+import { selectRows } from '../columnar/row-selection.js';
 import { vectorOf } from '../columnar/values.js';
 import { type Batch, indexedVector, numberVector, type Vector } from '../columnar/vector.js';
-import { listInto, type RowSet, runCountOf, sizeOf, spanOf, within } from '../core/row-set.js';
+import { listInto, sizeOf } from '../core/row-set.js';
 import type { ColumnOrigin } from '../logical/table.js';
 import { assertUnchanged, unreadable } from './file-system.js';
 import type { ReadRequest } from './format.js';
@@ -13,15 +12,6 @@ import { loadFormat } from './formats.js';
 
 /** Here `schema` includes the partition columns. */
 export type SplitRequest = ReadRequest & Readonly<{ format: string; partitionColumnCount: number }>;
-
-/** The rows of a batch that lie in the selection, in which the batch's first row has the position `offset`. */
-export function selectRows(batch: Batch, selection: RowSet, offset = 0): Batch {
-  const positions = within(selection, offset, offset + batch.rowCount);
-  if (runCountOf(positions) !== 1)
-    return gatherBatch(batch, listInto(new Int32Array(sizeOf(positions)), positions, offset), arena);
-  const { first, end } = spanOf(positions);
-  return sliceBatch(batch, first - offset, end - offset);
-}
 
 /** By column of the table. */
 function originsOf({ split, schema, partitionColumnCount }: SplitRequest): ColumnOrigin[] {
@@ -34,7 +24,7 @@ function originsOf({ split, schema, partitionColumnCount }: SplitRequest): Colum
 
 /** Checks the file's version after reading each batch and before giving it, so no row of a changed file gets out. */
 async function* storedBatches(request: SplitRequest, origins: readonly ColumnOrigin[]): AsyncIterable<Batch> {
-  const { batch, file } = request.split;
+  const { batch, file, selection, rowCount } = request.split;
   const ordinals = request.ordinals.filter((ordinal) => origins[ordinal].kind === 'stored');
   if (batch) {
     yield { rowCount: batch.rowCount, columns: ordinals.map((ordinal) => batch.columns[ordinal]) };
@@ -44,9 +34,10 @@ async function* storedBatches(request: SplitRequest, origins: readonly ColumnOri
     const origin = origins[i];
     return origin.kind === 'stored' ? { ...column, name: origin.name } : column;
   });
+  const split = { ...request.split, rowCount: selection?.storedRowCount ?? rowCount };
   const format = await loadFormat(request.format);
   try {
-    for await (const read of format.read({ ...request, schema, ordinals })) {
+    for await (const read of format.read({ ...request, split, schema, ordinals })) {
       await assertUnchanged(file);
       yield read;
     }
@@ -63,7 +54,7 @@ export async function* readSplit(request: SplitRequest): AsyncIterable<Batch> {
   let storedRows = 0;
   let givenRows = 0;
   for await (const stored of storedBatches(request, origins)) {
-    const { rowCount, columns } = split.selection ? selectRows(stored, split.selection, storedRows) : stored;
+    const { rowCount, columns } = split.selection ? selectRows(stored, split.selection.positions, storedRows) : stored;
     const unused = [...columns];
     const columnAt = (ordinal: number): Vector => {
       const origin = origins[ordinal];

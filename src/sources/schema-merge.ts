@@ -7,6 +7,7 @@ import { mapOverlapping } from '../core/map-overlapping.js';
 import { timeZone } from '../core/time-zone.js';
 import * as types from '../core/types.js';
 import { converterOf } from '../functions/cast/converters.js';
+import { isLosslessCast } from '../functions/cast/rules.js';
 import type { Options } from '../logical/syntax.js';
 import type { FileVersion } from '../logical/table.js';
 import type { FileFormat } from './format.js';
@@ -179,6 +180,9 @@ function conformFlat(vector: FlatVector, stored: types.DataType, wanted: types.D
     return { ...vector, fields };
   }
   if (types.isText(stored) || types.isAnsiInterval(stored) || types.isTimestamp(stored)) return vector;
+  // A wider integer or floating type has the same numbers, in the same lanes.
+  const isSameFamily = [types.isIntegral, types.isFloating].some((isKind) => isKind(stored) && isKind(wanted));
+  if (isSameFamily && isLosslessCast(stored, wanted)) return vector;
   const read = readerOf(vector, stored);
   const convert = converterOf(stored, wanted, timeZone('UTC'));
   const values = Array.from({ length: vector.length }, (_, row) => {

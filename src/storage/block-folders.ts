@@ -9,11 +9,15 @@ const BLOCK_FILE = /^([\w-]{43}(?:\.[\w-]+)*)\.\d\.block(\.[\w-]+\.tmp)?$/;
 
 const SPILL_FILE = /^[\w-]{36}\.spill$/;
 
+const hashIn = (name: string) => name.split('.')[0];
+
 export type StoredFiles = Readonly<{ paths: string[]; fileBytes: number; modifiedMs: number }>;
 
 export class BlockFolders {
   /** Files that no open block uses, by block name. */
   readonly #unclaimed = new Map<string, StoredFiles>();
+  /** Their names, by the hash that they start with. */
+  readonly #namesByHash = new Map<string, Set<string>>();
   readonly #known = new Set<string>();
   readonly #used = new Set<string>();
 
@@ -61,18 +65,27 @@ export class BlockFolders {
     return [...this.#unclaimed.keys()];
   }
 
+  unclaimedNamesOf(hash: string): string[] {
+    return [...(this.#namesByHash.get(hash) ?? [])];
+  }
+
   has(name: string): boolean {
     return this.#unclaimed.has(name);
   }
 
   claim(name: string): StoredFiles | undefined {
     const files = this.#unclaimed.get(name);
+    if (!files) return undefined;
     this.#unclaimed.delete(name);
+    const peers = this.#namesByHash.get(hashIn(name))!;
+    peers.delete(name);
+    if (peers.size === 0) this.#namesByHash.delete(hashIn(name));
     return files;
   }
 
   leave(name: string, paths: string[], fileBytes: number, modifiedMs = Date.now()): void {
     this.#unclaimed.set(name, { paths, fileBytes, modifiedMs });
+    this.#namesByHash.set(hashIn(name), (this.#namesByHash.get(hashIn(name)) ?? new Set<string>()).add(name));
   }
 
   /** Deletes the oldest unclaimed blocks until the rest fit. */

@@ -3,6 +3,7 @@ import { deserialize, serialize } from 'node:v8';
 import { crc32 } from 'node:zlib';
 import type { ColumnStatistics } from '../columnar/statistics.js';
 import type { Batch, Vector } from '../columnar/vector.js';
+import type { RowSet } from '../core/row-set.js';
 import { bufferOf } from '../core/value-text.js';
 import { decodeColumn, encodeColumn } from './column-codec.js';
 
@@ -17,6 +18,8 @@ export type BlockSummary = Readonly<{
   /** In milliseconds since 1970, and nearly always Infinity. */
   expiresAt: number;
   statistics: readonly ColumnStatistics[];
+  /** Set if it has one row for each of these rows of a table, so that deleted ones can be taken out of it. */
+  rowNumbers?: RowSet;
 }>;
 type Header = BlockSummary &
   Readonly<{ chunks: readonly Readonly<{ offset: number; byteCount: number; checksum: number }>[] }>;

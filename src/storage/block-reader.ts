@@ -1,7 +1,9 @@
 // Reads columns of a serialized block, on whichever thread scans it.
 import { readFileSync } from 'node:fs';
+import { selectRows } from '../columnar/row-selection.js';
 import type { Batch } from '../columnar/vector.js';
 import { SqlError } from '../core/errors.js';
+import type { RowSet } from '../core/row-set.js';
 import { withBlockFile, writeCopies } from './block-files.js';
 import { decodeBlock } from './block-format.js';
 
@@ -11,13 +13,21 @@ export type BlockRequest = Readonly<{
   ordinals: readonly number[];
   bytes?: Uint8Array;
   paths: readonly string[];
+  /** The positions of the rows that are wanted, if not all are. */
+  selection?: RowSet;
 }>;
 
 export const isLossOf = (error: unknown, name: string) =>
   error instanceof SqlError && error.condition === 'CACHE_BLOCK_LOST' && error.reason.includes(name);
 
-/** The batch may lie in scratch space. Copies that fail are replaced by the first that does not. */
-export function readBlock({ name, ordinals, bytes, paths }: BlockRequest): Batch {
+/** The batch may lie in scratch space. */
+export function readBlock(request: BlockRequest): Batch {
+  const batch = readAllRows(request);
+  return request.selection ? selectRows(batch, request.selection) : batch;
+}
+
+/** Copies that fail are replaced by the first that does not. */
+function readAllRows({ name, ordinals, bytes, paths }: BlockRequest): Batch {
   if (bytes) return decodeBlock((offset, byteCount) => bytes.subarray(offset, offset + byteCount), name, ordinals);
   let problem = '';
   for (const [i, path] of paths.entries()) {

@@ -163,6 +163,11 @@ export class BlockStore {
     if (block) this.#retire(block);
   }
 
+  /** Deletes the blocks on disk that no cached rows have a use for. */
+  removeUnreferenced(): void {
+    for (const name of this.files.unclaimedNames()) if (!this.#references.has(name)) this.remove(name);
+  }
+
   /** Resolves when no block is being written. */
   async flushed(): Promise<void> {
     while (this.#writes.size > 0) await Promise.all(this.#writes);
@@ -176,8 +181,9 @@ export class BlockStore {
     const files = this.files.claim(name);
     for (const path of files?.paths ?? []) {
       try {
-        const { rowCount, statistics, expiresAt } = withBlockFile(path, (read) => readHeader(read, name));
-        return this.add({ summary: { name, rowCount, statistics, expiresAt }, ...files! }, undefined, owner, 0);
+        const { rowCount, statistics, expiresAt, rowNumbers } = withBlockFile(path, (read) => readHeader(read, name));
+        const summary = { name, rowCount, statistics, expiresAt, rowNumbers };
+        return this.add({ summary, ...files! }, undefined, owner, 0);
       } catch {
         removeFile(path);
       }

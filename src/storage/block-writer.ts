@@ -3,6 +3,7 @@ import { arena, BumpAllocator, byteSize, copyArrays } from '../columnar/allocato
 import { compactBatch } from '../columnar/compact.js';
 import { statisticsOf } from '../columnar/statistics.js';
 import type { Batch } from '../columnar/vector.js';
+import type { RowSet } from '../core/row-set.js';
 import type { DataType } from '../core/types.js';
 import { plainBytes } from '../core/zstd.js';
 import { writeCopies } from './block-files.js';
@@ -16,6 +17,8 @@ export type BlockDestination = Readonly<{
   inMemory: 'vectors' | 'serialized' | undefined;
   /** Where the block goes if it is not kept in memory. */
   paths: readonly string[];
+  /** For the block's summary. */
+  rowNumbers?: RowSet;
 }>;
 
 /** A block that found no place at all still has a payload, on the heap, for the queries that wait for it. */
@@ -40,11 +43,12 @@ export function storeBlock(
   expiresAt: number,
   admit: (byteCount: number) => Uint8Array | undefined,
 ): WrittenBlock {
-  const { name, inMemory, paths } = destination;
+  const { name, inMemory, paths, rowNumbers } = destination;
   const batch = compactBatch(batches, types);
   const summary = {
     name,
     expiresAt,
+    rowNumbers,
     rowCount: batch.rowCount,
     statistics: batch.columns.map((column, i) => statisticsOf(column, types[i])),
   };

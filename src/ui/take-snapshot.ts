@@ -69,7 +69,7 @@ export const storageSnapshot = (
   history: readonly QueryRecord[],
   advice: readonly Advice[],
 ): StorageSnapshot => ({
-  storePath: engine.catalog.isDurable ? engine.catalog.folder : undefined,
+  storePath: engine.catalog.isDurable ? engine.catalog.store.folder : undefined,
   memory: engine.memoryUsage(),
   entries: shown(engine.cache.entries.map(entrySnapshot)),
   advice: shown(advice),

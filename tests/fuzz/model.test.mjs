@@ -170,5 +170,7 @@ test.each(seeds)('every answer is that of a committed state, and nothing leaks: 
   });
   await expect.poll(leftovers, { timeout: 10_000 }).toMatchObject({ cacheBytes: 0, executionBytes: 0, files: [] });
   await session.close();
-  expect(filesUnder(path, '').filter((name) => !/(catalog\.sqlite|tables|blocks)$/.test(name))).toEqual([]);
+  expect(filesUnder(path, '').filter((name) => !/(catalog\.sqlite|hearth\.lock|tables|blocks)$/.test(name))).toEqual(
+    [],
+  );
 });

@@ -19,6 +19,11 @@ describe('a statement that rewrites a table reads its files, not its snapshot', 
     'INSERT OVERWRITE t SELECT * FROM over_t',
     'INSERT OVERWRITE t SELECT id, 1 FROM range(9) WHERE id IN (SELECT n FROM t)',
     'CREATE OR REPLACE TABLE t AS SELECT * FROM t',
+    'UPDATE t SET n = (SELECT max(n) FROM t) WHERE n = 2',
+    'DELETE FROM t WHERE n NOT IN (SELECT n FROM over_t)',
+    'MERGE INTO t USING over_t s ON t.n = s.n WHEN NOT MATCHED BY SOURCE THEN DELETE',
+    'MERGE INTO t USING (VALUES (2, 1)) s(n, p) ON t.n = s.n WHEN NOT MATCHED THEN INSERT *',
+    'OPTIMIZE t',
   ])('%s', async (sql) => {
     const session = await openSession(
       {},
@@ -157,21 +162,6 @@ describe('TIMESTAMP partitions', () => {
       `CREATE TEMPORARY VIEW t AS SELECT * FROM '${folder}'`,
     );
     expect(await arraysOf(session, SECONDS)).toEqual(EXPECTED);
-  });
-
-  test('that were stored without a zone read, and are replaced, in that of the session', async () => {
-    const path = temporaryFolder();
-    const first = await openSession(
-      { path },
-      'CREATE TABLE t (n INT) PARTITIONED BY (at TIMESTAMP)',
-      "INSERT INTO t VALUES (1, TIMESTAMP '2024-01-01 09:00:00')",
-    );
-    await first.close();
-    new Sqlite(join(path, 'catalog.sqlite')).exec("UPDATE files SET folders = replace(folders, 'Z', '')").close();
-    const session = await openSession({ path }, ZONE, 'SET spark.sql.sources.partitionOverwriteMode = dynamic');
-    expect(await arraysOf(session, 'SELECT n, hour(at) FROM t')).toEqual([[1, 9]]);
-    await session.query("INSERT OVERWRITE t VALUES (2, TIMESTAMP '2024-01-01 09:00:00')");
-    expect(await arraysOf(session, 'SELECT n, hour(at) FROM t')).toEqual([[2, 9]]);
   });
 });
 

@@ -15,7 +15,7 @@ export type LocalData = Iterable<unknown> | Table;
 export type LocalSchema = string | readonly string[];
 
 const invalid = (reason: string) => new SqlError('INVALID_ARGUMENT', reason);
-const isArrowTable = (data: LocalData): data is Table => 'batches' in data && 'schema' in data;
+export const isArrowTable = (data: LocalData): data is Table => 'batches' in data && 'schema' in data;
 
 export function fieldsOfDdl(ddl: string): readonly Field[] {
   const type = parseSchema(ddl);

@@ -2,6 +2,7 @@
 import { inspect, toUSVString } from 'node:util';
 import { MS_PER_DAY } from '../../core/calendar.js';
 import { SqlError } from '../../core/errors.js';
+import { didYouMean } from '../../core/suggest.js';
 import { type TimeZone, UTC } from '../../core/time-zone.js';
 import * as types from '../../core/types.js';
 import { groupingKey, type Value } from '../../core/values.js';
@@ -26,7 +27,12 @@ function misfit(value: unknown, type: DataType): SqlError {
 }
 
 /** The result is undefined for a value that does not fit. */
-function presentConverter(type: DataType, zone: () => TimeZone): (value: unknown) => Value | undefined {
+function presentConverter(
+  type: DataType,
+  zone: () => TimeZone,
+  refusesSpareKeys: boolean,
+): (value: unknown) => Value | undefined {
+  const child = (childType: DataType, isNullable = true) => sqlConverter(childType, zone, isNullable, refusesSpareKeys);
   const parser = () => converterOf(types.STRING, type, type.kind === 'timestamp' ? zone() : UTC);
   const isValidDate = (value: unknown): value is Date => value instanceof Date && !Number.isNaN(value.getTime());
   if (types.isIntegral(type)) {
@@ -34,7 +40,12 @@ function presentConverter(type: DataType, zone: () => TimeZone): (value: unknown
     const represent = type.kind === 'bigint' ? BigInt : (value: number | bigint) => Number(value) | 0;
     const isWhole = (value: unknown): value is number | bigint =>
       typeof value === 'bigint' || Number.isSafeInteger(value);
-    return (value) => (isWhole(value) && value >= -limit && value < limit ? represent(value) : undefined);
+    return (given) => {
+      // JSON has no other way to carry a large integer.
+      const value =
+        typeof given === 'string' && /^-?\d{1,19}$/.test(given) && type.kind === 'bigint' ? BigInt(given) : given;
+      return isWhole(value) && value >= -limit && value < limit ? represent(value) : undefined;
+    };
   }
   switch (type.kind) {
     case 'void':
@@ -51,13 +62,13 @@ function presentConverter(type: DataType, zone: () => TimeZone): (value: unknown
     case 'binary':
       return (value) => (value instanceof Uint8Array ? new Uint8Array(value) : undefined);
     case 'array': {
-      const element = sqlConverter(type.element, zone);
+      const element = child(type.element);
       return (value) =>
         Array.isArray(value) || ArrayBuffer.isView(value) ? Array.from(value as unknown[], element) : undefined;
     }
     case 'map': {
-      const key = sqlConverter(type.key, zone, false);
-      const item = sqlConverter(type.value, zone);
+      const key = child(type.key, false);
+      const item = child(type.value);
       return (value) => {
         const pairs = isRecord(value)
           ? Object.entries(value)
@@ -71,8 +82,13 @@ function presentConverter(type: DataType, zone: () => TimeZone): (value: unknown
       };
     }
     case 'struct': {
-      const fields = type.fields.map((field) => sqlConverter(field.type, zone, field.nullable));
+      const fields = type.fields.map((field) => child(field.type, field.nullable));
+      const names = type.fields.map(({ name }) => name);
       return (value) => {
+        const spare =
+          refusesSpareKeys && isRecord(value) ? Object.keys(value).find((key) => !names.includes(key)) : undefined;
+        if (spare !== undefined)
+          throw new SqlError('FIELD_NOT_FOUND', `The struct has no field \`${spare}\`.${didYouMean(spare, names)}`);
         const values = isRecord(value) ? type.fields.map(({ name }) => ownValue(value, name)) : value;
         return Array.isArray(values) && values.length === fields.length
           ? fields.map((convert, i) => convert(values[i]))
@@ -92,8 +108,13 @@ function presentConverter(type: DataType, zone: () => TimeZone): (value: unknown
 }
 
 /** Converts a JavaScript value to `type`. Both `null` and `undefined` become NULL. */
-export function sqlConverter(type: DataType, zone: () => TimeZone, isNullable = true): Converter {
-  const convert = presentConverter(type, zone);
+export function sqlConverter(
+  type: DataType,
+  zone: () => TimeZone,
+  isNullable = true,
+  refusesSpareKeys = false,
+): Converter {
+  const convert = presentConverter(type, zone, refusesSpareKeys);
   return (value) => {
     const converted = value === null || value === undefined ? (isNullable ? null : undefined) : convert(value);
     if (converted === undefined) throw misfit(value, type);

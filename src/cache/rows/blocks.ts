@@ -1,8 +1,10 @@
 // What a scan needs of cached blocks.
 
 import type { MemoryPool } from '../../columnar/pool.js';
+import { selectRows } from '../../columnar/row-selection.js';
 import { mergeStatistics } from '../../columnar/statistics.js';
 import type { Vector } from '../../columnar/vector.js';
+import type { RowSet } from '../../core/row-set.js';
 import type { Field } from '../../core/types.js';
 import type { TableStatistics } from '../../logical/table.js';
 import type { MorselInput } from '../../runtime/scheduler/task.js';
@@ -21,6 +23,13 @@ export function inputOfBlock(
   if (!batch) return { kind: 'block', request: { name: summary.name, ordinals, bytes: payload?.bytes, paths } };
   const columns = ordinals.map((ordinal) => codedColumnOf?.(ordinal) ?? batch.columns[ordinal]);
   return { kind: 'batches', batches: [{ rowCount: summary.rowCount, columns }] };
+}
+
+/** Only the rows at these positions. */
+export function withSelection(input: MorselInput, selection: RowSet): MorselInput {
+  if (input.kind === 'block') return { ...input, request: { ...input.request, selection } };
+  if (input.kind !== 'batches') throw new Error(`A block was opened as ${input.kind}`);
+  return { ...input, batches: [selectRows(input.batches[0], selection)] };
 }
 
 /** A copy would lose the time at which the rows run out. */

@@ -1,6 +1,7 @@
 // The rows of one cached plan over one version of its sources. Queries share its fills.
 // It keeps blocks only while someone uses it: its cache entry, or a query that is reading it.
 
+import type { RetiredFiles } from '../../catalog/retired-files.js';
 import { isTransient, SqlError } from '../../core/errors.js';
 import { mapOverlapping } from '../../core/map-overlapping.js';
 import type { Settings } from '../../core/settings.js';
@@ -25,7 +26,7 @@ export type Usage = { hits: number; savedMs: number; evictions: number; fillMs: 
 
 export const emptyUsage = (): Usage => ({ hits: 0, savedMs: 0, evictions: 0, fillMs: 0, wasFilled: false });
 
-export type RowServices = Readonly<{ runtime: Runtime; store: BlockStore }>;
+export type RowServices = Readonly<{ runtime: Runtime; store: BlockStore; retiredFiles: RetiredFiles }>;
 
 export type RowsSpec = Readonly<{
   name: string | undefined;
@@ -79,7 +80,7 @@ export abstract class CachedRows implements ScannableRows, BlockOwner {
   constructor(
     protected readonly spec: RowsSpec,
     public plan: BoundQuery,
-    { runtime, store }: RowServices,
+    { runtime, store, retiredFiles }: RowServices,
   ) {
     this.level = spec.level;
     this.identity = spec.identity;
@@ -91,6 +92,7 @@ export abstract class CachedRows implements ScannableRows, BlockOwner {
     this.fills = new Fills(
       () => new Filler(this.plan, this, store, new Execution(runtime, spec.settings)),
       () => this.#tidy(),
+      retiredFiles,
     );
   }
 
@@ -216,8 +218,19 @@ export abstract class CachedRows implements ScannableRows, BlockOwner {
   }
 
   protected release(): void {
-    this.store.release(this.names ?? [], this.#ownership === 'keepingFiles');
+    this.releaseNames(this.names ?? []);
     this.names = undefined;
+  }
+
+  protected releaseNames(names: readonly string[]): void {
+    this.store.release(names, this.#ownership === 'keepingFiles');
+  }
+
+  /** The blocks on disk that nobody uses, and whose names start with this hash. */
+  protected storedNames(hash: string): string[] {
+    if (!this.level.useDisk) return [];
+    if (this.store.isDurable) this.store.files.scan(this.folders());
+    return this.store.files.unclaimedNamesOf(hash);
   }
 
   /** For a block that is gone, and cannot be computed apart from the others. */
@@ -325,7 +338,8 @@ export abstract class CachedRows implements ScannableRows, BlockOwner {
       rowCount: block.summary.rowCount,
       open: () => ({ input: inputOfBlock(block, ordinals), release: this.store.pin(block) }),
     });
-    const destination = { ...this.store.destinationFor(block.summary.name, this), paths: [] };
+    const { name, rowNumbers } = block.summary;
+    const destination = { ...this.store.destinationFor(name, this), paths: [], rowNumbers };
     // Nobody waits for it, and if it fails the block stays on disk.
     this.fills
       .share(`promotion of ${partition}`, execution, (filler) => filler.compute(source, destination))

@@ -1,19 +1,34 @@
+// Which input a partition of a cached plan is computed from, and so what its block is named after.
+// A plan that works row by row has one driving input. A partition depends on a part of that, and on all of the others.
+
 import { digest } from '../../logical/canonical.js';
 import { splitKeyOf } from '../../logical/table.js';
-import { allNodesOf, type PhysicalPlan, probeInputOf, tracksBuildRows } from '../../physical/plan.js';
-import type { BoundQuery } from '../../runtime/pipeline/scans.js';
-import { rangePartitionCount } from '../../runtime/pipeline/scans.js';
+import { allNodesOf, type FileScan, type PhysicalPlan, probeInputOf, tracksBuildRows } from '../../physical/plan.js';
+import { type BoundQuery, rangePartitionCount } from '../../runtime/pipeline/scans.js';
 import type { CachedRows } from './cached-rows.js';
 
-function driverOf(root: PhysicalPlan): PhysicalPlan {
-  let plan = root;
-  while (
-    ['Filter', 'Project', 'Generate', 'Expand'].includes(plan.kind) ||
-    (plan.kind === 'HashJoin' && !tracksBuildRows(plan))
-  ) {
-    plan = plan.kind === 'HashJoin' ? probeInputOf(plan) : plan.inputs[0];
+/** The driver's rows are numbered, and partitions cover ranges of them. All their names start with `prefix`. */
+export type RangeLineage = Readonly<{
+  kind: 'ranges';
+  prefix: string;
+  driver: FileScan;
+  /** The plan gives exactly one row for each of the driver's. */
+  keepsEveryRow: boolean;
+}>;
+
+/** There is a partition for each split of the driver. */
+export type SplitLineage = Readonly<{ kind: 'splits'; names: readonly string[] }>;
+
+const ROW_WISE_KINDS: readonly PhysicalPlan['kind'][] = ['Filter', 'Project', 'Generate', 'Expand'];
+
+/** The nodes from the root down to the driver, which is the last. */
+function pathToDriver(root: PhysicalPlan): PhysicalPlan[] {
+  const path = [root];
+  for (const plan of path) {
+    if (ROW_WISE_KINDS.includes(plan.kind)) path.push(plan.inputs[0]);
+    else if (plan.kind === 'HashJoin' && !tracksBuildRows(plan)) path.push(probeInputOf(plan));
   }
-  return plan;
+  return path;
 }
 
 function splitKeysOf(driver: PhysicalPlan, { rows }: BoundQuery<CachedRows>): readonly string[] | undefined {
@@ -41,10 +56,25 @@ function versionOf(plan: PhysicalPlan): string[] {
   return plan.kind === 'InMemoryTableScan' ? [plan.relation.identity] : [];
 }
 
-/** A name per split of the driving input. It covers that split, and all of every other input. */
-export function partitionNamesOf(bound: BoundQuery<CachedRows>, contentKey: string): string[] | undefined {
-  const driver = driverOf(bound.query.root);
+/** Undefined for a plan that must be computed in one run. */
+export function lineageOf(
+  bound: BoundQuery<CachedRows>,
+  contentKey: string,
+  isSnapshot: boolean,
+): RangeLineage | SplitLineage | undefined {
+  const path = pathToDriver(bound.query.root);
+  const driver = path.at(-1)!;
   const others = allNodesOf(bound.query).filter((plan) => plan !== driver);
-  const shared = `${contentKey} ${digest(`${others.flatMap(versionOf).sort()}`)}`;
-  return others.some(picksRows) ? undefined : splitKeysOf(driver, bound)?.map((split) => digest(`${shared} ${split}`));
+  if (others.some(picksRows)) return undefined;
+  // In a join of a table with itself, only the sides tell which mention drives.
+  const sides = path.flatMap((plan) => (plan.kind === 'HashJoin' ? plan.buildSide : []));
+  const shared = `${contentKey} ${sides} ${digest(`${others.flatMap(versionOf).sort()}`)}`;
+  if (driver.kind === 'FileScan' && driver.table.numbered) {
+    // Random values follow the table's splits, which compaction may change between two fills.
+    if (isSnapshot) return undefined;
+    const keepsEveryRow = path.every((plan) => plan === driver || plan.kind === 'Project');
+    return { kind: 'ranges', prefix: digest(`${shared} ${driver.table.identity}`), driver, keepsEveryRow };
+  }
+  const names = splitKeysOf(driver, bound)?.map((split) => digest(`${shared} ${split}`));
+  return names && { kind: 'splits', names };
 }

@@ -26,7 +26,7 @@ export class WholeRows extends CachedRows {
 
   /** An earlier process may have left a run on disk. */
   protected knownNames(): readonly string[] | undefined {
-    const stored = this.store.files.unclaimedNames().find((name) => name.startsWith(`${this.identity}.`));
+    const [stored] = this.storedNames(this.identity);
     if (!stored) return undefined;
     const [, run, , count] = stored.split('.');
     return namesOfRun(this.identity, run, Number(count));

@@ -4,8 +4,7 @@ import { managedProvider } from './managed.js';
 import type { ProviderScope, TableProvider } from './provider.js';
 import { isSparkView, sparkProvider } from './spark.js';
 
-/** `label` names the table in plans and messages. */
-export function providerFor(table: TableDefinition, label: string, scope: ProviderScope): TableProvider {
+export function providerFor(table: TableDefinition, scope: ProviderScope): TableProvider {
   if (isSparkView(table)) return sparkProvider(table, scope);
-  return isManaged(table) ? managedProvider(table, label, scope) : listedFilesProvider(table, label, scope);
+  return isManaged(table) ? managedProvider(table, scope) : listedFilesProvider(table, scope);
 }

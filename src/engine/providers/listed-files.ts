@@ -1,6 +1,7 @@
 // A table whose rows are in the files at a path. Each statement lists them anew.
 
 import type { TableDefinition } from '../../catalog/definitions.js';
+import { labelOf } from '../../catalog/definitions.js';
 import { dataFiles } from '../../sources/data-files.js';
 import { locationOf, withoutAccess } from '../../sources/file-system.js';
 import { loadFileTable } from '../../sources/file-table.js';
@@ -8,7 +9,7 @@ import type { Surveyor } from '../../sources/format.js';
 import { type ProviderScope, type TableProvider, zoneOf } from './provider.js';
 import { markRefreshed } from './refreshed-paths.js';
 
-export function listedFilesProvider(table: TableDefinition, label: string, scope: ProviderScope): TableProvider {
+export function listedFilesProvider(table: TableDefinition, scope: ProviderScope): TableProvider {
   const { engine, settings } = scope;
   const { format, columns, partitionedBy } = table;
   const onWorker: Surveyor = (survey) =>
@@ -19,7 +20,8 @@ export function listedFilesProvider(table: TableDefinition, label: string, scope
     const place = locationOf(table.options.path, table.options, settings);
     const files = await dataFiles(await scope.list(place), format, options, zoneOf(scope));
     const location = [place.path, place.access?.['fs.s3a.endpoint']].filter(Boolean).join(' at ');
-    return loadFileTable({ label, location, format, options, columns, partitionedBy }, files, zoneOf(scope), onWorker);
+    const spec = { label: labelOf(table), location, format, options, columns, partitionedBy };
+    return loadFileTable(spec, files, zoneOf(scope), onWorker);
   }
 
   async function refresh() {

@@ -18,6 +18,10 @@ export type Metrics = {
   recomputedPartitions: number;
   spilledBytes: number;
   peakBytes: number;
+  /** Only a write has these. */
+  insertedRows?: number;
+  updatedRows?: number;
+  deletedRows?: number;
 };
 
 export type Progress = Readonly<{ doneTasks: number; totalTasks: number }>;

@@ -4,6 +4,7 @@ import { withScratch } from '../../columnar/allocator.js';
 import type { Survey } from '../../sources/format.js';
 import { runSurvey } from '../../sources/formats.js';
 import { type BlockCopyRequest, copyBlockToDisk } from '../../storage/block-writer.js';
+import type { RewriteRequest } from '../../tables/table-files.js';
 import type { DictionaryRequest } from '../hashing/shared-dictionary.js';
 import { buildDictionary } from '../hashing/shared-dictionary.js';
 import type { Lease } from '../pipeline/sinks.js';
@@ -13,6 +14,7 @@ export type Job =
   | Readonly<{ kind: 'task'; task: Task }>
   | Readonly<{ kind: 'copyBlock'; request: BlockCopyRequest }>
   | Readonly<{ kind: 'dictionary'; request: DictionaryRequest }>
+  | Readonly<{ kind: 'rewrite'; request: RewriteRequest }>
   | Readonly<{ kind: 'survey'; survey: Survey }>;
 
 export async function runJob(job: Job, lease: Lease): Promise<unknown> {
@@ -23,6 +25,8 @@ export async function runJob(job: Job, lease: Lease): Promise<unknown> {
       return withScratch(() => buildDictionary(job.request, lease));
     case 'survey':
       return runSurvey(job.survey);
+    case 'rewrite':
+      return (await import('../../tables/table-files.js')).rewriteFile(job.request);
     case 'copyBlock':
       return copyBlockToDisk(job.request);
   }

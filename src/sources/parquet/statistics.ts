@@ -1,8 +1,12 @@
 // A chunk's statistics, as far as they can be trusted for skipping.
 import { isUtf8 } from 'node:buffer';
 import type { ColumnStatistics } from '../../columnar/statistics.js';
+import { UTC } from '../../core/time-zone.js';
 import { type DataType, isDatetime, isFloating, sameType } from '../../core/types.js';
+import type { Value } from '../../core/values.js';
 import { comparatorOf } from '../../core/values.js';
+import { converterOf } from '../../functions/cast/converters.js';
+import { isLosslessCast } from '../../functions/cast/rules.js';
 import type { ChunkStatistics, Element, RowGroup } from './footer.js';
 import { valueReaderOf } from './leaf-types.js';
 import type { StoredColumn } from './schema.js';
@@ -50,12 +54,14 @@ export function statisticsOf(
 ): (ColumnStatistics | undefined)[] {
   if (column?.shape.kind !== 'leaf') return groups.map(() => (column ? undefined : ALL_NULL));
   const { shape, type } = column;
-  const boundsOf = sameType(type, wanted) ? boundsReaderOf(shape.element, type) : undefined;
+  const boundsOf = isLosslessCast(type, wanted) ? boundsReaderOf(shape.element, type) : undefined;
+  const widen = boundsOf && !sameType(type, wanted) ? converterOf(type, wanted, UTC) : (value: Value) => value;
   return groups.map(({ statistics, rowCount }) => {
     const known = statistics[shape.chunkIndex];
     if (hasOnlyNulls(known, rowCount)) return ALL_NULL;
+    const bounds = boundsOf?.(known);
     return {
-      bounds: boundsOf?.(known),
+      bounds: bounds && [widen(bounds[0]), widen(bounds[1])],
       mayHaveNull: shape.definedAt > 0 && known.nullCount !== 0n,
       distinctCount: known.distinctCount ? Number(known.distinctCount) : undefined,
     };

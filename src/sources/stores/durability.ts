@@ -32,3 +32,9 @@ export function makeFolder(path: string): string[] {
 export function makeDurableFolder(path: string): void {
   for (const folder of makeFolder(path)) flushToDevice(folder);
 }
+
+/** For a file that may be large: the event loop goes on while it is flushed. */
+export async function flushInBackground(path: string): Promise<void> {
+  const file = await fs.promises.open(path, process.platform === 'win32' ? 'r+' : 'r');
+  await file.sync().finally(() => file.close());
+}

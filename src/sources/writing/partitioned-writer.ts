@@ -25,6 +25,8 @@ export type WriteSpec = Readonly<{
   partitionColumnCount: number;
   /** TIMESTAMP partition values are written in UTC, so that they mean the same in every session. */
   namesInstants?: boolean;
+  /** Rejects once the write is cancelled. It is asked between row groups, and last before the rows become visible. */
+  assertWanted?(): Promise<void>;
 }>;
 
 /** `name` is unique, and is the file's in its final place. */
@@ -123,7 +125,7 @@ export async function writeFiles(
       file.rowCount += group.rowCount;
       partition.file = file.rowCount < maxRows ? file : undefined;
       if (!partition.file) closeFile(file);
-      await setImmediate();
+      await (spec.assertWanted?.() ?? setImmediate());
     }
   };
   const partitions = new Map<string, Partition>();

@@ -52,6 +52,7 @@ export async function writeSingleFile(batches: AsyncIterable<Batch>, spec: Write
   const folder = { ...target, path: parentOf(target.path) };
   await withStaging(folder, spec, async ({ store, pathFor }) => {
     const [{ path: stagedPath }] = await writeFiles(batches, { ...spec, options }, pathFor, true);
+    await spec.assertWanted?.();
     await store.put(folder, [{ stagedPath, path: target.path }]);
   });
 }
@@ -110,6 +111,7 @@ export async function writeFolder(
         folder,
         written.map(({ path }, i) => ({ stagedPath: path, path: pathOf(added[i]) })),
       );
+      await spec.assertWanted?.();
     } catch (error) {
       await remove(added);
       await remove([mask]);

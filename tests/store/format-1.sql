@@ -1,0 +1,20 @@
+-- The statements that made the store in format-1/, with Hearth as of commit 2cc9c59 and the time zone UTC.
+CREATE DATABASE shop;
+CREATE TABLE shop.orders (id INT, net DECIMAL(8, 2), state CHAR(4) DEFAULT 'open', tags ARRAY<STRING>);
+INSERT INTO shop.orders VALUES (3, 40, DEFAULT, array('a', 'b')), (1, 8.5, 'ok', NULL);
+INSERT INTO shop.orders VALUES (NULL, NULL, NULL, array());
+ALTER TABLE shop.orders ADD COLUMNS (note STRING);
+INSERT INTO shop.orders VALUES (2, 1, 'paid', NULL, 'late');
+CREATE TABLE visits (n INT) PARTITIONED BY (at TIMESTAMP, site STRING);
+INSERT INTO visits VALUES (1, TIMESTAMP '2024-01-01 09:00:00', 'a/b=c'), (2, NULL, NULL);
+ALTER TABLE visits ADD PARTITION (at = '2024-01-02 00:00:00', site = 'empty');
+CREATE TABLE as_csv (n INT, label STRING, at TIMESTAMP) USING csv OPTIONS (header true, sep ';') PARTITIONED BY (n);
+INSERT INTO as_csv VALUES ('x;"y"', TIMESTAMP '2024-05-06 07:08:09', 1), (NULL, NULL, 2);
+CREATE TABLE as_json USING json OPTIONS (compression 'gzip') AS SELECT named_struct('k', 1.5D) AS s;
+CREATE TABLE nothing (n INT);
+CREATE TABLE strict (n INT NOT NULL);
+INSERT INTO strict VALUES (NULL), (1);
+CREATE FUNCTION twice(x DECIMAL(8, 2)) RETURN x * 2;
+CREATE VIEW doubled AS SELECT id, twice(net) AS net FROM shop.orders;
+CACHE TABLE shop.orders;
+CACHE TABLE total AS SELECT sum(net) AS net FROM doubled;
