@@ -4,7 +4,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { openSession } from './support/sessions.mjs';
+import { openSession, temporaryFolder } from './support/sessions.mjs';
 
 const root = join(import.meta.dirname, '..');
 const pages = ['README.md', ...readdirSync(join(root, 'docs')).map((name) => `docs/${name}`)].filter((name) =>
@@ -20,10 +20,11 @@ test.each(pages)('the links and paths in %s exist', (page) => {
   expect([...links, ...paths].filter((path) => !existsSync(join(root, path)))).toEqual([]);
 });
 
-test("the README's program prints what it says", () => {
-  const [program] = blocksOf('README.md', 'js');
+test.each(['README.md', 'docs/tables.md'])('the program in %s prints what it says', (page) => {
+  const entry = new URL('../dist/index.js', import.meta.url);
+  const program = blocksOf(page, 'js').join('').replace("'hearth-sql'", `'${entry}'`);
   const output = execFileSync(process.execPath, ['--input-type=module', '-e', program], {
-    cwd: root,
+    cwd: temporaryFolder(),
     encoding: 'utf8',
   });
   expect(output.trimEnd().split('\n')).toEqual(matches(program, /→ (.*)/g));

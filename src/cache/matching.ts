@@ -118,7 +118,9 @@ export class CacheMatcher {
     };
     // An entry that has just got another definition is still indexed under the sources of its old one.
     const related = new Set([...this.entries.within(sources), ...this.definitions.keys()]);
-    return [...related].filter(isUsable).map((entry) => {
+    // Of two that cost the same the first is read, and the newer one is likely to be built on the older.
+    const usable = [...related].filter(isUsable).sort((a, b) => b.id - a.id);
+    return usable.map((entry) => {
       let cost: number | undefined;
       return {
         entry,

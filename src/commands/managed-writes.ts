@@ -3,7 +3,7 @@
 import { statSync } from 'node:fs';
 import type { Change } from '../catalog/catalog.js';
 import type { TableDefinition } from '../catalog/definitions.js';
-import { byteSize, arena } from '../columnar/allocator.js';
+import { arena, byteSize } from '../columnar/allocator.js';
 import { flatten } from '../columnar/select.js';
 import { readerOf } from '../columnar/values.js';
 import type { Batch, Vector } from '../columnar/vector.js';
@@ -105,7 +105,8 @@ async function firstBatchesOf(batches: AsyncIterator<Batch>): Promise<Readonly<{
     taken.push(value);
     rowCount += value.rowCount;
     // A dictionary's values are written once for each row.
-    if (rowCount <= MAX_SMALL_ROWS) byteCount += byteSize(value.columns.map((column: Vector) => flatten(column, arena)));
+    if (rowCount <= MAX_SMALL_ROWS)
+      byteCount += byteSize(value.columns.map((column: Vector) => flatten(column, arena)));
   }
   return { taken, isAll: false };
 }

@@ -3,6 +3,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { emptyUsage } from '../../src/cache/rows/cached-rows.ts';
 import { PartitionedRows } from '../../src/cache/rows/partitioned-rows.ts';
 import { WholeRows } from '../../src/cache/rows/whole-rows.ts';
+import { RetiredFiles } from '../../src/catalog/retired-files.ts';
 import { MemoryPool } from '../../src/columnar/pool.ts';
 import { batchOf, rowsOf } from '../../src/columnar/values.ts';
 import { SqlError } from '../../src/core/errors.ts';
@@ -30,7 +31,7 @@ function setUp() {
     onTestFinished(() => execution.end());
     return execution;
   }
-  return { runtime, store, newExecution };
+  return { runtime, store, retiredFiles: new RetiredFiles(), newExecution };
 }
 
 test('a stage gives rows in the order of their morsels, opens a lost one again, and reports its progress', async () => {

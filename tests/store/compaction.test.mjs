@@ -106,12 +106,14 @@ test('a lazy entry is filled from the files that replaced those of its plan', as
     {},
     TABLE,
     insertRange(0, 2000),
-    'CACHE LAZY TABLE t',
-    'CACHE LAZY TABLE found AS SELECT r.id FROM range(0, 900000, 1, 3) r LEFT SEMI JOIN t ON r.id = t.id',
+    `CACHE LAZY TABLE found AS WITH kinds AS (SELECT id % 1000 AS k, count(*) AS n FROM t GROUP BY 1)
+      SELECT r.id FROM range(0, 900000, 1, 3) r JOIN kinds a ON r.id = a.k JOIN kinds b ON r.id = b.k + 1`,
     'SELECT * FROM found LIMIT 1',
+    'CACHE LAZY TABLE t',
+    'SELECT * FROM t LIMIT 1',
     'OPTIMIZE t',
   );
-  expect((await countAndReads(session, 'found'))[0]).toBe(200_000);
+  expect((await countAndReads(session, 'found'))[0]).toBe(999);
   expect((await countAndReads(session))[0]).toBe(202_000);
 });
 

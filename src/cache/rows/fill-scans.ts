@@ -6,10 +6,19 @@ import { allNodesOf, type PhysicalPlan, type PhysicalQuery } from '../../physica
 
 type Replacements = ReadonlyMap<PhysicalPlan, TableSnapshot>;
 
-function withTables({ root, subqueries }: PhysicalQuery, tables: Replacements): PhysicalQuery {
-  const replace = (plan: PhysicalPlan) =>
-    plan.kind === 'FileScan' && tables.has(plan) ? { ...plan, table: tables.get(plan)! } : plan;
-  return { root: transformUp(root, replace), subqueries: subqueries.map((subquery) => withTables(subquery, tables)) };
+function withTables(top: PhysicalQuery, tables: Replacements): PhysicalQuery {
+  // The scans of a shared query must still name one object.
+  const copies = new Map<PhysicalQuery, PhysicalQuery>();
+  const replace = (plan: PhysicalPlan): PhysicalPlan => {
+    if (plan.kind === 'SharedScan') return { ...plan, query: copyOf(plan.query) };
+    return plan.kind === 'FileScan' ? { ...plan, table: tables.get(plan)! } : plan;
+  };
+  const copyOf = (query: PhysicalQuery): PhysicalQuery => {
+    if (!copies.has(query))
+      copies.set(query, { root: transformUp(query.root, replace), subqueries: query.subqueries.map(copyOf) });
+    return copies.get(query)!;
+  };
+  return copyOf(top);
 }
 
 /** The query over the files that hold its tables' rows now. The scans in `chosen` read those tables instead. */
