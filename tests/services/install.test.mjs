@@ -136,9 +136,9 @@ describe.each(Object.keys(SOURCES))('installed from %s', (source) => {
     },
   );
 
-  test('a bundle that is shipped without SQLite says what to do', () => {
+  test("a bundle that is shipped without the package's files says what to do", () => {
     expect(bundled(join(scratch, 'shipped/bundle.mjs'), { format: 'esm' })).toMatch(
-      /better-sqlite3.*--external:hearth-sql/,
+      /INCOMPLETE_INSTALLATION.*--external:hearth-sql/,
     );
   });
 });
