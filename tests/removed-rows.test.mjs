@@ -89,3 +89,10 @@ test('a filter that a cached plan holds still guards the other side of a join', 
   expect(result.arrays()).toEqual([[7]]);
   expect(result.metrics.cacheRows).toBe(1);
 });
+
+// A cluster may take any partition's rows for a LIMIT, so this is not among the scripts that also run on Spark.
+test('a LIMIT that the first partition satisfies ignores what fails later', async () => {
+  const session = await openSession({ settings: { 'hearth.execution.inlineRows': 0 } });
+  const sql = 'SELECT 10 div (5 - id) FROM range(1000000) UNION ALL SELECT 1 div id FROM range(1) LIMIT 2';
+  expect(await arraysOf(session, sql)).toEqual([[2], [2]]);
+});
