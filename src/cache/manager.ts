@@ -14,7 +14,7 @@ import type { BoundQuery } from '../runtime/pipeline/scans.js';
 import { Checkpoint } from './checkpoint.js';
 import { definitionOf, isRepeatable } from './definition.js';
 import { Dictionaries } from './dictionaries.js';
-import type { Entry, EntrySpec } from './entry.js';
+import type { Entry, EntrySpec, EntryView } from './entry.js';
 import { displayNameOf } from './entry.js';
 import { EntryIndex } from './entry-index.js';
 import { EntryRelation, keepsRows } from './entry-relation.js';
@@ -95,10 +95,16 @@ export class CacheManager {
 
   /** The entry's rows for the versions of the tables in `view`, whose plan it has. */
   acquireRows(entry: Entry, view: View, settings: Settings): CachedRows {
-    const matcher = new CacheMatcher(this.#index, settings);
-    const relation = matcher.relationOf(entry, view);
-    this.#redefine(matcher.definitions);
-    return this.#rowsOf(relation, settings);
+    return this.#acquireRows(entry, view, new CacheMatcher(this.#index, settings), settings);
+  }
+
+  /**
+   * The same for an entry from an earlier run. Its fill reads only the entries that it names, since matching each of
+   * many entries against all the others would take quadratic time.
+   */
+  restoreRows(entry: Entry, view: View, settings: Settings): void {
+    const named: EntryView = { isEmpty: false, byOrigin: (origin) => this.byOrigin(origin), within: () => [] };
+    this.#acquireRows(entry, view, new CacheMatcher(named, settings), settings);
   }
 
   /** An automatic entry names no tables, and gets the `dependencies` of the queries that led to it. */
@@ -144,9 +150,17 @@ export class CacheManager {
         continue;
       }
       const matcher = new CacheMatcher(this.#index, settings);
-      matcher.withSnapshots(view);
+      const { plan } = definitionOf(matcher.withSnapshots(view), entry.spec.isManual);
       this.#redefine(matcher.definitions);
+      // A renamed column leaves the definition's key as it was, but explanations must use the new name.
+      entry.definition = { ...entry.definition, plan };
     }
+  }
+
+  #acquireRows(entry: Entry, view: View, matcher: CacheMatcher, settings: Settings): CachedRows {
+    const relation = matcher.relationOf(entry, view);
+    this.#redefine(matcher.definitions);
+    return this.#rowsOf(relation, settings);
   }
 
   #redefine(definitions: Match['definitions']): void {

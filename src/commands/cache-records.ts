@@ -7,6 +7,7 @@ import { originsOf } from '../cache/sources.js';
 import type { CacheRecord } from '../catalog/definitions.js';
 import { DEFAULT_DATABASE } from '../catalog/definitions.js';
 import { secretInQuery } from '../catalog/secret-options.js';
+import { pauser } from '../core/pauses.js';
 import { StorageLevel } from '../core/storage-level.js';
 import type { NamedObject } from '../engine/name-loader.js';
 import type { TemporaryObject, TemporaryView } from '../engine/session-state.js';
@@ -116,19 +117,29 @@ async function restoreEntry(record: CacheRecord, object: NamedObject, context: S
     recordName: record.name,
     analyze: analyzerOf(object, context),
   };
-  engine.cache.acquireRows(engine.cache.add(view, spec, settings), view, settings);
+  engine.cache.restoreRows(engine.cache.add(view, spec, settings), view, settings);
 }
 
 /** An entry whose sources are missing is left for a later run, in which they may be back. */
 export async function restoreCache(context: StatementContext): Promise<void> {
-  const { catalog, restoredViews } = context.engine;
+  const { cache, catalog, restoredViews } = context.engine;
+  await context.engine.findStoredBlocks(context.settings);
+  const pause = pauser();
   const objects = new Map<CacheRecord, NamedObject>();
   // All names come first, since an entry may read one that was recorded after it.
   for (const record of catalog.cacheRecords()) {
     const object = objectOfRecord(record, context);
     if (object) objects.set(record, object);
     if (object?.kind === 'temporaryView') restoredViews.set(record.name, object);
+    await pause();
   }
-  for (const [record, object] of objects)
+  for (const [record, object] of objects) {
     await restoreEntry(record, object, context).catch(() => restoredViews.delete(record.name));
+    await pause();
+  }
+  for (const entry of cache.entries) {
+    // It may have been filled from an entry that it does not name. Its first use plans that again, and finds its blocks.
+    if (!entry.rows?.hasAnyBlock) cache.empty(entry, true);
+    await pause();
+  }
 }

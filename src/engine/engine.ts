@@ -96,10 +96,16 @@ export class Engine {
     this.frames = new FrameEntries(this.cache);
     this.plans = new RecentPlans(this.cache);
     this.applySettings(settings);
-    if (catalog.isDurable) this.store.files.scan(this.blockFolders(settings));
-    this.store.files.trim(this.maxDiskBytes);
-    // Blocks from an earlier run are likely to be read soon. This thread needs the last core until then.
-    if (this.store.files.unclaimedNames().length > 1) workers.startUpTo(Math.max(1, threads - 1));
+  }
+
+  /** Takes stock of the blocks that earlier runs left in a store folder. */
+  async findStoredBlocks(settings: Settings): Promise<void> {
+    const { files } = this.store;
+    const { workers } = this.runtime;
+    await files.scanGradually(this.blockFolders(settings));
+    files.trim(this.maxDiskBytes);
+    // They are likely to be read soon. This thread needs the last core until then.
+    if (files.unclaimedNames().length > 1) workers.startUpTo(Math.max(1, workers.threads - 1));
   }
 
   /** Takes over the settings that concern the whole store. */

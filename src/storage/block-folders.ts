@@ -1,8 +1,9 @@
 // Where block files live, and which were left by an earlier process.
 import { randomUUID } from 'node:crypto';
 import { existsSync, readdirSync, rmdirSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { crc32 } from 'node:zlib';
+import { pauser } from '../core/pauses.js';
 import { removeFile } from './block-files.js';
 
 const BLOCK_FILE = /^([\w-]{43}(?:\.[\w-]+)*)\.\d\.block(\.[\w-]+\.tmp)?$/;
@@ -40,20 +41,30 @@ export class BlockFolders {
 
   /** Notes the blocks in folders that are seen for the first time. */
   scan(folders: readonly string[]): void {
-    for (const folder of folders.filter((candidate) => !this.#known.has(candidate))) {
-      this.#known.add(folder);
-      for (const file of existsSync(folder) ? readdirSync(folder) : []) {
-        const [, name, isUnfinished] = BLOCK_FILE.exec(file) ?? [];
-        const path = join(folder, file);
-        if (isUnfinished || SPILL_FILE.test(file)) removeFile(path);
-        else if (name)
-          this.leave(
-            name,
-            [...(this.#unclaimed.get(name)?.paths ?? []), path],
-            statSync(path).size,
-            statSync(path).mtimeMs,
-          );
-      }
+    for (const path of this.#filesInNew(folders)) this.#note(path);
+  }
+
+  /** The same without stalling the event loop, for when the store opens. */
+  async scanGradually(folders: readonly string[]): Promise<void> {
+    const pause = pauser();
+    for (const path of this.#filesInNew(folders)) {
+      this.#note(path);
+      await pause();
+    }
+  }
+
+  #filesInNew(folders: readonly string[]): string[] {
+    const unknown = [...new Set(folders)].filter((folder) => !this.#known.has(folder));
+    for (const folder of unknown) this.#known.add(folder);
+    return unknown.filter(existsSync).flatMap((folder) => readdirSync(folder).map((file) => join(folder, file)));
+  }
+
+  #note(path: string): void {
+    const [, name, isUnfinished] = BLOCK_FILE.exec(basename(path)) ?? [];
+    if (isUnfinished || SPILL_FILE.test(basename(path))) removeFile(path);
+    else if (name) {
+      const { size, mtimeMs } = statSync(path);
+      this.leave(name, [...(this.#unclaimed.get(name)?.paths ?? []), path], size, mtimeMs);
     }
   }
 

@@ -118,3 +118,11 @@ test('the temporary store of a crashed process is removed by the next one', () =
   run('');
   expect(readdirSync(parent)).toEqual([]);
 });
+
+test('an entry that was filled from one that it does not name finds its blocks too', async () => {
+  const path = temporaryFolder();
+  const narrower = 'CACHE TABLE few AS SELECT id FROM t WHERE id % 2 = 0 AND k = 4';
+  await (await openSession({ path }, TABLE, CACHES[0], narrower)).close();
+  const { metrics } = await (await openSession({ path })).query('SELECT * FROM few');
+  expect(metrics).toMatchObject({ sourceRows: 0, cacheRows: 100 });
+});

@@ -129,6 +129,10 @@ export abstract class CachedRows implements ScannableRows, BlockOwner {
     return this.names?.map((name) => this.store.find(name, this)) ?? [];
   }
 
+  get hasAnyBlock(): boolean {
+    return this.names?.some((name) => this.store.find(name, this)) ?? false;
+  }
+
   missingShare(): number {
     if (!this.names) return 1;
     return this.blocks().filter((block) => !block).length / Math.max(1, this.names.length);
