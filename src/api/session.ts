@@ -1,5 +1,6 @@
 // The entry point of the query API.
 
+import { setImmediate } from 'node:timers/promises';
 import type { RecordBatch } from 'apache-arrow';
 import { Catalog } from '../catalog/catalog.js';
 import { backUpStore } from '../commands/backup.js';
@@ -99,6 +100,7 @@ export class Session {
     const engine = new Engine({ catalog, settings, restrictions, memoryBytes, threads });
     const backend = localBackend(engine, settings);
     // So that the first statement's time, and its timeout, do not include it.
+    await setImmediate();
     prepareGrammar();
     if (path !== undefined) await backend.runner.run({}, restoreCache);
     return new Session(backend);

@@ -108,7 +108,7 @@ export async function backUp(
   const moment = { snapshot: source.snapshot, history: source.history.rows(), cacheRecords };
   for (const object of moment.snapshot.objects.values()) assertNoSecret(object);
   const tables = await tablesOf(moment.snapshot);
-  const target = new Store(folder, true);
+  const target = new Store(folder, true, { mayUpgrade: false });
   try {
     claim(target, source);
     target.deleteLeftoverFiles();

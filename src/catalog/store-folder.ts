@@ -51,7 +51,8 @@ function explainFailure(error: Error & { code?: string }): string {
   return error.message;
 }
 
-export function openStore(folder: string, isDurable: boolean): OpenStore {
+/** Without `mayUpgrade`, a store of an older format is refused and left as it is. */
+export function openStore(folder: string, isDurable: boolean, mayUpgrade = true): OpenStore {
   let store: OpenStore | undefined;
   try {
     mkdirSync(folder, { recursive: true });
@@ -70,6 +71,7 @@ export function openStore(folder: string, isDurable: boolean): OpenStore {
     const isEmptied = version === 0 && existsSync(join(folder, 'tables'));
     if (isEmptied || database.pragma('integrity_check(1)', { simple: true }) !== 'ok')
       throw new Error(`its ${CATALOG_FILE} is damaged. Restore that file from a backup; nothing was changed.`);
+    if (version === 1 && !mayUpgrade) throw new Error('it has an older format. Choose a new or empty folder.');
     if (version === 0) database.exec(`BEGIN; ${CREATE_SCHEMA} COMMIT`);
     else if (version === 1) database.exec(`BEGIN; ${UPGRADE_FROM_FORMAT_1} COMMIT`);
     else if (version !== FORMAT_VERSION)

@@ -17,8 +17,9 @@ export class Store {
   constructor(
     readonly folder: string,
     readonly isDurable: boolean,
+    { mayUpgrade = true } = {},
   ) {
-    this.#open = openStore(folder, isDurable);
+    this.#open = openStore(folder, isDurable, mayUpgrade);
     this.#inTransaction = this.#open.database.transaction((work: () => unknown) => work());
   }
 

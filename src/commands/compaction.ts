@@ -1,11 +1,12 @@
 // OPTIMIZE and VACUUM.
 
-import { setTimeout as sleep } from 'node:timers/promises';
 import { contentsOf, displayNameOf, type Entry } from '../cache/entry.js';
 import type { TableDefinition } from '../catalog/definitions.js';
+import { settledOrLate } from '../core/pauses.js';
 import { arrayType, field, STRING } from '../core/types.js';
 import type { StatementContext } from '../engine/statement-context.js';
 import { erasingRewrites, optimizingRewrites } from '../tables/compaction-plan.js';
+import { isIdentityOf } from '../tables/table-reader.js';
 import { type Command, outputOfRows } from './output.js';
 import { requireManagedTable } from './tables.js';
 
@@ -14,12 +15,10 @@ const READER_GRACE_MS = 1000;
 
 /** It does not wait for good, since the caller may be in the middle of reading a stream. */
 async function letRetiredFilesGo({ engine: { retiredFiles }, execution }: StatementContext): Promise<void> {
-  const grace = new AbortController();
   retiredFiles.release(execution);
   const gone = retiredFiles.presentHoldsEnded();
   retiredFiles.hold(execution);
-  await Promise.race([gone, sleep(READER_GRACE_MS, undefined, { signal: grace.signal })]);
-  grace.abort();
+  await settledOrLate(gone, READER_GRACE_MS);
 }
 
 export const optimizeTable: Command<'Optimize'> = async ({ name }, context) => {
@@ -32,7 +31,9 @@ export const optimizeTable: Command<'Optimize'> = async ({ name }, context) => {
 async function eraseFromCache(table: TableDefinition, context: StatementContext): Promise<Entry[]> {
   const { engine, settings, execution } = context;
   const { cache, store } = engine;
-  const dependents = cache.entries.filter(({ definition }) => definition.dependencies.has(table.id));
+  const readsTable = ({ definition: { dependencies, sources } }: Entry) =>
+    dependencies.has(table.id) || [...sources.keys()].some((identity) => isIdentityOf(identity, table));
+  const dependents = cache.entries.filter(readsTable);
   const emptied = dependents.filter(({ spec }) => !spec.isManual);
   const wasInUse = emptied.filter((entry) => !entry.spec.isAutomatic && contentsOf(entry).rowCount > 0);
   for (const entry of emptied) cache.empty(entry);

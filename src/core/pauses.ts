@@ -1,4 +1,5 @@
-import { setImmediate } from 'node:timers/promises';
+// Waiting without holding up the event loop, or for too long.
+import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 
 const MAX_BUSY_MS = 10;
 
@@ -10,4 +11,10 @@ export function pauser(): () => Promise<void> {
     await setImmediate();
     pausedAt = performance.now();
   };
+}
+
+/** Waits for `work`, but for no longer than this. */
+export async function settledOrLate(work: Promise<unknown>, maxMs: number): Promise<void> {
+  const timer = new AbortController();
+  await Promise.race([work, sleep(maxMs, undefined, { signal: timer.signal })]).finally(() => timer.abort());
 }

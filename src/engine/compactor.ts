@@ -7,6 +7,7 @@ import { type Catalog, type Change, contentsOf } from '../catalog/catalog.js';
 import type { TableDefinition } from '../catalog/definitions.js';
 import type { RetiredFiles } from '../catalog/retired-files.js';
 import { cancelled } from '../core/errors.js';
+import { settledOrLate } from '../core/pauses.js';
 import { joinedSets } from '../core/row-set.js';
 import type { Execution } from '../runtime/scheduler/execution.js';
 import type { WorkerPool } from '../runtime/scheduler/worker-pool.js';
@@ -34,7 +35,7 @@ const OVERLOAD_TAIL_BYTES = 16 << 20;
 /** A job that failed, as on a full disk, waits this long at first, and twice as long after each further failure. */
 const FIRST_RETRY_MS = 1000;
 const MAX_RETRY_MS = 600_000;
-const CLOSE_GRACE_MS = 500;
+const CLOSE_GRACE_MS = 5000;
 
 const jobOf = (tableId: string, { id }: Series, rewrite: Rewrite): Job => ({
   tableId,
@@ -52,8 +53,7 @@ export class Compactor {
   /** Two jobs on one table never overlap. */
   readonly #turns = new Turns();
   #background: Promise<void> | undefined;
-  /** Once the store is closing, no job starts after this time. */
-  #lastStartAt = Number.POSITIVE_INFINITY;
+  #isClosed = false;
 
   constructor(private readonly services: CompactorServices) {}
 
@@ -91,7 +91,10 @@ export class Compactor {
 
   /** Goes on briefly, or a program that opens the store for each insert would never get a job done. */
   async close(): Promise<void> {
-    this.#lastStartAt = performance.now() + (this.services.catalog.isDurable ? CLOSE_GRACE_MS : 0);
+    const { catalog, workers } = this.services;
+    if (this.#background && catalog.isDurable) await settledOrLate(this.#background, CLOSE_GRACE_MS);
+    this.#isClosed = true;
+    workers.cancel(this);
     await this.#background;
   }
 
@@ -100,7 +103,7 @@ export class Compactor {
   }
 
   async #work(): Promise<void> {
-    for (let next = this.#nextJob(); next && performance.now() < this.#lastStartAt; next = this.#nextJob()) {
+    for (let next = this.#nextJob(); next && !this.#isClosed; next = this.#nextJob()) {
       const { tableId } = next;
       // The table may have changed while OPTIMIZE had its turn.
       await this.#turns.take(tableId, () => this.#attempt(this.#nextJobOf(tableId)));
@@ -199,7 +202,7 @@ export class Compactor {
       ordinals: [...schema.keys()],
     };
     const reads = splits.map((split) => ({ ...shared, split: { ...split, statistics: undefined } }));
-    if (execution?.isCancelled) throw cancelled();
+    if (execution?.isCancelled || this.#isClosed) throw cancelled();
     const path = catalog.store.reserveFile(name);
     const request = { reads, table, path, isDurable: catalog.isDurable };
     await workers.run(execution?.account ?? this, { kind: 'rewrite', request }, () => undefined);

@@ -1,7 +1,7 @@
 // The life of a session's statements: admission, cancelling, retries and closing.
 
-import { setTimeout as sleep } from 'node:timers/promises';
 import { cancelled, isTransient, SqlError, toSqlError } from '../core/errors.js';
+import { settledOrLate } from '../core/pauses.js';
 import { Execution, type Metrics, type Progress } from '../runtime/scheduler/execution.js';
 import type { Engine } from './engine.js';
 import { type ParameterValues, parametersOf } from './parameters.js';
@@ -139,12 +139,7 @@ export class StatementRunner {
 
   async #close(): Promise<void> {
     if (this.#running.size > 0) {
-      const grace = new AbortController();
-      await Promise.race([
-        Promise.all([...this.#running.values()].map(({ ended }) => ended)),
-        sleep(CLOSE_GRACE_MS, undefined, { signal: grace.signal }),
-      ]);
-      grace.abort();
+      await settledOrLate(Promise.all([...this.#running.values()].map(({ ended }) => ended)), CLOSE_GRACE_MS);
       // A stream that nobody reads on would never end by itself.
       await Promise.all([...this.#running.values()].map(({ end }) => end()));
     }

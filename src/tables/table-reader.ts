@@ -66,6 +66,9 @@ function cutTo(numbers: RowSet, { split, stored, bytesPerRow }: Part): NumberedS
   return { split: { ...split, rowCount, selection }, numbers, byteCount: rowCount * bytesPerRow };
 }
 
+/** Whether a snapshot of this identity reads the table, under any of the definitions that it has had. */
+export const isIdentityOf = (identity: string, table: ManagedTable) => identity.startsWith(`${table.id} `);
+
 /** Reads the contents of one table under one definition. */
 export class TableReader {
   readonly #columns: readonly StoredColumn[];
@@ -91,7 +94,7 @@ export class TableReader {
     this.#schema = table.columns!.map((column) => ({ ...column, nullable: true }));
     // It has none of the names that users see, so a cache outlasts the renaming of a column.
     const partitionTypes = partitionFieldsOf(table).map(({ type }) => typeSql(type));
-    this.#identity = digest(JSON.stringify([table.id, this.#storageKey, partitionTypes, zone]));
+    this.#identity = `${table.id} ${digest(JSON.stringify([this.#storageKey, partitionTypes, zone]))}`;
   }
 
   async snapshotOf(contents: TableContents): Promise<TableSnapshot> {

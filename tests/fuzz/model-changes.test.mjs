@@ -7,10 +7,10 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
-import Sqlite from 'better-sqlite3';
 import { expect, test } from 'vitest';
 import { seeded } from '../support/random.mjs';
 import { arraysOf, filesUnder, openSession, temporaryFolder } from '../support/sessions.mjs';
+import { expectOnlyListedFiles } from '../support/stores.mjs';
 import { applyTo, Changes, fingerprintOf, Peer, RELATIONS, setupOf } from './model-changes.mjs';
 
 const WRITER = join(import.meta.dirname, 'model-writer.mjs');
@@ -43,10 +43,7 @@ async function expectOneOf(states, path) {
   await session.close();
   const place = states.findIndex((state, i) => isDeepStrictEqual(found[i], state));
   if (place < 0) expect(found[0]).toEqual(states[0]);
-  const catalog = new Sqlite(join(path, 'catalog.sqlite'));
-  const listed = catalog.prepare('SELECT name FROM files').pluck().all();
-  catalog.close();
-  expect(filesUnder(path, '.parquet').sort()).toEqual(listed.map((name) => join(path, 'tables', name)).sort());
+  expectOnlyListedFiles(path);
   return place;
 }
 

@@ -163,6 +163,7 @@ test('VACUUM leaves no byte of deleted rows or dropped columns, and names the sn
     `INSERT INTO t VALUES (3, '${secrets[1]}', NULL), (4, 'kept', '${secrets[2]}')`,
     "CACHE TABLE sorted OPTIONS ('storageLevel' 'DISK_ONLY') AS SELECT id, s FROM t ORDER BY id",
     "CACHE TABLE t OPTIONS ('storageLevel' 'DISK_ONLY')",
+    "CACHE TABLE placed OPTIONS ('storageLevel' 'DISK_ONLY') AS SELECT s, input_file_name() FROM t",
     "CACHE TABLE frozen OPTIONS ('refresh' 'manual') AS SELECT count(*) FROM t",
     "DELETE FROM t WHERE s <> 'kept'",
     'ALTER TABLE t DROP COLUMN note',

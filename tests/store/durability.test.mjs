@@ -8,6 +8,7 @@ import { expect, test } from 'vitest';
 import { Session } from '../../dist/index.js';
 import { seeded } from '../support/random.mjs';
 import { arraysOf, entriesOf, filesUnder, openSession, temporaryFolder } from '../support/sessions.mjs';
+import { expectOnlyListedFiles } from '../support/stores.mjs';
 
 const WRITER = join(import.meta.dirname, 'writer.mjs');
 const ENTRY = new URL('../../dist/index.js', import.meta.url).href;
@@ -36,8 +37,8 @@ test('kill -9 at any moment loses nothing that was committed', async () => {
     const last = steps.at(-1)[0];
     expect(last - Number(printed.trim().split('\n').at(-1))).toBeOneOf([0, 1]);
     expect(steps).toEqual(stepsUpTo(last - (last % 5), last));
-    expect(filesUnder(path, '.parquet')).toHaveLength(steps.length);
     await session.close();
+    expectOnlyListedFiles(path);
   }
 });
 

@@ -51,6 +51,13 @@ test('it opens whole, and again', async () => {
   await expectWhole(path);
 });
 
+test('a backup into it is refused, and does not migrate it', async () => {
+  const path = oldStore();
+  const before = readFileSync(join(path, 'catalog.sqlite'));
+  await expect((await openSession()).backup(path)).rejects.toThrow('older format');
+  expect(readFileSync(join(path, 'catalog.sqlite')).equals(before)).toBe(true);
+});
+
 test('its tables take every change, and NOT NULL holds for new rows only', async () => {
   const path = oldStore();
   const first = await openSession(
