@@ -23,7 +23,7 @@ export function analyzeTarget(resolved: Extract<Resolved, { kind: 'table' }>, al
   return { plan, rowId, columns: scopeOf(columns, alias === undefined ? resolved.qualifier : [alias]) };
 }
 
-/** As they are on the outer side of a join. */
+/** The columns of a relation as they are on the side of a join that is padded with NULLs. */
 export const nullableColumnsOf = ({ columns }: Relation): ScopeColumn[] =>
   columns.map((entry) => ({ ...entry, column: asNullable(entry.column) }));
 

@@ -242,7 +242,7 @@ export class Catalog {
     if (put) store.run(PUT_OBJECT, put.id, JSON.stringify(put));
   }
 
-  /** For changes to definitions and rows. After one, a backup is a store of its own, which no later backup replaces. */
+  /** Stores a change to definitions or rows. After one, a backup is a store of its own, which no later backup replaces. */
   #write(change: (store: Store) => void): void {
     this.durable?.write(() => {
       this.store.run("DELETE FROM properties WHERE name = 'backup_of'");

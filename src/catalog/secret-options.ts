@@ -1,4 +1,4 @@
-// Keys in the options of a definition, which must not reach the disk.
+// Finds the secrets, such as S3 keys, in the options of a definition. They must not reach the disk.
 import { SqlError } from '../core/errors.js';
 import { isSecretName, withoutSecrets } from '../core/secrets.js';
 import type { Query } from '../logical/syntax.js';

@@ -53,7 +53,7 @@ export class Store {
     return this.dataPath(name);
   }
 
-  /** For pending and retired files. What fails now is tried again when the store next opens. */
+  /** Deletes pending or retired files. What fails now is tried again when the store next opens. */
   deleteFiles(names: readonly string[]): void {
     if (names.length === 0 || !this.#open.database.open) return;
     try {
@@ -64,7 +64,7 @@ export class Store {
     } catch {}
   }
 
-  /** Only for a time when nothing reads or writes files. */
+  /** Call it only while nothing reads or writes the store's files. */
   deleteLeftoverFiles(): void {
     const leftovers = this.all<{ name: string }>("SELECT name FROM files WHERE state IN ('pending', 'retired')");
     this.deleteFiles(leftovers.map(({ name }) => name));
@@ -84,7 +84,7 @@ export class Store {
     return this.#statements.get(sql)!;
   }
 
-  /** For the bookkeeping of files. It survives the end of the process, and a power cut can only leave a stray file. */
+  /** The bookkeeping of files needs no sync. It survives the end of the process, and a power cut can only leave a stray file. */
   #writeUnsynced(change: () => void): void {
     if (!this.isDurable) return;
     this.#open.database.pragma('synchronous = NORMAL');

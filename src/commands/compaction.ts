@@ -27,7 +27,7 @@ export const optimizeTable: Command<'Optimize'> = async ({ name }, context) => {
   await letRetiredFilesGo(context);
 };
 
-/** Any block may hold a deleted value in a dictionary or a bound, so all go. Gives the snapshots, which cannot. */
+/** Any block may have a deleted value in a dictionary or a bound, so all go. Gives the manual snapshots, which stay. */
 async function eraseFromCache(table: TableDefinition, context: StatementContext): Promise<Entry[]> {
   const { engine, settings, execution } = context;
   const { cache, store } = engine;

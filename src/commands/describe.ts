@@ -27,7 +27,7 @@ const SHELL_COLUMN_WIDTH = 20;
 export const describedLine = (row: readonly unknown[]) =>
   row.map((text) => String(text ?? '').padEnd(SHELL_COLUMN_WIDTH)).join('\t');
 
-/** Sorted, and without secrets. */
+/** Options or properties for showing: sorted by name, with their secrets hidden. */
 export const shownPairs = (pairs: Options = {}): Pair[] =>
   Object.entries(withoutAccess(pairs))
     .map(([key, value]): Pair => [key, isSecretName(key) ? REDACTED : value])
@@ -64,7 +64,7 @@ const section = (title: string, rows: readonly Row[]): Row[] =>
 
 function description(rows: readonly Row[]): Output {
   const output = outputOfTexts(['col_name', 'data_type', 'comment'], rows);
-  // Read back, so that the lines are masked as the rows are.
+  // The lines are made from the output's rows, whose secrets have been masked.
   const shown = rowsOf(output.batches[0], [STRING, STRING, STRING]) as unknown as Row[];
   return { ...output, shellLines: shown.map(describedLine) };
 }

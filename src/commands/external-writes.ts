@@ -33,7 +33,7 @@ export const specOf = (
   assertWanted: () => context.assertWanted(),
 });
 
-/** `isSingleFile` makes a file of a path where nothing is yet. */
+/** With `isSingleFile`, a path that does not exist yet becomes one file rather than a folder. */
 export async function writeExternal(
   destination: Destination,
   write: Write,

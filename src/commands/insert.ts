@@ -85,7 +85,7 @@ function requireInsertable(name: ObjectName, context: StatementContext): TableDe
   return table;
 }
 
-/** For session.insert(). `batchesFor` gives rows that have these columns. */
+/** Runs session.insert(). `batchesFor` gives rows that have these columns. */
 export function insertBatches(
   name: ObjectName,
   batchesFor: (columns: readonly TableColumn[], context: StatementContext) => AsyncIterable<Batch>,

@@ -49,10 +49,10 @@ export function fixedPartitionValues(
   );
 }
 
-/** Says of the folders of a file whether it is chosen. */
+/** Tells from a partition's folders whether the partition is chosen. */
 export type PartitionTest = (place: PartitionPlace) => boolean;
 
-/** Equal for two spellings of one partition. */
+/** Gives the same key for two spellings of one partition. */
 export const partitionKeyOf = (place: PartitionPlace, columns: readonly Field[], context: StatementContext) =>
   canonicalFolders(place, columns, timeZone(sessionZone(context))).join('/');
 

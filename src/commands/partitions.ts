@@ -27,7 +27,7 @@ type Target = Readonly<{
   context: StatementContext;
 }>;
 
-/** Without a zone it is the same in every session. */
+/** The folders of a partition, joined by slashes. Without a zone, the text is the same in every session. */
 const pathOf = (values: readonly Value[], layout: TableSnapshot, zone?: TimeZone) =>
   partitionColumnsOf(layout)
     .map((column, i) => partitionFolder(column, values[i], zone))
@@ -120,7 +120,7 @@ export const dropPartitions: Command<'DropPartitions'> = ({ name, partitions, if
     return commitEmptied(target, isDropped, listedExcept(target, isDropped));
   });
 
-/** The emptied partitions stay. */
+/** The partitions that it empties are still listed, as in Spark. */
 export const truncate: Command<'Truncate'> = ({ name, partition }, outer) =>
   changing(name, outer, (target) => {
     assertManaged(target);

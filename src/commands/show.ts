@@ -60,7 +60,7 @@ export const showFunctions: Command<'ShowFunctions'> = async ({ isUserOnly, data
   return listOf('function', [...plain.filter(matches), ...stored], undefined);
 };
 
-/** Those of the database, then the temporary ones. */
+/** The objects of the database come first, and then the temporary ones. */
 function objectsIn(
   { database, pattern }: Omit<StatementOf<'ShowViews'>, 'kind'>,
   context: StatementContext,

@@ -36,7 +36,7 @@ export async function writeRows(
     rows.appendTo(editor);
   };
   const batches = batchesOf(write, table, ({ origin }) => origin === replacedId, context);
-  // A load or an overwrite is not repeated often enough to need the tail.
+  // Only appends come often enough to need the tail. A new table or an overwrite gets files at once.
   const mayUseTail = !overwrite && !definitions.put;
   await writeManaged(table, { batches, mayUseTail, edit, definitions }, context);
 }

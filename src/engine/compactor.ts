@@ -57,7 +57,7 @@ export class Compactor {
 
   constructor(private readonly services: CompactorServices) {}
 
-  /** Is told of each commit. */
+  /** Looks for work after a commit has changed these series. */
   noteChange(tableId: string, seriesIds: ReadonlySet<number>): void {
     if (!this.#changed.has(tableId)) this.#changed.set(tableId, new Set());
     for (const id of seriesIds) this.#changed.get(tableId)!.add(id);

@@ -108,7 +108,7 @@ export class Engine {
     if (files.unclaimedNames().length > 1) workers.startUpTo(Math.max(1, workers.threads - 1));
   }
 
-  /** Takes over the settings that concern the whole store. */
+  /** Applies those of a session's settings that concern the whole store. */
   applySettings(settings: Settings): void {
     this.store.offHeapBudgetBytes = settings.get('spark.memory.offHeap.size');
     this.maxDiskBytes = settings.get('hearth.cache.maxDiskBytes');
@@ -127,7 +127,7 @@ export class Engine {
     if (change.rows) this.compactor.noteChange(change.rows.table.id, touchedSeries);
   }
 
-  /** The function that it gives runs `cleanup` sooner. */
+  /** Runs `cleanup` when the store closes. Calling the returned function runs it at once instead. */
   onClose(cleanup: () => void): () => void {
     this.#cleanups.add(cleanup);
     return () => {

@@ -127,7 +127,7 @@ export class NameLoader {
     return { database: this.state.database, temporary };
   }
 
-  /** `active` are the functions being expanded. */
+  /** Finds SQL functions. `active` names those that are being expanded, which must not be called again. */
   routinesAt(database: string, seesTemporary: boolean, active: readonly string[] = []): Routines {
     return (name) => {
       if (active.includes(name))

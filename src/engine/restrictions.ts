@@ -21,7 +21,7 @@ export type RestrictionOptions = Readonly<{
 export const MAX_TIMER_MS = 2 ** 31 - 1;
 const ENDPOINT = 'fs.s3a.endpoint';
 
-/** They bound what all sessions of the store take from the machine. */
+/** These settings bound the memory and disk of all sessions, so a restricted session cannot change them. */
 const PROGRAM_SETTINGS: readonly string[] = [
   'spark.driver.maxResultSize',
   'spark.memory.offHeap.size',
@@ -45,7 +45,7 @@ const notAllowed = (what: string) => new SqlError('PATH_NOT_ALLOWED', `${what} o
 export class Restrictions {
   readonly isReadOnly: boolean;
   readonly timeoutMs: number | undefined;
-  /** Undefined allows all. Links in them were followed once, on opening. */
+  /** The allowed paths, with their links followed on opening. If it is undefined, every path is allowed. */
   readonly #roots: readonly string[] | undefined;
   readonly #endpoint: string | undefined;
 
@@ -104,7 +104,7 @@ export class Restrictions {
     if (this.#roots && !this.#roots.includes(clusterOf(url) ?? '')) throw notAllowed('The cluster of this view is');
   }
 
-  /** For a folder in which the engine is asked to keep blocks. */
+  /** Checks a folder in which the engine is asked to keep blocks. */
   assertScratchAllowed(folder: string): void {
     this.assertWritable();
     this.assertAllowed({ path: resolve(folder) });

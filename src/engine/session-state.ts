@@ -15,12 +15,12 @@ export type TemporaryView = ViewShape &
     id: string;
     name: string;
     query: Query;
-    /** Set for a global one. */
+    /** Only a global temporary view has a database. */
     database?: string;
     parameters: Parameters;
     /** The names in it that meant temporary objects when it was made. Any other means a stored one, even its own. */
     temporaryNames: ReadonlySet<string>;
-    /** It is that of a CACHE TABLE ... AS from an earlier run. */
+    /** Whether a CACHE TABLE ... AS made the view in an earlier run. */
     isRestored?: boolean;
   }>;
 
@@ -35,7 +35,7 @@ export type SessionState = {
   /** What RESET returns to. */
   readonly initialSettings: Settings;
   database: string;
-  /** Oldest first. */
+  /** The session's recent queries, oldest first. */
   readonly history: QueryRecord[];
   /** From the lower-case name of a JavaScript function to that of its definition. */
   functions: ReadonlyMap<string, string>;

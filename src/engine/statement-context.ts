@@ -88,7 +88,7 @@ export class StatementContext {
     return this.execution.waitFor(this.loader.namesFor(query));
   }
 
-  /** `marked` becomes a View even if it is not cached. */
+  /** The DataFrame `marked` gets a View node, as a cached one does, so that an entry can be made of it. */
   async analyze(query: Query, marked?: FrameQuery): Promise<Plan> {
     return this.analyzeWith(await this.namesFor(query), query, marked);
   }

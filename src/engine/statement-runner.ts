@@ -19,7 +19,7 @@ const MAX_ATTEMPTS = 3;
 const CLOSE_GRACE_MS = 1000;
 
 type Work<T> = (context: StatementContext) => AsyncIterable<T>;
-/** Ends a stream's current attempt. It must not hold the stream. */
+/** Ends a stream's current attempt. It must not refer to the stream, or that could never be garbage collected. */
 type Handle = { release?(): void };
 
 const abandonedStreams = new FinalizationRegistry<Handle>((handle) => handle.release?.());
@@ -60,7 +60,7 @@ export class StatementRunner {
     return value;
   }
 
-  /** For a reader that may stall or go away without closing the stream. */
+  /** Streams to a program, which may stall or go away without closing the stream. */
   streamToProgram<T>(options: QueryOptions, work: Work<T>): AsyncGenerator<T> {
     const handle: Handle = {};
     const stream = this.stream(options, work, this.state.settings.get('hearth.stream.idleSeconds'), handle);

@@ -7,7 +7,7 @@ import type { RowSet } from '../core/row-set.js';
 import { withBlockFile, writeCopies } from './block-files.js';
 import { decodeBlock } from './block-format.js';
 
-/** `bytes` if the block is in memory; otherwise `paths` are its copies. */
+/** A block in memory comes as `bytes`. Any other is read from one of its copies, at `paths`. */
 export type BlockRequest = Readonly<{
   name: string;
   ordinals: readonly number[];
@@ -26,7 +26,7 @@ export function readBlock(request: BlockRequest): Batch {
   return request.selection ? selectRows(batch, request.selection) : batch;
 }
 
-/** Copies that fail are replaced by the first that does not. */
+/** Tries each copy in turn, and overwrites the damaged ones with the first that can be read. */
 function readAllRows({ name, ordinals, bytes, paths }: BlockRequest): Batch {
   if (bytes) return decodeBlock((offset, byteCount) => bytes.subarray(offset, offset + byteCount), name, ordinals);
   let problem = '';

@@ -132,7 +132,7 @@ export class BlockStore {
     const block: Block = { ...written, extent, owner, costMs, lastUsedAt: performance.now(), pins: 0, diskReads: 0 };
     if (!extent && block.paths.length === 0 && !owner.mustKeepBlocks()) return block;
     const old = this.#blocks.get(name);
-    // Both have the same rows, and their files the same names.
+    // A block of the same name has the same rows, so the new one takes over its files.
     if (old && block.paths.length === 0) Object.assign(block, { paths: old.paths, fileBytes: old.fileBytes });
     this.#blocks.set(name, block);
     if (old) this.#retire(old);
@@ -210,7 +210,7 @@ export class BlockStore {
     const { name } = block.summary;
     if (block.isRemoved) this.#removeUnowned(name, block.paths);
     block.isEvicted = false;
-    // Its write failed, and its rows cannot be computed again.
+    // If writing it to disk failed and its rows cannot be computed again, it stays in memory.
     if (!block.isRemoved && block.paths.length === 0 && block.owner.mustKeepBlocks()) return;
     if (block.extent) this.giveBack(block.extent);
     block.extent = block.payload = undefined;

@@ -17,7 +17,7 @@ export type BlockDestination = Readonly<{
   inMemory: 'vectors' | 'serialized' | undefined;
   /** Where the block goes if it is not kept in memory. */
   paths: readonly string[];
-  /** For the block's summary. */
+  /** These go into the block's summary. */
   rowNumbers?: RowSet;
 }>;
 

@@ -11,9 +11,9 @@ export interface BlockOwner {
   folders(): readonly string[];
   /** A relation that is being read gives up no memory to a fill. */
   isBeingRead(): boolean;
-  /** Nobody asked for it, so it evicts nothing and goes first. */
+  /** Nobody asked for an automatic entry, so it evicts no other blocks, and its own are evicted first. */
   isAutomatic(): boolean;
-  /** Its rows stand still, so they never expire. */
+  /** The rows of a snapshot are not computed again, so they never expire. */
   isSnapshot(): boolean;
   /** Whether its blocks must go to disk rather than be dropped, whatever the level says. */
   mustKeepBlocks(): boolean;
@@ -23,7 +23,7 @@ export interface BlockOwner {
 export type Block = {
   readonly summary: BlockSummary;
   owner: BlockOwner;
-  /** What computing it took. */
+  /** How long computing the block took. */
   costMs: number;
   lastUsedAt: number;
   payload?: Payload;

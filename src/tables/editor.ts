@@ -31,7 +31,7 @@ import { decodeRows, encodeRows, type JsonRow } from './tail-rows.js';
 export type FileSegment = Segment & Readonly<{ file: DataFile }>;
 export type NewFile = Readonly<{ file: DataFile; byteCount: number; rowCount: number }>;
 
-/** Is told what to store, so that a commit writes only what it changes. */
+/** The editor tells the journal what to store, so that a commit writes only what it changes. */
 export interface Journal {
   putSeries(series: Series): void;
   dropSeries(series: Series): void;
@@ -153,7 +153,7 @@ export class ContentsEditor {
     this.journal?.putMarks(changed, rowRange(first, end));
   }
 
-  /** After a change of columns. The rows in the catalog are few, and always have the table's present columns. */
+  /** Follows a change of columns. The rows in the catalog are few, and always have the table's present columns. */
   reshapeTails(before: ManagedTable): void {
     for (const series of this.contents.series.values()) {
       const segments = series.segments.map((segment) => {
@@ -212,7 +212,7 @@ export class ContentsEditor {
     this.retired.push(file);
   }
 
-  /** For a segment that is no longer in `series`. */
+  /** Removes what was stored for a segment that is no longer in `series`. */
   #discard(series: Series, { first, end, file }: Segment): void {
     if (file) this.#retire(file);
     if (series.segments.length === 0) return;

@@ -61,7 +61,7 @@ export function storedColumnsOf(table: ManagedTable): StoredColumn[] {
 /** Equal for two definitions of a table that store their rows alike. */
 export const storageKeyOf = (table: ManagedTable) => JSON.stringify(storedColumnsOf(table));
 
-/** A file that is written now. */
+/** Describes a file that is written with the table's present columns. */
 export function dataFileOf(name: string, table: ManagedTable): DataFile {
   const { columns, lastId } = storageOf(table);
   return { name, lastColumnId: lastId, columnCount: columns.length };

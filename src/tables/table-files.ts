@@ -38,7 +38,7 @@ function codecOf({ format, options: { compression } }: ManagedTable) {
   return format === STORED_FORMAT && compression !== undefined ? { compression } : undefined;
 }
 
-/** For rows that have all of the table's columns. */
+/** Says how to write rows that have all of the table's columns. */
 export function writeSpecOf(table: ManagedTable): WriteSpec {
   const partitionFields = partitionFieldsOf(table);
   return {

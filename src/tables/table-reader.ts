@@ -78,6 +78,7 @@ export class TableReader {
   readonly #snapshots = new WeakMap<TableContents, TableSnapshot>();
   readonly #loadedFileSets = new WeakSet<object>();
   readonly #parts = new WeakMap<Segment, readonly Part[]>();
+  readonly #seriesSplits = new WeakMap<Series, readonly Split[]>();
   readonly #liveSplits = new WeakMap<Part, NumberedSplit>();
   #statistics: TableStatistics | undefined;
 
@@ -122,9 +123,7 @@ export class TableReader {
 
   #describe(contents: TableContents): TableSnapshot {
     const allSeries = once(() => contents.series.values());
-    const splits = once(() =>
-      allSeries().flatMap((series) => this.#splitsOf(series, rowRange(0, series.end)).map(({ split }) => split)),
-    );
+    const splits = once(() => allSeries().flatMap((series) => this.#allSplitsOf(series)));
     const numbered: NumberedRows = {
       series: allSeries,
       countOf: ({ seriesId, first, end }) => liveCountIn(contents.series.get(seriesId), first, end),
@@ -153,6 +152,15 @@ export class TableReader {
     if (!this.#statistics || Math.abs(rowCount - this.#statistics.rowCount) >= rowCount * STALE_SHARE)
       this.#statistics = statisticsOfSplits(splits(), this.#schema);
     return { rowCount, columns: this.#statistics.columns };
+  }
+
+  #allSplitsOf(series: Series): readonly Split[] {
+    let splits = this.#seriesSplits.get(series);
+    if (!splits) {
+      splits = this.#splitsOf(series, rowRange(0, series.end)).map(({ split }) => split);
+      this.#seriesSplits.set(series, splits);
+    }
+    return splits;
   }
 
   #splitsOf(series: Series, wanted: RowSet): NumberedSplit[] {

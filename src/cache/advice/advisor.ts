@@ -36,7 +36,7 @@ export type AdviceScope = Readonly<{
   cache: CacheManager;
   pool: MemoryPool;
   settings: Settings;
-  /** Oldest first. */
+  /** The session's recent queries, oldest first. */
   history: QueryRecord[];
   /** The names of all tables and views. */
   takenNames(): Set<string>;

@@ -25,14 +25,14 @@ export function inputOfBlock(
   return { kind: 'batches', batches: [{ rowCount: summary.rowCount, columns }] };
 }
 
-/** Only the rows at these positions. */
+/** Narrows an opened block to the rows at these positions. */
 export function withSelection(input: MorselInput, selection: RowSet): MorselInput {
   if (input.kind === 'block') return { ...input, request: { ...input.request, selection } };
   if (input.kind !== 'batches') throw new Error(`A block was opened as ${input.kind}`);
   return { ...input, batches: [selectRows(input.batches[0], selection)] };
 }
 
-/** A copy would lose the time at which the rows run out. */
+/** A block whose rows expire stays on disk, since a copy in memory would lose its expiry time. */
 export const isWorthPromoting = ({ summary, fileBytes }: Block, pool: MemoryPool) =>
   !Number.isFinite(summary.expiresAt) && pool.usedBytes + fileBytes * EXPANSION <= pool.budgetBytes / 2;
 

@@ -31,7 +31,7 @@ export type RowServices = Readonly<{ runtime: Runtime; store: BlockStore; retire
 export type RowsSpec = Readonly<{
   name: string | undefined;
   level: StorageLevel;
-  /** Equal for two that hold the same rows, also in different processes. */
+  /** Two CachedRows have the same identity if they hold the same rows, also in different processes. */
   identity: string;
   version: string;
   /** Its rows cannot be computed again, so they are never dropped. */
@@ -170,7 +170,7 @@ export abstract class CachedRows implements ScannableRows, BlockOwner {
     const blocks = this.blocks();
     // A scan does not wait for them, but later ones gain.
     void this.#prepareDictionaries(blocks);
-    // A lone partition is as quickly filtered as judged.
+    // A single partition is never skipped, since testing its statistics takes as long as filtering it.
     const isSkipped = ({ summary }: Block) =>
       blocks.length > 1 && (summary.rowCount === 0 || !isNeeded(summary.statistics));
     return blocks.flatMap((block, partition): ScanMorsel | [] => {
@@ -237,7 +237,7 @@ export abstract class CachedRows implements ScannableRows, BlockOwner {
     return this.store.files.unclaimedNamesOf(hash);
   }
 
-  /** For a block that is gone, and cannot be computed apart from the others. */
+  /** The error for a block that is gone, and cannot be computed apart from the others. */
   protected lossError(): SqlError {
     if (this.state === 'lost' && this.spec.lossError) return this.spec.lossError();
     return new SqlError(

@@ -94,6 +94,9 @@ function blockOf(group: readonly Piece[], source: RangeSource): RangeBlock {
   return { ...range, liveCount, name: nameOf(source, range, liveCount), parts };
 }
 
+const coversSeries = (block: RangeBlock, seriesEnd: number, { numbered }: RangeSource) =>
+  block.first === 0 && block.end === seriesEnd && numbered.countOf(block) === block.liveCount;
+
 /** Gives the blocks in the order of the table's rows. Those in `known` may overlap. */
 export function planRanges(source: RangeSource, known: readonly RangeBlock[]): RangeBlock[] {
   const bySeries = new Map<number, RangeBlock[]>();
@@ -102,7 +105,10 @@ export function planRanges(source: RangeSource, known: readonly RangeBlock[]): R
     bySeries.get(block.seriesId)!.push(block);
   }
   return source.numbered.series().flatMap(({ id, end }) => {
-    const pieces = piecesOf(id, end, bySeries.get(id) ?? [], source);
+    const blocks = bySeries.get(id) ?? [];
+    // A table may have thousands of small partitions, of which a commit changes few.
+    if (blocks.length === 1 && coversSeries(blocks[0], end, source)) return blocks;
+    const pieces = piecesOf(id, end, blocks, source);
     return mergeGroups(pieces, ({ weight }) => weight).map((group) => blockOf(group, source));
   });
 }
