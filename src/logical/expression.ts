@@ -1,4 +1,5 @@
 // Resolved expressions. Every node keeps its children in `inputs`.
+import type { SortOrder } from '../columnar/sort-words.js';
 import type { Span } from '../core/errors.js';
 import { nodesOf, replaceNodes, someNode } from '../core/tree.js';
 import { BOOLEAN, type DataType, type Field } from '../core/types.js';
@@ -9,7 +10,7 @@ type Node<K extends string, Fields> = Readonly<
   { kind: K; type: DataType; nullable: boolean; inputs: readonly Expr[] } & Fields
 >;
 
-export type SortOrder = Readonly<{ ascending: boolean; nullsFirst: boolean }>;
+export type { SortOrder };
 export type SortKey = SortOrder & Readonly<{ expr: Expr }>;
 
 export const directionSql = ({

@@ -1,6 +1,7 @@
 // How the rows of a chunk are shared out among buckets. Rows keep their order within a bucket, or at least among ties.
 import { arena, scratch, withScratch } from '../../columnar/allocator.js';
 import { concatBatches } from '../../columnar/concat.js';
+import { rowsBetweenSplitters, sortedRows } from '../../columnar/radix-sort.js';
 import { hashRows } from '../../columnar/row-hashes.js';
 import { gatherBatch, scatter, sequence } from '../../columnar/select.js';
 import { inSlices } from '../../columnar/slices.js';
@@ -9,7 +10,6 @@ import type { Column, Expr, SortKey } from '../../logical/expression.js';
 import { placesByIds } from '../hashing/ids.js';
 import { projectionOf } from '../kernels/expression.js';
 import type { TaskContext } from '../pipeline/task-context.js';
-import { rowsBetweenSplitters, sortedRows } from '../sorting/radix-sort.js';
 
 export type Partitioning =
   /** One bucket. With `sampled`, each chunk also gives the values of those keys for a few of its rows. */

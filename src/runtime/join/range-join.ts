@@ -6,6 +6,7 @@
 import { arena, scratch, withScratch } from '../../columnar/allocator.js';
 import { compareBytes } from '../../columnar/bytes.js';
 import { concatFlat } from '../../columnar/concat.js';
+import { sortedRows } from '../../columnar/radix-sort.js';
 import { flatten, gather, pick } from '../../columnar/select.js';
 import { inSlices } from '../../columnar/slices.js';
 import { NOT_FOUND } from '../../columnar/text-set.js';
@@ -20,7 +21,6 @@ import { literal } from '../../logical/expression.js';
 import type { HashJoin } from '../../physical/plan.js';
 import { projectionOf } from '../kernels/expression.js';
 import type { TaskContext } from '../pipeline/task-context.js';
-import { sortedRows } from '../sorting/radix-sort.js';
 import type { PairCursor, Pairs } from './join-pairs.js';
 import type { BuildInput, Matches, RangeOrder } from './join-table.js';
 

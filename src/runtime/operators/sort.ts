@@ -4,6 +4,7 @@
 import { arena, tabulate, withScratch } from '../../columnar/allocator.js';
 import { retain } from '../../columnar/concat.js';
 import { batchPackingOf } from '../../columnar/pack.js';
+import { sortedRows } from '../../columnar/radix-sort.js';
 import { gatherBatch } from '../../columnar/select.js';
 import { readerOf } from '../../columnar/values.js';
 import type { Batch } from '../../columnar/vector.js';
@@ -14,7 +15,6 @@ import type { SortExec } from '../../physical/plan.js';
 import { projectionOf } from '../kernels/expression.js';
 import { selectionOf } from '../kernels/selection.js';
 import type { Step, TaskContext } from '../pipeline/task-context.js';
-import { sortedRows } from '../sorting/radix-sort.js';
 import { emitInBatches } from './emit.js';
 
 /** Holding this many rows beyond twice the limit is cheaper than sorting them again and again. */

@@ -1,9 +1,14 @@
 // A stable sort of rows by several keys: by the first word of their keys, then each run of ties by the next word.
-import { arena } from '../../columnar/allocator.js';
-import { sequence } from '../../columnar/select.js';
-import type { Vector } from '../../columnar/vector.js';
-import type { SortKey } from '../../logical/expression.js';
+
+import type { DataType } from '../core/types.js';
+import { arena } from './allocator.js';
+import { sequence } from './select.js';
+import type { SortOrder } from './sort-words.js';
 import { type WordSource, wordSourcesOf } from './sort-words.js';
+import type { Vector } from './vector.js';
+
+/** What sorting needs of a plan's sort key. */
+type SortKey = SortOrder & Readonly<{ expr: Readonly<{ type: DataType }> }>;
 
 const MAX_INSERTION_ROWS = 32;
 const MAX_DIGIT_BITS = 11;

@@ -1,20 +1,14 @@
 // Sort keys as sequences of unsigned 32-bit words that order as the values do.
-import { arena } from '../../columnar/allocator.js';
-import { flatten, pick } from '../../columnar/select.js';
-import { readerOf } from '../../columnar/values.js';
-import type { StructVector } from '../../columnar/vector.js';
-import {
-  baseOf,
-  type FlatVector,
-  isDictionary,
-  type Nulls,
-  type TextVector,
-  type Vector,
-} from '../../columnar/vector.js';
-import { integerWords } from '../../columnar/words.js';
-import type { DataType } from '../../core/types.js';
-import { comparatorOf, nullsFirst } from '../../core/values.js';
-import type { SortOrder } from '../../logical/expression.js';
+
+import type { DataType } from '../core/types.js';
+import { arena } from './allocator.js';
+import { nullsFirstComparator } from './compare.js';
+import { flatten, pick } from './select.js';
+import type { StructVector } from './vector.js';
+import { baseOf, type FlatVector, isDictionary, type Nulls, type TextVector, type Vector } from './vector.js';
+import { integerWords } from './words.js';
+
+export type SortOrder = Readonly<{ ascending: boolean; nullsFirst: boolean }>;
 
 export interface WordSource {
   /** Writes the words at `depth` of the rows from `start` up to `end`, to the same places in `words`. */
@@ -83,12 +77,11 @@ function textWords({ bytes, offsets, nulls }: TextVector, flip: number): WordSou
 
 /** Each row's place among the distinct values. */
 function ranksOf(vector: FlatVector, type: DataType): Int32Array {
-  const [read, compare] = [readerOf(vector, type), nullsFirst(comparatorOf(type))];
-  const values = Array.from({ length: vector.length }, (_, row) => read(row));
-  const order = values.map((_, row) => row).sort((a, b) => compare(values[a], values[b]));
+  const compare = nullsFirstComparator(vector, type);
+  const order = Array.from({ length: vector.length }, (_, row) => row).sort(compare);
   const ranks = arena.allocate(Int32Array, vector.length);
   for (let i = 1; i < order.length; i++)
-    ranks[order[i]] = ranks[order[i - 1]] + Number(compare(values[order[i - 1]], values[order[i]]) !== 0);
+    ranks[order[i]] = ranks[order[i - 1]] + Number(compare(order[i - 1], order[i]) !== 0);
   return ranks;
 }
 
