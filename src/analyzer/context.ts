@@ -118,6 +118,8 @@ export const scopeOf = (columns: readonly Column[], qualifier: QualifiedName = [
 export const zoneOf = (context: Context) => () => context.settings.get('spark.sql.session.timeZone');
 
 export type Scope = Readonly<{
+  /** In a chain such as `a + b + c`: the part that has been resolved, for the operator above it. */
+  resolvedLink?: Readonly<{ term: Term; expr: Expr }>;
   context: Context;
   columns: readonly ScopeColumn[];
   /** Replaces the search of `columns` outside aggregate functions, for clauses that also see aliases. */

@@ -201,30 +201,21 @@ function resolveByKind(term: Term, scope: Scope): Expr {
 }
 
 const CHAINED_OPERATORS = new Set(['+', '-', '*', '/', 'concat']);
-/** The part of a chain that has been resolved, until the operator above it asks for it. */
-const resolvedLinks = new WeakMap<Term, Expr>();
 
 const isChained = (term: Term): term is FunctionTerm =>
   term.kind === 'Function' && term.args.length === 2 && CHAINED_OPERATORS.has(term.name);
 
 /** `a + b + c + ...` nests to the left. It is resolved from the inside out, so that its length costs no stack. */
 export function resolveTerm(term: Term, scope: Scope): Expr {
-  const known = resolvedLinks.get(term);
-  if (known) return known;
+  if (scope.resolvedLink?.term === term) return scope.resolvedLink.expr;
   const links = [term];
   for (let link = term; isChained(link) && isChained(link.args[0]); link = link.args[0]) links.push(link.args[0]);
-  let inner = undefined as Term | undefined;
-  let expr = undefined as Expr | undefined;
+  let resolvedLink: Scope['resolvedLink'];
   for (const link of links.reverse()) {
-    if (inner) resolvedLinks.set(inner, expr!);
-    try {
-      expr = atSpan(link.span, () => resolveNode(link, scope));
-    } finally {
-      if (inner) resolvedLinks.delete(inner);
-    }
-    inner = link;
+    const linkScope = resolvedLink ? { ...scope, resolvedLink } : scope;
+    resolvedLink = { term: link, expr: atSpan(link.span, () => resolveNode(link, linkScope)) };
   }
-  return expr!;
+  return resolvedLink!.expr;
 }
 
 export function resolveCondition(term: Term, scope: Scope, clause: ConditionClause): Expr {

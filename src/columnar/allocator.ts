@@ -33,7 +33,8 @@ export class BumpAllocator implements Allocator {
 }
 
 const SCRATCH_BYTES = 32 << 20;
-const [MIN_ARENA_BYTES, MAX_ARENA_BYTES] = [4 << 20, 64 << 20];
+const MIN_ARENA_BYTES = 4 << 20;
+const MAX_ARENA_BYTES = 64 << 20;
 
 /** This thread's space for the vectors of the batch in flight, since a fresh array per vector costs as much as filling it. */
 export const scratch = new BumpAllocator(new Uint8Array(SCRATCH_BYTES));

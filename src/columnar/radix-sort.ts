@@ -25,11 +25,9 @@ class Sorter {
     rowCount: number,
   ) {
     this.rows = sequence(0, rowCount, arena);
-    [this.#words, this.#spareRows, this.#spareWords] = [
-      arena.allocate(Int32Array, rowCount),
-      arena.allocate(Int32Array, rowCount),
-      arena.allocate(Int32Array, rowCount),
-    ];
+    this.#words = arena.allocate(Int32Array, rowCount);
+    this.#spareRows = arena.allocate(Int32Array, rowCount);
+    this.#spareWords = arena.allocate(Int32Array, rowCount);
   }
 
   /** Only the first `limit` places need be right, and only ties with a row from `firstRefined` on need be broken. */
@@ -73,7 +71,10 @@ class Sorter {
 
   /** Sorts on just the bits in which the words differ, least significant digit first. */
   #radixSort(start: number, end: number): void {
-    let [words, rows, spareWords, spareRows] = [this.#words, this.rows, this.#spareWords, this.#spareRows];
+    let words = this.#words;
+    let rows = this.rows;
+    let spareWords = this.#spareWords;
+    let spareRows = this.#spareRows;
     let varying = 0;
     let descents = 0;
     for (let i = start + 1; i < end; i++) {
@@ -81,12 +82,14 @@ class Sorter {
       descents |= +(words[i] >>> 0 < words[i - 1] >>> 0);
     }
     if (descents === 0) return;
-    const [lowest, highest] = [31 - Math.clz32(varying & -varying), 32 - Math.clz32(varying)];
+    const lowest = 31 - Math.clz32(varying & -varying);
+    const highest = 32 - Math.clz32(varying);
     const passes = Math.ceil((highest - lowest) / Math.min(MAX_DIGIT_BITS, 32 - Math.clz32(end - start)));
     const digitBits = Math.ceil((highest - lowest) / passes);
     for (let shift = lowest; shift < highest; shift += digitBits) {
       this.#distribute(words, rows, spareWords, spareRows, start, end, shift, (1 << digitBits) - 1);
-      [words, rows, spareWords, spareRows] = [spareWords, spareRows, words, rows];
+      [words, spareWords] = [spareWords, words];
+      [rows, spareRows] = [spareRows, rows];
     }
     if (rows === this.rows) return;
     this.rows.set(rows.subarray(start, end), start);

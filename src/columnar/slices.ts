@@ -4,7 +4,8 @@
 /** Handles the rows from `start` up to `end`. It gets what the slice before gave, or 0, and a negative result stops it. */
 export type SliceLoop<Args extends unknown[]> = (start: number, end: number, carried: number, ...args: Args) => number;
 
-const [COLD_SLICE_ROWS, SLICE_ROWS] = [128, 2048];
+const COLD_SLICE_ROWS = 128;
+const SLICE_ROWS = 2048;
 /** By this many rows a loop has been compiled. */
 const COLD_ROWS = 1 << 20;
 

@@ -19,7 +19,8 @@ export interface WordSource {
 
 const SIGN = 1 << 31;
 /** A word of text holds three bytes, and how many are left, counted up to 4. */
-const [TEXT_BYTES, MORE_TEXT] = [3, 4];
+const TEXT_BYTES = 3;
+const MORE_TEXT = 4;
 
 function int32Words(values: Int32Array | Uint8Array, nulls: Nulls, flip: number): WordSource {
   return {

@@ -53,7 +53,7 @@ type SharedRows = Map<PhysicalQuery, Promise<readonly Chunk[]>>;
 
 const chunkMorsels = (batches: readonly Batch[]) => batches.map((batch, partition) => morselOf([batch], partition));
 
-class Stages {
+class PlanRunner {
   constructor(
     private readonly execution: Execution,
     private readonly cachedRows: BoundQuery['rows'],
@@ -162,10 +162,15 @@ class Stages {
   async #recursion(plan: RecursionExec): Promise<Morsel[]> {
     const [anchor, step] = plan.inputs;
     const batches = await runRecursion(plan, async (previous) => {
-      const stages = previous
-        ? new Stages(this.execution, this.cachedRows, this.sharedRows, new Map(this.rounds).set(plan.depth, previous))
+      const runner = previous
+        ? new PlanRunner(
+            this.execution,
+            this.cachedRows,
+            this.sharedRows,
+            new Map(this.rounds).set(plan.depth, previous),
+          )
         : this;
-      return this.#chunks(await stages.prepare(previous ? step : anchor, []), plan.output);
+      return this.#chunks(await runner.prepare(previous ? step : anchor, []), plan.output);
     });
     return [morselOf(batches)];
   }
@@ -190,7 +195,8 @@ class Stages {
     const locallyLimited = append(pipelines, { ...plan, inputs: [], input, limit: limit + offset, offset: 0 });
     for await (const chunks of streamStage(locallyLimited, { kind: 'chunks', input }, this.execution)) {
       for (const chunk of chunks) {
-        const [start, end] = [Math.max(offset - seen, 0), Math.min(offset + limit - seen, chunk.rowCount)];
+        const start = Math.max(offset - seen, 0);
+        const end = Math.min(offset + limit - seen, chunk.rowCount);
         if (start < end) kept.push(sliceBatch(chunk, start, end));
         seen += chunk.rowCount;
       }
@@ -257,7 +263,7 @@ export async function pipelinesOf(
     return copy;
   };
   const filled = values.length === 0 ? root : foldUp(root, withValues);
-  return new Stages(execution, rows, sharedRows).prepare(filled, []);
+  return new PlanRunner(execution, rows, sharedRows).prepare(filled, []);
 }
 
 /** The batches are copies, which outlive the execution. */

@@ -35,7 +35,8 @@ function factsOf(block: SelectBlock): Facts {
 
 /** Two aggregations are one if they form the same groups from the same rows. The query may drop whole groups. */
 function pairAggregates(cached: Aggregate, query: Aggregate): LeafPair | Miss {
-  const [cachedBlock, queryBlock] = [selectBlockOf(cached.inputs[0]), selectBlockOf(query.inputs[0])];
+  const cachedBlock = selectBlockOf(cached.inputs[0]);
+  const queryBlock = selectBlockOf(query.inputs[0]);
   if (
     cachedBlock.leaves.length !== queryBlock.leaves.length ||
     !query.aggregates.every(({ expr }) => isDeterministic(expr))
@@ -53,10 +54,8 @@ function pairAggregates(cached: Aggregate, query: Aggregate): LeafPair | Miss {
       hidden,
     );
     const keyOfCached = (expr: Expr) => rewriter.keyOf(translate(substitute(expr, cachedBlock.values)));
-    const [cachedGroups, queryGroups] = [
-      new Set(cached.groups.map(({ expr }) => keyOfCached(expr))),
-      new Set(groups.map(({ expr }) => rewriter.keyOf(expr))),
-    ];
+    const cachedGroups = new Set(cached.groups.map(({ expr }) => keyOfCached(expr)));
+    const queryGroups = new Set(groups.map(({ expr }) => rewriter.keyOf(expr)));
     if (cachedGroups.size !== queryGroups.size || [...queryGroups].some((key) => !cachedGroups.has(key)))
       return lacksInput(cached);
     const filters = residual.map(rewriter.rewrite);
@@ -91,7 +90,8 @@ function* assignments(
 function pairingOf(cached: SelectBlock, query: SelectBlock, pairs: readonly LeafPair[]): Pairing | Miss {
   const columns = new Map(pairs.flatMap((pair) => pair.columns));
   const translate = (expr: Expr) => substitute(expr, columns);
-  const [conditions, queryFacts] = [cached.conditions.map(translate), factsOf(query)];
+  const conditions = cached.conditions.map(translate);
+  const queryFacts = factsOf(query);
   const unmet = conditions.find((condition) => !queryFacts.implies(condition));
   if (unmet) return isNarrower(unmet);
   const cachedFacts = new Facts(conditions);

@@ -11,7 +11,9 @@ import { expressionKey } from '../../logical/canonical.js';
 import { allOf, type Call, type Expr, isCall, type Literal, literal } from '../../logical/expression.js';
 
 /** The outcomes that a condition may have, as bits. */
-const [IS_TRUE, IS_FALSE, IS_NULL] = [1, 2, 4];
+const IS_TRUE = 1;
+const IS_FALSE = 2;
+const IS_NULL = 4;
 const ANYTHING = IS_TRUE | IS_FALSE | IS_NULL;
 /** Region 2i + 1 is the constant of rank i, and the even regions are the gaps. */
 const NULL_REGION = -1;
@@ -86,10 +88,13 @@ class Regions {
       .sort(compare)
       .filter((value, i, all) => i === 0 || compare(all[i - 1], value) !== 0);
     const rankOf = (value: Value) => {
-      let [low, high] = [0, points.length - 1];
-      while (low < high)
-        [low, high] =
-          compare(points[(low + high) >> 1], value) < 0 ? [((low + high) >> 1) + 1, high] : [low, (low + high) >> 1];
+      let low = 0;
+      let high = points.length - 1;
+      while (low < high) {
+        const middle = (low + high) >> 1;
+        if (compare(points[middle], value) < 0) low = middle + 1;
+        else high = middle;
+      }
       return low * 2 + 1;
     };
     for (const test of tests) {
@@ -102,7 +107,8 @@ class Regions {
     // A discrete type has no value between 3 and 4, and none at 3.5.
     const step = isExactNumeric(type) ? pow10(SCALE - asDecimal(type).scale) : 1n;
     for (let i = 0; i <= points.length; i++) {
-      const [below, point] = [points[i - 1] as bigint, points[i] as bigint];
+      const below = points[i - 1] as bigint;
+      const point = points[i] as bigint;
       if (!isDiscrete || i === 0 || i === points.length || (floorDiv(below, step) + 1n) * step < point)
         this.all.push(i * 2);
       if (i < points.length && (!isDiscrete || point % step === 0n)) this.all.push(i * 2 + 1);
@@ -116,8 +122,10 @@ class Regions {
     const inputs = condition.inputs.map((input) => this.outcomes(input, region));
     if (condition.name === 'not')
       return (inputs[0] & IS_NULL) | (inputs[0] & IS_TRUE ? IS_FALSE : 0) | (inputs[0] & IS_FALSE ? IS_TRUE : 0);
-    const [decisive, neutral] = condition.name === 'or' ? [IS_TRUE, IS_FALSE] : [IS_FALSE, IS_TRUE];
-    const [any, all] = [inputs.reduce((a, b) => a | b), inputs.reduce((a, b) => a & b)];
+    const decisive = condition.name === 'or' ? IS_TRUE : IS_FALSE;
+    const neutral = condition.name === 'or' ? IS_FALSE : IS_TRUE;
+    const any = inputs.reduce((a, b) => a | b);
+    const all = inputs.reduce((a, b) => a & b);
     return inputs.includes(decisive) ? decisive : (any & (decisive | IS_NULL)) | (all & neutral);
   }
 

@@ -35,7 +35,8 @@ function flatten(plan: Plan, inputs: SelectBlock[]): SelectBlock {
   const written = expressionsOf(plan);
   const exprs = written.map((expr) => substitute(expr, values));
   if (exprs.some((expr, i) => sizeOf(expr) > MAX_INLINED_NODES + sizeOf(written[i]))) return leafBlock(plan);
-  const [leaves, conditions] = [inputs.flatMap((input) => input.leaves), inputs.flatMap((input) => input.conditions)];
+  const leaves = inputs.flatMap((input) => input.leaves);
+  const conditions = inputs.flatMap((input) => input.conditions);
   if (plan.kind === 'Project')
     return { leaves, conditions, values: new Map(plan.items.map(({ column }, i) => [column.id, exprs[i]])) };
   return { leaves, conditions: [...conditions, ...conjunctsOf(exprs[0])], values };

@@ -72,22 +72,23 @@ class SqlWriter {
     let having: readonly Expr[] = [];
     const descend = (definitions: ReadonlyMap<number, Expr>) => {
       const inline = (expr: Expr) => substitute(expr, definitions);
-      [values, having, groups] = [values.map(inline), having.map(inline), groups?.map(inline)];
+      values = values.map(inline);
+      having = having.map(inline);
+      groups = groups?.map(inline);
       keys = keys.map((key) => ({ ...key, expr: inline(key.expr) }));
     };
     const soleLeaf = () => (block.leaves.length === 1 ? block.leaves[0] : undefined);
     const sort = soleLeaf();
     if (sort?.kind === 'Sort' && block.conditions.length === 0) {
-      [keys, block] = [sort.keys, selectBlockOf(sort.inputs[0])];
+      keys = sort.keys;
+      block = selectBlockOf(sort.inputs[0]);
       descend(block.values);
     }
     const grouped = soleLeaf();
     if (grouped?.kind === 'Aggregate') {
-      [having, groups, block] = [
-        block.conditions,
-        grouped.groups.map(({ column }) => column),
-        selectBlockOf(grouped.inputs[0]),
-      ];
+      having = block.conditions;
+      groups = grouped.groups.map(({ column }) => column);
+      block = selectBlockOf(grouped.inputs[0]);
       descend(new Map([...grouped.groups, ...grouped.aggregates].map(({ column, expr }) => [column.id, expr])));
       descend(block.values);
     }

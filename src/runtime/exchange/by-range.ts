@@ -30,10 +30,8 @@ export async function exchangeByRange(
 
   // One value fills several buckets. Its rows are shared out by the number of their chunk, which keeps their order.
   const number = named(call('spark_partition_id'), 'chunk');
-  const [numbered, finerKeys] = [
-    [...input, number.column],
-    [...keys, { expr: number.column, ascending: true, nullsFirst: true }],
-  ];
+  const numbered = [...input, number.column];
+  const finerKeys = [...keys, { expr: number.column, ascending: true, nullsFirst: true }];
   const finerSamples = samples.map(({ rowCount, columns }, i) => ({
     rowCount,
     columns: [...columns, numberVector(new Int32Array(rowCount).fill(i))],

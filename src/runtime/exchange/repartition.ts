@@ -9,7 +9,8 @@ import { allIn } from './chunks.js';
 import { bucketMorsel, shuffle } from './shuffle.js';
 
 /** With many buckets to a partition, their sizes even out. */
-const [MIN_BUCKET_BITS, SPARE_BUCKET_BITS] = [9, 3];
+const MIN_BUCKET_BITS = 9;
+const SPARE_BUCKET_BITS = 3;
 
 const evenRuns = (length: number, count: number) =>
   Array.from({ length: count }, (_, i) => [Math.floor((i * length) / count), Math.floor(((i + 1) * length) / count)]);
@@ -25,10 +26,8 @@ export async function repartition(
   if (keys.length === 0) {
     // A step sees each morsel apart, so the position does not depend on the number of threads.
     const position = named(call('monotonically_increasing_id'), 'position');
-    const [numbered, columns] = [
-      projected(pipelines, input, [...input.map(passed), position]),
-      [...input, position.column],
-    ];
+    const numbered = projected(pipelines, input, [...input.map(passed), position]);
+    const columns = [...input, position.column];
     return projected(
       await repartition(numbered, columns, [position.column], count, execution),
       columns,

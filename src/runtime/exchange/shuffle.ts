@@ -11,7 +11,8 @@ export type Shuffled = Readonly<{ chunks: readonly Chunk[]; holding: Holding }>;
 
 /** A partition of this size has a hash table that fits the processor's cache. */
 const PARTITION_ROWS = 32 * 1024;
-export const [MIN_BUCKET_BITS, MAX_BUCKET_BITS] = [6, 9];
+export const MIN_BUCKET_BITS = 6;
+export const MAX_BUCKET_BITS = 9;
 const ROWS_PER_BUCKET = 256 * 1024;
 /** One task is left to do more than this only where it cannot be helped. */
 const MAX_UNSHUFFLED_ROWS = 500_000;

@@ -22,7 +22,8 @@ export type RankedKeys = Readonly<{ bitmap: KeyBitmap; ranks: Int32Array; size: 
 
 const MAX_BITS = 1 << 27;
 /** A few keys are not worth a huge bitmap. */
-const [MIN_BITS, MAX_BITS_PER_KEY] = [1 << 23, 1024];
+const MIN_BITS = 1 << 23;
+const MAX_BITS_PER_KEY = 1024;
 
 const FOLDED_BITS_PER_KEY = 128;
 

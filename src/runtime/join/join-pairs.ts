@@ -99,7 +99,8 @@ export class MatchCursor implements PairCursor {
       this.#place[0] = ids.length;
       return uniquePairs(ids, rowOfId);
     }
-    const [probeRows, buildRows] = [scratch.allocate(Int32Array, capacity), scratch.allocate(Int32Array, capacity)];
+    const probeRows = scratch.allocate(Int32Array, capacity);
+    const buildRows = scratch.allocate(Int32Array, capacity);
     const place = this.#place.fill(0, 2);
     inSlices(
       fillPairs,
@@ -119,8 +120,10 @@ export class MatchCursor implements PairCursor {
 /** Adds a pair with `nullRow` for each probe row from `first` up to `end` that has none. */
 export function padded({ probeRows, buildRows }: Pairs, first: number, end: number, nullRow: number): Pairs {
   const capacity = probeRows.length + end - first;
-  const [probes, builds] = [scratch.allocate(Int32Array, capacity), scratch.allocate(Int32Array, capacity)];
-  let [count, unseen] = [0, first];
+  const probes = scratch.allocate(Int32Array, capacity);
+  const builds = scratch.allocate(Int32Array, capacity);
+  let count = 0;
+  let unseen = first;
   for (let i = 0; i <= probeRows.length; i++) {
     const row = i < probeRows.length ? probeRows[i] : end;
     for (; unseen < row; unseen++, count++) {

@@ -45,20 +45,23 @@ export function probeStep(
 
   /** Gives `columns` for pairs of rows. */
   function combiner(columns: readonly Column[]): (batch: Batch, pairs: Pairs) => Batch {
-    const [probePlaces, buildPlaces] = [positionsOf(input), positionsOf(build.input)];
+    const probePlaces = positionsOf(input);
+    const buildPlaces = positionsOf(build.input);
     const fromProbe = columns.flatMap(({ id }) => probePlaces.get(id) ?? []);
     const fromBuild = columns.flatMap(({ id }) => (buildPlaces.has(id) ? [table.columns[buildPlaces.get(id)!]] : []));
     return (batch, { probeRows, buildRows }) => {
       const isEachRowOnce = !table.matches && probeRows.length === batch.rowCount;
       const wanted = fromProbe.map((position) => batch.columns[position]);
-      const [probe, built] = [isEachRowOnce ? wanted : gather(wanted, probeRows), gather(fromBuild, buildRows)];
+      const probe = isEachRowOnce ? wanted : gather(wanted, probeRows);
+      const built = gather(fromBuild, buildRows);
       return {
         rowCount: probeRows.length,
         columns: columns.map(({ id }) => (probePlaces.has(id) ? probe : built).shift()!),
       };
     };
   }
-  const [combineTested, combineOutput] = [combiner(tested), combiner(join.output)];
+  const combineTested = combiner(tested);
+  const combineOutput = combiner(join.output);
 
   /** With alternatives, an id says only that its row is still open. */
   const idsOf = (batch: Batch) =>

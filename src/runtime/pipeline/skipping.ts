@@ -30,10 +30,13 @@ function boundsOf(expr: Expr, ordinalOf: OrdinalOf): Bounds | undefined {
 }
 
 function comparisonTest(name: string, left: Expr, right: Expr, ordinalOf: OrdinalOf): Test {
-  const [leftBounds, rightBounds] = [boundsOf(left, ordinalOf), boundsOf(right, ordinalOf)];
+  const leftBounds = boundsOf(left, ordinalOf);
+  const rightBounds = boundsOf(right, ordinalOf);
   if (!leftBounds || !rightBounds) return always;
   const compare = comparatorOf(left.type);
-  const [mayBeLess, mayBeEqual, mayBeGreater] = ['<', '=', '>'].map((mark) => name.includes(mark));
+  const mayBeLess = name.includes('<');
+  const mayBeEqual = name.includes('=');
+  const mayBeGreater = name.includes('>');
   return (statistics) => {
     const a = leftBounds(statistics);
     const b = rightBounds(statistics);

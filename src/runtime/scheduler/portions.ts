@@ -48,7 +48,8 @@ export class Portioner {
         this.next = { ...this.portion, firstRow: this.#seenRows + start };
         return false;
       }
-      const [part, before] = [sliceBatch(batch, start, start + this.#stride), this.#givenRows];
+      const part = sliceBatch(batch, start, start + this.#stride);
+      const before = this.#givenRows;
       if (!emitInBatches(part, head, task)) return false;
       start += part.rowCount;
       const fitting = (part.rowCount * PORTION_ROWS) / (this.#givenRows - before);

@@ -15,13 +15,15 @@ export type TaskPlan = Readonly<{
 }>;
 
 /** Cached morsels are quick, so that the wait between two tasks would count. */
-const [MORSELS_PER_TASK, CACHED_MORSELS_PER_TASK] = [8, 32];
+const MORSELS_PER_TASK = 8;
+const CACHED_MORSELS_PER_TASK = 32;
 /** A worker that has run before has compiled its loops, which the calling thread would have to do again. */
 const INLINE_SHARE_BESIDE_WARM_WORKER = 0.02;
 /** A stage on this many rows takes milliseconds. */
 const MAX_QUICK_WORK = 300_000;
 
-const [CUTS_PER_THREAD, MIN_CUT_ROWS] = [3, 8192];
+const CUTS_PER_THREAD = 3;
+const MIN_CUT_ROWS = 8192;
 
 /** Cuts a morsel in memory into smaller ones. It is done once they all are. */
 function cutMorsel(morsel: Morsel, count: number): Morsel[] {
