@@ -3,8 +3,8 @@
 import { execFileSync } from 'node:child_process';
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { openDuckdb, scratchFolder } from './harness.mjs';
-import { rowsSql, tablesAt } from './orders.mjs';
+import { openDuckdb, scratchFolder, rowsSql } from './harness.mjs';
+import { tablesAt } from './orders.mjs';
 
 const COLUMNS = tablesAt(1).lineitem.columns;
 

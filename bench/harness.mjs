@@ -2,7 +2,6 @@
 import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { availableParallelism, tmpdir } from 'node:os';
 import { join, parse } from 'node:path';
-import { rowsSql, tablesAt } from './orders.mjs';
 
 export const quantile = (values, share) => values.toSorted((a, b) => a - b)[Math.floor((values.length - 1) * share)];
 export const geometricMean = (values) => Math.exp(values.reduce((sum, x) => sum + Math.log(x), 0) / values.length);
@@ -26,7 +25,11 @@ export async function openDuckdb(threads = availableParallelism()) {
   return (await DuckDBInstance.create(':memory:', { threads: String(threads) })).connect();
 }
 
-export async function generateTables(duckdb, scale) {
+export const rowsSql = ({ rowCount, columns }) =>
+  `SELECT ${columns.map(([name, type, sql]) => `(${sql})::${type} AS ${name}`)} FROM range(${Math.round(rowCount)}) r(i)`;
+
+export async function generateTables(duckdb, scale, workload = 'orders') {
+  const { tablesAt } = await import(`./${workload}.mjs`);
   const folder = scratchFolder();
   for (const [name, table] of Object.entries(tablesAt(scale)))
     await duckdb.run(`COPY (${rowsSql(table)}) TO ${quoted(join(folder, `${name}.parquet`))}`);

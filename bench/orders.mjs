@@ -54,6 +54,3 @@ export const tablesAt = (scale) => ({
     ],
   },
 });
-
-export const rowsSql = ({ rowCount, columns }) =>
-  `SELECT ${columns.map(([name, type, sql]) => `(${sql})::${type} AS ${name}`)} FROM range(${Math.round(rowCount)}) r(i)`;

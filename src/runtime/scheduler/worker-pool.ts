@@ -1,5 +1,6 @@
 // Worker threads, started on demand and shared in turn among the queries that have work. Idle ones keep no process alive.
 // While other queries' long jobs take all threads, one more runs quick jobs.
+import { channel } from 'node:diagnostics_channel';
 import { MessageChannel, type MessagePort, Worker } from 'node:worker_threads';
 import {
   cancelled,
@@ -37,6 +38,9 @@ const crashError = (crash: NodeJS.ErrnoException | undefined) =>
     : crash?.code === 'ERR_WORKER_OUT_OF_MEMORY'
       ? new SqlError('LIMIT_EXCEEDED.VALUE', 'The values of one batch do not fit in the JavaScript heap.')
       : new SqlError('INTERNAL_ERROR', `A worker thread ended: ${crash?.message ?? 'no reason given'}`);
+
+/** Carries `{ taskCount }`, the jobs that are running or waiting, whenever that may have changed. Benchmarks listen. */
+const activity = channel('hearth:workers');
 
 export class WorkerPool {
   readonly #slots = new Set<Slot>();
@@ -108,6 +112,8 @@ export class WorkerPool {
   }
 
   #dispatch(): void {
+    if (activity.hasSubscribers)
+      activity.publish({ taskCount: this.#running().length + [...this.#waiting.values()].flat().length });
     for (const [owner, queue] of this.#waiting) {
       if (!this.#mayStart(queue[0])) continue;
       const slot = this.#idleSlot() ?? (this.#slots.size <= this.threads ? this.#start() : undefined);

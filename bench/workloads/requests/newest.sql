@@ -1,0 +1,1 @@
+SELECT trace_id, path, context FROM requests ORDER BY at_time DESC LIMIT 20

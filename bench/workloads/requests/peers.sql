@@ -1,0 +1,1 @@
+SELECT count(*), max(n) FROM (SELECT count(*) AS n FROM requests GROUP BY peer, flags)
