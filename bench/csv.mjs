@@ -3,7 +3,7 @@
 import { execFileSync } from 'node:child_process';
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { openDuckdb, scratchFolder, rowsSql } from './harness.mjs';
+import { openDuckdb, rowsSql, scratchFolder } from './harness.mjs';
 import { tablesAt } from './orders.mjs';
 
 const COLUMNS = tablesAt(1).lineitem.columns;
