@@ -2,7 +2,7 @@
 import type { DataType } from '../core/types.js';
 import type { TypedArray } from './allocator.js';
 import { type Allocator, arena, copyArray, isScratch, mapArrays, scratch, withScratch } from './allocator.js';
-import { flatten, pick, rowsInBase, slice } from './select.js';
+import { flatten, pick, rowsInBase, slice, tightLists } from './select.js';
 import { addTexts, createTextSet, textsOf } from './text-set.js';
 import { vectorOf } from './values.js';
 import {
@@ -168,12 +168,24 @@ function hasArray(vector: Vector, test: (array: TypedArray) => boolean): boolean
 
 const isOutsidePool = (array: TypedArray) => !(array.buffer instanceof SharedArrayBuffer);
 
+const outsideScratch = <T extends TypedArray>(array: T) => (isScratch(array) ? copyArray(array, arena) : array);
+
+/** The parts of nested values are kept one by one, so that codes among them stay codes. */
+function detachFlat(vector: FlatVector): FlatVector {
+  if (!hasArray(vector, isScratch)) return vector;
+  if (vector.form !== 'struct' && vector.form !== 'list') return concatFlat([vector]);
+  const nulls = vector.nulls && outsideScratch(vector.nulls);
+  if (vector.form === 'struct') return structVector(vector.length, vector.fields.map(detach), nulls);
+  const { offsets, elements } = tightLists(vector, arena);
+  return listVector(offsets, detach(elements), nulls);
+}
+
 function detach(vector: Vector): Vector {
-  if (vector.form !== 'indexed') return hasArray(vector, isScratch) ? concatFlat([vector]) : vector;
+  if (vector.form !== 'indexed') return detachFlat(vector);
   const { base, rows } = vector;
   // Holding on to a base in the pool costs nothing. Any other may be far larger than the rows that were picked from it.
   if (!isTextDictionary(vector) && hasArray(base, isOutsidePool)) return concatFlat([vector]);
-  return indexedVector(detach(base) as FlatVector, isScratch(rows) ? copyArray(rows, arena) : rows);
+  return indexedVector(detachFlat(base), outsideScratch(rows));
 }
 
 /** A batch that outlives the scratch space. It may share arrays with the task's input, so it ends with the task. */

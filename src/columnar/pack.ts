@@ -2,17 +2,18 @@
 // Each value is copied once. Codes of a shared dictionary stay codes, so the result ends with the query.
 
 import type { DataType } from '../core/types.js';
-import { isNumberLike, isText } from '../core/types.js';
 import type { Allocator } from './allocator.js';
 import { arena, byteSize, classOf, copyArrays, scratch, withScratch } from './allocator.js';
-import { codesFor, concatFlat, mergeDictionaries, staysDictionary } from './concat.js';
-import { asInt32, copyWords, flatten, pick, rowsInBase, scatter, sequence, take, viewOf } from './select.js';
+import { codesFor, mergeDictionaries, staysDictionary } from './concat.js';
+import { copyWords, fieldsOf, flatten, pick, rowsInBase, scatter, sequence, tightLists, viewOf } from './select.js';
+import { totalLengthOf } from './sizes.js';
 import { inSlices } from './slices.js';
 import { vectorOf } from './values.js';
 import type {
   Batch,
   FlatVector,
   IndexedVector,
+  ListVector,
   Nulls,
   NumberLane,
   NumberVector,
@@ -21,7 +22,18 @@ import type {
   Vector,
   WideVector,
 } from './vector.js';
-import { baseOf, indexedVector, isShared, limbsOf, numberVector, textVector, wideVector } from './vector.js';
+import {
+  baseOf,
+  indexedVector,
+  isShared,
+  limbsOf,
+  listVector,
+  numberVector,
+  storedChildTypes,
+  structVector,
+  textVector,
+  wideVector,
+} from './vector.js';
 import { asWide } from './words.js';
 
 /** `write` takes the place of each row, counted through all the parts. Without places the rows keep their order. */
@@ -116,18 +128,6 @@ const packWide = (parts: readonly Vector[]): Packing => ({
   },
 });
 
-function sumLengths(start: number, end: number, before: number, offsets: Int32Array, rows: Int32Array): number {
-  let sum = before;
-  for (let i = start; i < end; i++) sum += offsets[rows[i] + 1] - offsets[rows[i]];
-  return sum;
-}
-
-function textBytesOf(part: Vector): number {
-  const { offsets } = baseOf(part) as TextVector;
-  if (part.form !== 'indexed') return offsets[part.length] - offsets[0];
-  return withScratch(() => inSlices(sumLengths, part.length, offsets, asInt32(part.rows)));
-}
-
 function placeLengths(
   start: number,
   end: number,
@@ -163,21 +163,29 @@ function placeTexts(
   return 0;
 }
 
+const placesOf = (part: Vector, to: Int32Array | number) =>
+  typeof to === 'number' ? sequence(to, part.length, scratch) : to;
+
+/** The offsets of texts or lists. */
+function packOffsets(parts: readonly Vector[], allocator: Allocator, places: Int32Array | undefined): Int32Array {
+  const length = lengthOf(parts);
+  const offsets = allocator.allocate(Int32Array, length + 1).fill(0, 0, 1);
+  forEachPart(parts, places, (part, to) => {
+    const base = baseOf(part) as TextVector | ListVector;
+    inSlices(placeLengths, part.length, base.offsets, rowsInBase(part), placesOf(part, to), offsets);
+  });
+  inSlices(addUp, length, offsets);
+  return offsets;
+}
+
 function packTexts(parts: readonly Vector[]): Packing {
   const length = lengthOf(parts);
-  const byteCount = parts.reduce((sum, part) => sum + textBytesOf(part), 0);
-  const placesOf = (part: Vector, to: Int32Array | number) =>
-    typeof to === 'number' ? sequence(to, part.length, scratch) : to;
+  const byteCount = parts.reduce((sum, part) => sum + totalLengthOf(part), 0);
   return {
     byteCount: bytesFor(length + 1, 4) + bytesFor(byteCount, 1),
     write(allocator, places) {
-      const offsets = allocator.allocate(Int32Array, length + 1).fill(0, 0, 1);
+      const offsets = packOffsets(parts, allocator, places);
       const bytes = allocator.allocate(Uint8Array, byteCount);
-      forEachPart(parts, places, (part, to) => {
-        const base = baseOf(part) as TextVector;
-        inSlices(placeLengths, part.length, base.offsets, rowsInBase(part), placesOf(part, to), offsets);
-      });
-      inSlices(addUp, length, offsets);
       forEachPart(parts, places, (part, to) => {
         const { bytes: source, offsets: starts } = baseOf(part) as TextVector;
         if (typeof to === 'number' && part.form !== 'indexed')
@@ -212,18 +220,52 @@ function packCodes(base: FlatVector, parts: readonly IndexedVector[]): Packing {
   };
 }
 
-/** Lists and structs are joined first, and so are copied twice. */
-function packNested(parts: readonly Vector[]): Packing {
-  const whole = concatFlat(parts);
+function placeElements(
+  start: number,
+  end: number,
+  placed: number,
+  places: Int32Array,
+  offsets: Int32Array,
+  elementPlaces: Int32Array,
+): number {
+  let count = placed;
+  for (let row = start; row < end; row++) {
+    const last = offsets[places[row] + 1];
+    for (let place = offsets[places[row]]; place < last; place++) elementPlaces[count++] = place;
+  }
+  return count;
+}
+
+function packLists(parts: readonly Vector[], type: DataType): Packing {
+  const elements = withScratch(() => parts.map((part) => tightLists(part, arena).elements));
+  const packing = packingOf(elements, storedChildTypes(type)[0]);
   return {
-    byteCount: byteSize(whole),
+    byteCount: bytesFor(lengthOf(parts) + 1, 4) + packing.byteCount,
     write(allocator, places) {
-      if (!places) return copyArrays(whole, allocator);
-      const rows = arena.allocate(Int32Array, whole.length);
-      scatter(sequence(0, whole.length, arena), places, rows);
-      return take(whole, rows, allocator);
+      const offsets = packOffsets(parts, allocator, places);
+      const elementPlaces = places && scratch.allocate(Int32Array, lengthOf(elements));
+      if (elementPlaces) inSlices(placeElements, places.length, places, offsets, elementPlaces);
+      return listVector(offsets, packing.write(allocator, elementPlaces), packNulls(parts, allocator, places));
     },
   };
+}
+
+function packStructs(parts: readonly Vector[], type: DataType): Packing {
+  const batches = parts.map((part) => ({ rowCount: part.length, columns: fieldsOf(part, arena) }));
+  const { byteCount, write } = batchPackingOf(batches, storedChildTypes(type));
+  return {
+    byteCount,
+    write: (allocator, places) =>
+      structVector(lengthOf(parts), write(allocator, places).columns, packNulls(parts, allocator, places)),
+  };
+}
+
+function packValues(parts: readonly Vector[], type: DataType): Packing {
+  const { form } = baseOf(parts[0]);
+  if (form === 'text') return packTexts(parts);
+  if (form === 'list') return packLists(parts, type);
+  if (form === 'struct') return packStructs(parts, type);
+  return parts.every((part) => baseOf(part).form === 'number') ? packNumbers(parts) : packWide(parts);
 }
 
 export function packingOf(given: readonly Vector[], type: DataType): Packing {
@@ -237,9 +279,7 @@ export function packingOf(given: readonly Vector[], type: DataType): Packing {
     const merged = mergeDictionaries(parts);
     return packCodes(merged.base, [merged]);
   }
-  if (!isText(type) && !isNumberLike(type)) return packNested(parts);
-  const isNarrow = parts.every((part) => baseOf(part).form === 'number');
-  const packing = isText(type) ? packTexts(parts) : isNarrow ? packNumbers(parts) : packWide(parts);
+  const packing = packValues(parts, type);
   return { ...packing, byteCount: packing.byteCount + (hasNulls(parts) ? bytesFor(lengthOf(parts), 1) : 0) };
 }
 

@@ -5,7 +5,7 @@ import { compile, js } from '../core/code.js';
 import { type Allocator, arena, classOf, scratch } from './allocator.js';
 import { forEachIndex } from './loops.js';
 import { inSlices, type SliceLoop } from './slices.js';
-import type { Nulls } from './vector.js';
+import type { ListVector, Nulls, StructVector } from './vector.js';
 import {
   type Batch,
   baseOf,
@@ -212,6 +212,36 @@ function listElements(
   return 0;
 }
 
+function pickLists(base: ListVector, rows: Int32Array, allocator: Allocator): [Int32Array, Vector] {
+  const offsets = pickOffsets(base.offsets, rows, allocator);
+  const elementRows = arena.allocate(Int32Array, offsets[rows.length]);
+  inSlices(listElements, rows.length, base.offsets, rows, offsets, elementRows);
+  return [offsets, gather([base.elements], elementRows, arena)[0]];
+}
+
+function shiftOffsets(start: number, end: number, _: number, offsets: Int32Array, shifted: Int32Array): number {
+  for (let i = start; i < end; i++) shifted[i] = offsets[i] - offsets[0];
+  return 0;
+}
+
+/** The same lists, with offsets that start at 0 and no elements but their own. No element is copied. */
+export function tightLists(vector: Vector, allocator: Allocator = scratch): ListVector {
+  const base = baseOf(vector) as ListVector;
+  if (vector.form === 'indexed') {
+    const nulls = base.nulls && pick(base.nulls, vector.rows, allocator);
+    return listVector(...pickLists(base, asInt32(vector.rows), allocator), nulls);
+  }
+  const offsets = allocator.allocate(Int32Array, base.length + 1);
+  inSlices(shiftOffsets, offsets.length, base.offsets, offsets);
+  return listVector(offsets, slice(base.elements, base.offsets[0], base.offsets[base.length]), base.nulls);
+}
+
+/** The fields of structs, with a row for each of the vector's. What they hold for a NULL is arbitrary. */
+export function fieldsOf(vector: Vector, allocator: Allocator = scratch): readonly Vector[] {
+  const { fields } = baseOf(vector) as StructVector;
+  return vector.form === 'indexed' ? gather(fields, vector.rows, allocator) : fields;
+}
+
 /** A copy of the given rows that shares nothing with `base`. */
 export function take(base: FlatVector, rows: Rows, allocator: Allocator): FlatVector {
   const picked = base.nulls && pick(base.nulls, rows, allocator);
@@ -233,10 +263,8 @@ export function take(base: FlatVector, rows: Rows, allocator: Allocator): FlatVe
       return wide;
     }
     case 'list': {
-      const offsets = pickOffsets(base.offsets, asInt32(rows, arena), allocator);
-      const elementRows = arena.allocate(Int32Array, offsets[rows.length]);
-      inSlices(listElements, rows.length, base.offsets, asInt32(rows, arena), offsets, elementRows);
-      return listVector(offsets, flatten(gather([base.elements], elementRows)[0], allocator), nulls);
+      const [offsets, elements] = pickLists(base, asInt32(rows, arena), allocator);
+      return listVector(offsets, flatten(elements, allocator), nulls);
     }
   }
 }

@@ -32,6 +32,18 @@ export const allIn = (chunks: readonly Chunk[]): BucketRange => ({ chunks, first
 export const rowCountIn = ({ chunks, first, end }: BucketRange) =>
   chunks.reduce((sum, { starts }) => sum + starts[end] - starts[first], 0);
 
+const MAX_ORDINARY_ROW_BYTES = 256;
+
+/** The count of rows, in which a very large row, such as the list of a group's values, counts as many. */
+export function weightIn(range: BucketRange): number {
+  const { chunks, first, end } = range;
+  const byteCount = chunks.reduce(
+    (sum, { starts, byteCount }) => sum + (byteCount * (starts[end] - starts[first])) / (starts.at(-1) || 1),
+    0,
+  );
+  return Math.max(rowCountIn(range), Math.floor(byteCount / MAX_ORDINARY_ROW_BYTES));
+}
+
 export function spillChunk(batch: Batch, starts: Int32Array, types: readonly DataType[], path: string): Chunk {
   const parts = Array.from(starts.subarray(1), (end, bucket) =>
     end > starts[bucket]

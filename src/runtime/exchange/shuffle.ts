@@ -4,7 +4,7 @@ import { type Morsel, type Pipeline, pipelineOf, sourceRowsOf } from '../pipelin
 import type { Execution } from '../scheduler/execution.js';
 import { collectStage } from '../scheduler/stage.js';
 import { balanced } from '../scheduler/task-planning.js';
-import { allIn, type BucketRange, type Chunk, rowCountIn } from './chunks.js';
+import { allIn, type BucketRange, type Chunk, weightIn } from './chunks.js';
 import type { Partitioning } from './partitioning.js';
 
 export type Shuffled = Readonly<{ chunks: readonly Chunk[]; holding: Holding }>;
@@ -33,7 +33,7 @@ export async function shuffle(
 
 export const bucketMorsel = (range: BucketRange, partition: number): Morsel => ({
   partition,
-  rowCount: rowCountIn(range),
+  rowCount: weightIn(range),
   isInMemory: range.chunks.every(({ path }) => path === undefined),
   open: () => ({ input: { kind: 'buckets', range } }),
 });
@@ -47,7 +47,7 @@ export const asOnePartition = ({ chunks, holding }: Shuffled) => pipelineOf([buc
 export function bucketRanges(chunks: readonly Chunk[], bucketCount: number, minRows: number): BucketRange[] {
   const ranges: BucketRange[] = [];
   for (let first = 0, end = 1; end <= bucketCount; end++) {
-    if (end < bucketCount && rowCountIn({ chunks, first, end }) < minRows) continue;
+    if (end < bucketCount && weightIn({ chunks, first, end }) < minRows) continue;
     ranges.push({ chunks, first, end });
     first = end;
   }

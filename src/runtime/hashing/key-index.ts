@@ -1,7 +1,7 @@
 // Gives each distinct key an id, from 0 in order of arrival. A key is a row of columns of any types, and NULLs are equal.
 // Grouping, DISTINCT and joins all rest on it. Each column becomes a few words, and a key table numbers those.
 
-import { scratch, withScratch } from '../../columnar/allocator.js';
+import { byteSize, scratch, withScratch } from '../../columnar/allocator.js';
 import { flatten } from '../../columnar/select.js';
 import { createTextSet, NOT_FOUND, trimmedSet } from '../../columnar/text-set.js';
 import { vectorOf } from '../../columnar/values.js';
@@ -62,6 +62,11 @@ export class KeyIndex {
   /** Whether finding an id is cheap however many keys there are. */
   get isDirect(): boolean {
     return this.#table?.lookup !== 'hashed' && !this.#hashesEntries;
+  }
+
+  get byteSize(): number {
+    const parts = this.#parts.reduce((sum, part) => sum + (part?.byteSize ?? 0), 0);
+    return byteSize([this.#table, this.#codings]) + parts;
   }
 
   get state(): KeyIndexState {

@@ -77,6 +77,10 @@ export class GroupIds {
     return this.#index.isDirect;
   }
 
+  get byteSize(): number {
+    return this.#index.byteSize;
+  }
+
   /** Groups are numbered in the order in which they first appear. The result lies in scratch space. */
   idsOf(keys: readonly Vector[], rowCount: number): Int32Array {
     const hasFewCombinations = combinationCountOf(keys) <= Math.min(MAX_COMBINATIONS, rowCount * 2);

@@ -4,6 +4,7 @@ import { type Allocator, arena, BumpAllocator, scratch, withScratch } from '../.
 import { concatBatches, retain } from '../../columnar/concat.js';
 import { batchPackingOf } from '../../columnar/pack.js';
 import { sliceBatch } from '../../columnar/select.js';
+import { copiedBytesOfAll } from '../../columnar/sizes.js';
 import type { Batch } from '../../columnar/vector.js';
 import type { DataType } from '../../core/types.js';
 import type { Column } from '../../logical/expression.js';
@@ -58,14 +59,20 @@ function chunkOf(
   return { batch: write(granted ? new BumpAllocator(granted) : arena, places), starts, byteCount, sample };
 }
 
+/** A chunk of very large rows ends at this size. */
+const MAX_CHUNK_BYTES = 32 << 20;
+
 /** Holds batches, and hands them to `flush` whenever they reach `flushRows`, and at the end. */
 function gathering(flushRows: number, flush: (batches: Batch[]) => void): Step {
+  const flushBytes = Number.isFinite(flushRows) ? MAX_CHUNK_BYTES : Number.POSITIVE_INFINITY;
   let held: Batch[] = [];
+  let heldBytes = 0;
   let heldRows = 0;
   const finish = () => {
     withScratch(() => flush(held));
     held = [];
     heldRows = 0;
+    heldBytes = 0;
   };
   return {
     takesAnySize: true,
@@ -73,7 +80,8 @@ function gathering(flushRows: number, flush: (batches: Batch[]) => void): Step {
       for (let start = 0; start < batch.rowCount; start += flushRows * 2) {
         held.push(retain(sliceBatch(batch, start, start + flushRows * 2)));
         heldRows += held.at(-1)!.rowCount;
-        if (heldRows >= flushRows) finish();
+        heldBytes += copiedBytesOfAll(held.at(-1)!.columns);
+        if (heldRows >= flushRows || heldBytes >= flushBytes) finish();
       }
       return true;
     },

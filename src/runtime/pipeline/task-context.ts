@@ -1,7 +1,12 @@
 // What operators can ask of the task that runs them, and how they are chained.
 import type { Batch } from '../../columnar/vector.js';
 
-export type TaskSettings = Readonly<{ batchRows: number; kernels: 'auto' | 'always' | 'never' }>;
+export type TaskSettings = Readonly<{
+  batchRows: number;
+  kernels: 'auto' | 'always' | 'never';
+  /** The most that an operator may hold of values that it cannot spill. */
+  maxStateBytes: number;
+}>;
 
 export interface TaskContext {
   readonly settings: TaskSettings;

@@ -2,7 +2,7 @@
 
 import type { Extent } from '../../columnar/pool.js';
 import { cancelled } from '../../core/errors.js';
-import { canPrepay, mustSpill, PREPAID_BYTES } from '../memory/spill-policy.js';
+import { canPrepay, maxStateBytesIn, mustSpill, PREPAID_BYTES } from '../memory/spill-policy.js';
 import type { OpenMorsel } from '../pipeline/pipeline.js';
 import type { Lease, SinkKind, SinkOutput, SinkSpec } from '../pipeline/sinks.js';
 import type { Execution } from './execution.js';
@@ -38,6 +38,7 @@ function taskOf(plan: TaskPlan, opened: readonly OpenMorsel[], sink: SinkSpec, e
     settings: {
       batchRows: settings.get('hearth.execution.batchRows'),
       kernels: settings.get('hearth.execution.kernels'),
+      maxStateBytes: maxStateBytesIn(execution.runtime),
     },
     portion,
     cancellation: cancellation.flag,
