@@ -33,7 +33,8 @@ export async function shuffle(
 
 export const bucketMorsel = (range: BucketRange, partition: number): Morsel => ({
   partition,
-  rowCount: weightIn(range),
+  rowCount: rowCountIn(range),
+  weight: weightIn(range),
   isInMemory: range.chunks.every(({ path }) => path === undefined),
   open: () => ({ input: { kind: 'buckets', range } }),
 });

@@ -22,6 +22,8 @@ export type Morsel = Readonly<{
   partition: number;
   /** An estimate. */
   rowCount: number;
+  /** Its work in ordinary rows, where its own rows may be very large. */
+  weight?: number;
   /** Whether opening it may compute it, so that a task should hold no other beside it. */
   isExpensive?: boolean;
   isCached?: boolean;
@@ -88,4 +90,7 @@ export function concatenated(parts: readonly (readonly Pipeline[])[]): Pipeline[
 }
 
 /** A guess, in rows. */
-export const workOf = (pipeline: Pipeline) => Math.max(1, rowCountOf(pipeline.morsels)) * pipeline.workPerRow;
+export function workOf({ morsels, workPerRow }: Pipeline): number {
+  const weight = morsels.reduce((sum, morsel) => sum + (morsel.weight ?? morsel.rowCount), 0);
+  return Math.max(1, weight) * workPerRow;
+}
