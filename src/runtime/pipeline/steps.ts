@@ -15,17 +15,17 @@ import type {
   WindowExec,
   WindowGroupLimit,
 } from '../../physical/plan.js';
+import { aggregateStep } from '../aggregation/hash-aggregate.js';
+import { partialAggregateStep } from '../aggregation/null-keys.js';
 import { type BuildSide, probeStep } from '../join/join-probe.js';
 import type { PlacedKeyFilter } from '../kernels/selection.js';
 import { aheadOfLimit } from '../operators/ahead-of-limit.js';
 import { expandStep, generateStep } from '../operators/generate.js';
-import { groupLimitStep } from '../operators/group-limit.js';
-import { aggregateStep } from '../operators/hash-aggregate.js';
-import { partialAggregateStep } from '../operators/null-keys.js';
 import { filterStep, limitStep, projectStep } from '../operators/row-wise.js';
 import { sortStep } from '../operators/sort.js';
-import { windowStep } from '../operators/window.js';
 import type { MeterSpec, Meters } from '../scheduler/profile.js';
+import { groupLimitStep } from '../window/group-limit.js';
+import { windowStep } from '../window/window.js';
 import type { Step, TaskContext } from './task-context.js';
 
 /** An operator without its inputs, and the columns of the batches that it gets. */

@@ -9,9 +9,9 @@ import type { RowRanges } from '../../functions/definition.js';
 import { aggregateFunction } from '../../functions/registry.js';
 import { countedRows, pickInFrames, pickOrNull } from '../../functions/window/picks.js';
 import { type AggregateCall, aggregateIn, isLiteral, type WindowCall } from '../../logical/expression.js';
+import { accumulatorFactory, mergerOf, type RowAccumulator } from '../aggregation/accumulators.js';
 import type { TaskContext } from '../pipeline/task-context.js';
 import { rowComparator } from '../sorting/row-comparator.js';
-import { accumulatorFactory, mergerOf, type RowAccumulator } from './accumulators.js';
 
 /** Frames up to this size are added up row by row, in Spark's order. */
 const MAX_DIRECT_ROWS = 16;

@@ -7,10 +7,10 @@ import type { Batch, Vector } from '../../columnar/vector.js';
 import type { Value } from '../../core/values.js';
 import type { Column } from '../../logical/expression.js';
 import type { WindowExec } from '../../physical/plan.js';
+import { emitInBatches } from '../operators/emit.js';
 import type { Step, TaskContext } from '../pipeline/task-context.js';
-import { emitInBatches } from './emit.js';
+import { continued, isCumulative, reachOf } from './reach.js';
 import { SortedRows } from './sorted-rows.js';
-import { continued, isCumulative, reachOf } from './window-reach.js';
 
 const BATCHES_PER_SEGMENT = 16;
 

@@ -6,11 +6,11 @@ import type { Batch, Vector } from '../../columnar/vector.js';
 import type { Column } from '../../logical/expression.js';
 import type { HashAggregate } from '../../physical/plan.js';
 import { projectionOf } from '../kernels/expression.js';
+import { emitInBatches } from '../operators/emit.js';
+import { GroupIds } from '../operators/group-ids.js';
 import type { Step, TaskContext } from '../pipeline/task-context.js';
 import { AccumulatedAggregate } from './accumulators.js';
-import { emitInBatches } from './emit.js';
-import { GroupIds } from './group-ids.js';
-import { isNative, NativeAggregates } from './native-aggregates.js';
+import { isNative, NativeAggregates } from './cells.js';
 import { isTextExtreme, TextExtreme } from './text-extremes.js';
 
 /** A partial aggregation hands on its groups at this size, which bounds its memory. */

@@ -10,7 +10,7 @@ import type { Value } from '../../core/values.js';
 import { overflow } from '../../functions/ranges.js';
 import { aggregateFunction, findFunction } from '../../functions/registry.js';
 import { aggregateIn, type WindowCall } from '../../logical/expression.js';
-import { mergerOf } from './accumulators.js';
+import { mergerOf } from '../aggregation/accumulators.js';
 
 /** In rows. With `needsPeers`, rows that tie must not be parted. */
 export type Reach = Readonly<{ preceding: number; following: number; needsPeers: boolean }>;

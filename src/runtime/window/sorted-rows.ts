@@ -27,7 +27,7 @@ import { KeyIndex } from '../hashing/key-index.js';
 import { positionsOf } from '../kernels/expression.js';
 import type { TaskContext } from '../pipeline/task-context.js';
 import { rowComparator } from '../sorting/row-comparator.js';
-import { aggregateOverFrames } from './window-aggregates.js';
+import { aggregateOverFrames } from './frame-aggregates.js';
 
 /** Makes each row whose code differs from the one before a start. */
 function markStarts(start: number, end: number, _: number, codes: Int32Array, starts: Int32Array) {

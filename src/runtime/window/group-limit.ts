@@ -6,9 +6,9 @@ import type { Nulls, NumberLane } from '../../columnar/vector.js';
 import type { Column } from '../../logical/expression.js';
 import type { WindowGroupLimit } from '../../physical/plan.js';
 import { projectionOf } from '../kernels/expression.js';
+import { mapping } from '../operators/emit.js';
+import { GroupIds } from '../operators/group-ids.js';
 import type { Step, TaskContext } from '../pipeline/task-context.js';
-import { mapping } from './emit.js';
-import { GroupIds } from './group-ids.js';
 
 /** With more keys to keep than this, the groups are too small for it to pay. */
 const MAX_KEPT_KEYS = 1 << 18;
