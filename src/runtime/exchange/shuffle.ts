@@ -4,7 +4,7 @@ import { type Morsel, type Pipeline, pipelineOf, sourceRowsOf } from '../pipelin
 import type { Execution } from '../scheduler/execution.js';
 import { collectStage } from '../scheduler/stage.js';
 import { balanced } from '../scheduler/task-planning.js';
-import { allIn, type BucketRange, type Chunk, weightIn } from './chunks.js';
+import { allIn, type BucketRange, type Chunk, rowCountIn, weightIn } from './chunks.js';
 import type { Partitioning } from './partitioning.js';
 
 export type Shuffled = Readonly<{ chunks: readonly Chunk[]; holding: Holding }>;
