@@ -1,6 +1,8 @@
 // An immutable set of row numbers, kept as runs of consecutive ones. It is one typed array, so it travels to workers.
 // Each run takes three places: its first number, the number after its last, and how many numbers come before it.
 
+import { NumberList } from './number-list.js';
+
 export type RowSet = Float64Array;
 
 const RUN_WIDTH = 3;
@@ -24,14 +26,18 @@ export const spanOf = (rows: RowSet) => ({ first: runFirst(rows, 0), end: runEnd
 
 /** Takes runs in ascending order, and joins those that touch. */
 export class RowSetBuilder {
-  readonly #places: number[] = [];
+  readonly #places = new NumberList();
   #size = 0;
 
   add(first: number, end: number): void {
     if (first >= end) return;
     const places = this.#places;
-    if (places.length > 0 && places[places.length - 2] === first) places[places.length - 2] = end;
-    else places.push(first, end, this.#size);
+    if (places.fromEnd(-2) === first) places.setFromEnd(-2, end);
+    else {
+      places.push(first);
+      places.push(end);
+      places.push(this.#size);
+    }
     this.#size += end - first;
   }
 
@@ -40,7 +46,7 @@ export class RowSetBuilder {
   }
 
   build(): RowSet {
-    return new Float64Array(this.#places);
+    return this.#places.toArray();
   }
 }
 

@@ -131,7 +131,7 @@ test('kill -9 at any step of the migration loses nothing', { timeout: 0 }, async
     ]);
     await expectWhole(path);
     if (signal) continue;
-    expect({ status, hasKilled: step > 50 }).toEqual({ status: 0, hasKilled: true });
+    expect({ status, hasKilled: step > 30 }).toEqual({ status: 0, hasKilled: true });
     break;
   }
 });

@@ -2,19 +2,20 @@
 
 import { readerOf } from '../../columnar/values.js';
 import type { Batch } from '../../columnar/vector.js';
+import { NumberList } from '../../core/number-list.js';
 import { type RowSet, RowSetBuilder, sizeOf } from '../../core/row-set.js';
 import { DOUBLE } from '../../core/types.js';
 import type { RowIds } from '../../tables/row-ids.js';
 
 /** Runs of consecutive numbers, in the order in which they came. */
-type Runs = Readonly<{ firsts: number[]; ends: number[] }>;
+type Runs = Readonly<{ firsts: NumberList; ends: NumberList }>;
 
 export const countOf = (ids: RowIds) => [...ids.values()].reduce((sum, numbers) => sum + sizeOf(numbers), 0);
 
 /** The starts and the ends can be sorted apart, since that changes neither which numbers are covered nor how often. */
 function unionOf(runs: Runs): RowSet {
-  const firsts = new Float64Array(runs.firsts).sort();
-  const ends = new Float64Array(runs.ends).sort();
+  const firsts = runs.firsts.toArray().sort();
+  const ends = runs.ends.toArray().sort();
   const union = new RowSetBuilder();
   for (let run = 0; run < firsts.length; run++) union.add(Math.max(firsts[run], ends[run - 1] ?? 0), ends[run]);
   return union.build();
@@ -43,11 +44,11 @@ export class RowIdCollector {
     this.addedCount++;
     let runs = this.#bySeries.get(seriesId);
     if (!runs) {
-      runs = { firsts: [], ends: [] };
+      runs = { firsts: new NumberList(), ends: new NumberList() };
       this.#bySeries.set(seriesId, runs);
     }
     const { firsts, ends } = runs;
-    if (ends.length > 0 && ends[ends.length - 1] === number) ends[ends.length - 1]++;
+    if (ends.fromEnd(-1) === number) ends.setFromEnd(-1, number + 1);
     else {
       firsts.push(number);
       ends.push(number + 1);
