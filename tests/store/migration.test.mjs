@@ -38,7 +38,8 @@ function oldStore() {
 }
 
 async function expectWhole(path) {
-  const session = await openSession({ path });
+  // The pools of a hundred sessions of the default size would leave no address space for starting a process.
+  const session = await openSession({ path, memory: '8MB' });
   for (const [sql, rows] of Object.entries(ANSWERS)) expect(await arraysOf(session, sql), sql).toEqual(rows);
   expect((await entriesOf(session)).map(({ name }) => name)).toEqual(['orders', 'total']);
   await session.close();
@@ -124,14 +125,14 @@ test('a damaged file holds up its own table only, until it is mended', async () 
 test('kill -9 at any step of the migration loses nothing', { timeout: 0 }, async () => {
   for (let step = 1; ; step += KILL_STEP) {
     const path = oldStore();
-    const { signal, status } = spawnSync(process.execPath, [
+    const { signal, status, error } = spawnSync(process.execPath, [
       join(import.meta.dirname, 'killed-opener.mjs'),
       path,
       step,
     ]);
     await expectWhole(path);
     if (signal) continue;
-    expect({ status, hasKilled: step > 30 }).toEqual({ status: 0, hasKilled: true });
+    expect({ error, status, hasKilled: step > 50 }, `step ${step}`).toEqual({ status: 0, hasKilled: true });
     break;
   }
 });
