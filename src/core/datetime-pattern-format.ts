@@ -132,20 +132,27 @@ const writersOf = (parts: readonly PatternPart[], countsInEra: boolean): Writer[
     return part.kind === 'text' ? () => part.text : fieldWriter(part, countsInEra);
   });
 
+function written(writers: readonly Writer[], micros: bigint, zone: TimeZone): string {
+  const seconds = secondsOf(micros);
+  const offset = zone.offsetAt(seconds);
+  const epochDay = Math.floor((seconds + offset) / SECONDS_PER_DAY);
+  const secondOfDay = seconds + offset - epochDay * SECONDS_PER_DAY;
+  const moment = { date: toCivil(epochDay), epochDay, secondOfDay, micros, offset, zone };
+  let text = '';
+  for (const write of writers) text += write(moment);
+  return text;
+}
+
+/** Writes some of the parts of a pattern. */
+export function partsFormatterOf(parts: readonly PatternPart[], countsInEra: boolean): DatetimeFormatter['timestamp'] {
+  const writers = writersOf(parts, countsInEra);
+  return (micros, zone) => written(writers, micros, zone);
+}
+
 /** Throws if the pattern is not valid. */
 export const formatterOf = perPattern((pattern): DatetimeFormatter => {
   const parts = patternParts(pattern, 'format');
-  const writers = writersOf(parts, hasEra(parts));
-  function timestamp(micros: bigint, zone: TimeZone): string {
-    const seconds = secondsOf(micros);
-    const offset = zone.offsetAt(seconds);
-    const epochDay = Math.floor((seconds + offset) / SECONDS_PER_DAY);
-    const secondOfDay = seconds + offset - epochDay * SECONDS_PER_DAY;
-    const moment = { date: toCivil(epochDay), epochDay, secondOfDay, micros, offset, zone };
-    let text = '';
-    for (const write of writers) text += write(moment);
-    return text;
-  }
+  const timestamp = partsFormatterOf(parts, hasEra(parts));
   return {
     timestamp,
     local: (micros) => timestamp(micros, UTC),

@@ -6,7 +6,12 @@ import { SqlError } from './errors.js';
 const MAX_SECONDS = 8.6e12;
 const MAX_REMEMBERED_DAYS = 100_000;
 
+/** A table of this many days spans eleven years, and later days take the places of earlier ones. */
+const DAY_SLOTS = 1 << 12;
+
 export class TimeZone {
+  /** By slot: a day, the second at which its offset changes or the day ends, and the offsets before and after that. */
+  #days: Float64Array | undefined;
   readonly #offsetsAtMidnight = new Map<number, number>();
   readonly #changes = new Map<number, number>();
   readonly fixedOffset: number | undefined;
@@ -24,9 +29,17 @@ export class TimeZone {
   offsetAt(epochSeconds: number): number {
     if (this.fixedOffset !== undefined) return this.fixedOffset;
     const day = Math.floor(epochSeconds / SECONDS_PER_DAY);
+    const days = (this.#days ??= new Float64Array(DAY_SLOTS * 4).fill(Number.NaN));
+    const at = (day & (DAY_SLOTS - 1)) * 4;
+    if (days[at] !== day) this.#describe(day, days, at);
+    return days[epochSeconds < days[at + 1] ? at + 2 : at + 3] | 0;
+  }
+
+  #describe(day: number, days: Float64Array, at: number): void {
     const before = this.#offsetAtMidnight(day);
     const after = this.#offsetAtMidnight(day + 1);
-    return before === after || epochSeconds < this.#changeOn(day, before) ? before : after;
+    const change = before === after ? (day + 1) * SECONDS_PER_DAY : this.#changeOn(day, before);
+    days.set([day, change, before, after], at);
   }
 
   offsetSeconds(micros: bigint): number {

@@ -1,4 +1,6 @@
 // What a SQL function declares. Analysis, constant folding, kernels, documentation and tests all read these entries.
+
+import type { Room } from '../columnar/room.js';
 import type { FlatVector, Vector } from '../columnar/vector.js';
 import type { Code } from '../core/code.js';
 import type { TimeZone } from '../core/time-zone.js';
@@ -37,11 +39,27 @@ export interface Signature {
 }
 
 export type Implementation = (...values: never[]) => Value;
+/** What an implementation on vectors can ask of the batch that it works on. */
+export interface VectorContext extends Room {
+  /** Leaves a row to the exact tier, whose answer or error then counts for it. Rows are left in rising order. */
+  leave(row: number): void;
+  /** Throws if the query was cancelled. Loops that can run long call it. */
+  checkCancelled(): void;
+}
 /**
  * Takes a vector of any form for each argument, and handles their NULLs itself. Its result may lie in scratch space.
  * It gives undefined for a batch that it cannot do, which then runs on the exact tier.
  */
-export type VectorImplementation = (args: readonly Vector[], rowCount: number) => Vector | undefined;
+export type VectorImplementation<Operand = Vector> = (
+  args: readonly Operand[],
+  rowCount: number,
+  context: VectorContext,
+) => Vector | undefined;
+/**
+ * Evaluates an argument on some rows of the batch, or on all. For a lambda, a row comes once for each call, and
+ * `parameters` have a value for each call.
+ */
+export type LazyOperand = (rows?: Int32Array, parameters?: readonly Vector[]) => Vector;
 export type Evaluator = (row: number) => Value;
 /** What the evaluator of a lambda argument gives. */
 export type LambdaValue = (...values: Value[]) => Value;
@@ -59,12 +77,21 @@ export interface ScalarOverload extends Signature {
   seesNulls?: true;
   /** Spark's column name, where it depends on the overload. */
   columnName?(args: readonly string[]): string;
-  /** Inline code for arguments that are not NULL, or undefined where only the exact tier will do. It gives no NULL. */
+  /** Inline code for arguments that are not NULL, or undefined for a call that has none. */
   emit?(operands: readonly Operand[], emitter: Emitter, call: BoundCall): Code | Operand | undefined;
   /** In place of `emit`, for a function that `seesNulls`. */
   emitWithNulls?(operands: readonly MaybeNull[], emitter: Emitter, call: BoundCall): MaybeNull | undefined;
-  /** Makes an implementation on whole vectors, or gives undefined where only the exact tier will do. */
+  /** Makes an implementation on whole vectors. Beside inline code, it gets the wide values and what that code leaves. */
   bindVector?(call: BoundCall): VectorImplementation | undefined;
+  /** In place of `bindVector`, for a function that has `bindLazy`. Only one that takes a lambda may decline a batch. */
+  bindLazyVector?(call: BoundCall): VectorImplementation<LazyOperand> | undefined;
+  /** For a function whose result can be far larger than its arguments: about how many bytes of the heap it will take. */
+  resultBytes?(call: BoundCall, ...values: never[]): number;
+  /**
+   * For a function of a value and a constant: the name of one that takes the value and several such constants, and gives
+   * the results as the fields of a struct. Calls on one value then do their common work once.
+   */
+  together?: string;
   /** Declares that no input makes it throw, which lets the optimizer move it ahead of a guard. */
   neverFails?: true | ((call: Omit<BoundCall, 'zone'>) => boolean);
 }

@@ -1,5 +1,6 @@
 // Range checks that arithmetic and casts share, in both tiers.
 
+import { bit } from '../columnar/loops.js';
 import type { Code } from '../core/code.js';
 import { integer, js } from '../core/code.js';
 import { fitsPrecision, formatDecimal } from '../core/decimal.js';
@@ -57,6 +58,9 @@ export function emitRescale(value: Code, from: number, to: number, emitter: Emit
   return to > from ? safeInteger(js`${value} * ${factor}`, emitter) : emitDivideHalfUp(value, factor, emitter);
 }
 
+/** For safe integers, whose quotient never rounds to the next integer. On doubles, `%` is a slow call into C. */
+export const emitRemainder = (a: Code, b: Code) => js`(${a} - Math.trunc(${a} / ${b}) * ${b})`;
+
 /** For safe integers and a divisor that is not 0. Below 2^52 a quotient cannot round up to the next integer. */
 export function emitDivideHalfUp(dividend: Code, divisor: Code, emitter: Emitter): Code {
   const shifted = safeInteger(js`2 * Math.abs(${dividend}) + Math.abs(${divisor})`, emitter, 2 ** 52);
@@ -69,4 +73,17 @@ export function saturated(value: number | bigint): bigint {
   if (value > MAX_BIGINT) return MAX_BIGINT;
   if (value < -MAX_BIGINT) return -MAX_BIGINT - 1n;
   return typeof value === 'number' ? BigInt(Math.trunc(value) || 0) : value;
+}
+
+/**
+ * `value * factor` as a whole number, rounded as the decimal that `value` prints as. NaN if that has over 14 digits.
+ * The half between two results then has at most 15, so it is what its nearest double prints as.
+ */
+export function scaledAndRounded(value: number, factor: number, halvesToEven: boolean): number {
+  const size = Math.abs(value);
+  const below = Math.floor(size * factor);
+  if (!(below < 1e14)) return Number.NaN;
+  const half = (below + 0.5) / factor;
+  const rounded = below + bit(size > half || (size === half && !(halvesToEven && below % 2 === 0)));
+  return value < 0 ? 0 - rounded : rounded;
 }

@@ -1,15 +1,18 @@
 // The exact tier: an expression as closures over single values. It also evaluates constants.
 import { SqlError } from '../core/errors.js';
+import { BYTES_PER_ELEMENT, guardHeap, sizeOfValue } from '../core/heap-guard.js';
 import { timeZone } from '../core/time-zone.js';
 import { someNode } from '../core/tree.js';
 import type { DataType } from '../core/types.js';
 import type { Value } from '../core/values.js';
-import type { Argument, BoundCall, Evaluator, RowContext } from '../functions/definition.js';
+import type { Argument, BoundCall, Evaluator, RowContext, ScalarOverload } from '../functions/definition.js';
 import { scalarFunction } from '../functions/registry.js';
 import type { AggregateCall, Call, Column, Expr } from './expression.js';
 
 export interface Environment extends RowContext {
   column(column: Column): Evaluator;
+  /** Hears about how many bytes a large value will take before it is made, and throws to prevent it. */
+  reserve(byteCount: number): void;
 }
 
 type Cells = ReadonlyMap<number, { value: Value }>;
@@ -31,17 +34,30 @@ const NO_ROW: Environment = {
   column() {
     throw new Error('A constant has no columns');
   },
+  reserve: guardHeap,
+};
+
+/** A larger value would be slow to compute while planning, and be copied with the plan to every task. */
+const MAX_CONSTANT_BYTES = 8 << 20;
+
+const WHILE_PLANNING: Environment = {
+  ...NO_ROW,
+  reserve(byteCount) {
+    if (byteCount > MAX_CONSTANT_BYTES) throw new SqlError('LIMIT_EXCEEDED.VALUE', 'The constant is too large.');
+  },
 };
 
 export const evaluateConstant = (expr: Expr): Value =>
   expr.kind === 'Literal' ? expr.value : evaluatorOf(expr, NO_ROW)(0);
 
-/** Undefined when evaluating fails: that error belongs to the rows that reach the expression, if any do. */
+/** Undefined for a very large value, and when evaluating fails: that error belongs to the rows that reach it, if any do. */
 export function constantValue(expr: Expr): Value | undefined {
   if (expr.kind === 'Literal') return expr.value;
   if (!isFoldable(expr)) return undefined;
   try {
-    return evaluateConstant(expr);
+    const value = evaluatorOf(expr, WHILE_PLANNING)(0);
+    WHILE_PLANNING.reserve(sizeOfValue(value, MAX_CONSTANT_BYTES));
+    return value;
   } catch (error) {
     if (error instanceof SqlError) return undefined;
     throw error;
@@ -109,11 +125,33 @@ function propagatingNulls(apply: (...values: Value[]) => Value, args: readonly E
   };
 }
 
-function callEvaluator(call: Call, args: readonly Evaluator[], context: RowContext): Evaluator {
+type Apply = (...values: Value[]) => Value;
+
+/** Tells the environment of large results: before they are made if the function can say, and otherwise after. */
+function reserving(apply: Apply, { resultBytes }: ScalarOverload, call: BoundCall, { reserve }: Environment): Apply {
+  if (resultBytes)
+    return (...values) => {
+      reserve(Math.max(resultBytes(call, ...(values as never[])), 0));
+      return apply(...values);
+    };
+  if (call.type.kind !== 'array' && call.type.kind !== 'map') return apply;
+  return (...values) => {
+    const result = apply(...values) as Value[] | null;
+    guardHeap((result?.length ?? 0) * BYTES_PER_ELEMENT);
+    return result;
+  };
+}
+
+/** Evaluates one call on what `args` give. */
+export function callEvaluator(call: Call, args: readonly Evaluator[], environment: Environment): Evaluator {
   const overload = overloadOf(call);
-  if (overload.bindLazy) return overload.bindLazy(boundCall(call), args, context);
-  const apply = (overload.scalar ?? overload.bind!(boundCall(call))) as (...values: Value[]) => Value;
-  return overload.seesNulls ? (row) => apply(...args.map((arg) => arg(row))) : propagatingNulls(apply, args);
+  const bound = boundCall(call);
+  let evaluate = overload.bindLazy?.(bound, args, environment);
+  if (!evaluate) {
+    const apply = reserving((overload.scalar ?? overload.bind!(bound)) as Apply, overload, bound, environment);
+    evaluate = overload.seesNulls ? (row) => apply(...args.map((arg) => arg(row))) : propagatingNulls(apply, args);
+  }
+  return call.span && overload.neverFails !== true ? placingErrors(evaluate, call) : evaluate;
 }
 
 function placingErrors(evaluate: Evaluator, { span }: Call): Evaluator {
@@ -133,14 +171,12 @@ export function evaluatorOf(expr: Expr, environment: Environment, cells: Cells =
       return () => expr.value;
     case 'Column':
       return environment.column(expr);
-    case 'Call': {
-      const evaluate = callEvaluator(
+    case 'Call':
+      return callEvaluator(
         expr,
         expr.inputs.map((input) => evaluatorOf(input, environment, cells)),
         environment,
       );
-      return expr.span && overloadOf(expr).neverFails !== true ? placingErrors(evaluate, expr) : evaluate;
-    }
     case 'Variable': {
       const cell = cells.get(expr.slot)!;
       return () => cell.value;
@@ -152,7 +188,9 @@ export function evaluatorOf(expr: Expr, environment: Environment, cells: Cells =
         (row: number) =>
         (...values: Value[]) => {
           for (let i = 0; i < own.length; i++) own[i][1].value = values[i];
-          return body(row);
+          const result = body(row);
+          guardHeap(typeof result === 'string' ? result.length + BYTES_PER_ELEMENT : BYTES_PER_ELEMENT * 2);
+          return result;
         };
       return lambdaAt as unknown as Evaluator;
     }

@@ -1,4 +1,6 @@
 // Where Spark leaves an order open, it shows that of a JVM hash table. Following it gives Spark's answers on small groups.
+
+import { viewOfText } from '../../columnar/text-builder.js';
 import { type DataType, isFloating } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
 import { murmurBytes, murmurWords } from '../system/murmur.js';
@@ -7,7 +9,7 @@ const longHash = (value: bigint) => Number(BigInt.asIntN(32, value ^ (value >> 3
 
 /** Java's hashCode, for numbers, times and strings. Other values all get 0, and so stay in their input order. */
 function hashCode(value: Value, type: DataType): number {
-  if (typeof value === 'string') return murmurBytes(Buffer.from(value), 42);
+  if (typeof value === 'string') return murmurBytes(viewOfText(value), 0, Buffer.byteLength(value), 42);
   if (typeof value === 'boolean') return value ? 1231 : 1237;
   if (typeof value === 'bigint') return type.kind === 'decimal' ? 0 : longHash(value);
   if (typeof value !== 'number') return 0;

@@ -1,22 +1,48 @@
 // Reading and reshaping arrays.
 
+import type { RowOrder } from '../../columnar/compare-rows.js';
+import { rowOrderOf } from '../../columnar/compare-rows.js';
+import { withNulls } from '../../columnar/interleave.js';
+import { nullsOfAny } from '../../columnar/null-flags.js';
+import type { Vector } from '../../columnar/vector.js';
+import { listVector, structVector } from '../../columnar/vector.js';
 import { SqlError } from '../../core/errors.js';
-import { type ArrayType, arrayType, BINARY, field, INT, STRING, structType } from '../../core/types.js';
+import { BYTES_PER_ELEMENT } from '../../core/heap-guard.js';
+import { type ArrayType, arrayType, BINARY, childTypes, field, INT, STRING, structType } from '../../core/types.js';
 import { comparatorOf, nullsFirst, type Value } from '../../core/values.js';
+import { writing } from '../code.js';
 import { ANY, ANY_ARRAY, ANY_MAP, commonType, toCommonType, typeClass } from '../coercion.js';
 import { defineMacro, defineScalar, firstType, TOTAL } from '../definition.js';
 import { ARRAY_OR_NULL, ONLY_BINARY, ONLY_BOOLEAN, ONLY_STRING, POSITION } from '../parameters.js';
-import { emitConcat, emitReverse } from '../string/row-text.js';
+import { emitConcat, writeReversed } from '../string/writers.js';
+import { elementsAt, extremeElements, listSizes } from './searches.js';
+import {
+  compactedLists,
+  flattenedLists,
+  joinedLists,
+  joinedTexts,
+  reversedLists,
+  singletons,
+  slicedLists,
+  sortedLists,
+  withFilledNulls,
+  withInsertedElement,
+  zippedLists,
+} from './shapes.js';
 import {
   arrayOf,
   checkedLength,
   type Elements,
+  elementOf,
   elementType,
   extremeOf,
   requireOrderable,
   withElement,
   zeroIndex,
 } from './shared.js';
+
+const totalLength = (parts: readonly (Elements | string | null)[]) =>
+  parts.reduce((sum, part) => sum + (part?.length ?? 0), 0);
 
 export const size = defineScalar({
   name: 'size',
@@ -26,6 +52,7 @@ export const size = defineScalar({
   returns: INT,
   ...TOTAL,
   scalar: (items: Elements) => items.length,
+  bindVector: () => listSizes,
   examples: { 'size(array(5, 6))': '2' },
 });
 
@@ -36,6 +63,7 @@ export const arraySize = defineScalar({
   returns: INT,
   ...TOTAL,
   scalar: (items: Elements) => items.length,
+  bindVector: () => listSizes,
   examples: { 'array_size(array(5, NULL))': '2' },
 });
 
@@ -46,6 +74,7 @@ export const get = defineScalar({
   returns: elementType,
   neverFails: true,
   scalar: (items: Elements, index: number) => items[index] ?? null,
+  bindVector: ({ type }) => elementsAt(type, { countsFromOne: false, failsOutside: false }),
   examples: { 'get(array(5, 6), 1)': '6', 'get(array(5, 6), 2)': 'NULL' },
 });
 
@@ -59,6 +88,7 @@ export const concat = defineScalar({
       returns: STRING,
       ...TOTAL,
       scalar: (...texts: string[]) => texts.join(''),
+      resultBytes: (_call, ...texts: string[]) => totalLength(texts) * 2,
       emit: emitConcat,
     },
     {
@@ -67,6 +97,7 @@ export const concat = defineScalar({
       returns: BINARY,
       ...TOTAL,
       scalar: (...parts: Uint8Array[]) => Buffer.concat(parts),
+      emit: emitConcat,
     },
     {
       params: [],
@@ -75,6 +106,11 @@ export const concat = defineScalar({
       returns: (args) => commonType(args.map(({ type }) => type))!,
       ...TOTAL,
       scalar: (...arrays: Elements[]) => arrays.flat() as Value[],
+      resultBytes: (_call, ...arrays: Elements[]) => totalLength(arrays) * BYTES_PER_ELEMENT,
+      bindVector:
+        ({ type }) =>
+        (args, rowCount, context) =>
+          joinedLists(args, rowCount, elementOf(type), context),
     },
   ],
   examples: { "concat('row ', 7)": 'row 7', "'a' || NULL": 'NULL', 'concat(array(1), array(2, 3))': '[1, 2, 3]' },
@@ -88,7 +124,10 @@ export const reverse = defineScalar({
   ...TOTAL,
   scalar: (value: string | Elements) =>
     typeof value === 'string' ? [...value].reverse().join('') : value.toReversed(),
-  emit: ([text], emitter) => emitReverse(text, emitter),
+  resultBytes: (_call, value: string | Elements) => value.length * BYTES_PER_ELEMENT,
+  emit: writing(writeReversed),
+  bindVector: ({ type }) =>
+    type.kind === 'array' ? ([lists], _, context) => reversedLists(lists, context) : undefined,
   examples: { "reverse('stove')": 'evots', 'reverse(array(1, 2))': '[2, 1]' },
 });
 
@@ -104,6 +143,7 @@ export const slice = defineScalar({
     const start = position > 0 ? position - 1 : items.length + position;
     return start < 0 ? [] : items.slice(start, start + count);
   },
+  bindVector: () => slicedLists,
   examples: { 'slice(array(5, 6, 7), 2, 5)': '[6, 7]' },
 });
 
@@ -115,6 +155,8 @@ export const flatten = defineScalar({
   nullable: ([outer]) => outer.nullable || arrayOf(outer).containsNull,
   neverFails: true,
   scalar: (arrays: Elements) => (arrays.includes(null) ? null : (arrays as Value[][]).flat()),
+  resultBytes: (_call, arrays: (Elements | null)[]) => totalLength(arrays) * BYTES_PER_ELEMENT,
+  bindVector: () => flattenedLists,
   examples: { 'flatten(array(array(1), array(2, 3)))': '[1, 2, 3]' },
 });
 
@@ -125,6 +167,7 @@ export const arrayCompact = defineScalar({
   returns: (args) => arrayType(elementType(args), false),
   ...TOTAL,
   scalar: (items: Elements) => items.filter((item) => item !== null),
+  bindVector: () => compactedLists,
   examples: { 'array_compact(array(5, NULL))': '[5]' },
 });
 
@@ -137,10 +180,17 @@ export const arrayJoin = defineScalar({
   ...TOTAL,
   scalar: (items: (string | null)[], separator: string, filler?: string) =>
     items.flatMap((item) => item ?? filler ?? []).join(separator),
+  resultBytes: (_call, items: (string | null)[], separator: string, filler: string = '') =>
+    (totalLength(items) + items.length * (separator.length + filler.length)) * 2,
+  bindVector: () => (args, rowCount, context) => {
+    const [vector, separators, fillers] = args;
+    const lists = fillers ? withFilledNulls(vector, fillers, context) : vector;
+    return withNulls(joinedTexts([separators, lists], rowCount, context), nullsOfAny(args), STRING);
+  },
   examples: { "array_join(array('a', NULL, 'c'), '-', '?')": 'a-?-c' },
 });
 
-const adding = (name: string, doc: string, example: string, add: (items: Elements, value: Value) => Elements) =>
+const adding = (name: string, doc: string, example: string, atEnd: boolean) =>
   defineScalar({
     name,
     doc,
@@ -150,13 +200,22 @@ const adding = (name: string, doc: string, example: string, add: (items: Element
     nullable: ([array]) => array.nullable,
     neverFails: true,
     seesNulls: true,
-    scalar: (items: Elements | null, value: Value) => items && add(items, value),
+    scalar: (items: Elements | null, value: Value) => items && (atEnd ? [...items, value] : [value, ...items]),
+    bindVector:
+      ({ type }) =>
+      ([lists, values], rowCount, context) =>
+        joinedLists(
+          atEnd ? [lists, singletons(values)] : [singletons(values), lists],
+          rowCount,
+          elementOf(type),
+          context,
+        ),
     examples: { [`${name}(array(5), 6)`]: example },
   });
 
 export const additions = [
-  adding('array_append', 'Adds an element at the end.', '[5, 6]', (items, value) => [...items, value]),
-  adding('array_prepend', 'Adds an element at the start.', '[6, 5]', (items, value) => [value, ...items]),
+  adding('array_append', 'Adds an element at the end.', '[5, 6]', true),
+  adding('array_prepend', 'Adds an element at the start.', '[6, 5]', false),
 ];
 
 export const arrayInsert = defineScalar({
@@ -175,6 +234,9 @@ export const arrayInsert = defineScalar({
     if (position > 0) return [...items, ...gap].toSpliced(before, 0, value);
     return [...gap, ...items].toSpliced(gap.length + items.length - before, 0, value);
   },
+  resultBytes: (_call, items: Elements | null, position: number | null) =>
+    items ? checkedLength(Math.abs(position ?? 0), 'array_insert') * BYTES_PER_ELEMENT : 0,
+  bindVector: ({ type }) => withInsertedElement(elementOf(type)),
   examples: { 'array_insert(array(5, 6), 4, 9)': '[5, 6, null, 9]', 'array_insert(array(5, 6), -2, 9)': '[5, 9, 6]' },
 });
 
@@ -191,6 +253,15 @@ export const sortArray = defineScalar({
     return (items: Elements, ascending: boolean = true) =>
       items.toSorted(ascending ? compare : (a, b) => compare(b, a));
   },
+  bindVector({ args }) {
+    const ascending = args.length === 1 || args[1].constant;
+    if (typeof ascending !== 'boolean') return undefined;
+    function orderOf(elements: Vector): RowOrder {
+      const compare = rowOrderOf(elements, elements, elementType(args));
+      return ascending ? compare : (a, b) => compare(b, a);
+    }
+    return ([lists], _, context) => sortedLists(lists, orderOf, context);
+  },
   examples: { 'sort_array(array(6, NULL, 5))': '[null, 5, 6]', 'sort_array(array(5, 6), false)': '[6, 5]' },
 });
 
@@ -205,6 +276,7 @@ const extreme = (name: string, sign: number, doc: string, example: string) =>
       const compare = comparatorOf(type);
       return (items: Elements) => extremeOf(items, compare, sign);
     },
+    bindVector: ({ type }) => extremeElements(type, sign),
     examples: { [`${name}(array(5, NULL, 8))`]: example },
   });
 
@@ -227,6 +299,12 @@ export const namedZip = defineScalar({
     Array.from({ length: Math.max(0, ...arrays.map(({ length }) => length)) }, (_, i) =>
       arrays.map((items) => items[i] ?? null),
     ),
+  bindVector:
+    ({ type }) =>
+    ([, ...arrays], rowCount, context) => {
+      const { offsets, nulls, columns } = zippedLists(arrays, childTypes(elementOf(type)), rowCount, context);
+      return listVector(offsets, structVector(offsets[rowCount], columns), nulls);
+    },
 });
 
 export const arraysZip = defineMacro({

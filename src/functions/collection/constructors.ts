@@ -1,12 +1,20 @@
 // Making arrays and maps.
 
+import { listsOf, rangesOf } from '../../columnar/lists.js';
+import { nullsOfAny } from '../../columnar/null-flags.js';
+import { listVector } from '../../columnar/vector.js';
 import { SqlError } from '../../core/errors.js';
+import { BYTES_PER_ELEMENT } from '../../core/heap-guard.js';
+import type { MapType } from '../../core/types.js';
 import { arrayType, mapType, type StructType, VOID } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
 import { ANY, commonType, toCommonType, typeClass } from '../coercion.js';
 import { type Argument, defineScalar } from '../definition.js';
 import { ARRAY_OR_NULL, ONLY_INT } from '../parameters.js';
-import { arrayOf, checkedLength, type Elements, mapBuilder, requireMapKey } from './shared.js';
+import { listsWithNulls } from './searches.js';
+import { checkedMaps, entryLists } from './sets.js';
+import { evenOffsets, inTurns, repeatedElements } from './shapes.js';
+import { arrayOf, checkedLength, type Elements, elementOf, mapBuilder, requireMapKey } from './shared.js';
 
 const typeOfAll = (args: readonly Argument[]) => commonType(args.map(({ type }) => type));
 const anyNullable = (args: readonly Argument[]) => args.some(({ nullable }) => nullable);
@@ -24,6 +32,10 @@ export const array = defineScalar({
   neverFails: true,
   seesNulls: true,
   scalar: (...values: Value[]) => values,
+  bindVector:
+    ({ type }) =>
+    (args, rowCount, context) =>
+      listVector(evenOffsets(rowCount, args.length), inTurns(args, rowCount, elementOf(type), context)),
   examples: { 'array(4, NULL, 6)': '[4, null, 6]' },
 });
 
@@ -49,6 +61,15 @@ export const map = defineScalar({
     const build = mapBuilder(type);
     return (...values: Value[]) => build(keysIn(values).map((key, i) => [key, values[i * 2 + 1]]));
   },
+  bindVector:
+    ({ type }) =>
+    (args, rowCount, context) => {
+      const { key, value } = type as MapType;
+      const keys = inTurns(keysIn(args), rowCount, key, context);
+      const values = inTurns(valuesIn(args), rowCount, value, context);
+      const offsets = evenOffsets(rowCount, args.length / 2);
+      return checkedMaps(entryLists({ offsets, nulls: null }, keys, values), type as MapType, context);
+    },
   examples: { "map('oak', 3, 'elm', 5)": '{oak -> 3, elm -> 5}' },
 });
 
@@ -61,6 +82,8 @@ export const arrayRepeat = defineScalar({
   seesNulls: true,
   scalar: (value: Value, count: number | null) =>
     count === null ? null : new Array(checkedLength(Math.max(count, 0), 'array_repeat')).fill(value),
+  resultBytes: (_call, _: Value, count: number | null) => checkedLength(count ?? 0, 'array_repeat') * BYTES_PER_ELEMENT,
+  bindVector: () => repeatedElements,
   examples: { "array_repeat('z', 3)": '[z, z, z]' },
 });
 
@@ -78,6 +101,14 @@ export const mapFromArrays = defineScalar({
       throw new SqlError('_LEGACY_ERROR_TEMP_2128', `There are ${keys.length} keys but ${values.length} values.`);
     };
   },
+  bindVector:
+    ({ type }) =>
+    (args, _, context) => {
+      const nulls = nullsOfAny(args);
+      const [keys, values] = args.map((vector) => listsOf(rangesOf(vector, nulls), context));
+      if (keys.offsets.some((offset, row) => offset !== values.offsets[row])) return undefined;
+      return checkedMaps(entryLists(keys, keys.elements, values.elements), type as MapType, context);
+    },
   examples: { "map_from_arrays(array(7, 8), array('p', 'q'))": '{7 -> p, 8 -> q}' },
 });
 
@@ -99,5 +130,9 @@ export const mapFromEntries = defineScalar({
     const build = mapBuilder(type);
     return (entries: Elements) => (entries.includes(null) ? null : build(entries as Elements[]));
   },
+  bindVector:
+    ({ type }) =>
+    ([lists], _, context) =>
+      checkedMaps(listsOf(rangesOf(lists, listsWithNulls(rangesOf(lists))), context), type as MapType, context),
   examples: { "map_from_entries(array(struct(7, 'p')))": '{7 -> p}' },
 });

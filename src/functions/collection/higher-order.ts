@@ -1,4 +1,9 @@
 // Functions that take a lambda.
+
+import type { RowOrder } from '../../columnar/compare-rows.js';
+import { rowOrderOf } from '../../columnar/compare-rows.js';
+import { nullsOf } from '../../columnar/select.js';
+import type { Vector } from '../../columnar/vector.js';
 import { SqlError } from '../../core/errors.js';
 import { arrayType, BOOLEAN, type DataType, INT, mapType, sameType, typeSql } from '../../core/types.js';
 import { comparatorOf, equalityKeyOf, type MapValue, type Value } from '../../core/values.js';
@@ -12,6 +17,18 @@ import {
   type LambdaValue,
 } from '../definition.js';
 import { exactly, ONLY_BOOLEAN } from '../parameters.js';
+import {
+  filtered,
+  foldedLists,
+  mapsZippedWith,
+  quantified,
+  sortedByLambda,
+  transformed,
+  withNewKeys,
+  withNewValues,
+  zippedWith,
+} from './lambdas.js';
+import { sortedLists } from './shapes.js';
 import {
   type Elements,
   elementType,
@@ -62,6 +79,7 @@ export const transform = defineScalar({
   params: [ANY_ARRAY, ANY],
   returns: ([, lambda]) => arrayType(lambda.type, lambda.nullable),
   ...over(1, () => (items: Elements, lambda: LambdaValue) => items.map((item, i) => lambda(item, i))),
+  bindLazyVector: transformed,
   examples: { 'transform(array(5, 6), (x, i) -> x * 10 + i)': '[50, 61]' },
 });
 
@@ -72,6 +90,7 @@ export const filter = defineScalar({
   params: [ANY_ARRAY, ONLY_BOOLEAN],
   returns: firstType,
   ...over(1, () => (items: Elements, lambda: LambdaValue) => items.filter((item, i) => lambda(item, i))),
+  bindLazyVector: filtered,
   examples: { 'filter(array(5, 6), x -> x > 5)': '[6]' },
 });
 
@@ -92,6 +111,7 @@ const quantifier = (name: string, decisive: boolean, doc: string) =>
       return isUnknown ? null : !decisive;
     }),
     nullable: 'withArguments',
+    bindLazyVector: (call) => quantified(decisive, call),
     examples: { [`${name}(array(5, 6), x -> x > 5)`]: String(decisive) },
   });
 
@@ -128,6 +148,7 @@ export const aggregate = defineScalar({
     return finish ? finish(state) : state;
   }),
   nullable: undefined,
+  bindLazyVector: foldedLists,
   examples: { 'aggregate(array(5, 6), 1, (product, x) -> product * x)': '30' },
 });
 
@@ -161,6 +182,14 @@ export const arraySort = defineScalar({
     {
       params: [ANY_ARRAY],
       returns: ([array]) => requireOrderable(array.type, 'array_sort'),
+      bindLazyVector({ args }) {
+        function orderOf(elements: Vector): RowOrder {
+          const compare = rowOrderOf(elements, elements, elementType(args));
+          const nulls = nullsOf(elements);
+          return nulls ? (a, b) => (nulls[a] || nulls[b] ? nulls[a] - nulls[b] : compare(a, b)) : compare;
+        }
+        return ([source], _, context) => sortedLists(source(), orderOf, context);
+      },
       ...over(1, ({ args }) => {
         const compare = comparatorOf(elementType(args));
         return (items: Elements) =>
@@ -172,6 +201,7 @@ export const arraySort = defineScalar({
     {
       params: [ANY_ARRAY, exactly(INT)],
       returns: firstType,
+      bindLazyVector: () => sortedByLambda,
       ...over(
         1,
         () => (items: Elements, lambda: LambdaValue) =>
@@ -197,6 +227,7 @@ export const zipWith = defineScalar({
     () => (left: Elements, right: Elements, lambda: LambdaValue) =>
       (left.length > right.length ? left : right).map((_, i) => lambda(left[i] ?? null, right[i] ?? null)),
   ),
+  bindLazyVector: zippedWith,
   examples: { 'zip_with(array(5, 6), array(1), (a, b) -> a + b)': '[6, null]' },
 });
 
@@ -207,6 +238,7 @@ export const mapFilter = defineScalar({
   params: [ANY_MAP, ONLY_BOOLEAN],
   returns: firstType,
   ...over(1, () => (map: MapValue, lambda: LambdaValue) => map.filter(([key, value]) => lambda(key, value))),
+  bindLazyVector: filtered,
   examples: { "map_filter(map('a', 1, 'b', 2), (k, n) -> n > 1)": '{b -> 2}' },
 });
 
@@ -220,6 +252,7 @@ export const transformKeys = defineScalar({
     const build = mapBuilder(type);
     return (map: MapValue, lambda: LambdaValue) => build(map.map(([key, value]) => [lambda(key, value), value]));
   }),
+  bindLazyVector: withNewKeys,
   examples: { "transform_keys(map('a', 1), (k, n) -> upper(k))": '{A -> 1}' },
 });
 
@@ -230,6 +263,7 @@ export const transformValues = defineScalar({
   params: [ANY_MAP, ANY],
   returns: ([map, lambda]) => mapType(mapOf(map).key, lambda.type, lambda.nullable),
   ...over(1, () => (map: MapValue, lambda: LambdaValue) => map.map(([key, value]) => [key, lambda(key, value)])),
+  bindLazyVector: withNewValues,
   examples: { "transform_values(map('a', 1), (k, n) -> n + 1)": '{a -> 2}' },
 });
 
@@ -259,5 +293,6 @@ export const mapZipWith = defineScalar({
       return [...merged.values()].map((values) => [values[0], lambda(...values)]);
     };
   }),
+  bindLazyVector: mapsZippedWith,
   examples: { "map_zip_with(map('a', 1), map('a', 2, 'b', 3), (k, x, y) -> x + y)": '{a -> 3, b -> null}' },
 });

@@ -6,6 +6,8 @@ import { comparatorOf, equalityKeyOf, type MapValue, type Value } from '../../co
 import { ANY, ANY_ARRAY, ANY_MAP } from '../coercion.js';
 import { type Argument, type BoundCall, defineScalar, firstType, TOTAL } from '../definition.js';
 import { ARRAY_OR_NULL, POSITION } from '../parameters.js';
+import { elementsAt, listsContain, listsWithout, mapsContain, positionsInLists, valuesAtKeys } from './searches.js';
+import { distinctElements, elementsAgainst, listsOverlap } from './sets.js';
 import {
   arrayOf,
   type Elements,
@@ -57,6 +59,7 @@ export const arrayContains = defineScalar({
   doc: 'Whether an array holds a value. It is NULL if only a NULL element could be that value.',
   returns: BOOLEAN,
   nullable: ([array, value]) => array.nullable || value.nullable || arrayOf(array).containsNull,
+  bindVector: ({ args }) => listsContain(args[1].type),
   examples: { 'array_contains(array(5, 6), 6)': 'true', 'array_contains(array(5, NULL), 6)': 'NULL' },
 });
 
@@ -64,6 +67,7 @@ export const arrayPosition = defineScalar({
   ...search('array_position', (items, matches) => BigInt(items.findIndex(matches) + 1)),
   doc: 'The first position of a value in an array, counted from 1, or 0.',
   returns: BIGINT,
+  bindVector: ({ args }) => positionsInLists(args[1].type),
   examples: { 'array_position(array(5, 6), 6)': '2' },
 });
 
@@ -71,6 +75,7 @@ export const arrayRemove = defineScalar({
   ...search('array_remove', (items, matches) => items.filter((item) => !matches(item))),
   doc: 'An array without the elements that equal a value.',
   returns: firstType,
+  bindVector: ({ args }) => listsWithout(args[1].type),
   examples: { 'array_remove(array(5, 6, 5), 5)': '[6]' },
 });
 
@@ -100,6 +105,7 @@ export const mapContainsKey = defineScalar({
     const find = entryFinder(call);
     return (map: MapValue, key: Value) => find(map, key) !== undefined;
   },
+  bindVector: ({ args }) => mapsContain(args[1].type),
   examples: { "map_contains_key(map('k', NULL), 'k')": 'true' },
 });
 
@@ -111,6 +117,7 @@ const elementAt = (name: string, doc: string, outside: (position: number, length
       {
         params: [ANY_ARRAY, POSITION],
         returns: elementType,
+        bindVector: ({ type }) => elementsAt(type, { countsFromOne: true, failsOutside: name === 'element_at' }),
         scalar(items: Elements, position: number) {
           if (position === 0) throw zeroIndex();
           if (Math.abs(position) > items.length) return outside(position, items.length);
@@ -122,6 +129,7 @@ const elementAt = (name: string, doc: string, outside: (position: number, length
         coerce: withKey,
         returns: ([map]) => mapOf(map).value,
         neverFails: true,
+        bindVector: ({ args, type }) => valuesAtKeys(args[1].type, type),
         bind(call) {
           const find = entryFinder(call);
           return (map: MapValue, key: Value) => find(map, key)?.[1] ?? null;
@@ -173,6 +181,7 @@ export const arrayDistinct = defineScalar({
     const keyOf = setKeyOf(elementType(args));
     return (items: Elements) => distinct(items, keyOf);
   },
+  bindVector: ({ args }) => distinctElements(elementType(args)),
   examples: { 'array_distinct(array(6, 5, 6))': '[6, 5]' },
 });
 
@@ -202,6 +211,7 @@ export const arrayUnion = defineScalar({
   ...onTwoSets('array_union', (left, right, keyOf) => distinct([...left, ...right], keyOf)),
   doc: 'The distinct elements of either array.',
   returns: (args) => arrayType(elementType(args), args.some(holdsNulls)),
+  bindVector: ({ args }) => distinctElements(elementType(args)),
   examples: { 'array_union(array(5, 6), array(6, 7))': '[5, 6, 7]' },
 });
 
@@ -209,6 +219,7 @@ export const arrayIntersect = defineScalar({
   ...onTwoSets('array_intersect', (left, right, keyOf) => distinct(left.filter(membersOf(right, keyOf)), keyOf)),
   doc: 'The distinct elements that both arrays hold.',
   returns: (args) => arrayType(elementType(args), args.every(holdsNulls)),
+  bindVector: ({ args }) => elementsAgainst(elementType(args), true),
   examples: { 'array_intersect(array(5, 6), array(6, 7))': '[6]' },
 });
 
@@ -219,6 +230,7 @@ export const arrayExcept = defineScalar({
   }),
   doc: 'The distinct elements of the first array that the second lacks.',
   returns: firstType,
+  bindVector: ({ args }) => elementsAgainst(elementType(args), false),
   examples: { 'array_except(array(5, 6), array(6, 7))': '[5]' },
 });
 
@@ -231,5 +243,6 @@ export const arraysOverlap = defineScalar({
   doc: 'Whether two arrays share an element. It is NULL if only a NULL element could be shared.',
   returns: BOOLEAN,
   nullable: (args) => args.some((arg) => arg.nullable || holdsNulls(arg)),
+  bindVector: ({ args }) => listsOverlap(elementType(args)),
   examples: { 'arrays_overlap(array(5, 6), array(6, 7))': 'true' },
 });

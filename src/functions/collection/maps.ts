@@ -1,11 +1,15 @@
 // Taking maps apart and joining them.
 
+import { storedChildTypes } from '../../columnar/vector.js';
+import type { MapType } from '../../core/types.js';
 import { arrayType, field, mapType, STRING, structType } from '../../core/types.js';
 import type { MapValue } from '../../core/values.js';
 import { commonType, toCommonType, typeClass } from '../coercion.js';
 import { defineScalar, TOTAL } from '../definition.js';
 import { MAP_OR_NULL } from '../parameters.js';
-import { mapBuilder, mapOf } from './shared.js';
+import { checkedMaps } from './sets.js';
+import { fieldLists, joinedLists } from './shapes.js';
+import { elementOf, mapBuilder, mapOf } from './shared.js';
 
 export const mapKeys = defineScalar({
   name: 'map_keys',
@@ -14,6 +18,7 @@ export const mapKeys = defineScalar({
   returns: ([map]) => arrayType(mapOf(map).key),
   ...TOTAL,
   scalar: (map: MapValue) => map.map(([key]) => key),
+  bindVector: ({ type }) => fieldLists(0, elementOf(type)),
   examples: { "map_keys(map('k', 1))": '[k]' },
 });
 
@@ -24,6 +29,7 @@ export const mapValues = defineScalar({
   returns: ([map]) => arrayType(mapOf(map).value),
   ...TOTAL,
   scalar: (map: MapValue) => map.map(([, value]) => value),
+  bindVector: ({ type }) => fieldLists(1, elementOf(type)),
   examples: { "map_values(map('k', 1))": '[1]' },
 });
 
@@ -37,6 +43,10 @@ export const mapEntries = defineScalar({
   },
   ...TOTAL,
   scalar: (map: MapValue) => map,
+  bindVector:
+    () =>
+    ([maps]) =>
+      maps,
   examples: { "map_entries(map('k', 1))": '[{k, 1}]' },
 });
 
@@ -52,5 +62,9 @@ export const mapConcat = defineScalar({
     const build = mapBuilder(type);
     return (...maps: MapValue[]) => build(maps.flat());
   },
+  bindVector:
+    ({ type }) =>
+    (args, rowCount, context) =>
+      checkedMaps(joinedLists(args, rowCount, storedChildTypes(type)[0], context), type as MapType, context),
   examples: { "map_concat(map('k', 1), map('m', 2))": '{k -> 1, m -> 2}' },
 });

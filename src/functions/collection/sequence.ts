@@ -1,11 +1,20 @@
 // Arrays of numbers, dates and timestamps at even steps.
-import { addMonths, dayOfMicros, microsOfDay } from '../../core/calendar.js';
+
+import { scratch } from '../../columnar/allocator.js';
+import { newOffsets } from '../../columnar/lists.js';
+import { nullsOfAny } from '../../columnar/null-flags.js';
+import type { NumberLane } from '../../columnar/vector.js';
+import { listVector, numberVector } from '../../columnar/vector.js';
+import { approximated } from '../../columnar/words.js';
+import { addMonths, dayOfMicros, MICROS_PER_DAY, microsOfDay } from '../../core/calendar.js';
 import { SqlError } from '../../core/errors.js';
+import { BYTES_PER_ELEMENT } from '../../core/heap-guard.js';
 import { arrayType, type DataType, isAnsiInterval, isDatetime, isIntegral } from '../../core/types.js';
-import { asCalendarInterval, type Value } from '../../core/values.js';
+import { asCalendarInterval, MAX_INT, type Value } from '../../core/values.js';
 import { ANY, commonType } from '../coercion.js';
+import type { VectorImplementation } from '../definition.js';
 import { type Argument, type BoundCall, defineScalar } from '../definition.js';
-import { checkedLength } from './shared.js';
+import { checkedLength, MAX_ELEMENTS } from './shared.js';
 
 type Whole = number | bigint;
 
@@ -21,6 +30,36 @@ function numbers(start: Whole, stop: Whole, step: Whole = start <= stop ? 1 : -1
     typeof start === 'bigint' ? start + BigInt(step) * BigInt(i) : start + Number(step) * i,
   );
 }
+
+/** For whole numbers, and for dates with the default step. Bounds beyond this are left to the exact tier. */
+const MAX_NARROW_BOUND = 2 ** 51;
+
+const evenSteps: VectorImplementation = (args, rowCount, context) => {
+  const nulls = nullsOfAny(args);
+  const [starts, stops, steps] = args.map((vector) => approximated(vector).values);
+  const stepOf = (row: number) => (steps ? steps[row] : starts[row] <= stops[row] ? 1 : -1);
+  const offsets = newOffsets(rowCount);
+  let largest = 0;
+  for (let row = 0; row < rowCount; row++) {
+    offsets[row + 1] = offsets[row];
+    if (nulls?.[row]) continue;
+    const reach = Math.max(Math.abs(starts[row]), Math.abs(stops[row]));
+    const stepCount = starts[row] === stops[row] ? 0 : (stops[row] - starts[row]) / stepOf(row);
+    if (reach > MAX_NARROW_BOUND || !(stepCount >= 0 && stepCount < MAX_ELEMENTS)) {
+      context.leave(row);
+      continue;
+    }
+    context.reserve((Math.floor(stepCount) + 1) * 8);
+    offsets[row + 1] += Math.floor(stepCount) + 1;
+    largest = Math.max(largest, reach);
+  }
+  const values = scratch.allocate<NumberLane>(largest <= MAX_INT ? Int32Array : Float64Array, offsets[rowCount]);
+  for (let row = 0; row < rowCount; row++) {
+    const step = stepOf(row);
+    for (let at = offsets[row], value = starts[row]; at < offsets[row + 1]; at++, value += step) values[at] = value;
+  }
+  return listVector(offsets, numberVector(values), nulls);
+};
 
 const SHORTEST_MONTH = 28;
 
@@ -47,6 +86,14 @@ function times({ args: [{ type }], zone }: BoundCall) {
   };
 }
 
+function roughLength(type: DataType, start: Whole, stop: Whole, step: Value | undefined): number {
+  const span = Math.abs(Number(stop) - Number(start));
+  if (isIntegral(type)) return span / Math.abs(Number(step ?? 1));
+  const [months, days, micros] = asCalendarInterval(step ?? MICROS_PER_DAY);
+  const stepDays = months * SHORTEST_MONTH + days + Number(micros) / Number(MICROS_PER_DAY);
+  return (type.kind === 'date' ? span : span / Number(MICROS_PER_DAY)) / Math.abs(stepDays);
+}
+
 function coerce(args: readonly Argument[]): DataType[] {
   const types = args.map(({ type }) => type);
   const all = commonType(types);
@@ -70,6 +117,15 @@ export const sequence = defineScalar({
   returns: ([start]) => arrayType(start.type, false),
   nullable: 'withArguments',
   bind: (call) => (isIntegral(call.args[0].type) ? numbers : times(call)),
+  resultBytes({ args }, start: Whole, stop: Whole, step: Value) {
+    const length = roughLength(args[0].type, start, stop, step);
+    // A longer one fails with an error of its own.
+    return length <= MAX_ELEMENTS ? length * BYTES_PER_ELEMENT : 0;
+  },
+  bindVector({ args }) {
+    const [{ type }] = args;
+    return isIntegral(type) || (type.kind === 'date' && args.length === 2) ? evenSteps : undefined;
+  },
   examples: {
     'sequence(9, 2, -3)': '[9, 6, 3]',
     "sequence(DATE '2024-01-31', DATE '2024-03-01', INTERVAL '1' MONTH)": '[2024-01-31, 2024-02-29]',

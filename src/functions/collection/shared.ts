@@ -18,10 +18,11 @@ export type Elements = readonly Value[];
 
 export const arrayOf = ({ type }: Argument) => type as ArrayType;
 export const mapOf = ({ type }: Argument) => type as MapType;
+export const elementOf = (type: DataType) => (type as ArrayType).element;
 export const elementType = ([array]: readonly Argument[]) => arrayOf(array).element;
 
 /** Spark allows 2^31 elements, but an array of that length would take the process down. */
-const MAX_ELEMENTS = 2 ** 26;
+export const MAX_ELEMENTS = 2 ** 26;
 
 export function checkedLength(length: number | bigint, name: string): number {
   if (length <= MAX_ELEMENTS) return Number(length);

@@ -7,6 +7,7 @@ import {
   microsOfDay,
   toEpochDay,
 } from '../../core/calendar.js';
+import { integer, js } from '../../core/code.js';
 import { SqlError } from '../../core/errors.js';
 import { type TimeZone, timeZone, UTC } from '../../core/time-zone.js';
 import {
@@ -22,11 +23,15 @@ import {
   VOID,
   YEAR_MONTH,
 } from '../../core/types.js';
+import type { Emitter, Operand } from '../code.js';
+import { emitCall, safeInteger } from '../code.js';
 import { defineScalar, withDefaults } from '../definition.js';
 import { orNull } from '../operators/try.js';
 import { exactly } from '../parameters.js';
-import { rangeCheck } from '../ranges.js';
+import { emitInRange, rangeCheck } from '../ranges.js';
 import { checkedInterval } from './interval-operators.js';
+import { constantZone, DAY_MICROS, emitInstant } from './narrow.js';
+import { clockOf } from './parameters.js';
 import { checkedDate, checkedMicros } from './shifts.js';
 
 const outOfBounds = (fields: string) =>
@@ -37,6 +42,17 @@ function dateOf(year: number, month: number, day: number): number {
   return checkedDate(toEpochDay(year, month, day));
 }
 
+const dateOrNaN = (year: number, month: number, day: number) =>
+  isValidDate(year, month, day) ? toEpochDay(year, month, day) : Number.NaN;
+
+/** A duration in its smallest unit. Each term is a count, which may be left out, and the size of what it counts. */
+const emitDuration = (terms: readonly (readonly [Operand | undefined, number])[], emitter: Emitter) =>
+  terms.reduce(
+    (sum, [count, size]) =>
+      count ? safeInteger(js`${sum} + ${safeInteger(js`${count.value} * ${integer(size)}`, emitter)}`, emitter) : sum,
+    js`0`,
+  );
+
 export const makeDate = defineScalar({
   name: 'make_date',
   doc: 'The date with this year, month and day. Fails if there is none.',
@@ -44,6 +60,7 @@ export const makeDate = defineScalar({
   returns: DATE,
   nullable: 'withArguments',
   scalar: dateOf,
+  emit: (fields, emitter) => emitInRange(emitCall(emitter, dateOrNaN, ...fields), DATE, emitter),
   examples: { 'make_date(2024, 2, 29)': '2024-02-29' },
 });
 
@@ -91,6 +108,27 @@ function timestampMaker([name, ...aliases]: string[], type: DataType) {
           ({ zone }) =>
           (year: number, month: number, day: number, hour: number, minute: number, micros: bigint, zoneId?: string) =>
             place(make(year, month, day, hour, minute, micros), zone, zoneId),
+        emit([year, month, day, hour, minute, micros], emitter, { args, zone }) {
+          const clock = args.length > 6 ? constantZone(args[6]) : clockOf(type, zone);
+          if (!clock) return undefined;
+          emitter.require(
+            js`${hour.value} >>> 0 < 24 && ${minute.value} >>> 0 < 60 && ${micros.value} >= 0 && ${micros.value} < 6e7`,
+          );
+          const date = { value: emitCall(emitter, dateOrNaN, year, month, day) };
+          return emitInstant(
+            emitDuration(
+              [
+                [date, DAY_MICROS],
+                [hour, 36e8],
+                [minute, 6e7],
+                [micros, 1],
+              ],
+              emitter,
+            ),
+            clock,
+            emitter,
+          );
+        },
       },
       // Spark's form with a date and a TIME, a type that Hearth lacks.
       {
@@ -156,6 +194,18 @@ export const makeYmInterval = defineScalar({
   returns: YEAR_MONTH,
   nullable: 'withArguments',
   scalar: (years = 0, months = 0) => checkedMonths(years * 12 + months),
+  emit: ([years, months], emitter) =>
+    emitInRange(
+      emitDuration(
+        [
+          [years, 12],
+          [months, 1],
+        ],
+        emitter,
+      ),
+      YEAR_MONTH,
+      emitter,
+    ),
   examples: { 'make_ym_interval(1, 14)': "INTERVAL '2-2' YEAR TO MONTH" },
 });
 
@@ -169,5 +219,15 @@ export const makeDtInterval = defineScalar({
   nullable: 'withArguments',
   scalar: (days = 0, hours = 0, minutes = 0, micros: bigint = 0n) =>
     checkedDuration(BigInt(days) * MICROS_PER_DAY + timeOf(hours, minutes, micros)),
+  emit: ([days, hours, minutes, micros], emitter) =>
+    emitDuration(
+      [
+        [days, DAY_MICROS],
+        [hours, 36e8],
+        [minutes, 6e7],
+        [micros, 1],
+      ],
+      emitter,
+    ),
   examples: { 'make_dt_interval(1, 25, 0, 0.5)': "INTERVAL '2 01:00:00.5' DAY TO SECOND" },
 });

@@ -1,21 +1,14 @@
 // Arithmetic on dates.
-import {
-  addMonths,
-  dayOfMicros,
-  daysInMonth,
-  isoWeekday,
-  microsOfDay,
-  SECONDS_PER_DAY,
-  secondsOf,
-  toCivil,
-} from '../../core/calendar.js';
-import { js } from '../../core/code.js';
+import { addMonths, daysInMonth, isoWeekday, SECONDS_PER_DAY, secondsOf, toCivil } from '../../core/calendar.js';
+import { integer, js, TRUE } from '../../core/code.js';
 import { DAY_NAMES } from '../../core/datetime-pattern.js';
 import { SqlError } from '../../core/errors.js';
 import type { TimeZone } from '../../core/time-zone.js';
 import { BOOLEAN, DATE, DOUBLE, INT, STRING, TIMESTAMP } from '../../core/types.js';
+import { emitCall } from '../code.js';
 import { defineScalar, TOTAL, withDefaults } from '../definition.js';
 import { emitInRange } from '../ranges.js';
+import { emitByDay } from './narrow.js';
 import { DAY_COUNT } from './parameters.js';
 import { checkedDate } from './shifts.js';
 
@@ -77,7 +70,7 @@ export const lastDay = defineScalar({
   params: [DATE],
   ...TO_DATE,
   scalar: (date: number) => checkedDate(endOfMonth(date)),
-  emit: ([date], emitter) => emitInRange(js`${emitter.constant(endOfMonth)}(${date.value})`, DATE, emitter),
+  emit: ([date], emitter) => emitInRange(emitByDay(date.value, endOfMonth, emitter), DATE, emitter),
   examples: { "last_day(DATE '2100-02-10')": '2100-02-28' },
 });
 
@@ -95,14 +88,33 @@ export const nextDay = defineScalar({
     if (!weekday) throw new SqlError('ILLEGAL_DAY_OF_WEEK', `'${name}' is not a day of the week.`);
     return checkedDate(date + 1 + ((weekday - isoWeekday(date) + 6) % 7));
   },
+  emit([{ value }], emitter, { args }) {
+    const weekday = WEEKDAYS.get(String(args[1].constant).toLowerCase());
+    if (!weekday) return undefined;
+    const ahead = js`(${integer(weekday)} - ${emitCall(emitter, isoWeekday, value)} + 6) % 7`;
+    return emitInRange(js`${value} + 1 + ${ahead}`, DATE, emitter);
+  },
   examples: { "next_day(DATE '2024-02-29', 'Thu')": '2024-03-07' },
 });
 
-function placeInMonth(micros: bigint, zone: TimeZone) {
-  const date = dayOfMicros(zone.toLocal(micros));
-  const { year, month, day } = toCivil(date);
-  const seconds = day * SECONDS_PER_DAY + secondsOf(micros - zone.fromLocal(microsOfDay(date)));
-  return { months: year * 12 + month, day, isLastDay: day === daysInMonth(year, month), seconds };
+/** `seconds` count from 1970. */
+function placeInMonth(seconds: number, zone: TimeZone) {
+  const midnight = Math.floor((seconds + zone.offsetAt(seconds)) / SECONDS_PER_DAY) * SECONDS_PER_DAY;
+  const { year, month, day } = toCivil(midnight / SECONDS_PER_DAY);
+  return {
+    months: year * 12 + month,
+    day,
+    isLastDay: day === daysInMonth(year, month),
+    seconds: day * SECONDS_PER_DAY + seconds - (midnight - zone.offsetOfLocal(midnight)),
+  };
+}
+
+function monthsFrom(endSeconds: number, startSeconds: number, rounds: boolean, zone: TimeZone): number {
+  const a = placeInMonth(endSeconds, zone);
+  const b = placeInMonth(startSeconds, zone);
+  if (a.day === b.day || (a.isLastDay && b.isLastDay)) return a.months - b.months;
+  const months = a.months - b.months + (a.seconds - b.seconds) / (31 * SECONDS_PER_DAY);
+  return rounds ? Math.round(months * 1e8) / 1e8 : months;
 }
 
 export const monthsBetween = defineScalar({
@@ -115,13 +127,12 @@ export const monthsBetween = defineScalar({
   ...TOTAL,
   bind:
     ({ zone }) =>
-    (end: bigint, start: bigint, rounds = true) => {
-      const a = placeInMonth(end, zone);
-      const b = placeInMonth(start, zone);
-      if (a.day === b.day || (a.isLastDay && b.isLastDay)) return a.months - b.months;
-      const months = a.months - b.months + (a.seconds - b.seconds) / (31 * SECONDS_PER_DAY);
-      return rounds ? Math.round(months * 1e8) / 1e8 : months;
-    },
+    (end: bigint, start: bigint, rounds = true) =>
+      monthsFrom(secondsOf(end), secondsOf(start), rounds, zone),
+  emit([end, start, rounds], emitter, { zone }) {
+    const seconds = [end, start].map(({ value }) => js`Math.floor(${value} / 1e6)`);
+    return emitCall(emitter, monthsFrom, ...seconds, rounds ?? TRUE, emitter.constant(zone));
+  },
   examples: {
     "months_between(DATE '2024-03-31', DATE '2024-02-29')": '1.0',
     "months_between(DATE '2024-03-02', DATE '2024-01-01')": '2.03225806',

@@ -7,9 +7,12 @@ import { timeZone } from '../../core/time-zone.js';
 import { BIGINT, DATE, INT, isFloating, isNumeric, STRING, TIMESTAMP, TIMESTAMP_NTZ } from '../../core/types.js';
 import { safeInteger } from '../code.js';
 import { INTEGRAL, typeClass } from '../coercion.js';
+import type { ScalarOverload } from '../definition.js';
 import { defineScalar, TOTAL } from '../definition.js';
+import { scaleOf } from '../operators/wide-arithmetic.js';
 import { exactlyOrNull } from '../parameters.js';
 import { saturated } from '../ranges.js';
+import { constantZone, emitInstant, emitLocal } from './narrow.js';
 import { checkedMicros } from './shifts.js';
 
 export const unixDate = defineScalar({
@@ -65,8 +68,12 @@ const afterEpoch = (unit: string, word: string, size: bigint, example: string) =
         );
       };
     },
-    emit: ([{ value }], emitter, { args }) =>
-      INTEGRAL.accepts(args[0].type) ? safeInteger(js`${value} * ${integer(Number(size))}`, emitter) : undefined,
+    emit: ([{ value }], emitter, { args }) => {
+      const { type } = args[0];
+      if (isFloating(type)) return safeInteger(js`Math.trunc(${value} * 1e6) + 0`, emitter);
+      const factor = Number(size) / 10 ** scaleOf(type);
+      return factor >= 1 ? safeInteger(js`${value} * ${integer(factor)}`, emitter) : undefined;
+    },
     examples: { [`timestamp_${unit}(90)`]: example },
   });
 
@@ -86,6 +93,10 @@ export const fromUtcTimestamp = defineScalar({
   doc: "Adds a time zone's offset to a timestamp, turning a clock reading in UTC into one in that zone.",
   ...ZONE_MOVE,
   scalar: (micros: bigint, zone: string) => checkedMicros(timeZone(zone).toLocal(micros)),
+  emit([{ value }], emitter, { args }) {
+    const zone = constantZone(args[1]);
+    return zone && emitLocal(value, zone, emitter);
+  },
   examples: { "from_utc_timestamp(TIMESTAMP '2024-07-01 12:00:00', 'Europe/Oslo')": '2024-07-01 14:00:00' },
 });
 
@@ -94,11 +105,21 @@ export const toUtcTimestamp = defineScalar({
   doc: "Subtracts a time zone's offset from a timestamp, turning a clock reading in that zone into one in UTC.",
   ...ZONE_MOVE,
   scalar: (micros: bigint, zone: string) => checkedMicros(timeZone(zone).fromLocal(micros)),
+  emit([{ value }], emitter, { args }) {
+    const zone = constantZone(args[1]);
+    return zone && emitInstant(value, zone, emitter);
+  },
   examples: { "to_utc_timestamp(TIMESTAMP '2024-01-01 12:00:00', 'Europe/Oslo')": '2024-01-01 11:00:00' },
 });
 
 const converted = (from: string, to: string, local: bigint) =>
   checkedMicros(timeZone(to).toLocal(timeZone(from).fromLocal(local)));
+
+const emitConverted: ScalarOverload['emit'] = (operands, emitter, { args, zone }) => {
+  const from = args.length === 3 ? constantZone(args[0]) : zone;
+  const to = constantZone(args.at(-2)!);
+  return from && to && emitLocal(emitInstant(operands.at(-1)!.value, from, emitter), to, emitter);
+};
 
 export const convertTimezone = defineScalar({
   name: 'convert_timezone',
@@ -106,7 +127,13 @@ export const convertTimezone = defineScalar({
   display: (args) => `convert_timezone(${args.length === 2 ? 'current_timezone(), ' : ''}${args.join(', ')})`,
   usesZone: true,
   overloads: [
-    { params: [STRING, STRING, TIMESTAMP_NTZ], returns: TIMESTAMP_NTZ, nullable: 'withArguments', scalar: converted },
+    {
+      params: [STRING, STRING, TIMESTAMP_NTZ],
+      returns: TIMESTAMP_NTZ,
+      nullable: 'withArguments',
+      scalar: converted,
+      emit: emitConverted,
+    },
     {
       params: [STRING, TIMESTAMP_NTZ],
       returns: TIMESTAMP_NTZ,
@@ -115,6 +142,7 @@ export const convertTimezone = defineScalar({
         ({ zone }) =>
         (to: string, local: bigint) =>
           converted(zone.id, to, local),
+      emit: emitConverted,
     },
   ],
   examples: { "convert_timezone('Asia/Tokyo', 'Asia/Kolkata', '2024-01-01 09:00:00')": '2024-01-01 05:30:00' },

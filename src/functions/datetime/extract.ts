@@ -1,11 +1,13 @@
 // EXTRACT and date_part, which choose a function by the name of a field.
 import { MICROS_PER_DAY, MICROS_PER_MINUTE } from '../../core/calendar.js';
+import { integer, js } from '../../core/code.js';
 import { SqlError } from '../../core/errors.js';
 import { DAY_TIME_UNITS, MICROS_PER_UNIT } from '../../core/interval-text.js';
 import { type DataType, DOUBLE, decimalType, INT, TINYINT, typeSql } from '../../core/types.js';
 import { asCalendarInterval, type CalendarInterval } from '../../core/values.js';
 import { ANY } from '../coercion.js';
 import { defineMacro, defineScalar, TOTAL } from '../definition.js';
+import { DAY_MICROS } from './narrow.js';
 
 const FUNCTIONS_BY_FIELD = new Map(
   Object.entries({
@@ -26,22 +28,33 @@ const FUNCTIONS_BY_FIELD = new Map(
 
 const INTERVAL_UNITS = ['year', 'month', ...DAY_TIME_UNITS];
 
-const intervalField = (unit: string, returns: DataType, read: (interval: CalendarInterval) => number | bigint) =>
+/** `size` and `count` tell inline code how many of the smallest unit make this one, and how many of it make the next. */
+const intervalField = (
+  unit: string,
+  returns: DataType,
+  read: (interval: CalendarInterval) => number | bigint,
+  size: number,
+  count = 2 ** 53,
+) =>
   defineScalar({
     name: `$interval_${unit}`,
     params: [ANY],
     returns,
     ...TOTAL,
     scalar: (value: number | bigint | CalendarInterval) => read(asCalendarInterval(value)),
+    emit([{ value }], { local }) {
+      const units = local(js`Math.trunc(${value} / ${integer(size)})`);
+      return js`${units} - Math.trunc(${units} / ${integer(count)}) * ${integer(count)}`;
+    },
   });
 
 export const intervalFields = [
-  intervalField('year', INT, ([months]) => (months / 12) | 0),
-  intervalField('month', TINYINT, ([months]) => (months % 12) | 0),
-  intervalField('day', INT, ([, days, micros]) => (days + Number(micros / MICROS_PER_DAY)) | 0),
-  intervalField('hour', TINYINT, ([, , micros]) => Number((micros / MICROS_PER_UNIT.hour) % 24n)),
-  intervalField('minute', TINYINT, ([, , micros]) => Number((micros / MICROS_PER_MINUTE) % 60n)),
-  intervalField('second', decimalType(8, 6), ([, , micros]) => micros % MICROS_PER_MINUTE),
+  intervalField('year', INT, ([months]) => (months / 12) | 0, 12),
+  intervalField('month', TINYINT, ([months]) => (months % 12) | 0, 1, 12),
+  intervalField('day', INT, ([, days, micros]) => (days + Number(micros / MICROS_PER_DAY)) | 0, DAY_MICROS),
+  intervalField('hour', TINYINT, ([, , micros]) => Number((micros / MICROS_PER_UNIT.hour) % 24n), 36e8, 24),
+  intervalField('minute', TINYINT, ([, , micros]) => Number((micros / MICROS_PER_MINUTE) % 60n), 6e7, 60),
+  intervalField('second', decimalType(8, 6), ([, , micros]) => micros % MICROS_PER_MINUTE, 1, 6e7),
 ];
 
 function extractorOf(field: string, source: DataType): string | undefined {

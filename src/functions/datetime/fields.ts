@@ -9,20 +9,15 @@ import {
   secondsOf,
   toCivil,
 } from '../../core/calendar.js';
-import { integer, js } from '../../core/code.js';
+import { js } from '../../core/code.js';
 import { abbreviated, DAY_NAMES, MONTH_NAMES } from '../../core/datetime-pattern.js';
 import { DATE, decimalType, INT, STRING } from '../../core/types.js';
+import { safeInteger } from '../code.js';
 import { defineScalar, TOTAL } from '../definition.js';
-import { emitLocalSeconds } from './narrow.js';
+import { emitByDay, emitLocal, emitLocalSeconds } from './narrow.js';
 import { ANY_TIMESTAMP, clockOf } from './parameters.js';
 
-/** The days from 1900 to 2079, whose fields are remembered once computed. */
-const FIRST_DAY = -25_567;
-const DAY_COUNT = 1 << 16;
-const UNKNOWN = -1;
-
 function dateField([name, ...aliases]: string[], read: (date: number) => number, doc?: string, example = '') {
-  let known: Int16Array | undefined;
   return defineScalar({
     name,
     aliases,
@@ -31,12 +26,7 @@ function dateField([name, ...aliases]: string[], read: (date: number) => number,
     returns: INT,
     ...TOTAL,
     scalar: read,
-    emit([{ value }], { constant, local }) {
-      const table = constant((known ??= new Int16Array(DAY_COUNT).fill(UNKNOWN)));
-      const compute = constant(read);
-      const day = local(js`${value} - ${integer(FIRST_DAY)}`);
-      return js`${day} >>> 0 >= ${integer(DAY_COUNT)} ? ${compute}(${value}) : ${table}[${day}] >= 0 ? ${table}[${day}] : (${table}[${day}] = ${compute}(${value}))`;
-    },
+    emit: ([{ value }], emitter) => emitByDay(value, read, emitter),
     examples: { [`${name}(DATE '2024-02-29')`]: example },
   });
 }
@@ -112,4 +102,8 @@ export const secondWithFraction = defineScalar({
     ({ args, zone }) =>
     (micros: bigint) =>
       floorMod(clockOf(args[0].type, zone).toLocal(micros), MICROS_PER_MINUTE),
+  emit([{ value }], emitter, { args, zone }) {
+    const local = safeInteger(emitLocal(value, clockOf(args[0].type, zone), emitter), emitter, 9e15);
+    return js`${local} - Math.floor(${local} / 6e7) * 6e7`;
+  },
 });

@@ -12,6 +12,7 @@ import {
   INT,
   isAnsiInterval,
   isFloating,
+  isIntegral,
   YEAR_MONTH,
 } from '../../core/types.js';
 import type { CalendarInterval } from '../../core/values.js';
@@ -19,7 +20,7 @@ import { ANSI_INTERVAL, ANY, NUMERIC } from '../coercion.js';
 import { firstType, infix, type ScalarOverload } from '../definition.js';
 import { commonOperands } from '../operators/numeric-operands.js';
 import { exactly, exactlyOrNull } from '../parameters.js';
-import { emitInRange, overflow, rangeCheck } from '../ranges.js';
+import { emitDivideHalfUp, emitInRange, overflow, rangeCheck } from '../ranges.js';
 import { swapped } from './operators.js';
 
 const MIXED = exactly(CALENDAR_INTERVAL, 'INTERVAL');
@@ -74,6 +75,14 @@ function scalings(divides: boolean): ScalarOverload[] {
       returns: ([{ type }]) => widestInterval(type),
       nullable: 'withArguments',
       columnName: infix(divides ? '/' : '*'),
+      emit([{ value: interval }, { value: factor }], emitter, { args, type }) {
+        if (args[1].type.kind === 'decimal') return undefined;
+        if (divides) emitter.require(js`${factor} !== 0`);
+        if (divides && isIntegral(args[1].type))
+          return emitInRange(emitDivideHalfUp(interval, factor, emitter), type, emitter);
+        const scaled = emitter.local(js`${interval} ${divides ? js`/` : js`*`} ${factor}`);
+        return emitInRange(js`Math.sign(${scaled}) * Math.round(Math.abs(${scaled})) + 0`, type, emitter);
+      },
       bind({ args: [, { type: factorType }], type }) {
         const checked = rangeCheck(type);
         const one = pow10(factorType.kind === 'decimal' ? factorType.scale : 0);

@@ -17,11 +17,12 @@ import {
 } from '../../core/types.js';
 import { formatValue } from '../../core/value-text.js';
 import { asCalendarInterval, type CalendarInterval } from '../../core/values.js';
-import { safeInteger } from '../code.js';
+import { emitCall, safeInteger } from '../code.js';
 import { ANY, typeClass } from '../coercion.js';
 import { type Argument, firstType, type ScalarOverload } from '../definition.js';
 import { exactly, exactlyOrNull, fitsInt } from '../parameters.js';
 import { emitInRange } from '../ranges.js';
+import { emitLocal, plusDuration, shiftedNarrow } from './narrow.js';
 import { clockOf } from './parameters.js';
 import { checkedDate, checkedMicros, shiftTimestamp } from './shifts.js';
 
@@ -97,11 +98,15 @@ function timestampShifts(sign: Sign): ScalarOverload[] {
       (micros: bigint, interval: bigint) =>
         moved(micros, interval, sign, clockOf(type, zone)),
     emit([time, interval], emitter, { args, type, zone }) {
-      if (args[1].type.kind !== 'dayTimeInterval') return undefined;
-      // Whole days move the wall clock, which only the exact tier follows.
-      if (clockOf(type, zone).fixedOffset === undefined)
-        emitter.require(js`Math.abs(${interval.value}) < ${DAY_MICROS}`);
-      return safeInteger(js`${time.value} ${sign > 0 ? js`+` : js`-`} ${interval.value}`, emitter);
+      const clock = clockOf(type, zone);
+      const amount = sign > 0 ? interval.value : js`(0 - ${interval.value})`;
+      if (args[1].type.kind === 'yearMonthInterval')
+        return safeInteger(
+          emitCall(emitter, shiftedNarrow, time, amount, js`0`, js`0`, emitter.constant(clock)),
+          emitter,
+        );
+      if (clock.fixedOffset !== undefined) return safeInteger(js`${time.value} + ${amount}`, emitter);
+      return safeInteger(emitCall(emitter, plusDuration, time, amount, emitter.constant(clock)), emitter);
     },
   };
   return [
@@ -159,8 +164,8 @@ const difference: ScalarOverload = {
     return (end: bigint, start: bigint) => checkedMicros(clock.toLocal(end) - clock.toLocal(start));
   },
   emit([end, start], emitter, { args: [{ type }], zone }) {
-    if (clockOf(type, zone).fixedOffset === undefined) return undefined;
-    const plain = js`${end.value} - ${start.value}`;
+    const clock = clockOf(type, zone);
+    const plain = js`${emitLocal(end.value, clock, emitter)} - ${emitLocal(start.value, clock, emitter)}`;
     return safeInteger(type.kind === 'date' ? js`(${plain}) * ${DAY_MICROS}` : plain, emitter);
   },
 };

@@ -16,7 +16,10 @@ import {
   TIMESTAMP_NTZ,
   typeSql,
 } from '../../core/types.js';
+import { safeInteger, textArguments } from '../code.js';
 import { type Builder, defineMacro, defineScalar, withDefaults } from '../definition.js';
+import { PatternReader } from './pattern-reader.js';
+import { formattedTimes, PatternWriter } from './pattern-writer.js';
 
 const DEFAULT_PATTERN = 'yyyy-MM-dd HH:mm:ss';
 
@@ -32,6 +35,10 @@ export const dateFormat = defineScalar({
     ({ zone }) =>
     (micros: bigint, pattern: string) =>
       formatterOf(pattern).timestamp(micros, zone),
+  bindVector({ args, zone }) {
+    const writer = PatternWriter.of(args[1].constant, zone);
+    return writer && formattedTimes(writer, zone, 1e6);
+  },
   examples: {
     "date_format(TIMESTAMP '2024-02-09 15:04:00', 'EEE d MMMM yyyy, h:mm a')": 'Fri 9 February 2024, 3:04 PM',
   },
@@ -49,6 +56,10 @@ export const fromUnixtime = defineScalar({
     ({ zone }) =>
     (seconds: bigint, pattern = DEFAULT_PATTERN) =>
       formatterOf(pattern).timestamp(BigInt.asIntN(64, seconds * MICROS_PER_SECOND), zone),
+  bindVector({ args, zone }) {
+    const writer = PatternWriter.of(args.length > 1 ? args[1].constant : DEFAULT_PATTERN, zone);
+    return writer && formattedTimes(writer, zone, 1);
+  },
   examples: { 'from_unixtime(86400)': '1970-01-02 00:00:00', "from_unixtime(0, 'dd/MM/yy')": '01/01/70' },
 });
 
@@ -60,6 +71,10 @@ export const parsers = [TIMESTAMP, TIMESTAMP_NTZ].flatMap((type) =>
       name: parserName(type, orNull),
       params: [STRING, STRING],
       returns: type,
+      emit([text], emitter, { args, zone }) {
+        const reader = PatternReader.of(args[1].constant, type === TIMESTAMP ? zone : undefined);
+        return reader && safeInteger(js`${emitter.constant(reader)}.read(${textArguments(text)})`, emitter);
+      },
       bind:
         ({ zone }) =>
         (text: string, pattern: string) => {

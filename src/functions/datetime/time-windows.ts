@@ -1,5 +1,9 @@
 // Tumbling and sliding windows of time. The analyzer gives a row one copy for each window that holds it.
 
+import { scratch } from '../../columnar/allocator.js';
+import { newOffsets } from '../../columnar/lists.js';
+import { listVector, numberVector, structVector } from '../../columnar/vector.js';
+import { approximated } from '../../columnar/words.js';
 import { floorMod } from '../../core/calendar.js';
 import { SqlError } from '../../core/errors.js';
 import { parseUnitList } from '../../core/interval-parse.js';
@@ -15,6 +19,7 @@ import {
   TIMESTAMP_NTZ,
 } from '../../core/types.js';
 import { typeClass } from '../coercion.js';
+import type { VectorImplementation } from '../definition.js';
 import { type Argument, defineMacro, defineScalar } from '../definition.js';
 
 const MAX_WINDOWS_PER_ROW = 100_000n;
@@ -69,6 +74,35 @@ export const explodeWindows = defineMacro({
   },
 });
 
+/** Times and durations below this have exact sums. */
+const MAX_NARROW_MICROS = 2 ** 52;
+
+const windowLists =
+  (length: number, slide: number, offset: number): VectorImplementation =>
+  ([vector], rowCount, context) => {
+    const { values: times, nulls } = approximated(vector);
+    const most = rowCount * Math.ceil(length / slide);
+    context.reserve(most * 16);
+    const starts = scratch.allocate(Float64Array, most);
+    const ends = scratch.allocate(Float64Array, most);
+    const offsets = newOffsets(rowCount);
+    let count = 0;
+    for (let row = 0; row < rowCount; offsets[++row] = count) {
+      const time = times[row];
+      if (nulls?.[row]) continue;
+      if (Math.abs(time) + length >= MAX_NARROW_MICROS) {
+        context.leave(row);
+        continue;
+      }
+      for (let start = Math.floor((time - offset) / slide) * slide + offset; start + length > time; start -= slide) {
+        starts[count] = start;
+        ends[count++] = start + length;
+      }
+    }
+    const fields = [starts, ends].map((values) => numberVector(values.subarray(0, count)));
+    return listVector(offsets, structVector(count, fields), nulls);
+  };
+
 export const windows = defineScalar({
   name: '$windows',
   params: [[TIMESTAMP, TIMESTAMP_NTZ], BIGINT, BIGINT, BIGINT],
@@ -78,6 +112,10 @@ export const windows = defineScalar({
     for (let start = time - floorMod(time - offset, slide); start + length > time; start -= slide)
       found.push([start, start + length]);
     return found;
+  },
+  bindVector({ args }) {
+    const [length, slide, offset] = args.slice(1).map(({ constant }) => Number(constant));
+    return length < MAX_NARROW_MICROS ? windowLists(length, slide, offset) : undefined;
   },
 });
 

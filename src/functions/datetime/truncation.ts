@@ -7,7 +7,7 @@ import { DATE, STRING, TIMESTAMP } from '../../core/types.js';
 import { safeInteger } from '../code.js';
 import { type Argument, defineScalar } from '../definition.js';
 import { emitInRange } from '../ranges.js';
-import { emitDay, emitMidnight } from './narrow.js';
+import { emitByDay, emitDay, emitMidnight } from './narrow.js';
 import { checkedDate, checkedMicros } from './shifts.js';
 
 type DateFloor = (date: number) => number;
@@ -58,7 +58,7 @@ export const trunc = defineScalar({
   },
   emit([date], emitter, { args }) {
     const floor = constantUnit(DATE_UNITS, args[1]);
-    return floor && emitInRange(js`${emitter.constant(floor)}(${date.value})`, DATE, emitter);
+    return floor && emitInRange(emitByDay(date.value, floor, emitter), DATE, emitter);
   },
   examples: { "trunc(DATE '2024-08-17', 'quarter')": '2024-07-01', "trunc(DATE '2024-08-17', 'week')": '2024-08-12' },
 });
@@ -84,7 +84,7 @@ export const dateTrunc = defineScalar({
     const unit = constantUnit(TIMESTAMP_UNITS, args[0]);
     if (unit === undefined) return undefined;
     if (typeof unit === 'function')
-      return emitMidnight(js`${emitter.constant(unit)}(${emitDay(value, zone, emitter)})`, zone, emitter);
+      return emitMidnight(emitByDay(emitDay(value, zone, emitter), unit, emitter), zone, emitter);
     const size = integer(Number(unit));
     if (zone.fixedOffset === 0) return safeInteger(js`Math.floor(${value} / ${size}) * ${size}`, emitter);
     const offsetAt = (micros: typeof value) =>

@@ -1,12 +1,26 @@
 // Between text and bytes.
 import { isUtf8 } from 'node:buffer';
+import { js } from '../../core/code.js';
 import { SqlError } from '../../core/errors.js';
 import { BIGINT, BINARY, BOOLEAN, STRING } from '../../core/types.js';
 import { bufferOf } from '../../core/value-text.js';
+import type { Emitter, Operand } from '../code.js';
+import { calling, emitCall, emitWritten, writing } from '../code.js';
 import { TEXT } from '../coercion.js';
 import { constantOrNull } from '../constants.js';
+import type { Argument } from '../definition.js';
 import { defineMacro, defineScalar, type ScalarOverload, TOTAL } from '../definition.js';
 import { orNull } from '../operators/try.js';
+import { isUtf8Range } from '../string/bytes.js';
+import {
+  bitGroupTexts,
+  UPPER_HEX,
+  writeBase64,
+  writeBitGroups,
+  writeFromBase64,
+  writeFromHex,
+  writeHex,
+} from './byte-codes.js';
 
 type Text = string | Uint8Array;
 
@@ -20,6 +34,11 @@ export const hex = defineScalar({
   ...TOTAL,
   scalar: (value: Text | bigint) =>
     (typeof value === 'bigint' ? BigInt.asUintN(64, value).toString(16) : bytesOf(value).toString('hex')).toUpperCase(),
+  emit: ([operand], emitter) =>
+    operand.range
+      ? emitWritten(emitter, writeHex, operand, emitter.constant(UPPER_HEX))
+      : emitWritten(emitter, writeBitGroups, js`Math.floor(${operand.value} / 2 ** 32)`, operand, js`4`),
+  bindVector: () => bitGroupTexts(4),
   examples: { 'hex(254)': 'FE', "hex('ok')": '6F6B' },
 });
 
@@ -33,6 +52,7 @@ export const unhex = defineScalar({
   returns: BINARY,
   neverFails: true,
   scalar: fromHex,
+  emit: writing(writeFromHex),
   examples: { "unhex('6F6B')": 'ok' },
 });
 
@@ -46,6 +66,7 @@ export const base64 = defineScalar({
     bufferOf(bytes)
       .toString('base64')
       .replace(/.{76}(?=.)/g, '$&\r\n'),
+  emit: writing(writeBase64),
   examples: { "base64('ok')": 'b2s=' },
 });
 
@@ -67,6 +88,7 @@ export const unbase64 = defineScalar({
     if (bytes) return bytes;
     throw new SqlError('INVALID_ARGUMENT', 'The Base64 text is cut short or wrongly padded.');
   },
+  emit: writing(writeFromBase64),
   examples: { "unbase64('b2s=')": 'ok' },
 });
 
@@ -93,6 +115,14 @@ function toBytes(text: string, format = 'hex'): Uint8Array {
   );
 }
 
+const isUtf8Name = ({ constant }: Argument) => String(constant).toLowerCase() === 'utf-8';
+
+/** Bytes as a string, for the rows where they are valid UTF-8. */
+function emitValidated([bytes]: readonly Operand[], emitter: Emitter): Operand {
+  emitter.require(emitCall(emitter, isUtf8Range, bytes));
+  return bytes;
+}
+
 const toBinaryOverload = (isTry: boolean): ScalarOverload => ({
   params: [STRING, STRING],
   optional: 1,
@@ -102,6 +132,12 @@ const toBinaryOverload = (isTry: boolean): ScalarOverload => ({
     throw new SqlError('DATATYPE_MISMATCH.INVALID_ARG_VALUE', "The format must be 'hex', 'utf-8' or 'base64'.");
   },
   scalar: isTry ? orNull(toBytes) : toBytes,
+  emit([text], emitter, { args: [, format] }) {
+    if (format && isUtf8Name(format)) return text;
+    return !format || String(format.constant).toLowerCase() === 'hex'
+      ? emitWritten(emitter, writeFromHex, text)
+      : undefined;
+  },
 });
 
 export const toBinary = defineScalar({
@@ -184,6 +220,7 @@ export const encode = defineScalar({
   params: [STRING, STRING],
   returns: BINARY,
   scalar: (text: string, name: string) => inCharset(name, (charset) => charset.encode(text)),
+  emit: ([text], _, { args }) => (isUtf8Name(args[1]) ? text : undefined),
   examples: { "hex(encode('é', 'iso-8859-1'))": 'E9' },
 });
 
@@ -192,6 +229,7 @@ export const decodeBytes = defineScalar({
   params: [BINARY, STRING],
   returns: STRING,
   scalar: (bytes: Uint8Array, name: string) => inCharset(name, (charset) => charset.decode(bufferOf(bytes))),
+  emit: (operands, emitter, { args }) => (isUtf8Name(args[1]) ? emitValidated(operands, emitter) : undefined),
 });
 
 export const decode = defineMacro({
@@ -208,7 +246,14 @@ export const decode = defineMacro({
 
 /** Strings are always valid here, so these take binary values as they are. */
 const utf8 = (name: string, doc: string, overload: Omit<ScalarOverload, 'params'>, example: string) =>
-  defineScalar({ name, doc, params: [TEXT], ...overload, examples: { [`${name}(X'6F6B')`]: example } });
+  defineScalar({
+    name,
+    doc,
+    params: [TEXT],
+    emit: emitValidated,
+    ...overload,
+    examples: { [`${name}(X'6F6B')`]: example },
+  });
 
 function validated(value: Text): string {
   if (isUtf8(bytesOf(value))) return bytesOf(value).toString();
@@ -219,7 +264,7 @@ export const utf8Checks = [
   utf8(
     'is_valid_utf8',
     'Whether bytes are valid UTF-8.',
-    { returns: BOOLEAN, scalar: (value: Text) => isUtf8(bytesOf(value)) },
+    { returns: BOOLEAN, scalar: (value: Text) => isUtf8(bytesOf(value)), emit: calling(isUtf8Range) },
     'true',
   ),
   utf8(

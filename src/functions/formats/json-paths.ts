@@ -1,13 +1,15 @@
 // Looking into JSON text without a schema.
 
+import { structVector } from '../../columnar/vector.js';
 import { type Json, JsonObject } from '../../core/json-reader.js';
-import { arrayType, INT, STRING } from '../../core/types.js';
+import { arrayType, field, INT, STRING, structType } from '../../core/types.js';
+import type { Argument } from '../definition.js';
 import { defineScalar } from '../definition.js';
 import { ONLY_STRING } from '../parameters.js';
+import type { PathStep } from './json-lookups.js';
+import { EVERY_ELEMENT, jsonArrayLengths, jsonKeyLists, lookedUp, pathLookup } from './json-lookups.js';
 import { LENIENT_JSON, parseJson, printJson, unquotedJson } from './json-text.js';
 
-const EVERY_ELEMENT = Symbol('[*]');
-type Step = string | number | typeof EVERY_ELEMENT;
 /** How a match is written: a string without quotes, as JSON, or an array without its brackets. */
 type Style = 'raw' | 'quoted' | 'flat';
 
@@ -20,7 +22,7 @@ const QUOTED_NAME = `${SPACE}\\['(?!\\*'\\])${SPACE}([^'?]+)'\\]`;
 const STEP = new RegExp(`${INDEX}|${DOTTED_NAME}|${QUOTED_NAME}`, 'gy');
 const END = new RegExp(`^${SPACE}$`);
 
-function parsePath(path: string): Step[] | undefined {
+function parsePath(path: string): PathStep[] | undefined {
   const steps = [...path.slice(1).matchAll(STEP)];
   const end = steps.reduce((length, [text]) => length + text.length, 1);
   if (path[0] !== '$' || !END.test(path.slice(end))) return undefined;
@@ -30,7 +32,7 @@ function parsePath(path: string): Step[] | undefined {
 }
 
 /** The text of each match. */
-function select(json: Json, path: readonly Step[], style: Style): string[] {
+function select(json: Json, path: readonly PathStep[], style: Style): string[] {
   const [step, ...rest] = path;
   if (step === undefined) {
     if (style === 'flat' && Array.isArray(json)) return json.flatMap((item) => select(item, path, style));
@@ -55,6 +57,38 @@ function select(json: Json, path: readonly Step[], style: Style): string[] {
   return found.length === 1 && !isDouble && style !== 'quoted' ? found[0] : [`[${found.flat()}]`];
 }
 
+function textAt(json: Json | undefined, path: readonly PathStep[] | undefined): string | null {
+  return json === undefined || !path ? null : (select(json, path, 'raw')[0] ?? null);
+}
+
+/** Undefined unless all paths are constants that can be followed on vectors. */
+function lookupsOf([, ...paths]: readonly Argument[]) {
+  const lookups = paths.map(({ constant }) =>
+    typeof constant === 'string' ? pathLookup(parsePath(constant)) : undefined,
+  );
+  return lookups.every((lookup) => lookup !== undefined) ? lookups : undefined;
+}
+
+/** `get_json_object` for several constant paths. */
+export const getJsonObjects = defineScalar({
+  name: '$get_json_objects',
+  params: [ONLY_STRING],
+  rest: ONLY_STRING,
+  returns: ([, ...paths]) => structType(paths.map((_, i) => field(`c${i}`, STRING))),
+  neverFails: true,
+  bind({ args }) {
+    const paths = args.slice(1).map(({ constant }) => parsePath(constant as string));
+    return (text: string) => {
+      const json = parseJson(text, LENIENT_JSON);
+      return paths.map((path) => textAt(json, path));
+    };
+  },
+  bindVector({ args }) {
+    const lookups = lookupsOf(args);
+    return lookups && (([texts], rowCount, context) => structVector(rowCount, lookedUp(texts, lookups, context)));
+  },
+});
+
 export const getJsonObject = defineScalar({
   name: 'get_json_object',
   doc: "The part of JSON text at a path of `$`, `.name`, `['name']`, `[0]` and `[*]`, or NULL.",
@@ -62,14 +96,17 @@ export const getJsonObject = defineScalar({
   returns: STRING,
   neverFails: true,
   bind() {
-    let last: { path: string; steps: Step[] | undefined } | undefined;
+    let last: { path: string; steps: PathStep[] | undefined } | undefined;
     return (text: string, path: string) => {
       if (last?.path !== path) last = { path, steps: parsePath(path) };
-      const json = parseJson(text, LENIENT_JSON);
-      const found = json === undefined || !last.steps ? [] : select(json, last.steps, 'raw');
-      return found[0] ?? null;
+      return textAt(parseJson(text, LENIENT_JSON), last.steps);
     };
   },
+  bindVector({ args }) {
+    const lookups = lookupsOf(args);
+    return lookups && (([texts], _, context) => lookedUp(texts, lookups, context)[0]);
+  },
+  together: '$get_json_objects',
   examples: { "get_json_object('{\"sizes\": [4, 9]}', '$.sizes[1]')": '9' },
 });
 
@@ -83,6 +120,7 @@ export const jsonArrayLength = defineScalar({
     const json = parseJson(text, LENIENT_JSON);
     return Array.isArray(json) ? json.length : null;
   },
+  bindVector: () => jsonArrayLengths,
   examples: { "json_array_length('[4, [9, 1]]')": '2' },
 });
 
@@ -96,5 +134,6 @@ export const jsonObjectKeys = defineScalar({
     const json = parseJson(text, LENIENT_JSON);
     return json instanceof JsonObject ? json.entries.map(([key]) => key) : null;
   },
+  bindVector: () => jsonKeyLists,
   examples: { 'json_object_keys(\'{"w": 4, "h": 9}\')': '[w, h]' },
 });

@@ -1,4 +1,6 @@
 // JSON text as Spark's functions read and print it.
+
+import { guardHeap } from '../../core/heap-guard.js';
 import { type Json, type JsonDialect, JsonNumber, JsonObject, JsonReader } from '../../core/json-reader.js';
 import { formatDouble } from '../../core/value-text.js';
 
@@ -16,8 +18,14 @@ export const jsonDialect = (flag: (name: string, initial: boolean) => boolean): 
   anyEscape: flag('allowBackslashEscapingAnyCharacter', false),
 });
 
+/** What the tree of a document with many short values takes. */
+const HEAP_BYTES_PER_CHARACTER = 24;
+
 /** The first value in the text, or undefined if that is malformed. What follows it is not read. */
-export const parseJson = (text: string, dialect: JsonDialect) => new JsonReader(text, dialect).value(0);
+export function parseJson(text: string, dialect: JsonDialect): Json | undefined {
+  guardHeap(text.length * HEAP_BYTES_PER_CHARACTER);
+  return new JsonReader(text, dialect).value(0);
+}
 
 export const quoteJson = (text: string) =>
   JSON.stringify(text).replace(/\\(?:u(00..)|.)/g, (found, digits?: string) =>

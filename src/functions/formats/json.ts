@@ -1,12 +1,15 @@
 // Reading and writing JSON by a schema.
 
+import { baseOf } from '../../columnar/vector.js';
 import { SqlError } from '../../core/errors.js';
 import { JsonObject } from '../../core/json-reader.js';
 import { containsType, type DataType, isNested, STRING, typeSql } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
+import { writtenTexts } from '../cast/vectors.js';
 import { ANY } from '../coercion.js';
 import { defineScalar } from '../definition.js';
 import { ONLY_STRING } from '../parameters.js';
+import { compactJsonWriter, jsonColumns } from './json-columns.js';
 import { jsonConverter } from './json-conversion.js';
 import { inferJsonType } from './json-schema.js';
 import { jsonDialect, parseJson } from './json-text.js';
@@ -55,6 +58,12 @@ export const readJson = defineScalar({
       return corruptField < 0 ? fields : fields.with(corruptField, isMalformed ? text : null);
     };
   },
+  bindVector({ args, type, zone }) {
+    const options = new RecordOptions(args[2].constant, zone);
+    // Options that are wrong must fail, though no document may come to need them.
+    dialectOf(options);
+    return options.failsFast ? undefined : jsonColumns(type, options);
+  },
 });
 
 export const fromJson = withSchema({
@@ -79,6 +88,12 @@ export const writeJson = defineScalar({
     const write = jsonWriter(args[0].type, options);
     const indent = options.flag('pretty') ? '\n' : '';
     return (value: Value) => write(value, indent);
+  },
+  bindVector({ args, zone }) {
+    const options = new RecordOptions(args[1].constant, zone);
+    if (options.flag('pretty')) return undefined;
+    return ([vector], _, context) =>
+      writtenTexts(vector, compactJsonWriter(baseOf(vector), args[0].type, options), context);
   },
 });
 

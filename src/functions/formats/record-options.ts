@@ -13,7 +13,7 @@ export const PATTERN_OPTIONS: Readonly<Record<string, string>> = {
   timestamp: 'timestampFormat',
   timestamp_ntz: 'timestampNTZFormat',
 };
-const WRITTEN_PATTERNS: Readonly<Record<string, string>> = {
+export const WRITTEN_PATTERNS: Readonly<Record<string, string>> = {
   date: 'yyyy-MM-dd',
   timestamp: "yyyy-MM-dd'T'HH:mm:ss.SSSXXX",
   timestamp_ntz: "yyyy-MM-dd'T'HH:mm:ss.SSS",

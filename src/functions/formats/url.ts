@@ -1,9 +1,12 @@
 // URLs, read as java.net.URI does: nothing is normalized, unlike in the WHATWG parser.
 import { SqlError } from '../../core/errors.js';
 import { STRING } from '../../core/types.js';
+import { writing } from '../code.js';
 import { defineScalar, TOTAL } from '../definition.js';
 import { orNull } from '../operators/try.js';
 import { ONLY_STRING } from '../parameters.js';
+import { writeFormDecoded, writeFormEncoded } from './byte-codes.js';
+import { emitUrlPart } from './url-bytes.js';
 
 const URI = /^(?:([^:/?#]*):)?(?:\/\/([^/?#]*))?([^?#]*)(?:\?([^#]*))?(?:#([^#]*))?$/;
 const ILLEGAL = /[\s\p{Cc}"<>\\^`{|}]|%(?![\da-f]{2})/iu;
@@ -57,7 +60,7 @@ function partOf(url: string, name: string, key?: string): string | null {
   );
 }
 
-const PARSING = { params: [ONLY_STRING, ONLY_STRING, ONLY_STRING], optional: 1, returns: STRING };
+const PARSING = { params: [ONLY_STRING, ONLY_STRING, ONLY_STRING], optional: 1, returns: STRING, emit: emitUrlPart };
 
 export const parseUrl = defineScalar({
   name: 'parse_url',
@@ -85,6 +88,7 @@ export const urlEncode = defineScalar({
   returns: STRING,
   ...TOTAL,
   scalar: (text: string) => new URLSearchParams([['', text]]).toString().slice(1),
+  emit: writing(writeFormEncoded),
   examples: { "url_encode('a b/é')": 'a+b%2F%C3%A9' },
 });
 
@@ -102,6 +106,7 @@ export const urlDecode = defineScalar({
   params: [STRING],
   returns: STRING,
   scalar: decoded,
+  emit: writing(writeFormDecoded),
   examples: { "url_decode('a+b%2F')": 'a b/' },
 });
 
@@ -111,5 +116,6 @@ export const tryUrlDecode = defineScalar({
   params: [STRING],
   returns: STRING,
   scalar: orNull(decoded),
+  emit: writing(writeFormDecoded),
   examples: { "try_url_decode('5%')": 'NULL' },
 });

@@ -1,11 +1,27 @@
 // Generators that make rows of their arguments.
+
+import { repeated, vectorOf } from '../../columnar/values.js';
+import { listVector, structVector } from '../../columnar/vector.js';
 import { SqlError } from '../../core/errors.js';
 import { type Json, JsonObject } from '../../core/json-reader.js';
-import { arrayType, type DataType, field, STRING, sameType, structType, typeSql, VOID } from '../../core/types.js';
+import {
+  arrayType,
+  childTypes,
+  type DataType,
+  field,
+  STRING,
+  sameType,
+  structType,
+  typeSql,
+  VOID,
+} from '../../core/types.js';
 import type { Value } from '../../core/values.js';
 import { ANY } from '../coercion.js';
+import { evenOffsets, inTurns, singletons } from '../collection/shapes.js';
+import { elementOf } from '../collection/shared.js';
 import { checkBetween, constantOrNull } from '../constants.js';
 import { type Argument, defineMacro, defineScalar } from '../definition.js';
+import { lookedUp, memberLookup } from '../formats/json-lookups.js';
 import { LENIENT_JSON, parseJson, unquotedJson } from '../formats/json-text.js';
 
 const UNPACKED = { isOuter: false, hasPosition: false, unpacks: true };
@@ -46,6 +62,20 @@ export const stackedRows = defineScalar({
       Array.from({ length: width }, (_, i) => values[row * width + i] ?? null),
     );
   },
+  bindVector:
+    ({ args, type }) =>
+    ([, ...values], rowCount, context) => {
+      const height = args[0].constant as number;
+      const types = childTypes(elementOf(type));
+      if (height > values.length) return undefined;
+      const fields = types.map((own, i) => {
+        const cells = Array.from({ length: height }, (_, row) => row * types.length + i);
+        const isGiven = (cell: number) => cell < values.length && args[cell + 1].type.kind !== 'void';
+        const vectors = cells.map((cell) => (isGiven(cell) ? values[cell] : repeated(vectorOf([null], own), rowCount)));
+        return inTurns(vectors, rowCount, own, context);
+      });
+      return listVector(evenOffsets(rowCount, height), structVector(rowCount * height, fields));
+    },
 });
 
 export const stack = defineMacro({
@@ -78,6 +108,12 @@ export const jsonTupleRow = defineScalar({
   scalar(json: string | null, ...keys: string[]) {
     const members = membersOf(json ?? '');
     return [keys.map((key) => (members.has(key) ? unquotedJson(members.get(key)!) : null))];
+  },
+  bindVector({ args }) {
+    const keys = args.slice(1).map(({ constant }) => constant);
+    if (!keys.every((key) => typeof key === 'string')) return undefined;
+    const lookups = keys.map(memberLookup);
+    return ([texts], rowCount, context) => singletons(structVector(rowCount, lookedUp(texts, lookups, context)));
   },
 });
 

@@ -1,12 +1,17 @@
 // Bitwise operators and functions.
 
+import { scratch } from '../../columnar/allocator.js';
+import { nullsOf } from '../../columnar/select.js';
+import { numberVector } from '../../columnar/vector.js';
+import { wideOperand } from '../../columnar/wide-numbers.js';
 import type { Code } from '../../core/code.js';
-import { js } from '../../core/code.js';
+import { integer, js } from '../../core/code.js';
 import { SqlError } from '../../core/errors.js';
 import { BIGINT, BOOLEAN, INT, INTEGRAL_BITS, type IntegralKind, isIntegral, TINYINT } from '../../core/types.js';
-import { type Emitter, safeInteger } from '../code.js';
+import { type Emitter, emitCall, safeInteger } from '../code.js';
 import { ANY, INTEGRAL, widerType } from '../coercion.js';
 import { defineScalar, firstType, infix, TOTAL } from '../definition.js';
+import { longOperation } from '../operators/wide-arithmetic.js';
 import { exactly } from '../parameters.js';
 
 type Whole = number | bigint;
@@ -31,6 +36,7 @@ const bitwise = (name: string, symbol: Code, apply: (a: never, b: never) => Whol
       type.kind === 'bigint'
         ? js`(Math.floor(${a} / 2 ** 32) ${symbol} Math.floor(${b} / 2 ** 32)) * 2 ** 32 + ((${a} ${symbol} ${b}) >>> 0)`
         : js`${a} ${symbol} ${b}`,
+    bindVector: ({ type }) => (type.kind === 'bigint' ? longOperation(js`x ${symbol} y`) : undefined),
     examples: { [`12 ${name} 10`]: example },
   });
 
@@ -49,6 +55,7 @@ export const complement = defineScalar({
   ...TOTAL,
   scalar: (value: Whole) => ~value,
   emit: ([{ value }], emitter) => safeInteger(js`-1 - ${value}`, emitter),
+  bindVector: ({ type }) => (type.kind === 'bigint' ? longOperation(js`x ^ -1n`) : undefined),
   examples: { '~5': '-6' },
 });
 
@@ -74,6 +81,15 @@ const shifting = (name: string, doc: string, example: string, { symbol, onInt, o
       type.kind === 'int'
         ? js`(${value} ${symbol} ${bits.value}) | 0`
         : emitBigint(value, js`2 ** (${bits.value} & 63)`, emitter),
+    bindVector({ args, type }) {
+      const bits = args[1].constant;
+      if (type.kind !== 'bigint' || typeof bits !== 'number') return undefined;
+      // V8 shifts a bigint in place only by a distance that it can see, and there are just 64 of them.
+      const distance = js`${integer(bits & 63)}n`;
+      return longOperation(
+        name === 'shiftrightunsigned' ? js`BigInt.asUintN(64, x) >> ${distance}` : js`x ${symbol} ${distance}`,
+      );
+    },
     examples: { [`${name}(0 - 16, 2)`]: example },
   });
 
@@ -101,6 +117,12 @@ export const shifts = [
   }),
 ];
 
+function setBits(word: number): number {
+  const pairs = word - ((word >>> 1) & 0x55555555);
+  const nibbles = (pairs & 0x33333333) + ((pairs >>> 2) & 0x33333333);
+  return Math.imul((nibbles + (nibbles >>> 4)) & 0x0f0f0f0f, 0x01010101) >>> 24;
+}
+
 export const bitCount = defineScalar({
   name: 'bit_count',
   doc: 'The number of bits that are set, with the number taken as 64 bits wide.',
@@ -108,6 +130,17 @@ export const bitCount = defineScalar({
   returns: INT,
   ...TOTAL,
   scalar: (value: Whole | boolean) => BigInt.asUintN(64, BigInt(value)).toString(2).replaceAll('0', '').length,
+  emit: ([{ value }], emitter) =>
+    js`${emitCall(emitter, setBits, js`${value} | 0`)} + ${emitCall(emitter, setBits, js`Math.floor(${value} / 2 ** 32) | 0`)}`,
+  bindVector:
+    () =>
+    ([vector], rowCount) => {
+      const { limbs, step } = wideOperand(vector);
+      const counts = scratch.allocate(Int32Array, rowCount);
+      for (let row = 0; row < rowCount; row++)
+        counts[row] = setBits(limbs[row * step * 4]) + setBits(limbs[row * step * 4 + 1]);
+      return numberVector(counts, nullsOf(vector));
+    },
   examples: { 'bit_count(13)': '3' },
 });
 
@@ -127,6 +160,10 @@ export const bitGet = defineScalar({
         `The number has bits 0 to ${width - 1}, but no bit ${position}.`,
       );
     };
+  },
+  emit([{ value }, { value: position }], emitter, { args }) {
+    emitter.require(js`${position} >>> 0 < ${integer(INTEGRAL_BITS[args[0].type.kind as IntegralKind])}`);
+    return js`((${position} < 32 ? ${value} : Math.floor(${value} / 2 ** 32)) >> ${position}) & 1`;
   },
   examples: { 'bit_get(13, 1)': '0' },
 });

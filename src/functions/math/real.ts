@@ -1,6 +1,10 @@
 // Functions of doubles.
 
-import { js } from '../../core/code.js';
+import { interleave } from '../../columnar/interleave.js';
+import { flaggedRows, newFlags } from '../../columnar/null-flags.js';
+import { flatten } from '../../columnar/select.js';
+import type { NumberVector } from '../../columnar/vector.js';
+import { FALSE, js } from '../../core/code.js';
 import { BOOLEAN, DOUBLE, FLOAT } from '../../core/types.js';
 import { ANSI_INTERVAL, toCommonType } from '../coercion.js';
 import { defineMacro, defineScalar, firstType, TOTAL } from '../definition.js';
@@ -88,7 +92,7 @@ const logarithm = (name: string, doc: string, apply: (value: number) => number, 
     neverFails: true,
     scalar: (value: number) => (value <= bound ? null : apply(value)),
     emit([{ value }], emitter) {
-      emitter.require(js`${value} > ${emitter.constant(bound)}`);
+      emitter.nullIf(js`${value} <= ${emitter.constant(bound)}`);
       return js`${emitter.constant(apply)}(${value})`;
     },
     examples: { [`${name}(1)`]: example, [`${name}(-1)`]: 'NULL' },
@@ -112,6 +116,10 @@ export const log = defineScalar({
       returns: DOUBLE,
       neverFails: true,
       scalar: (base: number, value: number) => (base <= 0 || value <= 0 ? null : Math.log(value) / Math.log(base)),
+      emit([base, { value }], emitter) {
+        emitter.nullIf(js`${base.value} <= 0 || ${value} <= 0`);
+        return js`Math.log(${value}) / Math.log(${base.value})`;
+      },
     },
   ],
   examples: { 'log(2, 16)': '4.0' },
@@ -151,6 +159,7 @@ export const isnan = defineScalar({
   neverFails: true,
   seesNulls: true,
   scalar: Number.isNaN,
+  emitWithNulls: ([{ value, isNull }]) => ({ value: js`(!${isNull} && ${value} !== ${value})`, isNull: FALSE }),
   examples: { 'isnan(sqrt(-4))': 'true' },
 });
 
@@ -169,6 +178,16 @@ export const nanvl = defineScalar({
     (row) => {
       const value = first(row);
       return Number.isNaN(value) ? second(row) : value;
+    },
+  bindLazyVector:
+    ({ type }) =>
+    ([first, second], rowCount) => {
+      const numbers = flatten(first()) as NumberVector;
+      const { values, nulls } = numbers;
+      const isReplaced = newFlags(rowCount);
+      for (let row = 0; row < rowCount; row++) if (Number.isNaN(values[row]) && !nulls?.[row]) isReplaced[row] = 1;
+      const rows = flaggedRows(isReplaced, 1);
+      return interleave([{ values: numbers }, { rows, values: second(rows) }], rowCount, type);
     },
   examples: { 'nanvl(sqrt(-4), 0)': '0.0' },
 });

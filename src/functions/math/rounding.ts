@@ -1,15 +1,19 @@
 // Signs and rounding. Doubles are rounded as the decimals that they print as.
 
+import { bit } from '../../columnar/loops.js';
+import type { Code } from '../../core/code.js';
 import { integer, js } from '../../core/code.js';
 import { absolute, asDecimal, boundedDecimal, parseDecimal, pow10 } from '../../core/decimal.js';
 import { SqlError } from '../../core/errors.js';
 import { BIGINT, type DataType, DOUBLE, decimalType, INT, isFloating, MAX_PRECISION } from '../../core/types.js';
-import { safeInteger } from '../code.js';
+import type { Emitter } from '../code.js';
+import { emitCall, safeInteger } from '../code.js';
 import { ANSI_INTERVAL, ANY, ANY_DECIMAL, NUMERIC } from '../coercion.js';
 import { constantOrNull } from '../constants.js';
 import { type Argument, type BoundCall, defineScalar, firstType, type ScalarOverload, TOTAL } from '../definition.js';
+import { scaleOf, wideNegation, wideRescaling } from '../operators/wide-arithmetic.js';
 import { AS_DECIMAL } from '../parameters.js';
-import { emitInRange, emitRescale, overflow, rangeCheck, rangeTest, saturated } from '../ranges.js';
+import { emitInRange, emitRescale, overflow, rangeCheck, rangeTest, saturated, scaledAndRounded } from '../ranges.js';
 
 export const abs = defineScalar({
   name: 'abs',
@@ -29,6 +33,7 @@ export const abs = defineScalar({
   },
   emit: ([{ value }], emitter, { type }) =>
     isFloating(type) ? js`Math.abs(${value})` : emitInRange(js`Math.abs(${value})`, type, emitter),
+  bindVector: (call) => wideNegation(call, true),
   examples: { 'abs(2 - 7)': '5', 'abs(-1.50)': '1.50' },
 });
 
@@ -62,17 +67,32 @@ function roundDouble(value: number, places: number, mode: Mode): number {
 
 const MAX_EXACT_PLACES = 15;
 
-/** Away from halves, rounding the scaled double gives the same result without any text. */
 function doubleRounder(places: number, mode: Mode): (value: number) => number {
   if (places < 0 || places > MAX_EXACT_PLACES) return (value) => roundDouble(value, places, mode);
   const factor = 10 ** places;
   return (value) => {
-    const scaled = value * factor;
-    const nearest = Math.round(scaled);
-    return Math.abs(scaled) < 1e12 && Math.abs(scaled - nearest) < 0.499
-      ? nearest / factor + 0
-      : roundDouble(value, places, mode);
+    const scaled = scaledAndRounded(value, factor, mode === halfEven);
+    return Number.isNaN(scaled) ? roundDouble(value, places, mode) : scaled / factor;
   };
+}
+
+/** `dropDigits` for a safe integer below 2^52 and a power of ten. */
+function quotientBy(value: number, divisor: number, mode: Mode): number {
+  const below = Math.floor(value / divisor);
+  const rest = value - below * divisor;
+  if (rest === 0 || mode === downward) return below;
+  if (mode === upward || rest * 2 !== divisor) return below + bit(mode === upward || rest * 2 > divisor);
+  return below + bit(mode === halfUp ? value > 0 : below % 2 !== 0);
+}
+
+function emitRounded(value: Code, { args, type }: BoundCall, mode: Mode, emitter: Emitter): Code | undefined {
+  const places = placesOf(args);
+  const droppedCount = Math.max(scaleOf(args[0].type) - places, 0);
+  if (droppedCount === 0) return value;
+  if (droppedCount > MAX_EXACT_PLACES) return undefined;
+  const safe = safeInteger(value, emitter, 2 ** 52);
+  const quotient = emitCall(emitter, quotientBy, safe, integer(10 ** droppedCount), emitter.constant(mode));
+  return emitInRange(js`${quotient} * ${integer(10 ** Math.max(-places, 0))}`, type, emitter);
 }
 
 const placesOf = ([, places]: readonly Argument[]) =>
@@ -117,9 +137,13 @@ const toNearest = (name: string, mode: Mode, doc: string, examples: Record<strin
     emit([{ value }], emitter, call) {
       const { args, type } = call;
       if (isFloating(type)) return js`${emitter.constant(rounderOf(call, mode))}(${value})`;
-      if (placesOf(args) < 0 || mode !== halfUp) return undefined;
+      if (placesOf(args) < 0 || mode !== halfUp) return emitRounded(value, call, mode, emitter);
       return emitRescale(value, asDecimal(args[0].type).scale, asDecimal(type).scale, emitter);
     },
+    bindVector: (call) =>
+      call.type.kind === 'decimal' && mode === halfUp && Number(call.args[1] ? (call.args[1].constant ?? -1) : 0) >= 0
+        ? wideRescaling(call)
+        : undefined,
     examples,
   });
 
@@ -163,6 +187,7 @@ function directed(mode: Mode): ScalarOverload[] {
         throw new SqlError('NON_FOLDABLE_ARGUMENT', 'The number of places must be a constant INT.');
       },
       bind: (call) => rounderOf(call, mode),
+      emit: ([{ value }], emitter, call) => emitRounded(value, call, mode, emitter),
     },
   ];
 }

@@ -5,10 +5,13 @@ import { asDecimal, pow10 } from '../../core/decimal.js';
 import { SqlError } from '../../core/errors.js';
 import { BIGINT, DAY_TIME, DOUBLE, INT, isIntegral, STRING, YEAR_MONTH } from '../../core/types.js';
 import { MAX_BIGINT, type Value } from '../../core/values.js';
+import { emitWritten, safeInteger } from '../code.js';
 import { defineScalar, TOTAL } from '../definition.js';
+import { bitGroupTexts, writeBitGroups } from '../formats/byte-codes.js';
 import { remainder } from '../operators/arithmetic.js';
+import { longOperation } from '../operators/wide-arithmetic.js';
 import { exactlyOrNull } from '../parameters.js';
-import { rangeCheck } from '../ranges.js';
+import { emitRemainder, rangeCheck } from '../ranges.js';
 
 export const pmod = defineScalar({
   name: 'pmod',
@@ -30,11 +33,16 @@ export const pmod = defineScalar({
         return fitted(fitted(rest + (step > 0 ? step : rest - rest)) % step);
       };
     },
+    bindVector: ({ type }) =>
+      type.kind === 'bigint' ? longOperation(js`x % y < 0n ? (x % y) + y : x % y`, true) : undefined,
     emit(operands, emitter, call) {
-      if (!isIntegral(call.type)) return undefined;
+      if (!isIntegral(call.type) && call.type.kind !== 'double') return undefined;
       const [{ value: dividend }, { value: divisor }] = operands;
       emitter.require(js`${divisor} > 0`);
-      const rest = emitter.local(js`${dividend} % ${divisor} + 0`);
+      const rest = emitter.local(
+        call.type.kind === 'bigint' ? emitRemainder(dividend, divisor) : js`${dividend} % ${divisor}`,
+      );
+      if (call.type.kind === 'double') return js`${rest} < 0 ? (${rest} + ${divisor}) % ${divisor} : ${rest}`;
       return js`${rest} < 0 ? ${rest} + ${divisor} : ${rest}`;
     },
   })),
@@ -61,6 +69,10 @@ export const bin = defineScalar({
   returns: STRING,
   ...TOTAL,
   scalar: (value: bigint) => BigInt.asUintN(64, value).toString(2),
+  emit([{ value }], emitter) {
+    return emitWritten(emitter, writeBitGroups, js`Math.floor(${value} / 2 ** 32)`, value, js`1`);
+  },
+  bindVector: () => bitGroupTexts(1),
   examples: { 'bin(10)': '1010' },
 });
 
@@ -116,6 +128,11 @@ export const widthBucket = defineScalar({
     returns: BIGINT,
     neverFails: true,
     scalar: bucketOf,
+    emit([{ value }, { value: start }, { value: end }, { value: count }], emitter) {
+      emitter.require(js`${count} > 0 && ${start} < ${end} && Math.abs(${end} - ${start}) < Infinity`);
+      const inside = js`Math.trunc((${count} * (${value} - ${start})) / (${end} - ${start})) + 1`;
+      return safeInteger(js`${value} < ${start} ? 0 : ${value} >= ${end} ? ${count} + 1 : ${inside}`, emitter);
+    },
   })),
   examples: { 'width_bucket(35, 0, 100, 4)': '2' },
 });

@@ -1,8 +1,13 @@
 // Making structs, and reaching into nested values.
+
+import { fieldOf } from '../../columnar/interleave.js';
+import { structVector } from '../../columnar/vector.js';
 import { SqlError } from '../../core/errors.js';
 import { type ArrayType, arrayType, INT, type MapType, STRING, type StructType, structType } from '../../core/types.js';
 import { comparatorOf, type MapValue, type Value } from '../../core/values.js';
 import { ANY, ANY_ARRAY, ANY_MAP, ANY_STRUCT, canPassAs, INTEGRAL } from '../coercion.js';
+import { elementsAt, valuesAtKeys } from '../collection/searches.js';
+import { fieldLists } from '../collection/shapes.js';
 import { defineMacro, defineScalar } from '../definition.js';
 
 export const namedStruct = defineScalar({
@@ -30,6 +35,11 @@ export const namedStruct = defineScalar({
     );
   },
   scalar: (...values: Value[]) => values.filter((_, i) => i % 2 === 1),
+  bindVector: () => (args, rowCount) =>
+    structVector(
+      rowCount,
+      args.filter((_, i) => i % 2 === 1),
+    ),
   examples: { "named_struct('id', 7, 'tag', 'x').tag": 'x' },
 });
 
@@ -51,6 +61,10 @@ export const structField = defineScalar({
   neverFails: true,
   returns: ([struct, index]) => (struct.type as StructType).fields[index.constant as number].type,
   scalar: (struct: Value[], index: number) => struct[index],
+  bindVector:
+    ({ args, type }) =>
+    ([structs]) =>
+      fieldOf(structs, args[1].constant as number, type),
 });
 
 export const fieldOfElements = defineScalar({
@@ -60,6 +74,7 @@ export const fieldOfElements = defineScalar({
   returns: ([array, index]) =>
     arrayType(((array.type as ArrayType).element as StructType).fields[index.constant as number].type),
   scalar: (structs: (Value[] | null)[], index: number) => structs.map((struct) => struct?.[index] ?? null),
+  bindVector: ({ args, type }) => fieldLists(args[1].constant as number, (type as ArrayType).element),
 });
 
 export const subscript = defineScalar({
@@ -69,6 +84,7 @@ export const subscript = defineScalar({
     {
       params: [ANY_ARRAY, INTEGRAL],
       returns: ([array]) => (array.type as ArrayType).element,
+      bindVector: ({ type }) => elementsAt(type, { countsFromOne: false, failsOutside: true }),
       scalar(array: Value[], index: number | bigint) {
         if (index >= 0 && index < array.length) return array[Number(index)];
         throw new SqlError(
@@ -83,6 +99,7 @@ export const subscript = defineScalar({
       neverFails: true,
       coerce: ([map, key]) =>
         canPassAs(key.type, (map.type as MapType).key) ? [map.type, (map.type as MapType).key] : undefined,
+      bindVector: ({ args, type }) => valuesAtKeys(args[1].type, type),
       bind({ args }) {
         const compare = comparatorOf(args[1].type);
         return (map: MapValue, key: Value) => map.find(([candidate]) => compare(candidate, key) === 0)?.[1] ?? null;

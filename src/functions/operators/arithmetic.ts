@@ -23,15 +23,19 @@ import {
   intervalSums,
 } from '../datetime/interval-operators.js';
 import { DATETIME_MINUS, DATETIME_PLUS } from '../datetime/operators.js';
+import type { BoundCall, VectorImplementation } from '../definition.js';
 import { type Argument, defineScalar, firstType, infix, type ScalarOverload, TOTAL } from '../definition.js';
-import { emitDivideHalfUp, emitInRange, emitRescale, rangeCheck } from '../ranges.js';
+import { emitDivideHalfUp, emitInRange, emitRemainder, emitRescale, rangeCheck } from '../ranges.js';
 import { commonOperands, decimalOperands, floatingOperands, integralOperands } from './numeric-operands.js';
+import { longOperation, wideDecimalQuotients, wideNegation, wideProducts, wideSums } from './wide-arithmetic.js';
 
 /** One JavaScript operator, which serves numbers and bigints alike. */
 type Operation = Readonly<{
   apply(a: number, b: number): number;
   symbol: Code;
   divides?: 'DIVIDE_BY_ZERO' | 'REMAINDER_BY_ZERO';
+  /** For BIGINTs and decimals that inline code cannot hold. */
+  onWide?(call: BoundCall): VectorImplementation | undefined;
 }>;
 type Big = (a: bigint, b: bigint) => bigint;
 
@@ -67,7 +71,7 @@ function floating(
   };
 }
 
-function integral({ apply, symbol, divides }: Operation): ScalarOverload {
+function integral({ apply, symbol, divides, onWide }: Operation): ScalarOverload {
   return {
     ...BINARY,
     coerce: integralOperands,
@@ -78,13 +82,19 @@ function integral({ apply, symbol, divides }: Operation): ScalarOverload {
       return type.kind === 'bigint' ? exact : (a: number, b: number) => exact(a, b) | 0;
     },
     // A remainder by zero is NaN, which is in no range.
-    emit: ([a, b], emitter, { type }) => emitInRange(js`${a.value} ${symbol} ${b.value}`, type, emitter),
+    emit: ([a, b], emitter, { type }) =>
+      emitInRange(
+        divides && type.kind === 'bigint' ? emitRemainder(a.value, b.value) : js`${a.value} ${symbol} ${b.value}`,
+        type,
+        emitter,
+      ),
+    bindVector: (call) => (call.type.kind === 'bigint' ? onWide?.(call) : undefined),
   };
 }
 
 /** `isAligned` operations bring both operands to the larger scale first; a product adds the scales. */
 function decimal(
-  { apply, symbol, divides }: Operation,
+  { apply, symbol, divides, onWide }: Operation,
   returns: (a: DecimalType, b: DecimalType) => DecimalType,
   isAligned = true,
 ): ScalarOverload {
@@ -110,6 +120,7 @@ function decimal(
           ),
         );
     },
+    bindVector: onWide,
     emit([x, y], emitter, { args, type }) {
       const { a, b, aTo, bTo, exact } = scalesOf(args);
       const left = emitRescale(x.value, a, aTo, emitter);
@@ -150,7 +161,11 @@ export const plus = defineScalar({
   doc: 'Adds. Fails when the result does not fit its type.',
   display: infix('+'),
   commutative: true,
-  overloads: [...numeric({ apply: (a, b) => a + b, symbol: js`+` }, sumType), ...DATETIME_PLUS, ...intervalSums(1)],
+  overloads: [
+    ...numeric({ apply: (a, b) => a + b, symbol: js`+`, onWide: (call) => wideSums(call, false) }, sumType),
+    ...DATETIME_PLUS,
+    ...intervalSums(1),
+  ],
   examples: { '20 + 22': '42', '0.1 + 0.25': '0.35', "DATE '2024-02-28' + 2": '2024-03-01' },
 });
 
@@ -158,7 +173,11 @@ export const minus = defineScalar({
   name: '-',
   doc: 'Subtracts. Fails when the result does not fit its type.',
   display: infix('-'),
-  overloads: [...numeric({ apply: (a, b) => a - b, symbol: js`-` }, sumType), ...DATETIME_MINUS, ...intervalSums(-1)],
+  overloads: [
+    ...numeric({ apply: (a, b) => a - b, symbol: js`-`, onWide: (call) => wideSums(call, true) }, sumType),
+    ...DATETIME_MINUS,
+    ...intervalSums(-1),
+  ],
   examples: { '1 - 0.05': '0.95', "DATE '2024-03-01' - INTERVAL '1' DAY": '2024-02-29' },
 });
 
@@ -169,7 +188,7 @@ export const times = defineScalar({
   commutative: true,
   overloads: [
     ...numeric(
-      { apply: (a, b) => a * b, symbol: js`*` },
+      { apply: (a, b) => a * b, symbol: js`*`, onWide: wideProducts },
       (a, b) => adjustedDecimal(a.precision + b.precision + 1, a.scale + b.scale),
       false,
     ),
@@ -178,15 +197,20 @@ export const times = defineScalar({
   examples: { '6 * 7': '42', '1.5 * 1.5': '2.25', '3000000000 * 3000000000': '9000000000000000000' },
 });
 
+const wideRemainders = ({ type }: BoundCall) => (type.kind === 'bigint' ? longOperation(js`x % y`, true) : undefined);
+
 export const remainder = defineScalar({
   name: '%',
   aliases: ['mod'],
   doc: 'The remainder of a division, with the sign of the dividend.',
   display: (args, name) => (name === '%' ? infix('%')(args) : `mod(${args.join(', ')})`),
-  overloads: numeric({ apply: (a, b) => a % b, symbol: js`%`, divides: 'REMAINDER_BY_ZERO' }, (a, b) => {
-    const scale = Math.max(a.scale, b.scale);
-    return adjustedDecimal(Math.min(wholeDigits(a), wholeDigits(b)) + scale, scale);
-  }),
+  overloads: numeric(
+    { apply: (a, b) => a % b, symbol: js`%`, divides: 'REMAINDER_BY_ZERO', onWide: wideRemainders },
+    (a, b) => {
+      const scale = Math.max(a.scale, b.scale);
+      return adjustedDecimal(Math.min(wholeDigits(a), wholeDigits(b)) + scale, scale);
+    },
+  ),
   examples: { '-7 % 3': '-1', 'mod(5.5, 2)': '1.5' },
 });
 
@@ -205,6 +229,7 @@ const decimalDivision: ScalarOverload = {
     const down = pow10(a.scale);
     return (x: bigint, y: bigint) => checked(divideHalfUp(x * up, nonZero(y, 'DIVIDE_BY_ZERO') * down));
   },
+  bindVector: wideDecimalQuotients,
   emit([x, y], emitter, { args, type }) {
     const [a, b] = decimalsOf(args);
     const scale = (type as DecimalType).scale + b.scale;
@@ -245,9 +270,8 @@ export const integerDivide = defineScalar({
         return (x: bigint, y: bigint) => checked((x * pow10(b)) / (nonZero(y, 'DIVIDE_BY_ZERO') * pow10(a)));
       },
       emit: ([a, b], emitter, { args }) =>
-        args[0].type.kind === 'bigint'
-          ? safeInteger(js`(${a.value} - ${a.value} % ${b.value}) / ${b.value}`, emitter)
-          : undefined,
+        args[0].type.kind === 'bigint' ? safeInteger(js`Math.trunc(${a.value} / ${b.value}) + 0`, emitter) : undefined,
+      bindVector: ({ args }) => (args[0].type.kind === 'bigint' ? longOperation(js`x / y`, true) : undefined),
     },
     INTERVAL_QUOTIENT,
   ],
@@ -271,6 +295,7 @@ export const negative = defineScalar({
       },
       emit: ([{ value }], emitter, { type }) =>
         isFloating(type) ? js`-${value}` : emitInRange(js`0 - ${value}`, type, emitter),
+      bindVector: (call) => wideNegation(call, false),
     },
     INTERVAL_NEGATIVE,
   ],
@@ -285,5 +310,10 @@ export const positive = defineScalar({
   returns: firstType,
   ...TOTAL,
   scalar: (value: number) => value,
+  emit: ([operand]) => operand,
+  bindVector:
+    () =>
+    ([vector]) =>
+      vector,
   examples: { 'positive(-3)': '-3' },
 });

@@ -1,14 +1,17 @@
 // Comparisons, IN and BETWEEN.
 
-import { compareBytes, equalBytes } from '../../columnar/bytes.js';
+import { compareTexts, equalTexts } from '../../columnar/compare-rows.js';
 import type { Code } from '../../core/code.js';
 import { FALSE, js } from '../../core/code.js';
 import { BOOLEAN, type DataType, isFloating, isNumberLike, isOrderable, isText } from '../../core/types.js';
 import { comparatorOf, compareDoubles, equalityKeyOf, type Value } from '../../core/values.js';
-import { type Emitter, type Operand, textArguments } from '../code.js';
+import type { Emitter, Operand } from '../code.js';
+import { emitCall } from '../code.js';
 import { ANY, commonType } from '../coercion.js';
 import { type Argument, defineMacro, defineScalar, infix, TOTAL } from '../definition.js';
+import { emitIsOneOf } from '../string/constant-tests.js';
 import { decimalOperands } from './numeric-operands.js';
+import { comparedVectors, membershipOnVectors, nullSafeEquality } from './vector-comparison.js';
 
 /** Structs compare by position, whatever their fields are called. */
 function comparableTypes(args: readonly Argument[]): DataType[] | undefined {
@@ -23,10 +26,9 @@ function comparableTypes(args: readonly Argument[]): DataType[] | undefined {
 
 function emitComparison(symbol: Code, [a, b]: readonly Operand[], type: DataType, emitter: Emitter): Code | undefined {
   if (isText(type)) {
-    const texts = js`${textArguments(a)}, ${textArguments(b)}`;
     return symbol === EQUALS
-      ? js`${emitter.constant(equalBytes)}(${texts})`
-      : js`${emitter.constant(compareBytes)}(${texts}) ${symbol} 0`;
+      ? emitCall(emitter, equalTexts, a, b)
+      : js`${emitCall(emitter, compareTexts, a, b)} ${symbol} 0`;
   }
   if (!isNumberLike(type)) return undefined;
   const plain = js`${a.value} ${symbol} ${b.value}`;
@@ -55,7 +57,13 @@ const comparison = (
       const compare = comparatorOf(args[0].type);
       return (a: Value, b: Value) => holds(compare(a, b));
     },
-    emit: (operands, emitter, { args }) => emitComparison(symbol, operands, args[0].type, emitter),
+    emit(operands, emitter, { args: [{ type }, { constant }] }) {
+      const isTextConstant = symbol === EQUALS && typeof constant === 'string';
+      return isTextConstant
+        ? emitIsOneOf(operands[0], [constant], emitter)
+        : emitComparison(symbol, operands, type, emitter);
+    },
+    bindVector: ({ args }) => comparedVectors(args[0].type, holds),
   });
 
 export const comparisons = [
@@ -99,6 +107,7 @@ export const nullSafeEqual = defineScalar({
     const value = emitter.local(js`${a.isNull} || ${b.isNull} ? ${a.isNull} && ${b.isNull} : (${isEqual})`);
     return { value, isNull: FALSE };
   },
+  bindVector: ({ args }) => nullSafeEquality(args[0].type),
   examples: { 'NULL <=> NULL': 'true', '1 <=> NULL': 'false' },
 });
 
@@ -141,5 +150,6 @@ export const isIn = defineScalar({
       return sawNull ? null : false;
     };
   },
+  bindLazyVector: membershipOnVectors,
   examples: { '2 IN (1, 2)': 'true', '3 IN (1, NULL)': 'NULL' },
 });

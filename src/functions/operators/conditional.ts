@@ -1,10 +1,10 @@
-// CASE and its relatives. They evaluate only the arguments that they need.
-import { SqlError } from '../../core/errors.js';
 import { BINARY, BOOLEAN, type DataType, INT, STRING, VOID } from '../../core/types.js';
 import { comparatorOf, type Value } from '../../core/values.js';
 import { ANY, commonType, toCommonType } from '../coercion.js';
 import { extremeOf, requireOrderable, widerWithoutStrings } from '../collection/shared.js';
 import { defineMacro, defineScalar, firstType } from '../definition.js';
+import { caseOnVectors, coalesceOnVectors, eltOnVectors, outsideChoices } from './branches.js';
+import { extremeOperands } from './vector-comparison.js';
 
 /** Arguments alternate between conditions and results, and end with the ELSE result. */
 const isResult = (_: unknown, index: number, args: readonly unknown[]) => index % 2 === 1 || index === args.length - 1;
@@ -27,6 +27,7 @@ export const caseWhen = defineScalar({
     for (let i = 0; i + 1 < args.length; i += 2) if (args[i](row) === true) return args[i + 1](row);
     return args[args.length - 1](row);
   },
+  bindLazyVector: caseOnVectors,
   examples: { "CASE WHEN 1 > 2 THEN 'a' WHEN 2 > 1 THEN 'b' END": 'b', "CASE 3 WHEN 1 THEN 'a' END": 'NULL' },
 });
 
@@ -56,6 +57,7 @@ export const coalesce = defineScalar({
     }
     return null;
   },
+  bindLazyVector: coalesceOnVectors,
   examples: { 'coalesce(NULL, 2, 3)': '2' },
 });
 
@@ -114,8 +116,9 @@ export const elt = defineScalar({
     const position = args[0](row) as number | null;
     if (position === null) return null;
     if (position > 0 && position < args.length) return args[position](row);
-    throw new SqlError('INVALID_ARRAY_INDEX', `Position ${position} is outside the ${args.length - 1} choices.`);
+    throw outsideChoices(position, args.length - 1);
   },
+  bindLazyVector: eltOnVectors,
   examples: { "elt(2, 'oak', 'elm')": 'elm' },
 });
 
@@ -137,6 +140,7 @@ function extreme(name: string, sign: number, doc: string, example: string) {
       const compare = comparatorOf(type);
       return (...values: Value[]) => extremeOf(values, compare, sign);
     },
+    bindVector: ({ type }) => extremeOperands(type, sign),
     examples: { [`${name}(4, NULL, 9)`]: example },
   });
 }

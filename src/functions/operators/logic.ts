@@ -1,10 +1,14 @@
 // Three-valued logic and tests for NULL. AND and OR take any number of operands, so long chains stay flat.
 
-import { js } from '../../core/code.js';
+import { negatedFlags, newFlags } from '../../columnar/null-flags.js';
+import { nullsOf } from '../../columnar/select.js';
+import { numberVector } from '../../columnar/vector.js';
+import { FALSE, js } from '../../core/code.js';
 import { BOOLEAN } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
 import { ANY, typeClass } from '../coercion.js';
 import { defineScalar, TOTAL } from '../definition.js';
+import { connectiveOnVectors } from './branches.js';
 
 const CONDITION = typeClass('BOOLEAN', ({ kind }) => kind === 'boolean', BOOLEAN, true);
 
@@ -27,6 +31,7 @@ const connective = (name: string, decisive: boolean, doc: string, examples: Reco
       }
       return result;
     },
+    bindLazyVector: () => connectiveOnVectors(decisive),
   });
 
 export const and = connective('and', false, 'Whether both conditions hold.', {
@@ -59,6 +64,11 @@ export const isNull = defineScalar({
   display: ([value]) => `(${value} IS NULL)`,
   ...NULL_TEST,
   scalar: (value: Value) => value === null,
+  emitWithNulls: ([{ isNull }]) => ({ value: js`(${isNull})`, isNull: FALSE }),
+  bindVector:
+    () =>
+    ([vector], rowCount) =>
+      numberVector(nullsOf(vector) ?? newFlags(rowCount)),
   examples: { 'isnull(NULL)': 'true' },
 });
 
@@ -68,5 +78,10 @@ export const isNotNull = defineScalar({
   display: ([value]) => `(${value} IS NOT NULL)`,
   ...NULL_TEST,
   scalar: (value: Value) => value !== null,
+  emitWithNulls: ([{ isNull }]) => ({ value: js`(!${isNull})`, isNull: FALSE }),
+  bindVector:
+    () =>
+    ([vector], rowCount) =>
+      numberVector(negatedFlags(nullsOf(vector) ?? newFlags(rowCount))),
   examples: { 'isnotnull(0)': 'true' },
 });

@@ -17,6 +17,10 @@ export const letBinding = defineScalar({
     (_, [value, body]) =>
     (row) =>
       (body(row) as unknown as LambdaValue)(value(row)),
+  bindLazyVector:
+    () =>
+    ([value, body]) =>
+      body(undefined, [value()]),
 });
 
 /** False only if the condition is known not to hold. Where evaluating it fails, that is not known. */
@@ -30,7 +34,7 @@ export const mayHold = defineScalar({
     const holds = orNull((row: number) => condition(row) === true);
     return (row) => holds(row) ?? true;
   },
-  // Generated code that meets an error leaves its batch to the evaluator above.
+  // Vector code that meets an error leaves its batch to the evaluator above.
   emitWithNulls: ([{ value, isNull }]) => ({ value: js`(!${isNull} && ${value})`, isNull: FALSE }),
 });
 

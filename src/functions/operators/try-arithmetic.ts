@@ -1,4 +1,6 @@
 // The arithmetic operators, with NULL in place of their errors.
+
+import { js } from '../../core/code.js';
 import type { Value } from '../../core/values.js';
 import { defineScalar, type ScalarFunction, type ScalarOverload } from '../definition.js';
 import { divide, minus, plus, remainder, times } from './arithmetic.js';
@@ -10,6 +12,12 @@ const lenient = (overload: ScalarOverload, divides: boolean): ScalarOverload => 
   neverFails: true,
   columnName: undefined,
   scalar: undefined,
+  emit:
+    overload.emit &&
+    ((operands, emitter, call) => {
+      if (divides) emitter.nullIf(js`${operands[1].value} === 0`);
+      return overload.emit!(operands, emitter, call);
+    }),
   bind(call) {
     const apply = orNull((overload.scalar ?? overload.bind!(call)) as (a: Value, b: Value) => Value);
     // Zero divisors are common and throwing is slow, so they are tested for first.

@@ -1,12 +1,18 @@
 // Lengths, parts and case of strings. Positions count code points from 1.
 
+import type { Code } from '../../core/code.js';
 import { integer, js } from '../../core/code.js';
+import type { DataType } from '../../core/types.js';
 import { BINARY, INT, STRING } from '../../core/types.js';
 import { MAX_INT } from '../../core/values.js';
-import { textArguments } from '../code.js';
+import type { Emitter, Operand } from '../code.js';
+import { emitCall, writing } from '../code.js';
 import { defineScalar, firstType, TOTAL, withDefaults } from '../definition.js';
-import { charactersOf, countCharacters, skipCharacters, skipCharactersBack } from './characters.js';
-import { emitRecase } from './row-text.js';
+import { countCharacters, skipCharactersBack } from './bytes.js';
+import { charactersOf } from './characters.js';
+import { substringEnd, substringStart } from './parts.js';
+import { emitRecased, TO_LOWER, TO_UPPER, writeCapitalized } from './recase.js';
+import { emitConcat } from './writers.js';
 
 const itemsOf = (value: string | Uint8Array) => (typeof value === 'string' ? charactersOf(value) : value);
 
@@ -15,6 +21,19 @@ function partOf(value: string | Uint8Array, position: number, count = MAX_INT): 
   const start = position > 0 ? position - 1 : position < 0 ? items.length + position : 0;
   const part = items.slice(Math.max(start, 0), Math.max(start + count, 0));
   return Array.isArray(part) ? part.join('') : part;
+}
+
+function emitPart(text: Operand, position: Code, count: Code, type: DataType, emitter: Emitter): Operand {
+  const [start, end] = text.range!;
+  if (type.kind === 'binary') {
+    const first = emitter.local(js`${position} < 0 ? ${end} + ${position} : ${start} + Math.max(${position} - 1, 0)`);
+    const from = emitter.local(js`Math.min(Math.max(${first}, ${start}), ${end})`);
+    const to = emitter.local(js`Math.min(Math.max(${first} + ${count}, ${from}), ${end})`);
+    return { value: text.value, range: [from, to] };
+  }
+  const from = emitter.local(emitCall(emitter, substringStart, text, position));
+  const to = emitter.local(emitCall(emitter, substringEnd, text, from, position, count));
+  return { value: text.value, range: [from, to] };
 }
 
 export const length = defineScalar({
@@ -26,7 +45,9 @@ export const length = defineScalar({
   ...TOTAL,
   scalar: (value: string | Uint8Array) => itemsOf(value).length,
   emit: ([text], emitter, { args }) =>
-    args[0].type.kind === 'string' ? js`${emitter.constant(countCharacters)}(${textArguments(text)})` : undefined,
+    args[0].type.kind === 'string'
+      ? emitCall(emitter, countCharacters, text)
+      : js`${text.range![1]} - ${text.range![0]}`,
   examples: { "length('naïve')": '5' },
 });
 
@@ -40,15 +61,8 @@ export const substring = defineScalar({
   returns: firstType,
   ...TOTAL,
   scalar: partOf,
-  emit([{ value, range }, position, count], emitter, { type, args }) {
-    if (type.kind !== 'string' || !((args[1].constant as number) > 0)) return undefined;
-    const skip = emitter.constant(skipCharacters);
-    const start = emitter.local(js`${skip}(${value}, ${range![0]}, ${range![1]}, ${position.value} - 1)`);
-    return {
-      value,
-      range: [start, count ? emitter.local(js`${skip}(${value}, ${start}, ${range![1]}, ${count.value})`) : range![1]],
-    };
-  },
+  emit: ([text, position, count], emitter, { type }) =>
+    emitPart(text, position.value, count?.value ?? integer(MAX_INT), type, emitter),
   examples: { "substring('hearth', 2, 3)": 'ear', "substr('hearth', -2)": 'th', "substring('añejo', 2, 2)": 'ñe' },
 });
 
@@ -60,7 +74,7 @@ export const upper = defineScalar({
   returns: STRING,
   ...TOTAL,
   scalar: (text: string) => text.toUpperCase(),
-  emit: emitRecase(true),
+  emit: emitRecased(TO_UPPER),
   examples: { "upper('Straße')": 'STRASSE' },
 });
 
@@ -72,7 +86,7 @@ export const lower = defineScalar({
   returns: STRING,
   ...TOTAL,
   scalar: (text: string) => text.toLowerCase(),
-  emit: emitRecase(false),
+  emit: emitRecased(TO_LOWER),
   examples: { "lower('SQL')": 'sql' },
 });
 
@@ -88,6 +102,7 @@ export const initcap = defineScalar({
       const [first, ...rest] = letter.toUpperCase();
       return digraph < 0 ? first + rest.join('').toLowerCase() : 'ǅǈǋǲ'[digraph];
     }),
+  emit: writing(writeCapitalized),
   examples: { "initcap('old OAK-tree')": 'Old Oak-tree' },
 });
 
@@ -115,11 +130,7 @@ export const left = defineScalar({
   returns: firstType,
   ...TOTAL,
   scalar: (value: string | Uint8Array, count: number) => partOf(value, 1, count),
-  emit([text, count], { constant, local }, { type }) {
-    if (type.kind !== 'string') return undefined;
-    const end = local(js`${constant(skipCharacters)}(${textArguments(text)}, ${count.value})`);
-    return { value: text.value, range: [text.range![0], end] };
-  },
+  emit: ([text, count], emitter, { type }) => emitPart(text, js`1`, count.value, type, emitter),
   examples: { "left('hearth', 4)": 'hear' },
 });
 
@@ -130,8 +141,8 @@ export const right = defineScalar({
   returns: STRING,
   ...TOTAL,
   scalar: (text: string, count: number) => (count > 0 ? partOf(text, -count, count) : ''),
-  emit([text, count], { constant, local }) {
-    const start = local(js`${constant(skipCharactersBack)}(${textArguments(text)}, ${count.value})`);
+  emit([text, count], emitter) {
+    const start = emitter.local(emitCall(emitter, skipCharactersBack, text, count));
     return { value: text.value, range: [start, text.range![1]] };
   },
   examples: { "right('hearth', 5)": 'earth' },
@@ -150,6 +161,14 @@ export const overlay = defineScalar({
     const replaced = count >= 0 ? count : itemsOf(part).length;
     const parts = [partOf(value, 1, position - 1), part, partOf(value, position + replaced)];
     return typeof value === 'string' ? parts.join('') : Buffer.concat(parts as Uint8Array[]);
+  },
+  emit([text, part, { value: position }, count], emitter, { type }) {
+    const ownLength =
+      type.kind === 'string' ? emitCall(emitter, countCharacters, part) : js`${part.range![1]} - ${part.range![0]}`;
+    const replaced = emitter.local(count ? js`${count.value} >= 0 ? ${count.value} : ${ownLength}` : ownLength);
+    const before = emitPart(text, js`1`, js`(${position} - 1)`, type, emitter);
+    const after = emitPart(text, js`(${position} + ${replaced})`, integer(MAX_INT), type, emitter);
+    return emitConcat([before, part, after], emitter);
   },
   examples: { "overlay('hearth' PLACING 'l' FROM 4)": 'health' },
 });

@@ -1,12 +1,16 @@
 // LIKE, without regular expressions: a pattern is pieces between percent signs, each matched at its earliest place.
 
-import { equalBytes } from '../../columnar/bytes.js';
-import { js } from '../../core/code.js';
+import type { Code } from '../../core/code.js';
+import { integer, joined, js } from '../../core/code.js';
 import { SqlError } from '../../core/errors.js';
 import { BOOLEAN, STRING } from '../../core/types.js';
-import { textArguments } from '../code.js';
+import type { Emitter, Operand } from '../code.js';
+import { emitCall, emitConstantText } from '../code.js';
 import { type Argument, defineMacro, defineScalar } from '../definition.js';
-import { charactersOf, skipCharacters } from './characters.js';
+import { orNull } from '../operators/try.js';
+import { findByte, indexOfBytes, skipCharacters } from './bytes.js';
+import { charactersOf } from './characters.js';
+import { emitHasAt, emitIsOneOf } from './constant-tests.js';
 
 const ANY_CHARACTER = null;
 type Piece = (string | typeof ANY_CHARACTER)[];
@@ -47,70 +51,69 @@ function matches(text: string | string[], pieces: readonly Piece[]): boolean {
   return at <= end;
 }
 
-/** `shifts` is Horspool's table: how far the window may move, given its last byte. */
-type Needle = Readonly<{ bytes: Uint8Array; shifts: Int32Array }>;
-
-function needleOf(piece: Piece): Needle {
-  const bytes = new TextEncoder().encode(piece.join(''));
-  const shifts = new Int32Array(256).fill(bytes.length);
-  for (let i = 0; i < bytes.length - 1; i++) shifts[bytes[i]] = bytes.length - 1 - i;
-  return { bytes, shifts };
-}
-
-/** The offset after the first match, or -1. */
-function skipPast({ bytes, shifts }: Needle, text: Uint8Array, start: number, end: number): number {
-  const last = bytes.length - 1;
-  const lastByte = bytes[last];
-  for (let at = start + last; at < end; at += shifts[text[at]]) {
-    if (text[at] === lastByte && equalBytes(bytes, 0, last, text, at - last, at)) return at + 1;
-  }
-  return -1;
-}
-
-function matchesBytes(
-  prefix: Uint8Array,
-  needles: readonly Needle[],
-  suffix: Uint8Array,
-  text: Uint8Array,
-  start: number,
-  end: number,
-): boolean {
-  let at = start + prefix.length;
-  const limit = end - suffix.length;
-  if (
-    at > limit ||
-    !equalBytes(prefix, 0, prefix.length, text, start, at) ||
-    !equalBytes(suffix, 0, suffix.length, text, limit, end)
-  )
-    return false;
-  for (let i = 0; i < needles.length && at >= 0; i++) at = skipPast(needles[i], text, at, limit);
-  return at >= 0;
-}
-
+/** Bytes that UTF-8 never has stand for the wildcards of a constant pattern, which then needs no escapes. */
+const ANY_TEXT_BYTE = 0xff;
+const ANY_CHARACTER_BYTE = 0xfe;
 const PERCENT = 0x25;
 const UNDERSCORE = 0x5f;
+const BACKSLASH = 0x5c;
+const MAX_INLINE_PIECES = 8;
 
-/** Any pattern without escapes. On a mismatch the last percent sign takes one more character. */
-function matchesWildcards(pattern: Uint8Array, text: Uint8Array, start: number, end: number): boolean {
-  let place = 0;
-  let afterPercent = -1;
+/** Takes a pattern without escapes. On a mismatch, the last wildcard for any text takes more of it. */
+function matchesWildcards(
+  text: DataView,
+  start: number,
+  end: number,
+  pattern: DataView,
+  from: number,
+  to: number,
+  anyText: number,
+  anyCharacter: number,
+): boolean {
+  let place = from;
+  let afterAnyText = -1;
   let retry = start;
   for (let at = start; at < end; ) {
-    const wanted = place < pattern.length ? pattern[place++] : -1;
-    if (wanted === PERCENT) {
-      if (place === pattern.length) return true;
-      afterPercent = place;
+    const wanted = place < to ? pattern.getUint8(place++) : -1;
+    if (wanted === anyText) {
+      if (place === to) return true;
+      afterAnyText = place;
       retry = at;
-    } else if (wanted === UNDERSCORE) at = skipCharacters(text, at, end, 1);
-    else if (wanted === text[at]) at++;
-    else if (afterPercent < 0) return false;
+    } else if (wanted === anyCharacter) at = skipCharacters(text, at, end, 1);
+    else if (wanted === text.getUint8(at)) at++;
+    else if (afterAnyText < 0) return false;
     else {
-      at = retry = skipCharacters(text, retry, end, 1);
-      place = afterPercent;
+      place = afterAnyText;
+      const next = pattern.getUint8(place);
+      retry = next === anyCharacter ? skipCharacters(text, retry, end, 1) : findByte(text, retry + 1, end, next);
+      at = retry;
     }
   }
-  while (place < pattern.length && pattern[place] === PERCENT) place++;
-  return place === pattern.length;
+  while (place < to && pattern.getUint8(place) === anyText) place++;
+  return place === to;
+}
+
+const bytesOfPiece = (piece: Piece) =>
+  piece.flatMap((character) => (character === ANY_CHARACTER ? ANY_CHARACTER_BYTE : [...Buffer.from(character)]));
+
+function emitMatch(text: Operand, pieces: readonly Piece[], emitter: Emitter): Code {
+  const constantText = (bytes: number[]) => emitConstantText(Uint8Array.from(bytes), emitter);
+  const parts = pieces.map(bytesOfPiece);
+  if (pieces.length > MAX_INLINE_PIECES || pieces.some((piece) => piece.includes(ANY_CHARACTER))) {
+    const pattern = constantText(parts.flatMap((part) => [ANY_TEXT_BYTE, ...part]).slice(1));
+    return emitCall(emitter, matchesWildcards, text, pattern, integer(ANY_TEXT_BYTE), integer(ANY_CHARACTER_BYTE));
+  }
+  if (parts.length === 1) return emitIsOneOf(text, [Uint8Array.from(parts[0])], emitter);
+  const at = emitter.local(js`${text.range![0]} + ${emitter.constant(parts[0].length)}`);
+  const limit = emitter.local(js`${text.range![1]} - ${emitter.constant(parts.at(-1)!.length)}`);
+  const tests = [js`${at} <= ${limit}`];
+  if (parts[0].length > 0) tests.push(emitHasAt(text.value, text.range![0], Uint8Array.from(parts[0]), emitter));
+  if (parts.at(-1)!.length > 0) tests.push(emitHasAt(text.value, limit, Uint8Array.from(parts.at(-1)!), emitter));
+  for (const needle of parts.slice(1, -1).map(constantText)) {
+    const found = emitCall(emitter, indexOfBytes, text.value, at, limit, needle);
+    tests.push(js`(${at} = ${found}) >= 0 && (${at} += ${needle.range![1]}) >= 0`);
+  }
+  return joined(tests, js` && `);
 }
 
 /** The pattern, if it is constant and needs no escape, so that it cannot be wrong. */
@@ -134,14 +137,16 @@ export const like = defineScalar({
       return matches(charactersOf(text), last.pieces);
     };
   },
-  emit([text], { constant }, { args }) {
-    const pattern = plainPattern(args);
-    if (pattern === undefined) return undefined;
-    if (!pattern.includes('%') || pattern.includes('_'))
-      return js`${constant(matchesWildcards)}(${constant(new TextEncoder().encode(pattern))}, ${textArguments(text)})`;
-    const [prefix, ...rest] = parsePattern(pattern).map(needleOf);
-    const middle = rest.slice(0, -1).filter(({ bytes }) => bytes.length > 0);
-    return js`${constant(matchesBytes)}(${constant(prefix.bytes)}, ${constant(middle)}, ${constant(rest.at(-1)!.bytes)}, ${textArguments(text)})`;
+  emit([text, pattern], emitter, { args }) {
+    const [source, mark = '\\'] = args.slice(1).map((arg) => arg.constant ?? null);
+    if (typeof mark !== 'string') return undefined;
+    if (typeof source === 'string') {
+      const pieces = orNull(parsePattern)(source, mark);
+      return pieces ? emitMatch(text, pieces, emitter) : undefined;
+    }
+    if (mark !== '\\') return undefined;
+    emitter.require(js`${emitCall(emitter, findByte, pattern, integer(BACKSLASH))} === ${pattern.range![1]}`);
+    return emitCall(emitter, matchesWildcards, text, pattern, integer(PERCENT), integer(UNDERSCORE));
   },
   examples: { "'hearth' LIKE 'h%r_h'": 'true', "'aba' LIKE 'ab%ba'": 'false', "'50%' LIKE '50!%' ESCAPE '!'": 'true' },
 });

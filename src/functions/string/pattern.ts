@@ -6,12 +6,15 @@ import { type Context, createContext, runInContext } from 'node:vm';
 import { isMainThread } from 'node:worker_threads';
 import type { RE2JS } from 're2js';
 import { SqlError } from '../../core/errors.js';
+import { guardHeap } from '../../core/heap-guard.js';
 import { lazyRequire } from '../../core/lazy-require.js';
 import { LruMap } from '../../core/lru.js';
+import { once } from '../../core/once.js';
 import { nodesOf } from '../../core/tree.js';
 import { Backtracker } from './java-pattern/backtracker.js';
+import { ByteMatcher } from './java-pattern/byte-matcher.js';
 import { parsePattern } from './java-pattern/parse.js';
-import type { ParsedPattern } from './java-pattern/syntax.js';
+import type { ParsedPattern, PatternNode } from './java-pattern/syntax.js';
 import { degreeOf, translate, translatesExactly } from './java-pattern/translate.js';
 
 const re2 = lazyRequire<typeof import('re2js')>('re2js');
@@ -22,6 +25,34 @@ export type Match = Readonly<{ start: number; end: number; group(index: number):
 const CHEAP_LENGTHS = [Number.POSITIVE_INFINITY, 2048, 384, 128];
 
 const ANALYSIS_TIMEOUT_MS = 2000;
+/** About what a match takes of the heap. */
+const MATCH_BYTES = 256;
+
+class NativeMatch implements Match {
+  readonly start: number;
+  readonly end: number;
+
+  constructor(private readonly found: RegExpExecArray) {
+    this.start = found.index;
+    this.end = found.index + found[0].length;
+  }
+
+  group(index: number): string | undefined {
+    return this.found[index];
+  }
+}
+
+/** The only text that a pattern matches, if it is just characters one after another. */
+function plainTextOf(node: PatternNode): string | undefined {
+  if (node.kind === 'Character') {
+    const [first, last] = node.set.length === 1 ? node.set[0] : [];
+    const isOne = first !== undefined && first === last && (first < 0xd800 || first > 0xdfff);
+    return isOne ? String.fromCodePoint(first) : undefined;
+  }
+  const isSequence = node.kind === 'Sequence' || (node.kind === 'Choice' && node.inputs.length === 1);
+  const parts = isSequence ? node.inputs.map(plainTextOf) : [undefined];
+  return parts.includes(undefined) ? undefined : parts.join('');
+}
 let timedContext: Context | undefined;
 
 /** Constants in VALUES and the like are evaluated on the caller's thread, where only a timeout can stop a match. */
@@ -38,7 +69,9 @@ function withTimeout<T>(match: () => T): T {
 export class Pattern {
   readonly groupCount: number;
   readonly names: ReadonlyMap<string, number>;
+  readonly plainText: string | undefined;
   readonly #native: RegExp | undefined;
+
   readonly #isTranslatedExactly: boolean;
   readonly #maxCheapLength: number;
   /** They match the texts on which RE2 would get an anchor wrong. */
@@ -50,12 +83,17 @@ export class Pattern {
     const { root } = parsed;
     this.groupCount = parsed.groupCount;
     this.names = parsed.names;
+    this.plainText = plainTextOf(root);
+
     const native = translate(root, 'native');
     this.#native = native === undefined ? undefined : new RegExp(native, 'gu');
     this.#isTranslatedExactly = translatesExactly(root);
     this.#maxCheapLength = CHEAP_LENGTHS[Math.ceil(degreeOf(root))] ?? -1;
     this.#linearPitfalls = nodesOf(root).flatMap((node) => (node.kind === 'Anchor' && node.differsOn) || []);
   }
+
+  /** Undefined for a pattern that only the engines on strings can match. */
+  readonly onBytes = once(() => ByteMatcher.of(this.parsed, this.#maxCheapLength));
 
   #linearFor(text: string): RE2JS | null {
     if (text.length <= this.#maxCheapLength || this.#linear === null) return null;
@@ -81,7 +119,7 @@ export class Pattern {
       native.lastIndex = at;
       const found = this.#mayRunLong(text) ? withTimeout(() => native.exec(text)) : native.exec(text);
       // V8 also tries the place between the two halves of a character, where an anchor may hold.
-      if (!found || (text.codePointAt(found.index - 1) ?? 0) <= 0xffff) return found;
+      if (!found || found.index === 0 || (text.codePointAt(found.index - 1) ?? 0) <= 0xffff) return found;
       at = found.index + 1;
     }
   }
@@ -99,6 +137,7 @@ export class Pattern {
   test(text: string): boolean {
     const linear = this.#linearFor(text);
     if (linear) return linear.test(text);
+
     return Boolean(this.#native ? this.#exec(this.#native, text, 0) : this.#backtrack(text, 0, 0));
   }
 
@@ -111,18 +150,26 @@ export class Pattern {
       return { start: matcher.start(), end: matcher.end(), group: (index) => matcher.group(index) ?? undefined };
     }
     const found = this.#exec(this.#native, text, from);
-    return found
-      ? { start: found.index, end: found.index + found[0].length, group: (index) => found[index] }
-      : undefined;
+    return found ? new NativeMatch(found) : undefined;
+  }
+
+  /** The match after this one. */
+  next(text: string, { start, end }: Match): Match | undefined {
+    const from = end > start ? end : end + (text.codePointAt(end)! > 0xffff ? 2 : 1);
+    return from <= text.length ? this.find(text, from, end) : undefined;
+  }
+
+  count(text: string): number {
+    let count = 0;
+    for (let match = this.find(text); match; match = this.next(text, match)) count++;
+    return count;
   }
 
   findAll(text: string): Match[] {
     const matches: Match[] = [];
-    for (let at = 0; at <= text.length; ) {
-      const match = this.find(text, at, matches.at(-1)?.end);
-      if (!match) break;
+    for (let match = this.find(text); match; match = this.next(text, match)) {
+      guardHeap(MATCH_BYTES);
       matches.push(match);
-      at = match.end > match.start ? match.end : match.end + (text.codePointAt(match.end)! > 0xffff ? 2 : 1);
     }
     return matches;
   }

@@ -1,13 +1,43 @@
 // Functions that take a regular expression, in Java's syntax.
+
+import { viewOfText } from '../../columnar/text-builder.js';
+import { js } from '../../core/code.js';
 import { SqlError } from '../../core/errors.js';
+import { BYTES_PER_ELEMENT, guardHeap } from '../../core/heap-guard.js';
+import type { MapType } from '../../core/types.js';
 import { arrayType, BOOLEAN, INT, mapType, STRING } from '../../core/types.js';
+import { emitCall, emitConstantText, emitWritten } from '../code.js';
 import { mapBuilder } from '../collection/shared.js';
 import { constantOrNull, positiveConstant } from '../constants.js';
+import type { BoundCall } from '../definition.js';
 import { defineScalar, withDefaults } from '../definition.js';
+import { orNull } from '../operators/try.js';
 import { ONLY_STRING } from '../parameters.js';
+import {
+  allGroups,
+  constantPattern,
+  countMatches,
+  emitFind,
+  emitGroup,
+  splitAtMatches,
+  splitAtText,
+  splitMaps,
+  writeReplacedMatches,
+} from './byte-matches.js';
+import { indexOfBytes, isAsciiRange } from './bytes.js';
 import { type Match, type Pattern, patternOf } from './pattern.js';
 
 const MATCHING = { costly: true, nullable: 'withArguments' } as const;
+
+/** The arguments after the text, if the pattern is a valid constant and the others are constants that are not NULL. */
+function constantsOf<Rest extends unknown[]>({ args }: BoundCall): [pattern?: Pattern, ...Partial<Rest>] {
+  const constants = args.slice(2).map(({ constant }) => constant ?? null);
+  return [constants.includes(null) ? undefined : constantPattern(args[1]), ...(constants as Partial<Rest>)];
+}
+
+/** The matcher on bytes, if the pattern has one and has this group. */
+const matcherOf = (pattern: Pattern | undefined, group = 0) =>
+  pattern && group >= 0 && group <= pattern.groupCount ? pattern.onBytes() : undefined;
 
 export const rlike = defineScalar({
   name: 'rlike',
@@ -18,6 +48,13 @@ export const rlike = defineScalar({
   returns: BOOLEAN,
   ...MATCHING,
   scalar: (text: string, source: string) => patternOf(source).test(text),
+  emit([text], emitter, call) {
+    const [pattern] = constantsOf(call);
+    if (pattern?.plainText)
+      return js`${emitCall(emitter, indexOfBytes, text, emitConstantText(pattern.plainText, emitter))} >= 0`;
+    const matcher = matcherOf(pattern);
+    return matcher && emitFind(emitter.constant(matcher), text, emitter);
+  },
   examples: { "rlike('flat 12', '[0-9]+$')": 'true' },
 });
 
@@ -42,6 +79,11 @@ export const regexpExtract = defineScalar({
     const match = pattern.find(text);
     return match ? groupOf(match, index, pattern) : '';
   },
+  emit([text], emitter, call) {
+    const [pattern, index = 1] = constantsOf<[number]>(call);
+    const matcher = matcherOf(pattern, index);
+    return matcher && emitGroup(matcher, index, text, emitter);
+  },
   examples: { "regexp_extract('w=40 h=25', 'h=([0-9]+)')": '25' },
 });
 
@@ -57,6 +99,11 @@ export const regexpExtractAll = defineScalar({
     const pattern = patternOf(source);
     return pattern.findAll(text).map((match) => groupOf(match, index, pattern));
   },
+  bindVector(call) {
+    const [pattern, index = 1] = constantsOf<[number]>(call);
+    const matcher = matcherOf(pattern, index);
+    return matcher && allGroups(matcher, index);
+  },
   examples: { "regexp_extract_all('w=40 h=25', '=([0-9]+)')": '[40, 25]' },
 });
 
@@ -67,6 +114,13 @@ export const regexpSubstr = defineScalar({
   returns: STRING,
   costly: true,
   scalar: (text: string, source: string) => patternOf(source).find(text)?.group(0) || null,
+  emit([text], emitter, call) {
+    const matcher = matcherOf(constantsOf(call)[0]);
+    if (!matcher) return undefined;
+    const match = emitGroup(matcher, 0, text, emitter);
+    emitter.nullIf(js`${match.range![0]} === ${match.range![1]}`);
+    return match;
+  },
   examples: { "regexp_substr('w=40', '[0-9]+')": '40' },
 });
 
@@ -76,7 +130,14 @@ export const regexpCount = defineScalar({
   params: [STRING, STRING],
   returns: INT,
   ...MATCHING,
-  scalar: (text: string, source: string) => patternOf(source).findAll(text).length,
+  scalar: (text: string, source: string) => patternOf(source).count(text),
+  emit([text], emitter, call) {
+    const matcher = matcherOf(constantsOf(call)[0]);
+    if (!matcher) return undefined;
+    const count = emitter.local(emitCall(emitter, countMatches, emitter.constant(matcher), text));
+    emitter.require(js`${count} >= 0`);
+    return count;
+  },
   examples: { "regexp_count('w=40 h=25', '[0-9]+')": '2' },
 });
 
@@ -89,18 +150,29 @@ export const regexpInstr = defineScalar({
   returns: INT,
   ...MATCHING,
   scalar: (text: string, source: string) => (patternOf(source).find(text)?.start ?? -1) + 1,
+  emit([text], emitter, call) {
+    const matcher = matcherOf(constantsOf(call)[0]);
+    if (!matcher) return undefined;
+    const isFound = emitFind(emitter.constant(matcher), text, emitter);
+    const [start] = text.range!;
+    const at = emitter.local(js`${isFound} ? ${emitter.constant(matcher.bounds)}[0] : ${start} - 1`);
+    // Java counts UTF-16 units here, which are bytes only in ASCII.
+    emitter.require(emitCall(emitter, isAsciiRange, text.value, start, at));
+    return js`${at} - ${start} + 1`;
+  },
   examples: { "regexp_instr('w=40', '[0-9]')": '3' },
 });
 
-/** Fills in `$1` and named groups. A backslash makes the next character plain. */
-function expanded(replacement: string, match: Match, { groupCount, names }: Pattern): string {
-  if (!/[\\$]/.test(replacement)) return replacement;
-  return replacement.replace(/\\(.)|\$(\d+)|\$\{(\w+)\}|[\\$]/gs, (_, plain?: string, digits = '', name?: string) => {
-    if (plain !== undefined) return plain;
+/** A replacement as text, and the numbers of the groups that `$1` and names stand for. A backslash makes the next character plain. */
+function replacementParts(replacement: string, { groupCount, names }: Pattern): (string | number)[] {
+  const tokens = replacement.matchAll(/([^\\$]+)|\\(.)|\$(\d+)|\$\{(\w+)\}|[\\$]/gsu);
+  return [...tokens].flatMap(([, text, escaped, digits = '', name]) => {
+    if (text !== undefined || escaped !== undefined) return text ?? escaped;
     let length = digits.length;
     while (length > 1 && Number(digits.slice(0, length)) > groupCount) length--;
-    const group = digits ? Number(digits.slice(0, length)) : names.get(name!);
-    if (group !== undefined && group <= groupCount) return (match.group(group) ?? '') + digits.slice(length);
+    const group = digits ? Number(digits.slice(0, length)) : names.get(name);
+    if (group !== undefined && group <= groupCount)
+      return length < digits.length ? [group, digits.slice(length)] : group;
     throw new SqlError(
       'INVALID_REGEXP_REPLACE',
       `The replacement '${replacement}' names no group of the pattern. Put a backslash before a plain $ or backslash.`,
@@ -124,20 +196,33 @@ export const regexpReplace = defineScalar({
     if (position > 1 && position > text.length) return text;
     const start = position - 1;
     const rest = text.slice(start);
-    const isPlain = !/[\\$]/.test(replacement);
+    // A wrong replacement is an error only where there is a match.
+    let parts: (string | number)[] | undefined;
     let result = text.slice(0, start);
     let at = 0;
     for (const match of pattern.findAll(rest)) {
-      result += rest.slice(at, match.start) + (isPlain ? replacement : expanded(replacement, match, pattern));
+      parts ??= replacementParts(replacement, pattern);
+      const added = parts.map((part) => (typeof part === 'string' ? part : (match.group(part) ?? ''))).join('');
+      guardHeap(added.length * 2);
+      result += rest.slice(at, match.start) + added;
       at = match.end;
     }
     return result + rest.slice(at);
+  },
+  emit([text], emitter, call) {
+    const [pattern, replacement, position = 1] = constantsOf<[string, number]>(call);
+    const matcher = position === 1 ? matcherOf(pattern) : undefined;
+    const parts = matcher && orNull(replacementParts)(replacement!, pattern!);
+    if (!parts) return undefined;
+    const written = parts.map((part) => (typeof part === 'string' ? viewOfText(part) : part));
+    return emitWritten(emitter, writeReplacedMatches, emitter.constant(matcher), emitter.constant(written), text);
   },
   examples: { "regexp_replace('w=40', '(.)=(.*)', '$2 $1')": '40 w' },
 });
 
 function splitAt(text: string, source: string, limit = -1): string[] {
   if (source !== '' || text === '') return patternOf(source).split(text, limit);
+  guardHeap(text.length * BYTES_PER_ELEMENT);
   const characters = [...text];
   return limit > 0 && limit < characters.length
     ? [...characters.slice(0, limit - 1), characters.slice(limit - 1).join('')]
@@ -153,6 +238,12 @@ export const split = defineScalar({
   returns: arrayType(STRING, false),
   ...MATCHING,
   scalar: splitAt,
+  bindVector(call) {
+    const [pattern, limit = -1] = constantsOf<[number]>(call);
+    if (pattern?.plainText) return splitAtText(pattern.plainText, limit);
+    const matcher = call.args[1].constant === '' ? undefined : matcherOf(pattern);
+    return matcher && splitAtMatches(matcher, limit);
+  },
   examples: { "split('a1b22c', '[0-9]+')": '[a, b, c]' },
 });
 
@@ -168,6 +259,10 @@ export const strToMap = defineScalar({
     const build = mapBuilder(type);
     return (text: string, between: string = ',', within: string = ':') =>
       build(splitAt(text, between).map((entry) => [...splitAt(entry, within, 2), null]));
+  },
+  bindVector({ args, type }) {
+    const [between = ',', within = ':'] = args.slice(1).map((arg) => constantPattern(arg)?.plainText ?? '');
+    return between && within ? splitMaps(between, within, type as MapType) : undefined;
   },
   examples: { "str_to_map('w:40,h')": '{w -> 40, h -> null}' },
 });

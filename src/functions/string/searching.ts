@@ -1,19 +1,18 @@
 // Finding, replacing and splitting at plain text.
 
+import { viewOf } from '../../columnar/select.js';
 import { FALSE, js } from '../../core/code.js';
+import { BYTES_PER_ELEMENT } from '../../core/heap-guard.js';
 import { arrayType, BOOLEAN, INT, STRING } from '../../core/types.js';
-import { textArguments } from '../code.js';
+import { calling, emitCall, emitConstantText, emitWritten } from '../code.js';
+import { joinedTexts } from '../collection/shapes.js';
 import { zeroIndex } from '../collection/shared.js';
-import { defineScalar, type ScalarOverload, TOTAL, withDefaults } from '../definition.js';
+import { defineScalar, TOTAL, withDefaults } from '../definition.js';
 import { ONLY_BINARY } from '../parameters.js';
-import { endOfPart, endsWithBytes, indexOfBytes, positionOfBytes, skipParts, startsWithBytes } from './bytes.js';
+import { asciiConstant, endsWithBytes, indexOfBytes, startsWithBytes } from './bytes.js';
 import { characterCount, unitOffset } from './characters.js';
-import { emitJoin, emitReplace } from './row-text.js';
-
-const calling =
-  (helper: unknown): ScalarOverload['emit'] =>
-  ([text, part], { constant }) =>
-    js`${constant(helper)}(${textArguments(text)}, ${textArguments(part)})`;
+import { cutAtOccurrence, endOfPart, positionInList, positionOfBytes, startOfPart } from './parts.js';
+import { byteMapOf, emitJoin, REMOVED, writeMapped, writeReplaced } from './writers.js';
 
 function holding(
   name: string,
@@ -31,7 +30,7 @@ function holding(
       {
         params: [ONLY_BINARY, ONLY_BINARY],
         ...shared,
-        scalar: (a: Uint8Array, b: Uint8Array) => holdsBytes(a, 0, a.length, b, 0, b.length),
+        scalar: (a: Uint8Array, b: Uint8Array) => holdsBytes(viewOf(a), 0, a.length, viewOf(b), 0, b.length),
       },
     ],
     examples: { [`${name}('hearth', '${part}')`]: 'true', [`${name}('hearth', 'hh')`]: 'false' },
@@ -60,7 +59,7 @@ export const instr = defineScalar({
   returns: INT,
   ...TOTAL,
   scalar: positionOf,
-  emit: calling(positionOfBytes),
+  emit: ([text, part], emitter) => emitCall(emitter, positionOfBytes, text, part, js`1`),
   examples: { "instr('añejo', 'jo')": '4' },
 });
 
@@ -80,10 +79,10 @@ export const locate = defineScalar({
     if (part === null || text === null) return null;
     return from < 1 ? 0 : positionOf(text, part, from);
   },
-  emitWithNulls([part, text, from], { constant, local }) {
-    if (from || part.isNull !== FALSE || text.isNull !== FALSE) return undefined;
-    const position = js`${constant(positionOfBytes)}(${textArguments(text)}, ${textArguments(part)})`;
-    return { value: local(position), isNull: FALSE };
+  emitWithNulls([part, text, from = { value: js`1`, isNull: FALSE }], emitter) {
+    const isNull = emitter.local(js`!${from.isNull} && (${part.isNull} || ${text.isNull})`);
+    const position = emitCall(emitter, positionOfBytes, text, part, from);
+    return { value: emitter.local(js`${isNull} || ${from.isNull} ? 0 : ${position}`), isNull };
   },
   examples: { "position('' IN 'hearth')": '1', "locate('h', 'hearth', 2)": '6' },
 });
@@ -95,8 +94,15 @@ export const findInSet = defineScalar({
   returns: INT,
   ...TOTAL,
   scalar: (item: string, list: string) => list.split(',').indexOf(item) + 1,
+  emit: calling(positionInList),
   examples: { "find_in_set('elm', 'oak,elm')": '2' },
 });
+
+function occurrencesOf(part: string, text: string): number {
+  let count = 0;
+  for (let at = text.indexOf(part); at >= 0; at = text.indexOf(part, at + part.length)) count++;
+  return count;
+}
 
 export const replace = defineScalar({
   name: 'replace',
@@ -108,7 +114,10 @@ export const replace = defineScalar({
   ...TOTAL,
   scalar: (text: string, part: string, replacement: string = '') =>
     part === '' ? text : text.replaceAll(part, replacement.replaceAll('$', '$$$$')),
-  emit: emitReplace,
+  resultBytes: (_call, text: string, part: string, replacement: string = '') =>
+    replacement.length > part.length && part !== '' ? occurrencesOf(part, text) * replacement.length * 2 : 0,
+  emit: ([text, part, by], emitter) =>
+    emitWritten(emitter, writeReplaced, text, part, by ?? emitConstantText('', emitter)),
   examples: { "replace('a-b-c', '-', '+')": 'a+b+c' },
 });
 
@@ -127,6 +136,15 @@ export const translate = defineScalar({
       result += index < 0 ? character : (targets[index] ?? '');
     }
     return result;
+  },
+  emit([text], emitter, { args }) {
+    const [from, to] = args.slice(1).map(asciiConstant);
+    if (from === undefined || to === undefined) return undefined;
+    const map = byteMapOf((byte) => {
+      const index = from.indexOf(String.fromCharCode(byte));
+      return index < 0 ? byte : (to.codePointAt(index) ?? REMOVED);
+    });
+    return emitWritten(emitter, writeMapped, text, emitter.constant(map));
   },
   examples: { "translate('hearth', 'eh', 'E')": 'Eart' },
 });
@@ -148,6 +166,11 @@ export const substringIndex = defineScalar({
     }
     return count > 0 ? text.slice(0, at) : text.slice(at + separator.length);
   },
+  emit([text, separator, count], emitter) {
+    const cut = emitter.local(emitCall(emitter, cutAtOccurrence, text, separator, count));
+    const start = emitter.local(js`${count.value} > 0 ? ${text.range![0]} : ${cut}`);
+    return { value: text.value, range: [start, emitter.local(js`${count.value} > 0 ? ${cut} : ${text.range![1]}`)] };
+  },
   examples: { "substring_index('a/b/c', '/', -2)": 'b/c' },
 });
 
@@ -161,14 +184,13 @@ export const splitPart = defineScalar({
     if (position === 0) throw zeroIndex();
     return (separator === '' ? [text] : text.split(separator)).at(position > 0 ? position - 1 : position) ?? '';
   },
-  emit([{ value, range }], { constant, local }, { args: [, { constant: separator }, { constant: position }] }) {
-    if (typeof separator !== 'string' || separator === '' || typeof position !== 'number' || position < 1)
-      return undefined;
-    const bytes = constant(new TextEncoder().encode(separator));
-    const start = local(
-      js`${constant(skipParts)}(${value}, ${range![0]}, ${range![1]}, ${bytes}, ${constant(position - 1)})`,
-    );
-    return { value, range: [start, local(js`${constant(endOfPart)}(${value}, ${start}, ${range![1]}, ${bytes})`)] };
+  resultBytes: (_call, text: string, separator: string) =>
+    separator === '' ? 0 : occurrencesOf(separator, text) * BYTES_PER_ELEMENT,
+  emit([text, separator, position], emitter) {
+    emitter.require(js`${position.value} !== 0`);
+    const start = emitter.local(emitCall(emitter, startOfPart, text, separator, position));
+    const end = emitter.local(emitCall(emitter, endOfPart, text.value, start, text.range![1], separator));
+    return { value: text.value, range: [start, end] };
   },
   examples: { "split_part('a/b/c', '/', 2)": 'b' },
 });
@@ -190,5 +212,6 @@ export const concatWs = defineScalar({
           .filter((part) => part !== null)
           .join(separator),
   emitWithNulls: emitJoin,
+  bindVector: () => joinedTexts,
   examples: { "concat_ws('/', 'a', NULL, array('b', 'c'))": 'a/b/c' },
 });

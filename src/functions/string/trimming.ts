@@ -1,14 +1,16 @@
 // Removing characters at the ends of a string, and adding them.
 
-import { js } from '../../core/code.js';
+import { FALSE, TRUE } from '../../core/code.js';
+import { BYTES_PER_ELEMENT } from '../../core/heap-guard.js';
 import { BINARY, INT, STRING } from '../../core/types.js';
-import { textArguments } from '../code.js';
+import type { Emitter, Operand } from '../code.js';
+import { emitCall, emitConstantText, emitWritten, writing } from '../code.js';
 import { checkedLength } from '../collection/shared.js';
 import { defineMacro, defineScalar, TOTAL, withDefaults } from '../definition.js';
 import { ONLY_BINARY } from '../parameters.js';
-import { skipSpaces, skipSpacesBack } from './bytes.js';
+import { asciiConstant, byteSetOf, skipMembers, skipMembersBack } from './bytes.js';
 import { charactersOf, checkedTextLength } from './characters.js';
-import { emitPad } from './row-text.js';
+import { writePadded, writeRepeated } from './writers.js';
 
 type Side = 'LEADING' | 'TRAILING' | 'BOTH';
 
@@ -22,6 +24,16 @@ function trimmed(text: string, unwanted: string, side: Side): string {
   return typeof part === 'string' ? part : part.join('');
 }
 
+function emitTrimmed(text: Operand, unwanted: string | undefined, side: Side, emitter: Emitter): Operand | undefined {
+  if (unwanted === undefined) return undefined;
+  const set = emitter.constant(byteSetOf(unwanted));
+  const [first, last] = text.range!;
+  const start = side === 'TRAILING' ? first : emitter.local(emitCall(emitter, skipMembers, text, set));
+  const end =
+    side === 'LEADING' ? last : emitter.local(emitCall(emitter, skipMembersBack, text.value, start, last, set));
+  return { value: text.value, range: [start, end] };
+}
+
 const trimming = (name: string, side: Side, where: string, example: string) =>
   defineScalar({
     name,
@@ -33,19 +45,14 @@ const trimming = (name: string, side: Side, where: string, example: string) =>
         returns: STRING,
         ...TOTAL,
         scalar: (text: string) => trimmed(text, ' ', side),
-        emit([text], { constant, local }) {
-          const { value, range } = text;
-          const start = side === 'TRAILING' ? range![0] : local(js`${constant(skipSpaces)}(${textArguments(text)})`);
-          const end =
-            side === 'LEADING' ? range![1] : local(js`${constant(skipSpacesBack)}(${value}, ${start}, ${range![1]})`);
-          return { value, range: [start, end] };
-        },
+        emit: ([text], emitter) => emitTrimmed(text, ' ', side, emitter),
       },
       {
         params: [STRING, STRING],
         returns: STRING,
         ...TOTAL,
         scalar: (unwanted: string, text: string) => trimmed(text, unwanted, side),
+        emit: ([, text], emitter, { args }) => emitTrimmed(text, asciiConstant(args[0]), side, emitter),
       },
     ],
     examples: { [`${name}('*', '*ash*')`]: example, [`replace(${name}(' ash '), ' ', '*')`]: example },
@@ -83,6 +90,8 @@ const padding = (name: string, atStart: boolean, example: string) =>
         optional: 1,
         returns: BINARY,
         nullable: 'withArguments',
+        resultBytes: (_call, _: Uint8Array, length: number, filler?: Uint8Array) =>
+          filler?.length === 0 ? 0 : checkedLength(length, 'pad') * BYTES_PER_ELEMENT,
         scalar: (bytes: Uint8Array, length: number, filler: Uint8Array = Uint8Array.of(0)) =>
           Uint8Array.from(padded([...bytes], length, [...filler], atStart)),
       },
@@ -97,7 +106,19 @@ const padding = (name: string, atStart: boolean, example: string) =>
           const cut = text.slice(0, Math.max(checkedTextLength(length), 0));
           return atStart ? cut.padStart(length, filler) : cut.padEnd(length, filler);
         },
-        emit: emitPad(atStart),
+        resultBytes: (_call, text: string, length: number, filler: string = ' ') =>
+          filler === ''
+            ? 0
+            : checkedTextLength(length) * (typeof charactersOf(text + filler) === 'string' ? 2 : BYTES_PER_ELEMENT),
+        emit: ([text, length, filler], emitter) =>
+          emitWritten(
+            emitter,
+            writePadded,
+            atStart ? TRUE : FALSE,
+            text,
+            length,
+            filler ?? emitConstantText(' ', emitter),
+          ),
       },
     ],
     examples: { [`${name}('ash', 6, '-+')`]: example },
@@ -112,6 +133,8 @@ export const repeat = defineScalar({
   returns: STRING,
   nullable: 'withArguments',
   scalar: (text: string, count: number) => (checkedTextLength(text.length * count) > 0 ? text.repeat(count) : ''),
+  resultBytes: (_call, text: string, count: number) => checkedTextLength(text.length * count) * 2,
+  emit: writing(writeRepeated),
   examples: { "repeat('ho', 3)": 'hohoho' },
 });
 

@@ -1,9 +1,15 @@
+import { bit } from '../../columnar/loops.js';
+import type { TextBuilder } from '../../columnar/text-builder.js';
+import { js } from '../../core/code.js';
 import { SqlError } from '../../core/errors.js';
 import { arrayType, BIGINT, BOOLEAN, INT, STRING } from '../../core/types.js';
+import { calling, emitCall, emitConstantText, emitWritten, writing } from '../code.js';
 import { constantOrNull } from '../constants.js';
 import { defineScalar, TOTAL, withDefaults } from '../definition.js';
 import { ONLY_STRING } from '../parameters.js';
+import { isAsciiRange, isDigit } from './bytes.js';
 import { characterCount, charactersOf } from './characters.js';
+import { byteMapOf, emitConcat, writeMapped, writeReplaced } from './writers.js';
 
 export const ascii = defineScalar({
   name: 'ascii',
@@ -12,8 +18,19 @@ export const ascii = defineScalar({
   returns: INT,
   ...TOTAL,
   scalar: (text: string) => text.codePointAt(0) ?? 0,
+  emit([{ value, range }], emitter) {
+    const byte = emitter.local(js`${range![0]} < ${range![1]} ? ${value}.getUint8(${range![0]}) : 0`);
+    emitter.require(js`${byte} < 0x80`);
+    return byte;
+  },
   examples: { "ascii('Ash')": '65' },
 });
+
+function writeCharacter(out: TextBuilder, code: number): void {
+  if (code < 0) return;
+  if ((code & 0x80) !== 0) out.appendByte(0xc0 | ((code & 0xff) >> 6));
+  out.appendByte((code & 0x80) === 0 ? code & 0x7f : code & 0xbf);
+}
 
 export const chr = defineScalar({
   name: 'chr',
@@ -23,6 +40,7 @@ export const chr = defineScalar({
   returns: STRING,
   ...TOTAL,
   scalar: (code: bigint) => (code < 0n ? '' : String.fromCharCode(Number(code & 255n))),
+  emit: writing(writeCharacter),
   examples: { 'chr(72)': 'H' },
 });
 
@@ -33,8 +51,33 @@ export const quote = defineScalar({
   returns: STRING,
   ...TOTAL,
   scalar: (text: string) => `'${text.replaceAll("'", "\\'")}'`,
+  emit([text], emitter) {
+    const mark = emitConstantText("'", emitter);
+    const escaped = emitWritten(emitter, writeReplaced, text, mark, emitConstantText("\\'", emitter));
+    return emitConcat([mark, escaped, mark], emitter);
+  },
   examples: { "quote('ash')": "'ash'" },
 });
+
+const MAX_INLINE_EDIT_BYTES = 1024;
+const editCosts = new Int32Array(MAX_INLINE_EDIT_BYTES + 1);
+
+/** For short ASCII texts, and otherwise -1. */
+function editDistance(a: DataView, aStart: number, aEnd: number, b: DataView, bStart: number, bEnd: number): number {
+  const length = bEnd - bStart;
+  if (length > MAX_INLINE_EDIT_BYTES || !isAsciiRange(a, aStart, aEnd) || !isAsciiRange(b, bStart, bEnd)) return -1;
+  for (let j = 0; j <= length; j++) editCosts[j] = j;
+  for (let at = aStart; at < aEnd; at++) {
+    const byte = a.getUint8(at);
+    let diagonal = editCosts[0]++;
+    for (let j = 0; j < length; j++) {
+      const above = editCosts[j + 1];
+      editCosts[j + 1] = Math.min(diagonal + bit(byte !== b.getUint8(bStart + j)), editCosts[j] + 1, above + 1);
+      diagonal = above;
+    }
+  }
+  return editCosts[length];
+}
 
 export const levenshtein = defineScalar({
   name: 'levenshtein',
@@ -57,6 +100,11 @@ export const levenshtein = defineScalar({
       }
     }
     return costs[b.length] > limit ? -1 : costs[b.length];
+  },
+  emit([left, right, limit], emitter) {
+    const distance = emitter.local(emitCall(emitter, editDistance, left, right));
+    emitter.require(js`${distance} >= 0`);
+    return limit ? js`${distance} > ${limit.value} ? -1 : ${distance}` : distance;
   },
   examples: { "levenshtein('hearth', 'heard')": '2' },
 });
@@ -85,6 +133,16 @@ export const soundex = defineScalar({
   examples: { "soundex('Ashcraft')": 'A261' },
 });
 
+function endsInCheckDigit(text: DataView, start: number, end: number): boolean {
+  let sum = 0;
+  for (let at = start; at < end; at++) {
+    if (!isDigit(text.getUint8(at))) return false;
+    const term = (text.getUint8(at) & 15) << ((end - 1 - at) & 1);
+    sum += term > 9 ? term - 9 : term;
+  }
+  return end > start && sum % 10 === 0;
+}
+
 export const luhnCheck = defineScalar({
   name: 'luhn_check',
   doc: 'Whether a string of digits ends in its Luhn check digit, as card numbers do.',
@@ -95,6 +153,7 @@ export const luhnCheck = defineScalar({
     const terms = [...text].reverse().map((digit, i) => Number(i % 2 === 0 ? digit : '0246813579'[Number(digit)]));
     return /^\d+$/.test(text) && terms.reduce((sum, term) => sum + term) % 10 === 0;
   },
+  emit: calling(endsInCheckDigit),
   examples: { "luhn_check('59')": 'true' },
 });
 
@@ -117,6 +176,12 @@ export const sentences = defineScalar({
 
 type Mark = string | null;
 
+const masked = (text: string | null, upper: Mark = 'X', lower: Mark = 'x', digit: Mark = 'n', other: Mark = null) =>
+  text?.replace(
+    /(\p{Lu})|(\p{Ll})|(\p{Nd})|./gsu,
+    (found, isUpper, isLower, isDigit) => (isUpper ? upper : isLower ? lower : isDigit ? digit : other) ?? found,
+  ) ?? null;
+
 export const mask = defineScalar({
   name: 'mask',
   parameterNames: ['str', 'upperChar', 'lowerChar', 'digitChar', 'otherChar'],
@@ -135,10 +200,13 @@ export const mask = defineScalar({
   },
   neverFails: true,
   seesNulls: true,
-  scalar: (text: string | null, upper: Mark = 'X', lower: Mark = 'x', digit: Mark = 'n', other: Mark = null) =>
-    text?.replace(
-      /(\p{Lu})|(\p{Ll})|(\p{Nd})|./gsu,
-      (found, isUpper, isLower, isDigit) => (isUpper ? upper : isLower ? lower : isDigit ? digit : other) ?? found,
-    ) ?? null,
+  scalar: masked,
+  emitWithNulls([text], emitter, { args }) {
+    const marks = args.slice(1).map(({ constant }) => constant as Mark);
+    const map = byteMapOf((byte) => masked(String.fromCharCode(byte & 0x7f), ...marks)!.charCodeAt(0));
+    if (map.some((byte) => byte < 0 || byte >= 0x80)) return undefined;
+    emitter.require(emitCall(emitter, isAsciiRange, text));
+    return { ...emitWritten(emitter, writeMapped, text, emitter.constant(map)), isNull: text.isNull };
+  },
   examples: { "mask('Flat 4b')": 'Xxxx nx' },
 });

@@ -1,6 +1,8 @@
 import { lazyRequire } from '../../core/lazy-require.js';
 import { BIGINT, BINARY, INT, STRING } from '../../core/types.js';
+import { emitCall } from '../code.js';
 import { defineScalar, TOTAL } from '../definition.js';
+import { crcOf, crcTables, emitDigest } from './block-digests.js';
 
 const crypto = lazyRequire<typeof import('node:crypto')>('node:crypto');
 const zlib = lazyRequire<typeof import('node:zlib')>('node:zlib');
@@ -14,6 +16,7 @@ const digest = (name: string, aliases: string[], example: string) =>
     returns: STRING,
     ...TOTAL,
     scalar: (bytes: Uint8Array) => crypto().hash(name, bytes),
+    emit: ([bytes], emitter) => emitDigest(bytes, name, emitter),
     examples: { [`${name}('abc')`]: example },
   });
 
@@ -30,6 +33,8 @@ export const sha2 = defineScalar({
   neverFails: true,
   scalar: (bytes: Uint8Array, bits: number) =>
     [0, 224, 256, 384, 512].includes(bits) ? crypto().hash(`sha${bits || 256}`, bytes) : null,
+  emit: ([bytes], emitter, { args: [, { constant }] }) =>
+    constant === 0 || constant === 256 ? emitDigest(bytes, 'sha256', emitter) : undefined,
   examples: { "left(sha2('abc', 256), 8)": 'ba7816bf' },
 });
 
@@ -40,5 +45,6 @@ export const crc32 = defineScalar({
   returns: BIGINT,
   ...TOTAL,
   scalar: (bytes: Uint8Array) => BigInt(zlib().crc32(bytes)),
+  emit: ([bytes], emitter) => emitCall(emitter, crcOf, bytes, emitter.constant(crcTables())),
   examples: { "crc32('abc')": '891568578' },
 });

@@ -17,10 +17,10 @@ export const murmurWords = (words: readonly number[], seed: number) =>
   finish(words.reduce(mix, seed), words.length * 4);
 
 /** Unlike the standard, Spark mixes in each byte after the last whole word as a word of its own. */
-export function murmurBytes(bytes: Buffer, seed: number): number {
+export function murmurBytes(bytes: DataView, start: number, end: number, seed: number): number {
   let hash = seed;
-  let at = 0;
-  for (; at + 4 <= bytes.length; at += 4) hash = mix(hash, bytes.readInt32LE(at));
-  for (; at < bytes.length; at++) hash = mix(hash, bytes.readInt8(at));
-  return finish(hash, bytes.length);
+  let at = start;
+  for (; at + 4 <= end; at += 4) hash = mix(hash, bytes.getInt32(at, true));
+  for (; at < end; at++) hash = mix(hash, bytes.getInt8(at));
+  return finish(hash, end - start);
 }

@@ -1,5 +1,6 @@
 // Spark's own hashes of values. Each part of a value is hashed with the hash so far as its seed.
 
+import { viewOf } from '../../columnar/select.js';
 import type { Code } from '../../core/code.js';
 import { js } from '../../core/code.js';
 import { SqlError } from '../../core/errors.js';
@@ -10,14 +11,11 @@ import { type Emitter, type Operand, textArguments } from '../code.js';
 import { ANY } from '../coercion.js';
 import { type Argument, defineScalar } from '../definition.js';
 import { murmurBytes } from './murmur.js';
+import { exceedsLong, HASH_SEED, hashesOnVectors, murmurLoop, xxhashLoop } from './vector-hashes.js';
 import { Word64, xxhashBytes, xxhashInt, xxhashLong } from './xxhash.js';
 
-const SEED = 42;
 const LONG = Buffer.alloc(8);
 const WORD = LONG.subarray(0, 4);
-const MAX_LONG_DIGITS = 18;
-
-const exceedsLong = (type: DataType) => type.kind === 'decimal' && type.precision > MAX_LONG_DIGITS;
 
 /** As Java's BigInteger gives them: big-endian, and as few as hold the sign. */
 function signedBytes(value: bigint): Buffer {
@@ -56,8 +54,8 @@ function forEachPart(value: Value, type: DataType, add: (bytes: Buffer) => void)
 }
 
 const running = new Word64();
-const restarted = () => running.set(0, SEED);
-const addToRunning = (bytes: Buffer) => xxhashBytes(running, bytes, 0, bytes.length);
+const restarted = () => running.set(0, HASH_SEED);
+const addToRunning = (bytes: Buffer) => xxhashBytes(running, viewOf(bytes), 0, bytes.length);
 
 /** The result is valid until the next call. */
 export function xxhashOf(values: readonly Value[], args: readonly Argument[]): Word64 {
@@ -97,11 +95,12 @@ export const hash = defineScalar({
   bind:
     ({ args }) =>
     (...values: Value[]) => {
-      let result = SEED;
+      let result = HASH_SEED;
       for (let i = 0; i < values.length; i++)
-        forEachPart(values[i], args[i].type, (bytes) => (result = murmurBytes(bytes, result)));
+        forEachPart(values[i], args[i].type, (bytes) => (result = murmurBytes(viewOf(bytes), 0, bytes.length, result)));
       return result;
     },
+  bindVector: (call) => hashesOnVectors(murmurLoop, call),
   examples: { "hash('ash', 7)": '-1069126655' },
 });
 
@@ -113,5 +112,6 @@ export const xxhash64 = defineScalar({
     ({ args }) =>
     (...values: Value[]) =>
       xxhashOf(values, args).toSigned(),
+  bindVector: (call) => hashesOnVectors(xxhashLoop, call),
   examples: { "xxhash64('ash', 7)": '6523132633155083509' },
 });

@@ -60,12 +60,11 @@ const LANE_ROTATIONS = [1, 7, 12, 18];
 const lanes = LANE_STARTS.map(() => new Word64());
 const term = new Word64();
 
-const wordAt = (bytes: Uint8Array, at: number) =>
-  bytes[at] | (bytes[at + 1] << 8) | (bytes[at + 2] << 16) | (bytes[at + 3] << 24);
-const longAt = (bytes: Uint8Array, at: number) => term.set(wordAt(bytes, at + 4), wordAt(bytes, at));
+const wordAt = (bytes: DataView, at: number) => bytes.getInt32(at, true);
+const longAt = (bytes: DataView, at: number) => term.set(wordAt(bytes, at + 4), wordAt(bytes, at));
 const scrambled = (word: Word64) => word.multiply(PRIME_2).rotate(31).multiply(PRIME_1);
 
-function addStripes(hash: Word64, bytes: Uint8Array, start: number, end: number): void {
+function addStripes(hash: Word64, bytes: DataView, start: number, end: number): void {
   for (let i = 0; i < lanes.length; i++) {
     const lane = lanes[i].copy(hash).add(LANE_STARTS[i]);
     for (let at = start + i * 8; at < end; at += STRIPE_BYTES)
@@ -88,14 +87,18 @@ function finish(hash: Word64): Word64 {
 
 // Each of these takes the seed in `hash`, and leaves the result there.
 
-export function xxhashBytes(hash: Word64, bytes: Uint8Array, start: number, end: number): Word64 {
+export function xxhashBytes(hash: Word64, bytes: DataView, start: number, end: number): Word64 {
   let at = end - ((end - start) % STRIPE_BYTES);
   if (at > start) addStripes(hash, bytes, start, at);
   else hash.add(PRIME_5);
   hash.add(term.set(0, end - start));
   for (; at + 8 <= end; at += 8) addLong(hash, longAt(bytes, at));
   for (; at + 4 <= end; at += 4) addWord(hash, wordAt(bytes, at));
-  for (; at < end; at++) hash.xor(term.set(0, bytes[at]).multiply(PRIME_5)).rotate(11).multiply(PRIME_1);
+  for (; at < end; at++)
+    hash
+      .xor(term.set(0, bytes.getUint8(at)).multiply(PRIME_5))
+      .rotate(11)
+      .multiply(PRIME_1);
   return finish(hash);
 }
 

@@ -4,7 +4,9 @@ import type { FlatVector } from '../../columnar/vector.js';
 import { INT, isText } from '../../core/types.js';
 import { type Expr, isCall, type Literal, literal } from '../../logical/expression.js';
 
-export function asCodedChoice(expr: Expr): Readonly<{ entries: FlatVector; codes: Expr }> | undefined {
+export type CodedChoice = Readonly<{ entries: FlatVector; codes: Expr }>;
+
+export function asCodedChoice(expr: Expr): CodedChoice | undefined {
   if (!isCall(expr, 'case') || !isText(expr.type)) return undefined;
   const isResult = (_: Expr, i: number) => i % 2 === 1 || i === expr.inputs.length - 1;
   const results = expr.inputs.filter(isResult);

@@ -40,7 +40,8 @@ type Shape = Readonly<{
   isSparse: boolean;
 }>;
 
-const [INT_MIN, INT_MAX] = [-(2 ** 31), 2 ** 31 - 1];
+const INT_MIN = -(2 ** 31);
+const INT_MAX = 2 ** 31 - 1;
 
 function loopSource({ isIndexed, hasNulls, isInt32, hasBits, isFolded, refines, isSparse }: Shape) {
   const inRange = isInt32 ? js`(offset >>> 0) <= last` : js`offset >= 0 && offset <= last`;
@@ -71,8 +72,9 @@ export function selectIntegers(
 ): Int32Array {
   const base = baseOf(vector) as NumberVector;
   const { bits, isFolded = false } = test;
-  const isInt32 = base.values instanceof Int32Array && (!bits || (test.min >= INT_MIN && test.max <= INT_MAX));
-  const [min, max] = isInt32 ? [Math.max(test.min, INT_MIN), Math.min(test.max, INT_MAX)] : [test.min, test.max];
+  const isInt32 = !(base.values instanceof Float64Array) && (!bits || (test.min >= INT_MIN && test.max <= INT_MAX));
+  const min = isInt32 ? Math.max(test.min, INT_MIN) : test.min;
+  const max = isInt32 ? Math.min(test.max, INT_MAX) : test.max;
   const count = min > max ? 0 : (candidates?.length ?? vector.length);
   const variant = `${layoutOf(vector)} ${isInt32} ${!bits} ${isFolded} ${!candidates} ${isSparse}`;
   if (!loops.has(variant)) {
@@ -88,7 +90,8 @@ export function selectIntegers(
     loops.set(variant, compile(loopSource(shape), variant));
   }
   const selected = scratch.allocate(Int32Array, count);
-  const [loop, rows] = [loops.get(variant)!, indexesOf(vector)];
+  const loop = loops.get(variant)!;
+  const rows = indexesOf(vector);
   return selected.subarray(
     0,
     inSlices(loop, count, rows, base.values, base.nulls, min, max - min, bits, candidates, selected),

@@ -1,64 +1,246 @@
-// Calls on one column with few values, which a generated loop leaves to the exact tier once per value.
-import { baseOf, type FlatVector, isDictionary, type Vector } from '../../columnar/vector.js';
-import { someNode } from '../../core/tree.js';
-import { isFloating, isIntegral, isNumberLike, isText } from '../../core/types.js';
-import { type Call, columnsIn, type Expr } from '../../logical/expression.js';
-import { canFail, isCostly } from '../../logical/properties.js';
+// Computing an expression of one dictionary once for each entry, across the batches of a task.
 
-/** Gives a number, a boolean or null; undefined for a value that the narrow lane cannot hold. */
-export type NarrowEvaluator = (row: number) => number | boolean | null | undefined;
+import { arena, byteSize, isScratch, scratch, withScratch } from '../../columnar/allocator.js';
+import { codesFor, concatFlat } from '../../columnar/concat.js';
+import { GrowingVector } from '../../columnar/growing-vector.js';
+import { BatchRoom, BatchTooLarge } from '../../columnar/room.js';
+import { flatten, pick, rowsInBase, sequence, slice } from '../../columnar/select.js';
+import { inSlices } from '../../columnar/slices.js';
+import { numberRange } from '../../columnar/statistics.js';
+import { addTexts, createTextSet, textsOf } from '../../columnar/text-set.js';
+import type { FlatVector, IndexedVector, NumberVector, Rows, TextVector, Vector } from '../../columnar/vector.js';
+import { baseOf, indexedVector, numberVector } from '../../columnar/vector.js';
+import { fillWhere } from '../../columnar/words.js';
+import { SqlError } from '../../core/errors.js';
+import type { DataType } from '../../core/types.js';
+import { isText } from '../../core/types.js';
+import { MAX_INT } from '../../core/values.js';
+import { EntryMemo } from '../hashing/entry-memo.js';
 
-/** Results are kept by dictionary entry, all computed before the loop or each when it is met, or by day. */
-type Kind = 'eager' | 'lazy' | 'daily';
+/** A shared dictionary gets a memo once a task has seen a row for this many of its entries. */
+const ENTRIES_PER_SEEN_ROW = 32;
+const MAX_RANGE = 1 << 16;
+const MIN_RANGE_ROWS = 64;
+/** Text results stop being made distinct at this many, if most of them are anyway. */
+const TRIAL_TEXTS = 1 << 12;
+/** The results of a dictionary this small keep its codes, though some may be equal. */
+const MAX_UNMERGED_ENTRIES = 256;
+/** A memo whose results take more starts over. */
+const MAX_RESULT_BYTES = 64 << 20;
 
-const MAX_EAGER_ENTRIES = 256;
-/** 44 years. */
-export const DAY_SLOTS = 1 << 14;
+/** A shared dictionary arrives as another object with each partition, and is known by its id. */
+const identityOf = ({ base }: IndexedVector): unknown => base.dictionary?.id ?? base;
 
-export class Memo {
-  base: FlatVector | undefined;
-  /** By entry of `base`, and NaN until computed. */
-  results = new Float64Array(0);
+function subtract(start: number, end: number, _: number, values: Int32Array, first: number, codes: Int32Array) {
+  for (let row = start; row < end; row++) codes[row] = values[row] - first;
+  return 0;
+}
 
-  constructor(
-    readonly position: number,
-    readonly kind: Kind,
-    private readonly evaluate: NarrowEvaluator,
-  ) {}
+/** Watches the vectors of one source for values that repeat. */
+export class Repeats {
+  #identity: unknown;
+  #earlierRows = 0;
+  #batch: unknown;
+  #batchRows = 0;
+  /** Consecutive integers, and then a NULL. */
+  #range: NumberVector | undefined;
+  #rangeCodes: { of: Vector; coded: IndexedVector | undefined } | undefined;
 
-  /** Infinity for NULL, and NaN for a wide value. */
-  compute(row: number): number {
-    const value = this.evaluate(row);
-    return value === null ? Number.POSITIVE_INFINITY : Number(value);
+  /** The vector itself, if it is worth keeping results for the entries of its base. `batch` tells batches apart. */
+  dictionaryOf(vector: Vector, batch: unknown): IndexedVector | undefined {
+    if (vector.form !== 'indexed') return undefined;
+    const isSameBase = identityOf(vector) === this.#identity;
+    if (!isSameBase || batch !== this.#batch) {
+      this.#earlierRows = isSameBase ? this.#earlierRows + this.#batchRows : 0;
+      this.#batchRows = 0;
+      this.#identity = identityOf(vector);
+      this.#batch = batch;
+    }
+    this.#batchRows = Math.max(this.#batchRows, vector.length);
+    const { base } = vector;
+    // The rows that a filter picked are an indexed vector too, but never more than its base has.
+    const isSmall = base.length <= MAX_UNMERGED_ENTRIES;
+    const neededRows = base.dictionary ? base.length / ENTRIES_PER_SEEN_ROW : isSmall ? 0 : base.length * 2;
+    return this.#earlierRows + this.#batchRows >= neededRows ? vector : undefined;
+  }
+
+  /** Integers such as dates often span far fewer values than they have rows, and that span serves as a dictionary. */
+  rangeOf(vector: Vector): IndexedVector | undefined {
+    if (this.#rangeCodes?.of !== vector) this.#rangeCodes = { of: vector, coded: this.#codeByRange(vector) };
+    return this.#rangeCodes.coded;
+  }
+
+  #codeByRange(vector: Vector): IndexedVector | undefined {
+    const base = baseOf(vector);
+    if (base.form !== 'number' || !(base.values instanceof Int32Array) || vector.length < MIN_RANGE_ROWS)
+      return undefined;
+    const { values, nulls, length } = flatten(vector) as NumberVector;
+    const [min, max] = numberRange(values, nulls);
+    if (min > max) return undefined;
+    let range = this.#range;
+    if (!range || min < range.values[0] || max > range.values[range.length - 2]) {
+      const span = max - min + 1;
+      if (span * 2 > length || span > MAX_RANGE) return undefined;
+      // A margin on both sides lets it serve later batches too.
+      const first = Math.max(min - span, -MAX_INT - 1);
+      const count = Math.min(max + span, MAX_INT) - first + 1;
+      range = this.#range = numberVector(sequence(first, count + 1, arena), new Uint8Array(count + 1).fill(1, count));
+    }
+    const codes = scratch.allocate(Int32Array, length);
+    inSlices(subtract, length, values as Int32Array, range.values[0], codes);
+    if (nulls) fillWhere(nulls, range.length - 1, codes);
+    return indexedVector(range, codes);
   }
 }
 
-export const isSmallDictionary = (vector: Vector) =>
-  vector.form === 'indexed' && vector.base.form === 'text' && vector.base.length <= MAX_EAGER_ENTRIES;
+/** The results for the entries that have been met. */
+interface Results {
+  readonly vector: FlatVector;
+  /** Keeps the values, and writes the place that each has in `vector`. */
+  add(values: Vector, places: Int32Array): void;
+}
 
-const shiftsByDays = ({ name, inputs }: Call) =>
-  ['+', '-', 'date_add', 'date_sub'].includes(name) && inputs.some(({ type }) => isIntegral(type));
+const BOOLEANS = numberVector(Uint8Array.of(0, 1));
+const BOOLEANS_AND_NULL = numberVector(Uint8Array.of(0, 1, 0), Uint8Array.of(0, 0, 1));
 
-const isSlowOnDates = (node: Expr) =>
-  node.kind === 'Call' &&
-  (isText(node.type) || node.type.kind.startsWith('timestamp') || (node.type.kind === 'date' && !shiftsByDays(node)));
+class BooleanResults implements Results {
+  vector = BOOLEANS;
 
-/** Undefined if the call is best computed for each row. */
-export function memoOf(
-  call: Call,
-  positions: ReadonlyMap<number, number>,
-  vectors: readonly Vector[],
-  exact: (expr: Expr) => NarrowEvaluator,
-): Memo | undefined {
-  if (!isNumberLike(call.type) || isFloating(call.type)) return undefined;
-  const columns = columnsIn([call]);
-  if (columns.length !== 1) return undefined;
-  const [{ id, type }] = columns;
-  const position = positions.get(id)!;
-  const vector = vectors[position];
-  if (type.kind === 'date' && !baseOf(vector).nulls && someNode<Expr>(call, isSlowOnDates))
-    return new Memo(position, 'daily', exact(call));
-  if (!isText(type) || !isDictionary(vector)) return undefined;
-  const isEager = isSmallDictionary(vector) && !canFail(call) && !isCostly(call);
-  return new Memo(position, isEager ? 'eager' : 'lazy', exact(call));
+  add(booleans: Vector, places: Int32Array): void {
+    const { values, nulls } = flatten(booleans) as NumberVector;
+    places.set(values);
+    if (!nulls) return;
+    fillWhere(nulls, 2, places);
+    this.vector = BOOLEANS_AND_NULL;
+  }
+}
+
+class ListedResults implements Results {
+  readonly #values = new GrowingVector();
+
+  get vector(): FlatVector {
+    return this.#values.vector;
+  }
+
+  add(values: Vector, places: Int32Array): void {
+    places.set(sequence(this.#values.length, values.length, scratch));
+    this.#values.append(values);
+  }
+}
+
+/** Equal texts get one place, so that few distinct results make a small dictionary, which is cheap to group on. */
+class TextResults implements Results {
+  readonly #set = createTextSet();
+  #addedCount = 0;
+  #listed: ListedResults | undefined;
+  vector: FlatVector = textsOf(this.#set);
+
+  add(values: Vector, places: Int32Array): void {
+    const set = this.#set;
+    if (!this.#listed && set.size > TRIAL_TEXTS && set.size * 2 > this.#addedCount) {
+      this.#listed = new ListedResults();
+      this.#listed.add(this.vector, new Int32Array(set.size));
+    }
+    if (this.#listed) {
+      this.#listed.add(values, places);
+      this.vector = this.#listed.vector;
+      return;
+    }
+    addTexts(set, baseOf(values) as TextVector, rowsInBase(values), places);
+    this.#addedCount += values.length;
+    if (set.size > this.vector.length) this.vector = textsOf(set);
+  }
+}
+
+const resultsFor = (type: DataType): Results =>
+  type.kind === 'boolean' ? new BooleanResults() : isText(type) ? new TextResults() : new ListedResults();
+
+/** Evaluates the expression on some entries of the dictionary. */
+type Compute = (entries: Vector, room: BatchRoom) => Vector;
+
+/** The results for all entries: by entry, or at the places that `places` has by entry. */
+type Complete = Readonly<{ results: FlatVector; places: Rows | undefined }>;
+
+/** An entry that is picked from a large dictionary costs several times as much as one that is read in order. */
+const ENTRIES_PER_PICKED_ENTRY = 8;
+const ENTRIES_PER_ROUND = 1 << 14;
+
+export class Memo {
+  #identity: unknown;
+  #complete: Complete | undefined;
+  #partial: { places: EntryMemo; results: Results } | undefined;
+  #pickedCount = 0;
+  #mayComplete = true;
+
+  /** With `takesAnyEntry`, trying the expression on an entry that no row has can do no harm, though it may fail. */
+  constructor(
+    private readonly type: DataType,
+    private readonly takesAnyEntry: boolean,
+  ) {}
+
+  /** With `isEager`, all entries are computed at once. Otherwise that waits until many of them have been met. */
+  resultsOf(dictionary: IndexedVector, isEager: boolean, room: BatchRoom, compute: Compute): Vector {
+    const { base, rows } = dictionary;
+    if (identityOf(dictionary) !== this.#identity) {
+      this.#identity = identityOf(dictionary);
+      this.#complete = undefined;
+      this.#partial = undefined;
+      this.#pickedCount = 0;
+    }
+    const isDue =
+      isEager || (base.dictionary !== undefined && this.#pickedCount * ENTRIES_PER_PICKED_ENTRY > base.length);
+    if (isDue && this.takesAnyEntry && this.#mayComplete) this.#complete ??= this.#ofAllEntries(base, compute);
+    if (!this.#complete) return this.#ofEntriesMet(dictionary, room, compute);
+    const { results, places } = this.#complete;
+    return indexedVector(results, places ? pick(places, rows, scratch) : rows);
+  }
+
+  /** Undefined if an entry fails, or the results are too large. */
+  #ofAllEntries(base: FlatVector, compute: Compute): Complete | undefined {
+    try {
+      if (base.length > MAX_UNMERGED_ENTRIES) return this.#inRounds(base, compute);
+      const results = compute(base.dictionary ? slice(base, 0, base.length) : base, new BatchRoom(true));
+      const isLasting =
+        results.form === 'number' && !isScratch(results.values) && !(results.nulls && isScratch(results.nulls));
+      return { results: isLasting ? results : concatFlat([results]), places: undefined };
+    } catch (error) {
+      if (!(error instanceof SqlError || error instanceof BatchTooLarge)) throw error;
+      this.#mayComplete = false;
+      return undefined;
+    }
+  }
+
+  #inRounds(base: FlatVector, compute: Compute): Complete {
+    const results = isText(this.type) ? new TextResults() : new ListedResults();
+    const places = arena.allocate(Int32Array, base.length);
+    for (let start = 0; start < base.length; start += ENTRIES_PER_ROUND) {
+      const end = Math.min(start + ENTRIES_PER_ROUND, base.length);
+      withScratch(() =>
+        results.add(compute(slice(base, start, end), new BatchRoom(true)), places.subarray(start, end)),
+      );
+      if (byteSize(results.vector) > MAX_RESULT_BYTES) throw new BatchTooLarge();
+    }
+    if (results instanceof ListedResults) return { results: results.vector, places: undefined };
+    const narrowPlaces = codesFor(results.vector.length, places.length);
+    narrowPlaces.set(places);
+    return { results: results.vector, places: narrowPlaces };
+  }
+
+  /** Computes only the entries that the rows have, and that no earlier batch had. */
+  #ofEntriesMet(dictionary: IndexedVector, room: BatchRoom, compute: Compute): Vector {
+    let partial = this.#partial;
+    if (!partial || byteSize(partial.results.vector) > MAX_RESULT_BYTES)
+      partial = { places: new EntryMemo(), results: resultsFor(this.type) };
+    const { results } = partial;
+    const places = scratch.allocate(Int32Array, dictionary.length);
+    // A failure leaves entries half done, so the memo is kept only if there is none.
+    this.#partial = undefined;
+    partial.places.fill(dictionary, places, (fresh, freshPlaces) => {
+      this.#pickedCount += fresh.length;
+      // Copying scattered entries in one tight loop lets their cache misses overlap.
+      results.add(compute(flatten(fresh), room), freshPlaces);
+    });
+    this.#partial = partial;
+    return indexedVector(results.vector, places);
+  }
 }

@@ -6,13 +6,9 @@ import type { DecimalType } from '../../core/types.js';
 import { type Emitter, type Operand, safeInteger } from '../../functions/code.js';
 import { emitDivideHalfUp, emitRescale } from '../../functions/ranges.js';
 import { type Call, type Expr, isCall } from '../../logical/expression.js';
-import { isDecimalDivision } from './wide-quotients.js';
 
-/** `emit` takes the values of `inputs`, none of them NULL. `exact` gives code for the whole call on the exact tier. */
-export type Shortcut = Readonly<{
-  inputs: readonly Expr[];
-  emit(operands: readonly Operand[], emitter: Emitter, exact: () => Code): Code | undefined;
-}>;
+/** Inline code for a call, which takes the dividend and the divisor of the division in it. */
+type Shortcut = (operands: readonly Operand[], emitter: Emitter) => Code | undefined;
 
 const ORDERINGS = new Map([
   ['<', js`<`],
@@ -21,6 +17,8 @@ const ORDERINGS = new Map([
   ['>=', js`>`],
 ]);
 
+const isDecimalDivision = (expr: Expr) =>
+  isCall(expr, '/') && [expr, ...expr.inputs].every(({ type }) => type.kind === 'decimal');
 const decimalOf = ({ type }: Expr) => type as DecimalType;
 
 /** For `round(a / b, n)`, and for a cast of `a / b` to fewer places. */
@@ -31,15 +29,12 @@ function rounded({ name, inputs: [division, places], type }: Call): Shortcut | u
   const [quotient, left, right] = [division, ...division.inputs].map(decimalOf);
   const droppedDigits = quotient.scale - type.scale;
   if (droppedDigits <= 0 || type.scale + right.scale < left.scale) return undefined;
-  return {
-    inputs: division.inputs,
-    emit([a, b], emitter) {
-      // Spark rounds twice. Only a larger divisor can bring a quotient so near a half that this shows.
-      emitter.require(js`${b.value} !== 0 && Math.abs(${b.value}) < ${integer(10 ** Math.min(15, droppedDigits))}`);
-      const dividend = emitRescale(a.value, left.scale, type.scale + right.scale, emitter);
-      const bound = 10 ** Math.min(type.precision, quotient.precision - droppedDigits);
-      return dividend && safeInteger(emitDivideHalfUp(dividend, b.value, emitter), emitter, bound);
-    },
+  return ([a, b], emitter) => {
+    // Spark rounds twice. Only a larger divisor can bring a quotient so near a half that this shows.
+    emitter.require(js`${b.value} !== 0 && Math.abs(${b.value}) < ${integer(10 ** Math.min(15, droppedDigits))}`);
+    const dividend = emitRescale(a.value, left.scale, type.scale + right.scale, emitter);
+    const bound = 10 ** Math.min(type.precision, quotient.precision - droppedDigits);
+    return dividend && safeInteger(emitDivideHalfUp(dividend, b.value, emitter), emitter, bound);
   };
 }
 
@@ -54,14 +49,12 @@ function compared({ name, inputs: [tested, bound] }: Call): Shortcut | undefined
   const limit = Number(bound.value) / 10 ** bound.type.scale;
   const margin = 2 / 10 ** Math.min(...types.map(({ scale }) => scale)) + Math.abs(limit) * 1e-13;
   const maxSize = 10 ** Math.min(...types.map(({ precision, scale }) => precision - scale)) / 2;
-  return {
-    inputs: division.inputs,
-    emit([a, b], { constant, local, require }, exact) {
-      const quotient = local(js`${a.value} / ${b.value} * ${constant(10 ** (right.scale - left.scale))}`);
-      require(js`Math.abs(${quotient}) < ${constant(maxSize)}`);
-      const difference = local(js`${quotient} - ${constant(limit)}`);
-      return js`Math.abs(${difference}) > ${constant(margin)} ? ${difference} ${operator} 0 : ${exact()}`;
-    },
+  return ([a, b], { constant, local, require }) => {
+    const quotient = local(js`${a.value} / ${b.value} * ${constant(10 ** (right.scale - left.scale))}`);
+    require(js`Math.abs(${quotient}) < ${constant(maxSize)}`);
+    const difference = local(js`${quotient} - ${constant(limit)}`);
+    require(js`Math.abs(${difference}) > ${constant(margin)}`);
+    return js`${difference} ${operator} 0`;
   };
 }
 

@@ -1,18 +1,26 @@
 // Finds the rows that pass all of several conditions. Each is tested on the rows that passed those before it, in the
 // order that a sample shows to be cheapest. What can fail stays last, in its written order.
-import { scratch } from '../../columnar/allocator.js';
-import { type Batch, baseOf, isDictionary, type Vector } from '../../columnar/vector.js';
+import { scratch, withScratch } from '../../columnar/allocator.js';
+import { flaggedRows, newFlags } from '../../columnar/null-flags.js';
+import { sequence } from '../../columnar/select.js';
+import { type Batch, baseOf, isDictionary, isShared, type Vector } from '../../columnar/vector.js';
 import { approximated } from '../../columnar/words.js';
 import { isFloating, isNumberLike } from '../../core/types.js';
-import { allOf, type Column, columnsIn, type Expr, isCall } from '../../logical/expression.js';
+import { type Column, columnsIn, type Expr, isCall } from '../../logical/expression.js';
 import { canFail, isCostly, isDeterministic } from '../../logical/properties.js';
 import type { KeyFilter } from '../hashing/key-filter.js';
 import type { TaskContext } from '../pipeline/task-context.js';
-import { BatchExpression, positionsOf } from './expression.js';
+import { Program, positionsOf } from './expression.js';
 import { type IntegerTest, selectIntegers } from './integer-tests.js';
+import type { Scope } from './scope.js';
+
+/** A batch, and its scope for the tests that evaluate an expression. */
+type Tested = Readonly<{ batch: Batch; scope: Scope }>;
+/** Gives those of the candidates, or of all rows, for which one of the conditions is true. */
+type SelectBy = (condition: Expr, scope: Scope, candidates: Int32Array | undefined) => Int32Array;
 
 type Test = {
-  select(batch: Batch, candidates: Int32Array | undefined, isSparse: boolean): Int32Array;
+  select(rows: Tested, candidates: Int32Array | undefined, isSparse: boolean): Int32Array;
   /** Relative to a test of a range. */
   cost(batch: Batch): number;
   isOptional?: boolean;
@@ -29,6 +37,8 @@ const MAX_SPARSE_SHARE = 0.04;
 /** An optional test that passes more is not worth its cost. */
 const MAX_OPTIONAL_SHARE = 0.6;
 const TEXT_COST = 15;
+/** A test of a shared dictionary is mostly a look-up, but one that misses the processor's cache. */
+const SHARED_COST = 6;
 /** Differences between values this small are exact. */
 const MAX_BOUND = 2 ** 51;
 
@@ -48,13 +58,13 @@ function rangeOf(condition: Expr): IntegerTest | undefined {
   return bounds && { min: bounds[0], max: bounds[1] };
 }
 
-function expressionTest(condition: Expr, input: readonly Column[], task: TaskContext): Test {
-  const expression = new BatchExpression(condition, input, task);
+function expressionTest(condition: Expr, input: readonly Column[], selectBy: SelectBy): Test {
   const positions = columnsIn([condition]).map(({ id }) => positionsOf(input).get(id)!);
-  const costOf = (vector: Vector) => (baseOf(vector).form === 'number' || isDictionary(vector) ? 1 : TEXT_COST);
+  const costOf = (vector: Vector) =>
+    baseOf(vector).form === 'number' || isDictionary(vector) ? 1 : isShared(vector) ? SHARED_COST : TEXT_COST;
   const ownCost = isCostly(condition) ? TEXT_COST * 10 : 1;
   return {
-    select: (batch, candidates) => expression.select(batch, candidates),
+    select: ({ scope }, candidates) => selectBy(condition, scope, candidates),
     passesAll:
       isCall(condition, 'isnotnull') && condition.inputs[0].kind === 'Column'
         ? ({ columns }) => !baseOf(columns[positions[0]]).nulls
@@ -65,18 +75,17 @@ function expressionTest(condition: Expr, input: readonly Column[], task: TaskCon
 }
 
 /** `conditions` are bounds on one column. */
-function rangeTest(conditions: readonly Expr[], input: readonly Column[], task: TaskContext): Test {
+function rangeTest(conditions: readonly Expr[], input: readonly Column[], selectBy: SelectBy): Test {
   const ranges = conditions.map((condition) => rangeOf(condition)!);
   const range = { min: Math.max(...ranges.map(({ min }) => min)), max: Math.min(...ranges.map(({ max }) => max)) };
   const position = positionsOf(input).get((conditions[0].inputs[0] as Column).id)!;
-  let general: Test | undefined;
   return {
-    select(batch, candidates, isSparse) {
-      const base = baseOf(batch.columns[position]);
+    select({ batch, scope }, candidates, isSparse) {
+      const vector = batch.columns[position];
+      const base = baseOf(vector);
       if (base.form === 'number' && base.values instanceof Int32Array)
-        return selectIntegers(batch.columns[position], range, candidates, isSparse);
-      general ??= expressionTest(allOf(conditions), input, task);
-      return general.select(batch, candidates, isSparse);
+        return selectIntegers(vector, range, candidates, isSparse);
+      return conditions.reduce((rows, condition) => selectBy(condition, scope, rows), candidates) as Int32Array;
     },
     cost: () => 1,
     passingShare: 1,
@@ -87,14 +96,19 @@ function rangeTest(conditions: readonly Expr[], input: readonly Column[], task: 
 const inNarrowLane = (vector: Vector) => (baseOf(vector).form === 'wide' ? approximated(vector) : vector);
 
 const bitmapTest = ({ bitmap, isMandatory, position }: PlacedKeyFilter): Test => ({
-  select: (batch, candidates, isSparse) =>
+  select: ({ batch }, candidates, isSparse) =>
     selectIntegers(inNarrowLane(batch.columns[position]), bitmap, candidates, isSparse),
   cost: () => 1.4,
   isOptional: !isMandatory,
   passingShare: 0.5,
 });
 
-function movableTests(conditions: readonly Expr[], input: readonly Column[], task: TaskContext): Test[] {
+function movableTests(
+  conditions: readonly Expr[],
+  input: readonly Column[],
+  task: TaskContext,
+  selectBy: SelectBy,
+): Test[] {
   const ranges = new Map<number, Expr[]>();
   const others = conditions.filter((condition) => {
     if (task.settings.kernels === 'never' || !rangeOf(condition)) return true;
@@ -103,15 +117,16 @@ function movableTests(conditions: readonly Expr[], input: readonly Column[], tas
     return false;
   });
   return [
-    ...[...ranges.values()].map((bounds) => rangeTest(bounds, input, task)),
-    ...others.map((condition) => expressionTest(condition, input, task)),
+    ...[...ranges.values()].map((bounds) => rangeTest(bounds, input, selectBy)),
+    ...others.map((condition) => expressionTest(condition, input, selectBy)),
   ];
 }
 
-function ordered(tests: readonly Test[], batch: Batch): Test[] {
+function ordered(tests: readonly Test[], rows: Tested): Test[] {
+  const { batch } = rows;
   const sample = scratch.allocate(Int32Array, SAMPLE_ROWS);
   for (let i = 0; i < SAMPLE_ROWS; i++) sample[i] = (i * batch.rowCount) / SAMPLE_ROWS;
-  for (const test of tests) test.passingShare = test.select(batch, sample, false).length / SAMPLE_ROWS;
+  for (const test of tests) test.passingShare = test.select(rows, sample, false).length / SAMPLE_ROWS;
   const rank = (test: Test) => test.cost(batch) / (1.01 - test.passingShare);
   return tests
     .filter(({ isOptional, passingShare }) => !isOptional || passingShare <= MAX_OPTIONAL_SHARE)
@@ -127,19 +142,39 @@ export function selectionOf(
 ): (batch: Batch) => Int32Array | undefined {
   const arePure = conditions.every(isDeterministic);
   const isMovable = (condition: Expr) => arePure && !canFail(condition);
-  const movable = [...movableTests(conditions.filter(isMovable), input, task), ...keyFilters.map(bitmapTest)];
+  const program = new Program(conditions, input, task);
+  const indexes = new Map(conditions.map((condition, index) => [condition, index]));
+  const selectBy: SelectBy = (condition, scope, candidates) =>
+    program.select(indexes.get(condition)!, scope, candidates);
+  const movable = [...movableTests(conditions.filter(isMovable), input, task, selectBy), ...keyFilters.map(bitmapTest)];
   const fixed = conditions
     .filter((condition) => !isMovable(condition))
-    .map((condition) => expressionTest(condition, input, task));
+    .map((condition) => expressionTest(condition, input, selectBy));
   let tests = [...movable, ...fixed];
   let batchCount = 0;
-  return (batch) => {
-    if (batch.rowCount >= SAMPLE_ROWS * 8 && batchCount++ % BATCHES_PER_SAMPLE === 0)
-      tests = [...ordered(movable, batch), ...fixed];
-    let rows: Int32Array | undefined;
+
+  function passing(rows: Tested): Int32Array | undefined {
+    if (rows.batch.rowCount >= SAMPLE_ROWS * 8 && batchCount++ % BATCHES_PER_SAMPLE === 0)
+      tests = [...ordered(movable, rows), ...fixed];
+    let passed: Int32Array | undefined;
     for (const test of tests)
-      if (rows?.length !== 0 && !test.passesAll?.(batch))
-        rows = test.select(batch, rows, test.passingShare <= MAX_SPARSE_SHARE);
-    return rows;
+      if (passed?.length !== 0 && !test.passesAll?.(rows.batch))
+        passed = test.select(rows, passed, test.passingShare <= MAX_SPARSE_SHARE);
+    return passed;
+  }
+
+  function flagPassing(whole: Batch, firstRow: number, passes: Uint8Array): number {
+    return program.onPiece(whole, firstRow, (batch, scope) => {
+      for (const row of passing({ batch, scope }) ?? sequence(0, batch.rowCount, scratch)) passes[firstRow + row] = 1;
+      return batch.rowCount;
+    });
+  }
+
+  return (whole) => {
+    const selected = program.onPiece(whole, 0, (batch, scope) => (batch === whole ? passing({ batch, scope }) : null));
+    if (selected !== null) return selected;
+    const passes = newFlags(whole.rowCount);
+    for (let row = 0; row < whole.rowCount; ) row += withScratch(() => flagPassing(whole, row, passes));
+    return flaggedRows(passes, 1);
   };
 }

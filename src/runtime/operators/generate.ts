@@ -1,18 +1,17 @@
 // Expand and Generate, which make several rows of one and keep them together.
-import { arena, withScratch } from '../../columnar/allocator.js';
-import { concat, concatFlat } from '../../columnar/concat.js';
-import { flatten, gather, sequence } from '../../columnar/select.js';
-import { vectorOf } from '../../columnar/values.js';
-import {
-  type ListVector,
-  numberVector,
-  type StructVector,
-  storedChildTypes,
-  type Vector,
-} from '../../columnar/vector.js';
+
+import { arena, scratch, withScratch } from '../../columnar/allocator.js';
+import { concat } from '../../columnar/concat.js';
+import { fieldOf, pickedOrNull } from '../../columnar/interleave.js';
+import type { Ranges } from '../../columnar/lists.js';
+import { rangesOf } from '../../columnar/lists.js';
+import { unlessEmpty } from '../../columnar/null-flags.js';
+import { gather, sliceBatch } from '../../columnar/select.js';
+import type { Batch } from '../../columnar/vector.js';
+import { numberVector, storedChildTypes, type Vector } from '../../columnar/vector.js';
 import type { Column } from '../../logical/expression.js';
 import type { ExpandExec, GenerateExec } from '../../physical/plan.js';
-import { projectionOf } from '../kernels/expression.js';
+import { Program, projectionOf } from '../kernels/expression.js';
 import type { Step, TaskContext } from '../pipeline/task-context.js';
 import { emitInBatches } from './emit.js';
 
@@ -54,39 +53,56 @@ export function expandStep(
   };
 }
 
-/** For each row that comes out: its input row, and its position in that row's list, or -1 if that has none. */
-function unrolled({ length, offsets, nulls }: ListVector, isOuter: boolean): [rows: Int32Array, positions: Int32Array] {
-  const sizeOf = (row: number) => (nulls?.[row] ? 0 : offsets[row + 1] - offsets[row]);
-  let total = 0;
-  for (let row = 0; row < length; row++) total += sizeOf(row) || Number(isOuter);
-  const [rows, positions] = [arena.allocate(Int32Array, total), arena.allocate(Int32Array, total).fill(-1)];
-  for (let row = 0, at = 0; row < length; row++) {
-    const size = sizeOf(row);
-    if (size === 0 && isOuter) rows[at++] = row;
-    for (let position = 0; position < size; position++, at++) {
-      rows[at] = row;
-      positions[at] = position;
-    }
+/** Goes through the elements of lists, a batch at a time. */
+class Unrolling {
+  #row = 0;
+  /** In the list of that row. */
+  #position = 0;
+
+  constructor(
+    private readonly ranges: Ranges,
+    private readonly isOuter: boolean,
+  ) {}
+
+  get isDone(): boolean {
+    return this.#row === this.ranges.length;
   }
-  return [rows, positions];
+
+  /** For each row that comes out: its input row, and its element, or -1 for a list that has none. Gives their number. */
+  fill(rows: Int32Array, picks: Int32Array): number {
+    const { length, starts, ends } = this.ranges;
+    const { isOuter } = this;
+    let row = this.#row;
+    let position = this.#position;
+    let count = 0;
+    for (; row < length && count < rows.length; row++) {
+      const first = starts[row] + position;
+      const stop = Math.min(ends[row], first + rows.length - count);
+      if (isOuter && first === stop) {
+        rows[count] = row;
+        picks[count++] = -1;
+      }
+      for (let at = first; at < stop; at++) {
+        rows[count] = row;
+        picks[count++] = at;
+      }
+      position = stop < ends[row] ? stop - starts[row] : 0;
+      if (position > 0) break;
+    }
+    this.#row = row;
+    this.#position = position;
+    return count;
+  }
 }
 
-/** The given rows of a vector, with NULL where `isNull` says so. */
-function pickOrNull(
-  vector: Vector,
-  { type }: Pick<Column, 'type'>,
-  rows: Int32Array,
-  isNull: Uint8Array | null,
-): Vector {
-  if (!isNull) return gather([vector], rows, arena)[0];
-  const present = rows.filter((_, i) => !isNull[i]);
-  const values = concatFlat([gather([vector], present, arena)[0], vectorOf([null], type)]);
-  let taken = 0;
-  return gather(
-    [values],
-    rows.map((_, i) => (isNull[i] ? present.length : taken++)),
-    arena,
-  )[0];
+function positionsInLists({ starts }: Ranges, rows: Int32Array, picks: Int32Array): Vector {
+  const positions = scratch.allocate(Int32Array, rows.length);
+  const nulls = scratch.allocate(Uint8Array, rows.length);
+  for (let i = 0; i < rows.length; i++) {
+    nulls[i] = picks[i] >>> 31;
+    positions[i] = picks[i] < 0 ? 0 : picks[i] - starts[rows[i]];
+  }
+  return numberVector(positions, unlessEmpty(nulls));
 }
 
 export function generateStep(
@@ -95,33 +111,46 @@ export function generateStep(
   next: Step,
   task: TaskContext,
 ): Step {
-  const sourceOf = projectionOf([source], input, task);
-  const [type] = storedChildTypes(source.type);
+  const program = new Program([source], input, task);
+  const [elementType] = storedChildTypes(source.type);
   const fieldColumns = columns.slice(Number(shape.hasPosition));
-  const unpacked = (elements: Vector): Vector[] => {
-    const { length, fields, nulls } = flatten(elements, arena) as StructVector;
-    return fields.map((field, i) => pickOrNull(field, fieldColumns[i], sequence(0, length, arena), nulls));
-  };
+  const { batchRows } = task.settings;
+
+  function pushNext(batch: Batch, ranges: Ranges, unrolling: Unrolling): boolean {
+    const allRows = scratch.allocate(Int32Array, batchRows);
+    const allPicks = scratch.allocate(Int32Array, batchRows);
+    const rowCount = unrolling.fill(allRows, allPicks);
+    if (rowCount === 0) return true;
+    const rows = allRows.subarray(0, rowCount);
+    const picks = allPicks.subarray(0, rowCount);
+    const elements = shape.isOuter
+      ? pickedOrNull(ranges.elements, picks, elementType)
+      : gather([ranges.elements], picks)[0];
+    const added = shape.unpacks ? fieldColumns.map(({ type }, i) => fieldOf(elements, i, type)) : [elements];
+    if (shape.hasPosition) added.unshift(positionsInLists(ranges, rows, picks));
+    return next.push({ rowCount, columns: [...gather(batch.columns, rows), ...added] });
+  }
+
+  /** Gives the number of input rows that it took, or 0 when no more rows are wanted. */
+  function pushPiece(whole: Batch, firstRow: number): number {
+    const { rowCount, columns: lists } = program.evaluate(whole, firstRow);
+    const batch = sliceBatch(whole, firstRow, firstRow + rowCount);
+    const ranges = rangesOf(lists[0]);
+    for (const unrolling = new Unrolling(ranges, shape.isOuter); !unrolling.isDone; ) {
+      task.checkCancelled();
+      if (!withScratch(() => pushNext(batch, ranges, unrolling))) return 0;
+    }
+    return rowCount;
+  }
+
   return {
     push(batch) {
-      const list = flatten(sourceOf(batch)[0], arena) as ListVector;
-      const [rows, positions] = unrolled(list, shape.isOuter);
-      const isMissing = positions.includes(-1) ? Uint8Array.from(positions, (position) => Number(position < 0)) : null;
-      const elements = pickOrNull(
-        list.elements,
-        { type },
-        rows.map((row, i) => list.offsets[row] + positions[i]),
-        isMissing,
-      );
-      const added = [
-        ...(shape.hasPosition ? [numberVector(positions, isMissing)] : []),
-        ...(shape.unpacks ? unpacked(elements) : [elements]),
-      ];
-      return emitInBatches(
-        { rowCount: rows.length, columns: [...gather(batch.columns, rows, arena), ...added] },
-        next,
-        task,
-      );
+      for (let row = 0; row < batch.rowCount; ) {
+        const taken = withScratch(() => pushPiece(batch, row));
+        if (taken === 0) return false;
+        row += taken;
+      }
+      return true;
     },
     finish: () => next.finish(),
   };

@@ -1,13 +1,13 @@
 // Filter, Project and Limit.
-import { withScratch } from '../../columnar/allocator.js';
+import { scratch, withScratch } from '../../columnar/allocator.js';
 import { gather, sliceBatch } from '../../columnar/select.js';
 import type { Batch } from '../../columnar/vector.js';
 import { type Column, conjunctsOf } from '../../logical/expression.js';
 import type { FilterExec, LimitExec, ProjectExec } from '../../physical/plan.js';
-import { positionsOf, projectionOf } from '../kernels/expression.js';
+import { Program, positionsOf } from '../kernels/expression.js';
 import { type PlacedKeyFilter, selectionOf } from '../kernels/selection.js';
 import type { Step, TaskContext } from '../pipeline/task-context.js';
-import { emitInBatches, mapping } from './emit.js';
+import { emitInBatches } from './emit.js';
 
 /** A filter tests several batches' worth at once, so that the few rows that pass still make batches of a useful size. */
 const BATCHES_AT_ONCE = 4;
@@ -48,19 +48,30 @@ export function filterStep(
 }
 
 export function projectStep({ items }: ProjectExec, input: readonly Column[], next: Step, task: TaskContext): Step {
-  const project = projectionOf(
-    items.map(({ expr }) => expr),
-    input,
-    task,
-  );
-  return mapping(next, (batch) => ({ rowCount: batch.rowCount, columns: project(batch) }));
+  const exprs = items.map(({ expr }) => expr);
+  const program = new Program(exprs, input, task);
+  return {
+    push(batch) {
+      // A plan may have a thousand of these in a row, so each adds just one call to the stack.
+      for (let row = 0; row < batch.rowCount; ) {
+        const mark = scratch.usedBytes;
+        const piece = program.evaluate(batch, row);
+        if (!next.push(piece)) return false;
+        scratch.usedBytes = mark;
+        row += piece.rowCount;
+      }
+      return true;
+    },
+    finish: () => next.finish(),
+  };
 }
 
 export function limitStep({ limit, offset }: LimitExec, next: Step): Step {
   let seen = 0;
   return {
     push(batch) {
-      const [start, end] = [Math.max(offset - seen, 0), Math.min(offset + limit - seen, batch.rowCount)];
+      const start = Math.max(offset - seen, 0);
+      const end = Math.min(offset + limit - seen, batch.rowCount);
       seen += batch.rowCount;
       return (start >= end || next.push(sliceBatch(batch, start, end))) && seen < offset + limit;
     },

@@ -7,17 +7,15 @@ import { flatten } from '../../columnar/select.js';
 import { inSlices } from '../../columnar/slices.js';
 import { type NumberLane, type Vector, type WideVector, wideVector } from '../../columnar/vector.js';
 import type { DecimalType } from '../../core/types.js';
-import { type Expr, isCall } from '../../logical/expression.js';
 
 /** With this many digits a step and such operands, every intermediate value is exact and no quotient rounds up. */
-const [STEP_DIGITS, MAX_DIVIDEND, MAX_DIVISOR] = [6, 2 ** 52, 2 ** 32];
+const STEP_DIGITS = 6;
+const MAX_DIVIDEND = 2 ** 52;
+const MAX_DIVISOR = 2 ** 32;
 /** Up to here the two high limbs fit one double. */
 const MAX_DIGITS = 35;
 
-export const isDecimalDivision = (expr: Expr) =>
-  isCall(expr, '/') && [expr, ...expr.inputs].every(({ type }) => type.kind === 'decimal');
-
-/** Stops with -1 at a row that the exact tier must do. */
+/** Stops with -1 at a row whose operands are too large, or whose divisor is 0. */
 function divide(
   start: number,
   end: number,
@@ -62,11 +60,13 @@ function divide(
   return 0;
 }
 
-/** Takes the values of the division's operands. The result lies in scratch space. */
-export function wideQuotients(division: Expr, operands: readonly Vector[]): WideVector | undefined {
-  const [result, left, right] = [division, ...division.inputs].map(({ type }) => type as DecimalType);
+/** The dividends get `digitCount` more places. Undefined unless all operands are small. The result lies in scratch space. */
+export function quotientsOfNarrow(
+  operands: readonly Vector[],
+  digitCount: number,
+  result: DecimalType,
+): WideVector | undefined {
   const [dividends, divisors] = operands.map((operand) => flatten(operand));
-  const digitCount = result.scale + right.scale - left.scale;
   if (dividends.form !== 'number' || divisors.form !== 'number' || digitCount <= 0) return undefined;
   const { length } = dividends;
   const factors = Float64Array.from(
