@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
+import { assembly } from './assembly.mjs';
 
 const BUNDLED = ['chevrotain', 'hyparquet'];
 const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
@@ -30,6 +31,7 @@ await build({
   target: 'node20',
   external: Object.keys(manifest.dependencies).filter((name) => !BUNDLED.includes(name)),
   loader: { '.proto': 'file' },
+  plugins: [assembly],
   define: { PACKAGE_VERSION: JSON.stringify(manifest.version), SOURCE_DIGEST: JSON.stringify(digest.digest('hex')) },
   logLevel: 'warning',
 });

@@ -49,7 +49,12 @@ export function withScratch<T>(work: () => T): T {
   }
 }
 
-export const isScratch = (array: TypedArray) => array.buffer === scratch.extent.buffer;
+const scratchBuffers = new WeakSet([scratch.extent.buffer]);
+
+/** For other memory whose arrays last only as long as the batch in flight, so that whoever keeps one copies it. */
+export const countAsScratch = (buffer: ArrayBuffer) => scratchBuffers.add(buffer);
+
+export const isScratch = (array: TypedArray) => scratchBuffers.has(array.buffer);
 
 let jobMemory: BumpAllocator | undefined;
 /** What the current job has asked of it. */

@@ -1,6 +1,7 @@
 // Resolved logical plans. Every node keeps its children in `inputs`.
 
 import { foldUp } from '../core/tree.js';
+import type { DataType } from '../core/types.js';
 import type { Value } from '../core/values.js';
 import type { RowShape } from '../functions/definition.js';
 import {
@@ -28,7 +29,16 @@ type Node<K extends string, Fields> = Readonly<{ kind: K; inputs: readonly Plan[
 export type JoinType = JoinKind | 'single' | 'mark';
 
 /** `ordinals` gives each output column's place in the schema. */
-export type Scan = Node<'Scan', { table: TableSnapshot; output: readonly Column[]; ordinals: readonly number[] }>;
+export type Scan = Node<
+  'Scan',
+  {
+    table: TableSnapshot;
+    output: readonly Column[];
+    ordinals: readonly number[];
+    /** By ordinal: a column's type without the fields that nothing reads, and which may so be given as NULL. */
+    neededTypes?: ReadonlyMap<number, DataType>;
+  }
+>;
 export type InMemoryRelation = Node<
   'InMemoryRelation',
   {

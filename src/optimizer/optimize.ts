@@ -16,6 +16,7 @@ import { mergeUnions } from './rules/merge-unions.js';
 import { orderJoins } from './rules/order-joins.js';
 import { pruneColumns } from './rules/prune-columns.js';
 import { pruneEmptyPlans } from './rules/prune-empty-plans.js';
+import { pruneNestedFields } from './rules/prune-nested-fields.js';
 import { pushFilters } from './rules/push-filters.js';
 import { shareSubplans } from './rules/share-subplans.js';
 import { simplifyConditions } from './rules/simplify-conditions.js';
@@ -55,8 +56,9 @@ const CHOOSE_STEPS: readonly RuleBatch[] = [
   // This puts projections between joins, which would keep them from being ordered.
   { name: 'Defer', passes: [bottomUp({ deferFailingItems })] },
   NARROW,
-  // Guards come last, so that they stay where they are put and have no say in the order of joins.
+  // Guards come after all else that moves, so that they stay where they are put and have no say in the order of joins.
   { name: 'Guard', passes: [onWholePlan({ guardFailingCode })] },
+  { name: 'Narrow scans', passes: [onWholePlan({ pruneNestedFields })] },
 ];
 
 export const OPTIMIZATION: readonly RuleBatch[] = [...PLACE_FILTERS, SHARE, ...CHOOSE_STEPS];

@@ -10,7 +10,7 @@ import type { ExplainMode } from '../logical/statement.js';
 import type { Query } from '../logical/syntax.js';
 import type { CachedRelation } from '../logical/table.js';
 import { subqueriesOf } from '../logical/walk.js';
-import type { HashJoin, InMemoryTableScan, PhysicalPlan, PhysicalQuery } from './plan.js';
+import type { FileScan, HashJoin, InMemoryTableScan, PhysicalPlan, PhysicalQuery } from './plan.js';
 
 /** Gives the plan that fills a cached relation, if it has one to show. */
 export type FillPlans = (relation: CachedRelation) => PhysicalQuery | undefined;
@@ -44,14 +44,16 @@ function joinDetails({ keys, joinType, buildSide, condition }: HashJoin, print: 
   return [...sides, JOIN_NAMES[joinType], buildSide === 'left' ? 'BuildLeft' : 'BuildRight', ...residual].join(', ');
 }
 
+const readSchemaOf = ({ output, ordinals, neededTypes }: FileScan) =>
+  structType(output.map((column, i) => ({ ...column, type: neededTypes?.get(ordinals[i]) ?? column.type })));
+
 function describe(plan: PhysicalPlan, print: Printer): [name: string, details: () => string] {
   const output = () => print.columns(plan.output);
   switch (plan.kind) {
     case 'FileScan':
       return [
         `FileScan ${plan.table.format} ${plan.table.label}`,
-        () =>
-          `${output()}, PushedFilters: ${print.exprs(plan.filters)}, ReadSchema: ${typeName(structType(plan.output))}`,
+        () => `${output()}, PushedFilters: ${print.exprs(plan.filters)}, ReadSchema: ${typeName(readSchemaOf(plan))}`,
       ];
     case 'InMemoryTableScan':
       return [

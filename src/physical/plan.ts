@@ -20,7 +20,10 @@ type Node<K extends string, Fields = unknown> = Readonly<
 >;
 
 /** A scan uses its filters to skip partitions; a Filter above it still tests each row. */
-export type FileScan = Node<'FileScan', Pick<Scan, 'table' | 'ordinals'> & { filters: readonly Expr[] }>;
+export type FileScan = Node<
+  'FileScan',
+  Pick<Scan, 'table' | 'ordinals' | 'neededTypes'> & { filters: readonly Expr[] }
+>;
 export type InMemoryTableScan = Node<
   'InMemoryTableScan',
   Pick<InMemoryRelation, 'relation' | 'ordinals'> & { filters: readonly Expr[] }

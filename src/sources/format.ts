@@ -1,8 +1,38 @@
 // What a file format provides.
-import type { Batch } from '../columnar/vector.js';
+
+import type { Allocator } from '../columnar/allocator.js';
+import type { ColumnStatistics } from '../columnar/statistics.js';
+import type { Batch, Vector } from '../columnar/vector.js';
 import type { DataType, Field } from '../core/types.js';
+import type { Value } from '../core/values.js';
 import type { Options } from '../logical/syntax.js';
 import type { FileVersion, Split } from '../logical/table.js';
+
+/** A condition on some columns that is deterministic and cannot fail, so that it may be tested on any rows, at any time. */
+export type RowTest = Readonly<{
+  ordinals: readonly number[];
+  /** What testing a row costs, as a number of bytes that could be decoded instead. */
+  cost: number;
+  /** The batch has those columns. Gives the rows that pass, in scratch space, or undefined for all. */
+  select(batch: Batch): Int32Array | undefined;
+  /** The statistics are by ordinal. Gives false only if no row with such values passes. */
+  mayHold(statistics: readonly (ColumnStatistics | undefined)[]): boolean;
+  /** Set if its only column must have one of these values. */
+  values?: readonly Value[];
+}>;
+
+/** Consecutive rows of a part, of which nothing has been decoded yet. It and its vectors last until the next is asked for. */
+export type LazyBatch = Readonly<{
+  /** Its position among all rows of the part. */
+  firstRow: number;
+  rowCount: number;
+  /** For arrays that last as long as the batch. */
+  allocator: Allocator;
+  /** A measure of what decoding the column costs. */
+  bytesPerRow(ordinal: number): number;
+  /** Each column can be asked for once. `rows` ascend and are not empty; without them all are given. */
+  columns(ordinals: readonly number[], rows?: Int32Array): Promise<Vector[]>;
+}>;
 
 /** `schema` is the table's, without its partition columns, and `ordinals` index it. */
 export type ReadRequest = Readonly<{
@@ -10,6 +40,11 @@ export type ReadRequest = Readonly<{
   options: Options;
   schema: readonly Field[];
   ordinals: readonly number[];
+  /** A reader that gives lazy batches may leave out rows that fail one of these, or that the split does not select. */
+  tests?: readonly RowTest[];
+  /** By ordinal, for columns of whose structs only some fields are used. The reader may give NULL for the others. */
+  neededTypes?: ReadonlyMap<number, DataType>;
+  maxBatchRows?: number;
   /** Throws once the query is cancelled. It is for a reader that may wait long for a batch. */
   checkCancelled?(): void;
 }>;
@@ -41,7 +76,7 @@ export interface FileFormat {
   survey?(survey: Survey): Promise<unknown>;
   splitsOf(file: FileVersion, schema: readonly Field[], options: Options): Promise<FilePart[]>;
   /** Runs on any thread. */
-  read(request: ReadRequest): AsyncIterable<Batch>;
+  read(request: ReadRequest): AsyncIterable<Batch | LazyBatch>;
   /** Absent for a format that is only read. */
   loadWriter?(): Promise<FormatWriter>;
 }

@@ -1,17 +1,23 @@
 // Reads a split in any format. The format gives the stored rows of a part of a file; the split's row selection, column
-// mapping and partition values are applied here.
+// mapping and partition values are applied here, as are the scan's tests.
 
-import { selectRows } from '../columnar/row-selection.js';
+import { arena } from '../columnar/allocator.js';
+import { retain } from '../columnar/concat.js';
+import { gather, pick, scatter } from '../columnar/select.js';
 import { vectorOf } from '../columnar/values.js';
 import { type Batch, indexedVector, numberVector, type Vector } from '../columnar/vector.js';
-import { listInto, sizeOf } from '../core/row-set.js';
+import { listInto, numberAt, type RowSet, rankOf, sizeOf, within } from '../core/row-set.js';
 import type { ColumnOrigin } from '../logical/table.js';
 import { assertUnchanged, unreadable } from './file-system.js';
-import type { ReadRequest } from './format.js';
+import type { LazyBatch, ReadRequest } from './format.js';
 import { loadFormat } from './formats.js';
+import { filtered } from './staged-filter.js';
 
 /** Here `schema` includes the partition columns. */
 export type SplitRequest = ReadRequest & Readonly<{ format: string; partitionColumnCount: number }>;
+
+/** `batch` has those of the `readRows` that passed, if any did. It lasts only until the next is asked for. */
+export type ScannedRows = Readonly<{ batch: Batch | undefined; readRows: number }>;
 
 /** By column of the table. */
 function originsOf({ split, schema, partitionColumnCount }: SplitRequest): ColumnOrigin[] {
@@ -22,55 +28,124 @@ function originsOf({ split, schema, partitionColumnCount }: SplitRequest): Colum
   ];
 }
 
-/** Checks the file's version after reading each batch and before giving it, so no row of a changed file gets out. */
-async function* storedBatches(request: SplitRequest, origins: readonly ColumnOrigin[]): AsyncIterable<Batch> {
-  const { batch, file, selection, rowCount } = request.split;
-  const ordinals = request.ordinals.filter((ordinal) => origins[ordinal].kind === 'stored');
+/** The batch has the columns with these ordinals. */
+function asLazy({ rowCount, columns }: Batch, ordinals: readonly number[], firstRow: number): LazyBatch {
+  const byOrdinal = new Map(ordinals.map((ordinal, i) => [ordinal, columns[i]]));
+  return {
+    firstRow,
+    rowCount,
+    allocator: arena,
+    bytesPerRow: () => 0,
+    async columns(wanted, rows) {
+      const vectors = wanted.map((ordinal) => byOrdinal.get(ordinal)!);
+      return rows ? gather(vectors, rows, arena) : vectors;
+    },
+  };
+}
+
+async function* storedBatches(request: SplitRequest, origins: readonly ColumnOrigin[]): AsyncIterable<LazyBatch> {
+  const { batch, selection, rowCount } = request.split;
   if (batch) {
-    yield { rowCount: batch.rowCount, columns: ordinals.map((ordinal) => batch.columns[ordinal]) };
+    yield asLazy(batch, [...batch.columns.keys()], 0);
     return;
   }
+  const ordinals = request.ordinals.filter((ordinal) => origins[ordinal].kind === 'stored');
   const schema = request.schema.slice(0, request.schema.length - request.partitionColumnCount).map((column, i) => {
     const origin = origins[i];
     return origin.kind === 'stored' ? { ...column, name: origin.name } : column;
   });
   const split = { ...request.split, rowCount: selection?.storedRowCount ?? rowCount };
   const format = await loadFormat(request.format);
-  try {
-    for await (const read of format.read({ ...request, split, schema, ordinals })) {
-      await assertUnchanged(file);
-      yield read;
-    }
-  } catch (error) {
-    await assertUnchanged(file);
-    throw unreadable(file.path, error);
+  let firstRow = 0;
+  for await (const read of format.read({ ...request, split, schema, ordinals })) {
+    yield 'firstRow' in read ? read : asLazy(read, ordinals, firstRow);
+    firstRow += read.rowCount;
   }
-  await assertUnchanged(file);
 }
 
-export async function* readSplit(request: SplitRequest): AsyncIterable<Batch> {
-  const { split, schema, ordinals } = request;
-  const origins = originsOf(request);
-  let storedRows = 0;
-  let givenRows = 0;
-  for await (const stored of storedBatches(request, origins)) {
-    const { rowCount, columns } = split.selection ? selectRows(stored, split.selection.positions, storedRows) : stored;
-    const unused = [...columns];
-    const columnAt = (ordinal: number): Vector => {
-      const origin = origins[ordinal];
-      switch (origin.kind) {
-        case 'stored':
-          return unused.shift()!;
-        case 'constant':
-          return indexedVector(vectorOf([origin.value], schema[ordinal].type), new Uint8Array(rowCount));
-        case 'numbers': {
-          const all = listInto(new Float64Array(sizeOf(origin.numbers)), origin.numbers);
-          return numberVector(all.subarray(givenRows, givenRows + rowCount));
+/** The rows of a batch that the split selects, or undefined for all. */
+function selectedRows(
+  { firstRow, rowCount, allocator }: LazyBatch,
+  positions: RowSet | undefined,
+): Int32Array | undefined {
+  const selected = positions && within(positions, firstRow, firstRow + rowCount);
+  if (!selected || sizeOf(selected) === rowCount) return undefined;
+  return listInto(allocator.allocate(Int32Array, sizeOf(selected)), selected, firstRow);
+}
+
+/** A number for each row of the batch. It is arbitrary for those that are not selected. */
+function numbersOf(batch: LazyBatch, numbers: RowSet, positions: RowSet | undefined): Float64Array {
+  const { firstRow, rowCount, allocator } = batch;
+  const selected = selectedRows(batch, positions);
+  const count = selected?.length ?? rowCount;
+  const rank = positions ? rankOf(positions, firstRow) : firstRow;
+  const here = within(numbers, numberAt(numbers, rank), numberAt(numbers, rank + count - 1) + 1);
+  const listed = listInto(allocator.allocate(Float64Array, count), here);
+  if (!selected) return listed;
+  const byRow = allocator.allocate(Float64Array, rowCount);
+  scatter(listed, selected, byRow);
+  return byRow;
+}
+
+/** Adds the columns that are not stored. */
+function withAllColumns(
+  stored: LazyBatch,
+  { split, schema }: SplitRequest,
+  origins: readonly ColumnOrigin[],
+): LazyBatch {
+  const { allocator } = stored;
+  return {
+    ...stored,
+    async columns(ordinals, rows) {
+      const read = await stored.columns(
+        ordinals.filter((ordinal) => origins[ordinal].kind === 'stored'),
+        rows,
+      );
+      let readCount = 0;
+      return ordinals.map((ordinal): Vector => {
+        const origin = origins[ordinal];
+        switch (origin.kind) {
+          case 'stored':
+            return read[readCount++];
+          case 'constant': {
+            const zeros = allocator.allocate(Uint8Array, rows?.length ?? stored.rowCount).fill(0);
+            return indexedVector(vectorOf([origin.value], schema[ordinal].type), zeros);
+          }
+          case 'numbers': {
+            const numbers = numbersOf(stored, origin.numbers, split.selection?.positions);
+            return numberVector(rows ? pick(numbers, rows, allocator) : numbers);
+          }
         }
-      }
-    };
-    if (rowCount > 0) yield { rowCount, columns: ordinals.map(columnAt) };
-    storedRows += stored.rowCount;
-    givenRows += rowCount;
+      });
+    },
+  };
+}
+
+/**
+ * Gives the `output` columns, which are among the request's, of the rows that pass its tests. The file's version is
+ * checked after reading each batch and before giving it, so no row of a changed file gets out.
+ */
+export async function* scanSplit(request: SplitRequest, output: readonly number[]): AsyncIterable<ScannedRows> {
+  const { split, tests = [] } = request;
+  const origins = originsOf(request);
+  const assertSameFile = () => (split.batch ? undefined : assertUnchanged(split.file));
+  try {
+    for await (const stored of storedBatches(request, origins)) {
+      const selected = selectedRows(stored, split.selection?.positions);
+      const readRows = selected?.length ?? stored.rowCount;
+      if (readRows === 0) continue;
+      const batch = await filtered(withAllColumns(stored, request, origins), selected, tests, output);
+      await assertSameFile();
+      yield { batch, readRows };
+    }
+  } catch (error) {
+    await assertSameFile();
+    throw unreadable(split.file.path, error);
   }
+  await assertSameFile();
+}
+
+/** The batches last as long as the job. */
+export async function* readSplit(request: SplitRequest): AsyncIterable<Batch> {
+  for await (const { batch } of scanSplit(request, request.ordinals)) if (batch) yield retain(batch);
 }

@@ -8,6 +8,7 @@ import { sortedRows } from '../../columnar/radix-sort.js';
 import { gatherBatch } from '../../columnar/select.js';
 import { readerOf } from '../../columnar/values.js';
 import type { Batch } from '../../columnar/vector.js';
+import type { Value } from '../../core/values.js';
 import { call } from '../../logical/build.js';
 import type { Column, Expr, SortKey } from '../../logical/expression.js';
 import { anyOf, literal } from '../../logical/expression.js';
@@ -27,7 +28,11 @@ function mayPrecede({ expr, ascending, nullsFirst }: SortKey, last: Expr, keepsT
   return [nullsFirst && expr.nullable ? anyOf([compared, call('isnull', expr)]) : compared];
 }
 
-export function sortStep({ keys, limit }: SortExec, input: readonly Column[], next: Step, task: TaskContext): Step {
+/** With `bound`, other tasks have found enough rows whose first key is no worse than that. */
+export type BoundedSort = SortExec & Readonly<{ bound?: Value }>;
+
+export function sortStep(sort: BoundedSort, input: readonly Column[], next: Step, task: TaskContext): Step {
+  const { keys, limit, bound } = sort;
   const keysOf = projectionOf(
     keys.map(({ expr }) => expr),
     input,
@@ -46,11 +51,16 @@ export function sortStep({ keys, limit }: SortExec, input: readonly Column[], ne
     return withScratch(() => gatherBatch(all, bestRowsOf(all), arena));
   }
 
-  /** Selects the rows that may come before the last of `best`. */
-  function rivalsOf(best: Batch, keepsTies: boolean): ReturnType<typeof selectionOf> {
+  /** Conditions for the rows that may come before the last of `best`. */
+  function rivalsOf(best: Batch, keepsTies: boolean): Expr[] {
     const { type } = keys[0].expr;
     const last = withScratch(() => readerOf(keysOf(best)[0], type, 1)(best.rowCount - 1));
-    return selectionOf(mayPrecede(keys[0], literal(last, type), keepsTies), input, task);
+    return mayPrecede(keys[0], literal(last, type), keepsTies);
+  }
+
+  function admitOnly(conditions: readonly Expr[]): void {
+    contenders = selectionOf(conditions, input, task);
+    task.scan?.noteBound(sort, conditions);
   }
 
   /** The best rows of a sample from all over the batch rule out most of it, also where it arrives in the worst order. */
@@ -60,7 +70,7 @@ export function sortStep({ keys, limit }: SortExec, input: readonly Column[], ne
       batch,
       tabulate(Int32Array, sampleSize, (i) => (i * batch.rowCount) / sampleSize),
     );
-    const rows = rivalsOf(gatherBatch(sample, bestRowsOf(sample)), true)(batch);
+    const rows = selectionOf(rivalsOf(gatherBatch(sample, bestRowsOf(sample)), true), input, task)(batch);
     const rivals = rows ? gatherBatch(batch, rows) : batch;
     return gatherBatch(rivals, bestRowsOf(rivals));
   }
@@ -70,8 +80,10 @@ export function sortStep({ keys, limit }: SortExec, input: readonly Column[], ne
     batches = [best];
     heldRows = limit;
     // A later row that ties on the only key comes after those that are held.
-    contenders = rivalsOf(best, keys.length > 1);
+    admitOnly(rivalsOf(best, keys.length > 1));
   }
+
+  if (bound !== undefined) admitOnly(mayPrecede(keys[0], literal(bound, keys[0].expr.type), true));
 
   return {
     takesAnySize: true,
@@ -83,7 +95,8 @@ export function sortStep({ keys, limit }: SortExec, input: readonly Column[], ne
       const rivals = rows ? gatherBatch(batch, rows) : batch;
       heldRows += rivals.rowCount;
       batches.push(retain(rivals.rowCount > maxHeldRows ? bestOf(rivals) : rivals));
-      if (heldRows > maxHeldRows) cut();
+      // A scan of files gains from an early bound.
+      if (heldRows > (task.scan && !contenders ? 2 * limit : maxHeldRows)) cut();
       return true;
     },
     finish() {

@@ -1,11 +1,13 @@
 // The morsels of each kind of leaf.
 
+import type { ColumnStatistics } from '../../columnar/statistics.js';
 import { batchOf } from '../../columnar/values.js';
 import type { Batch } from '../../columnar/vector.js';
 import type { Column } from '../../logical/expression.js';
 import { rangeLength } from '../../logical/plan.js';
-import type { CachedRelation } from '../../logical/table.js';
+import type { CachedRelation, Split } from '../../logical/table.js';
 import type { FileScan, InMemoryTableScan, LocalTableScan, PhysicalQuery, RangeScan } from '../../physical/plan.js';
+import type { SplitRequest } from '../../sources/read-split.js';
 import { CHUNK_ROWS } from '../exchange/chunks.js';
 import type { ColumnFilter } from '../join/join-filters.js';
 import { positionsOf } from '../kernels/expression.js';
@@ -86,26 +88,17 @@ export function rangeMorsels(range: RangeScan): Morsel[] {
   });
 }
 
-export function fileMorsels({ table, ordinals }: FileScan, isNeeded: PartitionTest): ScanMorsel[] {
+export function fileMorsels({ table, ordinals, neededTypes }: FileScan, isNeeded: PartitionTest): ScanMorsel[] {
   const { format, options, schema, partitionColumnCount } = table;
+  const requestFor = (split: Split): SplitRequest => {
+    // Only what the task can use is sent to its thread.
+    const statistics: (ColumnStatistics | undefined)[] = [];
+    for (const ordinal of ordinals) statistics[ordinal] = split.statistics?.[ordinal];
+    return { format, options, schema, partitionColumnCount, ordinals, neededTypes, split: { ...split, statistics } };
+  };
   return table.splits.flatMap((split, partition): ScanMorsel[] => {
-    const request = {
-      format,
-      options,
-      schema,
-      partitionColumnCount,
-      ordinals,
-      split: { ...split, statistics: undefined },
-    };
-    return isNeeded(split.statistics)
-      ? [
-          {
-            partition,
-            rowCount: split.rowCount,
-            statistics: split.statistics,
-            open: () => ({ input: { kind: 'file', request } }),
-          },
-        ]
-      : [];
+    const { rowCount, statistics } = split;
+    const open = () => ({ input: { kind: 'file', request: requestFor(split) } as const });
+    return isNeeded(statistics) ? [{ partition, rowCount, statistics, open }] : [];
   });
 }

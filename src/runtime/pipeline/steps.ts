@@ -11,7 +11,6 @@ import type {
   HashJoin,
   LimitExec,
   ProjectExec,
-  SortExec,
   WindowExec,
   WindowGroupLimit,
 } from '../../physical/plan.js';
@@ -22,6 +21,7 @@ import type { PlacedKeyFilter } from '../kernels/selection.js';
 import { aheadOfLimit } from '../operators/ahead-of-limit.js';
 import { expandStep, generateStep } from '../operators/generate.js';
 import { filterStep, limitStep, projectStep } from '../operators/row-wise.js';
+import type { BoundedSort } from '../operators/sort.js';
 import { sortStep } from '../operators/sort.js';
 import type { MeterSpec, Meters } from '../scheduler/profile.js';
 import { groupLimitStep } from '../window/group-limit.js';
@@ -34,7 +34,7 @@ export type StepSpec = Readonly<{ input: readonly Column[]; partitionOffset?: nu
     | FilterExec
     | ProjectExec
     | HashAggregate
-    | SortExec
+    | BoundedSort
     | LimitExec
     | WindowExec
     | WindowGroupLimit

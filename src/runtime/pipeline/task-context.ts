@@ -1,5 +1,7 @@
 // What operators can ask of the task that runs them, and how they are chained.
 import type { Batch } from '../../columnar/vector.js';
+import type { Expr } from '../../logical/expression.js';
+import type { SortExec } from '../../physical/plan.js';
 
 export type TaskSettings = Readonly<{
   batchRows: number;
@@ -12,6 +14,8 @@ export interface TaskContext {
   readonly settings: TaskSettings;
   /** The number of the partition being read. */
   readonly partition: number;
+  /** Set if files are read. A sort with a limit tells it which conditions a row must meet to be of use. */
+  readonly scan?: { noteBound(sort: SortExec, conditions: readonly Expr[]): void };
 
   /** Throws if the query was cancelled. Loops that can run long call it. */
   checkCancelled(): void;

@@ -28,6 +28,10 @@ export class Meters {
     };
   }
 
+  addRows(operator: number, rowCount: number): void {
+    this.#reading(operator).rowCount += rowCount;
+  }
+
   #reading(operator: number) {
     return this.readings.get(operator) ?? this.readings.set(operator, { rowCount: 0, elapsedMs: 0 }).get(operator)!;
   }

@@ -8,13 +8,14 @@ import { type Batch, numberVector } from '../../columnar/vector.js';
 import { cancelled } from '../../core/errors.js';
 import { watchingExpiry } from '../../core/expiry.js';
 import { BIGINT } from '../../core/types.js';
-import { readSplit, type SplitRequest } from '../../sources/read-split.js';
+import type { SplitRequest } from '../../sources/read-split.js';
 import { type BlockRequest, readBlock } from '../../storage/block-reader.js';
 import { type BucketRange, readBuckets } from '../exchange/chunks.js';
 import { emitInBatches } from '../operators/emit.js';
+import { FileScanner } from '../pipeline/file-scan.js';
 import { createSink, type Lease, type SinkSpec } from '../pipeline/sinks.js';
 import { createChain, type StepSpec } from '../pipeline/steps.js';
-import type { Step, TaskSettings } from '../pipeline/task-context.js';
+import type { Step, TaskContext, TaskSettings } from '../pipeline/task-context.js';
 import { type Portion, Portioner } from './portions.js';
 import { Meters, type Readings } from './profile.js';
 
@@ -53,6 +54,7 @@ export type TaskResult<Output = unknown> = Readonly<{
 }>;
 
 const MAX_BUSY_MS = 20;
+const NO_BATCH: Batch = { rowCount: 0, columns: [] };
 
 function* rangeBatches(
   { first, step, rowCount, hasColumn }: Extract<MorselInput, { kind: 'range' }>,
@@ -84,11 +86,7 @@ function* rangeBatches(
 }
 
 /** A function gives its batch in scratch space. */
-function batchesOf(
-  input: MorselInput,
-  batchRows: number,
-  checkCancelled: () => void,
-): Iterable<Batch | (() => Batch)> | AsyncIterable<Batch> {
+function batchesOf(input: Exclude<MorselInput, { kind: 'file' }>, batchRows: number): Iterable<Batch | (() => Batch)> {
   switch (input.kind) {
     case 'batches':
       return input.batches;
@@ -96,8 +94,7 @@ function batchesOf(
       return rangeBatches(input, batchRows * 2);
     case 'buckets':
       return readBuckets(input.range);
-    case 'file':
-      return readSplit({ ...input.request, checkCancelled });
+
     case 'block':
       return [() => readBlock(input.request)];
   }
@@ -111,6 +108,7 @@ async function run(task: Task, lease: Lease, expiry: Readonly<{ expiresAt: numbe
   const context = {
     settings: task.settings,
     partition: 0,
+    scan: undefined as TaskContext['scan'],
     checkCancelled() {
       if (Atomics.load(task.cancellation, 0) !== 0) throw cancelled();
     },
@@ -124,15 +122,30 @@ async function run(task: Task, lease: Lease, expiry: Readonly<{ expiresAt: numbe
   let sourceRows = 0;
   let pausedAt = startedAt;
 
+  async function* scanned(scanner: FileScanner, request: SplitRequest): AsyncIterable<Batch> {
+    const [meter] = scanner.steps;
+    for await (const { batch, readRows } of scanner.read(request)) {
+      sourceRows += readRows;
+      // EXPLAIN ANALYZE shows the rows that a scan read, and under the filter those that passed.
+      if (meter?.kind === 'Meter') meters.addRows(meter.producer, readRows - (batch?.rowCount ?? 0));
+      yield batch ?? NO_BATCH;
+    }
+  }
+
   async function feed(morsels: Task['morsels'], end: Step): Promise<void> {
-    const head = createChain(task.steps, end, context, meters);
+    const source = morsels[0]?.input;
+    const scanner = source?.kind === 'file' ? new FileScanner(task.steps, source.request.ordinals, context) : undefined;
+    context.scan = scanner;
+    const head = createChain(scanner?.steps ?? task.steps, end, context, meters);
     reading: for (const { partition, input, rows } of morsels) {
       context.partition = partition;
-      for await (const part of batchesOf(input, task.settings.batchRows, context.checkCancelled)) {
+      const parts =
+        input.kind === 'file' ? scanned(scanner!, input.request) : batchesOf(input, task.settings.batchRows);
+      for await (const part of parts) {
         const wantsMore = withScratch(() => {
           const whole = typeof part === 'function' ? part() : part;
           const batch = rows ? sliceBatch(whole, ...rows) : whole;
-          if (input.kind === 'file') sourceRows += batch.rowCount;
+
           return portioner ? portioner.emit(batch, head, context) : emitInBatches(batch, head, context);
         });
         if (!wantsMore) break reading;

@@ -86,7 +86,7 @@ export async function topRows(
     } else if (rank(best, bound!) <= 0) {
       if (run?.pipeline !== pipeline) {
         run = { pipeline, morsels: [] };
-        parts.push(...append([{ ...pipeline, morsels: run.morsels }], sort));
+        parts.push(...append([{ ...pipeline, morsels: run.morsels }], { ...sort, bound }));
       }
       run.morsels.push(morsel);
     }

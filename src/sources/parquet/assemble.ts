@@ -1,93 +1,113 @@
 // Builds a column's vector from the levels and values of its leaves, without making a value per row.
 
-import { arena } from '../../columnar/allocator.js';
-import { codesFor, concatFlat } from '../../columnar/concat.js';
-import { take } from '../../columnar/select.js';
+import { classOf, type TypedArray } from '../../columnar/allocator.js';
+import { concatFlat } from '../../columnar/concat.js';
+import { sequence } from '../../columnar/select.js';
 import { vectorOf } from '../../columnar/values.js';
 import {
   baseOf,
+  type FlatVector,
   indexedVector,
   indexesOf,
   listVector,
   type Nulls,
+  numberVector,
   structVector,
+  textVector,
   type Vector,
+  wideVector,
 } from '../../columnar/vector.js';
+import type { LeafData } from './leaf-reader.js';
 import { leafType } from './leaf-types.js';
-import type { LeafData } from './pages.js';
 import { type Leaf, leavesOf, type Shape } from './schema.js';
+import type { Region } from './workspace.js';
 
-/** Only text that repeats is worth keeping in its dictionary. */
-function expanded(vector: Vector): Vector {
-  if (vector.form !== 'indexed') return vector;
-  const { base, rows } = vector;
-  return base.form === 'text' && base.length * 2 <= rows.length ? vector : take(base, rows, arena);
+/** All batches of a chunk get the same copy, since operators remember results by dictionary. */
+const dictionariesWithNull = new WeakMap<FlatVector, FlatVector>();
+
+function withNullEntry(entries: FlatVector, { element }: Leaf): FlatVector {
+  if (!dictionariesWithNull.has(entries))
+    dictionariesWithNull.set(entries, concatFlat([entries, vectorOf([null], leafType(element))]));
+  return dictionariesWithNull.get(entries)!;
 }
 
-function withNulls(values: Vector, nulls: Uint8Array, leaf: Leaf): Vector {
-  const base = baseOf(values);
-  const codes = indexesOf(values);
-  const rows = codesFor(base.length + 1, nulls.length);
-  for (let row = 0, next = 0; row < rows.length; row++)
-    rows[row] = nulls[row] ? base.length : codes ? codes[next++] : next++;
-  return indexedVector(concatFlat([base, vectorOf([null], leafType(leaf.element))]), rows);
-}
-
-type Rows = Readonly<{ length: number; nullCount: number; nulls: Nulls; offsets: Int32Array }>;
-
-/** An entry starts a row of `shape` if it repeats no deeper list, and is defined as far as `existsAt`. */
-function rowsOf(shape: Shape, existsAt: number, { count, definitions, repetitions }: LeafData): Rows {
-  const isList = shape.kind === 'list';
-  const nulls = new Uint8Array(count);
-  const offsets = new Int32Array(isList ? count + 1 : 0);
-  let length = 0;
-  let elementCount = 0;
-  let nullCount = 0;
-  for (let i = 0; i < count; i++) {
-    const definition = definitions ? definitions[i] : Number.POSITIVE_INFINITY;
-    const repetition = repetitions ? repetitions[i] : 0;
-    if (repetition <= shape.depth && definition >= existsAt) {
-      if (definition < shape.definedAt) {
-        nulls[length] = 1;
-        nullCount++;
-      }
-      length++;
-    }
-    if (!isList) continue;
-    if (repetition <= shape.depth + 1 && definition > shape.definedAt) elementCount++;
-    offsets[length] = elementCount;
-  }
-  return {
-    length,
-    nullCount,
-    nulls: nullCount > 0 ? nulls.subarray(0, length) : null,
-    offsets: offsets.subarray(0, length + 1),
+/** Deals the values out to the rows that are not NULL. */
+function withNulls(values: Vector, nulls: Uint8Array, leaf: Leaf, region: Region): Vector {
+  const { kernels } = region;
+  const spread = <T extends TypedArray>(array: T, perRow = 1, filler = 0) => {
+    const target = region.allocate(classOf(array), nulls.length * perRow);
+    const width = array.BYTES_PER_ELEMENT * perRow;
+    kernels.spread(array.byteOffset, width, nulls.byteOffset, nulls.length, filler, target.byteOffset);
+    return target;
   };
+  if (values.form === 'number' && !values.nulls) return numberVector(spread(values.values), nulls);
+  if (values.form === 'wide') return wideVector(spread(values.words, 2), nulls);
+  if (values.form === 'text') {
+    const offsets = region.allocate(Int32Array, nulls.length + 1);
+    kernels.spreadOffsets(values.offsets.byteOffset, nulls.byteOffset, nulls.length, offsets.byteOffset);
+    return textVector(offsets, values.bytes, nulls);
+  }
+  const entries = baseOf(values);
+  const codes = indexesOf(values) ?? sequence(0, values.length, region);
+  return indexedVector(withNullEntry(entries, leaf), spread(codes, 1, entries.length));
 }
 
-function ofLength(length: number, vector: Vector): Vector {
+/** A flag for each value of the shape, which exists from the definition level `existsAt`. */
+function nullFlagsOf(shape: Shape, existsAt: number, data: LeafData, region: Region) {
+  const { count, definitions, repetitions } = data;
+  if (!definitions || shape.definedAt === existsAt) return undefined;
+  const { kernels } = region;
+  const flags = region.allocate(Uint8Array, count);
+  const length = kernels.markNulls(
+    definitions.byteOffset,
+    repetitions?.byteOffset ?? 0,
+    count,
+    shape.depth,
+    existsAt,
+    shape.definedAt,
+    flags.byteOffset,
+  );
+  return { flags: flags.subarray(0, length), nullCount: kernels.countEqual(flags.byteOffset, length, 1) };
+}
+
+function offsetsOf(list: Shape, existsAt: number, { count, definitions, repetitions }: LeafData, region: Region) {
+  const offsets = region.allocate(Int32Array, count + 1);
+  const length = region.kernels.listOffsets(
+    definitions!.byteOffset,
+    repetitions!.byteOffset,
+    count,
+    list.depth,
+    existsAt,
+    list.definedAt,
+    offsets.byteOffset,
+  );
+  return offsets.subarray(0, length + 1);
+}
+
+export function ofLength(length: number, vector: Vector): Vector {
   if (vector.length !== length) throw new Error("a column's values do not match its levels");
   return vector;
 }
 
 /** `leaves` are by chunk index. */
-export function assemble(shape: Shape, leaves: ReadonlyMap<number, LeafData>, existsAt = 0): Vector {
+export function assemble(shape: Shape, leaves: ReadonlyMap<number, LeafData>, region: Region, existsAt = 0): Vector {
   const data = leaves.get(leavesOf(shape)[0].chunkIndex)!;
-  if (shape.kind === 'leaf' && !data.definitions) return expanded(data.values);
-  const { length, nullCount, nulls, offsets } = rowsOf(shape, existsAt, data);
+  const marked = nullFlagsOf(shape, existsAt, data, region);
+  const nulls: Nulls = marked?.nullCount ? marked.flags : null;
   if (shape.kind === 'leaf') {
-    const present = ofLength(length - nullCount, data.values);
-    return expanded(nulls ? withNulls(present, nulls, shape) : present);
+    if (!nulls) return data.values;
+    return withNulls(ofLength(nulls.length - marked!.nullCount, data.values), nulls, shape, region);
   }
-  if (shape.kind === 'list')
-    return listVector(
-      offsets,
-      ofLength(offsets[length], assemble(shape.inputs[0], leaves, shape.definedAt + 1)),
-      nulls,
-    );
+  if (shape.kind === 'list') {
+    const offsets = offsetsOf(shape, existsAt, data, region);
+    const elements = assemble(shape.inputs[0], leaves, region, shape.definedAt + 1);
+    return listVector(offsets, ofLength(offsets[offsets.length - 1], elements), nulls);
+  }
+  const fields = shape.inputs.map((child) => assemble(child, leaves, region, existsAt));
+  const length = nulls?.length ?? fields[0].length;
   return structVector(
     length,
-    shape.inputs.map((child) => ofLength(length, assemble(child, leaves, existsAt))),
+    fields.map((child) => ofLength(length, child)),
     nulls,
   );
 }

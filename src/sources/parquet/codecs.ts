@@ -1,10 +1,13 @@
 // The compression of Parquet pages.
 import { brotliCompressSync, brotliDecompressSync, constants, gunzipSync, gzipSync } from 'node:zlib';
 import type { CompressionCodec } from 'hyparquet';
+import { copyArray } from '../../columnar/allocator.js';
+import { viewOf } from '../../columnar/select.js';
 import { unsupported } from '../../core/errors.js';
 import { lazyRequire } from '../../core/lazy-require.js';
 import { plainBytes, zstdCompress, zstdDecompress } from '../../core/zstd.js';
-import { viewOf } from './footer.js';
+import type { Region } from './workspace.js';
+import { withRegion } from './workspace.js';
 
 const snappy = lazyRequire<typeof import('snappy')>('snappy');
 const lz4 = lazyRequire<typeof import('lz4-napi')>('lz4-napi');
@@ -33,15 +36,24 @@ function decompressHadoopLz4(bytes: Uint8Array, byteCount: number): Uint8Array {
     : decompressLz4(bytes, byteCount);
 }
 
+function decompressSnappy(bytes: Uint8Array, byteCount: number, region: Region): Uint8Array {
+  const result = region.allocate(Uint8Array, byteCount);
+  const isSound = withRegion(region.workspace, (brief) =>
+    region.kernels.unsnappy(brief.adopt(bytes).byteOffset, bytes.length, result.byteOffset, byteCount),
+  );
+  if (!isSound) throw new Error('a page cannot be decompressed, so the file is damaged');
+  return result;
+}
+
 type Codec = Readonly<{
-  decompress(bytes: Uint8Array, byteCount: number): Uint8Array;
+  decompress(bytes: Uint8Array, byteCount: number, region: Region): Uint8Array;
   compress?(bytes: Uint8Array): Uint8Array;
 }>;
 
 const CODECS: Partial<Record<CompressionCodec, Codec>> = {
-  UNCOMPRESSED: { decompress: (bytes) => bytes, compress: (bytes) => bytes },
+  UNCOMPRESSED: { decompress: (bytes, _, region) => copyArray(bytes, region), compress: (bytes) => bytes },
   SNAPPY: {
-    decompress: (bytes) => snappy().uncompressSync(bytes, { copyOutputData: true }) as Buffer,
+    decompress: decompressSnappy,
     compress: (bytes) => snappy().compressSync(bytes, { copyOutputData: true }),
   },
   ZSTD: { decompress: zstdDecompress, compress: zstdCompress },
@@ -54,12 +66,13 @@ const CODECS: Partial<Record<CompressionCodec, Codec>> = {
   LZ4_RAW: { decompress: decompressLz4, compress: (bytes) => lz4().compressSync(Buffer.from(bytes)).subarray(4) },
 };
 
-export function decompress(bytes: Uint8Array, byteCount: number, codec: CompressionCodec): Uint8Array {
+/** The result lies in `region`. */
+export function decompress(bytes: Uint8Array, byteCount: number, codec: CompressionCodec, region: Region): Uint8Array {
   if (!CODECS[codec]) throw unsupported(`The Parquet codec ${codec}`);
-  if (byteCount === 0) return new Uint8Array(0);
-  const result = plainBytes(CODECS[codec].decompress(bytes, byteCount));
+  if (byteCount === 0) return region.allocate(Uint8Array, 0);
+  const result = plainBytes(CODECS[codec].decompress(bytes, byteCount, region));
   if (result.length !== byteCount) throw new Error('a page does not have the size that its header gives');
-  return result;
+  return region.adopt(result);
 }
 
 export const compress = (bytes: Uint8Array, codec: CompressionCodec) => CODECS[codec]!.compress!(bytes);

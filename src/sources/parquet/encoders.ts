@@ -1,8 +1,7 @@
 // Writes vectors in Parquet's PLAIN encoding, and small integers in its hybrid of runs and packed bits.
 import type { ParquetType } from 'hyparquet';
-import { copyBytes } from '../../columnar/select.js';
+import { copyBytes, viewOf } from '../../columnar/select.js';
 import { type FlatVector, type NumberLane, type Rows, readWide, type TextVector } from '../../columnar/vector.js';
-import { viewOf } from './footer.js';
 
 export const WIDE_DECIMAL_BYTES = 16;
 

@@ -1,135 +1,138 @@
-// Parquet's encodings, decoded straight into vectors of the stored values.
+// Undoes the encodings of Parquet's values and levels. All arrays lie in the workspace, and the results may lie in `bytes`.
 
 import type { Encoding } from 'hyparquet';
-import { deltaBinaryUnpack } from 'hyparquet/src/delta.js';
-import { copyBytes } from '../../columnar/select.js';
-import { type FlatVector, numberVector, textVector, wideVector } from '../../columnar/vector.js';
-import { packText } from '../pack-text.js';
-import { type Element, viewOf } from './footer.js';
-import { decodeHybrid } from './hybrid.js';
+import type { Rows } from '../../columnar/vector.js';
+import type { Element } from './footer.js';
+import { type CodedValues, codedValues, fixedValues, type PlainValues, textValues } from './stored-values.js';
+import type { Region } from './workspace.js';
 
-/** Gives undefined unless all values fit the narrow lane. The loop takes two at a time, which halves its own cost. */
-function narrowed(view: DataView, count: number): Int32Array | undefined {
-  const values = new Int32Array(count);
-  for (let row = 0; row < count; row += 2) {
-    const next = Math.min(row + 1, count - 1);
-    const a = view.getInt32(row << 3, true);
-    const b = view.getInt32(next << 3, true);
-    if ((view.getInt32((row << 3) + 4, true) ^ (a >> 31)) | (view.getInt32((next << 3) + 4, true) ^ (b >> 31)))
-      return undefined;
-    values[row] = a;
-    values[next] = b;
-  }
-  return values;
-}
-
-function decodeInt64(view: DataView, count: number): FlatVector {
-  const narrow = narrowed(view, count);
-  if (narrow) return numberVector(narrow);
-  let row = 0;
-  const values = new Float64Array(count);
-  for (; row < count; row++) {
-    values[row] = view.getInt32(row * 8 + 4, true) * 2 ** 32 + view.getUint32(row * 8, true);
-    if (!Number.isSafeInteger(values[row])) break;
-  }
-  if (row === count) return numberVector(values);
-  return wideVector(
-    BigInt64Array.from({ length: count * 2 }, (_, i) => view.getBigInt64((i >> 1) * 8, true) >> (i & 1 ? 64n : 0n)),
-  );
-}
-
-function decodeByteArrays(bytes: Uint8Array, count: number): FlatVector {
-  const view = viewOf(bytes);
-  const starts = new Int32Array(count);
-  const offsets = new Int32Array(count + 1);
-  for (let row = 0, at = 0; row < count; row++) {
-    const length = view.getInt32(at, true);
-    starts[row] = at + 4;
-    offsets[row + 1] = offsets[row] + length;
-    at += 4 + length;
-    if (length < 0 || at > bytes.length) throw new Error('a page ends early');
-  }
-  return textVector(offsets, packText(bytes, starts, offsets));
-}
-
-const BYTE_WIDTHS: Readonly<Record<string, number>> = { INT32: 4, FLOAT: 4, INT64: 8, DOUBLE: 8, INT96: 12 };
+/** Booleans are given a byte each. */
+const BYTE_WIDTHS: Readonly<Record<string, number>> = {
+  BOOLEAN: 1,
+  INT32: 4,
+  FLOAT: 4,
+  INT64: 8,
+  DOUBLE: 8,
+  INT96: 12,
+};
 const byteWidthOf = ({ physical, byteLength }: Element) => BYTE_WIDTHS[physical!] ?? byteLength;
 
-export function decodePlain(bytes: Uint8Array, count: number, element: Element): FlatVector {
-  if (element.physical === 'BYTE_ARRAY') return decodeByteArrays(bytes, count);
-  const width = element.physical === 'BOOLEAN' ? 1 / 8 : byteWidthOf(element);
-  if (count * width > bytes.length) throw new Error('a page ends early');
-  const aligned = () => bytes.slice(0, count * width);
-  switch (element.physical) {
-    case 'BOOLEAN':
-      return numberVector(new Uint8Array(count).map((_, row) => (bytes[row >> 3] >> (row & 7)) & 1));
-    case 'INT32':
-      return numberVector(new Int32Array(aligned().buffer));
-    case 'INT64':
-      return decodeInt64(viewOf(bytes), count);
-    case 'FLOAT':
-      return numberVector(new Float64Array(new Float32Array(aligned().buffer)));
-    case 'DOUBLE':
-      return numberVector(new Float64Array(aligned().buffer));
-    default:
-      return textVector(
-        new Int32Array(count + 1).map((_, row) => row * width),
-        aligned(),
-      );
+export const bitWidthOf = (largest: number) => 32 - Math.clz32(largest);
+
+const endsEarly = () => new Error('a page ends early');
+
+/** Fills `target` with values of `width` bits, of which none may be above `largest`. */
+function decodeHybrid(bytes: Uint8Array, width: number, target: Rows, largest: number, { kernels }: Region): void {
+  const { byteOffset, BYTES_PER_ELEMENT, length } = target;
+  const found = kernels.decodeHybrid(bytes.byteOffset, bytes.length, width, byteOffset, BYTES_PER_ELEMENT, length);
+  if (found < 0) throw endsEarly();
+  if (found > largest) throw new Error('a page has a level or a dictionary code that is out of range');
+}
+
+export function decodeLevels(bytes: Uint8Array, count: number, greatest: number, region: Region): Uint8Array {
+  const levels = region.allocate(Uint8Array, count);
+  decodeHybrid(bytes, bitWidthOf(greatest), levels, greatest, region);
+  return levels;
+}
+
+/** The array has room for one more code than there are entries, which stands for NULL. */
+export function decodeCodes(bytes: Uint8Array, count: number, entryCount: number, region: Region): CodedValues {
+  const width = bytes[0];
+  if (entryCount === 0) throw new Error('a value is missing from its dictionary');
+  if (!(width <= 32)) throw new Error('a page has impossible dictionary codes');
+  const bits = Math.max(width, bitWidthOf(entryCount));
+  const codes = region.allocate<Rows>(bits <= 8 ? Uint8Array : bits <= 16 ? Uint16Array : Int32Array, count);
+  if (width === 0) codes.fill(0);
+  else decodeHybrid(bytes.subarray(1), width, codes, entryCount - 1, region);
+  return codedValues(codes);
+}
+
+/** Text is moved within `bytes`. */
+export function decodePlain(bytes: Uint8Array, count: number, element: Element, region: Region): PlainValues {
+  if (element.physical === 'BYTE_ARRAY') {
+    const offsets = region.allocate(Int32Array, count + 1);
+    if (!region.kernels.packPlainTexts(bytes.byteOffset, bytes.length, count, offsets.byteOffset)) throw endsEarly();
+    return textValues(offsets, bytes.subarray(0, offsets[count]));
   }
+  if (element.physical === 'BOOLEAN') {
+    if (count > bytes.length * 8) throw endsEarly();
+    const flags = region.allocate(Uint8Array, count);
+    region.kernels.unpackBits(bytes.byteOffset, flags.byteOffset, count);
+    return fixedValues(flags, 1, count);
+  }
+  const width = byteWidthOf(element);
+  if (!(width >= 0 && count * width <= bytes.length)) throw endsEarly();
+  return fixedValues(bytes.subarray(0, count * width), width, count);
 }
 
-function joinStreams(bytes: Uint8Array, count: number, width: number): Uint8Array {
-  if (count * width > bytes.length) throw new Error('a page ends early');
-  const joined = new Uint8Array(count * width);
-  for (let stream = 0; stream < width; stream++)
-    for (let row = 0; row < count; row++) joined[row * width + stream] = bytes[stream * count + row];
-  return joined;
+/** Fills `target` with `count` integers, and gives the bytes that follow them. */
+function decodeDeltas(bytes: Uint8Array, count: number, target: Uint8Array | Int32Array, { kernels }: Region) {
+  const used = kernels.decodeDeltas(
+    bytes.byteOffset,
+    bytes.length,
+    target.byteOffset,
+    target.byteLength / count,
+    count,
+  );
+  if (used < 0) throw endsEarly();
+  return bytes.subarray(used);
 }
 
-/** Each value is a prefix of the one before it, if `sharesPrefixes`, and then bytes of its own. */
-function decodeDeltaText(bytes: Uint8Array, count: number, sharesPrefixes: boolean): FlatVector {
-  const reader = { view: viewOf(bytes), offset: 0 };
-  const prefixes = new Int32Array(count);
-  const suffixes = new Int32Array(count);
-  const offsets = new Int32Array(count + 1);
-  if (sharesPrefixes) deltaBinaryUnpack(reader, count, prefixes);
-  deltaBinaryUnpack(reader, count, suffixes);
-  for (let row = 0; row < count; row++) offsets[row + 1] = offsets[row] + prefixes[row] + suffixes[row];
-  const lengthOf = (row: number) => (row < 0 ? 0 : offsets[row + 1] - offsets[row]);
-  if (prefixes.some((prefix, row) => prefix < 0 || prefix > lengthOf(row - 1) || suffixes[row] < 0))
+function decodeDeltaText(bytes: Uint8Array, count: number, sharesPrefixes: boolean, region: Region): PlainValues {
+  const { kernels } = region;
+  const prefixes = sharesPrefixes ? region.allocate(Int32Array, count) : undefined;
+  const suffixes = region.allocate(Int32Array, count);
+  const offsets = region.allocate(Int32Array, count + 1);
+  const rest = decodeDeltas(prefixes ? decodeDeltas(bytes, count, prefixes, region) : bytes, count, suffixes, region);
+  if (!kernels.sumLengths(prefixes?.byteOffset ?? 0, suffixes.byteOffset, count, offsets.byteOffset))
     throw new Error('a page has impossible lengths');
-  if (suffixes.reduce((end, suffix) => end + suffix, reader.offset) > bytes.length)
-    throw new Error('a page ends early');
-  const packed = new Uint8Array(offsets[count]);
-  for (let row = 0; row < count; reader.offset += suffixes[row++]) {
-    if (prefixes[row] > 0) packed.copyWithin(offsets[row], offsets[row - 1], offsets[row - 1] + prefixes[row]);
-    copyBytes(bytes, reader.offset, reader.offset + suffixes[row], packed, offsets[row] + prefixes[row]);
+  if (!prefixes) {
+    if (offsets[count] > rest.length) throw endsEarly();
+    return textValues(offsets, rest.subarray(0, offsets[count]));
   }
-  return textVector(offsets, packed);
+  const joined = region.allocate(Uint8Array, offsets[count]);
+  if (
+    !kernels.joinPrefixes(
+      rest.byteOffset,
+      rest.length,
+      prefixes.byteOffset,
+      offsets.byteOffset,
+      count,
+      joined.byteOffset,
+    )
+  )
+    throw endsEarly();
+  return textValues(offsets, joined);
 }
+
+const PHYSICAL_TYPES_OF: Partial<Record<Encoding, readonly string[]>> = {
+  RLE: ['BOOLEAN'],
+  BYTE_STREAM_SPLIT: ['INT32', 'INT64', 'FLOAT', 'DOUBLE', 'FIXED_LEN_BYTE_ARRAY'],
+  DELTA_BINARY_PACKED: ['INT32', 'INT64'],
+  DELTA_LENGTH_BYTE_ARRAY: ['BYTE_ARRAY', 'FIXED_LEN_BYTE_ARRAY'],
+  DELTA_BYTE_ARRAY: ['BYTE_ARRAY', 'FIXED_LEN_BYTE_ARRAY'],
+};
 
 /** Decodes any encoding but the dictionary's. */
-export function decodeValues(bytes: Uint8Array, count: number, encoding: Encoding, element: Element): FlatVector {
-  if (encoding === 'PLAIN' || count === 0) return decodePlain(bytes, count, element);
-  switch (encoding) {
-    case 'RLE': {
-      const flags = new Uint8Array(count);
-      decodeHybrid(bytes.subarray(4), 1, flags, 1);
-      return numberVector(flags);
-    }
-    case 'BYTE_STREAM_SPLIT':
-      return decodePlain(joinStreams(bytes, count, byteWidthOf(element)), count, element);
-    case 'DELTA_BINARY_PACKED': {
-      const values = element.physical === 'INT32' ? new Int32Array(count) : new BigInt64Array(count);
-      // The library reads whole words, so it may look past the last value.
-      deltaBinaryUnpack({ view: viewOf(Buffer.concat([bytes, Buffer.alloc(8)])), offset: 0 }, count, values);
-      return decodePlain(new Uint8Array(values.buffer), count, element);
-    }
-    case 'DELTA_LENGTH_BYTE_ARRAY':
-    case 'DELTA_BYTE_ARRAY':
-      return decodeDeltaText(bytes, count, encoding === 'DELTA_BYTE_ARRAY');
-    default:
-      throw new Error(`the encoding ${encoding} is not supported`);
+export function decodeValues(
+  bytes: Uint8Array,
+  count: number,
+  encoding: Encoding,
+  element: Element,
+  region: Region,
+): PlainValues {
+  if (encoding === 'PLAIN' || count === 0) return decodePlain(bytes, count, element, region);
+  if (!PHYSICAL_TYPES_OF[encoding]?.includes(element.physical!))
+    throw new Error(`the encoding ${encoding} is not supported for ${element.physical}`);
+  if (encoding === 'RLE') return fixedValues(decodeLevels(bytes.subarray(4), count, 1, region), 1, count);
+  const width = byteWidthOf(element);
+  if (encoding.endsWith('BYTE_ARRAY')) {
+    const texts = decodeDeltaText(bytes, count, encoding === 'DELTA_BYTE_ARRAY', region);
+    return element.physical === 'BYTE_ARRAY' ? texts : decodePlain(texts.bytes, count, element, region);
   }
+  const values = region.allocate(Uint8Array, count * width);
+  if (encoding === 'DELTA_BINARY_PACKED') decodeDeltas(bytes, count, values, region);
+  else if (values.length > bytes.length) throw endsEarly();
+  else region.kernels.joinStreams(bytes.byteOffset, count, width, values.byteOffset);
+  return fixedValues(values, width, count);
 }

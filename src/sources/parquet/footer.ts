@@ -3,6 +3,7 @@
 import type { CompressionCodec, ParquetType } from 'hyparquet';
 import { CompressionCodecs, ConvertedTypes, ParquetTypes } from 'hyparquet/src/constants.js';
 import { deserializeTCompactProtocol } from 'hyparquet/src/thrift.js';
+import { viewOf } from '../../columnar/select.js';
 import { bufferOf } from '../../core/value-text.js';
 import type { FileVersion } from '../../logical/table.js';
 import { IMMUTABLE, readRange } from '../file-system.js';
@@ -28,7 +29,17 @@ export type Element = Readonly<{
   durationUnit?: DurationUnit;
 }>;
 
-export type Chunk = Readonly<{ codec: CompressionCodec; offset: number; byteCount: number; valueCount: number }>;
+export type ByteRange = Readonly<{ offset: number; byteCount: number }>;
+export type Chunk = ByteRange &
+  Readonly<{
+    codec: CompressionCodec;
+    valueCount: number;
+    uncompressedBytes: number;
+    offsetIndex?: ByteRange;
+    /** Absent also if its bounds cannot be trusted. */
+    columnIndex?: ByteRange;
+    bloomFilterOffset?: number;
+  }>;
 export type ChunkStatistics = Readonly<{
   min?: Uint8Array;
   max?: Uint8Array;
@@ -42,7 +53,7 @@ export type Footer = Readonly<{
   metadata: ReadonlyMap<string, string>;
 }>;
 
-type Thrift = ReturnType<typeof deserializeTCompactProtocol>;
+export type Thrift = ReturnType<typeof deserializeTCompactProtocol>;
 
 const TAIL_BYTES = 64 << 10;
 const REPETITIONS = ['required', 'optional', 'repeated'] as const;
@@ -59,7 +70,6 @@ const PLAIN_LOGICAL_TYPES: Readonly<Record<string, string>> = {
   field_15: 'FLOAT16',
 };
 
-export const viewOf = (bytes: Uint8Array) => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 const textOf = (bytes: Uint8Array | undefined) => (bytes ? bufferOf(bytes).toString() : '');
 const unitOf = ({ field_2: unit }: Thrift) => (unit.field_1 ? 'MILLIS' : unit.field_2 ? 'MICROS' : 'NANOS');
 
@@ -82,7 +92,11 @@ const elementOf = (element: Thrift): Element => ({
   scale: element.field_10?.field_5?.field_1 ?? element.field_7 ?? 0,
 });
 
-function chunkOf(column: Thrift): Chunk {
+const rangeOf = (offset: bigint | undefined, byteCount: number | undefined): ByteRange | undefined =>
+  offset && byteCount ? { offset: Number(offset), byteCount } : undefined;
+
+function chunkOf(chunk: Thrift, trustsBounds: boolean): Chunk {
+  const column = chunk.field_3;
   const data = Number(column.field_9);
   const dictionary = Number(column.field_11 ?? 0);
   return {
@@ -90,6 +104,10 @@ function chunkOf(column: Thrift): Chunk {
     offset: dictionary > 0 && (dictionary < data || data === 0) ? dictionary : data,
     byteCount: Number(column.field_7),
     valueCount: Number(column.field_5),
+    uncompressedBytes: Number(column.field_6),
+    offsetIndex: rangeOf(chunk.field_4, chunk.field_5),
+    columnIndex: trustsBounds ? rangeOf(chunk.field_6, chunk.field_7) : undefined,
+    bloomFilterOffset: column.field_14 ? Number(column.field_14) : undefined,
   };
 }
 
@@ -113,7 +131,7 @@ function rowGroupOf(group: Thrift, trustsBounds: readonly boolean[]): RowGroup {
   });
   return {
     rowCount: Number(group.field_3),
-    chunks: columns.map(chunkOf),
+    chunks: group.field_1.map((chunk: Thrift, i: number) => chunkOf(chunk, trustsBounds[i])),
     // Fields 1 and 2 are older bounds, which some writers found in the wrong order.
     statistics: columns.map(({ field_12: known }, i) => ({
       min: trustsBounds[i] ? known?.field_6 : undefined,

@@ -1,28 +1,14 @@
-// Parquet files: a split is a row group.
-import type { Vector } from '../../columnar/vector.js';
-import { mapOverlapping } from '../../core/map-overlapping.js';
-import { type DataType, type Field, field, VOID } from '../../core/types.js';
+import { runCountOf, runEnd, runFirst, sizeOf, spanOf, within } from '../../core/row-set.js';
+import { type Field, field, VOID } from '../../core/types.js';
 import type { FileVersion } from '../../logical/table.js';
-import { readRange } from '../file-system.js';
 import type { FileFormat } from '../format.js';
 import { oncePerVersion } from '../per-file.js';
-import {
-  canRead,
-  conform,
-  type FileColumn,
-  mergingSchemas,
-  nullVector,
-  positionsOf,
-  typeMismatch,
-} from '../schema-merge.js';
-import { assemble } from './assemble.js';
-import { type Chunk, type Footer, readFooter } from './footer.js';
-import { decodeChunk, type LeafData } from './pages.js';
-import { columnsOf, leavesOf, type StoredColumn } from './schema.js';
+import { canRead, type FileColumn, mergingSchemas, positionsOf, typeMismatch } from '../schema-merge.js';
+import { candidateRows } from './candidates.js';
+import { type Footer, readFooter } from './footer.js';
+import { type Location, RowGroupReader } from './row-group.js';
+import { columnsOf, type StoredColumn } from './schema.js';
 import { isAllNull, statisticsOf } from './statistics.js';
-
-/** `columns` follow the table's schema, with a gap for each that the file lacks. */
-type Location = Readonly<{ columns: readonly (StoredColumn | undefined)[]; chunks: readonly Chunk[] }>;
 
 const MAX_REMEMBERED_FOOTERS = 64;
 
@@ -61,20 +47,6 @@ function matchedColumns(file: FileVersion, footer: Footer, schema: readonly Fiel
   });
 }
 
-async function readColumn(
-  file: FileVersion,
-  chunks: readonly Chunk[],
-  { shape, type }: StoredColumn,
-  wanted: DataType,
-): Promise<Vector> {
-  const leaves = new Map<number, LeafData>();
-  for (const leaf of leavesOf(shape)) {
-    const chunk = chunks[leaf.chunkIndex];
-    leaves.set(leaf.chunkIndex, decodeChunk(await readRange(file, chunk.offset, chunk.byteCount), chunk, leaf));
-  }
-  return conform(assemble(shape, leaves), type, wanted);
-}
-
 export const format: FileFormat = {
   usesTimeZone: false,
 
@@ -92,15 +64,24 @@ export const format: FileFormat = {
     }));
   },
 
-  async *read({ split: { file, location, rowCount }, schema, ordinals }) {
-    const { columns: stored, chunks } = location as Location;
-    const columns = await mapOverlapping(ordinals, async (ordinal) => {
-      const column = stored[ordinal];
-      const { type } = schema[ordinal];
-      return column ? readColumn(file, chunks, column, type) : nullVector(type, rowCount);
-    });
-    if (columns.some(({ length }) => length !== rowCount)) throw new Error('its columns differ in length');
-    yield { rowCount, columns };
+  async *read(request) {
+    const group = new RowGroupReader(request);
+    try {
+      const candidates = await candidateRows(group);
+      const wanted = request.split.selection?.positions ?? candidates;
+      for (let run = 0; run < runCountOf(candidates); run++) {
+        const end = runEnd(candidates, run);
+        let rest = within(wanted, runFirst(candidates, run), end);
+        while (sizeOf(rest) > 0) {
+          const span = spanOf(rest);
+          const batch = await group.batchAt(span.first, span.end);
+          yield batch;
+          rest = within(rest, batch.firstRow + batch.rowCount, end);
+        }
+      }
+    } finally {
+      group.release();
+    }
   },
 
   loadWriter: async () => (await import('./writer.js')).writer,

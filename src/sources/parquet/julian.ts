@@ -3,9 +3,9 @@
 import { dayOfMicros, MICROS_PER_SECOND, microsOfDay, toEpochDay } from '../../core/calendar.js';
 import { type TimeZone, timeZone } from '../../core/time-zone.js';
 
-const FIRST_GREGORIAN_DAY = toEpochDay(1582, 10, 15);
+export const FIRST_GREGORIAN_DAY = toEpochDay(1582, 10, 15);
 const JULIAN_MARCH_OF_YEAR_ZERO = toEpochDay(0, 2, 28);
-const START_OF_ZONE_HISTORY = microsOfDay(toEpochDay(1900, 1, 1));
+export const START_OF_ZONE_HISTORY = microsOfDay(toEpochDay(1900, 1, 1));
 /** A winter and a summer that lie after all known changes of rules. */
 const LATE_SEASONS = [toEpochDay(2100, 1, 15), toEpochDay(2100, 7, 15)].map(microsOfDay);
 

@@ -1,5 +1,6 @@
 // What the values of a Parquet leaf column mean.
 
+import { viewOf } from '../../columnar/select.js';
 import { readerOf, vectorOf } from '../../columnar/values.js';
 import type { FlatVector } from '../../columnar/vector.js';
 import { floorDiv, MICROS_PER_DAY } from '../../core/calendar.js';
@@ -9,7 +10,7 @@ import * as types from '../../core/types.js';
 import { bufferOf } from '../../core/value-text.js';
 import type { Value } from '../../core/values.js';
 import type { DurationUnit } from './arrow-schema.js';
-import { type Element, viewOf } from './footer.js';
+import type { Element } from './footer.js';
 import { fromJulianDay, fromJulianMicros } from './julian.js';
 
 /** Without `convert`, the stored values are the column's. */
@@ -114,6 +115,10 @@ function meaningOf(element: Element): Meaning {
 
 export const leafType = (element: Element) => meaningOf(element)[0];
 
+/** Whether the stored values are the column's, apart from their calendar. */
+export const isStoredAsIs = (element: Element) => !storedMeaning(element)[1];
+
+/** Converts value by value, for the rare types that have no loop of their own in lanes.ts. */
 export function interpret(stored: FlatVector, element: Element): FlatVector {
   const [type, convert] = meaningOf(element);
   if (!convert) return stored;

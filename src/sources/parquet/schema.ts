@@ -21,7 +21,7 @@ export type Shape = Leaf | (Levels & Readonly<{ kind: 'list' | 'struct'; inputs:
 export type StoredColumn = Field & Readonly<{ shape: Shape }>;
 
 type Node = Readonly<{ element: Element; chunkIndex: number; children: readonly Node[] }>;
-type Typed = Readonly<{ type: DataType; shape: Shape }>;
+export type Typed = Readonly<{ type: DataType; shape: Shape }>;
 
 function treeOf(elements: readonly Element[]): Node {
   let next = 0;

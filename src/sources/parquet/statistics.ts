@@ -9,7 +9,7 @@ import { converterOf } from '../../functions/cast/converters.js';
 import { isLosslessCast } from '../../functions/cast/rules.js';
 import type { ChunkStatistics, Element, RowGroup } from './footer.js';
 import { valueReaderOf } from './leaf-types.js';
-import type { StoredColumn } from './schema.js';
+import type { Leaf, StoredColumn } from './schema.js';
 
 const ALL_NULL: ColumnStatistics = { bounds: [null, null], mayHaveNull: true };
 
@@ -46,6 +46,25 @@ export const isAllNull = (groups: readonly RowGroup[], { shape }: StoredColumn) 
       rowCount === 0 || (shape.kind === 'leaf' && hasOnlyNulls(statistics[shape.chunkIndex], rowCount)),
   );
 
+/** Interprets what the file says of this many rows of a column, which are a row group or a page. */
+export function statisticsReaderOf(
+  leaf: Leaf,
+  type: DataType,
+  wanted: DataType,
+): (known: ChunkStatistics, rowCount: number) => ColumnStatistics {
+  const boundsOf = isLosslessCast(type, wanted) ? boundsReaderOf(leaf.element, type) : undefined;
+  const widen = boundsOf && !sameType(type, wanted) ? converterOf(type, wanted, UTC) : (value: Value) => value;
+  return (known, rowCount) => {
+    if (hasOnlyNulls(known, rowCount)) return ALL_NULL;
+    const bounds = boundsOf?.(known);
+    return {
+      bounds: bounds && [widen(bounds[0]), widen(bounds[1])],
+      mayHaveNull: leaf.definedAt > 0 && known.nullCount !== 0n,
+      distinctCount: known.distinctCount ? Number(known.distinctCount) : undefined,
+    };
+  };
+}
+
 /** The statistics of one column, which the file may lack, in each of the row groups. */
 export function statisticsOf(
   groups: readonly RowGroup[],
@@ -54,16 +73,6 @@ export function statisticsOf(
 ): (ColumnStatistics | undefined)[] {
   if (column?.shape.kind !== 'leaf') return groups.map(() => (column ? undefined : ALL_NULL));
   const { shape, type } = column;
-  const boundsOf = isLosslessCast(type, wanted) ? boundsReaderOf(shape.element, type) : undefined;
-  const widen = boundsOf && !sameType(type, wanted) ? converterOf(type, wanted, UTC) : (value: Value) => value;
-  return groups.map(({ statistics, rowCount }) => {
-    const known = statistics[shape.chunkIndex];
-    if (hasOnlyNulls(known, rowCount)) return ALL_NULL;
-    const bounds = boundsOf?.(known);
-    return {
-      bounds: bounds && [widen(bounds[0]), widen(bounds[1])],
-      mayHaveNull: shape.definedAt > 0 && known.nullCount !== 0n,
-      distinctCount: known.distinctCount ? Number(known.distinctCount) : undefined,
-    };
-  });
+  const read = statisticsReaderOf(shape, type, wanted);
+  return groups.map(({ statistics, rowCount }) => read(statistics[shape.chunkIndex], rowCount));
 }

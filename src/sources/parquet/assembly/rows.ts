@@ -1,0 +1,61 @@
+// Moving values of a fixed width between rows.
+import { copyInSteps } from './memory';
+
+function gatherValues<Value, Row>(source: usize, rows: usize, count: u32, target: usize): void {
+  const end = rows + count * sizeof<Row>();
+  let to = target;
+  for (let at = rows; at < end; at += sizeof<Row>()) {
+    store<Value>(to, load<Value>(source + usize(load<Row>(at)) * sizeof<Value>()));
+    to += sizeof<Value>();
+  }
+}
+
+function gatherBy<Row>(source: usize, width: u32, rows: usize, count: u32, target: usize): void {
+  if (width === 1) gatherValues<u8, Row>(source, rows, count, target);
+  else if (width === 2) gatherValues<u16, Row>(source, rows, count, target);
+  else if (width === 4) gatherValues<u32, Row>(source, rows, count, target);
+  else if (width === 8) gatherValues<u64, Row>(source, rows, count, target);
+  else
+    for (let i: u32 = 0; i < count; i++)
+      copyInSteps(target + i * width, source + usize(load<Row>(rows + i * sizeof<Row>())) * width, width);
+}
+
+/** Value i of the target becomes value `rows[i]` of the source. */
+export function gather(source: usize, width: u32, rows: usize, rowWidth: u32, count: u32, target: usize): void {
+  if (rowWidth === 1) gatherBy<u8>(source, width, rows, count, target);
+  else if (rowWidth === 2) gatherBy<u16>(source, width, rows, count, target);
+  else gatherBy<u32>(source, width, rows, count, target);
+}
+
+function spreadValues<Value>(source: usize, nulls: usize, count: u32, filler: Value, target: usize): void {
+  let from = source;
+  for (let i: u32 = 0; i < count; i++) {
+    const isNull = usize(load<u8>(nulls + i));
+    store<Value>(target + i * sizeof<Value>(), select<Value>(filler, load<Value>(from), isNull));
+    from += (1 - isNull) * sizeof<Value>();
+  }
+}
+
+function spreadWide(source: usize, nulls: usize, count: u32, target: usize): void {
+  let from = source;
+  for (let i: u32 = 0; i < count; i++) {
+    const mask = i32(load<u8>(nulls + i)) - 1;
+    v128.store(target + i * 16, v128.and(v128.load(from), i32x4.splat(mask)));
+    from += mask & 16;
+  }
+}
+
+/** Deals the source's values out to the rows that are not NULL. The others get `filler`, or 0 if they are wide. */
+export function spread(source: usize, width: u32, nulls: usize, count: u32, filler: u32, target: usize): void {
+  if (width === 1) spreadValues<u8>(source, nulls, count, u8(filler), target);
+  else if (width === 2) spreadValues<u16>(source, nulls, count, u16(filler), target);
+  else if (width === 4) spreadValues<u32>(source, nulls, count, filler, target);
+  else if (width === 8) spreadValues<u64>(source, nulls, count, filler, target);
+  else spreadWide(source, nulls, count, target);
+}
+
+/** For 32-bit integers. It may write up to three too many. */
+export function addToAll(source: usize, count: u32, addend: i32, target: usize): void {
+  const addends = i32x4.splat(addend);
+  for (let at: usize = 0; at < count * 4; at += 16) v128.store(target + at, i32x4.add(v128.load(source + at), addends));
+}
