@@ -67,6 +67,7 @@ export async function startFakeS3(contents, overrides = {}) {
       'spark.hadoop.fs.s3a.secret.key': 'dummy',
     },
   });
+  s3.session = session;
   s3.rows = async (sql) => (await session.query(sql)).arrays();
   return s3;
 }
