@@ -102,7 +102,7 @@ function withAllColumns(
         rows,
       );
       let readCount = 0;
-      return ordinals.map((ordinal): Vector => {
+      const columnAt = (ordinal: number): Vector => {
         const origin = origins[ordinal];
         switch (origin.kind) {
           case 'stored':
@@ -116,7 +116,8 @@ function withAllColumns(
             return numberVector(rows ? pick(numbers, rows, allocator) : numbers);
           }
         }
-      });
+      };
+      return ordinals.map(columnAt);
     },
   };
 }

@@ -16,9 +16,29 @@ const SEED = Number(process.env.SEED ?? 1);
 const LAYOUTS = process.env.LAYOUTS ?? join(import.meta.dirname, 'parquet-layouts');
 const LAYOUT_ROWS = Number(process.env.ROWS ?? FIXTURE_ROWS);
 
-const SCALARS = 'id step small flag gappy wide mixed ratio single price huge mode name note bytes day instant'.split(' ');
-const FIELDS = ['place.city', 'place.at.x', 'place.at.y', 'size(tags)', 'size(items)', 'lookup.a.n', 'get(items, 0).sku'];
-const NESTED = ['tags', 'place', 'place.at', 'place IS NULL', 'place.at IS NULL', 'items', 'items.sku', 'items.sizes', 'lookup'];
+const SCALARS = 'id step small flag gappy wide mixed ratio single price huge mode name note bytes day instant'.split(
+  ' ',
+);
+const FIELDS = [
+  'place.city',
+  'place.at.x',
+  'place.at.y',
+  'size(tags)',
+  'size(items)',
+  'lookup.a.n',
+  'get(items, 0).sku',
+];
+const NESTED = [
+  'tags',
+  'place',
+  'place.at',
+  'place IS NULL',
+  'place.at IS NULL',
+  'items',
+  'items.sku',
+  'items.sizes',
+  'lookup',
+];
 
 const folder = mkdtempSync(join(tmpdir(), 'hearth-parquet-fuzz-'));
 afterAll(() => rmSync(folder, { recursive: true }));
