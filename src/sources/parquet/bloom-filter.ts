@@ -44,7 +44,7 @@ export function bloomHashesOf(
   for (const value of values) {
     const bytes = storedBytesOf(value, element);
     if (!bytes) return undefined;
-    hashes.push(xxhashBytes(new Word64(), bytes, 0, bytes.length));
+    hashes.push(xxhashBytes(new Word64(), viewOf(bytes), 0, bytes.length));
   }
   return hashes;
 }
