@@ -41,12 +41,45 @@ test.for([
   ['d = 10000000000000000000000005.25', 1, 2048],
   ["s = 'k05000'", 1, 2048],
   ["t < TIMESTAMP_NTZ '2025-01-01 00:00:03'", 3, 2048],
+  ["t < TIMESTAMP '2025-01-01 00:00:03'", 3, 2048],
+  ["date(t) = '2025-01-02'", 0, 0],
   ['n IS NULL', 1, 2048],
   ['f > 1e9', 1, 8192],
 ])('statistics skip row groups and lose no row for %s', async ([condition, count, rowsRead], { w }) => {
   const columns = `10000000000000000000000000.25 + i::DECIMAL(9, 0) d, printf('k%05d', i) s, TIMESTAMP '2025-01-01' + to_seconds(i) t,
     nullif(i, 7000) n, if(i = 9, 'nan'::DOUBLE, i) f`;
   await duckdb(`COPY (SELECT ${columns} FROM range(8192) r(i)) TO '${w.path('t.parquet')}' (ROW_GROUP_SIZE 2048)`);
+  const result = await w.query(`SELECT count(*) FROM '~/t.parquet' WHERE ${condition}`);
+  expect([result.arrays()[0][0], result.metrics.sourceRows]).toEqual([count, rowsRead]);
+});
+
+test.for([
+  // The hour from 2:00 does not exist, and counts as the one from 3:00.
+  ["TIMESTAMP_NTZ '2025-03-30 01:00:00'", 'timestamp'],
+  // The hour from 2:00 comes twice.
+  ["TIMESTAMP '2025-10-26 01:00:00'", 'timestamp_ntz'],
+])('bounds lose no row where the clocks change after %s', async ([start, type], { w }) => {
+  await w.query("SET TIME ZONE 'Europe/Zurich'");
+  const rows = `SELECT ${start} + id * INTERVAL 10 MINUTES AS t FROM range(20)`;
+  await w.query(`COPY (${rows}) TO '~/t/' (format 'parquet', maxRecordsPerFile 4)`);
+  for (const [time] of await w.rows(`SELECT string(CAST(t AS ${type})) FROM (${rows})`)) {
+    const countIn = (table) => w.rows(`SELECT count(*) FROM ${table} WHERE CAST(t AS ${type}) = ${type} '${time}'`);
+    expect(await countIn("'~/t'"), time).toEqual(await countIn(`(${rows})`));
+  }
+});
+
+test.for([
+  // DuckDB writes a Bloom filter for a column that has a dictionary.
+  ['even = 101', '', 0, 0],
+  ['even IN (100, 101)', '', 41, 8192],
+  ["word = 'w101'", '', 0, 0],
+  ["word = 'w100'", '', 41, 8192],
+  ["word LIKE '%101'", ', WRITE_BLOOM_FILTER false', 0, 0],
+  ['even = 101', ', WRITE_BLOOM_FILTER false', 0, 0],
+  ["coalesce(word, 'none') = 'none'", '', 41, 8192],
+])('Bloom filters and dictionaries skip row groups for %s%s', async ([condition, options, count, rowsRead], { w }) => {
+  const columns = "i % 200 * 2 even, 'w' || nullif(i % 200 * 2, 4) word";
+  await duckdb(`COPY (SELECT ${columns} FROM range(8192) r(i)) TO '${w.path('t.parquet')}' (FORMAT parquet${options})`);
   const result = await w.query(`SELECT count(*) FROM '~/t.parquet' WHERE ${condition}`);
   expect([result.arrays()[0][0], result.metrics.sourceRows]).toEqual([count, rowsRead]);
 });

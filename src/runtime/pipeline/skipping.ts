@@ -1,9 +1,13 @@
 // Deciding from a partition's statistics that none of its rows can pass a filter.
 
 import type { ColumnStatistics } from '../../columnar/statistics.js';
+import { MICROS_PER_DAY } from '../../core/calendar.js';
+import type { DataType } from '../../core/types.js';
+import { isDatetime } from '../../core/types.js';
 import { comparatorOf, type Value } from '../../core/values.js';
 import { isLosslessCast } from '../../functions/cast/rules.js';
 import { constantValue } from '../../logical/evaluate.js';
+import type { Call } from '../../logical/expression.js';
 import { type Column, columnsIn, type Expr, isCall, literal, substitute } from '../../logical/expression.js';
 import { isDeterministic } from '../../logical/properties.js';
 import type { KeyBitmap } from '../hashing/key-filter.js';
@@ -16,6 +20,26 @@ type Bounds = (statistics: PartitionStatistics) => readonly [Value, Value] | und
 
 const always = () => true;
 
+const plusDays = (value: Value, days: bigint, type: DataType) =>
+  type.kind === 'date' ? (value as number) + Number(days) : (value as bigint) + days * MICROS_PER_DAY;
+
+/**
+ * A change of the clocks can reverse the order of two times that lie within a day. So a bound is converted also with the
+ * offset that holds a day further inside, and the outer result counts.
+ */
+function castTimeBounds(cast: Call, [min, max]: readonly [Value, Value]): [Value, Value] | undefined {
+  if (min === null) return [null, null];
+  const from = cast.inputs[0].type;
+  const convert = (value: Value, days: bigint) => {
+    const result = constantValue({ ...cast, inputs: [literal(plusDays(value, days, from), from)] }) ?? undefined;
+    return result === undefined ? undefined : plusDays(result, -days, cast.type);
+  };
+  const ends = [convert(min, 0n), convert(min, 1n), convert(max, -1n), convert(max, 0n)];
+  if (ends.includes(undefined)) return undefined;
+  const sorted = (ends as Value[]).sort(comparatorOf(cast.type));
+  return [sorted[0], sorted[3]];
+}
+
 /** For a constant, or a column under casts that keep order. */
 function boundsOf(expr: Expr, ordinalOf: OrdinalOf): Bounds | undefined {
   if (expr.kind === 'Literal') return () => [expr.value, expr.value];
@@ -24,6 +48,13 @@ function boundsOf(expr: Expr, ordinalOf: OrdinalOf): Bounds | undefined {
     return (statistics) => statistics[ordinal]?.bounds;
   }
   const [input] = expr.inputs;
+  if (isCall(expr, 'cast') && isDatetime(input.type) && isDatetime(expr.type)) {
+    const times = boundsOf(input, ordinalOf);
+    return (statistics) => {
+      const bounds = times?.(statistics);
+      return bounds && castTimeBounds(expr, bounds);
+    };
+  }
   const inner = isCall(expr, 'cast') && isLosslessCast(input.type, expr.type) ? boundsOf(input, ordinalOf) : undefined;
   const cast = (value: Value) => constantValue({ ...expr, inputs: [literal(value, input.type)] })!;
   return inner && ((statistics) => inner(statistics)?.map(cast) as [Value, Value] | undefined);

@@ -5,8 +5,9 @@ import { isRemote } from '../paths.js';
 import type { Chunk } from './footer.js';
 import { Region, type Workspace } from './workspace.js';
 
-/** A local chunk of up to this size is read at once. */
-const SMALL_CHUNK_BYTES = 256 << 10;
+/** A local chunk of up to this size is read at once. The limit is lower if a page index may show that less is needed. */
+const SMALL_CHUNK_BYTES = 1 << 20;
+const SMALL_INDEXED_CHUNK_BYTES = 128 << 10;
 /** From a larger one, so much is read for a page's header. Small pages come with it. */
 const LOCAL_PIECE_BYTES = 32 << 10;
 
@@ -58,6 +59,7 @@ export class ChunkBytes {
 
   #pieceBytes(): number {
     if (isRemote(this.file.path)) return this.remotePieceBytes;
-    return this.chunk.byteCount <= SMALL_CHUNK_BYTES ? SMALL_CHUNK_BYTES : LOCAL_PIECE_BYTES;
+    const { byteCount, offsetIndex } = this.chunk;
+    return byteCount <= (offsetIndex ? SMALL_INDEXED_CHUNK_BYTES : SMALL_CHUNK_BYTES) ? byteCount : LOCAL_PIECE_BYTES;
   }
 }
