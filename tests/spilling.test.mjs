@@ -12,7 +12,7 @@ const QUERIES = {
     'SELECT count(*), sum(n * n), max(last) FROM (SELECT k, count(*) AS n, max(label) AS last FROM facts GROUP BY k)',
   distinct: 'SELECT count(*) FROM (SELECT DISTINCT k, label FROM facts)',
   'order-sensitive aggregation':
-    'SELECT sum(hash(ids)) FROM (SELECT collect_list(id) AS ids FROM facts GROUP BY label)',
+    'SELECT sum(hash(ids)) FROM (SELECT collect_list(struct(id, label)) AS ids FROM facts GROUP BY label)',
   sort: 'SELECT id, label FROM facts ORDER BY label DESC, k LIMIT 3 OFFSET 250000',
   window:
     'SELECT sum(place * id) FROM (SELECT id, row_number() OVER (PARTITION BY k ORDER BY label, id) AS place FROM facts)',

@@ -6,7 +6,8 @@ import { replaceNodes } from '../core/tree.js';
 import { INT, isOrderable, typeSql } from '../core/types.js';
 import type { Builder, FixedFrame, WindowFunction } from '../functions/definition.js';
 import { isResultNullable, matchOverload, resultType } from '../functions/overloads.js';
-import { aggregateFunction, findFunction } from '../functions/registry.js';
+import { findFunction } from '../functions/registry.js';
+import { aggregatesIn, decomposed, rollsUpInAnyOrder } from '../logical/aggregates.js';
 import { builderFor } from '../logical/build.js';
 import { textOf, windowText } from '../logical/column-names.js';
 import { describe } from '../logical/evaluate.js';
@@ -102,20 +103,14 @@ function resolveAggregate(call: FunctionTerm, scope: Scope, resolver: Resolver, 
       '_LEGACY_ERROR_TEMP_1030',
       'An aggregate with OVER cannot take FILTER. Use CASE in its argument.',
     );
-  return replaceNodes(expr, (node) => (node.kind === 'Aggregate' ? decomposed(node) : undefined));
+  return replaceNodes(expr, (node) => (node.kind === 'Aggregate' ? slidingParts(node) : undefined));
 }
 
-/** Its parts, such as the sum and the count of a mean, can slide where the whole cannot. */
-function decomposed(call: AggregateCall): Expr {
-  if (!isDeterministic(call)) return call;
-  const { decompose } = aggregateFunction(call.name).overloads[call.overload];
-  return (
-    decompose?.(
-      call.inputs,
-      builderFor(() => call.zone),
-      call.type,
-    ) ?? call
-  );
+/** Its parts, such as the sum and the count of a mean, can slide where the whole cannot, unless they hold its values. */
+function slidingParts(call: AggregateCall): Expr {
+  const whole = isDeterministic(call) ? decomposed(call) : undefined;
+  const slides = (part: AggregateCall) => rollsUpInAnyOrder(part) && part.type.kind !== 'array';
+  return whole && aggregatesIn(whole).every(slides) ? whole : call;
 }
 
 function fixedFrame([start, end, unit = 'rows']: FixedFrame): WrittenFrame {

@@ -10,7 +10,7 @@ import type { Candidate } from '../optimizer/cache/match.js';
 import { useCachedPlans } from '../optimizer/cache/match.js';
 import type { Miss } from '../optimizer/cache/miss.js';
 import { estimateOf } from '../optimizer/estimates.js';
-import { normalize, optimize } from '../optimizer/optimize.js';
+import { normalize, optimize, simplify } from '../optimizer/optimize.js';
 import { planQuery } from '../physical/planner.js';
 import type { Definition } from './definition.js';
 import { definitionOf } from './definition.js';
@@ -44,7 +44,9 @@ export class CacheMatcher {
   ) {}
 
   match(analyzed: Plan): Match {
-    const normalized = normalize(this.withSnapshots(analyzed));
+    // Aggregates are split for the sake of matching and of speed, so with no use for either they stay as written.
+    const splitsAggregates = !this.entries.isEmpty || this.settings.get('hearth.optimizer.enabled');
+    const normalized = (splitsAggregates ? normalize : simplify)(this.withSnapshots(analyzed));
     const misses = new Map<Entry, Miss>();
     const candidates = this.#candidatesFor(normalized, Number.POSITIVE_INFINITY);
     const matching = useCachedPlans(normalized, candidates);

@@ -116,9 +116,11 @@ export function rowOrderOf(a: Vector, b: Vector, type: DataType): RowOrder {
   const leftNulls = baseOf(a).nulls;
   const rightNulls = baseOf(b).nulls;
   if (!leftRows && !rightRows && !leftNulls && !rightNulls) return compare;
+  const hasOneBase = baseOf(a) === baseOf(b);
   return (row, otherRow) => {
     const i = leftRows ? leftRows[row] : row;
     const j = rightRows ? rightRows[otherRow] : otherRow;
+    if (hasOneBase && i === j) return 0;
     const isLeftNull = leftNulls ? leftNulls[i] : 0;
     const isRightNull = rightNulls ? rightNulls[j] : 0;
     return (isLeftNull | isRightNull) === 0 ? compare(i, j) : isRightNull - isLeftNull;

@@ -171,22 +171,23 @@ const isOutsidePool = (array: TypedArray) => !(array.buffer instanceof SharedArr
 const outsideScratch = <T extends TypedArray>(array: T) => (isScratch(array) ? copyArray(array, arena) : array);
 
 /** The parts of nested values are kept one by one, so that codes among them stay codes. */
-function detachFlat(vector: FlatVector): FlatVector {
+function retainedFlat(vector: FlatVector): FlatVector {
   if (!hasArray(vector, isScratch)) return vector;
   if (vector.form !== 'struct' && vector.form !== 'list') return concatFlat([vector]);
   const nulls = vector.nulls && outsideScratch(vector.nulls);
-  if (vector.form === 'struct') return structVector(vector.length, vector.fields.map(detach), nulls);
+  if (vector.form === 'struct') return structVector(vector.length, vector.fields.map(retained), nulls);
   const { offsets, elements } = tightLists(vector, arena);
-  return listVector(offsets, detach(elements), nulls);
+  return listVector(offsets, retained(elements), nulls);
 }
 
-function detach(vector: Vector): Vector {
-  if (vector.form !== 'indexed') return detachFlat(vector);
+/** `retain` for one vector. */
+export function retained(vector: Vector): Vector {
+  if (vector.form !== 'indexed') return retainedFlat(vector);
   const { base, rows } = vector;
   // Holding on to a base in the pool costs nothing. Any other may be far larger than the rows that were picked from it.
   if (!isTextDictionary(vector) && hasArray(base, isOutsidePool)) return concatFlat([vector]);
-  return indexedVector(detachFlat(base), outsideScratch(rows));
+  return indexedVector(retainedFlat(base), outsideScratch(rows));
 }
 
 /** A batch that outlives the scratch space. It may share arrays with the task's input, so it ends with the task. */
-export const retain = (batch: Batch): Batch => ({ rowCount: batch.rowCount, columns: batch.columns.map(detach) });
+export const retain = (batch: Batch): Batch => ({ rowCount: batch.rowCount, columns: batch.columns.map(retained) });

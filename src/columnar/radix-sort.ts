@@ -18,6 +18,8 @@ class Sorter {
   readonly #words: Int32Array;
   readonly #spareRows: Int32Array;
   readonly #spareWords: Int32Array;
+  /** The runs that are left to sort, each as its start, its end, a key and a depth in that key. */
+  readonly #pending: number[] = [];
   readonly #counts = arena.allocate(Int32Array, 1 << MAX_DIGIT_BITS);
 
   constructor(
@@ -30,10 +32,16 @@ class Sorter {
     this.#spareWords = arena.allocate(Int32Array, rowCount);
   }
 
+  /** Sorts the rows from `start` up to `end` among themselves. */
+  sortRange(start: number, end: number): void {
+    if (end - start > 1) this.sort(end, 0, start, end);
+  }
+
   /** Only the first `limit` places need be right, and only ties with a row from `firstRefined` on need be broken. */
-  sort(limit: number, firstRefined = 0): void {
+  sort(limit: number, firstRefined = 0, firstRow = 0, endRow = this.rows.length): void {
     const words = this.#words;
-    const pending = this.sources.length > 0 ? [0, this.rows.length, 0, 0] : [];
+    const pending = this.#pending;
+    if (this.sources.length > 0) pending.push(firstRow, endRow, 0, 0);
     while (pending.length > 0) {
       const depth = pending.pop()!;
       const key = pending.pop()!;
@@ -138,6 +146,13 @@ export function sortedRows(
   const sorter = sorterOf(vectors, keys, rowCount);
   sorter.sort(limit);
   return sorter.rows.subarray(0, Math.min(limit, rowCount));
+}
+
+/** Sorts the elements of each list. `vectors` have the keys of the elements, and `offsets` start at 0. */
+export function sortedInLists(offsets: Int32Array, vectors: readonly Vector[], keys: readonly SortKey[]): Int32Array {
+  const sorter = sorterOf(vectors, keys, offsets[offsets.length - 1]);
+  for (let row = 1; row < offsets.length; row++) sorter.sortRange(offsets[row - 1], offsets[row]);
+  return sorter.rows;
 }
 
 /** Groups rows by which splitters they lie between. In `vectors` the splitters follow the rows. */

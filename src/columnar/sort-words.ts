@@ -2,7 +2,7 @@
 
 import type { DataType } from '../core/types.js';
 import { arena } from './allocator.js';
-import { nullsFirstComparator } from './compare.js';
+import { rowOrderOf } from './compare-rows.js';
 import { flatten, pick } from './select.js';
 import type { StructVector } from './vector.js';
 import { baseOf, type FlatVector, isDictionary, type Nulls, type TextVector, type Vector } from './vector.js';
@@ -78,7 +78,7 @@ function textWords({ bytes, offsets, nulls }: TextVector, flip: number): WordSou
 
 /** Each row's place among the distinct values. */
 function ranksOf(vector: FlatVector, type: DataType): Int32Array {
-  const compare = nullsFirstComparator(vector, type);
+  const compare = rowOrderOf(vector, vector, type);
   const order = Array.from({ length: vector.length }, (_, row) => row).sort(compare);
   const ranks = arena.allocate(Int32Array, vector.length);
   for (let i = 1; i < order.length; i++)

@@ -93,7 +93,7 @@ export const SETTINGS = {
   'hearth.execution.kernels': define(
     'auto',
     (text) => (['auto', 'always', 'never'] as const).find((mode) => mode === text),
-    'When expressions use generated code: auto, always or never.',
+    'When expressions and aggregates use generated code: auto, always or never.',
   ),
 } as const;
 

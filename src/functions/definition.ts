@@ -1,7 +1,7 @@
 // What a SQL function declares. Analysis, constant folding, kernels, documentation and tests all read these entries.
 
 import type { Room } from '../columnar/room.js';
-import type { FlatVector, Vector } from '../columnar/vector.js';
+import type { Vector } from '../columnar/vector.js';
 import type { Code } from '../core/code.js';
 import type { TimeZone } from '../core/time-zone.js';
 import type { DataType } from '../core/types.js';
@@ -185,6 +185,8 @@ export interface Macro extends Described {
 /** Sees the rows of one group in their input order. */
 export interface Accumulator {
   add(...values: never[]): void;
+  /** Takes back a row that was added. A window with long frames needs it, or a `rollup`, to slide quickly. */
+  remove?(...values: never[]): void;
   /** May be called between additions, and must not share state that later additions change. */
   result(): Value;
 }
@@ -202,8 +204,13 @@ export type GroupOrder<E> = Readonly<{ value: E; ascending: boolean; nullsFirst:
 export interface AggregateFunction extends Described {
   kind: 'aggregate';
   overloads: readonly AggregateOverload[];
-  /** The one-argument aggregate that turns results for parts of a group into the group's. */
+  /**
+   * The aggregate that turns results for parts of a group into the group's. If it has further parameters, they get
+   * this call's constant arguments at the same positions.
+   */
   rollup?: string;
+  /** The order of the rows can change its result, so its `rollup` needs the parts in that order. */
+  dependsOnOrder?: true;
   /** Repeating a row changes nothing. */
   ignoresDuplicates?: true;
   /** IGNORE NULLS and RESPECT NULLS set its second argument. */
@@ -228,7 +235,7 @@ export type WindowLayout = Readonly<{
 }>;
 
 export interface WindowOverload extends Signature {
-  compute(layout: WindowLayout, args: readonly FlatVector[], call: BoundCall & { ignoreNulls: boolean }): Vector;
+  compute(layout: WindowLayout, args: readonly Vector[], call: BoundCall & { ignoreNulls: boolean }): Vector;
 }
 
 /** Offsets from the current row, in rows unless it says otherwise. */

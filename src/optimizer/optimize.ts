@@ -6,7 +6,7 @@ import { type Plan, project } from '../logical/plan.js';
 import { mapSubqueries } from '../logical/walk.js';
 import { bottomUp, onExpressions, onWholePlan, type RuleBatch, runBatches, topDown } from './driver.js';
 import { aggregateBeforeExpand } from './rules/aggregate-before-expand.js';
-import { decomposeAggregates } from './rules/decompose-aggregates.js';
+import { decomposeAggregates, decomposeRemainingAggregates } from './rules/decompose-aggregates.js';
 import { deferFailingItems } from './rules/defer-failing-items.js';
 import { foldConstants } from './rules/fold-constants.js';
 import { guardFailingCode } from './rules/guard-failing-code.js';
@@ -33,10 +33,12 @@ const PUSH_DOWN: RuleBatch = {
 
 const NARROW: RuleBatch = { name: 'Narrow', passes: [onWholePlan({ pruneColumns }), bottomUp({ mergeProjects })] };
 
+const SIMPLIFICATION: RuleBatch = { name: 'Simplify', repeats: true, passes: [SIMPLIFY] };
+
 /** Gives the form in which plans are matched against the cache. It moves nothing, so a cached subtree stays a subtree. */
 export const NORMALIZATION: readonly RuleBatch[] = [
   { name: 'Split aggregates', passes: [bottomUp({ decomposeAggregates }), bottomUp({ aggregateBeforeExpand })] },
-  { name: 'Simplify', repeats: true, passes: [SIMPLIFY] },
+  SIMPLIFICATION,
 ];
 
 const PLACE_FILTERS: readonly RuleBatch[] = [
@@ -50,7 +52,10 @@ const PLACE_FILTERS: readonly RuleBatch[] = [
 const SHARE: RuleBatch = { name: 'Share', passes: [onWholePlan({ shareSubplans })] };
 
 const CHOOSE_STEPS: readonly RuleBatch[] = [
-  { name: 'Choose operators', passes: [bottomUp({ splitDistinctAggregates, joinPartitionTotals })] },
+  {
+    name: 'Choose operators',
+    passes: [bottomUp({ splitDistinctAggregates, joinPartitionTotals }), bottomUp({ decomposeRemainingAggregates })],
+  },
   { name: 'Order joins', passes: [onWholePlan({ orderJoins })] },
   NARROW,
   // This puts projections between joins, which would keep them from being ordered.
@@ -66,6 +71,9 @@ export const OPTIMIZATION: readonly RuleBatch[] = [...PLACE_FILTERS, SHARE, ...C
 const REQUIRED = OPTIMIZATION.filter(({ isRequired }) => isRequired);
 
 export const normalize = (plan: Plan): Plan => runBatches(NORMALIZATION, mapSubqueries(plan, normalize));
+
+/** The part of `normalize` that leaves aggregates whole. */
+export const simplify = (plan: Plan): Plan => runBatches([SIMPLIFICATION], mapSubqueries(plan, simplify));
 
 function placeFilters(plan: Plan): Plan {
   // EXISTS reads no column of its subquery.

@@ -1,4 +1,4 @@
-// COUNT, SUM, AVG, MIN and MAX. Hash aggregation has generated code for them; these are the exact definitions.
+// COUNT, SUM, AVG, MIN and MAX.
 
 import { js } from '../../core/code.js';
 import { boundedDecimal, divideHalfUp, pow10 } from '../../core/decimal.js';
@@ -16,8 +16,11 @@ import {
 } from '../definition.js';
 import { emitDivideHalfUp, emitInRange, emitRescale, overflow, rangeCheck, rangeTest } from '../ranges.js';
 
-/** Counts the rows in which no argument is NULL. */
-const COUNTING = {
+export const count = defineAggregate({
+  name: 'count',
+  doc: 'The rows in which no argument is NULL; `count(*)` counts all.',
+  params: [ANY],
+  rest: ANY,
   rollup: '$merge_counts',
   returns: BIGINT,
   nullable: 'never',
@@ -25,14 +28,6 @@ const COUNTING = {
     let rows = 0;
     return { add: () => void rows++, result: () => BigInt(rows) };
   },
-} as const;
-
-export const count = defineAggregate({
-  name: 'count',
-  doc: 'The rows in which no argument is NULL; `count(*)` counts all.',
-  params: [ANY],
-  rest: ANY,
-  ...COUNTING,
   examples: { 'count(x) FROM VALUES 1, NULL, 3 AS t(x)': '2' },
 });
 
@@ -40,7 +35,10 @@ export const regrCount = defineAggregate({
   name: 'regr_count',
   doc: 'The rows in which neither `y` nor `x` is NULL.',
   params: [NUMERIC, NUMERIC],
-  ...COUNTING,
+  rollup: '$merge_counts',
+  returns: BIGINT,
+  nullable: 'never',
+  bind: count.overloads[0].bind,
   examples: { 'regr_count(y, x) FROM VALUES (1, 2), (3, NULL) AS t(y, x)': '1' },
 });
 
@@ -66,10 +64,13 @@ function checkedTotal(total: bigint, type: DataType): Value {
   return type.kind === 'yearMonthInterval' ? Number(total) : total;
 }
 
-const totalOf = ({ type }: { type: DataType }) =>
-  summing(type, (total: number | bigint, rows) =>
-    rows === 0 ? null : typeof total === 'number' ? total : checkedTotal(total, type),
-  );
+/** The sum of some rows, from their exact total. */
+export const sumOfTotal = (type: DataType) => (total: number | bigint, rows: number | bigint) => {
+  if (Number(rows) === 0) return null;
+  return typeof total === 'number' ? total : checkedTotal(total, type);
+};
+
+const totalOf = ({ type }: { type: DataType }) => summing(type, sumOfTotal(type));
 
 /** Timestamps are added up as seconds since 1970. */
 const ADDEND: TypeClass = {
@@ -117,6 +118,12 @@ function decimalMean(from: DataType, to: DataType): (total: bigint, rows: number
   return (total, rows) => (rows > 0 ? checked(divideHalfUp(total * factor, BigInt(rows))) : null);
 }
 
+/** The mean of some decimals or intervals, from their exact total. */
+export function meanOfTotal(from: DataType, to: DataType): (total: bigint, rows: number | bigint) => Value {
+  if (from.kind === 'decimal') return decimalMean(from, to);
+  return (total, rows) => (rows > 0 ? checkedTotal(divideHalfUp(rangeCheck(to)(total), BigInt(rows)), to) : null);
+}
+
 /** The third argument is a 0 that carries the result type. */
 export const meanOfDecimals = defineScalar({
   name: '$mean',
@@ -138,7 +145,7 @@ export const avg = defineAggregate({
     {
       params: [ANY_DECIMAL],
       returns: ([{ type }]) => meanType(type as DecimalType),
-      bind: ({ args, type }) => summing(type, decimalMean(args[0].type, type)),
+      bind: ({ args, type }) => summing(type, meanOfTotal(args[0].type, type)),
       decompose: ([value], { call, literal }, type) =>
         call('$mean', call('sum', value), call('count', value), literal(0n, type)),
     },
@@ -158,10 +165,7 @@ export const avg = defineAggregate({
     {
       params: [ANSI_INTERVAL],
       returns: ([{ type }]) => widestInterval(type),
-      bind: ({ type }) =>
-        summing(type, (total: bigint, rows) =>
-          rows === 0 ? null : checkedTotal(divideHalfUp(rangeCheck(type)(total), BigInt(rows)), type),
-        ),
+      bind: ({ args, type }) => summing(type, meanOfTotal(args[0].type, type)),
       decompose: ([value], { call }) => call('/', call('sum', value), call('count', value)),
     },
   ],

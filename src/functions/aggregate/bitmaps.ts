@@ -1,10 +1,17 @@
 // Bitmaps for counting distinct integers exactly: a number has a bucket, and a position in that bucket's bitmap.
+
+import { scratch, tabulate } from '../../columnar/allocator.js';
+import { textVector } from '../../columnar/vector.js';
+import { approximated } from '../../columnar/words.js';
+import { integer, js } from '../../core/code.js';
 import { SqlError } from '../../core/errors.js';
-import { BIGINT, BINARY } from '../../core/types.js';
+import { BIGINT, BINARY, INT } from '../../core/types.js';
 import { type Accumulator, defineAggregate, defineScalar, TOTAL } from '../definition.js';
 import { ONLY_BINARY } from '../parameters.js';
+import { defineFinisher } from './finishing.js';
+import { RANKS } from './registers.js';
 
-const BITMAP_BYTES = 4096;
+export const BITMAP_BYTES = 4096;
 const BITMAP_BITS = BigInt(BITMAP_BYTES * 8);
 
 export const bitmapBucketNumber = defineScalar({
@@ -51,20 +58,62 @@ const updating =
 
 const TO_BITMAP = { returns: BINARY, nullable: 'never', ignoresDuplicates: true } as const;
 
+function checkedPosition(position: bigint): number {
+  if (position >= 0n && position < BITMAP_BITS) return Number(position);
+  throw new SqlError(
+    'INVALID_BITMAP_POSITION',
+    `A bitmap has the positions 0 to ${BITMAP_BITS - 1n}, not ${position}.`,
+  );
+}
+
+/** Each position is a register of its own, so that a group with few of them takes little memory. */
+export const bitmapMark = defineScalar({
+  name: '$bitmap_mark',
+  params: [BIGINT],
+  returns: BIGINT,
+  nullable: 'withArguments',
+  scalar: (position: bigint) => BigInt(checkedPosition(position) * RANKS + 1),
+  emit([{ value }], emitter) {
+    emitter.require(js`${value} >= 0 && ${value} < ${integer(Number(BITMAP_BITS))}`);
+    return js`(${value} * ${integer(RANKS)} + 1)`;
+  },
+});
+
+export const bitmapOfMarks = defineFinisher({
+  name: '$bitmap',
+  returns: BINARY,
+  nullable: 'never',
+  neverFails: true,
+  bind:
+    () =>
+    ({ offsets, elements, length }) => {
+      const marks = approximated(elements).values;
+      const bytes = scratch.allocate(Uint8Array, length * BITMAP_BYTES).fill(0);
+      for (let row = 0; row < length; row++) {
+        for (let at = offsets[row]; at < offsets[row + 1]; at++) {
+          const position = (marks[at] / RANKS) | 0;
+          bytes[row * BITMAP_BYTES + (position >> 3)] |= 1 << (position & 7);
+        }
+      }
+      return textVector(
+        tabulate(Int32Array, length + 1, (row) => row * BITMAP_BYTES),
+        bytes,
+      );
+    },
+});
+
 export const bitmapConstructAgg = defineAggregate({
   name: 'bitmap_construct_agg',
   doc: 'The bitmap in which these positions are set.',
   rollup: 'bitmap_or_agg',
   params: [BIGINT],
   ...TO_BITMAP,
-  bind: updating(0, (bitmap, position: bigint) => {
-    if (position < 0n || position >= BITMAP_BITS)
-      throw new SqlError(
-        'INVALID_BITMAP_POSITION',
-        `A bitmap has the positions 0 to ${BITMAP_BITS - 1n}, not ${position}.`,
-      );
-    bitmap[Number(position) >> 3] |= 1 << (Number(position) & 7);
+  bind: updating(0, (bitmap, value: bigint) => {
+    const position = checkedPosition(value);
+    bitmap[position >> 3] |= 1 << (position & 7);
   }),
+  decompose: ([position], { call, literal }) =>
+    call('$bitmap', call('$registers', call('$bitmap_mark', position), literal(Number(BITMAP_BITS), INT))),
   examples: { 'bitmap_count(bitmap_construct_agg(x)) FROM VALUES 0, 9, 9 AS t(x)': '2' },
 });
 

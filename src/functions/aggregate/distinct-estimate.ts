@@ -1,14 +1,25 @@
 // approx_count_distinct, by HyperLogLog++ (Heule, Nunkesser and Hall, 2013) on Spark's hash. The estimates are Spark's,
 // except for middling counts: Spark looks their bias up in measured tables, and here it is computed.
 
+import { scratch } from '../../columnar/allocator.js';
+import { nullsOf } from '../../columnar/select.js';
+import { inSlices } from '../../columnar/slices.js';
+import type { NumberLane, WideVector } from '../../columnar/vector.js';
+import { limbsOf, numberVector } from '../../columnar/vector.js';
+import { approximated } from '../../columnar/words.js';
 import { js } from '../../core/code.js';
-import { BIGINT, BINARY, DOUBLE, INT } from '../../core/types.js';
+import { BIGINT, DOUBLE, INT } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
+import { MAX_INT } from '../../core/values.js';
 import { ANY } from '../coercion.js';
 import { checkBetween, constantOf } from '../constants.js';
+import type { Accumulator, BoundCall } from '../definition.js';
 import { type Argument, defineAggregate, defineScalar, TOTAL } from '../definition.js';
 import { emitXxhash, xxhashOf } from '../system/value-hashes.js';
-import type { Word64 } from '../system/xxhash.js';
+import { hashesOnVectors, xxhashLoop } from '../system/vector-hashes.js';
+import { Word64 } from '../system/xxhash.js';
+import { defineFinisher } from './finishing.js';
+import { RANKS } from './registers.js';
 
 const DEFAULT_ERROR = 0.05;
 const MIN_INDEX_BITS = 4;
@@ -19,8 +30,8 @@ const MAX_CORRECTED_SIZE = 2 ** 18;
 const MAX_LINEAR_LOAD = 2.5;
 const SMALL_ALPHAS = [0.673, 0.697, 0.709];
 
-/** A row's mark is the number of its register times this, plus its rank there. */
-const RANKS = 64;
+/** 2^-rank, by rank. */
+const SHARES = Float64Array.from({ length: RANKS + 1 }, (_, rank) => 2 ** -rank);
 
 const indexBitsFor = (error: number) => Math.ceil((2 * Math.log(1.106 / error)) / Math.LN2);
 
@@ -33,7 +44,7 @@ function markOf({ high, low }: Word64, indexBits: number): number {
 /** The mean of 2^-rank over registers that each got `load` values on average. A rank is at most r with e^(-load/2^r). */
 function expectedShare(load: number): number {
   let share = 0;
-  for (let rank = 0; rank < RANKS; rank++) share += Math.exp(-load / 2 ** rank) / 2 ** (rank + 1);
+  for (let rank = 0; rank < RANKS; rank++) share += Math.exp(-load * SHARES[rank]) * SHARES[rank + 1];
   return share;
 }
 
@@ -49,37 +60,44 @@ function loadFor(share: number): number {
   return low;
 }
 
-function estimate(registers: Uint8Array | null): bigint {
-  if (!registers) return 0n;
-  const size = registers.length;
-  const step = Math.log2(size) - MIN_INDEX_BITS;
-  let empty = 0;
-  let harmonic = 0;
-  for (const rank of registers) {
-    if (rank === 0) empty++;
-    harmonic += 2 ** -rank;
-  }
-
-  const raw = ((SMALL_ALPHAS[step] ?? 0.7213 / (1 + 1.079 / size)) * size * size) / harmonic;
-  if (empty > 0 && raw <= MAX_LINEAR_LOAD * size) return BigInt(Math.round(size * Math.log(size / empty)));
+/** `harmonic` is the sum of 2^-rank over all `size` registers, of which `empty` have rank 0. */
+function estimate(size: number, empty: number, harmonic: number): number {
+  const step = 31 - Math.clz32(size) - MIN_INDEX_BITS;
+  const alpha = step < SMALL_ALPHAS.length ? SMALL_ALPHAS[step] : 0.7213 / (1 + 1.079 / size);
+  const raw = (alpha * size * size) / harmonic;
+  if (empty > 0 && raw <= MAX_LINEAR_LOAD * size) return Math.round(size * Math.log(size / empty));
   const isCorrected = raw < MAX_BIASED_LOAD * size && size <= MAX_CORRECTED_SIZE;
-  return BigInt(Math.round(isCorrected ? size * loadFor(harmonic / size) : raw));
-}
-
-function sketch() {
-  let registers: Uint8Array | undefined;
-  return {
-    add(mark: number, indexBits: number) {
-      registers ??= new Uint8Array(2 ** indexBits);
-      const index = Math.floor(mark / RANKS);
-      registers[index] = Math.max(registers[index], mark - index * RANKS);
-    },
-    result: () => registers?.slice() ?? null,
-  };
+  return Math.round(isCorrected ? size * loadFor(harmonic / size) : raw);
 }
 
 const errorOf = (error?: Argument) =>
   error ? checkBetween(constantOf(error, 'The relative error'), 0.0001, 0.39, 'The relative error') : DEFAULT_ERROR;
+
+/** It counts each mark, so that it can take rows back. */
+function sketching({ args }: BoundCall): Accumulator {
+  const indexBits = indexBitsFor(errorOf(args[1]));
+  const size = 2 ** indexBits;
+  const markCounts = new Map<number, number>();
+  /** By register, for those in use. */
+  const ranks = new Map<number, number>();
+  let harmonic = size;
+  function count(value: Value, change: number): void {
+    const mark = markOf(xxhashOf([value], args), indexBits);
+    markCounts.set(mark, (markCounts.get(mark) ?? 0) + change);
+    const register = Math.floor(mark / RANKS);
+    const old = ranks.get(register) ?? 0;
+    let rank = Math.max(old, mark % RANKS);
+    while (rank > 0 && !markCounts.get(register * RANKS + rank)) rank--;
+    harmonic += SHARES[rank] - SHARES[old];
+    if (rank > 0) ranks.set(register, rank);
+    else ranks.delete(register);
+  }
+  return {
+    add: (value: Value) => count(value, 1),
+    remove: (value: Value) => count(value, -1),
+    result: () => BigInt(estimate(size, size - ranks.size, harmonic)),
+  };
+}
 
 export const approxCountDistinct = defineAggregate({
   name: 'approx_count_distinct',
@@ -93,70 +111,86 @@ export const approxCountDistinct = defineAggregate({
     return BIGINT;
   },
   nullable: 'never',
-  bind:
-    ({ args }) =>
-    () => {
-      const { add, result } = sketch();
-      const indexBits = indexBitsFor(errorOf(args[1]));
-      return {
-        add: (value: Value) => add(markOf(xxhashOf([value], args), indexBits), indexBits),
-        result: () => estimate(result()),
-      };
-    },
+  bind: (call) => () => sketching(call),
   decompose([value, error], { call, describe, literal }) {
-    const indexBits = literal(indexBitsFor(errorOf(error && describe(error))), INT);
-    return call('$estimate_distinct', call('$sketch_distinct', call('$sketch_mark', value, indexBits), indexBits));
+    const indexBits = indexBitsFor(errorOf(error && describe(error)));
+    const size = literal(2 ** indexBits, INT);
+    return call(
+      '$estimate_distinct',
+      call('$registers', call('$sketch_mark', value, literal(indexBits, INT)), size),
+      size,
+    );
   },
   examples: { "approx_count_distinct(x) FROM VALUES 'a', 'b', NULL, 'a' AS t(x)": '2' },
 });
 
+const hashed = new Word64();
+
+function markHashes(start: number, end: number, _: number, limbs: Int32Array, indexBits: number, marks: NumberLane) {
+  for (let row = start; row < end; row++)
+    marks[row] = markOf(hashed.set(limbs[row * 4 + 1], limbs[row * 4]), indexBits);
+  return 0;
+}
+
 export const sketchMark = defineScalar({
   name: '$sketch_mark',
   params: [ANY, INT],
-  returns: DOUBLE,
+  returns: BIGINT,
   ...TOTAL,
   bind:
     ({ args }) =>
     (value: Value, indexBits: number) =>
-      markOf(xxhashOf([value], args), indexBits),
+      BigInt(markOf(xxhashOf([value], args), indexBits)),
+  bindVector(call) {
+    const hashesOf = hashesOnVectors(xxhashLoop, { ...call, args: [call.args[0]] });
+    const indexBits = call.args[1].constant as number;
+    return (
+      hashesOf &&
+      (([values], rowCount, context) => {
+        const hashes = limbsOf(hashesOf([values], rowCount, context) as WideVector);
+        const marks = scratch.allocate<NumberLane>(
+          2 ** indexBits * RANKS <= MAX_INT ? Int32Array : Float64Array,
+          rowCount,
+        );
+        inSlices(markHashes, rowCount, hashes, indexBits, marks);
+        return numberVector(marks, nullsOf(values));
+      })
+    );
+  },
   emit([value, indexBits], emitter, { args }) {
     const hash = emitXxhash(value, args[0].type, emitter);
     return hash && js`${emitter.constant(markOf)}(${hash}, ${indexBits.value})`;
   },
 });
 
-export const sketchDistinct = defineAggregate({
-  name: '$sketch_distinct',
-  rollup: '$merge_sketches',
-  ignoresDuplicates: true,
-  params: [DOUBLE, INT],
-  returns: BINARY,
-  bind: () => sketch,
-});
+function estimateEach(
+  start: number,
+  end: number,
+  _: number,
+  offsets: Int32Array,
+  marks: NumberLane,
+  size: number,
+  estimates: Float64Array,
+): number {
+  for (let row = start; row < end; row++) {
+    const empty = size - (offsets[row + 1] - offsets[row]);
+    let harmonic = empty;
+    for (let at = offsets[row]; at < offsets[row + 1]; at++) harmonic += SHARES[marks[at] & (RANKS - 1)];
+    estimates[row] = estimate(size, empty, harmonic);
+  }
+  return 0;
+}
 
-export const mergeSketches = defineAggregate({
-  name: '$merge_sketches',
-  rollup: '$merge_sketches',
-  params: [BINARY],
-  returns: BINARY,
-  bind: () => () => {
-    let registers: Uint8Array | undefined;
-    return {
-      add(other: Uint8Array) {
-        registers ??= new Uint8Array(other.length);
-        for (let i = 0; i < other.length; i++) registers[i] = Math.max(registers[i], other[i]);
-      },
-      result: () => registers?.slice() ?? null,
-    };
-  },
-});
-
-export const estimateDistinct = defineScalar({
+export const estimateDistinct = defineFinisher({
   name: '$estimate_distinct',
-  params: [BINARY],
   returns: BIGINT,
   nullable: 'never',
   neverFails: true,
-  seesNulls: true,
-  scalar: estimate,
+  bind:
+    ({ args }) =>
+    ({ offsets, elements, length }) => {
+      const estimates = scratch.allocate(Float64Array, length);
+      inSlices(estimateEach, length, offsets, approximated(elements).values, args[1].constant as number, estimates);
+      return numberVector(estimates);
+    },
 });

@@ -1,12 +1,32 @@
-// Aggregates that pick or collect values of their group.
-
-import { SqlError } from '../../core/errors.js';
-import { arrayType, BOOLEAN, holdsMaps } from '../../core/types.js';
-import { comparatorOf, equalityKeyOf, type Value } from '../../core/values.js';
-import { ANY, ORDERABLE } from '../coercion.js';
+import type { DataType, StructType } from '../../core/types.js';
+import { BOOLEAN, INT, STRING } from '../../core/types.js';
+import { comparatorOf, type Value } from '../../core/values.js';
+import { ANY, ANY_STRUCT, ORDERABLE } from '../coercion.js';
 import { constantOf } from '../constants.js';
+import type { Accumulator } from '../definition.js';
 import { defineAggregate, firstType } from '../definition.js';
-import { inSetOrder } from './hash-order.js';
+
+const picking = (keepsFirst: boolean) => () => (): Accumulator => {
+  let picked: Value | undefined;
+  return {
+    add(value: Value, ignoresNulls = false) {
+      if ((picked === undefined || !keepsFirst) && (value !== null || !ignoresNulls)) picked = value;
+    },
+    result: () => picked ?? null,
+  };
+};
+
+/** The first or last value that is not NULL. */
+export const presentPicks = ['$first_present', '$last_present'].map((name) =>
+  defineAggregate({
+    name,
+    rollup: name,
+    dependsOnOrder: true,
+    params: [ANY],
+    returns: firstType,
+    bind: picking(name === '$first_present'),
+  }),
+);
 
 const pick = (name: string, aliases: string[], keepsFirst: boolean, doc: string, example: string) =>
   defineAggregate({
@@ -22,14 +42,13 @@ const pick = (name: string, aliases: string[], keepsFirst: boolean, doc: string,
       return args[0].type;
     },
     seesNulls: true,
-    bind: () => () => {
-      let picked: Value | undefined;
-      return {
-        add(value: Value, ignoresNulls = false) {
-          if ((picked === undefined || !keepsFirst) && (value !== null || !ignoresNulls)) picked = value;
-        },
-        result: () => picked ?? null,
-      };
+    dependsOnOrder: true,
+    bind: picking(keepsFirst),
+    decompose([value, ignoresNulls], { call, describe, literal }) {
+      const present = keepsFirst ? '$first_present' : '$last_present';
+      if (!describe(value).nullable || (ignoresNulls && describe(ignoresNulls).constant)) return call(present, value);
+      // In a struct, a row whose value is NULL differs from no row at all.
+      return call('$field', call(present, call('named_struct', literal('value', STRING), value)), literal(0, INT));
     },
     examples: { [`${name}(x) IGNORE NULLS FROM VALUES NULL, 4, 9, NULL AS t(x)`]: example },
   });
@@ -40,68 +59,52 @@ export const picks = [
   pick('any_value', [], true, 'The value in some row of the group.', '4'),
 ];
 
-const pickBy = (name: string, sign: number, adjective: string, example: string) =>
+/** Keeps the pair of a value and a key whose key is greatest, or least if `sign` is negative. The last of equals wins. */
+function bestPair(keyType: DataType, sign: number): () => Accumulator {
+  const compare = comparatorOf(keyType);
+  return () => {
+    let best: readonly Value[] | null = null;
+    return {
+      add(pair: readonly Value[]) {
+        if (pair[1] !== null && (best === null || sign * compare(pair[1], best[1]) >= 0)) best = pair;
+      },
+      result: () => best,
+    };
+  };
+}
+
+const pickBy = (name: string, sign: number, adjective: string, example: string) => [
   defineAggregate({
     name,
     doc: `The first argument in the row where the second is ${adjective}.`,
     params: [ANY, ORDERABLE],
     returns: firstType,
     seesNulls: true,
+    dependsOnOrder: true,
     bind({ args }) {
-      const compare = comparatorOf(args[1].type);
+      const create = bestPair(args[1].type, sign);
       return () => {
-        let picked: Value = null;
-        let best: Value = null;
+        const { add, result } = create();
         return {
-          add(value: Value, key: Value) {
-            if (key === null || (best !== null && sign * compare(key, best) < 0)) return;
-            picked = value;
-            best = key;
-          },
-          result: () => picked,
+          add: (value: Value, key: Value) => add([value, key] as never),
+          result: () => (result() as Value[] | null)?.[0] ?? null,
         };
       };
     },
-    examples: { [`${name}(city, size) FROM VALUES ('Oslo', 7), ('Rome', 28) AS t(city, size)`]: example },
-  });
-
-export const picksBy = [pickBy('max_by', 1, 'greatest', 'Rome'), pickBy('min_by', -1, 'least', 'Oslo')];
-
-export const collectList = defineAggregate({
-  name: 'collect_list',
-  aliases: ['array_agg'],
-  doc: 'The values that are not NULL, as an array.',
-  display: ([value]) => `collect_list(${value})`,
-  params: [ANY],
-  returns: ([{ type }]) => arrayType(type, false),
-  nullable: 'never',
-  bind: () => () => {
-    const values: Value[] = [];
-    return { add: (value: Value) => void values.push(value), result: () => values.slice() };
-  },
-  examples: { 'collect_list(x) FROM VALUES 3, NULL, 1, 3 AS t(x)': '[3, 1, 3]' },
-});
-
-export const collectSet = defineAggregate({
-  name: 'collect_set',
-  doc: 'The distinct values that are not NULL, as an array in no particular order.',
-  ignoresDuplicates: true,
-  params: [ANY],
-  returns([{ type }]) {
-    if (holdsMaps(type))
-      throw new SqlError('DATATYPE_MISMATCH.UNSUPPORTED_INPUT_TYPE', '`collect_set` cannot compare maps.');
-    return arrayType(type, false);
-  },
-  nullable: 'never',
-  bind:
-    ({ args: [{ type }] }) =>
-    () => {
-      const values = new Map<unknown, Value>();
-      const keyOf = equalityKeyOf(type);
-      return {
-        add: (value: Value) => void values.set(keyOf(value), value),
-        result: () => inSetOrder([...values.values()], type),
-      };
+    decompose([value, key], { call, literal }) {
+      const pair = call('named_struct', literal('value', STRING), value, literal('key', STRING), key);
+      return call('$field', call(`$${name}`, pair), literal(0, INT));
     },
-  examples: { 'collect_set(x) FROM VALUES 1, NULL, 2, 1 AS t(x)': '[1, 2]' },
-});
+    examples: { [`${name}(city, size) FROM VALUES ('Oslo', 7), ('Rome', 28) AS t(city, size)`]: example },
+  }),
+  defineAggregate({
+    name: `$${name}`,
+    rollup: `$${name}`,
+    dependsOnOrder: true,
+    params: [ANY_STRUCT],
+    returns: firstType,
+    bind: ({ type }) => bestPair((type as StructType).fields[1].type, sign),
+  }),
+];
+
+export const picksBy = [...pickBy('max_by', 1, 'greatest', 'Rome'), ...pickBy('min_by', -1, 'least', 'Oslo')];

@@ -1,13 +1,31 @@
-// Functions that read another row of the partition.
-import { tabulate } from '../../columnar/allocator.js';
-import { concatFlat } from '../../columnar/concat.js';
-import { vectorOf } from '../../columnar/values.js';
-import { indexedVector } from '../../columnar/vector.js';
+import { arena } from '../../columnar/allocator.js';
+import { slice } from '../../columnar/select.js';
+import { inSlices } from '../../columnar/slices.js';
 import { INT } from '../../core/types.js';
 import { ANY, canPassAs, widerType } from '../coercion.js';
 import { constantOf, positiveConstant } from '../constants.js';
+import type { RowRanges } from '../definition.js';
 import { type Argument, defineWindow } from '../definition.js';
-import { countedRows, pickInFrames } from './picks.js';
+import type { CountedRows } from './picks.js';
+import { countedRows, pickInFrames, pickOrElse } from './picks.js';
+
+/** A row that has none at that offset picks a fallback, which follow the rows. With a `step` of 0 there is one for all. */
+function pickShifted(
+  start: number,
+  end: number,
+  _: number,
+  { starts, ends }: RowRanges,
+  { rows, before }: CountedRows,
+  offset: number,
+  step: number,
+  picked: Int32Array,
+): number {
+  for (let row = start; row < end; row++) {
+    const index = offset > 0 ? before[row + 1] + offset - 1 : before[row] + offset;
+    picked[row] = index >= before[starts[row]] && index < before[ends[row]] ? rows[index] : picked.length + row * step;
+  }
+  return 0;
+}
 
 function shifting(name: string, direction: 1 | -1, doc: string, example: string) {
   const offsetOf = (args: readonly Argument[]) =>
@@ -29,15 +47,13 @@ function shifting(name: string, direction: 1 | -1, doc: string, example: string)
     mayIgnoreNulls: true,
     frame: (args) => [offsetOf(args), offsetOf(args)],
     display: ([value, offset = '1', fallback = 'NULL']) => `${name}(${value}, ${offset}, ${fallback})`,
-    compute({ rowCount, partitions: { starts, ends } }, [values, , fallbacks], { args, type, ignoreNulls }) {
+    compute({ rowCount, partitions }, [values, , given], { args, type, ignoreNulls }) {
       const offset = offsetOf(args);
-      const { rows, before } = countedRows(values, ignoreNulls && offset !== 0);
-      const picked = tabulate(Int32Array, starts.length, (row) => {
-        const start = starts[row];
-        const index = offset > 0 ? before[row + 1] + offset - 1 : before[row] + offset;
-        return index >= before[start] && index < before[ends[row]] ? rows[index] : rowCount + (fallbacks ? row : 0);
-      });
-      return indexedVector(concatFlat([values, fallbacks ?? vectorOf([null], type)]), picked);
+      const counted = countedRows(values, ignoreNulls && offset !== 0);
+      const varies = given !== undefined && args[2].constant === undefined;
+      const picked = arena.allocate(Int32Array, rowCount);
+      inSlices(pickShifted, rowCount, partitions, counted, offset, Number(varies), picked);
+      return pickOrElse(values, picked, type, varies ? given : given && slice(given, 0, 1));
     },
     examples: { [`${name}(x, 1, 0) OVER (ORDER BY x) FROM VALUES 4, 5 AS t(x) ORDER BY x LIMIT 1`]: example },
   });

@@ -1,9 +1,13 @@
 // Functions of a row's place in its partition.
-import { tabulate } from '../../columnar/allocator.js';
+import { arena, scratch, tabulate } from '../../columnar/allocator.js';
+import { sequence } from '../../columnar/select.js';
+import { inSlices } from '../../columnar/slices.js';
+import type { Vector } from '../../columnar/vector.js';
 import { numberVector } from '../../columnar/vector.js';
 import { DOUBLE, INT } from '../../core/types.js';
 import { ANY } from '../coercion.js';
 import { positiveConstant } from '../constants.js';
+import type { RowRanges } from '../definition.js';
 import { defineWindow } from '../definition.js';
 import { exactly } from '../parameters.js';
 
@@ -19,12 +23,30 @@ const example = (call: string, result: string) => ({
   [`${call} OVER (ORDER BY x) FROM VALUES 10, 10, 20, 30, 40 AS t(x) ORDER BY x LIMIT 1 OFFSET 2`]: result,
 });
 
+function subtractStarts(
+  start: number,
+  end: number,
+  _: number,
+  places: Int32Array,
+  starts: Int32Array,
+  ranks: Int32Array,
+) {
+  for (let row = start; row < end; row++) ranks[row] = places[row] - starts[row] + 1;
+  return 0;
+}
+
+/** How far into its partition each of `places` is, from 1. */
+function ranksOf(places: Int32Array, { starts }: RowRanges): Vector {
+  const ranks = arena.allocate(Int32Array, starts.length);
+  inSlices(subtractStarts, ranks.length, places, starts, ranks);
+  return numberVector(ranks);
+}
+
 export const rowNumber = defineWindow({
   ...RANKING,
   name: 'row_number',
   doc: 'The number of the row in its partition, from 1.',
-  compute: ({ partitions: { starts } }) =>
-    numberVector(tabulate(Int32Array, starts.length, (row) => row - starts[row] + 1)),
+  compute: ({ partitions, rowCount }) => ranksOf(sequence(0, rowCount, scratch), partitions),
   examples: example('row_number()', '3'),
 });
 
@@ -34,10 +56,7 @@ export const rank = defineWindow({
   name: 'rank',
   doc: 'One more than the rows that sort before this one, so ties leave gaps.',
   display: () => 'RANK()',
-  compute: ({ partitions, peers }) =>
-    numberVector(
-      tabulate(Int32Array, partitions.starts.length, (row) => peers().starts[row] - partitions.starts[row] + 1),
-    ),
+  compute: ({ partitions, peers }) => ranksOf(peers().starts, partitions),
   examples: example('rank()', '3'),
 });
 
@@ -64,12 +83,11 @@ export const percentRank = defineWindow({
   doc: "The share of the partition's other rows that sort before this one.",
   display: () => 'PERCENT_RANK()',
   returns: DOUBLE,
-  compute: ({ partitions: { starts, ends }, peers }) =>
-    numberVector(
-      new Float64Array(peers().starts).map(
-        (start, row) => (start - starts[row]) / Math.max(1, ends[row] - starts[row] - 1),
-      ),
-    ),
+  compute({ rowCount, partitions: { starts, ends }, peers }) {
+    const firstPeers = peers().starts;
+    const shareOf = (row: number) => (firstPeers[row] - starts[row]) / Math.max(1, ends[row] - starts[row] - 1);
+    return numberVector(tabulate(Float64Array, rowCount, shareOf));
+  },
   examples: example('percent_rank()', '0.5'),
 });
 
@@ -80,8 +98,12 @@ export const cumeDist = defineWindow({
   params: [],
   returns: DOUBLE,
   nullable: 'never',
-  compute: ({ partitions: { starts, ends }, peers }) =>
-    numberVector(new Float64Array(peers().ends).map((end, row) => (end - starts[row]) / (ends[row] - starts[row]))),
+  compute({ rowCount, partitions: { starts, ends }, peers }) {
+    const peerEnds = peers().ends;
+    return numberVector(
+      tabulate(Float64Array, rowCount, (row) => (peerEnds[row] - starts[row]) / (ends[row] - starts[row])),
+    );
+  },
   examples: example('cume_dist()', '0.6'),
 });
 
@@ -98,13 +120,14 @@ export const ntile = defineWindow({
   display: ([buckets = '1']) => `ntile(${buckets})`,
   compute({ partitions: { starts, ends } }, _, { args }) {
     const buckets = Number(args[0]?.constant ?? 1);
-    const bucketOf = (start: number, row: number) => {
+    const bucketOf = (row: number) => {
+      const start = starts[row];
       const size = Math.floor((ends[row] - start) / buckets);
       const larger = (ends[row] - start) % buckets;
       const index = row - start;
       return 1 + Math.floor(index < larger * (size + 1) ? index / (size + 1) : (index - larger) / size);
     };
-    return numberVector(starts.map(bucketOf));
+    return numberVector(tabulate(Int32Array, starts.length, bucketOf));
   },
   examples: example('ntile(3)', '2'),
 });

@@ -3,6 +3,7 @@
 import { withInputs } from '../../core/tree.js';
 import { BIGINT } from '../../core/types.js';
 import { aggregateFunction } from '../../functions/registry.js';
+import { rollsUpInAnyOrder, rollupOf } from '../../logical/aggregates.js';
 import { call } from '../../logical/build.js';
 import {
   type AggregateCall,
@@ -87,11 +88,11 @@ function rolledUp(
   rewriter: Rewriter,
   onGroups: () => Expr[] | undefined,
 ): Expr | undefined {
-  const { rollup, ignoresDuplicates } = aggregateFunction(wanted.name);
+  const { ignoresDuplicates } = aggregateFunction(wanted.name);
   const partial = partials.find(
     ({ expr }) => rewriter.keyOf(expr) === rewriter.keyOf(wanted) || (countsRows(expr) && countsRows(wanted)),
   );
-  if (partial && rollup && !wanted.distinct) return call(rollup, partial.column);
+  if (partial && rollsUpInAnyOrder(wanted)) return rollupOf(wanted, partial.column);
   const inputs = onGroups();
   if (!inputs) return undefined;
   if (wanted.distinct || ignoresDuplicates) return withInputs<Expr>(wanted, inputs);
@@ -99,7 +100,7 @@ function rolledUp(
   const counts = inputs.map((input, i) =>
     wanted.filtered && i === inputs.length - 1 ? input : call('isnotnull', input),
   );
-  return rowCount && call(rollup!, call('case', allOf(counts), rowCount.column, literal(0n, BIGINT)));
+  return rowCount && rollupOf(wanted, call('case', allOf(counts), rowCount.column, literal(0n, BIGINT)));
 }
 
 /** Coarser groups from a cached aggregation. */

@@ -56,7 +56,7 @@ const isSorted = (plan: Plan): boolean =>
 function picksByOrder(plan: Plan): boolean {
   if (plan.kind === 'Limit') return !isSorted(plan.inputs[0]);
   if (plan.kind !== 'Aggregate') return false;
-  return plan.aggregates.some(({ expr }) => expr.name !== 'count' && !aggregateFunction(expr.name).rollup);
+  return plan.aggregates.some(({ expr }) => aggregateFunction(expr.name).dependsOnOrder);
 }
 
 /** Whether reading the same rows in another order could change which rows or values come out. */

@@ -1,5 +1,4 @@
-import { aggregateFunction } from '../../functions/registry.js';
-import { call } from '../../logical/build.js';
+import { rollsUpInAnyOrder, rollupOf } from '../../logical/aggregates.js';
 import { expressionKey, uniqueExpressions } from '../../logical/canonical.js';
 import { type AggregateCall, idsOf, named, passed, readsOnly } from '../../logical/expression.js';
 import { aggregate, mapExpressions, outputIdsOf, type Plan } from '../../logical/plan.js';
@@ -7,7 +6,7 @@ import { isDeterministic } from '../../logical/properties.js';
 
 /**
  * Before: Aggregate(Expand(x)). After: Aggregate(Expand(Aggregate(x))), where the inner one groups by all keys, so
- * that groups are multiplied rather than rows. It applies when all aggregates roll up.
+ * that groups are multiplied rather than rows. It applies when all aggregates roll up in any order.
  */
 export function aggregateBeforeExpand(plan: Plan): Plan {
   if (plan.kind !== 'Aggregate') return plan;
@@ -16,13 +15,13 @@ export function aggregateBeforeExpand(plan: Plan): Plan {
   const inputIds = outputIdsOf(expand.inputs[0]);
   const keyIds = idsOf(expand.columns);
   const keys = uniqueExpressions(expand.projections.flat().filter(({ kind }) => kind !== 'Literal'));
-  const rollsUp = (expr: AggregateCall) =>
-    !expr.distinct && aggregateFunction(expr.name).rollup && readsOnly(expr, inputIds) && isDeterministic(expr);
+  const canPrecede = (expr: AggregateCall) =>
+    rollsUpInAnyOrder(expr) && readsOnly(expr, inputIds) && isDeterministic(expr);
   const applies =
     keys.length > 0 &&
     keys.every(isDeterministic) &&
     plan.groups.every(({ expr }) => readsOnly(expr, keyIds)) &&
-    plan.aggregates.every(({ expr }) => rollsUp(expr));
+    plan.aggregates.every(({ expr }) => canPrecede(expr));
   if (!applies) return plan;
   const groups = new Map(
     keys.map((key) => [expressionKey(key), key.kind === 'Column' ? passed(key) : named(key, 'group')]),
@@ -34,7 +33,7 @@ export function aggregateBeforeExpand(plan: Plan): Plan {
     plan.groups,
     plan.aggregates.map(({ column, expr }, i) => ({
       column,
-      expr: call(aggregateFunction(expr.name).rollup!, partials[i].column) as AggregateCall,
+      expr: rollupOf(expr, partials[i].column),
     })),
   );
 }

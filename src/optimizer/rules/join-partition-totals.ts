@@ -1,5 +1,6 @@
-import { isNested } from '../../core/types.js';
+import { isNested, isNumberLike } from '../../core/types.js';
 import { findFunction } from '../../functions/registry.js';
+import { aggregatesIn, decomposed, rollsUp } from '../../logical/aggregates.js';
 import { call } from '../../logical/build.js';
 import { aggregateIn, named, passed, type WindowCall, windowParts } from '../../logical/expression.js';
 import { aggregate, join, outputOf, type Plan, project } from '../../logical/plan.js';
@@ -11,17 +12,15 @@ import { decomposeAggregates } from './decompose-aggregates.js';
 const MIN_ROWS = 100_000;
 
 function totalsWholePartition(window: WindowCall): boolean {
-  const { name, overload, frame, order } = window;
-  const definition = findFunction(name);
+  const { name, frame, order } = window;
   const isWhole =
-    (frame.start === Number.NEGATIVE_INFINITY && frame.end === Number.POSITIVE_INFINITY) ||
-    (frame.unit === 'range' && order.length === 0);
-  return (
-    isWhole &&
-    order.length === 0 &&
-    definition?.kind === 'aggregate' &&
-    Boolean(definition.rollup ?? definition.overloads[overload].decompose)
-  );
+    (frame.start === Number.NEGATIVE_INFINITY && frame.end === Number.POSITIVE_INFINITY) || frame.unit === 'range';
+  if (!isWhole || order.length > 0 || findFunction(name)?.kind !== 'aggregate') return false;
+  const call = aggregateIn(window);
+  const parts = aggregatesIn(decomposed(call) ?? call);
+  // The window operator guards against giving each row all values of its partition, and a join would not.
+  const mayBeLong = !isNumberLike(call.type) && parts.some(({ type }) => type.kind === 'array');
+  return !mayBeLong && parts.every(rollsUp);
 }
 
 function onlyScans(root: Plan): boolean {

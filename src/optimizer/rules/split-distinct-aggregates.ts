@@ -1,9 +1,11 @@
 import { INT } from '../../core/types.js';
 import { aggregateFunction } from '../../functions/registry.js';
+import { rollsUp, rollsUpInAnyOrder, rollupOf } from '../../logical/aggregates.js';
 import { call } from '../../logical/build.js';
 import { expressionKey } from '../../logical/canonical.js';
 import {
   type AggregateCall,
+  argumentsOf,
   asNullable,
   type Expr,
   literal,
@@ -12,11 +14,12 @@ import {
   newColumn,
   passed,
 } from '../../logical/expression.js';
-import { type Aggregate, aggregate, type Plan } from '../../logical/plan.js';
+import { aggregate, type Plan } from '../../logical/plan.js';
 import { isDeterministic } from '../../logical/properties.js';
 
 const argumentsKey = ({ inputs }: AggregateCall) => `${inputs.map(expressionKey)}`;
 const isVariable = (expr: Expr) => expr.kind !== 'Literal';
+const skipsNulls = ({ name, overload }: AggregateCall) => !aggregateFunction(name).overloads[overload].seesNulls;
 
 /** What the first aggregation reads. `valuesOf` gives the inputs of a DISTINCT call, and `guard` keeps other calls to one copy of each row. */
 type Source = Readonly<{
@@ -45,18 +48,22 @@ function singleSet(input: Plan, set: AggregateCall): Source {
   };
 }
 
-/** A copy of each row per set of arguments, in which the other sets are NULL and so are skipped. */
-function severalSets(input: Plan, sets: readonly AggregateCall[]): Source {
+/**
+ * A copy of each row per set of arguments, in which the other sets are NULL and so are skipped. The aggregates without
+ * DISTINCT take the first copy. With `hasPlainCopy` that has no set, so that they see each group whole and in order.
+ */
+function severalSets(input: Plan, sets: readonly AggregateCall[], hasPlainCopy: boolean): Source {
   const values = sets.map(({ inputs }) => inputs.filter(isVariable));
   const columns = values.map((exprs) => exprs.map(({ type }) => newColumn({ name: 'distinct', type, nullable: true })));
   const copy = newColumn({ name: 'copy', type: INT, nullable: false });
-  const projections = sets.map((_, own) => [
-    literal(own, INT),
+  const copies = [...(hasPlainCopy ? [-1] : []), ...sets.keys()];
+  const projections = copies.map((own, number) => [
+    literal(number, INT),
     ...values.flatMap((exprs, i) => exprs.map((expr) => (i === own ? expr : literal(null, expr.type)))),
   ]);
   return {
     plan: { kind: 'Expand', inputs: [input], columns: [copy, ...columns.flat()], projections },
-    keys: columns.flat().map(passed),
+    keys: [...columns.flat(), ...(hasPlainCopy ? [copy] : [])].map(passed),
     valuesOf: (distinct) =>
       withValues(
         distinct,
@@ -75,37 +82,36 @@ function severalSets(input: Plan, sets: readonly AggregateCall[]): Source {
   };
 }
 
-function canSplit({ aggregates }: Aggregate, setCount: number): boolean {
-  const skipsNulls = ({ name, overload }: AggregateCall) => !aggregateFunction(name).overloads[overload].seesNulls;
-  return aggregates.every(
-    ({ expr }) =>
-      isDeterministic(expr) &&
-      (expr.distinct
-        ? !expr.filtered && expr.inputs.some(isVariable) && (setCount === 1 || skipsNulls(expr))
-        : aggregateFunction(expr.name).rollup),
-  );
+/** An aggregate that skips NULLs needs no FILTER when its arguments are NULL in the rows that the filter rejects. */
+function withoutFilter(distinct: AggregateCall): AggregateCall {
+  if (!distinct.filtered || !skipsNulls(distinct)) return distinct;
+  const guarded = (arg: Expr) => call('case', distinct.inputs.at(-1)!, arg, literal(null, arg.type));
+  const inputs = argumentsOf(distinct).map((arg) => (isVariable(arg) ? guarded(arg) : arg));
+  return inputs.some(isVariable) ? { ...distinct, filtered: false, inputs } : distinct;
 }
 
 /** Before: count(DISTINCT x), sum(y) by k. After: sum(y) by k and x, then count(x) and the sum of sums by k. */
 export function splitDistinctAggregates(plan: Plan): Plan {
-  if (plan.kind !== 'Aggregate') return plan;
-  const sets = [
-    ...new Map(
-      plan.aggregates.filter(({ expr }) => expr.distinct).map(({ expr }) => [argumentsKey(expr), expr]),
-    ).values(),
-  ];
-  if (
-    sets.length === 0 ||
-    !canSplit(plan, sets.length) ||
-    (sets.length > 1 && !plan.groups.every(({ expr }) => isDeterministic(expr)))
-  )
-    return plan;
-  const source = sets.length === 1 ? singleSet(plan.inputs[0], sets[0]) : severalSets(plan.inputs[0], sets);
+  if (plan.kind !== 'Aggregate' || !plan.aggregates.some(({ expr }) => expr.distinct)) return plan;
+  const calls = plan.aggregates.map(({ expr }) => (expr.distinct ? withoutFilter(expr) : expr));
+  const distincts = calls.filter(({ distinct }) => distinct);
+  const others = calls.filter(({ distinct }) => !distinct);
+  const sets = [...new Map(distincts.map((expr) => [argumentsKey(expr), expr])).values()];
+  const hasPlainCopy = !others.every(rollsUpInAnyOrder);
+  const copiesRows = sets.length > 1 || hasPlainCopy;
+  const applies =
+    calls.every(isDeterministic) &&
+    others.every(rollsUp) &&
+    distincts.every((expr) => !expr.filtered && expr.inputs.some(isVariable) && (!copiesRows || skipsNulls(expr))) &&
+    (!copiesRows || plan.groups.every(({ expr }) => isDeterministic(expr)));
+  if (!applies) return plan;
+  const source = copiesRows ? severalSets(plan.inputs[0], sets, hasPlainCopy) : singleSet(plan.inputs[0], sets[0]);
   const partials: Named<AggregateCall>[] = [];
-  const finals = plan.aggregates.map(({ column, expr }) => {
+  const finals = plan.aggregates.map(({ column }, i) => {
+    const expr = calls[i];
     if (expr.distinct) return { column, expr: { ...expr, distinct: false, inputs: source.valuesOf(expr) } };
     partials.push(named(source.guard(expr), column.name));
-    return { column, expr: call(aggregateFunction(expr.name).rollup!, partials.at(-1)!.column) as AggregateCall };
+    return { column, expr: rollupOf(expr, partials.at(-1)!.column) };
   });
   return aggregate(
     aggregate(source.plan, [...plan.groups, ...source.keys], partials),

@@ -1,19 +1,17 @@
-// Aggregates that run on the exact tier, with an accumulator per group.
+// Aggregates on the exact tier, with an accumulator for each group. Some window frames use them, and so does every
+// aggregation when kernels are turned off.
 
-import { flatten } from '../../columnar/select.js';
 import { readerOf, vectorOf } from '../../columnar/values.js';
-import { baseOf, type FlatVector, type NumberVector, type Vector } from '../../columnar/vector.js';
-import { compile, integer, joined, js } from '../../core/code.js';
-import { isFloating } from '../../core/types.js';
+import type { FlatVector, Vector } from '../../columnar/vector.js';
 import { groupingKey, type Value } from '../../core/values.js';
-import type { Accumulator } from '../../functions/definition.js';
 import { aggregateFunction } from '../../functions/registry.js';
-import { call as callOf } from '../../logical/build.js';
+import { rollupOf } from '../../logical/aggregates.js';
 import { boundCall } from '../../logical/evaluate.js';
-import { type AggregateCall, argumentsOf, type Expr, newColumn } from '../../logical/expression.js';
+import { type AggregateCall, argumentsOf, newColumn } from '../../logical/expression.js';
+import type { GroupedState } from './state.js';
 
 /** Takes the values of all the call's inputs, and applies its FILTER, its DISTINCT and its rule for NULLs. It does not keep the list. */
-export type RowAccumulator = Readonly<{ add(inputs: Value[]): void; result(): Value; plain: Accumulator }>;
+export type RowAccumulator = Readonly<{ add(inputs: Value[]): void; remove?(inputs: Value[]): void; result(): Value }>;
 
 export function accumulatorFactory(call: AggregateCall): () => RowAccumulator {
   const args = argumentsOf(call);
@@ -24,27 +22,26 @@ export function accumulatorFactory(call: AggregateCall): () => RowAccumulator {
     count === 1 && typeof values[0] !== 'object'
       ? values[0]
       : `${args.map(({ type }, i) => groupingKey(values[i], type))}`;
+  const isSkipped = (inputs: readonly Value[]) =>
+    (call.filtered && inputs[count] !== true) || (!overload.seesNulls && inputs.includes(null));
   return () => {
-    const accumulator = create() as { add(...values: Value[]): void } & Accumulator;
+    const { add, remove, result } = create();
     const seen = call.distinct ? new Set<Value>() : undefined;
     return {
       add(inputs) {
-        if (call.filtered && inputs[count] !== true) return;
-        if (!overload.seesNulls) for (let i = 0; i < count; i++) if (inputs[i] === null) return;
-        if (seen && seen.size === seen.add(keyOf(inputs)).size) return;
-        if (count === 1) accumulator.add(inputs[0]);
-        else if (count === 2) accumulator.add(inputs[0], inputs[1]);
-        else accumulator.add(...inputs.slice(0, count));
+        if (isSkipped(inputs) || (seen && seen.size === seen.add(keyOf(inputs)).size)) return;
+        add(...(inputs.slice(0, count) as never[]));
       },
-      result: () => accumulator.result(),
-      plain: accumulator,
+      // Only windows remove rows, and they take neither FILTER nor DISTINCT.
+      remove: remove && ((inputs) => isSkipped(inputs) || remove(...(inputs as never[]))),
+      result,
     };
   };
 }
 
 /** Merges two results of an aggregate that has a `rollup`. */
 export function mergerOf(call: AggregateCall): (first: Value, second: Value) => Value {
-  const create = accumulatorFactory(callOf(aggregateFunction(call.name).rollup!, newColumn(call)) as AggregateCall);
+  const create = accumulatorFactory(rollupOf(call, newColumn(call)));
   return (first, second) => {
     const merger = create();
     merger.add([first]);
@@ -53,38 +50,9 @@ export function mergerOf(call: AggregateCall): (first: Value, second: Value) => 
   };
 }
 
-type Loop = (
-  inputs: readonly unknown[],
-  groups: Int32Array,
-  accumulators: (RowAccumulator | undefined)[],
-  create: () => RowAccumulator,
-) => void;
-
-/** For inputs that are constants, or arrays of values without NULLs. Each function gets its own loop, which can inline its `add`. */
-function plainLoop({ name, overload, inputs }: AggregateCall, lanes: readonly unknown[]): Loop {
-  const args = inputs.map((input, j) =>
-    input.kind === 'Literal' ? js`input${integer(j)}` : js`input${integer(j)}[row]`,
-  );
-  const source = js`function (inputs, groups, accumulators, create) {
-    ${inputs.map((_, j) => js`const input${integer(j)} = inputs[${integer(j)}];`)}
-    for (let row = 0; row < groups.length; row++) (accumulators[groups[row]] ??= create()).plain.add(${joined(args, js`, `)});
-  }`;
-  return compile(source, `${name} ${overload} ${lanes.map((lane) => lane?.constructor.name)}`);
-}
-
-/** The values of an input, if they can be passed on as they are. */
-function plainValues(expr: Expr, vector: Vector): unknown {
-  if (expr.kind === 'Literal') return expr.value ?? undefined;
-  const { form, nulls } = baseOf(vector);
-  const isPlain =
-    form === 'number' &&
-    !nulls &&
-    (isFloating(expr.type) ||
-      (expr.type.kind === 'int' && (baseOf(vector) as NumberVector).values instanceof Int32Array));
-  return isPlain ? (flatten(vector) as NumberVector).values : undefined;
-}
-
-export class AccumulatedAggregate {
+export class AccumulatedState implements GroupedState {
+  /** The size of values on the heap is not known. */
+  readonly byteSize = 0;
   readonly #create: () => RowAccumulator;
   readonly #groups: RowAccumulator[] = [];
 
@@ -92,15 +60,8 @@ export class AccumulatedAggregate {
     this.#create = accumulatorFactory(call);
   }
 
-  update(inputs: readonly Vector[], groups: Int32Array): void {
-    const { call } = this;
-    const lanes =
-      call.distinct || call.filtered ? [undefined] : call.inputs.map((expr, i) => plainValues(expr, inputs[i]));
-    if (!lanes.includes(undefined)) {
-      plainLoop(call, lanes)(lanes, groups, this.#groups, this.#create);
-      return;
-    }
-    const readers = call.inputs.map((expr, i) =>
+  add(inputs: readonly Vector[], groups: Int32Array): void {
+    const readers = this.call.inputs.map((expr, i) =>
       expr.kind === 'Literal' ? () => expr.value : readerOf(inputs[i], expr.type),
     );
     const values: Value[] = readers.map(() => null);

@@ -1,31 +1,31 @@
-// COUNT, SUM, MIN and MAX of number-like columns, all updated in one generated loop over typed arrays.
-// An integer that leaves the safe range moves to a bigint on the side, so the results stay exact.
-
-import { grown, tabulate } from '../../columnar/allocator.js';
-import { flatten } from '../../columnar/select.js';
-import { inSlices, type SliceLoop } from '../../columnar/slices.js';
-import { vectorOf } from '../../columnar/values.js';
-import {
-  baseOf,
-  type FlatVector,
-  indexesOf,
-  type NumberVector,
-  numberVector,
-  readWide,
-  type Vector,
-  type WideVector,
-} from '../../columnar/vector.js';
-import type { Code } from '../../core/code.js';
-import { compile, integer, js } from '../../core/code.js';
+// COUNT, SUM, MIN and MAX of numbers. They share one array in which a group's cells lie side by side, so that a row
+// costs one cache miss however many aggregates it feeds. Integers beyond the safe range go to a state on the side.
+import { arena, grown, scratch } from '../../columnar/allocator.js';
+import { bit } from '../../columnar/loops.js';
+import { unlessEmpty } from '../../columnar/null-flags.js';
+import { nullsOf, sequence } from '../../columnar/select.js';
+import { inSlices } from '../../columnar/slices.js';
+import { numberRange } from '../../columnar/statistics.js';
+import { repeated } from '../../columnar/values.js';
+import type { NumberLane, NumberVector, Vector } from '../../columnar/vector.js';
+import { baseOf, indexedVector, indexesOf, numberVector } from '../../columnar/vector.js';
+import { LruMap } from '../../core/lru.js';
+import type { DataType } from '../../core/types.js';
 import { isBigValued, isFloating, isNumberLike } from '../../core/types.js';
+import { MAX_INT } from '../../core/values.js';
 import { overflow, rangeTest } from '../../functions/ranges.js';
 import type { AggregateCall } from '../../logical/expression.js';
 import { layoutOf } from '../kernels/generator.js';
+import { extremes } from './best-rows.js';
+import type { Cell, CellLoop, Operation } from './cell-loops.js';
+import { cellLoopOf, initialValueOf } from './cell-loops.js';
 import { LimbSums } from './limb-sums.js';
+import { addPresent } from './selecting.js';
+import type { GroupedState } from './state.js';
 
-type Operation = 'count' | 'sum' | 'min' | 'max';
-const OPERATIONS = new Map<string, Operation>([
+const OPERATIONS = new Map<string, 'count' | Operation>([
   ['count', 'count'],
+  ['regr_count', 'count'],
   ['sum', 'sum'],
   ['$merge_sums', 'sum'],
   ['$merge_counts', 'sum'],
@@ -35,180 +35,267 @@ const OPERATIONS = new Map<string, Operation>([
   ['bool_or', 'max'],
 ]);
 
-export function isNative({ name, inputs, distinct, filtered }: AggregateCall): boolean {
-  return (
-    OPERATIONS.has(name) &&
-    inputs.length === 1 &&
-    !distinct &&
-    !filtered &&
-    (name === 'count' || isNumberLike(inputs[0].type))
-  );
+/**
+ * A loop for several cells is faster than one for each, which all queries share, but V8 must compile it first.
+ * That pays off after about this many updates.
+ */
+const MIN_FUSED_UPDATES = 1 << 21;
+const MAX_FUSED_CELLS = 16;
+/** How many updates this thread has made for each list of cells. */
+const updateCounts = new LruMap<string, number>(1000);
+
+export function fitsCells({ name, inputs }: AggregateCall): boolean {
+  const operation = OPERATIONS.get(name);
+  return operation === 'count' || (operation !== undefined && isNumberLike(inputs[0].type));
 }
 
-class State {
-  readonly operation: Operation;
-  values = new Float64Array(0);
-  /** Only written for vectors that have NULLs. */
-  nullCounts = new Float64Array(0);
-  readonly wide = new Map<number, bigint>();
-  readonly #limbSums = new LimbSums((group, total) => this.addWide(group, total));
+function fillCells(start: number, end: number, _: number, numbers: Float64Array, initial: Float64Array): number {
+  const stride = initial.length;
+  for (let at = start * stride; at < end * stride; at += stride)
+    for (let i = 0; i < stride; i++) numbers[at + i] = initial[i];
+  return 0;
+}
 
-  constructor(readonly call: AggregateCall) {
-    this.operation = OPERATIONS.get(call.name)!;
+/** Flags the groups whose cell still has its initial value. */
+function readCells(
+  start: number,
+  end: number,
+  _: number,
+  numbers: Float64Array,
+  stride: number,
+  initial: number,
+  values: Float64Array,
+  nulls: Uint8Array,
+): number {
+  for (let group = start; group < end; group++) {
+    const value = numbers[group * stride];
+    const isEmpty = Object.is(value, initial);
+    values[group] = isEmpty ? 0 : value;
+    nulls[group] = bit(isEmpty);
+  }
+  return 0;
+}
+
+function readCounts(
+  start: number,
+  end: number,
+  _: number,
+  numbers: Float64Array,
+  stride: number,
+  rowsAt: number,
+  nullsAt: number,
+  counts: Int32Array | Float64Array,
+): number {
+  for (let group = start; group < end; group++)
+    counts[group] = numbers[group * stride + rowsAt] - (nullsAt < 0 ? 0 : numbers[group * stride + nullsAt]);
+  return 0;
+}
+
+/** A flagged group that has had values has the initial value as its result. */
+function unflagCounted(
+  start: number,
+  end: number,
+  _: number,
+  counts: NumberLane,
+  initial: number,
+  values: Float64Array,
+  nulls: Uint8Array,
+): number {
+  for (let group = start; group < end; group++) {
+    if (nulls[group] === 0 || counts[group] === 0) continue;
+    values[group] = initial;
+    nulls[group] = 0;
+  }
+  return 0;
+}
+
+class CallCell implements Cell {
+  readonly isFloating: boolean;
+  #wide: GroupedState | undefined;
+
+  /** `position` is that of the call whose argument it reads. */
+  constructor(
+    readonly operation: Operation,
+    readonly offset: number,
+    readonly position: number,
+    private readonly type: DataType,
+  ) {
+    this.isFloating = isFloating(type);
   }
 
-  /** NaN is the greatest double, so it is where a minimum starts. */
-  get initial(): number {
-    if (this.operation === 'min') return isFloating(this.call.type) ? Number.NaN : Number.POSITIVE_INFINITY;
-    return this.operation === 'max' ? Number.NEGATIVE_INFINITY : 0;
+  get hasWide(): boolean {
+    return this.#wide !== undefined;
   }
 
-  addWide(group: number, value: bigint): void {
-    const old = this.wide.get(group);
-    if (this.operation === 'sum') this.wide.set(group, (old ?? 0n) + value);
-    else if (old === undefined || (this.operation === 'min' ? value < old : value > old)) this.wide.set(group, value);
-  }
-
-  addWideVector(vector: WideVector, groups: Int32Array, groupCount: number): void {
-    if (this.operation === 'sum' && this.#limbSums.add(vector, groups, groupCount)) return;
-    for (let row = 0; row < groups.length; row++)
-      if (!vector.nulls?.[row]) this.addWide(groups[row], readWide(vector.words, row));
+  /** The state for the values that the cell cannot hold. */
+  get wide(): GroupedState {
+    this.#wide ??=
+      this.operation === 'sum' ? new LimbSums(this.type) : extremes(this.type, this.operation === 'max' ? 1 : -1);
+    return this.#wide;
   }
 
   carry(group: number, sum: number, value: number): void {
-    this.addWide(group, BigInt(sum) + BigInt(value));
-  }
-
-  result(rowCounts: Float64Array): FlatVector {
-    const { type, nullable } = this.call;
-    this.#limbSums.flush();
-    const counts =
-      this.nullCounts.length > 0
-        ? tabulate(Float64Array, rowCounts.length, (group) => rowCounts[group] - (this.nullCounts[group] ?? 0))
-        : rowCounts;
-    if (this.operation === 'count') return numberVector(counts);
-    const nulls =
-      nullable && counts.includes(0)
-        ? tabulate(Uint8Array, counts.length, (group) => Number(counts[group] === 0))
-        : null;
-    const values = this.values.subarray(0, counts.length);
-    if (nulls) for (let group = 0; group < values.length; group++) if (nulls[group]) values[group] = 0;
-    if (isFloating(type)) return numberVector(values, nulls);
-    const fits = rangeTest(type);
-    const holdsAnyNarrow = this.operation !== 'sum' || fits(Number.MAX_SAFE_INTEGER);
-    if (this.wide.size === 0 && holdsAnyNarrow) {
-      return numberVector(
-        isBigValued(type) ? values : type.kind === 'boolean' ? new Uint8Array(values) : new Int32Array(values),
-        nulls,
-      );
-    }
-    return vectorOf(
-      Array.from(values, (value, group) => {
-        if (nulls?.[group]) return null;
-        if (Number.isFinite(value)) this.addWide(group, BigInt(value));
-        if (!fits(this.wide.get(group)!)) throw overflow(type);
-        return this.wide.get(group)!;
-      }),
-      type,
-    );
+    (this.wide as LimbSums).addNarrow(group, sum);
+    (this.wide as LimbSums).addNarrow(group, value);
   }
 }
 
-function updateCode({ operation, call }: State, j: Code, slot: Code): Code {
-  const isInteger = !isFloating(call.type);
-  if (operation === 'min')
-    return js`if (value < ${slot} ${isInteger ? js`` : js`|| ${slot} !== ${slot}`}) ${slot} = value;`;
-  if (operation === 'max')
-    return js`if (value > ${slot} ${isInteger ? js`` : js`|| value !== value`}) ${slot} = value;`;
-  if (!isInteger) return js`${slot} += value;`;
-  return js`let sum = ${slot} + value;
-    if (Math.abs(sum) > ${integer(Number.MAX_SAFE_INTEGER)}) { states[${j}].carry(group, ${slot}, value); sum = 0; }
-    ${slot} = sum;`;
-}
+type Reading = Readonly<{ value?: CallCell; rows?: CallCell; nulls?: CallCell }>;
 
-/** `arrays` has each argument's indexes, values and NULLs. */
-type Loop = SliceLoop<
-  [states: readonly State[], arrays: readonly unknown[], groups: Int32Array, rowCounts: Float64Array]
->;
+/** Takes calls without FILTER and DISTINCT, and reads only the first argument of each. */
+export class Cells {
+  readonly #cells: CallCell[] = [];
+  /** For each call, the cells from which its result is read. */
+  readonly #readings: readonly Reading[];
+  readonly #initial: Float64Array;
+  readonly #loops = new Map<string, CellLoop>();
+  #numbers = new Float64Array(0);
+  #groupCount = 0;
+  #rowCount = 0;
 
-/** With one group, its values stay in variables while the loop runs. */
-function loopSource(states: readonly State[], args: readonly Vector[], isOneGroup: boolean): Code {
-  const [prologue, epilogue]: Code[][] = [[], []];
-  function slotIn(j: Code, array: Code): Code {
-    prologue.push(js`const ${array}${j} = states[${j}].${array};`);
-    if (!isOneGroup) return js`${array}${j}[group]`;
-    prologue.push(js`let ${array}Held${j} = ${array}${j}[0];`);
-    epilogue.push(js`${array}${j}[0] = ${array}Held${j};`);
-    return js`${array}Held${j}`;
-  }
-  const body = states.flatMap((state, index) => {
-    const { form, nulls } = baseOf(args[index]);
-    const readsValues = state.operation !== 'count' && form === 'number';
-    if (!readsValues && !nulls) return [];
-    const j = integer(index);
-    prologue.push(
-      js`const rows${j} = arrays[${j} * 3], input${j} = arrays[${j} * 3 + 1], nulls${j} = arrays[${j} * 3 + 2];`,
-    );
-    const update = readsValues ? js`const value = input${j}[at]; ${updateCode(state, j, slotIn(j, js`values`))}` : js``;
-    return js`{ const at = ${args[index].form === 'indexed' ? js`rows${j}[row]` : js`row`};
-      ${nulls ? js`${slotIn(j, js`nullCounts`)} += nulls${j}[at];` : js``}
-      ${nulls && readsValues ? js`if (nulls${j}[at] === 0) { ${update} }` : update} }`;
-  });
-  const loop = js`for (let row = start; row < end; row++) {
-    ${isOneGroup ? js`const group = 0;` : js`const group = groups[row]; rowCounts[group]++;`}
-    ${body}
-  }`;
-  return js`function aggregate(start, end, _, states, arrays, groups, rowCounts) {
-    ${prologue}
-    ${isOneGroup ? js`rowCounts[0] += end - start;` : js``}
-    ${isOneGroup && body.length === 0 ? js`` : loop}
-    ${epilogue}
-    return 0;
-  }`;
-}
-
-export class NativeAggregates {
-  #states: readonly State[];
-  readonly #loops = new Map<string, Loop>();
-  #rowCounts = new Float64Array(0);
-
-  constructor(
-    calls: readonly AggregateCall[],
-    private readonly isOneGroup: boolean,
-  ) {
-    this.#states = calls.map((call) => new State(call));
-  }
-
-  /** `args` has each aggregate's argument, and `groups` each row's group. */
-  update(args: readonly Vector[], groups: Int32Array, groupCount: number): void {
-    if (args.length === 0) return;
-    this.#reserve(groupCount);
-    this.#states.forEach((state, i) => {
-      const { nulls, form } = baseOf(args[i]);
-      if ((nulls || state.nullCounts.length > 0) && state.nullCounts.length < groupCount)
-        state.nullCounts = grown(state.nullCounts, groupCount);
-      if (form === 'wide' && state.operation !== 'count')
-        state.addWideVector(flatten(args[i]) as WideVector, groups, groupCount);
+  constructor(private readonly calls: readonly AggregateCall[]) {
+    const newCell = (operation: Operation, position: number) => {
+      const cell = new CallCell(operation, this.#cells.length, position, calls[position].type);
+      this.#cells.push(cell);
+      return cell;
+    };
+    let rows: CallCell | undefined;
+    this.#readings = calls.map(({ name, type, inputs }, position) => {
+      const operation = OPERATIONS.get(name)!;
+      const value = operation === 'count' ? undefined : newCell(operation, position);
+      // An extreme of doubles can equal the value that it started with, so a count tells whether it has had any.
+      if (value && (operation === 'sum' || !isFloating(type))) return { value };
+      rows ??= newCell('rows', position);
+      return { value, rows, nulls: inputs[0].nullable ? newCell('nulls', position) : undefined };
     });
-    const layout = `${args.map(layoutOf)}`;
-    if (!this.#loops.has(layout))
-      this.#loops.set(layout, compile(loopSource(this.#states, args, this.isOneGroup), layout));
-    const arrays = args.flatMap((arg) => [indexesOf(arg), (baseOf(arg) as NumberVector).values, baseOf(arg).nulls]);
-    inSlices(this.#loops.get(layout)!, groups.length, this.#states, arrays, groups, this.#rowCounts);
+    this.#initial = Float64Array.from(this.#cells, initialValueOf);
   }
 
-  /** Also starts afresh. */
-  takeResults(groupCount: number): FlatVector[] {
+  get byteSize(): number {
+    const wideBytes = this.#cells.reduce((sum, cell) => sum + (cell.hasWide ? cell.wide.byteSize : 0), 0);
+    return this.#groupCount * this.#initial.byteLength + wideBytes;
+  }
+
+  /** `args` has the argument of each call. */
+  add(args: readonly Vector[], groups: Int32Array, groupCount: number): void {
     this.#reserve(groupCount);
-    const results = this.#states.map((state) => state.result(this.#rowCounts.subarray(0, groupCount)));
-    [this.#states, this.#rowCounts] = [this.#states.map(({ call }) => new State(call)), new Float64Array(0)];
-    return results;
+    this.#rowCount += groups.length;
+    const updated = this.#cells.filter((cell) => {
+      const { form, nulls } = baseOf(args[cell.position]);
+      if (cell.operation === 'rows') {
+        if (groupCount === 1) this.#numbers[cell.offset] += groups.length;
+        return groupCount > 1;
+      }
+      if (cell.operation === 'nulls') return nulls !== null;
+      if (form === 'wide') addPresent(cell.wide, [args[cell.position]], groups, groupCount);
+      return form !== 'wide';
+    });
+    if (updated.length === 0) return;
+    const key = this.#keyOf(updated, args, groupCount);
+    const updateCount = (updateCounts.get(key) ?? 0) + groups.length * updated.length;
+    updateCounts.set(key, updateCount);
+    const step = updateCount < MIN_FUSED_UPDATES ? 1 : MAX_FUSED_CELLS;
+    for (let i = 0; i < updated.length; i += step) this.#update(updated.slice(i, i + step), args, groups, groupCount);
+  }
+
+  /** A vector for each call. */
+  results(groupCount: number): Vector[] {
+    this.#reserve(groupCount);
+    return this.#readings.map((reading, i) => {
+      const { value, rows } = reading;
+      const counts = rows && this.#counts(reading, groupCount);
+      return value ? this.#values(value, this.calls[i], counts, groupCount) : numberVector(counts!);
+    });
+  }
+
+  #keyOf(cells: readonly CallCell[], args: readonly Vector[], groupCount: number): string {
+    let key = groupCount === 1 ? 'one' : 'many';
+    for (const { operation, isFloating, offset, position } of cells)
+      key += ` ${operation} ${isFloating} ${offset} ${operation === 'rows' ? '' : layoutOf(args[position])}`;
+    return key;
+  }
+
+  #update(cells: readonly CallCell[], args: readonly Vector[], groups: Int32Array, groupCount: number): void {
+    const own = cells.map(({ operation, position }) => (operation === 'rows' ? undefined : args[position]));
+    const key = this.#keyOf(cells, args, groupCount);
+    if (!this.#loops.has(key)) this.#loops.set(key, cellLoopOf(cells, own, groupCount === 1));
+    const arrays = own.flatMap((arg) =>
+      arg ? [indexesOf(arg), (baseOf(arg) as NumberVector).values, baseOf(arg).nulls] : [null, null, null],
+    );
+    const numbers = this.#numbers.subarray(cells[0].offset);
+    inSlices(this.#loops.get(key)!, groups.length, cells, arrays, groups, numbers, this.#cells.length);
   }
 
   #reserve(groupCount: number): void {
-    if (groupCount <= this.#rowCounts.length) return;
-    this.#rowCounts = grown(this.#rowCounts, groupCount);
-    for (const state of this.#states)
-      if (state.operation !== 'count') state.values = grown(state.values, groupCount, state.initial);
+    const stride = this.#cells.length;
+    if (groupCount <= this.#groupCount || stride === 0) return;
+    if (groupCount * stride > this.#numbers.length) this.#numbers = grown(this.#numbers, groupCount * stride);
+    inSlices(
+      fillCells,
+      groupCount - this.#groupCount,
+      this.#numbers.subarray(this.#groupCount * stride),
+      this.#initial,
+    );
+    this.#groupCount = groupCount;
+  }
+
+  #counts({ rows, nulls }: Reading, groupCount: number): Int32Array | Float64Array {
+    const counts = arena.allocate<Int32Array | Float64Array>(
+      this.#rowCount <= MAX_INT ? Int32Array : Float64Array,
+      groupCount,
+    );
+    inSlices(readCounts, groupCount, this.#numbers, this.#cells.length, rows!.offset, nulls?.offset ?? -1, counts);
+    return counts;
+  }
+
+  #values(
+    cell: CallCell,
+    { type, nullable }: AggregateCall,
+    counts: NumberLane | undefined,
+    groupCount: number,
+  ): Vector {
+    const values = arena.allocate(Float64Array, groupCount);
+    const isEmpty = arena.allocate(Uint8Array, groupCount);
+    const numbers = this.#numbers.subarray(cell.offset);
+    inSlices(readCells, groupCount, numbers, this.#cells.length, initialValueOf(cell), values, isEmpty);
+    if (counts) inSlices(unflagCounted, groupCount, counts, initialValueOf(cell), values, isEmpty);
+    const narrow = numberVector(values, nullable ? unlessEmpty(isEmpty) : null);
+    if (cell.isFloating) return narrow;
+    if (cell.hasWide) {
+      addPresent(cell.wide, [narrow], sequence(0, groupCount, scratch), groupCount);
+      return cell.wide.result(groupCount);
+    }
+    if (cell.operation === 'sum') checkNarrowTotals(values, type);
+    if (isBigValued(type)) return narrow;
+    const lane = arena.allocate<NumberLane>(type.kind === 'boolean' ? Uint8Array : Int32Array, groupCount);
+    lane.set(values);
+    return numberVector(lane, narrow.nulls);
   }
 }
+
+function checkNarrowTotals(totals: Float64Array, type: DataType): void {
+  const fits = rangeTest(type);
+  if (totals.length > 0 && !fits(Number.MAX_SAFE_INTEGER) && !numberRange(totals, null).every(fits))
+    throw overflow(type);
+}
+
+/** The state of one call that `fitsCells`, for rows that have been selected for it. */
+export function cellState(call: AggregateCall): GroupedState {
+  const cells = new Cells([call]);
+  return {
+    add: (args, groups, groupCount) => cells.add(args, groups, groupCount),
+    result: (groupCount) => cells.results(groupCount)[0],
+    get byteSize() {
+      return cells.byteSize;
+    },
+  };
+}
+
+/** The result of a call that `fitsCells` for each row alone. */
+export function cellResultsOfRows({ name }: AggregateCall, arg: Vector): Vector {
+  if (OPERATIONS.get(name) !== 'count') return arg;
+  const nulls = nullsOf(arg);
+  return nulls ? indexedVector(ONE_OR_NONE, nulls) : repeated(ONE_OR_NONE, arg.length);
+}
+
+const ONE_OR_NONE = numberVector(Int32Array.of(1, 0));

@@ -1,78 +1,66 @@
 // Hash aggregation of the rows that one task sees. Groups come out in the order in which they first appeared.
-
-import { scratch } from '../../columnar/allocator.js';
-import { sequence } from '../../columnar/select.js';
-import type { Batch, Vector } from '../../columnar/vector.js';
+import { withScratch } from '../../columnar/allocator.js';
 import type { Column } from '../../logical/expression.js';
 import type { HashAggregate } from '../../physical/plan.js';
 import { projectionOf } from '../kernels/expression.js';
 import { emitInBatches } from '../operators/emit.js';
 import { GroupIds } from '../operators/group-ids.js';
 import type { Step, TaskContext } from '../pipeline/task-context.js';
-import { AccumulatedAggregate } from './accumulators.js';
-import { isNative, NativeAggregates } from './cells.js';
-import { isTextExtreme, TextExtreme } from './text-extremes.js';
+import { Aggregates } from './aggregates.js';
+import { outgrown } from './state.js';
 
-/** A partial aggregation hands on its groups at this size, which bounds its memory. */
+/** A partial aggregation hands on its groups at either size, which bounds its memory. */
 const MAX_PARTIAL_GROUPS = 1 << 19;
-/** If it has this many groups by then and nearly as many as rows, grouping is left to the final aggregation. */
-const [TRIAL_GROUPS, MAX_USEFUL_SHARE] = [1 << 16, 0.8];
+const MAX_PARTIAL_BYTES = 64 << 20;
+/** With this many groups, a partial aggregation decides whether to leave the grouping to the final one. */
+const TRIAL_GROUPS = 1 << 16;
+const TRIAL_GROUPS_WITH_VALUES = 1 << 14;
+/** It does so if it has more groups for each row than this. */
+const MAX_USEFUL_SHARE = 0.8;
 
 export function aggregateStep(plan: HashAggregate, input: readonly Column[], next: Step, task: TaskContext): Step {
+  const { maxStateBytes } = task.settings;
+  const maxPartialBytes = Math.min(MAX_PARTIAL_BYTES, maxStateBytes / 4);
   const keysOf = projectionOf(plan.groups, input, task);
-  const calls = plan.aggregates.map(({ expr }) => expr);
-  const [nativeCalls, otherCalls] = [calls.filter(isNative), calls.filter((call) => !isNative(call))];
-  const nativeArguments = projectionOf(
-    nativeCalls.map(({ inputs }) => inputs[0]),
+  const aggregates = new Aggregates(
+    plan.aggregates.map(({ expr }) => expr),
     input,
     task,
   );
-  const otherInputs = otherCalls.map(({ inputs }) => projectionOf(inputs, input, task));
   const newGroups = () => new GroupIds(plan.groups.map(({ type }) => type));
-  const newOthers = () =>
-    otherCalls.map((call) => (isTextExtreme(call) ? new TextExtreme(call) : new AccumulatedAggregate(call)));
-  const natives = new NativeAggregates(nativeCalls, plan.groups.length === 0);
-  let [groups, others, rowCount, isGrouping] = [newGroups(), newOthers(), 0, true];
+  let groups = newGroups();
+  let rowCount = 0;
+  let isGrouping = true;
 
-  function update(batch: Batch, ids: Int32Array, groupCount: number): void {
-    natives.update(nativeArguments(batch), ids, groupCount);
-    for (const [i, aggregate] of others.entries()) aggregate.update(otherInputs[i](batch), ids);
+  function emitGroups(): boolean {
+    const batch = { rowCount: groups.count, columns: [...groups.keys(), ...aggregates.takeResults(groups.count)] };
+    groups = newGroups();
+    rowCount = 0;
+    return emitInBatches(batch, next, task);
   }
 
-  function emit(keys: readonly Vector[], groupCount: number): boolean {
-    const [nativeResults, otherResults] = [
-      natives.takeResults(groupCount),
-      others.map((aggregate) => aggregate.result(groupCount)),
-    ];
-    others = newOthers();
-    return emitInBatches(
-      {
-        rowCount: groupCount,
-        columns: [...keys, ...calls.map((call) => (isNative(call) ? nativeResults : otherResults).shift()!)],
-      },
-      next,
-      task,
-    );
+  function paysToGroup(): boolean {
+    if (aggregates.keepsValues) return groups.count < TRIAL_GROUPS_WITH_VALUES;
+    return groups.count < TRIAL_GROUPS || groups.isDirect || groups.count < rowCount * MAX_USEFUL_SHARE;
   }
 
   return {
     push(batch) {
-      if (!isGrouping) {
-        update(batch, sequence(0, batch.rowCount, scratch), batch.rowCount);
-        return emit(keysOf(batch), batch.rowCount);
-      }
+      if (!isGrouping)
+        return next.push({ rowCount: batch.rowCount, columns: [...keysOf(batch), ...aggregates.resultsOfRows(batch)] });
       const ids = groups.idsOf(keysOf(batch), batch.rowCount);
-      update(batch, ids, groups.count);
+      aggregates.add(batch, ids, groups.count);
       rowCount += batch.rowCount;
-      if (!plan.isPartial || groups.count < TRIAL_GROUPS) return true;
-      isGrouping = groups.isDirect || otherCalls.length > 0 || groups.count < rowCount * MAX_USEFUL_SHARE;
-      if (isGrouping && groups.count < MAX_PARTIAL_GROUPS) return true;
-      const full = groups;
-      [groups, rowCount] = [newGroups(), 0];
-      return emit(full.keys(), full.count);
+      if (!plan.isPartial) {
+        if (aggregates.unboundedBytes > maxStateBytes) throw outgrown('An aggregate', maxStateBytes);
+        return true;
+      }
+      isGrouping = paysToGroup();
+      const isFull = groups.count >= MAX_PARTIAL_GROUPS || groups.byteSize + aggregates.byteSize >= maxPartialBytes;
+      return (isGrouping && !isFull) || emitGroups();
     },
     finish() {
-      emit(groups.keys(), groups.count);
+      withScratch(emitGroups);
       next.finish();
     },
   };

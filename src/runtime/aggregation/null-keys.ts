@@ -2,6 +2,7 @@
 // each such kind of batch apart and without those keys, so that its tables stay small and can be addressed directly.
 import { repeated, vectorOf } from '../../columnar/values.js';
 import type { Batch, Vector } from '../../columnar/vector.js';
+import { rollsUpInAnyOrder } from '../../logical/aggregates.js';
 import type { Column } from '../../logical/expression.js';
 import type { HashAggregate } from '../../physical/plan.js';
 import { positionsOf } from '../kernels/expression.js';
@@ -17,6 +18,8 @@ export function partialAggregateStep(
   next: Step,
   task: TaskContext,
 ): Step {
+  // A group whose key is NULL can have rows in batches of two kinds, which would then lose their order.
+  if (!plan.aggregates.every(({ expr }) => rollsUpInAnyOrder(expr))) return aggregateStep(plan, input, next, task);
   const positions = plan.groups.map(({ id }) => positionsOf(input).get(id)!);
   const steps = new Map<string, Step>();
 

@@ -1,16 +1,18 @@
 // How far window calls look from a row, and how those that build on all earlier rows go on after a cut.
 
-import { arena } from '../../columnar/allocator.js';
-import { flatten } from '../../columnar/select.js';
+import { arena, scratch } from '../../columnar/allocator.js';
+import { flatten, sequence } from '../../columnar/select.js';
 import { inSlices } from '../../columnar/slices.js';
-import { readerOf, vectorOf } from '../../columnar/values.js';
+import { repeated, vectorOf } from '../../columnar/values.js';
 import { type FlatVector, numberVector, type Vector } from '../../columnar/vector.js';
 import { type DataType, isBigValued, isFloating } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
 import { overflow } from '../../functions/ranges.js';
-import { aggregateFunction, findFunction } from '../../functions/registry.js';
-import { aggregateIn, type WindowCall } from '../../logical/expression.js';
-import { mergerOf } from '../aggregation/accumulators.js';
+import { findFunction } from '../../functions/registry.js';
+import { rollsUpInAnyOrder, rollupOf } from '../../logical/aggregates.js';
+import { aggregateIn, newColumn, type WindowCall } from '../../logical/expression.js';
+import { stateOf } from '../aggregation/aggregates.js';
+import type { TaskContext } from '../pipeline/task-context.js';
 
 /** In rows. With `needsPeers`, rows that tie must not be parted. */
 export type Reach = Readonly<{ preceding: number; following: number; needsPeers: boolean }>;
@@ -19,13 +21,16 @@ const NUMBERINGS = ['row_number', 'rank', 'dense_rank'];
 
 const isAggregate = ({ name }: WindowCall) => findFunction(name)!.kind === 'aggregate';
 
-/** Sums of doubles are not, since adding in another order changes them. */
+/**
+ * Whether a call can go on from its result for the last row before a cut.
+ * A sum of doubles cannot, since adding in another order would change it.
+ */
 export const isCumulative = (call: WindowCall) =>
   NUMBERINGS.includes(call.name) ||
   (call.frame.start === Number.NEGATIVE_INFINITY &&
     call.frame.end === 0 &&
     isAggregate(call) &&
-    aggregateFunction(call.name).rollup !== undefined &&
+    rollsUpInAnyOrder(aggregateIn(call)) &&
     (!isFloating(call.type) || ['min', 'max'].includes(call.name)));
 
 const isBounded = (call: WindowCall) =>
@@ -35,7 +40,8 @@ const isBounded = (call: WindowCall) =>
 
 /** Undefined if a call may need its whole partition. */
 export function reachOf(calls: readonly WindowCall[]): Reach | undefined {
-  const [cumulative, others] = [calls.filter(isCumulative), calls.filter((call) => !isCumulative(call))];
+  const cumulative = calls.filter(isCumulative);
+  const others = calls.filter((call) => !isCumulative(call));
   if (!others.every(isBounded)) return undefined;
   const offsets = [0, ...others.flatMap(({ frame }) => [frame.start, frame.end] as number[])];
   return {
@@ -68,7 +74,7 @@ function shifted(results: FlatVector, added: number, type: DataType): Vector | u
 }
 
 /** `results` were computed as if their partition began with them. It had `rowCount` rows before, the last with `last`. */
-export function continued(call: WindowCall, results: Vector, last: Value, rowCount: number): Vector {
+export function continued(call: WindowCall, results: Vector, last: Value, rowCount: number, task: TaskContext): Vector {
   const { name, type } = call;
   if (last === null) return results;
   const added = name === 'rank' ? rowCount : Number(last);
@@ -76,16 +82,9 @@ export function continued(call: WindowCall, results: Vector, last: Value, rowCou
     !isAggregate(call) || name === 'sum' || name === 'count' ? shifted(flatten(results), added, type) : undefined;
   if (sums) return sums;
   if (!isAggregate(call)) throw overflow(type);
-  const read = readerOf(results, type);
-  const mergeResults = mergerOf(aggregateIn(call));
-  let [previous, merged]: [Value | undefined, Value] = [undefined, null];
-  const merge = (value: Value) => {
-    if (value === previous) return merged;
-    [previous, merged] = [value, mergeResults(last, value)];
-    return merged;
-  };
-  return vectorOf(
-    Array.from({ length: results.length }, (_, row) => merge(read(row))),
-    type,
-  );
+  const merged = stateOf(rollupOf(aggregateIn(call), newColumn(call)), task);
+  const groups = sequence(0, results.length, scratch);
+  merged.add([repeated(vectorOf([last], type), results.length)], groups, results.length);
+  merged.add([results], groups, results.length);
+  return merged.result(results.length);
 }

@@ -6,7 +6,7 @@ import { asInt32, flatten } from '../../columnar/select.js';
 import { inSlices } from '../../columnar/slices.js';
 import { vectorOf } from '../../columnar/values.js';
 import type { NumberVector } from '../../columnar/vector.js';
-import { type Batch, type FlatVector, indexedVector, isShared, type Vector } from '../../columnar/vector.js';
+import { type Batch, indexedVector, isShared, type Vector } from '../../columnar/vector.js';
 import { doubleWords } from '../../columnar/words.js';
 import { timeZone } from '../../core/time-zone.js';
 import type { DataType } from '../../core/types.js';
@@ -51,6 +51,24 @@ function findEnds(start: number, end: number, after: number, starts: Int32Array,
   return next;
 }
 
+function shiftRows(
+  start: number,
+  end: number,
+  _: number,
+  { starts, ends }: RowRanges,
+  shift: number,
+  edges: Int32Array,
+) {
+  for (let row = start; row < end; row++) edges[row] = Math.max(starts[row], Math.min(ends[row], row + shift));
+  return 0;
+}
+
+/** A frame that ends before it starts is empty. */
+function raiseToStarts(start: number, end: number, _: number, starts: Int32Array, ends: Int32Array): number {
+  for (let row = start; row < end; row++) ends[row] = Math.max(ends[row], starts[row]);
+  return 0;
+}
+
 /** Words that are equal for two rows exactly when their values are. */
 function equalityWords(key: Vector, type: DataType): Int32Array[] {
   if (isShared(key)) return [asInt32(key.rows)];
@@ -64,7 +82,8 @@ function equalityWords(key: Vector, type: DataType): Int32Array[] {
 function runsOf(keys: readonly Vector[], types: readonly DataType[], outer: RowRanges): RowRanges {
   if (keys.length === 0) return outer;
   const { length } = outer.starts;
-  const [starts, ends] = [copyArray(outer.starts, arena), arena.allocate(Int32Array, length)];
+  const starts = copyArray(outer.starts, arena);
+  const ends = arena.allocate(Int32Array, length);
   withScratch(() => {
     for (const codes of keys.flatMap((key, i) => equalityWords(key, types[i])))
       inSlices(markStarts, length, codes, starts);
@@ -113,16 +132,10 @@ export class SortedRows {
     return definition.overloads[call.overload].compute(layout, vectors, bound);
   }
 
-  readonly #vector = (expr: Expr): FlatVector =>
-    flatten(
-      expr.kind === 'Column'
-        ? this.batch.columns[positionsOf(this.input).get(expr.id)!]
-        : indexedVector(
-            vectorOf([(expr as Literal).value], expr.type),
-            arena.allocate(Uint8Array, this.batch.rowCount),
-          ),
-      arena,
-    );
+  readonly #vector = (expr: Expr): Vector =>
+    expr.kind === 'Column'
+      ? this.batch.columns[positionsOf(this.input).get(expr.id)!]
+      : indexedVector(vectorOf([(expr as Literal).value], expr.type), arena.allocate(Uint8Array, this.batch.rowCount));
 
   readonly peers = () =>
     (this.#peers ??= this.#runs(
@@ -146,13 +159,14 @@ export class SortedRows {
       if (offset === 'value') return this.#edgeAtValue(bound, side);
       if (!Number.isFinite(offset)) return this.partitions[offset < 0 ? 'starts' : 'ends'];
       if (unit === 'range') return this.peers()[side];
-      const { starts, ends } = this.partitions;
-      const shift = offset + Number(side === 'ends');
-      return tabulate(Int32Array, starts.length, (row) => Math.max(starts[row], Math.min(ends[row], row + shift)));
+      const edges = arena.allocate(Int32Array, this.batch.rowCount);
+      inSlices(shiftRows, edges.length, this.partitions, offset + Number(side === 'ends'), edges);
+      return edges;
     };
     const starts = edge(start, 'starts', bounds[0]);
-    const ends = edge(end, 'ends', bounds.at(-1)!);
-    return { starts, ends: tabulate(Int32Array, ends.length, (row) => Math.max(ends[row], starts[row])) };
+    const ends = copyArray(edge(end, 'ends', bounds.at(-1)!), arena);
+    inSlices(raiseToStarts, ends.length, starts, ends);
+    return { starts, ends };
   }
 
   /** For each row, the first whose key is not before the bound or, for the end, is after it. */

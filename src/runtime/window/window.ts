@@ -1,6 +1,7 @@
 // The window operator. It holds a task's rows, or a segment of them at a time if no call needs its whole partition.
-import { withScratch } from '../../columnar/allocator.js';
-import { concatBatches, concatFlat, retain } from '../../columnar/concat.js';
+import { arena, withScratch } from '../../columnar/allocator.js';
+import { retain } from '../../columnar/concat.js';
+import { batchPackingOf, packingOf } from '../../columnar/pack.js';
 import { slice, sliceBatch } from '../../columnar/select.js';
 import { readerOf } from '../../columnar/values.js';
 import type { Batch, Vector } from '../../columnar/vector.js';
@@ -20,7 +21,8 @@ export function windowStep({ items }: WindowExec, input: readonly Column[], next
   const reach = reachOf(calls);
   const segmentRows = task.settings.batchRows * BATCHES_PER_SEGMENT;
   let batches: Batch[] = [];
-  let [heldRows, maxHeldRows] = [0, reach ? segmentRows : Number.POSITIVE_INFINITY];
+  let heldRows = 0;
+  let maxHeldRows = reach ? segmentRows : Number.POSITIVE_INFINITY;
   /** The first rows held have been given out, and stay for the frames of later ones. */
   let doneRows = 0;
   /** Of the partition that the first new row continues: how many rows came before, and the last one's results. */
@@ -35,8 +37,8 @@ export function windowStep({ items }: WindowExec, input: readonly Column[], next
       if (!isCumulative(call)) return slice(rows.compute(call, task), doneRows, end);
       const own = (freshRows ??= new SortedRows(fresh, input, call)).compute(call, task);
       if (!before) return own;
-      const head = continued(call, slice(own, 0, continuing), before.results[i], before.rowCount);
-      return concatFlat([head, slice(own, continuing, own.length)]);
+      const head = continued(call, slice(own, 0, continuing), before.results[i], before.rowCount, task);
+      return packingOf([head, slice(own, continuing, own.length)], call.type).write(arena);
     });
     const start = rows.partitions.starts[end];
     before =
@@ -51,14 +53,15 @@ export function windowStep({ items }: WindowExec, input: readonly Column[], next
 
   /** Gives out the rows whose results are settled. */
   function flush(isLast: boolean): boolean {
-    const all = concatBatches(batches, types);
+    const all = batches.length === 1 ? batches[0] : batchPackingOf(batches, types).write(arena);
     const rows = new SortedRows(all, input, calls[0]);
     let end = isLast ? all.rowCount : Math.max(0, all.rowCount - Math.max(1, reach!.following));
     if (!isLast && reach!.needsPeers) end = rows.peers().starts[end];
     const output = end > doneRows ? computed(all, rows, end) : undefined;
     const firstKept = Math.max(0, Math.max(end, doneRows) - (reach?.preceding ?? 0));
     batches = [sliceBatch(all, firstKept, all.rowCount)];
-    [heldRows, doneRows] = [all.rowCount - firstKept, Math.max(end, doneRows) - firstKept];
+    heldRows = all.rowCount - firstKept;
+    doneRows = Math.max(end, doneRows) - firstKept;
     maxHeldRows = Math.max(segmentRows, heldRows * 2);
     return !output || emitInBatches(output, next, task);
   }
