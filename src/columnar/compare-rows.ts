@@ -4,6 +4,7 @@ import type { DataType } from '../core/types.js';
 import { isFloating } from '../core/types.js';
 import { compareDoubles } from '../core/values.js';
 import { equalWords } from './bytes.js';
+import { bit } from './loops.js';
 import { viewOf } from './select.js';
 import type { FlatVector, ListVector, NumberVector, StructVector, TextVector, Vector, WideVector } from './vector.js';
 import { baseOf, indexesOf, limbsOf, storedChildTypes } from './vector.js';
@@ -41,12 +42,19 @@ export function equalTexts(
   return equalWords(a, aStart, aEnd, b, (bStart - aStart) | 0);
 }
 
-/** The places are those of the lowest limbs. */
+/** The places are those of the lowest limbs. It takes no branch, since ids compare at random. */
 export function compareLimbs(a: Int32Array, aAt: number, b: Int32Array, bAt: number): number {
-  if (a[aAt + 3] !== b[bAt + 3]) return a[aAt + 3] < b[bAt + 3] ? -1 : 1;
-  for (let i = 2; i >= 0; i--) if (a[aAt + i] !== b[bAt + i]) return a[aAt + i] >>> 0 < b[bAt + i] >>> 0 ? -1 : 1;
-  return 0;
+  // Each limb counts for more than all lower ones together.
+  const sum =
+    unsignedOrder(a[aAt], b[bAt]) +
+    unsignedOrder(a[aAt + 1], b[bAt + 1]) * 2 +
+    unsignedOrder(a[aAt + 2], b[bAt + 2]) * 4 +
+    signedOrder(a[aAt + 3], b[bAt + 3]) * 8;
+  return signedOrder(sum, 0);
 }
+
+const signedOrder = (a: number, b: number) => bit(a > b) - bit(a < b);
+const unsignedOrder = (a: number, b: number) => bit(a >>> 0 > b >>> 0) - bit(a >>> 0 < b >>> 0);
 
 function textOrder(a: TextVector, b: TextVector): RowOrder {
   const left = viewOf(a.bytes);
@@ -101,7 +109,7 @@ function presentOrder(a: FlatVector, b: FlatVector, type: DataType): RowOrder {
   if (a.form === 'number' && b.form === 'number') {
     const left = a.values;
     const right = b.values;
-    return isFloating(type) ? (i, j) => compareDoubles(left[i], right[j]) : (i, j) => Math.sign(left[i] - right[j]) | 0;
+    return isFloating(type) ? (i, j) => compareDoubles(left[i], right[j]) : (i, j) => signedOrder(left[i], right[j]);
   }
   const left = limbReader(a);
   const right = limbReader(b as NumberVector | WideVector);

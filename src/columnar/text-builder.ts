@@ -105,10 +105,9 @@ export class TextBuilder {
     this.#offsets = offsets;
   }
 
-  /** Takes away all but the first `length` values. */
-  truncate(length: number): void {
-    this.length = length;
-    this.size = this.#offsets[length];
+  /** Where the value that is being written starts. */
+  get start(): number {
+    return this.#offsets[this.length];
   }
 
   finish(nulls: Nulls = null): TextVector {

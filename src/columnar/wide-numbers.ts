@@ -4,17 +4,28 @@ import { scratch } from './allocator.js';
 import { newFlags } from './null-flags.js';
 import { flatten } from './select.js';
 import { inSlices } from './slices.js';
-import type { Nulls, NumberVector, Vector, WideVector } from './vector.js';
+import type { Nulls, NumberLane, NumberVector, Vector, WideVector } from './vector.js';
 import { baseOf, limbsOf, numberVector, wideVector } from './vector.js';
-import { asWide } from './words.js';
 
 /** Row i has its four limbs from `i * step * 4` on, and its two 64-bit words from `i * step * 2`. */
 export type WideOperand = Readonly<{ limbs: Int32Array; words: BigInt64Array; step: 0 | 1 }>;
 
+function widen(start: number, end: number, _: number, values: NumberLane, limbs: Int32Array): number {
+  for (let row = start; row < end; row++) {
+    const high = Math.floor(values[row] * 2 ** -32) | 0;
+    limbs[row * 4] = values[row];
+    limbs[row * 4 + 1] = high;
+    limbs[row * 4 + 2] = limbs[row * 4 + 3] = high >> 31;
+  }
+  return 0;
+}
+
 /** Takes integers in any lane. A constant is not repeated. */
 export function wideOperand(vector: Vector): WideOperand {
   const isConstant = baseOf(vector).length === 1;
-  const wide = asWide((isConstant ? baseOf(vector) : flatten(vector)) as NumberVector | WideVector);
+  const flat = (isConstant ? baseOf(vector) : flatten(vector)) as NumberVector | WideVector;
+  const wide = flat.form === 'wide' ? flat : newWideVector(flat.length, null);
+  if (flat.form === 'number') inSlices(widen, flat.length, flat.values, limbsOf(wide));
   return { limbs: limbsOf(wide), words: wide.words, step: isConstant ? 0 : 1 };
 }
 

@@ -8,7 +8,14 @@ import { integer, joined, js } from '../core/code.js';
  * A value in a generated loop. Number-like types are JavaScript numbers (safe integers, for those that are bigints in
  * the exact tier) or booleans. For text, `value` is a DataView and `range` its start and end.
  */
-export type Operand = Readonly<{ value: Code; range?: readonly [start: Code, end: Code] }>;
+export type Operand = Readonly<{
+  value: Code;
+  range?: readonly [start: Code, end: Code];
+  /** The TextBuilder whose whole content it is. At the root of a loop, that builder then writes the result in place. */
+  builder?: Code;
+  /** Gives code that is true if the text of the whole batch is known to be ASCII. */
+  isAscii?(): Code;
+}>;
 
 /** `isNull` is the very object FALSE when the value cannot be NULL. */
 export type MaybeNull = Operand & Readonly<{ isNull: Code }>;
@@ -22,7 +29,7 @@ export interface Emitter {
   require(condition: Code): void;
   /** Where `condition` holds, the call gives NULL and the rest of its code is skipped. Only `emit` may use it. */
   nullIf(condition: Code): void;
-  /** A TextBuilder that is this call's own, and is empty for each row. */
+  /** A TextBuilder that is this call's own. The call appends its text to what may be there, and returns `textIn` it. */
   textBuilder(): Code;
   /** Adds a statement that runs for its effect. */
   run(statement: Code): void;
@@ -58,12 +65,17 @@ export function emitConstantText(text: string | Uint8Array, { constant }: Emitte
 
 export const textIn = (builder: Code, { local }: Emitter): Operand => ({
   value: local(js`${builder}.view`),
-  range: [js`0`, local(js`${builder}.size`)],
+  range: [js`${builder}.start`, local(js`${builder}.size`)],
+  builder,
 });
 
 /** An `emit` that passes the operands to a helper of `emitWritten`. */
 export const writing = (helper: unknown) => (operands: readonly Operand[], emitter: Emitter) =>
   emitWritten(emitter, helper, ...operands);
+
+/** `onAscii` where the text is known to be ASCII, in which characters are bytes, and otherwise `onAny`. */
+export const byAscii = (text: Operand, onAscii: Code, onAny: Code) =>
+  text.isAscii ? js`(${text.isAscii()} ? ${onAscii} : ${onAny})` : onAny;
 
 export function safeInteger(code: Code, emitter: Emitter, exclusiveBound = 2 ** 53): Code {
   const value = emitter.local(code);

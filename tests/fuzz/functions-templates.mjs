@@ -19,6 +19,7 @@ const CHOICES = {
   PIECE: '$ATOM|$ATOM|$ATOM$TIMES|$ATOM$TIMES|^|$|\\\\b|\\\\B|\\\\z|',
   ATOM: 'a|b|/|.|é|[ab]|[^a]|[^/é]|\\\\w|\\\\s|[а-я😀]',
   TIMES: '*|+|?|*?|+?|??|<2>|<1,3>|<2,>|<0,2>?',
+  DIGITS: "'999'|'000'|'9,999,999.99'|'$990,099.00'|'99,000.9'|'0099999999'|'S999'",
   PATH: "'$'|'$.a'|'$.b'|'$.é'|'$.a.b'|'$[0]'|'$.a[1]'|'$[*]'|'$[*].a'|'$.a[*]'|'$[1][*]'|'$.b[*].a'|'$[*][*]'|'a'",
   FIELD:
     'INT|BIGINT|STRING|STRING|DOUBLE|FLOAT|BOOLEAN|DECIMAL(8, 2)|TIMESTAMP|DATE|BINARY|ARRAY<STRING>|ARRAY<BIGINT>|STRUCT<a: STRING, b: INT>|MAP<STRING, STRING>',
@@ -95,7 +96,15 @@ regexp_replace($TEXT, $REGEX, {''|'é'|'<$0>'|'$1$12'|'\\$'|'$'|word}{||, 2})
 regexp_replace($TEXT, '($PIECE¦$PIECE$PIECE)$PIECE', '[$1]')
 str_to_map($TEXT{|, $PART|, '/', $PART})
 {parse_url|try_parse_url}(url, {'HOST'|'PATH'|'QUERY'|'REF'|'PROTOCOL'|'FILE'|'AUTHORITY'|'USERINFO'|'QUERY', 'v'|'QUERY', 'w'})
-{hash|xxhash64}($ANY{|, $ANY})
+format_number($NUMBER, {0|1|2|5})
+format_string('{%s|%5s|%-4s|%05s} é%%{%d|%05d|%-6d|%s}{%f|%.0f|%08.2f|%7.1f|%d}', $TEXT, $WHOLE, {double|float})
+to_char({tiny|int|price|price * 0 + small|ratio}, $DIGITS)
+try_to_number({number|trim(to_char(price, $DIGITS))|format_number(abs(int), {0|2})|string(tiny)}, $DIGITS)
+conv({number|hex|string(mid)}, {10|16|tiny}, {2|16|36|tiny})
+{bitmap_bucket_number|bitmap_bit_position}($WHOLE)
+{lower|upper}($TEXT) LIKE '%{a|ab|A|é|ab/|[|i|k}%'
+concat(cast({lower(text)|string(mid)|md5(text)} AS {STRING|BINARY}){|, text})
+{hash|xxhash64}({bytes|text|$ANY}{|, $ANY})
 get_json_object(json, $PATH)
 array(get_json_object(json, $PATH), get_json_object(json, $PATH), if(flag, get_json_object(json, $PATH), word))
 {json_array_length|json_object_keys}(json)

@@ -1,8 +1,11 @@
 // Bitmaps for counting distinct integers exactly: a number has a bucket, and a position in that bucket's bitmap.
 
+
 import { scratch, tabulate } from '../../columnar/allocator.js';
 import { textVector } from '../../columnar/vector.js';
 import { approximated } from '../../columnar/words.js';
+
+
 import { integer, js } from '../../core/code.js';
 import { SqlError } from '../../core/errors.js';
 import { BIGINT, BINARY, INT } from '../../core/types.js';
@@ -21,6 +24,7 @@ export const bitmapBucketNumber = defineScalar({
   returns: BIGINT,
   ...TOTAL,
   scalar: (value: bigint) => (value > 0n ? 1n + (value - 1n) / BITMAP_BITS : value / BITMAP_BITS),
+  emit: ([{ value }]) => js`Math.ceil(${value} / ${integer(BITMAP_BYTES * 8)})`,
   examples: { 'bitmap_bucket_number(40000)': '2' },
 });
 
@@ -31,6 +35,7 @@ export const bitmapBitPosition = defineScalar({
   returns: BIGINT,
   ...TOTAL,
   scalar: (value: bigint) => (value > 0n ? value - 1n : -value) % BITMAP_BITS,
+  emit: ([{ value }]) => js`(${value} > 0 ? ${value} - 1 : -${value}) & ${integer(BITMAP_BYTES * 8 - 1)}`,
   examples: { 'bitmap_bit_position(40000)': '7231' },
 });
 

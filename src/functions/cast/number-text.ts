@@ -19,6 +19,9 @@ export const UNUSUAL = Number.NaN;
 /** What a reader gives for text that is certainly no number. */
 export const MALFORMED = Number.POSITIVE_INFINITY;
 
+/** The two digits of a number below 100, for `setUint16`. */
+export const digitPair = (value: number) => 0x3030 + value + ((value * 103) >> 10) * 246;
+
 /** Writes exactly `width` digits of a safe integer that is not negative. */
 export function writeDigits(out: TextBuilder, value: number, width: number): void {
   const view = out.reserve(width);
@@ -29,11 +32,13 @@ export function writeDigits(out: TextBuilder, value: number, width: number): voi
     // Dividing 32-bit integers is much quicker, so the digits are taken nine at a time.
     const rest = high < 1e9 ? 0 : Math.floor(high / 1e9);
     let low = (high - rest * 1e9) | 0;
-    for (const stop = Math.max(first, at - 8); at >= stop; at--) {
-      const tens = (low / 10) | 0;
-      view.setUint8(at, ZERO + low - tens * 10);
-      low = tens;
+    const stop = Math.max(first, at - 8);
+    for (; at > stop; at -= 2) {
+      const hundreds = (low / 100) | 0;
+      view.setUint16(at - 1, digitPair(low - hundreds * 100));
+      low = hundreds;
     }
+    if (at === stop) view.setUint8(at--, ZERO + (low % 10));
     high = rest;
   }
   out.size = first + width;
@@ -43,7 +48,7 @@ export function writeDigits(out: TextBuilder, value: number, width: number): voi
 export function writeInteger(out: TextBuilder, value: number, width = 1): void {
   if (value < 0) out.appendByte(MINUS);
   const size = Math.abs(value);
-  let digitCount = width;
+  let digitCount = Math.max(width, size >= 1e10 ? 11 : size >= 1e5 ? 6 : 1);
   while (digitCount <= SAFE_DIGITS && size >= POWERS_OF_TEN[digitCount]) digitCount++;
   writeDigits(out, size, digitCount);
 }
@@ -65,7 +70,23 @@ export function writeDecimal(out: TextBuilder, unscaled: number, scale: number):
 const wide = new WideNumber();
 const lowDigits = new Float64Array(4);
 
+/** Two steps of long division by a million bring 64 bits down to a safe integer. */
+function writeLong(out: TextBuilder, limbs: Int32Array, at: number): void {
+  const flip = limbs[at + 1] >> 31;
+  if (flip !== 0) out.appendByte(MINUS);
+  const high = limbs[at + 1] ^ flip;
+  const rest = (high % 1e6) * 2 ** 32 + ((limbs[at] ^ flip) >>> 0) - flip;
+  const lowMillions = Math.floor(rest / 1e6);
+  const millions = ((high / 1e6) | 0) * 2 ** 32 + lowMillions;
+  if (millions > 0) writeInteger(out, millions);
+  writeInteger(out, rest - lowMillions * 1e6, millions > 0 ? 6 : 1);
+}
+
 export function writeWideDecimal(out: TextBuilder, limbs: Int32Array, at: number, scale: number): void {
+  if (scale === 0 && fits64Bits(limbs, at)) {
+    writeLong(out, limbs, at);
+    return;
+  }
   const { digits, isNegative } = wide.load(limbs, at);
   if (isNegative) out.appendByte(MINUS);
   let count = 0;
@@ -95,7 +116,7 @@ export function writeDouble(out: TextBuilder, value: number): void {
 }
 
 /** The error of rounding the product of two doubles, by Dekker's splitting. */
-function productError(a: number, b: number): number {
+export function productError(a: number, b: number): number {
   const aHigh = a * 134217729 - (a * 134217729 - a);
   const bHigh = b * 134217729 - (b * 134217729 - b);
   return aHigh * bHigh - a * b + aHigh * (b - bHigh) + (a - aHigh) * bHigh + (a - aHigh) * (b - bHigh);

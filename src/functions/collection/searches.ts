@@ -8,12 +8,13 @@ import { elementCount, filteredLists, listsOf, rangesOf } from '../../columnar/l
 import { bit } from '../../columnar/loops.js';
 import { newFlags, trueOrUnknown, unlessEmpty } from '../../columnar/null-flags.js';
 import type { Room } from '../../columnar/room.js';
-import { nullsOf } from '../../columnar/select.js';
+import { flatten, nullsOf } from '../../columnar/select.js';
 import { inSlices } from '../../columnar/slices.js';
-import type { Nulls, Rows, Vector } from '../../columnar/vector.js';
+import type { Nulls, NumberLane, NumberVector, Rows, Vector } from '../../columnar/vector.js';
 import { baseOf, indexesOf, numberVector } from '../../columnar/vector.js';
 import { approximated } from '../../columnar/words.js';
 import type { DataType } from '../../core/types.js';
+import { isFloating } from '../../core/types.js';
 import type { VectorImplementation } from '../definition.js';
 
 function subtract(start: number, end: number, _: number, starts: Int32Array, ends: Int32Array, sizes: Int32Array) {
@@ -73,6 +74,24 @@ function findCodes(
   return 0;
 }
 
+function findNumbers(
+  start: number,
+  end: number,
+  _: number,
+  starts: Int32Array,
+  ends: Int32Array,
+  values: NumberLane,
+  wanted: NumberLane,
+  found: Int32Array,
+): number {
+  for (let row = start; row < end; row++) {
+    let first = -1;
+    for (let at = ends[row] - 1; at >= starts[row]; at--) first ^= (first ^ at) & -bit(values[at] === wanted[row]);
+    found[row] = first;
+  }
+  return 0;
+}
+
 /** For each row, the first element that equals its value in `wanted`, or -1. */
 function firstMatches({ length, starts, ends, elements }: Ranges, wanted: Vector, type: DataType): Int32Array {
   const found = scratch.allocate(Int32Array, length);
@@ -81,6 +100,11 @@ function firstMatches({ length, starts, ends, elements }: Ranges, wanted: Vector
     const matches = matcherOf(elements.base, baseOf(wanted), type);
     const isWanted = tabulate(Uint8Array, elements.base.length, (entry) => bit(matches(entry, 0)));
     inSlices(findCodes, length, starts, ends, elements.rows, isWanted, found);
+    return found;
+  }
+  const base = baseOf(wanted);
+  if (elements.form === 'number' && !elements.nulls && base.form === 'number' && !isFloating(type)) {
+    inSlices(findNumbers, length, starts, ends, elements.values, (flatten(wanted) as NumberVector).values, found);
     return found;
   }
   const matches = matcherOf(elements, wanted, type);

@@ -12,7 +12,7 @@ import {
 import { js } from '../../core/code.js';
 import { abbreviated, DAY_NAMES, MONTH_NAMES } from '../../core/datetime-pattern.js';
 import { DATE, decimalType, INT, STRING } from '../../core/types.js';
-import { safeInteger } from '../code.js';
+import { emitConstantText, safeInteger } from '../code.js';
 import { defineScalar, TOTAL } from '../definition.js';
 import { emitByDay, emitLocal, emitLocalSeconds } from './narrow.js';
 import { ANY_TIMESTAMP, clockOf } from './parameters.js';
@@ -52,20 +52,32 @@ export const dateFields = [
   dateField(['$year_of_week'], (date) => toCivil(thursdayOf(date)).year),
 ];
 
-const dateName = (name: string, subject: string, read: (date: number) => string, example: string) =>
+/** `indexOf` gives a date's place in `names`. */
+const dateName = (
+  name: string,
+  subject: string,
+  names: readonly string[],
+  indexOf: (date: number) => number,
+  example: string,
+) =>
   defineScalar({
     name,
     doc: `The English name of the ${subject}, in three letters.`,
     params: [DATE],
     returns: STRING,
     ...TOTAL,
-    scalar: (date: number) => abbreviated(read(date)),
+    scalar: (date: number) => abbreviated(names[indexOf(date)]),
+    emit([date], emitter) {
+      const { value } = emitConstantText(names.map(abbreviated).join(''), emitter);
+      const start = emitter.local(js`${emitByDay(date.value, indexOf, emitter)} * 3`);
+      return { value, range: [start, js`${start} + 3`] };
+    },
     examples: { [`${name}(DATE '2024-02-29')`]: example },
   });
 
 export const dateNames = [
-  dateName('dayname', 'day of the week', (date) => DAY_NAMES[isoWeekday(date) - 1], 'Thu'),
-  dateName('monthname', 'month', (date) => MONTH_NAMES[toCivil(date).month - 1], 'Feb'),
+  dateName('dayname', 'day of the week', DAY_NAMES, (date) => isoWeekday(date) - 1, 'Thu'),
+  dateName('monthname', 'month', MONTH_NAMES, (date) => toCivil(date).month - 1, 'Feb'),
 ];
 
 function timeField(name: string, unitSeconds: number, count: number, example: string) {

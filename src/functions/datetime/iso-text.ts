@@ -3,7 +3,7 @@
 import type { TextBuilder } from '../../columnar/text-builder.js';
 import { isValidDate, SECONDS_PER_DAY, toCivil, toEpochDay } from '../../core/calendar.js';
 import type { TimeZone } from '../../core/time-zone.js';
-import { dropTrailingZeros, writeDigits } from '../cast/number-text.js';
+import { digitPair, dropTrailingZeros, writeDigits } from '../cast/number-text.js';
 import { isDigit } from '../string/bytes.js';
 
 const DASH = 0x2d;
@@ -16,9 +16,6 @@ const LETTER_Z = 0x5a;
 const DATE_LENGTH = 10;
 const SECONDS_END = 19;
 const MAX_OFFSET_SECONDS = 18 * 3600;
-
-/** The two digits of a number below 100, for `setUint16`. */
-export const digitPair = (value: number) => 0x3030 + value + ((value / 10) | 0) * 246;
 
 export function writeDate(out: TextBuilder, epochDay: number): boolean {
   const { year, month, day } = toCivil(epochDay);

@@ -13,10 +13,9 @@ import type { DatetimeFormatter } from '../../core/datetime-pattern-format.js';
 import { partsFormatterOf } from '../../core/datetime-pattern-format.js';
 import type { TimeZone } from '../../core/time-zone.js';
 import type { Value } from '../../core/values.js';
-import { writeDigits } from '../cast/number-text.js';
+import { digitPair, writeDigits } from '../cast/number-text.js';
 import type { VectorImplementation } from '../definition.js';
 import { orNull } from '../operators/try.js';
-import { digitPair } from './iso-text.js';
 
 /** The letters that show the same for every instant of a day, an hour, a minute and a second, with that unit's seconds. */
 const UNITS = [

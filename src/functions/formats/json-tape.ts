@@ -98,6 +98,16 @@ function skipRealPart(text: DataView, start: number, end: number): number {
   return skipDigits(text, at + 1 + bit(sign === MINUS || sign === 0x2b), end);
 }
 
+/** Whether a number with a fraction is short, and spelled as its double would be. */
+function isAsPrinted(text: DataView, start: number, end: number): boolean {
+  const first = start + bit(text.getUint8(start) === MINUS);
+  const point = skipDigits(text, first, end);
+  if (end - first > 16 || point - first > 7 || text.getUint8(point) !== 0x2e) return false;
+  for (let at = point + 1; at < end; at++) if (!isDigit(text.getUint8(at))) return false;
+  const isTiny = text.getUint8(first) === 0x30 && text.getUint8(point + 1) === 0x30;
+  return !isTiny && (text.getUint8(end - 1) !== 0x30 || end === point + 2);
+}
+
 /** After this many documents in a row that differ in shape from the one before, many are read without comparing. */
 const MAX_MISSES = 4;
 const READS_AFTER_MISSES = 64;
@@ -347,6 +357,7 @@ export class JsonTape {
     } else if (kind <= PLAIN_STRING) out.append(text, start - 1, end + 1);
     else if (kind > REAL_NUMBER || (kind === WHOLE_NUMBER && text.getUint16(start) !== 0x2d30))
       out.append(text, start, end);
+    else if (kind === REAL_NUMBER && isAsPrinted(text, start, end)) out.append(text, start, end);
     else {
       const value = kind === REAL_NUMBER ? readDouble(text, start, end) : UNUSUAL;
       if (Number.isFinite(value)) writeDouble(out, value);

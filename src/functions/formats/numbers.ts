@@ -4,13 +4,16 @@ import { asDecimal, exactDecimal, parseDecimal } from '../../core/decimal.js';
 import { SqlError } from '../../core/errors.js';
 import { type DataType, DOUBLE, decimalType, isFloating, isNumeric, STRING } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
+import type { Emitter, Operand } from '../code.js';
 import { ANY, typeClass } from '../coercion.js';
 import { constantOrNull } from '../constants.js';
 import { dateFormat } from '../datetime/text.js';
 import { type Argument, type BoundCall, defineScalar, type ScalarOverload } from '../definition.js';
+import { scaleOf } from '../operators/wide-arithmetic.js';
 import { AS_DECIMAL, ONLY_BINARY, ONLY_INT, ONLY_STRING } from '../parameters.js';
 import { formatWithPattern } from './decimal-format.js';
 import { base64, decodeBytes, hex } from './encodings.js';
+import { emitByTemplate, emitFromTemplate, emitGrouped, emitTemplate } from './inline-numbers.js';
 import { parseTemplate, readNumber, type Template, writeNumber } from './number-template.js';
 import { formatTemplate } from './printf.js';
 
@@ -27,6 +30,8 @@ const reading = (onMismatch: (text: string, format: string) => null) => ({
     const template = templateOf(args);
     return (text: string, format: string) => readNumber(text, template) ?? onMismatch(text, format);
   },
+  emit: ([text]: readonly Operand[], emitter: Emitter, { args }: BoundCall) =>
+    emitFromTemplate(text, templateOf(args), emitter),
 });
 
 export const toNumber = defineScalar({
@@ -73,6 +78,7 @@ export const toChar = defineScalar({
         const template = templateOf(args);
         return (unscaled: bigint) => writeNumber(unscaled, asDecimal(args[0].type).scale, template);
       },
+      emit: ([{ value }], emitter, { args }) => emitByTemplate(value, scaleOf(args[0].type), templateOf(args), emitter),
     },
     {
       params: [ONLY_BINARY, STRING],
@@ -114,6 +120,7 @@ export const formatNumberFunction = defineScalar({
         ? null
         : formatNumber(value, args[0].type, `#,##0${format > 0 ? '.' : ''}${'0'.repeat(Math.min(format, MAX_PLACES))}`);
     },
+  emit: emitGrouped,
   examples: { 'format_number(9876.5, 2)': '9,876.50', "format_number(0.256, '0.0%')": '25.6%' },
 });
 
@@ -130,5 +137,6 @@ export const formatString = defineScalar({
     const types = args.slice(1).map(({ type }) => type);
     return (template: string | null, ...values: Value[]) => template && formatTemplate(template, values, types, zone);
   },
+  emitWithNulls: emitTemplate,
   examples: { "format_string('%s: %03d', 'ash', 7)": 'ash: 007' },
 });

@@ -1,12 +1,14 @@
 // Random values. Each depends only on the seed, the partition and the row's place in it.
 
 import { SqlError } from '../../core/errors.js';
+import { guardHeap } from '../../core/heap-guard.js';
 import { BIGINT, type DataType, DOUBLE, INT, isNumeric, STRING, typeSql } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
 import { widerType } from '../coercion.js';
 import { checkedLength, type Elements } from '../collection/shared.js';
 import { constantOrNull } from '../constants.js';
 import { type Builder, type CallSite, defineMacro, defineScalar, type Signature } from '../definition.js';
+import { LOWER_HEX } from '../formats/byte-codes.js';
 import { ARRAY_OR_NULL } from '../parameters.js';
 import { MersenneTwister } from './mersenne-twister.js';
 import { XorShift } from './xorshift.js';
@@ -38,15 +40,18 @@ const seeded = <G>(
 
 const ALPHABET = '0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ';
 
+const uuidText = Buffer.from('00000000-0000-0000-0000-000000000000');
+const DIGIT_PLACES = [...uuidText.keys()].filter((place) => uuidText[place] !== 0x2d);
+
 function uuidFrom(generator: MersenneTwister): string {
-  const words = [
-    generator.next(),
-    (generator.next() & ~0xf000) | 0x4000,
-    (generator.next() & ~(1 << 30)) | (1 << 31),
-    generator.next(),
-  ];
-  const digits = words.map((word) => (word >>> 0).toString(16).padStart(8, '0')).join('');
-  return digits.replace(/(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
+  for (let i = 0; i < 4; i++) {
+    const drawn = generator.next();
+    // These bits tell the version and the variant.
+    const word = i === 1 ? (drawn & ~0xf000) | 0x4000 : i === 2 ? (drawn & ~(1 << 30)) | (1 << 31) : drawn;
+    for (let digit = 0; digit < 8; digit++)
+      uuidText[DIGIT_PLACES[i * 8 + digit]] = LOWER_HEX[(word >>> (28 - digit * 4)) & 15];
+  }
+  return uuidText.toString('latin1');
 }
 
 function shuffled(generator: MersenneTwister, items: Elements): Elements {
@@ -64,8 +69,10 @@ export const draws = [
   seeded('$randn', XorShift, { params: [BIGINT], returns: DOUBLE }, (generator) => generator.nextGaussian()),
   seeded('$randstr', XorShift, { params: [BIGINT, INT], returns: STRING }, (generator, length: number) => {
     if (length < 0) throw new SqlError('INVALID_PARAMETER_VALUE.LENGTH', 'The length cannot be negative.');
-    const draw = () => ALPHABET[Math.abs(generator.nextBits(32) % ALPHABET.length)];
-    return Array.from({ length: checkedLength(length, 'randstr') }, draw).join('');
+    guardHeap(checkedLength(length, 'randstr'));
+    const text = Buffer.allocUnsafe(length);
+    for (let i = 0; i < length; i++) text[i] = ALPHABET.charCodeAt(Math.abs(generator.nextBits(32) % ALPHABET.length));
+    return text.toString('latin1');
   }),
   seeded('$uuid', MersenneTwister, { params: [BIGINT], returns: STRING }, uuidFrom),
   seeded(

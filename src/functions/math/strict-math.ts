@@ -16,19 +16,14 @@ function fromHighWord(word: number): number {
 /** The leading 21 bits, so that the product of two such heads is exact. */
 const head = (value: number) => fromHighWord(highWord(value));
 
-function polynomial(x: number, coefficients: readonly number[]): number {
-  let sum = 0;
-  for (let i = coefficients.length - 1; i >= 0; i--) sum = coefficients[i] + x * sum;
-  return sum;
-}
-
-const LOG_SERIES = [
-  0.5999999999999946, 0.4285714285785502, 0.33333332981837743, 0.272728123808534, 0.23066074577556175,
-  0.20697501780033842,
-];
-const EXP_SERIES = [
-  0.16666666666666602, -0.0027777777777015593, 6.613756321437934e-5, -1.6533902205465252e-6, 4.1381367970572385e-8,
-];
+const logSeries = (x: number) =>
+  0.5999999999999946 +
+  x *
+    (0.4285714285785502 +
+      x * (0.33333332981837743 + x * (0.272728123808534 + x * (0.23066074577556175 + x * 0.20697501780033842))));
+const expSeries = (x: number) =>
+  0.16666666666666602 +
+  x * (-0.0027777777777015593 + x * (6.613756321437934e-5 + x * (-1.6533902205465252e-6 + x * 4.1381367970572385e-8)));
 // Each is a constant as a whole, then as a short head and the rest.
 const LOG_FACTOR = 0.9617966939259756;
 const LOG_FACTOR_HEAD = 0.9617967009544373;
@@ -56,7 +51,7 @@ function log2Parts(value: number): [number, number] {
   const sHead = head(s);
   const sumHead = fromHighWord(((highWord(x) >> 1) | 0x20000000) + 0x80000 + (Number(isMiddle) << 18));
   const sTail = inverse * (x - center - sHead * sumHead - sHead * (x - (sumHead - center)));
-  const rest = s * s * (s * s) * polynomial(s * s, LOG_SERIES) + sTail * (sHead + s);
+  const rest = s * s * (s * s) * logSeries(s * s) + sTail * (sHead + s);
   const seriesHead = head(3 + sHead * sHead + rest);
   const high = sHead * seriesHead;
   const low = sTail * seriesHead + (rest - (seriesHead - 3 - sHead * sHead)) * s;
@@ -75,7 +70,7 @@ function exp2(high: number, low: number): number {
   const v = (low - (fraction - (high - whole))) * Math.LN2 + fraction * LN2_TAIL;
   const z = u + v;
   const error = v - (z - u);
-  const series = z - z * z * polynomial(z * z, EXP_SERIES);
+  const series = z - z * z * expSeries(z * z);
   return (1 - ((z * series) / (series - 2) - (error + z * error) - z)) * twoTo(whole);
 }
 
@@ -102,7 +97,7 @@ export function exp(value: number): number {
   const high = value - whole * LN2_HIGH;
   const low = whole * LN2_LOW;
   const x = high - low;
-  const series = x - x * x * polynomial(x * x, EXP_SERIES);
+  const series = x - x * x * expSeries(x * x);
   return (1 - (low - (x * series) / (2 - series) - high)) * twoTo(whole);
 }
 

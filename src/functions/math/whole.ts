@@ -1,17 +1,19 @@
 // Remainders, buckets and number bases.
 
+import type { TextBuilder } from '../../columnar/text-builder.js';
 import { js } from '../../core/code.js';
 import { asDecimal, pow10 } from '../../core/decimal.js';
 import { SqlError } from '../../core/errors.js';
 import { BIGINT, DAY_TIME, DOUBLE, INT, isIntegral, STRING, YEAR_MONTH } from '../../core/types.js';
 import { MAX_BIGINT, type Value } from '../../core/values.js';
-import { emitWritten, safeInteger } from '../code.js';
+import { emitWritten, safeInteger, writing } from '../code.js';
 import { defineScalar, TOTAL } from '../definition.js';
 import { bitGroupTexts, writeBitGroups } from '../formats/byte-codes.js';
 import { remainder } from '../operators/arithmetic.js';
-import { longOperation } from '../operators/wide-arithmetic.js';
+import { longDivision } from '../operators/wide-arithmetic.js';
 import { exactlyOrNull } from '../parameters.js';
 import { emitRemainder, rangeCheck } from '../ranges.js';
+import { isDigit } from '../string/bytes.js';
 
 export const pmod = defineScalar({
   name: 'pmod',
@@ -33,8 +35,7 @@ export const pmod = defineScalar({
         return fitted(fitted(rest + (step > 0 ? step : rest - rest)) % step);
       };
     },
-    bindVector: ({ type }) =>
-      type.kind === 'bigint' ? longOperation(js`x % y < 0n ? (x % y) + y : x % y`, true) : undefined,
+    bindVector: ({ type }) => (type.kind === 'bigint' ? longDivision(js`x % y < 0n ? (x % y) + y : x % y`) : undefined),
     emit(operands, emitter, call) {
       if (!isIntegral(call.type) && call.type.kind !== 'double') return undefined;
       const [{ value: dividend }, { value: divisor }] = operands;
@@ -79,6 +80,27 @@ export const bin = defineScalar({
 const MAX_UNSIGNED = 2n ** 64n - 1n;
 const isBase = (base: number) => base >= 2 && base <= 36;
 
+/** For the digits of a safe integer that is not negative. */
+function writeInBase(out: TextBuilder, text: DataView, start: number, end: number, from: number, to: number): boolean {
+  if (start === end || !isBase(from) || !isBase(to)) return false;
+  let value = 0;
+  for (let at = start; at < end; at++) {
+    const byte = text.getUint8(at);
+    const digit = isDigit(byte) ? byte - 0x30 : (byte | 0x20) - 0x57;
+    if (digit >= from || (digit < 10 && !isDigit(byte))) return false;
+    value = value * from + digit;
+  }
+  if (value >= 2 ** 52) return false;
+  let unit = 1;
+  while (unit * to <= value) unit *= to;
+  for (; unit >= 1; unit /= to) {
+    const digit = Math.floor(value / unit);
+    out.appendByte(digit + (digit < 10 ? 0x30 : 0x37));
+    value -= digit * unit;
+  }
+  return true;
+}
+
 export const conv = defineScalar({
   name: 'conv',
   doc: 'Converts a 64-bit number between bases from 2 to 36. It is unsigned unless the new base is negative.',
@@ -101,6 +123,7 @@ export const conv = defineScalar({
     if (isNegative) value = signed < 0n ? MAX_UNSIGNED : BigInt.asUintN(64, -value);
     return value.toString(to).toUpperCase();
   },
+  emit: writing(writeInBase),
   examples: { "conv('ff', 16, 2)": '11111111' },
 });
 

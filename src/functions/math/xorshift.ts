@@ -22,7 +22,7 @@ export class XorShift {
     const low = this.#low ^ (this.#low << 21) ^ (high >>> 3);
     this.#high = high ^ ((high << 4) | (low >>> 28));
     this.#low = low ^ (low << 4);
-    return this.#low & (2 ** count - 1);
+    return this.#low & (-1 >>> (32 - count));
   }
 
   nextDouble(): number {

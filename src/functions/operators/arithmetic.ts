@@ -27,7 +27,7 @@ import type { BoundCall, VectorImplementation } from '../definition.js';
 import { type Argument, defineScalar, firstType, infix, type ScalarOverload, TOTAL } from '../definition.js';
 import { emitDivideHalfUp, emitInRange, emitRemainder, emitRescale, rangeCheck } from '../ranges.js';
 import { commonOperands, decimalOperands, floatingOperands, integralOperands } from './numeric-operands.js';
-import { longOperation, wideDecimalQuotients, wideNegation, wideProducts, wideSums } from './wide-arithmetic.js';
+import { longDivision, wideDecimalQuotients, wideNegation, wideProducts, wideSums } from './wide-arithmetic.js';
 
 /** One JavaScript operator, which serves numbers and bigints alike. */
 type Operation = Readonly<{
@@ -197,7 +197,7 @@ export const times = defineScalar({
   examples: { '6 * 7': '42', '1.5 * 1.5': '2.25', '3000000000 * 3000000000': '9000000000000000000' },
 });
 
-const wideRemainders = ({ type }: BoundCall) => (type.kind === 'bigint' ? longOperation(js`x % y`, true) : undefined);
+const wideRemainders = ({ type }: BoundCall) => (type.kind === 'bigint' ? longDivision(js`x % y`) : undefined);
 
 export const remainder = defineScalar({
   name: '%',
@@ -271,7 +271,7 @@ export const integerDivide = defineScalar({
       },
       emit: ([a, b], emitter, { args }) =>
         args[0].type.kind === 'bigint' ? safeInteger(js`Math.trunc(${a.value} / ${b.value}) + 0`, emitter) : undefined,
-      bindVector: ({ args }) => (args[0].type.kind === 'bigint' ? longOperation(js`x / y`, true) : undefined),
+      bindVector: ({ args }) => (args[0].type.kind === 'bigint' ? longDivision(js`x / y`) : undefined),
     },
     INTERVAL_QUOTIENT,
   ],

@@ -1,7 +1,7 @@
 // Comparisons on vectors, for what inline code cannot hold: wide numbers, nested values and long lists.
 
 import { scratch } from '../../columnar/allocator.js';
-import { compareLimbs, rowOrderOf } from '../../columnar/compare-rows.js';
+import { rowOrderOf } from '../../columnar/compare-rows.js';
 import { interleave, withNulls } from '../../columnar/interleave.js';
 import { bit } from '../../columnar/loops.js';
 import {
@@ -27,19 +27,27 @@ import { equalityKeyOf } from '../../core/values.js';
 import type { BoundCall, LazyOperand, VectorImplementation } from '../definition.js';
 import { connectiveOnVectors } from './branches.js';
 
+/** V8 compares bigints that come straight from a BigInt64Array as the processor's own integers. */
 function compareWide(
   start: number,
   end: number,
   _: number,
-  left: Int32Array,
+  left: BigInt64Array,
   leftStep: number,
-  right: Int32Array,
+  right: BigInt64Array,
   rightStep: number,
   outcomes: number,
   flags: Uint8Array,
 ): number {
-  for (let row = start; row < end; row++)
-    flags[row] = (outcomes >> (compareLimbs(left, row * leftStep, right, row * rightStep) + 1)) & 1;
+  for (let row = start; row < end; row++) {
+    const i = row * leftStep;
+    const j = row * rightStep;
+    // Low words count as unsigned, which reverses the order of two that differ in their highest bit.
+    const low =
+      (bit(left[i] > right[j]) - bit(left[i] < right[j])) * (1 - 2 * (bit(left[i] < 0n) ^ bit(right[j] < 0n)));
+    const order = (bit(left[i + 1] > right[j + 1]) - bit(left[i + 1] < right[j + 1])) * 2 + low;
+    flags[row] = (outcomes >> (1 + bit(order > 0) - bit(order < 0))) & 1;
+  }
   return 0;
 }
 
@@ -50,7 +58,7 @@ function orderFlags(left: Vector, right: Vector, type: DataType, holds: (order: 
   if (isBigValued(type)) {
     const a = wideOperand(left);
     const b = wideOperand(right);
-    inSlices(compareWide, flags.length, a.limbs, a.step * 4, b.limbs, b.step * 4, outcomes, flags);
+    inSlices(compareWide, flags.length, a.words, a.step * 2, b.words, b.step * 2, outcomes, flags);
     return flags;
   }
   const compare = rowOrderOf(left, right, type);

@@ -1,19 +1,21 @@
 // Arithmetic on vectors of BIGINTs and decimals that inline code cannot hold. Rows that fail are left to the exact tier.
 
+import { scratch } from '../../columnar/allocator.js';
 import { compareLimbs } from '../../columnar/compare-rows.js';
 import { bit } from '../../columnar/loops.js';
-import { nullsOfAny } from '../../columnar/null-flags.js';
+import { newFlags, nullsOfAny } from '../../columnar/null-flags.js';
 import { flatten, nullsOf } from '../../columnar/select.js';
 import type { SliceLoop } from '../../columnar/slices.js';
 import { inSlices } from '../../columnar/slices.js';
-import type { NumberVector, Vector, WideVector } from '../../columnar/vector.js';
-import { limbsOf, wideVector, writeWide } from '../../columnar/vector.js';
+import type { NumberLane, NumberVector, Vector, WideVector } from '../../columnar/vector.js';
+import { limbsOf, numberVector, wideVector, writeWide } from '../../columnar/vector.js';
 import type { WideOperand } from '../../columnar/wide-numbers.js';
 import {
   fits64Bits,
   MAX_SMALL_OPERAND,
   narrowest,
   newWideVector,
+  POWERS_OF_TEN,
   WideNumber,
   wideOperand,
 } from '../../columnar/wide-numbers.js';
@@ -53,9 +55,23 @@ export function checkedWide(wide: WideVector, type: DataType, context: VectorCon
   return narrowest(wide);
 }
 
+function scaleSafely(start: number, end: number, _: number, values: NumberLane, factor: number, scaled: Float64Array) {
+  for (let row = start; row < end; row++) {
+    scaled[row] = values[row] * factor;
+    if (!(Math.abs(scaled[row]) < 2 ** 53)) return -1;
+  }
+  return 0;
+}
+
 /** With `places` more decimal places, or fewer. The result is not checked. */
 export function rescaledWide(vector: Vector, places: number): WideVector {
-  const source = asWide(flatten(vector) as NumberVector | WideVector);
+  const flat = flatten(vector) as NumberVector | WideVector;
+  if (flat.form === 'number' && places > 0 && places < POWERS_OF_TEN.length) {
+    const values = scratch.allocate(Float64Array, flat.length);
+    if (inSlices(scaleSafely, flat.length, flat.values, POWERS_OF_TEN[places], values) === 0)
+      return asWide(numberVector(values, flat.nulls));
+  }
+  const source = asWide(flat);
   if (places === 0) return source;
   const result = newWideVector(source.length, source.nulls);
   const from = limbsOf(source);
@@ -103,6 +119,10 @@ function addLimbs(
 }
 
 export function wideSums({ args, type }: BoundCall, subtracts: boolean): VectorImplementation {
+  if (type.kind === 'bigint')
+    return subtracts
+      ? longOperation(js`x - y`, js`(x ^ y) & (x ^ z)`)
+      : longOperation(js`x + y`, js`(x ^ z) & (y ^ z)`);
   const scale = Math.max(...args.map((arg) => scaleOf(arg.type)));
   return (vectors, rowCount, context) => {
     const [a, b] = vectors.map((vector, i) => {
@@ -124,6 +144,10 @@ export function wideSums({ args, type }: BoundCall, subtracts: boolean): VectorI
 /** `negative`, or `abs` if it negates only what is below zero. */
 export function wideNegation({ type }: BoundCall, onlyNegatives: boolean): VectorImplementation | undefined {
   if (!isBigValued(type)) return undefined;
+  if (type.kind !== 'decimal')
+    return onlyNegatives
+      ? longOperation(js`(x ^ (x >> 63n)) - (x >> 63n)`, js`z`)
+      : longOperation(js`0n - x`, js`x & z`);
   return ([vector], rowCount, context) => {
     const { limbs: from, step } = wideOperand(vector);
     const result = newWideVector(rowCount, nullsOf(vector));
@@ -182,20 +206,33 @@ export function wideDecimalQuotients({ args, type }: BoundCall): VectorImplement
 
 type LongLoop = SliceLoop<[a: BigInt64Array, aStep: number, b: BigInt64Array, bStep: number, results: BigInt64Array]>;
 
-function extendSigns(start: number, end: number, _: number, limbs: Int32Array): number {
-  for (let row = start; row < end; row++) limbs[row * 4 + 2] = limbs[row * 4 + 3] = limbs[row * 4 + 1] >> 31;
+/** The high word of each row comes as the outcome of the test for failure. */
+function extendSigns(
+  start: number,
+  end: number,
+  _: number,
+  limbs: Int32Array,
+  nulls: Uint8Array,
+  context: VectorContext,
+) {
+  for (let row = start; row < end; row++) {
+    if (limbs[row * 4 + 3] < 0 && nulls[row] === 0) context.leave(row);
+    limbs[row * 4 + 2] = limbs[row * 4 + 3] = limbs[row * 4 + 1] >> 31;
+  }
   return 0;
 }
 
 /**
- * Computes `result` from BIGINTs `x` and `y`. V8 compiles bigints that go straight from one BigInt64Array to another to
- * the processor's own integers. An operation that `divides` leaves the rows whose divisor is not positive.
+ * Computes `result` from BIGINTs `x` and `y`, and leaves the rows where `failure` is negative, which may read the
+ * result as `z`. V8 compiles bigints that go straight from one BigInt64Array to another to the processor's own integers.
  */
-export function longOperation(result: Code, divides = false): VectorImplementation {
+export function longOperation(result: Code, failure = js`0n`, guard = js``): VectorImplementation {
   const loop = compile<LongLoop>(js`function operateOnLongs(start, end, _, a, aStep, b, bStep, results) {
     for (let row = start; row < end; row++) {
       const x = a[row * aStep], y = b[row * bStep];
-      ${divides ? js`if (y > 0n)` : js``} results[row * 2] = ${result};
+      ${guard} results[row * 2] = BigInt.asIntN(64, ${result});
+      const z = results[row * 2];
+      results[row * 2 + 1] = BigInt.asIntN(64, ${failure});
     }
     return 0;
   }`);
@@ -203,11 +240,10 @@ export function longOperation(result: Code, divides = false): VectorImplementati
     const [a, b = a] = vectors.map(wideOperand);
     const results = newWideVector(rowCount, nullsOfAny(vectors));
     inSlices(loop, rowCount, a.words, a.step * 2, b.words, b.step * 2, results.words);
-    inSlices(extendSigns, rowCount, limbsOf(results));
-    for (let row = 0; divides && row < rowCount; row++) {
-      const at = row * b.step * 4;
-      if ((b.limbs[at + 1] < 0 || (b.limbs[at] | b.limbs[at + 1]) === 0) && !results.nulls?.[row]) context.leave(row);
-    }
+    inSlices(extendSigns, rowCount, limbsOf(results), results.nulls ?? newFlags(rowCount), context);
     return narrowest(results);
   };
 }
+
+/** It leaves the rows whose divisor is not positive. */
+export const longDivision = (result: Code) => longOperation(result, js`y | (y - 1n)`, js`if (y > 0n)`);

@@ -6,7 +6,7 @@ import type { DataType } from '../../core/types.js';
 import { BINARY, INT, STRING } from '../../core/types.js';
 import { MAX_INT } from '../../core/values.js';
 import type { Emitter, Operand } from '../code.js';
-import { emitCall, writing } from '../code.js';
+import { byAscii, emitCall, writing } from '../code.js';
 import { defineScalar, firstType, TOTAL, withDefaults } from '../definition.js';
 import { countCharacters, skipCharactersBack } from './bytes.js';
 import { charactersOf } from './characters.js';
@@ -23,17 +23,27 @@ function partOf(value: string | Uint8Array, position: number, count = MAX_INT): 
   return Array.isArray(part) ? part.join('') : part;
 }
 
+const byteCountOf = ({ range }: Operand) => js`(${range![1]} - ${range![0]})`;
+
+const emitLength = (text: Operand, type: DataType, emitter: Emitter) =>
+  type.kind === 'binary'
+    ? byteCountOf(text)
+    : byAscii(text, byteCountOf(text), emitCall(emitter, countCharacters, text));
+
 function emitPart(text: Operand, position: Code, count: Code, type: DataType, emitter: Emitter): Operand {
   const [start, end] = text.range!;
-  if (type.kind === 'binary') {
-    const first = emitter.local(js`${position} < 0 ? ${end} + ${position} : ${start} + Math.max(${position} - 1, 0)`);
-    const from = emitter.local(js`Math.min(Math.max(${first}, ${start}), ${end})`);
-    const to = emitter.local(js`Math.min(Math.max(${first} + ${count}, ${from}), ${end})`);
-    return { value: text.value, range: [from, to] };
-  }
-  const from = emitter.local(emitCall(emitter, substringStart, text, position));
-  const to = emitter.local(emitCall(emitter, substringEnd, text, from, position, count));
-  return { value: text.value, range: [from, to] };
+  const offsetBy = (inBytes: Code, helper: unknown, ...args: Code[]) =>
+    emitter.local(type.kind === 'binary' ? inBytes : byAscii(text, inBytes, emitCall(emitter, helper, text, ...args)));
+  const first = emitter.local(js`${position} < 0 ? ${end} + ${position} : ${start} + Math.max(${position} - 1, 0)`);
+  const from = offsetBy(js`Math.min(Math.max(${first}, ${start}), ${end}) | 0`, substringStart, position);
+  const to = offsetBy(
+    js`Math.min(Math.max(${first} + ${count}, ${from}), ${end}) | 0`,
+    substringEnd,
+    from,
+    position,
+    count,
+  );
+  return { value: text.value, range: [from, to], isAscii: text.isAscii };
 }
 
 export const length = defineScalar({
@@ -44,10 +54,7 @@ export const length = defineScalar({
   returns: INT,
   ...TOTAL,
   scalar: (value: string | Uint8Array) => itemsOf(value).length,
-  emit: ([text], emitter, { args }) =>
-    args[0].type.kind === 'string'
-      ? emitCall(emitter, countCharacters, text)
-      : js`${text.range![1]} - ${text.range![0]}`,
+  emit: ([text], emitter, { args }) => emitLength(text, args[0].type, emitter),
   examples: { "length('naïve')": '5' },
 });
 
@@ -163,8 +170,7 @@ export const overlay = defineScalar({
     return typeof value === 'string' ? parts.join('') : Buffer.concat(parts as Uint8Array[]);
   },
   emit([text, part, { value: position }, count], emitter, { type }) {
-    const ownLength =
-      type.kind === 'string' ? emitCall(emitter, countCharacters, part) : js`${part.range![1]} - ${part.range![0]}`;
+    const ownLength = emitLength(part, type, emitter);
     const replaced = emitter.local(count ? js`${count.value} >= 0 ? ${count.value} : ${ownLength}` : ownLength);
     const before = emitPart(text, js`1`, js`(${position} - 1)`, type, emitter);
     const after = emitPart(text, js`(${position} + ${replaced})`, integer(MAX_INT), type, emitter);

@@ -132,6 +132,40 @@ export function indexOfBytes(text: DataView, start: number, end: number, part: D
   return -1;
 }
 
+/**
+ * Whether ASCII text has a part that is in lower case, in any case. Places are found with the bit that tells the cases
+ * apart set in every byte.
+ */
+export function containsInAnyCase(
+  text: DataView,
+  start: number,
+  end: number,
+  part: DataView,
+  from: number,
+  to: number,
+) {
+  const length = to - from;
+  const firsts = Math.imul(part.getUint8(from), ONES);
+  const lasts = Math.imul(part.getUint8(to - 1), ONES);
+  const stop = end - length + 1;
+  let at = start;
+  for (; at + 4 <= stop; at += 4) {
+    const differences = (text.getInt32(at, true) ^ firsts) | (text.getInt32(at + length - 1, true) ^ lasts);
+    for (let hits = zeroBytes(differences & ~0x20202020); hits !== 0; hits &= hits - 1)
+      if (hasInAnyCase(text, at + firstFlagged(hits), part, from, to)) return true;
+  }
+  for (; at < stop; at++) if (hasInAnyCase(text, at, part, from, to)) return true;
+  return false;
+}
+
+function hasInAnyCase(text: DataView, at: number, part: DataView, from: number, to: number): boolean {
+  for (let i = from; i < to; i++) {
+    const byte = text.getUint8(at + i - from);
+    if (((byte - 0x41) >>> 0 < 26 ? byte | 0x20 : byte) !== part.getUint8(i)) return false;
+  }
+  return true;
+}
+
 /** The offset of the last occurrence that starts before `before`, or -1. `part` is not empty. */
 export function lastIndexOfBytes(
   text: DataView,

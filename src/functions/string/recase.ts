@@ -3,7 +3,7 @@ import type { TextBuilder } from '../../columnar/text-builder.js';
 import { stringAt } from '../../columnar/text-builder.js';
 import type { Emitter, Operand } from '../code.js';
 import { emitWritten } from '../code.js';
-import { findByte, isAsciiRange } from './bytes.js';
+import { findByte, indexOfBytes, isAsciiRange } from './bytes.js';
 
 const HIGH_BITS = 0x80808080 | 0;
 /** No character from here on has a case. These are the bytes of U+1F000, where the emoji start. */
@@ -71,6 +71,12 @@ export class Recasing {
         if ((word & HIGH_BITS) !== 0) break;
         view.setInt32(at + shift, this.ofAscii(word), true);
       }
+      // The last word may overlap those before it.
+      const last = at + 4 > end && end - start >= 4 ? text.getInt32(end - 4, true) : HIGH_BITS;
+      if ((last & HIGH_BITS) === 0) {
+        view.setInt32(end - 4 + shift, this.ofAscii(last), true);
+        break;
+      }
       for (let byte = 0; at < end && (byte = text.getUint8(at)) < 0x80; at++)
         view.setUint8(at + shift, this.ofAscii(byte));
       while (at < end && text.getUint8(at) >= 0x80) {
@@ -97,6 +103,20 @@ export const emitRecased =
   (recasing: Recasing) =>
   ([text]: readonly Operand[], emitter: Emitter) =>
     emitWritten(emitter, writeRecased, emitter.constant(recasing), text);
+
+/** Whether the text has the part once it is in lower case. `lowered` is empty, and holds that. */
+export function containsLowered(
+  lowered: TextBuilder,
+  text: DataView,
+  start: number,
+  end: number,
+  part: DataView,
+  from: number,
+  to: number,
+) {
+  TO_LOWER.write(lowered, text, start, end);
+  return indexOfBytes(lowered.view, 0, lowered.size, part, from, to) >= 0;
+}
 
 const SPACE = 0x20;
 

@@ -11,8 +11,9 @@ import { type Emitter, type Operand, textArguments } from '../code.js';
 import { ANY } from '../coercion.js';
 import { type Argument, defineScalar } from '../definition.js';
 import { murmurBytes } from './murmur.js';
-import { exceedsLong, HASH_SEED, hashesOnVectors, murmurLoop, xxhashLoop } from './vector-hashes.js';
+import { exceedsLong, HASH_SEED, hashesOnVectors, murmurLoop } from './vector-hashes.js';
 import { Word64, xxhashBytes, xxhashInt, xxhashLong } from './xxhash.js';
+import { xxhashLoop } from './xxhash-loop.js';
 
 const LONG = Buffer.alloc(8);
 const WORD = LONG.subarray(0, 4);

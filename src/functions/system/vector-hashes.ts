@@ -16,7 +16,6 @@ import { BIGINT, containsType, isBigValued } from '../../core/types.js';
 import { evenOffsets } from '../collection/shapes.js';
 import type { BoundCall, VectorImplementation } from '../definition.js';
 import { murmurBytes } from './murmur.js';
-import { Word64, xxhashBytes } from './xxhash.js';
 
 /** The bytes that are hashed for each value: row i has those from `offsets[rows[i]]` up to the next offset. */
 type Hashed = Readonly<{ view: DataView; offsets: Int32Array; rows: Int32Array }>;
@@ -29,18 +28,6 @@ export type HashLoop = SliceLoop<
 export const murmurLoop: HashLoop = (start, end, _, view, offsets, places, owners, seeds) => {
   for (let i = start; i < end; i++)
     seeds[owners[i] * 2] = murmurBytes(view, offsets[places[i]], offsets[places[i] + 1], seeds[owners[i] * 2]);
-  return 0;
-};
-
-const running = new Word64();
-
-export const xxhashLoop: HashLoop = (start, end, _, view, offsets, places, owners, seeds) => {
-  for (let i = start; i < end; i++) {
-    const at = owners[i] * 2;
-    xxhashBytes(running.set(seeds[at + 1], seeds[at]), view, offsets[places[i]], offsets[places[i] + 1]);
-    seeds[at] = running.low;
-    seeds[at + 1] = running.high;
-  }
   return 0;
 };
 

@@ -1,5 +1,6 @@
 // Writes the statements that compute a node for one `row`, from leaves: nodes whose values the loop gets as vectors.
 
+import { isAscii } from 'node:buffer';
 import type { Room } from '../../columnar/room.js';
 import { viewOf } from '../../columnar/select.js';
 import { TextBuilder } from '../../columnar/text-builder.js';
@@ -22,6 +23,8 @@ export type Argument = (leaves: readonly Vector[], room: Room) => unknown;
 
 /** The loop gives up when it has left many rows, since the slower path had better take them all. */
 const LEAVE_ROW = js`{ if (left.add(row)) continue rows; return -1; }`;
+/** Checking all of a base for ASCII pays if at least one of this many entries is read. */
+const ENTRIES_PER_ASCII_ROW = 8;
 const EMPTY_TEXT = new DataView(new ArrayBuffer(0));
 const ROW_TEXT_BYTES = 256;
 
@@ -44,6 +47,7 @@ function anyOf(flags: readonly Code[]): Code {
 }
 
 const PARTS = {
+  isAscii: (vector: Vector) => isKnownAscii(vector),
   rows: indexesOf,
   nulls: (vector: Vector) => baseOf(vector).nulls,
   values: (vector: Vector) => (baseOf(vector) as NumberVector).values,
@@ -52,12 +56,19 @@ const PARTS = {
   view: (vector: Vector) => viewOf((baseOf(vector) as TextVector).bytes),
 };
 
+function isKnownAscii(vector: Vector): boolean {
+  const { bytes, offsets, length } = baseOf(vector) as TextVector;
+  return length <= vector.length * ENTRIES_PER_ASCII_ROW && isAscii(bytes.subarray(offsets[0], offsets[length]));
+}
+
 export class LoopWriter implements Emitter {
   /** Arrays are passed one by one, since vectors that came in a message have other hidden classes than those made here. */
   readonly arguments: Argument[] = [];
   /** Runs once, before the loop. */
   readonly prologue: Code[] = [];
   statements: Code[] = [];
+  /** The place of each TextBuilder among the arguments. */
+  readonly builders = new Map<Code, number>();
   readonly #arrays = new Map<string, Code>();
   #nameCount = 0;
   /** How the call that is being written gives NULL. */
@@ -88,7 +99,8 @@ export class LoopWriter implements Emitter {
 
   textBuilder = (): Code => {
     const builder = this.#argument((_, room) => new TextBuilder(room, 0, ROW_TEXT_BYTES));
-    this.run(js`${builder}.size = 0;`);
+    this.builders.set(builder, this.arguments.length - 1);
+    this.run(js`${builder}.size = ${builder}.start;`);
     return builder;
   };
 
@@ -160,7 +172,7 @@ export class LoopWriter implements Emitter {
     if (base.form === 'text') {
       const offsets = this.#array(position, 'offsets');
       const range = [js`${offsets}[${place}]`, js`${offsets}[${place} + 1]`] as const;
-      return { value: this.#array(position, 'view'), range, isNull };
+      return { value: this.#array(position, 'view'), range, isNull, isAscii: () => this.#array(position, 'isAscii') };
     }
     if (base.form === 'wide') {
       const value = this.local(emitCall(this, narrowValue, this.#array(position, 'limbs'), js`${place} * 4`));
@@ -198,6 +210,6 @@ export class LoopWriter implements Emitter {
     }
     const { result, assign } = this.variables(type);
     this.run(js`let ${flag} = ${isNull}; ${label}: if (!${flag}) { ${statements} ${assign(computed)} }`);
-    return { ...result, isNull: flag };
+    return { ...computed, ...result, isNull: flag };
   }
 }

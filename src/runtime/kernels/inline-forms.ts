@@ -6,8 +6,10 @@ import { FALSE, joined, js, TRUE } from '../../core/code.js';
 import type { DataType } from '../../core/types.js';
 import { BOOLEAN, isDatetime, isExactNumeric, isNumberLike, isText } from '../../core/types.js';
 import type { Emitter, MaybeNull } from '../../functions/code.js';
-import { emitCall } from '../../functions/code.js';
+import { byAscii, emitCall, emitConstantText } from '../../functions/code.js';
+import { containsInAnyCase, isAsciiRange } from '../../functions/string/bytes.js';
 import { emitIsOneOf } from '../../functions/string/constant-tests.js';
+import { containsLowered } from '../../functions/string/recase.js';
 import { boundCall, overloadOf } from '../../logical/evaluate.js';
 import type { Call, Expr, Literal } from '../../logical/expression.js';
 import { isCall } from '../../logical/expression.js';
@@ -116,11 +118,25 @@ const strictForm = (inputs: readonly Node[], type: DataType, emit: Parameters<Lo
 /** A function tells that a call has no inline code only by declining to write it, so that is tried. */
 const ifWritable = (form: InlineForm) => form.write(LoopWriter.forTrial()) && form;
 
+/** ILIKE '%part%', which is LIKE on lower case. ASCII text is searched as it is. */
+function searchInAnyCase({ inputs: [lowered, { expr: pattern }, mark] }: Node): InlineForm | undefined {
+  const part = pattern.kind === 'Literal' && /^%([^%_\\]+)%$/.exec(String(pattern.value))?.[1];
+  if (!part || mark || !isCall(lowered.expr, 'lower')) return undefined;
+  return strictForm(lowered.inputs, BOOLEAN, ([text], emitter) => {
+    const needle = emitConstantText(part, emitter);
+    const isAscii = byAscii(text, TRUE, emitCall(emitter, isAsciiRange, text));
+    const inLowerCase = emitCall(emitter, containsLowered, emitter.textBuilder(), text, needle);
+    return js`${isAscii} ? ${emitCall(emitter, containsInAnyCase, text, needle)} : ${inLowerCase}`;
+  });
+}
+
 function formOf(node: Node, call: Call): InlineForm | undefined {
   const { inputs } = node;
   const { name, type } = call;
   if (name === 'in') return membership(node);
   if (inputs.length > MAX_INLINE_BRANCHES) return undefined;
+  const search = name === 'like' ? searchInAnyCase(node) : undefined;
+  if (search) return search;
   const shortcut = quotientShortcutOf(call);
   if (shortcut) {
     const division = isCall(inputs[0].expr, '/') ? inputs[0] : inputs[0].inputs[0];

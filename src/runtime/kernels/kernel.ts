@@ -54,7 +54,11 @@ function storeStatement(result: MaybeNull, purpose: Purpose): Code {
   // Adding the outcome instead of branching on it keeps the loop fast when rows pass at random.
   if (purpose === 'select')
     return js`target[selected] = row; selected = (selected + ((!${isNull} && ${value}) | 0)) | 0;`;
-  const store = range ? js`target.append(${textArguments(result)});` : js`target[row] = +${value};`;
+  const store = !range
+    ? js`target[row] = +${value};`
+    : result.builder
+      ? js``
+      : js`target.append(${textArguments(result)});`;
   if (isNull === FALSE) return store;
   return js`if (${isNull}) { nulls[row] = 1; ${range ? js`` : js`target[row] = 0;`} } else { nulls[row] = 0; ${store} }`;
 }
@@ -66,6 +70,8 @@ export class Kernel {
   readonly #arguments: readonly Argument[];
   readonly #mayBeNull: boolean;
   readonly #type: DataType;
+  /** The place among the arguments of the TextBuilder that writes the result, if one does. */
+  readonly #resultBuilder: number | undefined;
   /** Of the last text that it gave. */
   #bytesPerRow = 16;
 
@@ -82,6 +88,7 @@ export class Kernel {
     }`;
     this.#type = node.expr.type;
     this.#arguments = writer.arguments;
+    this.#resultBuilder = result.builder && writer.builders.get(result.builder);
     this.#mayBeNull = result.isNull !== FALSE;
     // Equal source over the same helpers and classes of arrays is one loop, whatever the columns and constants.
     const kinds = writer.arguments.map((argument) => kindOf(argument(leaves, room)));
@@ -89,7 +96,7 @@ export class Kernel {
   }
 
   #run(leaves: readonly Vector[], { rowCount, room }: Scope, target: unknown, nulls: Nulls, left: LeftRows): number {
-    const args = this.#arguments.map((argument) => argument(leaves, room));
+    const args = this.#arguments.map((argument, i) => (i === this.#resultBuilder ? target : argument(leaves, room)));
     return inSlices(this.#loop, rowCount, args, target, nulls, left);
   }
 
