@@ -2,12 +2,12 @@
 
 import { randomBytes } from 'node:crypto';
 import { atSpan, SqlError } from '../core/errors.js';
-import { evaluateConstant } from '../logical/evaluate.js';
 import { filter, ONE_ROW, type Plan } from '../logical/plan.js';
 import type { Query, Term } from '../logical/syntax.js';
 import { countClause } from './clause-limit.js';
 import { analyzeWith } from './common-tables.js';
 import type { Context, Relation } from './context.js';
+import { constantIn } from './context.js';
 import { resolveCondition, resolveConstant } from './expressions.js';
 import { analyzeFrame } from './frames/frames.js';
 import { analyzeLateralView } from './generators.js';
@@ -24,7 +24,7 @@ import { combineRelations } from './set-operations.js';
 
 function rowCountOf(term: Term, clause: string, context: Context): number {
   const expr = term.kind === 'Name' && !findVariable(term.parts, context) ? undefined : resolveConstant(term, context);
-  const value = expr?.type.kind === 'int' ? (evaluateConstant(expr) as number | null) : undefined;
+  const value = expr?.type.kind === 'int' ? (constantIn(context, expr) as number | null) : undefined;
   if (typeof value === 'number' && value >= 0) return value;
   const problem = !expr
     ? 'IS_UNFOLDABLE'

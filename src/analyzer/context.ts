@@ -1,8 +1,11 @@
 // What the analyzer works in: the names that were loaded for a statement, and the scopes that it is inside.
 
+import type { Expiry } from '../core/expiry.js';
+import { hasExpiry, newExpiry } from '../core/expiry.js';
 import type { Settings } from '../core/settings.js';
 import type { DataType } from '../core/types.js';
 import type { Texts } from '../logical/column-names.js';
+import { evaluateConstant } from '../logical/evaluate.js';
 import type { Column, Expr, Literal } from '../logical/expression.js';
 import type { FrameQuery, NameBinding } from '../logical/frame-syntax.js';
 import type { Origin, Plan } from '../logical/plan.js';
@@ -142,3 +145,14 @@ export type Resolver = Readonly<{
   resolveTerm(term: Term, scope: Scope): Expr;
   resolveCondition(term: Term, scope: Scope, clause: 'FILTER'): Expr;
 }>;
+
+/** Computes what a plan will hold. If that reads a time without a date, the statement has read the clock. */
+export function notingToday<T>(context: Context, compute: (expiry: Expiry) => T): T {
+  const expiry = newExpiry();
+  const result = compute(expiry);
+  if (hasExpiry(expiry)) context.startTime();
+  return result;
+}
+
+export const constantIn = (context: Context, expr: Expr) =>
+  notingToday(context, (expiry) => evaluateConstant(expr, expiry));

@@ -7,7 +7,7 @@ import { converterOf } from '../functions/cast/converters.js';
 import { findFunction } from '../functions/registry.js';
 import { builderFor, castCall } from '../logical/build.js';
 import { ownName } from '../logical/column-names.js';
-import { constantValue, evaluateConstant, isFoldable } from '../logical/evaluate.js';
+import { constantValue, isFoldable } from '../logical/evaluate.js';
 import { evaluatingOnce } from '../logical/evaluate-once.js';
 import { contains, type Expr, literal } from '../logical/expression.js';
 import { isDeterministic } from '../logical/properties.js';
@@ -17,7 +17,7 @@ import { callSiteOf } from './call-site.js';
 import { resolveCall } from './calls.js';
 import { countClause } from './clause-limit.js';
 import { type ConditionClause, checkedCondition } from './conditions.js';
-import { type Context, type Resolver, type Scope, zoneOf } from './context.js';
+import { type Context, constantIn, notingToday, type Resolver, type Scope, zoneOf } from './context.js';
 import { liftIfOuter, liftOuterAggregates } from './correlation.js';
 import { inputFileOf } from './input-file.js';
 import { resolveName } from './names.js';
@@ -29,7 +29,7 @@ import { resolveWindow } from './windows.js';
 /** IDENTIFIER() of a parameter or another constant. The parser has replaced those of plain text. */
 function resolveIdentifier({ args, span }: FunctionTerm, scope: Scope): Expr {
   const expr = args.length === 1 ? resolveConstant(args[0], scope.context) : undefined;
-  const text = expr && evaluateConstant(expr);
+  const text = expr && constantIn(scope.context, expr);
   if (typeof text !== 'string')
     throw new SqlError('NOT_A_CONSTANT_STRING.NOT_CONSTANT', 'IDENTIFIER takes a constant string.');
   return resolveTerm({ kind: 'Name', parts: parseName(text), span }, scope);
@@ -130,12 +130,10 @@ function resolveByKind(term: Term, scope: Scope): Expr {
     case 'Literal':
       return literal(term.value, term.type);
     case 'TypedLiteral': {
-      const value = converterOf(
-        STRING,
-        term.type,
-        timeZone(term.type.kind === 'timestamp' ? zone() : 'UTC'),
-        true,
-      )(term.text);
+      const clocks = timeZone(term.type.kind === 'timestamp' ? zone() : 'UTC');
+      const value = notingToday(scope.context, (expiry) =>
+        converterOf(STRING, term.type, clocks.notingIn(expiry), true)(term.text),
+      );
       if (value === null)
         throw new SqlError('INVALID_TYPED_LITERAL', `'${term.text}' is not a valid ${typeSql(term.type)}.`);
       return literal(value, term.type);

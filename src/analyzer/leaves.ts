@@ -12,7 +12,16 @@ import { evaluateConstant } from '../logical/evaluate.js';
 import { named, newColumn, passed } from '../logical/expression.js';
 import { ONE_ROW, outputOf, type Plan, project } from '../logical/plan.js';
 import type { TableFunctionQuery, TableQuery, Term } from '../logical/syntax.js';
-import { type Context, type Relation, type Resolved, scopeOf, visibleColumns, zoneOf } from './context.js';
+import {
+  type Context,
+  constantIn,
+  notingToday,
+  type Relation,
+  type Resolved,
+  scopeOf,
+  visibleColumns,
+  zoneOf,
+} from './context.js';
 import { resolveConstant } from './expressions.js';
 import { asCall, isGeneratorName, resolveGenerator, withGenerator } from './generators.js';
 import { castColumns, commonTypeKeepingText, renamed } from './output.js';
@@ -134,7 +143,9 @@ export function analyzeValues(rows: readonly Term[], context: Context): Relation
     );
     return { plan: { kind: 'Union', inputs, output }, columns: scopeOf(output) };
   }
-  const values = cells.map((row) => row.map((cell, i) => evaluateConstant(cast(cell, output[i].type))));
+  const values = notingToday(context, (expiry) =>
+    cells.map((row) => row.map((cell, i) => evaluateConstant(cast(cell, output[i].type), expiry))),
+  );
   return { plan: { kind: 'Values', inputs: [], output, rows: values }, columns: scopeOf(output) };
 }
 
@@ -151,7 +162,7 @@ export function analyzeTableFunction(query: TableFunctionQuery, context: Context
     const expr = resolveConstant(term, context);
     if (!expr) throw new SqlError('NON_FOLDABLE_ARGUMENT', 'The arguments of `range` must be constants.', term.span);
     const value =
-      canPassAs(expr.type, BIGINT) && evaluateConstant(builderFor(zoneOf(context), term.span).cast(expr, BIGINT));
+      canPassAs(expr.type, BIGINT) && constantIn(context, builderFor(zoneOf(context), term.span).cast(expr, BIGINT));
     if (typeof value !== 'bigint')
       throw new SqlError('UNEXPECTED_INPUT_TYPE', 'The arguments of `range` must be integers.', term.span);
     return value;

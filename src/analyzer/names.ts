@@ -4,10 +4,9 @@ import { sameName } from '../core/names.js';
 import { timeZone } from '../core/time-zone.js';
 import { valueSql } from '../core/value-text.js';
 import { LAMBDA_VARIABLE } from '../functions/definition.js';
-import { evaluateConstant } from '../logical/evaluate.js';
 import type { Expr } from '../logical/expression.js';
 import { callTerm, type QualifiedName, type Term } from '../logical/syntax.js';
-import { type Context, type Resolver, type Scope, zoneOf } from './context.js';
+import { type Context, constantIn, type Resolver, type Scope, zoneOf } from './context.js';
 import { asArgument } from './correlation.js';
 import { findFrameColumn } from './frames/references.js';
 import { fieldOf, findColumn, unresolvedColumn } from './scope.js';
@@ -80,7 +79,7 @@ export function resolveName(
   const variable = argument ? undefined : findVariable(parts, scope.context);
   if (variable) {
     const [base, name, fields] = withoutFields(variable, parts);
-    const value = valueSql(evaluateConstant(base), base.type, timeZone(zoneOf(scope.context)()));
+    const value = valueSql(constantIn(scope.context, base), base.type, timeZone(zoneOf(scope.context)()));
     scope.texts?.set(term, `variablereference(system.session.${name}=${value})${fields}`);
     return variable;
   }

@@ -8,7 +8,7 @@ import { formatValue } from '../core/value-text.js';
 import { canCast } from '../functions/cast/rules.js';
 import { builderFor } from '../logical/build.js';
 import { columnNameOf } from '../logical/column-names.js';
-import { evaluateConstant, isFoldable } from '../logical/evaluate.js';
+import { isFoldable } from '../logical/evaluate.js';
 import { computedFirst } from '../logical/evaluate-once.js';
 import {
   type AggregateCall,
@@ -23,7 +23,7 @@ import {
 } from '../logical/expression.js';
 import { filter, project } from '../logical/plan.js';
 import type { PivotQuery, Term, UnpivotQuery } from '../logical/syntax.js';
-import { type Context, type Relation, scopeOf, visibleColumns, zoneOf } from './context.js';
+import { type Context, constantIn, type Relation, scopeOf, visibleColumns, zoneOf } from './context.js';
 import { resolveTerm } from './expressions.js';
 import { Grouping } from './grouping.js';
 import { commonTypeKeepingText, namedItems } from './output.js';
@@ -74,7 +74,7 @@ export function analyzePivotOf(
         `${typeSql(value.type)} does not fit the pivot column's ${typeSql(key.type)}.`,
         term.span,
       );
-    const constant = evaluateConstant(value);
+    const constant = constantIn(context, value);
     const label =
       term.kind === 'Alias'
         ? term.name

@@ -1,7 +1,9 @@
 // Joining vectors end to end, and keeping a batch beyond the push that delivered it.
 import type { DataType } from '../core/types.js';
+import { MAX_INT } from '../core/values.js';
 import type { TypedArray } from './allocator.js';
 import { type Allocator, arena, copyArray, isScratch, mapArrays, scratch, withScratch } from './allocator.js';
+import { vectorTooLarge } from './room.js';
 import { flatten, pick, rowsInBase, slice, tightLists } from './select.js';
 import { addTexts, createTextSet, textsOf } from './text-set.js';
 import { vectorOf } from './values.js';
@@ -51,6 +53,7 @@ function concatOffsets(parts: readonly (TextVector | ListVector)[], allocator: A
   offsets[0] = 0;
   forEachPlaced(parts, (part, at) => {
     const shift = offsets[at] - part.offsets[0];
+    if (part.offsets[part.length] + shift > MAX_INT) throw vectorTooLarge();
     for (let row = 1; row <= part.length; row++) offsets[at + row] = part.offsets[row] + shift;
   });
   return offsets;

@@ -33,3 +33,10 @@ export class BatchRoom implements Room {
     this.#byteCount = 0;
   }
 }
+
+/** Offsets have 32 bits. */
+export const vectorTooLarge = () =>
+  new SqlError(
+    'LIMIT_EXCEEDED.VALUE',
+    'One column of a batch would hold over 2 GiB of text, or as many elements. Lower hearth.execution.batchRows.',
+  );

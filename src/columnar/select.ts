@@ -4,6 +4,7 @@ import type { Code } from '../core/code.js';
 import { compile, js } from '../core/code.js';
 import { type Allocator, arena, classOf, scratch } from './allocator.js';
 import { forEachIndex } from './loops.js';
+import { vectorTooLarge } from './room.js';
 import { inSlices, type SliceLoop } from './slices.js';
 import type { ListVector, Nulls, StructVector } from './vector.js';
 import {
@@ -103,15 +104,20 @@ export const gatherBatch = (batch: Batch, rows: Rows, allocator?: Allocator): Ba
 });
 
 function addLengths(start: number, end: number, _: number, offsets: Int32Array, rows: Int32Array, sums: Int32Array) {
-  for (let i = start, sum = sums[start]; i < end; i++)
-    sums[i + 1] = sum = (sum + offsets[rows[i] + 1] - offsets[rows[i]]) | 0;
-  return 0;
+  let allBits = 0;
+  for (let i = start, sum = sums[start]; i < end; i++) {
+    sum = (sum + offsets[rows[i] + 1] - offsets[rows[i]]) | 0;
+    sums[i + 1] = sum;
+    allBits |= sum;
+  }
+  // A sum that overflows turns negative.
+  return allBits >> 31;
 }
 
 function pickOffsets(offsets: Int32Array, rows: Int32Array, allocator: Allocator): Int32Array {
   const picked = allocator.allocate(Int32Array, rows.length + 1);
   picked[0] = 0;
-  inSlices(addLengths, rows.length, offsets, rows, picked);
+  if (inSlices(addLengths, rows.length, offsets, rows, picked) < 0) throw vectorTooLarge();
   return picked;
 }
 

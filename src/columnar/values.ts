@@ -1,5 +1,6 @@
 // Between vectors and single values.
 import { isAscii } from 'node:buffer';
+import { BYTES_PER_ELEMENT, guardHeap } from '../core/heap-guard.js';
 import { type DataType, isBigValued, isFloating, isText } from '../core/types.js';
 import { bufferOf } from '../core/value-text.js';
 import type { Value } from '../core/values.js';
@@ -57,7 +58,15 @@ function presentReader(vector: FlatVector, type: DataType, expectedReads: number
     case 'list': {
       const { offsets } = vector;
       const element = readerOf(vector.elements, storedChildTypes(type)[0], expectedReads);
-      return (row) => Array.from({ length: offsets[row + 1] - offsets[row] }, (_, i) => element(offsets[row] + i));
+      return (row) => {
+        const list: Value[] = [];
+        for (let at = offsets[row]; at < offsets[row + 1]; at++) {
+          const value = element(at);
+          guardHeap(BYTES_PER_ELEMENT + (typeof value === 'string' ? value.length : 0));
+          list.push(value);
+        }
+        return list;
+      };
     }
     case 'struct': {
       const fields = storedChildTypes(type).map((child, i) => readerOf(vector.fields[i], child, expectedReads));

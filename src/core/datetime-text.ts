@@ -1,7 +1,6 @@
 // Dates and timestamps as CAST reads and writes them.
 
 import { dayOfMicros, floorMod, isValidDate, MICROS_PER_DAY, microsOfDay, toCivil, toEpochDay } from './calendar.js';
-import { expireAt } from './expiry.js';
 import { findTimeZone, type TimeZone } from './time-zone.js';
 import { asBigint } from './values.js';
 
@@ -72,7 +71,9 @@ export function parseTimestamp(text: string, sessionZone: TimeZone): bigint | un
   if (!parts) return undefined;
   const zone = parts.zone ?? sessionZone;
   const epochDay = parts.epochDay ?? dayOfMicros(zone.toLocal(BigInt(Date.now()) * 1000n));
-  if (parts.epochDay === undefined) expireAt(Number(zone.fromLocal(microsOfDay(epochDay + 1)) / 1000n));
+  const { expiry } = sessionZone;
+  if (expiry && parts.epochDay === undefined)
+    expiry.expiresAt = Math.min(expiry.expiresAt, Number(zone.fromLocal(microsOfDay(epochDay + 1)) / 1000n));
   return asBigint(zone.fromLocal(microsOfDay(epochDay) + parts.microsOfDay));
 }
 

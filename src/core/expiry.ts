@@ -1,22 +1,9 @@
-// A time without a date is read as today's, so a value that this thread computes may be right only until midnight.
-// Whoever keeps such values asks here afterwards.
+// A time without a date is read as today's, so what is computed from one is right only until midnight. Whoever keeps
+// such values owns an Expiry, and passes it down with the time zone: see `TimeZone.notingIn`.
 
-const watchers = new Set<{ expiresAt: number }>();
+/** `expiresAt` counts milliseconds since 1970, and only ever moves earlier. */
+export type Expiry = { expiresAt: number };
 
-export function expireAt(epochMs: number): void {
-  for (const watcher of watchers) watcher.expiresAt = Math.min(watcher.expiresAt, epochMs);
-}
+export const newExpiry = (): Expiry => ({ expiresAt: Number.POSITIVE_INFINITY });
 
-/** `work` can read, at any point, when what has been computed on this thread since it began runs out. */
-export async function watchingExpiry<T>(
-  inherited: number,
-  work: (watcher: Readonly<{ expiresAt: number }>) => Promise<T>,
-): Promise<T> {
-  const watcher = { expiresAt: inherited };
-  watchers.add(watcher);
-  try {
-    return await work(watcher);
-  } finally {
-    watchers.delete(watcher);
-  }
-}
+export const hasExpiry = ({ expiresAt }: Expiry) => Number.isFinite(expiresAt);

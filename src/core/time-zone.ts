@@ -1,6 +1,7 @@
 // Time zones, from the data that Node ships. "Local" microseconds are a wall-clock reading counted as if it were UTC.
 import { MICROS_PER_SECOND, SECONDS_PER_DAY, secondsOf } from './calendar.js';
 import { SqlError } from './errors.js';
+import type { Expiry } from './expiry.js';
 
 /** Inside the range of JavaScript's Date. */
 const MAX_SECONDS = 8.6e12;
@@ -9,27 +10,39 @@ const MAX_REMEMBERED_DAYS = 100_000;
 /** A table of this many days spans eleven years, and later days take the places of earlier ones. */
 const DAY_SLOTS = 1 << 12;
 
-export class TimeZone {
+/** What has been looked up for a zone. */
+type Known = {
   /** By slot: a day, the second at which its offset changes or the day ends, and the offsets before and after that. */
-  #days: Float64Array | undefined;
-  readonly #offsetsAtMidnight = new Map<number, number>();
-  readonly #changes = new Map<number, number>();
+  days: Float64Array | undefined;
+  readonly offsetsAtMidnight: Map<number, number>;
+  readonly changes: Map<number, number>;
+};
+
+export class TimeZone {
   readonly fixedOffset: number | undefined;
   private readonly lookUp: (epochSeconds: number) => number;
 
   constructor(
     readonly id: string,
     offsets: number | ((epochSeconds: number) => number),
+    private readonly known: Known = { days: undefined, offsetsAtMidnight: new Map(), changes: new Map() },
+    /** Is moved to the next midnight when a time without a date is read in this zone. */
+    readonly expiry?: Expiry,
   ) {
     this.fixedOffset = typeof offsets === 'number' ? offsets : undefined;
     this.lookUp = typeof offsets === 'number' ? () => offsets : offsets;
+  }
+
+  /** The same zone, for work whose results are kept until `expiry`. */
+  notingIn(expiry: Expiry | undefined): TimeZone {
+    return expiry === this.expiry ? this : new TimeZone(this.id, this.fixedOffset ?? this.lookUp, this.known, expiry);
   }
 
   /** Asking Intl is slow, so it is asked once per day, and finds the second of a change by bisection. */
   offsetAt(epochSeconds: number): number {
     if (this.fixedOffset !== undefined) return this.fixedOffset;
     const day = Math.floor(epochSeconds / SECONDS_PER_DAY);
-    const days = (this.#days ??= new Float64Array(DAY_SLOTS * 4).fill(Number.NaN));
+    const days = (this.known.days ??= new Float64Array(DAY_SLOTS * 4).fill(Number.NaN));
     const at = (day & (DAY_SLOTS - 1)) * 4;
     if (days[at] !== day) this.#describe(day, days, at);
     return days[epochSeconds < days[at + 1] ? at + 2 : at + 3] | 0;
@@ -68,7 +81,7 @@ export class TimeZone {
   }
 
   #changeOn(day: number, before: number): number {
-    let change = this.#changes.get(day);
+    let change = this.known.changes.get(day);
     if (change === undefined) {
       let unchanged = day * SECONDS_PER_DAY;
       for (change = unchanged + SECONDS_PER_DAY; change - unchanged > 1; ) {
@@ -76,17 +89,17 @@ export class TimeZone {
         if (this.lookUp(middle) === before) unchanged = middle;
         else change = middle;
       }
-      this.#changes.set(day, change);
+      this.known.changes.set(day, change);
     }
     return change;
   }
 
   #offsetAtMidnight(day: number): number {
-    let offset = this.#offsetsAtMidnight.get(day);
+    let offset = this.known.offsetsAtMidnight.get(day);
     if (offset === undefined) {
-      if (this.#offsetsAtMidnight.size > MAX_REMEMBERED_DAYS) this.#offsetsAtMidnight.clear();
+      if (this.known.offsetsAtMidnight.size > MAX_REMEMBERED_DAYS) this.known.offsetsAtMidnight.clear();
       offset = this.lookUp(day * SECONDS_PER_DAY);
-      this.#offsetsAtMidnight.set(day, offset);
+      this.known.offsetsAtMidnight.set(day, offset);
     }
     return offset;
   }

@@ -1,7 +1,6 @@
 // Gets a query ready to run, from a recent plan if that still holds.
 
 import { isRepeatable, readsClockOrSeed, readsUnversioned } from '../cache/definition.js';
-import { watchingExpiry } from '../core/expiry.js';
 import type { StatementOf } from '../logical/statement.js';
 import type { BoundQuery } from '../runtime/pipeline/scans.js';
 import type { Basis, PlannedQuery } from './recent-plans.js';
@@ -27,17 +26,16 @@ export async function prepareQuery(
   const isPlainText = sql !== undefined && context.parameters.size === 0;
   const recent = isPlainText ? plans.find(query, basis) : undefined;
   if (recent) return { planned: recent, bound: context.acquire(recent), isVolatile: false };
-  return watchingExpiry(Number.POSITIVE_INFINITY, async (watcher) => {
-    const { changeCount } = cache;
-    const analyzed = await context.analyzeWith(names, query);
-    const isCacheAsAnalyzed = changeCount === cache.changeCount;
-    const planned = context.plan(analyzed);
-    const bound = context.acquire(planned);
-    const isStable = isRepeatable(analyzed);
-    const readsSnapshot = [...planned.match.used].some(({ definition }) => definition.isSnapshot);
-    const readsClock = context.hasReadClock || Number.isFinite(watcher.expiresAt);
-    if (isPlainText && isStable && isCacheAsAnalyzed && !readsSnapshot && !readsClock)
-      plans.keep(query, basis, planned);
-    return { planned, bound, isVolatile: !isStable && (readsClockOrSeed(analyzed) || readsUnversioned(analyzed)) };
-  });
+
+  const { changeCount } = cache;
+  const analyzed = await context.analyzeWith(names, query);
+  const isCacheAsAnalyzed = changeCount === cache.changeCount;
+  const planned = context.plan(analyzed);
+  const bound = context.acquire(planned);
+  const isStable = isRepeatable(analyzed);
+  const readsSnapshot = [...planned.match.used].some(({ definition }) => definition.isSnapshot);
+
+  if (isPlainText && isStable && isCacheAsAnalyzed && !readsSnapshot && !context.hasReadClock)
+    plans.keep(query, basis, planned);
+  return { planned, bound, isVolatile: !isStable && (readsClockOrSeed(analyzed) || readsUnversioned(analyzed)) };
 }

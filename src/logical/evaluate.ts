@@ -1,5 +1,7 @@
 // The exact tier: an expression as closures over single values. It also evaluates constants.
 import { SqlError } from '../core/errors.js';
+import type { Expiry } from '../core/expiry.js';
+import { hasExpiry, newExpiry } from '../core/expiry.js';
 import { BYTES_PER_ELEMENT, guardHeap, sizeOfValue } from '../core/heap-guard.js';
 import { timeZone } from '../core/time-zone.js';
 import { someNode } from '../core/tree.js';
@@ -13,6 +15,8 @@ export interface Environment extends RowContext {
   column(column: Column): Evaluator;
   /** Hears about how many bytes a large value will take before it is made, and throws to prevent it. */
   reserve(byteCount: number): void;
+  /** When the results run out, for whoever keeps them. */
+  readonly expiry?: Expiry;
 }
 
 type Cells = ReadonlyMap<number, { value: Value }>;
@@ -40,24 +44,25 @@ const NO_ROW: Environment = {
 /** A larger value would be slow to compute while planning, and be copied with the plan to every task. */
 const MAX_CONSTANT_BYTES = 8 << 20;
 
-const WHILE_PLANNING: Environment = {
-  ...NO_ROW,
-  reserve(byteCount) {
-    if (byteCount > MAX_CONSTANT_BYTES) throw new SqlError('LIMIT_EXCEEDED.VALUE', 'The constant is too large.');
-  },
-};
+function refuseLargeConstant(byteCount: number): void {
+  if (byteCount > MAX_CONSTANT_BYTES) throw new SqlError('LIMIT_EXCEEDED.VALUE', 'The constant is too large.');
+}
 
-export const evaluateConstant = (expr: Expr): Value =>
-  expr.kind === 'Literal' ? expr.value : evaluatorOf(expr, NO_ROW)(0);
+export const evaluateConstant = (expr: Expr, expiry?: Expiry): Value =>
+  expr.kind === 'Literal' ? expr.value : evaluatorOf(expr, { ...NO_ROW, expiry })(0);
 
-/** Undefined for a very large value, and when evaluating fails: that error belongs to the rows that reach it, if any do. */
+/**
+ * Undefined for a value that no plan should hold: a very large one, or one that is right only today. Also undefined when
+ * evaluating fails, since that error belongs to the rows that reach the expression, if any do.
+ */
 export function constantValue(expr: Expr): Value | undefined {
   if (expr.kind === 'Literal') return expr.value;
   if (!isFoldable(expr)) return undefined;
   try {
-    const value = evaluatorOf(expr, WHILE_PLANNING)(0);
-    WHILE_PLANNING.reserve(sizeOfValue(value, MAX_CONSTANT_BYTES));
-    return value;
+    const expiry = newExpiry();
+    const value = evaluatorOf(expr, { ...NO_ROW, reserve: refuseLargeConstant, expiry })(0);
+    refuseLargeConstant(sizeOfValue(value, MAX_CONSTANT_BYTES));
+    return hasExpiry(expiry) ? undefined : value;
   } catch (error) {
     if (error instanceof SqlError) return undefined;
     throw error;
@@ -83,10 +88,10 @@ class Described implements Argument {
 
 export const describe = (expr: Expr): Argument => new Described(expr);
 
-export const boundCall = (call: Call | AggregateCall, args = call.inputs): BoundCall => ({
+export const boundCall = (call: Call | AggregateCall, args = call.inputs, expiry?: Expiry): BoundCall => ({
   args: args.map(describe),
   type: call.type,
-  zone: timeZone(call.zone ?? 'UTC'),
+  zone: timeZone(call.zone ?? 'UTC').notingIn(expiry),
 });
 export const overloadOf = (call: Call) => scalarFunction(call.name).overloads[call.overload];
 
@@ -125,6 +130,8 @@ function propagatingNulls(apply: (...values: Value[]) => Value, args: readonly E
   };
 }
 
+const LONG_TEXT = 1 << 18;
+
 type Apply = (...values: Value[]) => Value;
 
 /** Tells the environment of large results: before they are made if the function can say, and otherwise after. */
@@ -142,14 +149,25 @@ function reserving(apply: Apply, { resultBytes }: ScalarOverload, call: BoundCal
   };
 }
 
-/** Evaluates one call on what `args` give. */
-export function callEvaluator(call: Call, args: readonly Evaluator[], environment: Environment): Evaluator {
+/** Many functions make an object of each character or match, so a long string needs room for that. */
+const guardingLongText =
+  (evaluate: Evaluator): Evaluator =>
+  (row) => {
+    const text = evaluate(row) as string | null;
+    if (text !== null && text.length > LONG_TEXT) guardHeap(text.length * BYTES_PER_ELEMENT);
+    return text;
+  };
+
+function callEvaluator(call: Call, args: readonly Evaluator[], environment: Environment): Evaluator {
   const overload = overloadOf(call);
-  const bound = boundCall(call);
+  const bound = boundCall(call, call.inputs, environment.expiry);
   let evaluate = overload.bindLazy?.(bound, args, environment);
   if (!evaluate) {
     const apply = reserving((overload.scalar ?? overload.bind!(bound)) as Apply, overload, bound, environment);
-    evaluate = overload.seesNulls ? (row) => apply(...args.map((arg) => arg(row))) : propagatingNulls(apply, args);
+    const guarded = args.map((arg, i) => (call.inputs[i].type.kind === 'string' ? guardingLongText(arg) : arg));
+    evaluate = overload.seesNulls
+      ? (row) => apply(...guarded.map((arg) => arg(row)))
+      : propagatingNulls(apply, guarded);
   }
   return call.span && overload.neverFails !== true ? placingErrors(evaluate, call) : evaluate;
 }

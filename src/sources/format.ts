@@ -3,6 +3,7 @@
 import type { Allocator } from '../columnar/allocator.js';
 import type { ColumnStatistics } from '../columnar/statistics.js';
 import type { Batch, Vector } from '../columnar/vector.js';
+import type { Expiry } from '../core/expiry.js';
 import type { DataType, Field } from '../core/types.js';
 import type { Value } from '../core/values.js';
 import type { Options } from '../logical/syntax.js';
@@ -47,6 +48,8 @@ export type ReadRequest = Readonly<{
   maxBatchRows?: number;
   /** Throws once the query is cancelled. It is for a reader that may wait long for a batch. */
   checkCancelled?(): void;
+  /** When the rows run out. A reader of text passes it to the parsers of its values. */
+  expiry?: Expiry;
 }>;
 
 /** `options` tell the reader what else was found out, such as the order of day and month. */

@@ -2,6 +2,7 @@
 import type Database from 'better-sqlite3';
 import { batchOf } from '../columnar/values.js';
 import { SqlError, unsupported } from '../core/errors.js';
+import type { Expiry } from '../core/expiry.js';
 import { didYouMean } from '../core/suggest.js';
 import * as types from '../core/types.js';
 import type { Value } from '../core/values.js';
@@ -96,8 +97,12 @@ const schemaOf = oncePerVersion(async (file, options: Options) =>
   ),
 );
 
-function converterFor({ name, type }: types.Field, options: Options): (stored: Stored) => Value {
-  const parse = textParser(type, options);
+function converterFor(
+  { name, type }: types.Field,
+  options: Options,
+  expiry: Expiry | undefined,
+): (stored: Stored) => Value {
+  const parse = textParser(type, options, undefined, expiry);
   return (stored) => {
     if (stored === null || (type.kind === 'bigint' && typeof stored === 'bigint')) return stored;
     if (
@@ -130,11 +135,11 @@ export const format: FileFormat = {
       },
     ]),
 
-  async *read({ split, schema, ordinals, options }) {
+  async *read({ split, schema, ordinals, options, expiry }) {
     const { table, names } = split.location as Location;
     const columns = ordinals.map((ordinal) => schema[ordinal]);
     const selected = columns.map(({ name }) => (indexOfName(names, name) < 0 ? 'NULL' : quote(name)));
-    const converters = columns.map((column) => converterFor(column, options));
+    const converters = columns.map((column) => converterFor(column, options, expiry));
     const columnTypes = columns.map(({ type }) => type);
     const database = open(split.file);
     try {

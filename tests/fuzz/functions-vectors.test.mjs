@@ -85,7 +85,13 @@ function faultOf(random, expr) {
   if (outcomes instanceof SqlError) return undefined;
   const fails = (_, row) => outcomes[row] instanceof SqlError;
   const kernels = random.chance(0.8) ? 'always' : 'auto';
-  const task = { settings: { kernels, batchRows: 1024 }, partition: 0, checkCancelled() {} };
+  const workAhead = random.pick([0, 9]);
+  const task = {
+    settings: { kernels, batchRows: 1024 },
+    partition: 0,
+    workAhead: () => workAhead,
+    checkCancelled() {},
+  };
   const valuesOf = (batches) => {
     const project = projectionOf([expr], inputs, task);
     return batches.flatMap((batch) =>

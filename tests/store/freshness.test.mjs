@@ -103,6 +103,31 @@ test('a time without a date moves to the new day after midnight', async () => {
     expect(await arraysOf(session, `SELECT * FROM ${name}`)).toEqual([['2031-05-02T07:30:00Z']]);
 });
 
+test.each([
+  "SELECT TIMESTAMP '07:30'",
+  "SELECT CAST('07:30' AS TIMESTAMP)",
+  "SELECT * FROM VALUES (CAST('07:30' AS TIMESTAMP))",
+  `SELECT from_json(s, 'at TIMESTAMP', map('timeZone', 'Z')).at FROM VALUES ('{"at": "07:30"}') AS t(s)`,
+  "SELECT from_csv(s, 'at TIMESTAMP').at FROM VALUES ('07:30') AS t(s)",
+  'SELECT * FROM lines',
+  'SELECT * FROM documents',
+])('neither a plan nor a cache keeps the day of %s', async (sql) => {
+  vi.useFakeTimers({ toFake: ['Date'], now: new Date('2031-05-01T23:59:59Z') });
+  onTestFinished(() => vi.useRealTimers());
+  const folder = temporaryFolder();
+  writeFileSync(join(folder, 'lines.csv'), '07:30\n');
+  writeFileSync(join(folder, 'documents.json'), '{"at": "07:30"}\n');
+  const views = [
+    `CREATE TEMP VIEW lines (at TIMESTAMP) USING csv OPTIONS (path '${join(folder, 'lines.csv')}', header 'false')`,
+    `CREATE TEMP VIEW documents (at TIMESTAMP) USING json OPTIONS (path '${join(folder, 'documents.json')}')`,
+  ];
+  const plain = await openSession({}, ...views, sql);
+  const cached = await openSession({}, ...views, `CACHE TABLE alarm AS ${sql}`, 'SELECT * FROM alarm');
+  vi.setSystemTime(new Date('2031-05-02T00:00:01Z'));
+  expect(await arraysOf(plain, sql)).toEqual([['2031-05-02T07:30:00Z']]);
+  expect(await arraysOf(cached, 'SELECT * FROM alarm')).toEqual([['2031-05-02T07:30:00Z']]);
+});
+
 test('hearth.files.trustSeconds skips the check until REFRESH TABLE', async () => {
   const { put, session } = await readings('SET hearth.files.trustSeconds = 3600', 'CACHE TABLE readings');
   put('2.csv', 10);

@@ -39,6 +39,7 @@ const BACKSLASH = 0x5c;
 const COMMA = 0x2c;
 const COLON = 0x3a;
 const MINUS = 0x2d;
+const NINE = 0x39;
 const OPEN_OBJECT = 0x7b;
 const OPEN_ARRAY = 0x5b;
 /** What closes an object or an array is this much above what opens it. */
@@ -96,6 +97,42 @@ function skipRealPart(text: DataView, start: number, end: number): number {
   if (at + 1 >= end || (text.getUint8(at) | 0x20) !== 0x65) return at;
   const sign = text.getUint8(at + 1);
   return skipDigits(text, at + 1 + bit(sign === MINUS || sign === 0x2b), end);
+}
+
+/**
+ * These read a scalar into a token. They give the offset after it, or at least `end` if it is malformed. Nothing well
+ * formed ends there, since the document must still close.
+ */
+function readString(text: DataView, start: number, end: number, words: Int32Array, token: number): number {
+  let stop = skipPlainText(text, start + 1, end);
+  const isPlain = stop < end && text.getUint8(stop) === QUOTE;
+  if (!isPlain) stop = skipEscapedText(text, stop, end);
+  words[token] = isPlain ? PLAIN_STRING : ESCAPED_STRING;
+  words[token + 1] = start + 1;
+  words[token + 2] = stop;
+  return stop + 1;
+}
+
+function readNumber(text: DataView, start: number, end: number, words: Int32Array, token: number): number {
+  const digits = start + bit(text.getUint8(start) === MINUS);
+  const wholeEnd = skipDigits(text, digits, end);
+  if (wholeEnd === end || (text.getUint8(digits) === 0x30 && wholeEnd > digits + 1)) return end;
+  const next = text.getUint8(wholeEnd);
+  const stop = next === 0x2e || (next | 0x20) === 0x65 ? skipRealPart(text, wholeEnd, end) : wholeEnd;
+  words[token] = stop === wholeEnd ? WHOLE_NUMBER : REAL_NUMBER;
+  words[token + 1] = start;
+  words[token + 2] = stop;
+  return stop;
+}
+
+function readWord(text: DataView, start: number, end: number, words: Int32Array, token: number): number {
+  const first = text.getUint8(start);
+  const stop = start + (first === 0x66 ? 5 : 4);
+  const word = stop < end ? text.getInt32(stop - 4, true) : 0;
+  words[token] = first === 0x66 ? FALSE_WORD : first === 0x74 ? TRUE_WORD : NULL_WORD;
+  words[token + 1] = start;
+  words[token + 2] = stop;
+  return word === (first === 0x66 ? FALSE_BYTES : first === 0x74 ? TRUE_BYTES : NULL_BYTES) ? stop : end;
 }
 
 /** Whether a number with a fraction is short, and spelled as its double would be. */
@@ -223,7 +260,9 @@ export class JsonTape {
       if (at === end) return false;
       const token = root + gaps[i];
       const wasNull = words[token] === NULL_WORD;
-      at = this.#readScalar(words, token, text.getUint8(at), at, end);
+      const first = text.getUint8(at);
+      if (first === QUOTE) at = readString(text, at, end, words, token);
+      else at = first <= NINE ? readNumber(text, at, end, words, token) : readWord(text, at, end, words, token);
       if (wasNull !== (words[token] === NULL_WORD)) this.shape++;
     }
     this.size = root + this.#lastSize;
@@ -283,7 +322,8 @@ export class JsonTape {
         if (at >= end || text.getUint8(at) !== first + TO_CLOSING) continue;
       } else {
         if (depth === 0) return NO_TOKEN;
-        at = this.#readScalar(words, token, first, at, end);
+        if (first === QUOTE) at = readString(text, at, end, words, token);
+        else at = first <= NINE ? readNumber(text, at, end, words, token) : readWord(text, at, end, words, token);
         words[token + 3] = token + TOKEN_WORDS;
         token += TOKEN_WORDS;
       }
@@ -302,34 +342,6 @@ export class JsonTape {
         isInObject = words[open[depth - 1]] === OBJECT;
       }
     }
-  }
-
-  /** Gives the offset after it, or `end` if it is malformed. Nothing well formed ends there, since it must still close. */
-  #readScalar(words: Int32Array, token: number, first: number, start: number, end: number): number {
-    const { text } = this;
-    if (first === QUOTE) {
-      const stop = skipPlainText(text, start + 1, end);
-      const isPlain = stop < end && text.getUint8(stop) === QUOTE;
-      words[token] = isPlain ? PLAIN_STRING : ESCAPED_STRING;
-      words[token + 1] = start + 1;
-      words[token + 2] = isPlain ? stop : skipEscapedText(text, stop, end);
-      return words[token + 2] + 1;
-    }
-    if (first <= 0x39) {
-      words[token + 1] = start;
-      const digits = start + bit(first === MINUS);
-      const stop = skipDigits(text, digits, end);
-      if (stop === end || (stop > digits + 1 && text.getUint8(digits) === 0x30)) return end;
-      words[token + 2] = skipRealPart(text, stop, end);
-      words[token] = words[token + 2] === stop ? WHOLE_NUMBER : REAL_NUMBER;
-      return words[token + 2];
-    }
-    const stop = start + (first === 0x66 ? 5 : 4);
-    const word = stop < end ? text.getInt32(stop - 4, true) : 0;
-    words[token] = first === 0x66 ? FALSE_WORD : first === 0x74 ? TRUE_WORD : NULL_WORD;
-    words[token + 1] = start;
-    words[token + 2] = stop;
-    return word === (first === 0x66 ? FALSE_BYTES : first === 0x74 ? TRUE_BYTES : NULL_BYTES) ? stop : end;
   }
 
   /** A token that is no object or array, as the exact tier reads it. */

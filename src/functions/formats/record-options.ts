@@ -26,7 +26,7 @@ export class RecordOptions {
   constructor(entries: Value | undefined, sessionZone: TimeZone) {
     this.#values = new Map(((entries ?? []) as MapValue).map(([key, value]) => [String(key).toLowerCase(), value]));
     const zone = this.text('timeZone');
-    this.zone = zone ? timeZone(zone) : sessionZone;
+    this.zone = zone ? timeZone(zone).notingIn(sessionZone.expiry) : sessionZone;
     if (!/^en(-|$)/i.test(this.text('locale') ?? 'en')) throw unsupported('A locale other than English');
   }
 

@@ -1,5 +1,6 @@
 // Helpers of inline code that write new text. They get text as a view with a start and an end.
 
+import { constants } from 'node:buffer';
 import { copyWords } from '../../columnar/select.js';
 import type { TextBuilder } from '../../columnar/text-builder.js';
 import { js, TRUE } from '../../core/code.js';
@@ -63,7 +64,7 @@ export function writeReversed(out: TextBuilder, text: DataView, start: number, e
 }
 
 /** Longer results are left to the exact tier, which knows the limit on strings. */
-const MAX_REPEATED_BYTES = 1 << 24;
+const MAX_REPEATED_BYTES = constants.MAX_STRING_LENGTH;
 
 export function writeRepeated(out: TextBuilder, text: DataView, start: number, end: number, count: number): boolean {
   const size = (end - start) * Math.max(count, 0);

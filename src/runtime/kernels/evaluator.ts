@@ -89,14 +89,26 @@ export class GraphEvaluator {
       if (!node.isDeterministic) return onVectors();
       const isSmall = kernels === 'auto' && !node.holdsCollections && state.seenRows + scope.rowCount < MIN_VECTOR_ROWS;
       state.seenRows += scope.rowCount;
+      const exact = isSmall ? this.#exactlyIfItFits(node, scope) : undefined;
+      if (exact) return fromExact(exact);
       try {
-        if (!isSmall) return onVectors();
+        return onVectors();
       } catch (error) {
         if (!(error instanceof SqlError) || error.condition === 'QUERY_CANCELLED') throw error;
         scope.room.clear();
       }
     }
     return fromExact(this.#exactly(state.exactTree(), scope));
+  }
+
+  /** Undefined if the values are too large for the heap. Vectors may yet hold them. */
+  #exactlyIfItFits(node: Node, scope: Scope): Vector | undefined {
+    try {
+      return this.#exactly(this.#stateOf(node).exactTree(), scope);
+    } catch (error) {
+      if (error instanceof SqlError && error.condition === 'LIMIT_EXCEEDED.VALUE') return undefined;
+      throw error;
+    }
   }
 
   #exactly(exact: ExactRows, scope: Scope): Vector {
@@ -192,7 +204,7 @@ export class GraphEvaluator {
     const isFew = scope.rowCount <= MAX_EXACT_ENTRIES && this.task.settings.kernels === 'auto';
     const state = this.#stateOf(node);
     const isExact = isFew && !node.holdsCollections && state.kernels.size === 0;
-    return isExact ? this.#exactly(state.exactTree(), scope) : this.#computed(node, scope);
+    return (isExact ? this.#exactlyIfItFits(node, scope) : undefined) ?? this.#computed(node, scope);
   }
 
   #perDistinctInput(node: Node, scope: Scope): Vector | undefined {

@@ -104,6 +104,7 @@ export class ExactRows {
         return task.partition;
       },
       reserve: guardHeap,
+      expiry: task.expiry,
       column: ({ id, type }) => {
         const slot = this.#slots.get(id) ?? {};
         this.#slots.set(id, slot);

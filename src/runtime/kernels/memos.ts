@@ -16,6 +16,7 @@ import type { DataType } from '../../core/types.js';
 import { isText } from '../../core/types.js';
 import { MAX_INT } from '../../core/values.js';
 import { EntryMemo } from '../hashing/entry-memo.js';
+import type { TaskContext } from '../pipeline/task-context.js';
 
 /** A shared dictionary gets a memo once a task has seen a row for this many of its entries. */
 const ENTRIES_PER_SEEN_ROW = 32;
@@ -161,8 +162,8 @@ type Compute = (entries: Vector, room: BatchRoom) => Vector;
 /** The results for all entries: by entry, or at the places that `places` has by entry. */
 type Complete = Readonly<{ results: FlatVector; places: Rows | undefined }>;
 
-/** An entry that is picked from a large dictionary costs several times as much as one that is read in order. */
-const ENTRIES_PER_PICKED_ENTRY = 8;
+/** An entry that is picked from a large dictionary costs at least twice as much as one that is read in order. */
+const ENTRIES_PER_PICKED_ENTRY = 2;
 const ENTRIES_PER_ROUND = 1 << 14;
 
 export class Memo {
@@ -176,9 +177,10 @@ export class Memo {
   constructor(
     private readonly type: DataType,
     private readonly takesAnyEntry: boolean,
+    private readonly task: TaskContext,
   ) {}
 
-  /** With `isEager`, all entries are computed at once. Otherwise that waits until many of them have been met. */
+  /** With `isEager`, all entries are computed at once. Otherwise that happens once the task looks set to meet many of them. */
   resultsOf(dictionary: IndexedVector, isEager: boolean, room: BatchRoom, compute: Compute): Vector {
     const { base, rows } = dictionary;
     if (identityOf(dictionary) !== this.#identity) {
@@ -187,8 +189,8 @@ export class Memo {
       this.#partial = undefined;
       this.#pickedCount = 0;
     }
-    const isDue =
-      isEager || (base.dictionary !== undefined && this.#pickedCount * ENTRIES_PER_PICKED_ENTRY > base.length);
+    const picksAhead = base.dictionary ? this.#pickedCount * this.task.workAhead() : 0;
+    const isDue = isEager || picksAhead * ENTRIES_PER_PICKED_ENTRY > base.length;
     if (isDue && this.takesAnyEntry && this.#mayComplete) this.#complete ??= this.#ofAllEntries(base, compute);
     if (!this.#complete) return this.#ofEntriesMet(dictionary, room, compute);
     const { results, places } = this.#complete;

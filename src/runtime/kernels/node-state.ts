@@ -4,6 +4,7 @@ import type { FlatVector, IndexedVector } from '../../columnar/vector.js';
 import { once } from '../../core/once.js';
 import { someNode } from '../../core/tree.js';
 import { isDatetime, isIntegral, isNumberLike, isText } from '../../core/types.js';
+import type { BoundCall } from '../../functions/definition.js';
 import { boundCall, isJavaScriptCall, overloadOf } from '../../logical/evaluate.js';
 import type { Call } from '../../logical/expression.js';
 import { canFail, isCostly } from '../../logical/properties.js';
@@ -33,15 +34,15 @@ export class NodeState {
 
   readonly inlineForm = once(() => inlineFormOf(this.node));
   readonly repeats = once(() => new Repeats());
-  readonly memo = once(() => new Memo(this.node.expr.type, this.#isBounded));
+  readonly memo = once(() => new Memo(this.node.expr.type, this.#isBounded, this.task));
   readonly exactTree = once(() => {
     const isPlain = this.task.settings.kernels === 'never';
     return new ExactRows(this.node, this.task, ({ isSource, inputs }) => isSource && !(isPlain && inputs.length > 0));
   });
   /** For the call alone, on operands that have been evaluated. Constants stay, since functions look at them. */
   readonly exactCall = once(() => new ExactRows(this.node, this.task, () => true));
-  readonly onVectors = once(() => overloadOf(this.#call).bindVector?.(boundCall(this.#call)));
-  readonly onLazyVectors = once(() => overloadOf(this.#call).bindLazyVector?.(boundCall(this.#call)));
+  readonly onVectors = once(() => overloadOf(this.#call).bindVector?.(this.#bound));
+  readonly onLazyVectors = once(() => overloadOf(this.#call).bindLazyVector?.(this.#bound));
 
   readonly isHarmless = once(() => this.#isBounded && !canFail(this.node.expr));
 
@@ -62,6 +63,10 @@ export class NodeState {
   /** Whether its time is bounded, and it runs none of the user's code. */
   get #isBounded(): boolean {
     return !isCostly(this.node.expr) && !someNode(this.node.expr, isJavaScriptCall);
+  }
+
+  get #bound(): BoundCall {
+    return boundCall(this.#call, this.#call.inputs, this.task.expiry);
   }
 
   get #call(): Call {

@@ -134,10 +134,10 @@ export class FileScanner {
   async *read(request: SplitRequest): AsyncIterable<ScannedRows> {
     const { statistics } = request.split;
     if (statistics && !this.#boundTests.every((test) => test.mayHold(statistics))) return;
-    const { settings, checkCancelled } = this.task;
+    const { settings, checkCancelled, expiry } = this.task;
     const tests = [...this.#tests, ...this.#boundTests];
     yield* scanSplit(
-      { ...request, tests, maxBatchRows: settings.batchRows * BATCHES_AT_ONCE, checkCancelled },
+      { ...request, tests, maxBatchRows: settings.batchRows * BATCHES_AT_ONCE, checkCancelled, expiry },
       this.#output,
     );
   }

@@ -89,12 +89,7 @@ function gathering(flushRows: number, flush: (batches: Batch[]) => void): Step {
   };
 }
 
-export function createSink(
-  spec: SinkSpec,
-  task: TaskContext,
-  lease: Lease,
-  expiry: Readonly<{ expiresAt: number }>,
-): Step & { output(): unknown } {
+export function createSink(spec: SinkSpec, task: TaskContext, lease: Lease): Step & { output(): unknown } {
   const types = spec.input.map(({ type }) => type);
   const outputs: unknown[] = [];
   const inChunks = (convert: (batches: Batch[]) => unknown) => ({
@@ -131,7 +126,7 @@ export function createSink(
           batches,
           types,
           spec.destination,
-          expiry.expiresAt,
+          task.expiry.expiresAt,
           (byteCount) => lease(byteCount, 'cache') as Uint8Array | undefined,
         ),
       );

@@ -1,5 +1,6 @@
 // What operators can ask of the task that runs them, and how they are chained.
 import type { Batch } from '../../columnar/vector.js';
+import type { Expiry } from '../../core/expiry.js';
 import type { Expr } from '../../logical/expression.js';
 import type { SortExec } from '../../physical/plan.js';
 
@@ -17,6 +18,11 @@ export interface TaskContext {
   /** Set if files are read. A sort with a limit tells it which conditions a row must meet to be of use. */
   readonly scan?: { noteBound(sort: SortExec, conditions: readonly Expr[]): void };
 
+  /** When the task's rows run out. Reading a time without a date moves it to the next midnight. */
+  readonly expiry: Expiry;
+
+  /** The morsels after the one being read, for each one so far. */
+  workAhead(): number;
   /** Throws if the query was cancelled. Loops that can run long call it. */
   checkCancelled(): void;
 }

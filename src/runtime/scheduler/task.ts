@@ -6,7 +6,6 @@ import { sliceBatch } from '../../columnar/select.js';
 import { vectorOf } from '../../columnar/values.js';
 import { type Batch, numberVector } from '../../columnar/vector.js';
 import { cancelled } from '../../core/errors.js';
-import { watchingExpiry } from '../../core/expiry.js';
 import { BIGINT } from '../../core/types.js';
 import type { SplitRequest } from '../../sources/read-split.js';
 import { type BlockRequest, readBlock } from '../../storage/block-reader.js';
@@ -100,15 +99,16 @@ function batchesOf(input: Exclude<MorselInput, { kind: 'file' }>, batchRows: num
   }
 }
 
-export const runTask = (task: Task, lease: Lease): Promise<TaskResult> =>
-  watchingExpiry(task.expiresAt, (expiry) => run(task, lease, expiry));
-
-async function run(task: Task, lease: Lease, expiry: Readonly<{ expiresAt: number }>): Promise<TaskResult> {
+export async function runTask(task: Task, lease: Lease): Promise<TaskResult> {
   const startedAt = performance.now();
+  const expiry = { expiresAt: task.expiresAt };
+  let morselsBegun = 0;
   const context = {
     settings: task.settings,
     partition: 0,
     scan: undefined as TaskContext['scan'],
+    expiry,
+    workAhead: () => task.morsels.length / Math.max(morselsBegun, 1) - 1,
     checkCancelled() {
       if (Atomics.load(task.cancellation, 0) !== 0) throw cancelled();
     },
@@ -116,7 +116,7 @@ async function run(task: Task, lease: Lease, expiry: Readonly<{ expiresAt: numbe
   const prepaid = new BumpAllocator(task.prepaid ?? new Uint8Array(0));
   const leaseUnlessPrepaid: Lease = (byteCount, purpose) =>
     task.prepaid && prepaid.fits(byteCount) ? prepaid.allocate(Uint8Array, byteCount) : lease(byteCount, purpose);
-  const sink = createSink(task.sink, context, leaseUnlessPrepaid, expiry);
+  const sink = createSink(task.sink, context, leaseUnlessPrepaid);
   const meters = new Meters();
   const portioner = task.portion && new Portioner(task.portion);
   let sourceRows = 0;
@@ -139,6 +139,7 @@ async function run(task: Task, lease: Lease, expiry: Readonly<{ expiresAt: numbe
     const head = createChain(scanner?.steps ?? task.steps, end, context, meters);
     reading: for (const { partition, input, rows } of morsels) {
       context.partition = partition;
+      morselsBegun++;
       const parts =
         input.kind === 'file' ? scanned(scanner!, input.request) : batchesOf(input, task.settings.batchRows);
       for await (const part of parts) {

@@ -3,6 +3,7 @@ import { arena, copyArray, scratch, withScratch } from '../../columnar/allocator
 import { vectorOf } from '../../columnar/values.js';
 import { type FlatVector, numberVector, textVector } from '../../columnar/vector.js';
 import type { CsvRecords } from '../../core/csv-records.js';
+import type { Expiry } from '../../core/expiry.js';
 import { type DataType, isBigValued, isText } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
 import type { Options } from '../../logical/syntax.js';
@@ -77,9 +78,10 @@ export class ColumnReader {
     readonly type: DataType,
     readonly position: number,
     options: Options,
-    spelling?: Spelling,
+    spelling: Spelling | undefined,
+    expiry: Expiry | undefined,
   ) {
-    this.#parse = textParser(type, options, spelling);
+    this.#parse = textParser(type, options, spelling, expiry);
     this.#nullTest = new NullTest(options);
     this.#shortcut = shortcutFor(type, options, spelling);
   }

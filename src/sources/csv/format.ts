@@ -48,7 +48,11 @@ async function* read(request: ReadRequest): AsyncIterable<Batch> {
     .filter((ordinal) => positions[ordinal] !== NONE)
     .map((ordinal) => {
       const { name, type } = schema[ordinal];
-      return { ordinal, name, reader: new ColumnReader(type, positions[ordinal], options, spellings.get(name)) };
+      return {
+        ordinal,
+        name,
+        reader: new ColumnReader(type, positions[ordinal], options, spellings.get(name), request.expiry),
+      };
     });
   const invalidValue = ({ records, rows }: Rows, row: number, { name, reader }: (typeof readers)[number]) => {
     const field = records.firstFields[rows[row]] + reader.position;

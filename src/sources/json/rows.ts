@@ -71,7 +71,7 @@ class RecordConverter {
   #rulesFor(column: string): JsonRules {
     return {
       isLenient: true,
-      scalarConverter: (type) => scalarConverter(type, this.request.options),
+      scalarConverter: (type) => scalarConverter(type, this.request),
       onMismatch: (json, type) => {
         this.problem ??= { column, reason: notValid(textOfJson(json), type) };
       },

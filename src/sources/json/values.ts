@@ -3,7 +3,7 @@ import { type Json, JsonNumber } from '../../core/json-reader.js';
 import { type DataType, isNumeric } from '../../core/types.js';
 import type { JsonConverter } from '../../functions/formats/json-conversion.js';
 import { printJson } from '../../functions/formats/json-text.js';
-import type { Options } from '../../logical/syntax.js';
+import type { ReadRequest } from '../format.js';
 import { textParser } from '../text/value-parsers.js';
 
 /** Compact text, with numbers as they were written. */
@@ -13,11 +13,11 @@ export const jsonAsWritten = (json: Json) =>
 /** A string gives its contents, and any other value its JSON. */
 export const textOfJson = (json: Json) => (typeof json === 'string' ? json : jsonAsWritten(json));
 
-export function scalarConverter(type: DataType, options: Options): JsonConverter {
+export function scalarConverter(type: DataType, { options, expiry }: ReadRequest): JsonConverter {
   if (type.kind === 'string') return textOfJson;
   if (type.kind === 'binary')
     return (json) => (typeof json === 'string' && /^[\w+/-]*=*$/.test(json) ? Buffer.from(json, 'base64') : undefined);
-  const parse = textParser(type, options);
+  const parse = textParser(type, options, undefined, expiry);
   return (json) => {
     if (typeof json === 'string') return json === '' ? null : (parse(json) ?? undefined);
     if (!(json instanceof JsonNumber)) return typeof json === 'boolean' && type.kind === 'boolean' ? json : undefined;

@@ -1,5 +1,6 @@
 // From the text of a CSV field or JSON string to a value of a column's type.
 import { parserOf as patternParser } from '../../core/datetime-pattern-parse.js';
+import type { Expiry } from '../../core/expiry.js';
 import { timeZone } from '../../core/time-zone.js';
 import { type DataType, isDatetime, isFloating, isNumeric, STRING, typeSql } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
@@ -43,9 +44,9 @@ function datetimeParser(type: DataType, options: Options, cast: TextParser, infe
   return (text) => cast(text) ?? cast(isoDatetime(text.trim(), spelling) ?? '');
 }
 
-export function textParser(type: DataType, options: Options, inferred?: Spelling): TextParser {
+export function textParser(type: DataType, options: Options, inferred?: Spelling, expiry?: Expiry): TextParser {
   if (type.kind === 'void') return () => null;
-  const cast = converterOf(STRING, type, zoneOf(options), true);
+  const cast = converterOf(STRING, type, zoneOf(options).notingIn(expiry), true);
   if (isDatetime(type)) return datetimeParser(type, options, cast, inferred as DateSpelling | undefined);
   if (!isNumeric(type)) return cast;
   const spelling = (inferred as NumberSpelling | undefined) ?? numberSpellingOf(options);
