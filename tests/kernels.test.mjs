@@ -38,6 +38,39 @@ test.each(Object.entries(EXPRESSIONS))('%s', async (_, expression) => {
   expect(await arraysOf(fast, sql)).toEqual(await arraysOf(exact, sql));
 });
 
+const URLS = `CREATE TEMP VIEW pages AS SELECT id, xxhash64(id % 9000) AS visitor,
+  nullif(concat('/', id % 6, '/Café-', id % 9000), '/0/Café-0') AS path,
+  concat('{"n":', id % 11, if(id % 50 = 0, ", 'tag': 'x'", ',"tag":"a\\\\tb"'), '}') AS doc,
+  if(id % 9 = 0, NULL, slice(array(struct(id AS k, 'a' AS v), NULL, struct(7 AS k, NULL AS v)), 1, int(id % 4))) AS items,
+  timestamp_seconds(if(id % 13 = 0, NULL, id * 977)) AS at
+  FROM range(0, 60000, 1, 12)`;
+
+test('shared dictionaries and generators give the answers of the exact tier', async () => {
+  const settings = { 'hearth.execution.batchRows': 4096 };
+  const fast = await openSession({ settings }, URLS, 'CACHE TABLE pages');
+  const exact = await openSession({ settings: { 'hearth.execution.kernels': 'never' } }, URLS);
+  for (const rows of [
+    "SELECT id, upper(path), split_part(path, '/', 2), split(path, '-'), string(visitor), visitor % 10 FROM pages",
+    "SELECT id, regexp_extract(path, '-(.*)'), if(path LIKE '/1%', 1 / (int(path LIKE '/1%')), 0) FROM pages WHERE id % 500 = 0",
+    "SELECT lower(path), count(*) FROM pages WHERE path ILIKE '%É-1%' OR visitor > 0 GROUP BY 1",
+    "SELECT id, json_tuple(doc, 'tag', 'n', 'none') FROM pages WHERE id < 9000",
+    'SELECT id, posexplode_outer(items) FROM pages WHERE id < 9000',
+    'SELECT id, inline_outer(items) FROM pages WHERE id < 9000',
+    'SELECT id, stack(2, path, visitor, NULL) FROM pages WHERE id < 9000',
+    "SELECT id, window(at, '1 hour', '25 minutes', '-5 minutes') FROM pages WHERE id < 9000",
+  ]) {
+    const sql = `SELECT count(*), sum(hash(*)) FROM (${rows})`;
+    expect(await arraysOf(fast, sql), rows).toEqual(await arraysOf(exact, sql));
+  }
+});
+
+test('a list that is longer than a batch explodes in order', async () => {
+  const session = await openSession({ settings: { 'hearth.execution.batchRows': 3 } });
+  const sql = 'SELECT int(id), posexplode_outer(slice(sequence(10, 16), 1, int(id % 2 * 7))) FROM range(0, 3, 1, 1)';
+  const elements = Array.from({ length: 7 }, (_, i) => [1, i, 10 + i]);
+  expect(await arraysOf(session, sql)).toEqual([[0, null, null], ...elements, [2, null, null]]);
+});
+
 test('sums of wide values are exact', async () => {
   const session = await openSession({}, ROWS);
   const values = 'SELECT g, CAST(xxhash64(id) AS DECIMAL(20, 0)) * 1000003 * n AS v FROM t';

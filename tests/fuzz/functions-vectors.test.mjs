@@ -8,10 +8,12 @@ import { sliceBatch } from '../../src/columnar/select.ts';
 import { readerOf } from '../../src/columnar/values.ts';
 import { SqlError } from '../../src/core/errors.ts';
 import { Settings } from '../../src/core/settings.ts';
+import { transformUp } from '../../src/core/tree.ts';
 import { identityKey } from '../../src/core/values.ts';
 import { evaluatorOf } from '../../src/logical/evaluate.ts';
 import { columnsIn, conjunctsOf, newColumn } from '../../src/logical/expression.ts';
 import { isDeterministic } from '../../src/logical/properties.ts';
+import { foldConstants } from '../../src/optimizer/rules/fold-constants.ts';
 import { parseDataType, parseExpression } from '../../src/parser/parse.ts';
 import { projectionOf } from '../../src/runtime/kernels/expression.ts';
 import { selectionOf } from '../../src/runtime/kernels/selection.ts';
@@ -47,7 +49,7 @@ function resolved(sql, zone) {
 
 /** Some columns draw from few values, so that their dictionaries are small. */
 function drawRows(random, inputs) {
-  const rowCount = random.pick([3, 90, 300]);
+  const rowCount = random.chance(0.02) ? 2500 : random.pick([3, 90, 300]);
   const values = inputs.map(({ name }) => {
     const nullShare = random.pick([0, 0.1, 0.1, 0.6]);
     const draw = () => (random.chance(nullShare) ? null : COLUMNS[name][1](random));
@@ -134,8 +136,9 @@ test(`${CALLS} expressions on vectors`, { timeout: 0 }, () => {
   for (let i = 0; i < CALLS && faults.length < 30; i++) {
     const sql = expanded(random, templates[i % templates.length]);
     const zone = random.pick(['UTC', 'Europe/London', '-03:30']);
-    const expr = resolved(sql, zone);
-    if (expr instanceof SqlError) continue;
+    const written = resolved(sql, zone);
+    if (written instanceof SqlError) continue;
+    const expr = random.chance(0.8) ? transformUp(written, foldConstants) : written;
     checkedCount++;
     try {
       const fault = faultOf(random, expr);

@@ -1,10 +1,8 @@
 // Bitmaps for counting distinct integers exactly: a number has a bucket, and a position in that bucket's bitmap.
 
-
 import { scratch, tabulate } from '../../columnar/allocator.js';
 import { textVector } from '../../columnar/vector.js';
 import { approximated } from '../../columnar/words.js';
-
 
 import { integer, js } from '../../core/code.js';
 import { SqlError } from '../../core/errors.js';

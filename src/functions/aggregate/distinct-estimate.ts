@@ -16,8 +16,9 @@ import { checkBetween, constantOf } from '../constants.js';
 import type { Accumulator, BoundCall } from '../definition.js';
 import { type Argument, defineAggregate, defineScalar, TOTAL } from '../definition.js';
 import { emitXxhash, xxhashOf } from '../system/value-hashes.js';
-import { hashesOnVectors, xxhashLoop } from '../system/vector-hashes.js';
+import { hashesOnVectors } from '../system/vector-hashes.js';
 import { Word64 } from '../system/xxhash.js';
+import { xxhashLoop } from '../system/xxhash-loop.js';
 import { defineFinisher } from './finishing.js';
 import { RANKS } from './registers.js';
 

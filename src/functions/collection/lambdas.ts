@@ -154,7 +154,8 @@ export const foldedLists =
       context.checkCancelled();
       const hasNext = newFlags(rows.length);
       for (let i = 0; i < rows.length; i++) hasNext[i] = bit(starts[rows[i]] + step < ends[rows[i]]);
-      const [ended, going] = ([0, 1] as const).map((flag) => flaggedRows(hasNext, flag));
+      const ended = flaggedRows(hasNext, 0);
+      const going = flaggedRows(hasNext, 1);
       finished.push({ rows: pick(rows, ended, scratch), values: gather([states], ended)[0] });
       rows = pick(rows, going, scratch);
       const picks = newPicks(rows.length, context);

@@ -31,9 +31,10 @@ function numbers(start: Whole, stop: Whole, step: Whole = start <= stop ? 1 : -1
   );
 }
 
-/** For whole numbers, and for dates with the default step. Bounds beyond this are left to the exact tier. */
+/** Bounds beyond this are left to the exact tier. */
 const MAX_NARROW_BOUND = 2 ** 51;
 
+/** For whole numbers, and for dates with the default step. */
 const evenSteps: VectorImplementation = (args, rowCount, context) => {
   const nulls = nullsOfAny(args);
   const [starts, stops, steps] = args.map((vector) => approximated(vector).values);
@@ -67,7 +68,8 @@ function times({ args: [{ type }], zone }: BoundCall) {
   const isDate = type.kind === 'date';
   const isZoned = type.kind === 'timestamp';
   return (first: Whole, last: Whole, step: Value = [0, first <= last ? 1 : -1, 0n]) => {
-    const [start, stop] = [first, last].map((value) => (typeof value === 'number' ? microsOfDay(value) : value));
+    const start = typeof first === 'number' ? microsOfDay(first) : first;
+    const stop = typeof last === 'number' ? microsOfDay(last) : last;
     const [months, days, micros] = asCalendarInterval(step);
     if (isDate && months === 0 && days === 0 && micros !== 0n)
       throw new SqlError('INVALID_ARGUMENT', 'The step between dates must be at least a day.');

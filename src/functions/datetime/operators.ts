@@ -36,11 +36,12 @@ const MIXED = exactly(CALENDAR_INTERVAL, 'INTERVAL');
 type Sign = 1 | -1;
 
 function dateShifts(sign: Sign): ScalarOverload[] {
-  const [symbol, code, name] = sign > 0 ? (['+', js`+`, 'date_add'] as const) : (['-', js`-`, 'date_sub'] as const);
+  const code = sign > 0 ? js`+` : js`-`;
+  const name = sign > 0 ? 'date_add' : 'date_sub';
   const shift = {
     returns: DATE,
     nullable: 'withArguments',
-    columnName: (args: readonly string[]) => args.join(` ${symbol} `),
+    columnName: (args: readonly string[]) => args.join(` ${code} `),
   } as const;
   return [
     {

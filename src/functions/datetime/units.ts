@@ -119,7 +119,8 @@ export const timestampDiff = defineScalar({
   },
   emit([, start, end], emitter, { args, zone }) {
     const size = unitSize(args[0]);
-    const [from, to] = [start, end].map(({ value }) => emitLocal(value, zone, emitter));
+    const from = emitLocal(start.value, zone, emitter);
+    const to = emitLocal(end.value, zone, emitter);
     const span =
       typeof size === 'number'
         ? emitCall(emitter, wholeMonthsOfNarrow, from, to)

@@ -17,7 +17,12 @@ import { scaledAndRounded } from '../ranges.js';
 import { findByte, isAsciiRange, isDigit } from '../string/bytes.js';
 import type { Template } from './number-template.js';
 
-const [SPACE, ZERO, COMMA, POINT, MINUS, DOLLAR] = Buffer.from(' 0,.-$');
+const SPACE = 0x20;
+const ZERO = 0x30;
+const COMMA = 0x2c;
+const POINT = 0x2e;
+const MINUS = 0x2d;
+const DOLLAR = 0x24;
 const MAX_PLACES = 12;
 const MAX_WIDTH = 1024;
 

@@ -44,7 +44,10 @@ const OPEN_OBJECT = 0x7b;
 const OPEN_ARRAY = 0x5b;
 /** What closes an object or an array is this much above what opens it. */
 const TO_CLOSING = 2;
-const [TRUE_BYTES, FALSE_BYTES, NULL_BYTES] = ['true', 'alse', 'null'].map((word) => Buffer.from(word).readInt32LE());
+const lastFourBytes = (word: string) => Buffer.from(word).readInt32LE(word.length - 4);
+const TRUE_BYTES = lastFourBytes('true');
+const FALSE_BYTES = lastFourBytes('false');
+const NULL_BYTES = lastFourBytes('null');
 const ESCAPE_LETTERS = byteSetOf('"\\/bfnrt');
 
 function skipSpace(text: DataView, start: number, end: number): number {

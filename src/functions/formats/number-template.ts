@@ -37,7 +37,8 @@ export function parseTemplate(written: string): Template {
 
 /** A group that starts with 0 needs all of its digits. Groups are matched from the right. */
 function fitsGroups(written: string, token: string): boolean {
-  const [found, expected] = [written, token].map((text) => text.split(',').reverse());
+  const found = written.split(',').reverse();
+  const expected = token.split(',').reverse();
   return (
     found.length <= expected.length &&
     expected.every((group, i) =>

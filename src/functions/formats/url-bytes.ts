@@ -15,7 +15,15 @@ const IN_PORT = byteSetOf('0123456789');
 const PATH_CHARACTERS = `${LETTERS}0123456789-._~!$&'()*+,;=:@/`;
 const IN_PATH = byteSetOf(PATH_CHARACTERS);
 const IN_QUERY = byteSetOf(`${PATH_CHARACTERS}?[]`);
-const [COLON, SLASH, DOT, DASH, QUESTION, HASH, PERCENT, AMPERSAND, EQUALS] = Buffer.from(':/.-?#%&=');
+const COLON = 0x3a;
+const SLASH = 0x2f;
+const DOT = 0x2e;
+const DASH = 0x2d;
+const QUESTION = 0x3f;
+const HASH = 0x23;
+const PERCENT = 0x25;
+const AMPERSAND = 0x26;
+const EQUALS = 0x3d;
 
 /** Where the parts of the last URL that was read end, and the range of the one that was asked for. */
 export class UrlParts {

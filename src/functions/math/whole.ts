@@ -127,8 +127,10 @@ export const conv = defineScalar({
   examples: { "conv('ff', 16, 2)": '11111111' },
 });
 
-function bucketOf(...[position, first, last, count]: [number | bigint, number | bigint, number | bigint, bigint]) {
-  const [value, start, end] = [position, first, last].map(Number);
+function bucketOf(position: number | bigint, first: number | bigint, last: number | bigint, count: bigint) {
+  const value = Number(position);
+  const start = Number(first);
+  const end = Number(last);
   if (
     count <= 0n ||
     count === MAX_BIGINT ||

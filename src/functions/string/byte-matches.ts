@@ -145,9 +145,7 @@ export function splitMaps(between: string, within: string, type: MapType): Vecto
     const entries = splitEntries(args, rowCount, context) as ListVector;
     const { length } = entries.elements;
     const pairs = splitPairs([entries.elements], length, context)!;
-    const [keys, values] = [0, 1].map(
-      (index) => partAt([pairs, repeated(vectorOf([index], INT), length)], length, context)!,
-    );
-    return checkedMaps(entryLists(entries, keys, values), type, context);
+    const partsAt = (index: number) => partAt([pairs, repeated(vectorOf([index], INT), length)], length, context)!;
+    return checkedMaps(entryLists(entries, partsAt(0), partsAt(1)), type, context);
   };
 }

@@ -80,7 +80,8 @@ function addValues(
     const { view, offsets, rows } = bytesToHash(vector, type);
     const nulls = nullsOf(vector);
     const present = nulls && flaggedRows(nulls, 0);
-    const [places, ownRows] = [rows, owners].map((all) => (present ? pick(all, present, scratch) : all));
+    const places = present ? pick(rows, present, scratch) : rows;
+    const ownRows = present ? pick(owners, present, scratch) : owners;
     inSlices(loop, places.length, view, offsets, places, ownRows, seeds);
   }
 }

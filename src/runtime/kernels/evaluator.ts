@@ -282,7 +282,10 @@ export class GraphEvaluator {
     return call.isDeterministic ? this.#valueOf(input, scope) : this.evaluate(input, scope);
   }
 
-  /** Evaluates the operands of a call, and then the call alone. */
+  /**
+   * Evaluates the operands of a call, and then the call alone. An operand that is not deterministic is kept from the
+   * rows in which an earlier one is NULL, as on the exact tier.
+   */
   #stepwise(node: Node, scope: Scope, mayUseLoop = true): Vector {
     const call = node.expr as Call;
     if (overloadOf(call).bindLazy) return this.#lazily(node, scope);

@@ -166,6 +166,10 @@ type Complete = Readonly<{ results: FlatVector; places: Rows | undefined }>;
 const ENTRIES_PER_PICKED_ENTRY = 2;
 const ENTRIES_PER_ROUND = 1 << 14;
 
+type Progress = Pick<TaskContext, 'workAhead' | 'checkCancelled'>;
+/** What is assumed by a memo whose owner does not know the task. */
+const EARLY_IN_A_TASK: Progress = { workAhead: () => 4, checkCancelled() {} };
+
 export class Memo {
   #identity: unknown;
   #complete: Complete | undefined;
@@ -177,7 +181,7 @@ export class Memo {
   constructor(
     private readonly type: DataType,
     private readonly takesAnyEntry: boolean,
-    private readonly task: TaskContext,
+    private readonly task: Progress = EARLY_IN_A_TASK,
   ) {}
 
   /** With `isEager`, all entries are computed at once. Otherwise that happens once the task looks set to meet many of them. */
@@ -216,6 +220,7 @@ export class Memo {
     const results = isText(this.type) ? new TextResults() : new ListedResults();
     const places = arena.allocate(Int32Array, base.length);
     for (let start = 0; start < base.length; start += ENTRIES_PER_ROUND) {
+      this.task.checkCancelled();
       const end = Math.min(start + ENTRIES_PER_ROUND, base.length);
       withScratch(() =>
         results.add(compute(slice(base, start, end), new BatchRoom(true)), places.subarray(start, end)),

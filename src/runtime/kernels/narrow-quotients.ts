@@ -26,11 +26,12 @@ function rounded({ name, inputs: [division, places], type }: Call): Shortcut | u
   const hasPlaces = !places || (places.kind === 'Literal' && Number(places.value ?? -1) >= 0);
   const rounds = name === 'cast' || (name === 'round' && hasPlaces);
   if (!rounds || type.kind !== 'decimal' || !isDecimalDivision(division)) return undefined;
-  const [quotient, left, right] = [division, ...division.inputs].map(decimalOf);
+  const quotient = decimalOf(division);
+  const [left, right] = division.inputs.map(decimalOf);
   const droppedDigits = quotient.scale - type.scale;
   if (droppedDigits <= 0 || type.scale + right.scale < left.scale) return undefined;
   return ([a, b], emitter) => {
-    // Spark rounds twice. Only a larger divisor can bring a quotient so near a half that this shows.
+    // Spark rounds the quotient and then rounds again. With a divisor below this bound, rounding once gives the same.
     emitter.require(js`${b.value} !== 0 && Math.abs(${b.value}) < ${integer(10 ** Math.min(15, droppedDigits))}`);
     const dividend = emitRescale(a.value, left.scale, type.scale + right.scale, emitter);
     const bound = 10 ** Math.min(type.precision, quotient.precision - droppedDigits);

@@ -39,7 +39,7 @@ const MAX_OPTIONAL_SHARE = 0.6;
 const TEXT_COST = 15;
 /** A test of a shared dictionary is mostly a look-up, but one that misses the processor's cache. */
 const SHARED_COST = 6;
-/** Differences between values this small are exact. */
+/** A bound may be this large, so that subtracting it from a value is still exact. */
 const MAX_BOUND = 2 ** 51;
 
 function rangeOf(condition: Expr): IntegerTest | undefined {
@@ -92,7 +92,7 @@ function rangeTest(conditions: readonly Expr[], input: readonly Column[], select
   };
 }
 
-/** Rounding moves no wide value into a bitmap's range. */
+/** A wide value may be rounded for this test, since it stays outside the range of any bitmap. */
 const inNarrowLane = (vector: Vector) => (baseOf(vector).form === 'wide' ? approximated(vector) : vector);
 
 const bitmapTest = ({ bitmap, isMandatory, position }: PlacedKeyFilter): Test => ({
