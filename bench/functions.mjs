@@ -1,5 +1,5 @@
 // Times each function and aggregate on cached columns, beside its twin in DuckDB, and lists the slowest first.
-//   node bench/functions.mjs [REGEX] [--only scalars|aggregates|generators] [--cpu] [--rows 1000000]
+//   node bench/functions.mjs [REGEX] [--only scalars|aggregates|windows|generators] [--cpu] [--rows 1000000]
 //     [--runs 3] [--threads N] [--zone UTC]
 // --cpu compares the processor time of all threads, which other work on the machine disturbs less than elapsed time.
 // The calls are in bench/calls, one to a line. DuckDB's spelling follows ` => ` if it differs, and `-` means it has none.
@@ -35,6 +35,7 @@ const COLUMNS = {
   n: `if(${draw(2, 10)} = 0, NULL, 1 + ${draw(3, 20)})`,
   g: draw(4, 50000),
   id: '(hash(k, 5) >> 2)::BIGINT',
+  visitor: `(hash(${draw(27, Math.ceil(rowCount / 10))}) >> 2)::BIGINT`,
   x: `${draw(6, 1000000)} / 1e6`,
   y: `(1 + ${draw(7, 1000000)}) / 1e3`,
   price: `(${draw(8, 1000000)} * 0.01)::DECIMAL(12, 2)`,
@@ -65,11 +66,19 @@ const QUERIES = {
       theirs: `any_value(r) FROM (SELECT ${peer} AS r FROM t)`,
     }),
   ],
-  aggregates: ['word', 'g'].map((key) => (call, peer) => ({
+  aggregates: ['word', 'visitor'].map((key) => (call, peer) => ({
     label: `${call} BY ${key}`,
     ours: `count(r) FROM (SELECT ${call} AS r FROM t GROUP BY ${key})`,
     theirs: `any_value(r) FROM (SELECT ${peer} AS r FROM t GROUP BY ${key})`,
   })),
+  windows: ['word', 'visitor'].map((key) => (call, peer) => {
+    const over = (text) => text.replace('(W', `(PARTITION BY ${key} ORDER BY ts`);
+    return {
+      label: `${call} BY ${key}`,
+      ours: `count(r) FROM (SELECT ${over(call)} AS r FROM t)`,
+      theirs: `any_value(r) FROM (SELECT ${over(peer)} AS r FROM t)`,
+    };
+  }),
   generators: [
     (call, peer) => ({
       label: call,

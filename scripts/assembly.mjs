@@ -1,7 +1,7 @@
 // An esbuild plugin. Importing `./NAME.wasm` gives the bytes that AssemblyScript makes of `./NAME/index.ts`.
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync } from 'node:fs';
-import { join, relative } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 
 /** Compiling takes several times as long as the rest of the build, so its result is kept. */
 const CACHE = 'node_modules/.cache/hearth';
@@ -21,6 +21,17 @@ async function compiled(folder) {
   }
   return readFileSync(path);
 }
+
+/** The same for Vitest, since some tests import sources. */
+export const assemblyInTests = {
+  name: 'assembly',
+  enforce: 'pre',
+  resolveId: (path, importer) => (/^\..*\.wasm$/.test(path) ? `\0${join(dirname(importer), path)}.js` : undefined),
+  async load(id) {
+    const folder = /^\0(.*)\.wasm\.js$/.exec(id)?.[1];
+    return folder && `export default Buffer.from('${(await compiled(folder)).toString('base64')}', 'base64');`;
+  },
+};
 
 export const assembly = {
   name: 'assembly',

@@ -7,20 +7,21 @@ import { inSlices } from '../../columnar/slices.js';
 import type { NumberLane, WideVector } from '../../columnar/vector.js';
 import { limbsOf, numberVector } from '../../columnar/vector.js';
 import { approximated } from '../../columnar/words.js';
-import { js } from '../../core/code.js';
 import { BIGINT, DOUBLE, INT } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
-import { MAX_INT } from '../../core/values.js';
 import { ANY } from '../coercion.js';
 import { checkBetween, constantOf } from '../constants.js';
 import type { Accumulator, BoundCall } from '../definition.js';
 import { type Argument, defineAggregate, defineScalar, TOTAL } from '../definition.js';
-import { emitXxhash, xxhashOf } from '../system/value-hashes.js';
+
+import { xxhashOf } from '../system/value-hashes.js';
 import { hashesOnVectors } from '../system/vector-hashes.js';
+
 import { Word64 } from '../system/xxhash.js';
 import { xxhashLoop } from '../system/xxhash-loop.js';
 import { defineFinisher } from './finishing.js';
 import { RANKS } from './registers.js';
+import { plainMarksOf } from './sketch-marks.js';
 
 const DEFAULT_ERROR = 0.05;
 const MIN_INDEX_BITS = 4;
@@ -145,22 +146,14 @@ export const sketchMark = defineScalar({
   bindVector(call) {
     const hashesOf = hashesOnVectors(xxhashLoop, { ...call, args: [call.args[0]] });
     const indexBits = call.args[1].constant as number;
-    return (
-      hashesOf &&
-      (([values], rowCount, context) => {
-        const hashes = limbsOf(hashesOf([values], rowCount, context) as WideVector);
-        const marks = scratch.allocate<NumberLane>(
-          2 ** indexBits * RANKS <= MAX_INT ? Int32Array : Float64Array,
-          rowCount,
-        );
-        inSlices(markHashes, rowCount, hashes, indexBits, marks);
-        return numberVector(marks, nullsOf(values));
-      })
-    );
-  },
-  emit([value, indexBits], emitter, { args }) {
-    const hash = emitXxhash(value, args[0].type, emitter);
-    return hash && js`${emitter.constant(markOf)}(${hash}, ${indexBits.value})`;
+    return ([values], rowCount, context) => {
+      const plain = plainMarksOf(values, call.args[0].type, indexBits);
+      if (plain) return numberVector(plain, nullsOf(values));
+      if (!hashesOf) return undefined;
+      const marks = scratch.allocate(Float64Array, rowCount);
+      inSlices(markHashes, rowCount, limbsOf(hashesOf([values], rowCount, context) as WideVector), indexBits, marks);
+      return numberVector(marks, nullsOf(values));
+    };
   },
 });
 

@@ -1,47 +1,28 @@
 // The value at a rank among weighted numbers, without sorting them all.
 
-import { grown, scratch, tabulate, withScratch } from '../../columnar/allocator.js';
+import { scratch, tabulate } from '../../columnar/allocator.js';
 import { bit } from '../../columnar/loops.js';
 import { sortedRows } from '../../columnar/radix-sort.js';
-import { pick } from '../../columnar/select.js';
 import type { NumberLane } from '../../columnar/vector.js';
 import { numberVector } from '../../columnar/vector.js';
 import { DOUBLE } from '../../core/types.js';
+import { sortDoubles } from './sort-doubles.js';
 
 const MAX_INSERTION_LENGTH = 24;
 /** For more ranks than this, sorting once is faster than a search for each. */
 const MAX_SEARCHES = 4;
-/** Below this length the built-in sort beats a radix sort. */
-const MIN_RADIX_LENGTH = 2048;
+/** With more values than this, a sample first rules out most of them. */
+const MIN_SAMPLED_LENGTH = 2048;
 
 const ASCENDING = [{ expr: { type: DOUBLE }, ascending: true, nullsFirst: true }];
-const orderOf = (values: Float64Array) => sortedRows([numberVector(values)], ASCENDING, values.length);
 
-/** Sorts the first `length` values as Java does: -0.0 comes before 0.0, and NaN last. */
-export function sortDoubles(values: Float64Array, length: number): void {
-  let isPlain = true;
-  for (let i = 0; i < length; i++) if (Number.isNaN(values[i]) || Object.is(values[i], -0)) isPlain = false;
-  if (isPlain && length <= MAX_INSERTION_LENGTH) {
-    for (let i = 1; i < length; i++) {
-      const value = values[i];
-      let at = i;
-      for (; at > 0 && values[at - 1] > value; at--) values[at] = values[at - 1];
-      values[at] = value;
-    }
-    return;
-  }
-  const used = values.subarray(0, length);
-  if (!isPlain || length < MIN_RADIX_LENGTH) used.sort();
-  else withScratch(() => used.set(pick(used, orderOf(used), scratch)));
-}
-
-/** Takes values and weights in pairs, and copies those on one side of the pivot. It has no branch to mispredict. */
-function keepSide(pairs: Float64Array, length: number, pivot: number, sign: number, kept: Float64Array): number {
+/** Takes values and weights in pairs, and keeps those on one side of the pivot. It has no branch to mispredict. */
+function keepSide(pairs: Float64Array, length: number, pivot: number, sign: number): number {
   let keptLength = 0;
   for (let at = 0; at < length; at += 2) {
     const value = pairs[at];
-    kept[keptLength] = value;
-    kept[keptLength + 1] = pairs[at + 1];
+    pairs[keptLength] = value;
+    pairs[keptLength + 1] = pairs[at + 1];
     keptLength += bit(value * sign > pivot * sign) << 1;
   }
   return keptLength;
@@ -55,12 +36,15 @@ export class Ranking {
   #numberCount = 0;
   /** The weight of the values before 0.0. */
   #negativeCount = 0;
-  /** Each value but NaN, and its weight. */
+  #values: NumberLane = new Float64Array(0);
+  #weights: NumberLane = new Float64Array(0);
+  #start = 0;
+  #end = 0;
+  /** The values that are being looked at, each followed by its weight. */
   #pairs = new Float64Array(0);
   #length = 0;
-  /** If so, each weight includes those before it. */
+  /** If so, the pairs have all values but NaN, and each weight includes those before it. */
   #isSorted = false;
-  #candidates = new Float64Array(0);
   /** The last search found that this value has the ranks from `#foundStart` up to `#foundEnd`. */
   #found = 0;
   #foundStart = 0;
@@ -73,28 +57,30 @@ export class Ranking {
     private readonly hasNegativeZero: boolean,
   ) {}
 
+  /** The arrays must stay as they are while it is asked for ranks. */
   load(values: NumberLane, weights: NumberLane, start: number, end: number): void {
-    if ((end - start) * 2 > this.#pairs.length) this.#pairs = grown(new Float64Array(0), (end - start) * 2 + 64);
-    const pairs = this.#pairs;
-    let length = 0;
-    let numberCount = 0;
+    let count = 0;
     let nanCount = 0;
     let negativeCount = 0;
     for (let i = start; i < end; i++) {
-      if (Number.isNaN(values[i])) nanCount += weights[i];
-      else if (weights[i] > 0) {
-        pairs[length++] = values[i];
-        pairs[length++] = weights[i];
-        numberCount += weights[i];
-        if (values[i] < 0 || (this.hasNegativeZero && Object.is(values[i], -0))) negativeCount += weights[i];
-      }
+      const value = values[i];
+      count += weights[i];
+      negativeCount += weights[i] * bit(value < 0);
+      if (Number.isNaN(value)) nanCount += weights[i];
+      if (this.hasNegativeZero && Object.is(value, -0)) negativeCount += weights[i];
     }
-    this.count = numberCount + nanCount;
-    this.#numberCount = numberCount;
+    this.count = count;
+    this.#numberCount = count - nanCount;
     this.#negativeCount = negativeCount;
-    this.#length = length;
+    this.#values = values;
+    this.#weights = weights;
+    this.#start = start;
+    this.#end = end;
     this.#foundStart = this.#foundEnd = -1;
-    this.#isSorted = length <= MAX_INSERTION_LENGTH * 2 || this.searchCount > MAX_SEARCHES;
+    // A search writes to little of this array, and the pages that it leaves alone cost nothing.
+    if ((end - start) * 2 > this.#pairs.length)
+      this.#pairs = new Float64Array(Math.max((end - start) * 2, this.#pairs.length * 2));
+    this.#isSorted = end - start <= MAX_INSERTION_LENGTH || this.searchCount > MAX_SEARCHES;
     if (this.#isSorted) this.#sort();
   }
 
@@ -112,12 +98,54 @@ export class Ranking {
     return this.#found;
   }
 
+  /** Puts the values from `low` to `high` in the pairs, and gives the weight of those below. */
+  #collect(low: number, high: number): number {
+    const values = this.#values;
+    const weights = this.#weights;
+    const pairs = this.#pairs;
+    let length = 0;
+    let below = 0;
+    for (let i = this.#start; i < this.#end; i++) {
+      const value = values[i];
+      const weight = weights[i];
+      pairs[length] = value;
+      pairs[length + 1] = weight;
+      length += (bit(value >= low) & bit(value <= high) & bit(weight > 0)) << 1;
+      below += weight * bit(value < low);
+    }
+    this.#length = length;
+    return below;
+  }
+
+  /** Collects some values among which the rank lies, and gives the weight of those below them. */
+  #collectAround(rank: number): number {
+    const valueCount = this.#end - this.#start;
+    if (valueCount >= MIN_SAMPLED_LENGTH) {
+      const size = Math.ceil(4 * Math.sqrt(valueCount));
+      const sample = scratch.allocate(Float64Array, size);
+      for (let i = 0; i < size; i++) sample[i] = this.#values[this.#start + Math.floor(this.#random() * valueCount)];
+      sortDoubles(sample, size);
+      // The rank's place in the sample is within three standard deviations of this, unless the weights are uneven.
+      const place = (rank / this.count) * size;
+      const margin = 1.5 * Math.sqrt(size);
+      const low = place > margin ? sample[Math.floor(place - margin)] : Number.NEGATIVE_INFINITY;
+      const high = place + margin < size ? sample[Math.floor(place + margin)] : Number.POSITIVE_INFINITY;
+      const below = this.#collect(low, high);
+      let through = below;
+      for (let at = 1; at < this.#length; at += 2) through += this.#pairs[at];
+      if (below <= rank && rank < through) return below;
+    }
+    return this.#collect(Number.NEGATIVE_INFINITY, Number.POSITIVE_INFINITY);
+  }
+
   #sort(): void {
+    this.#collect(Number.NEGATIVE_INFINITY, Number.POSITIVE_INFINITY);
     const pairs = this.#pairs;
     const length = this.#length;
     if (length > MAX_INSERTION_LENGTH * 16) {
       const unsorted = pairs.slice(0, length);
-      const order = orderOf(tabulate(Float64Array, length / 2, (i) => unsorted[i * 2]));
+      const values = tabulate(Float64Array, length / 2, (i) => unsorted[i * 2]);
+      const order = sortedRows([numberVector(values)], ASCENDING, values.length);
       for (let i = 0; i < order.length; i++) {
         pairs[i * 2] = unsorted[order[i] * 2];
         pairs[i * 2 + 1] = unsorted[order[i] * 2 + 1];
@@ -149,22 +177,21 @@ export class Ranking {
   }
 
   #leastAbove(bound: number): number {
-    const pairs = this.#pairs;
+    const values = this.#values;
     let least = Number.POSITIVE_INFINITY;
-    for (let at = 0; at < this.#length; at += 2) {
-      const value = pairs[at];
-      // The first test seldom holds for a value above the bound, and the two together take one branch.
-      if ((bit(value < least) & bit(value > bound)) !== 0) least = value;
+    for (let i = this.#start; i < this.#end; i++) {
+      const value = values[i];
+      // Each test alone would mispredict, but they seldom hold together.
+      if ((bit(value < least) & bit(value > bound)) !== 0 && this.#weights[i] > 0) least = value;
     }
     return least;
   }
 
   /** Hoare's selection: weighs what lies below a pivot, and goes on with the side that has the rank. */
   #search(rank: number): void {
-    if (this.#length > this.#candidates.length) this.#candidates = grown(new Float64Array(0), this.#pairs.length);
-    let pairs = this.#pairs;
+    let start = this.#collectAround(rank);
     let length = this.#length;
-    let start = 0;
+    const pairs = this.#pairs;
     for (;;) {
       const pivot = this.#pivotIn(pairs, length);
       let below = 0;
@@ -179,8 +206,7 @@ export class Ranking {
       const isAbove = rank >= this.#foundEnd;
       if (!isAbove && rank >= this.#foundStart) return;
       if (isAbove) start = this.#foundEnd;
-      length = keepSide(pairs, length, pivot, isAbove ? 1 : -1, this.#candidates);
-      pairs = this.#candidates;
+      length = keepSide(pairs, length, pivot, isAbove ? 1 : -1);
       // Weights beyond 2^53 are rounded, and may not add up to the rank.
       if (length === 0) return;
     }
@@ -188,14 +214,15 @@ export class Ranking {
 
   /** The median of three values at irregular places. */
   #pivotIn(pairs: Float64Array, length: number): number {
-    const a = pairs[this.#placeBelow(length)];
-    const b = pairs[this.#placeBelow(length)];
-    const c = pairs[this.#placeBelow(length)];
+    const a = pairs[(this.#random() * length) & ~1];
+    const b = pairs[(this.#random() * length) & ~1];
+    const c = pairs[(this.#random() * length) & ~1];
     return Math.max(Math.min(a, b), Math.min(Math.max(a, b), c));
   }
 
-  #placeBelow(length: number): number {
+  /** From 0 up to 1. */
+  #random(): number {
     this.#seed = (Math.imul(this.#seed, 1664525) + 1013904223) & 0x3fffffff;
-    return (this.#seed * 2 ** -30 * length) & ~1;
+    return this.#seed * 2 ** -30;
   }
 }

@@ -1,6 +1,6 @@
 // Exact percentiles. All of them on one column share one state.
 
-import { scratch } from '../../columnar/allocator.js';
+import { scratch, withScratch } from '../../columnar/allocator.js';
 import { bit } from '../../columnar/loops.js';
 import { fieldsOf } from '../../columnar/select.js';
 import { approximated } from '../../columnar/words.js';
@@ -89,10 +89,10 @@ function ranking(
           result() {
             ranked.load(Float64Array.from(values), Float64Array.from(weights), 0, values.length);
             if (ranked.count === 0) return null;
-            return valuePerFraction(
+            const results = withScratch(() =>
               fractions.map((fraction) => valueAt(ranked, fraction, interpolates, ascending)),
-              type,
             );
+            return valuePerFraction(results, type);
           },
         };
       };

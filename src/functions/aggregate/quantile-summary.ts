@@ -5,7 +5,7 @@
 import { grown } from '../../columnar/allocator.js';
 import type { NumberLane } from '../../columnar/vector.js';
 import type { Fold } from './folds.js';
-import { sortDoubles } from './order-statistics.js';
+import { sortDoubles } from './sort-doubles.js';
 
 const BATCH_SIZE = 50_000;
 const GAP = 1;

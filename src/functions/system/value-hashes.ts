@@ -1,18 +1,16 @@
 // Spark's own hashes of values. Each part of a value is hashed with the hash so far as its seed.
 
 import { viewOf } from '../../columnar/select.js';
-import type { Code } from '../../core/code.js';
-import { js } from '../../core/code.js';
 import { SqlError } from '../../core/errors.js';
-import { BIGINT, type DataType, holdsMaps, INT, isBigValued, isFloating } from '../../core/types.js';
+import { BIGINT, type DataType, holdsMaps, INT } from '../../core/types.js';
 import { bufferOf } from '../../core/value-text.js';
 import type { CalendarInterval, Value } from '../../core/values.js';
-import { type Emitter, type Operand, textArguments } from '../code.js';
 import { ANY } from '../coercion.js';
 import { type Argument, defineScalar } from '../definition.js';
 import { murmurBytes } from './murmur.js';
+
 import { exceedsLong, HASH_SEED, hashesOnVectors, murmurLoop } from './vector-hashes.js';
-import { Word64, xxhashBytes, xxhashInt, xxhashLong } from './xxhash.js';
+import { Word64, xxhashBytes } from './xxhash.js';
 import { xxhashLoop } from './xxhash-loop.js';
 
 const LONG = Buffer.alloc(8);
@@ -63,14 +61,6 @@ export function xxhashOf(values: readonly Value[], args: readonly Argument[]): W
   restarted();
   for (let i = 0; i < values.length; i++) forEachPart(values[i], args[i].type, addToRunning);
   return running;
-}
-
-/** The generated form of `xxhashOf`, for one value. */
-export function emitXxhash(operand: Operand, type: DataType, { constant }: Emitter): Code | undefined {
-  const seed = js`${constant(restarted)}()`;
-  if (operand.range) return js`${constant(xxhashBytes)}(${seed}, ${textArguments(operand)})`;
-  if (isFloating(type) || exceedsLong(type)) return undefined;
-  return js`${constant(isBigValued(type) ? xxhashLong : xxhashInt)}(${seed}, +${operand.value})`;
 }
 
 const hashing = (type: DataType) =>

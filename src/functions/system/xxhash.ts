@@ -101,10 +101,3 @@ export function xxhashBytes(hash: Word64, bytes: DataView, start: number, end: n
       .multiply(PRIME_1);
   return finish(hash);
 }
-
-/** Hashes the four bytes of an INT. */
-export const xxhashInt = (hash: Word64, value: number) => finish(addWord(hash.add(PRIME_5).add(term.set(0, 4)), value));
-
-/** Hashes the eight bytes of a safe integer. */
-export const xxhashLong = (hash: Word64, value: number) =>
-  finish(addLong(hash.add(PRIME_5).add(term.set(0, 8)), term.set(Math.floor(value / 2 ** 32), value)));

@@ -66,7 +66,8 @@ export function stateOf(call: AggregateCall, task: TaskContext): GroupedState {
   const plain = plainStateOf(call, task);
   const types = argumentsOf(call).map(({ type }) => type);
   const { seesNulls } = aggregateFunction(call.name).overloads[call.overload];
-  return new Selecting(call.distinct ? new Distinct(plain, types) : plain, !seesNulls, call.filtered);
+  const takesNulls = seesNulls || STATE_KINDS.get(call.name)?.skipsNulls;
+  return new Selecting(call.distinct ? new Distinct(plain, types) : plain, !takesNulls, call.filtered);
 }
 
 type Member = { readonly call: AggregateCall; readonly inputsOf: (batch: Batch) => Vector[]; state: GroupedState };

@@ -13,6 +13,7 @@ import type { Vector } from '../../columnar/vector.js';
 import type { DataType } from '../../core/types.js';
 import { ValueLog } from './lists.js';
 import { OrderCodes } from './order-codes.js';
+import { prefetch } from './prefetch.js';
 import { addRows, presentRows } from './selecting.js';
 import type { GroupedState } from './state.js';
 
@@ -68,6 +69,7 @@ function listContenders(
 ): number {
   const { sign, exactBound, lastWinsTies, first } = round;
   let count = listed;
+  prefetch(start, end, groups, best, 2);
   for (let row = start; row < end; row++) {
     const at = groups[row] * 2;
     const code = (Number.isNaN(codes[row]) ? Number.POSITIVE_INFINITY : codes[row]) * sign;
@@ -177,8 +179,12 @@ export class BestRows implements GroupedState {
     const codes = keys ? this.#codes!.codesOf(keys) : scratch.allocate(Float64Array, groups.length).fill(0);
     const rows = scratch.allocate(Int32Array, groups.length);
     const contenderCount = inSlices(listContenders, groups.length, round, codes, groups, this.#best, rows);
-    const winnerCount = inSlices(keepWinners, contenderCount, round.first, groups, this.#best, rows);
-    this.#log.append(winnerCount === groups.length ? values : gather([values], rows.subarray(0, winnerCount))[0]);
+    // Where most rows win, weeding out the others would cost more than logging them.
+    if (contenderCount * 2 > groups.length && groupCount > groups.length) this.#log.append(values);
+    else {
+      const winnerCount = inSlices(keepWinners, contenderCount, round.first, groups, this.#best, rows);
+      this.#log.append(gather([values], rows.subarray(0, winnerCount))[0]);
+    }
     const { length, byteSize } = this.#log;
     if (length > groupCount * MAX_ROWS_PER_GROUP && byteSize > Math.max(MIN_CUT_BYTES, this.#cutBytes * 2))
       this.#cutDown(groupCount);

@@ -6,6 +6,7 @@ import { baseOf } from '../../columnar/vector.js';
 import type { Code } from '../../core/code.js';
 import { compile, integer, js } from '../../core/code.js';
 import { layoutOf } from '../kernels/generator.js';
+import type { prefetch } from './prefetch.js';
 
 /** 'rows' counts all rows, and 'nulls' those in which the argument is NULL. The others skip those. */
 export type Operation = 'rows' | 'nulls' | 'sum' | 'min' | 'max';
@@ -21,7 +22,14 @@ export interface Cell {
 
 /** `arrays` has three entries for each cell: the indexes, the values and the NULLs of its argument. */
 export type CellLoop = SliceLoop<
-  [cells: readonly Cell[], arrays: readonly unknown[], groups: Int32Array, numbers: Float64Array, stride: number]
+  [
+    cells: readonly Cell[],
+    arrays: readonly unknown[],
+    groups: Int32Array,
+    numbers: Float64Array,
+    stride: number,
+    readAhead: typeof prefetch,
+  ]
 >;
 
 /** A sum starts at -0 and only gets values that are not -0, so it shows whether it has had any. */
@@ -71,10 +79,11 @@ export function cellLoopOf(
       ${each((j, offset) => js`let held${j} = numbers[${offset}];`)}
       for (let row = start; row < end; row++) { ${each((j, _, i) => rowCode(cells[i], args[i], j, js`held${j}`))} }
       ${each((j, offset) => js`numbers[${offset}] = held${j};`)}`
-    : js`for (let row = start; row < end; row++) {
+    : js`readAhead(start, end, groups, numbers, stride);
+      for (let row = start; row < end; row++) {
         const group = groups[row], first = Math.imul(group, stride);
         ${each((j, offset, i) => rowCode(cells[i], args[i], j, js`numbers[(first + ${offset}) | 0]`))}
       }`;
-  const source = js`function aggregate(start, end, _, cells, arrays, groups, numbers, stride) { ${prologue} ${loop} return 0; }`;
+  const source = js`function aggregate(start, end, _, cells, arrays, groups, numbers, stride, readAhead) { ${prologue} ${loop} return 0; }`;
   return compile(source, `${args.map((arg) => arg && layoutOf(arg))}`);
 }

@@ -20,6 +20,7 @@ import { extremes } from './best-rows.js';
 import type { Cell, CellLoop, Operation } from './cell-loops.js';
 import { cellLoopOf, initialValueOf } from './cell-loops.js';
 import { LimbSums } from './limb-sums.js';
+import { prefetch } from './prefetch.js';
 import { addPresent } from './selecting.js';
 import type { GroupedState } from './state.js';
 
@@ -69,7 +70,8 @@ function readCells(
 ): number {
   for (let group = start; group < end; group++) {
     const value = numbers[group * stride];
-    const isEmpty = Object.is(value, initial);
+    // The plus tells V8 that both are numbers, which it then compares without a call.
+    const isEmpty = Object.is(value, +initial);
     values[group] = isEmpty ? 0 : value;
     nulls[group] = bit(isEmpty);
   }
@@ -223,13 +225,15 @@ export class Cells {
       arg ? [indexesOf(arg), (baseOf(arg) as NumberVector).values, baseOf(arg).nulls] : [null, null, null],
     );
     const numbers = this.#numbers.subarray(cells[0].offset);
-    inSlices(this.#loops.get(key)!, groups.length, cells, arrays, groups, numbers, this.#cells.length);
+    inSlices(this.#loops.get(key)!, groups.length, cells, arrays, groups, numbers, this.#cells.length, prefetch);
   }
 
   #reserve(groupCount: number): void {
     const stride = this.#cells.length;
     if (groupCount <= this.#groupCount || stride === 0) return;
-    if (groupCount * stride > this.#numbers.length) this.#numbers = grown(this.#numbers, groupCount * stride);
+    // A loop that starts at a later cell reads ahead by a whole group from there.
+    const length = (groupCount + 1) * stride;
+    if (length > this.#numbers.length) this.#numbers = grown(this.#numbers, length);
     inSlices(
       fillCells,
       groupCount - this.#groupCount,

@@ -26,6 +26,8 @@ export type StateKind = Readonly<{
   create(call: AggregateCall): GroupedState;
   /** The result for each row alone, from arguments that may be NULL, if that is cheaper than using a state. */
   ofRows?(args: readonly Vector[]): Vector | undefined;
+  /** Whether it passes over NULLs by itself, which is cheaper than selecting the other rows for it. */
+  skipsNulls?: true;
   /** Whether it grows with the rows of a group, so that a partial aggregation saves little by finding groups. */
   keepsValues?: true;
 }>;
@@ -69,7 +71,7 @@ export const STATE_KINDS: ReadonlyMap<string, StateKind> = new Map<string, State
   ['bitmap_and_agg', { create: () => new Bitmaps('and') }],
   ['bitmap_or_agg', { create: () => new Bitmaps('or') }],
   ...SUMMARIES.flatMap((summary): [string, StateKind][] => [
-    [`$${summary.name}`, { create: () => new Summaries(summary, false) }],
+    [`$${summary.name}`, { create: () => new Summaries(summary, false), skipsNulls: true }],
     [`$merge_${summary.name}`, choosing(() => new Summaries(summary, true))],
   ]),
   ...listing('collect_list', '$merge_lists', (call) => new Lists(elementOf(call))),

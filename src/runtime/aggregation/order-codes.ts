@@ -2,19 +2,22 @@
 // comparisons without a look at the values, which may lie anywhere in memory.
 import { scratch } from '../../columnar/allocator.js';
 import { rowOrderOf } from '../../columnar/compare-rows.js';
+import { bit } from '../../columnar/loops.js';
 import { BatchRoom } from '../../columnar/room.js';
-import { fieldsOf, nullsOf, rowsInBase, tightLists, viewOf } from '../../columnar/select.js';
+import { fieldsOf, flatten, nullsOf, rowsInBase, tightLists, viewOf } from '../../columnar/select.js';
 import { inSlices } from '../../columnar/slices.js';
 import type { NumberLane, TextVector, Vector } from '../../columnar/vector.js';
-import { baseOf, indexesOf, isDictionary, numberVector, storedChildTypes } from '../../columnar/vector.js';
+import { baseOf, indexesOf, isDictionary, isShared, numberVector, storedChildTypes } from '../../columnar/vector.js';
 import { approximated } from '../../columnar/words.js';
 import type { DataType } from '../../core/types.js';
 import { INT, isFloating, isNumberLike } from '../../core/types.js';
-import { Memo, Repeats } from '../kernels/memos.js';
+import { Memo } from '../kernels/memos.js';
 
 const MAX_REFERENCE_BYTES = 63;
 /** The reference is the best of about this many values. */
 const SAMPLE_ROWS = 256;
+/** Coding a shared dictionary's entries in their order costs about this many times less than coding scattered ones. */
+const ENTRIES_PER_ROW = 16;
 
 /**
  * The code of a text is where it first differs from the reference, and its three bytes from there on. So codes are
@@ -39,9 +42,10 @@ function codeTexts(
     while (same + 4 <= most && bytes.getInt32(first + same, true) === reference.getInt32(same, true)) same += 4;
     while (same < most && bytes.getUint8(first + same) === reference.getUint8(same)) same++;
     let next = 0;
-    for (let at = same; at < same + 3; at++) next = (next << 8) | (at < length ? bytes.getUint8(first + at) : 0);
-    const isGreater = same < most && next >>> 16 > reference.getUint8(same);
-    codes[i] = ((isGreater ? 2 * MAX_REFERENCE_BYTES - same : same) << 24) | next;
+    if (same + 4 <= length) next = bytes.getInt32(first + same) >>> 8;
+    else for (let at = same; at < same + 3; at++) next = (next << 8) | (at < length ? bytes.getUint8(first + at) : 0);
+    const isGreater = same < most ? bit(next >>> 16 > reference.getUint8(same)) : 0;
+    codes[i] = ((same + isGreater * 2 * (MAX_REFERENCE_BYTES - same)) << 24) | next;
   }
   return 0;
 }
@@ -62,7 +66,7 @@ export class OrderCodes {
   /** Two equal codes below this magnitude stand for equal values. */
   readonly exactBound: number;
   #reference: DataView | undefined;
-  readonly #repeats = new Repeats();
+  #rowCount = 0;
   readonly #memo = new Memo(INT, true);
   /** A nested value has the code of its first part. */
   #firstPart: OrderCodes | undefined;
@@ -108,9 +112,12 @@ export class OrderCodes {
       inSlices(codeTexts, texts.length, viewOf(bytes), offsets, rowsInBase(texts), this.#reference!, codes);
       return numberVector(codes);
     };
-    const room = new BatchRoom(false);
-    const dictionary = this.#repeats.dictionaryOf(vector, room);
-    return dictionary ? this.#memo.resultsOf(dictionary, isDictionary(vector), room, compute) : compute(vector);
+    this.#rowCount += vector.length;
+    const entryCount = baseOf(vector).length;
+    const hasEarnedAll = isShared(vector) && this.#rowCount * ENTRIES_PER_ROW >= entryCount;
+    if (hasEarnedAll || isDictionary(vector)) return this.#memo.resultsOf(vector, true, new BatchRoom(false), compute);
+    // Copying scattered entries in one tight loop lets their cache misses overlap.
+    return compute(isShared(vector) ? flatten(vector) : vector);
   }
 
   #referenceFor(vector: Vector): DataView {

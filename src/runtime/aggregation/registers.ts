@@ -35,8 +35,8 @@ function raiseOrList(
       rows[count++] = row;
       continue;
     }
-    const at = ~own * size + ((marks[row] / RANKS) | 0);
     const rank = marks[row] & (RANKS - 1);
+    const at = ~own * size + (marks[row] - rank) / RANKS;
     if (rank > ranks[at]) ranks[at] = rank;
   }
   return count;

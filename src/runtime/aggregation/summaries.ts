@@ -1,6 +1,7 @@
 // The summaries behind variance, correlation and regression. A group's numbers lie side by side.
 import { arena, grown, scratch, tabulate } from '../../columnar/allocator.js';
 import { bit } from '../../columnar/loops.js';
+import { newFlags, nullsOfAny } from '../../columnar/null-flags.js';
 import { fieldsOf, flatten } from '../../columnar/select.js';
 import type { SliceLoop } from '../../columnar/slices.js';
 import { inSlices } from '../../columnar/slices.js';
@@ -9,15 +10,27 @@ import { numberVector, structVector } from '../../columnar/vector.js';
 import { compile, js } from '../../core/code.js';
 import type { Summary } from '../../functions/aggregate/summaries.js';
 import { mergeAny } from '../../functions/aggregate/summaries.js';
+import { prefetch } from './prefetch.js';
 import type { GroupedState } from './state.js';
 
 type AddLoop = SliceLoop<
-  [add: Summary['add'], states: Float64Array, size: number, groups: Int32Array, first: NumberLane, second: NumberLane]
+  [
+    add: Summary['add'],
+    states: Float64Array,
+    size: number,
+    groups: Int32Array,
+    first: NumberLane,
+    second: NumberLane,
+    nulls: Uint8Array,
+    readAhead: typeof prefetch,
+  ]
 >;
 
 /** Each summary gets a copy of the loop, into which V8 can then inline its `add`. */
-const ADD_LOOP = js`function summarize(start, end, _, add, states, size, groups, first, second) {
-  for (let row = start; row < end; row++) add(states, Math.imul(groups[row], size), first[row], second[row]);
+const ADD_LOOP = js`function summarize(start, end, _, add, states, size, groups, first, second, nulls, readAhead) {
+  readAhead(start, end, groups, states, size);
+  for (let row = start; row < end; row++)
+    if (nulls[row] === 0) add(states, Math.imul(groups[row], size), first[row], second[row]);
   return 0;
 }`;
 
@@ -31,6 +44,7 @@ function mergeEach(
   others: Float64Array,
 ) {
   const size = summary.fields.length;
+  prefetch(start, end, groups, states, size);
   for (let row = start; row < end; row++) mergeAny(summary, states, groups[row] * size, others, row * size);
   return 0;
 }
@@ -69,7 +83,7 @@ export function summaryVector({ fields }: Summary, states: Float64Array, length:
 export class Summaries implements GroupedState {
   #states = new Float64Array(0);
 
-  /** With `merges`, it takes summaries in place of values. */
+  /** It takes values, which may be NULL, or with `merges` summaries, which may not. */
   constructor(
     private readonly summary: Summary,
     private readonly merges: boolean,
@@ -90,6 +104,7 @@ export class Summaries implements GroupedState {
       inSlices(mergeEach, groups.length, summary, this.#states, groups, others);
     } else {
       const [first, second = first] = args.map(doublesOf);
+      const nulls = nullsOfAny(args) ?? newFlags(groups.length);
       inSlices(
         compile<AddLoop>(ADD_LOOP, summary.name),
         groups.length,
@@ -99,6 +114,8 @@ export class Summaries implements GroupedState {
         groups,
         first,
         second,
+        nulls,
+        prefetch,
       );
     }
   }
