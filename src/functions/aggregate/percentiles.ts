@@ -6,21 +6,26 @@ import { fieldsOf } from '../../columnar/select.js';
 import { approximated } from '../../columnar/words.js';
 import type { DataType } from '../../core/types.js';
 import { BOOLEAN, DOUBLE, isAnsiInterval, isFloating } from '../../core/types.js';
+import type { Value } from '../../core/values.js';
 import { INTEGRAL } from '../coercion.js';
 import { widestInterval } from '../datetime/interval-operators.js';
-import type { AggregateOverload, Argument } from '../definition.js';
+import type { Accumulator, AggregateOverload, Argument } from '../definition.js';
 import { defineAggregate, withDefaults } from '../definition.js';
 import { wrongArgumentCount } from '../overloads.js';
 import { defineFinisher } from './finishing.js';
 import { FRACTIONS, fractionsIn, MEASURE, perFraction, typePerFraction, valuePerFraction } from './magnitudes.js';
 import { Ranking } from './order-statistics.js';
+import { SortedNumbers } from './sorted-numbers.js';
 import { countedType, negativeFrequency } from './value-counts.js';
 import { soleKey } from './within-group.js';
 
 const resultTypeOf = (type: DataType, fractions: Argument | undefined) =>
   typePerFraction(fractions, isAnsiInterval(type) ? widestInterval(type) : DOUBLE);
 
-function valueAt(ranking: Ranking, fraction: number, interpolates: boolean, ascending: boolean): number {
+/** Values in ascending order. */
+type Ranked = Pick<Ranking, 'count' | 'at'>;
+
+function valueAt(ranking: Ranked, fraction: number, interpolates: boolean, ascending: boolean): number {
   const last = ranking.count - 1;
   if (!interpolates) {
     const rank = Math.max(Math.ceil(ranking.count * fraction) - 1, 0);
@@ -63,6 +68,32 @@ export const percentileOfWeights = defineFinisher({
   },
 });
 
+function sorting(finish: (ranked: Ranked) => Value): Accumulator {
+  const sorted = new SortedNumbers();
+  return {
+    add: (value: number | bigint) => sorted.add(Number(value)),
+    remove: (value: number | bigint) => sorted.remove(Number(value)),
+    result: () => finish(sorted),
+  };
+}
+
+function weighing(searchCount: number, finish: (ranked: Ranked) => Value): Accumulator {
+  const values: number[] = [];
+  const weights: number[] = [];
+  return {
+    add(value: number | bigint, _fractions: never, frequency: number | bigint) {
+      if (frequency < 0) throw negativeFrequency(frequency);
+      values.push(Number(value));
+      weights.push(Number(frequency));
+    },
+    result() {
+      const ranking = new Ranking(searchCount, true);
+      ranking.load(Float64Array.from(values), Float64Array.from(weights), 0, values.length);
+      return withScratch(() => finish(ranking));
+    },
+  };
+}
+
 /** `optionsIn` says what a function's arguments after the fractions mean. */
 function ranking(
   interpolates: boolean,
@@ -76,26 +107,14 @@ function ranking(
       const fractions = args[1] ? fractionsIn(args[1]) : [0.5];
       const options = optionsIn(args);
       const ascending = options.ascending?.constant !== false;
-      const ranked = new Ranking(fractions.length, true);
-      return () => {
-        const values: number[] = [];
-        const weights: number[] = [];
-        return {
-          add(value: number | bigint, _: never, third: number | bigint) {
-            if (options.frequency && third < 0) throw negativeFrequency(third);
-            values.push(Number(value));
-            weights.push(options.frequency ? Number(third) : 1);
-          },
-          result() {
-            ranked.load(Float64Array.from(values), Float64Array.from(weights), 0, values.length);
-            if (ranked.count === 0) return null;
-            const results = withScratch(() =>
-              fractions.map((fraction) => valueAt(ranked, fraction, interpolates, ascending)),
-            );
-            return valuePerFraction(results, type);
-          },
-        };
+      const finish = (ranked: Ranked) => {
+        if (ranked.count === 0) return null;
+        return valuePerFraction(
+          fractions.map((fraction) => valueAt(ranked, fraction, interpolates, ascending)),
+          type,
+        );
       };
+      return () => (options.frequency ? weighing(fractions.length, finish) : sorting(finish));
     },
     decompose(args, { apply, call, literal }) {
       const { frequency, ascending = literal(true, BOOLEAN) } = optionsIn(args);

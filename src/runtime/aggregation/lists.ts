@@ -8,10 +8,16 @@ import { copiedBytesOf } from '../../columnar/sizes.js';
 import { inSlices } from '../../columnar/slices.js';
 import type { ListVector, Nulls, Vector } from '../../columnar/vector.js';
 import { listVector } from '../../columnar/vector.js';
+import { SqlError } from '../../core/errors.js';
 import type { DataType } from '../../core/types.js';
+import { isNumberLike } from '../../core/types.js';
+import { MAX_INT } from '../../core/values.js';
 import { placesByIds } from '../hashing/ids.js';
 import { Forwarding } from './selecting.js';
 import type { GroupedState } from './state.js';
+
+/** The offsets of texts and lists have 31 bits, and the size of a log is an estimate. */
+const MAX_PACKED_BYTES = 1.5 * 2 ** 30;
 
 /** The values of one column, in the order of their arrival. Codes of a dictionary stay codes. */
 export class ValueLog {
@@ -26,6 +32,11 @@ export class ValueLog {
     this.parts.push(retained(values));
     this.length += values.length;
     this.byteSize += copiedBytesOf(values);
+    if (this.length > MAX_INT || (this.byteSize > MAX_PACKED_BYTES && !isNumberLike(this.type)))
+      throw new SqlError(
+        'UNABLE_TO_ACQUIRE_MEMORY',
+        'The values that an aggregate keeps are too many for one vector. Use smaller groups.',
+      );
   }
 
   /** All values as one vector, in their order or each at its place. */

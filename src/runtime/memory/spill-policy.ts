@@ -17,12 +17,9 @@ export const canPrepay = (workspace: Workspace) =>
   Math.min(workspace.pool.freeBytes, roomForRows(workspace)) > PREPAID_BYTES * MIN_SPARE_PREPAYMENTS;
 
 const MIN_STATE_BYTES = 64 << 20;
-/** Offsets into the bytes of a vector have 31 bits. */
-const MAX_STATE_BYTES = 1.5 * 2 ** 30;
 
 /** What an aggregate holds is copied into its result, and from there to the next stage, so it gets a third. */
-export const maxStateBytesIn = ({ pool }: Workspace) =>
-  Math.min(MAX_STATE_BYTES, Math.max(MIN_STATE_BYTES, pool.budgetBytes / 3));
+export const maxStateBytesIn = ({ pool }: Workspace) => Math.max(MIN_STATE_BYTES, pool.budgetBytes / 3);
 
 /** `reservedByOthers` has been promised to the joins of other queries. However little is left, a join gets some. */
 export function maxTableBytesIn({ pool, heldBytes }: Workspace, reservedByOthers: number): number {

@@ -19,7 +19,7 @@ import { outgrown } from '../aggregation/state.js';
 import type { TaskContext } from '../pipeline/task-context.js';
 
 /** Up to this many rows of frames for each row, aggregating each frame anew beats the exact tier. */
-const MAX_REGROUPED_ROWS = 48;
+const MAX_REGROUPED_ROWS = 12;
 const PIECE_ROWS = 1 << 15;
 /** The exact tier turns its results into a vector after about this many values. */
 const MAX_HELD_VALUES = 1 << 16;
@@ -129,7 +129,9 @@ function* onExactTier(
   merges: boolean,
   task: TaskContext,
 ): Iterable<Vector> {
-  const readers = args.map((vector, i) => readerOf(vector, call.inputs[i].type));
+  const readers = call.inputs.map((input, i) =>
+    input.kind === 'Literal' ? () => input.value : readerOf(args[i], input.type),
+  );
   const valuesAt = (row: number) => readers.map((read) => read(row));
   const add: Adder = (accumulator, start, end) => {
     for (let row = start; row < end; row++) accumulator.add(valuesAt(row));
