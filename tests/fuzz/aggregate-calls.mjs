@@ -40,6 +40,7 @@ const CHOICES = {
   TEXT: TEXTS,
   PLAIN,
   ANY,
+  NESTED: ['tags', 'place'],
   OVERFLOWING: ['wide', 'small', 'amount', 'price', HUGE, 'make_ym_interval(0, dense * 3000)'],
   FRACTION: ['0', '0.25', '0.5', '0.99', '1'],
   FRACTIONS: ['0.5', 'array(0.1, 0.9)', 'array(0, 0.2, 0.4, 0.6, 0.8, 1)'],
@@ -53,6 +54,8 @@ const each = (names, args) => names.split(' ').map((name) => `${name}(${args})`)
 const SHARED_CALLS = [
   ...each('count min max', 'PLAIN'),
   'sum(SUMMED)',
+  // Each value is a safe integer, and the total of a few is not.
+  'sum(CAST(9000000000000000 - id AS DECIMAL(16, 0)))',
   'avg(MEASURED + 0E0)',
   ...each('bool_and bool_or', 'flag'),
   ...each('bit_and bit_or bit_xor', 'INTEGER'),
@@ -67,6 +70,7 @@ const SHARED_CALLS = [
 
 const OWN_CALLS = [
   ...each('min max collect_list collect_set mode approx_count_distinct', 'ANY'),
+  ...each('min max approx_count_distinct', 'NESTED'),
   ...each('max_by min_by count', 'ANY, ANY'),
   ...each('first last any_value', 'ANY').map((call) => `${call} NULLS`),
   ...each('try_sum try_avg', 'OVERFLOWING'),

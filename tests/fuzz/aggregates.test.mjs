@@ -23,6 +23,8 @@ const CONFIGURATIONS = {
   'when spilling': { memory: '6MB' },
   'with aggregates left whole': { isCached: false, settings: { 'hearth.optimizer.enabled': false } },
 };
+/** A window then runs in segments, where it can. */
+const TINY_BATCHES = { isCached: false, settings: { 'hearth.execution.batchRows': 9 } };
 const EXACT = { isCached: false, settings: { 'hearth.optimizer.enabled': false, 'hearth.execution.kernels': 'never' } };
 
 const FEW_GROUPS = ['', 'label', 'small % 3, flag', 'stage', 'id % 200'];
@@ -41,7 +43,11 @@ beforeAll(async () => {
     FROM (SELECT range AS id, (hash(range, ${SEED}) % ${Math.floor(ROWS / 6)})::BIGINT AS k, range * 2 > ${ROWS} AS late, ${ROWS} AS rows
           FROM range(${ROWS})) ORDER BY id`);
   await duckdb.run(`COPY t TO '${join(folder, 't.parquet')}' (ROW_GROUP_SIZE ${Math.ceil(ROWS / 6)})`);
-  for (const [name, { isCached = true, ...options }] of Object.entries({ ...CONFIGURATIONS, exact: EXACT })) {
+  for (const [name, { isCached = true, ...options }] of Object.entries({
+    ...CONFIGURATIONS,
+    'tiny batches': TINY_BATCHES,
+    exact: EXACT,
+  })) {
     sessions[name] = await openSession(
       { ...options, onEnd: (close) => closers.push(close) },
       `CREATE TEMPORARY VIEW t USING parquet OPTIONS (path '${join(folder, 't.parquet')}')`,
@@ -173,7 +179,8 @@ test(
          LATERAL VIEW explode(filter(sequence(${first}L, ${first + 2 * PARTITION_ROWS - 1}), n -> n % 57 = 0 OR (n + 1) % ${PARTITION_ROWS} < 2)) AS own
          GROUP BY own ORDER BY own`,
       );
-      for (const name of Object.keys(CONFIGURATIONS)) expectSame(await rowsIn(name, sql), expected, `${name}: ${sql}`);
+      for (const name of [...Object.keys(CONFIGURATIONS), 'tiny batches'])
+        expectSame(await rowsIn(name, sql), expected, `${name}: ${sql}`);
     }
   },
   TIMEOUT_MS,
