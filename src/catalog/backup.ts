@@ -7,7 +7,7 @@ import { setImmediate } from 'node:timers/promises';
 import { SqlError } from '../core/errors.js';
 import { difference } from '../core/row-set.js';
 import { flushInBackground, flushToDevice } from '../sources/stores/durability.js';
-import { writeFailed } from '../sources/writing/partitioned-writer.js';
+import { writeFailed } from '../sources/writing/write-failed.js';
 import { type Segment, segmentsOf, type TableContents } from '../tables/contents.js';
 import { storedTypesOf } from '../tables/stored-columns.js';
 import { encodeRows } from '../tables/tail-rows.js';

@@ -62,6 +62,9 @@ export type Vector = FlatVector | IndexedVector;
 
 export type Batch = Readonly<{ rowCount: number; columns: readonly Vector[] }>;
 
+/** With `release` it lies in the pool, and must not be read after that is called. */
+export type LentBatch = Batch & Readonly<{ release?(): void }>;
+
 export const numberVector = (values: NumberLane, nulls: Nulls = null): NumberVector => ({
   form: 'number',
   length: values.length,

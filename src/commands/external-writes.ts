@@ -14,7 +14,7 @@ import type { WriteSpec } from '../sources/writing/partitioned-writer.js';
 import { type Replacement, writeFolder, writeSingleFile } from '../sources/writing/publish.js';
 import { sessionZone } from './constants.js';
 import type { Write } from './new-rows.js';
-import { batchesOf } from './new-rows.js';
+import { batchesOf, writeHostOf } from './new-rows.js';
 import { replacedBy } from './partition-choice.js';
 import type { TableTest } from './snapshot-guard.js';
 import { hasFilesAt } from './snapshot-guard.js';
@@ -30,7 +30,7 @@ export const specOf = (
   schema,
   partitionColumnCount,
   options: { timezone: sessionZone(context), ...withoutAccess(options) },
-  assertWanted: () => context.assertWanted(),
+  host: writeHostOf(context),
 });
 
 /** With `isSingleFile`, a path that does not exist yet becomes one file rather than a folder. */

@@ -11,13 +11,15 @@ import { mapOverlapping } from '../core/map-overlapping.js';
 import type { StatementContext } from '../engine/statement-context.js';
 import { partitionFolder } from '../sources/partitions.js';
 import { flushInBackground, flushToDevice } from '../sources/stores/durability.js';
-import { writeFailed, writeFiles, writerFor } from '../sources/writing/partitioned-writer.js';
+import { writeFiles, writerFor } from '../sources/writing/partitioned-writer.js';
+import { writeFailed } from '../sources/writing/write-failed.js';
 import { type Partition, partitionKey } from '../tables/contents.js';
 import type { ContentsEditor } from '../tables/editor.js';
 import { dataFileOf, layoutOf, partitionFieldsOf, partitionIn, storedTypesOf } from '../tables/stored-columns.js';
 import { partsOf, rowCountOf, storedFile, writeSpecOf } from '../tables/table-files.js';
 import { encodeRows, type JsonRow } from '../tables/tail-rows.js';
 import { specOf } from './external-writes.js';
+import { writeHostOf } from './new-rows.js';
 
 /** Rows that are ready to be committed. */
 export type NewRows = Readonly<{ partitions: readonly Partition[]; appendTo(editor: ContentsEditor): void }>;
@@ -73,11 +75,7 @@ async function fileRowsOf(
   context: StatementContext,
 ): Promise<NewRows> {
   const { store } = context.engine.catalog;
-  const written = await writeFiles(
-    batches,
-    { ...writeSpecOf(table), assertWanted: () => context.assertWanted() },
-    reserve,
-  );
+  const written = await writeFiles(batches, { ...writeSpecOf(table), host: writeHostOf(context) }, reserve);
   const files = await mapOverlapping(written, async ({ name, path, folders }) => {
     await context.assertWanted();
     if (store.isDurable) await flushInBackground(path);

@@ -1,12 +1,14 @@
 // The rows that a statement writes, on their way to a table or a path.
 
+import type { LentBatch } from '../columnar/vector.js';
 import { type Batch, baseOf, indexesOf, type Vector } from '../columnar/vector.js';
-import { SqlError } from '../core/errors.js';
+import { cancelled, SqlError } from '../core/errors.js';
 import type { Field } from '../core/types.js';
 import type { StatementContext } from '../engine/statement-context.js';
 import type { Plan } from '../logical/plan.js';
 import type { TableLayout } from '../logical/table.js';
-import { streamBatches } from '../runtime/run-plan.js';
+import { lendBatches, streamBatches } from '../runtime/streams.js';
+import type { WriteHost } from '../sources/writing/partitioned-writer.js';
 import type { Overwrite } from './partition-choice.js';
 import { replacedTablesIn, type TableTest } from './snapshot-guard.js';
 
@@ -19,6 +21,23 @@ export type Write = Readonly<{
   /** The id of a table in whose place the new one comes. */
   replacedId?: string;
 }>;
+
+/** About what a request to encode rows takes, with its copies on both threads. */
+const BYTES_PER_REQUEST = 128 << 20;
+
+export function writeHostOf(context: StatementContext): WriteHost {
+  const { runtime, account } = context.execution;
+  const { workers, pool } = runtime;
+  return {
+    assertWanted: () => context.assertWanted(),
+    async encode(request) {
+      if (context.execution.isCancelled) throw cancelled();
+      // The rows may lie in the execution's memory.
+      return context.execution.track(workers.run(account, { kind: 'encode', request }, () => undefined));
+    },
+    maxRequests: Math.max(1, Math.min(workers.threads + 1, Math.floor(pool.budgetBytes / BYTES_PER_REQUEST))),
+  };
+}
 
 export function hasNull(vector: Vector): boolean {
   const { nulls } = baseOf(vector);
@@ -36,10 +55,11 @@ export function assertNoForbiddenNull(batch: Batch, columns: readonly Field[]): 
 }
 
 /** `isReplaced` picks the tables whose rows the statement changes. They are read from their files. */
-export function runForWrite(plan: Plan, isReplaced: TableTest, context: StatementContext): AsyncGenerator<Batch> {
-  const planned = context.plan(plan, replacedTablesIn(plan, isReplaced));
-  return streamBatches(context.acquire(planned), context.execution);
-}
+const boundForWrite = (plan: Plan, isReplaced: TableTest, context: StatementContext) =>
+  context.acquire(context.plan(plan, replacedTablesIn(plan, isReplaced)));
+
+export const runForWrite = (plan: Plan, isReplaced: TableTest, context: StatementContext): AsyncGenerator<Batch> =>
+  streamBatches(boundForWrite(plan, isReplaced, context), context.execution);
 
 /** Checks the rows against the table's declared `columns`, if it has any, and counts them. */
 export async function* batchesOf(
@@ -47,12 +67,13 @@ export async function* batchesOf(
   { columns = [] }: Readonly<{ columns?: readonly Field[] }>,
   isReplaced: TableTest,
   context: StatementContext,
-): AsyncGenerator<Batch> {
+): AsyncGenerator<LentBatch> {
   const { metrics } = context.execution;
   const required = new Set(columns.filter(({ nullable }) => !nullable).map(({ name }) => name));
   const declared = layout.schema.map((column) => ({ ...column, nullable: !required.has(column.name) }));
   Object.assign(metrics, { insertedRows: 0, updatedRows: 0, deletedRows: 0 });
-  for await (const batch of 'kind' in rows ? runForWrite(rows, isReplaced, context) : rows) {
+  const batches = 'kind' in rows ? lendBatches(boundForWrite(rows, isReplaced, context), context.execution) : rows;
+  for await (const batch of batches) {
     assertNoForbiddenNull(batch, declared);
     metrics.insertedRows! += batch.rowCount;
     yield batch;

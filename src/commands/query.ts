@@ -12,8 +12,9 @@ import { outputOf } from '../logical/plan.js';
 import type { StatementOf } from '../logical/statement.js';
 import { explain } from '../physical/explain.js';
 import type { BoundQuery } from '../runtime/pipeline/scans.js';
-import { collectBatches, streamBatches } from '../runtime/run-plan.js';
+import { collectBatches } from '../runtime/run-plan.js';
 import { Profile } from '../runtime/scheduler/profile.js';
+import { streamBatches } from '../runtime/streams.js';
 import { type Command, type Output, outputOfRows } from './output.js';
 
 type StartedQuery = Readonly<{

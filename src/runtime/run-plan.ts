@@ -30,7 +30,7 @@ import { distributeFilters, type JoinFilter, settledFilters } from './join/join-
 import { tooManyRows } from './join/join-probe.js';
 import { JoinStage } from './join/join-stage.js';
 import { positionsOf } from './kernels/expression.js';
-import { streamedPartLimit, wholeResultLimit } from './memory/result-limit.js';
+import { wholeResultLimit } from './memory/result-limit.js';
 import {
   append,
   concatenated,
@@ -193,7 +193,7 @@ class PlanRunner {
     const kept: Batch[] = [];
     let seen = 0;
     const locallyLimited = append(pipelines, { ...plan, inputs: [], input, limit: limit + offset, offset: 0 });
-    for await (const chunks of streamStage(locallyLimited, { kind: 'chunks', input }, this.execution)) {
+    for await (const { output: chunks } of streamStage(locallyLimited, { kind: 'chunks', input }, this.execution)) {
       for (const chunk of chunks) {
         const start = Math.max(offset - seen, 0);
         const end = Math.min(offset + limit - seen, chunk.rowCount);
@@ -274,9 +274,4 @@ export async function collectBatches(
 ): Promise<Batch[]> {
   const sink = { kind: 'result', input: bound.query.root.output, limit: wholeResultLimit(execution) } as const;
   return (await collectStage(await pipelinesOf(bound, execution, sharedRows), sink, execution)).flat();
-}
-
-export async function* streamBatches(bound: BoundQuery, execution: Execution): AsyncGenerator<Batch> {
-  const sink = { kind: 'result', input: bound.query.root.output, limit: streamedPartLimit(execution) } as const;
-  for await (const batches of streamStage(await pipelinesOf(bound, execution), sink, execution)) yield* batches;
 }

@@ -61,10 +61,20 @@ export type Survey = Readonly<{ format: string; location: unknown; options: Opti
 /** Runs a survey, on this thread or on a worker. */
 export type Surveyor = (survey: Survey) => Promise<unknown>;
 
-/** A file is all that its encoder returns, in order. Encoders open nothing, so thousands can be in use at once. */
+/** `summary` has what the file's tail must say of these rows. It is bytes, which are quick to send between threads. */
+export type EncodedRows = Readonly<{ bytes: Uint8Array; summary?: Uint8Array }>;
+export type PlacedRows = Readonly<{ offset: number; summary?: Uint8Array }>;
+
+/**
+ * A file is a head, any number of encoded batches, and a tail. An encoder remembers nothing, so several threads can
+ * encode the batches of one file.
+ */
 export interface Encoder {
-  encode(batch: Batch): Uint8Array;
-  finish(): Uint8Array;
+  head(): Uint8Array;
+  /** It lets the event loop turn from time to time. */
+  encode(batch: Batch): Promise<EncodedRows>;
+  /** `end` is where the tail comes to lie. */
+  tail(parts: readonly PlacedRows[], end: number): Uint8Array;
 }
 
 export interface FormatWriter {

@@ -11,7 +11,8 @@ import type { FilePart } from '../sources/format.js';
 import { loadFormat } from '../sources/formats.js';
 import { readSplit, type SplitRequest } from '../sources/read-split.js';
 import { flushToDevice } from '../sources/stores/durability.js';
-import { type WriteSpec, writeFailed, writeFiles } from '../sources/writing/partitioned-writer.js';
+import { type WriteSpec, writeFiles } from '../sources/writing/partitioned-writer.js';
+import { writeFailed } from '../sources/writing/write-failed.js';
 import { MAX_FILE_ROWS } from './compaction-plan.js';
 import { type ManagedTable, partitionFieldsOf, storedColumnsOf } from './stored-columns.js';
 

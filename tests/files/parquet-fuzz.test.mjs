@@ -151,6 +151,17 @@ test.for([
   await compare(session, `parquet.\`${path}\``, rowCount, options.length);
 });
 
+test("Hearth's layout, as DuckDB reads it too", async () => {
+  const rowCount = 40_000;
+  const session = await withExpected(await openSession(), rowCount);
+  const path = join(folder, 'hearth.parquet');
+  const copy = join(folder, 'copy.parquet');
+  await session.query(`COPY expected TO '${path}'`);
+  await compare(session, `parquet.\`${path}\``, rowCount, 2, QUERIES / 2);
+  await duckdb(`COPY (FROM '${path}') TO '${copy}'`);
+  await compare(session, `parquet.\`${copy}\``, rowCount, 2, 0);
+});
+
 test('a managed table with deleted rows', async () => {
   const rowCount = 50_000;
   const isDeleted = 'id % 11 = 3 OR id BETWEEN 9000 AND 27000';

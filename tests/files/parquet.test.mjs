@@ -37,6 +37,22 @@ test('types that Spark lacks take the nearest one', async ({ w }) => {
   );
 });
 
+test('converted types agree with DuckDB on many values', async ({ w }) => {
+  const columns = {
+    id: 'md5(i::VARCHAR)::UUID',
+    clock: "TIME '00:00:00' + to_microseconds(i * 43000000 + i % 3 * (10 ** (i % 6))::BIGINT)",
+    unsigned: '(hash(i) >> 32)::UINTEGER',
+    large: 'hash(i)',
+    small: 'i::UBIGINT',
+    millis: '(make_timestamp(i * 1001000 - 900000000))::TIMESTAMP_MS',
+    nanos: 'make_timestamp_ns((i - 1000) * 7000)',
+  };
+  const items = Object.entries(columns).map(([name, sql]) => `if(i % 7 = 0, NULL, ${sql}) AS ${name}`);
+  await duckdb(`COPY (SELECT ${items} FROM range(2000) r(i)) TO '${w.path('t.parquet')}'`);
+  const query = `SELECT ${Object.keys(columns).map((name) => `CAST(${name} AS STRING)`)} FROM '${w.path('t.parquet')}'`;
+  expect(await w.rows(query)).toEqual(await duckdb(query));
+});
+
 test.for([
   ['d = 10000000000000000000000005.25', 1, 2048],
   ["s = 'k05000'", 1, 2048],
@@ -128,6 +144,62 @@ test('a flipped bit fails the checksum', async ({ w }) => {
   bytes[500] ^= 1;
   w.write('t.parquet', bytes);
   await expect(w.rows("SELECT sum(id) FROM '~/t.parquet'")).rejects.toThrow(/t\.parquet.*checksum/);
+});
+
+const PAGED =
+  "SELECT id, 'k' || lpad(id, 60, '0') AS long, IF(id < 40000, NULL, id % 9) AS late, array(id, -id) AS pair FROM range(60000)";
+
+test.for([
+  ['id = 20000', 1, 16384],
+  ['id BETWEEN 16383 AND 16384', 2, 32768],
+  ['late IS NOT NULL', 20000, 60000 - 32768],
+  ['id IN (SELECT id * 2 FROM range(10000, 10003))', 3, 16384],
+  // Bounds are cut before these differ.
+  ["long = 'k' || lpad(7, 60, '0')", 1, 60000],
+])('the page index skips pages for %s', async ([condition, count, rowsRead], { w }) => {
+  await w.query(`COPY (${PAGED}) TO '~/t.parquet'`);
+  const result = await w.query(`SELECT * FROM '~/t.parquet' WHERE ${condition}`);
+  expect(result.arrays()).toEqual(await w.rows(`SELECT * FROM (${PAGED}) WHERE ${condition}`));
+  expect([result.arrays().length, result.metrics.sourceRows]).toEqual([count, rowsRead]);
+});
+
+test("a top-N's bound skips pages", async ({ w }) => {
+  await w.query(`COPY (SELECT id, -id AS minus FROM range(400000)) TO '~/t.parquet'`);
+  await w.query('SET hearth.execution.batchRows = 1000');
+  const result = await w.query("SELECT id FROM '~/t.parquet' ORDER BY minus DESC LIMIT 2");
+  expect(result.arrays()).toEqual([[0], [1]]);
+  expect(result.metrics.sourceRows).toBeLessThanOrEqual(131072);
+});
+
+test('no flipped bit in a header or an index changes what a filter gives', async ({ w }) => {
+  const rows = 'SELECT id div 5000 AS a, id div 3000 AS b FROM range(40000)';
+  const sumIn = (table) => w.rows(`SELECT count(*), sum(b) FROM ${table} WHERE a = 7`);
+  await w.query(`COPY (${rows}) TO '~/t.parquet'`);
+  const expected = await sumIn(`(${rows})`);
+  const bytes = readFileSync(w.path('t.parquet'));
+  const sealStart = bytes.length - 24 - bytes.readUInt32LE(bytes.length - 8);
+  for (let at = 4; at < sealStart; at += 3) {
+    w.write(`${at}.parquet`, bytes.with(at, bytes[at] ^ (1 << (at % 7))));
+    const outcome = await sumIn(`'~/${at}.parquet'`).catch(({ condition }) => condition);
+    expect([expected, 'FAILED_READ_FILE.NO_HINT'], `byte ${at}`).toContainEqual(outcome);
+  }
+});
+
+test('long values are read, streamed and written in pieces of a bounded size', async ({ w }) => {
+  await duckdb(
+    `COPY (SELECT i, repeat(md5(i::VARCHAR), 625) AS text FROM range(6000) r(i)) TO '${w.path('t.parquet')}'`,
+  );
+  const ids = [];
+  for await (const batch of w.session.stream(`SELECT * FROM '${w.path('t.parquet')}'`)) {
+    expect(batch.numRows * 20_000).toBeLessThan(16 << 20);
+    ids.push(...batch.getChildAt(0).toArray());
+  }
+  expect(ids).toEqual(Array.from({ length: 6000 }, (_, i) => BigInt(i)));
+  expect(w.session.memoryUsage().executionBytes).toBe(0);
+  await w.query("COPY (SELECT * FROM '~/t.parquet') TO '~/copy.parquet'");
+  const copy = `'${w.path('copy.parquet')}'`;
+  expect(await duckdb(`SELECT count(*) FROM ${copy} WHERE text = repeat(md5(i::VARCHAR), 625)`)).toEqual([['6000']]);
+  expect(await duckdb(`SELECT max(row_group_bytes) < 50e6 FROM parquet_metadata(${copy})`)).toEqual([[true]]);
 });
 
 test('a damaged footer fails its checksum, and one that another tool replaced is read', async ({ w }) => {

@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { expect } from 'vitest';
-import { test } from './workspace.mjs';
+import { duckdb, test } from './workspace.mjs';
 
 test.for(['parquet', 'csv', 'json'])('save modes for %s', async (format, { w }) => {
   const save = (id, mode) => w.query(`COPY (SELECT ${id} id) TO '~/t/' (format '${format}', mode '${mode}')`);
@@ -82,4 +82,35 @@ test('a writer that is killed at any step leaves one whole version', async ({ w 
   }
   expect([...outcomes]).toEqual(['old,0,old,1', 'new,0,new,1']);
   expect(w.names('t')).toEqual(['_SUCCESS', 'k=0', 'k=1']);
+});
+
+test.for([
+  ['parquet', ''],
+  ['csv', ", compression 'gzip'"],
+  ['json', ''],
+])('%s that several workers encode keeps its order, and fills its files', async ([format, options], { w }) => {
+  await w.query(`COPY (FROM range(300000)) TO '~/t/' (format '${format}', maxRecordsPerFile 140000${options})`);
+  const byFile = "SELECT min(id), count(*) FROM (SELECT id, input_file_name() f FROM '~/t') GROUP BY f ORDER BY f";
+  expect(await w.rows(byFile)).toEqual([
+    [0, 140_000],
+    [140_000, 140_000],
+    [280_000, 20_000],
+  ]);
+  expect((await w.rows("SELECT id FROM '~/t'")).findIndex(([id], i) => id !== i)).toBe(-1);
+});
+
+test('a value that a worker cannot encode fails the write by name, and leaves nothing', async ({ w }) => {
+  const rows = "SELECT IF(id = 250000, 'a,b', 'a') AS text FROM range(300000)";
+  await expect(w.query(`COPY (${rows}) TO '~/out/t.csv' (quote '')`)).rejects.toThrow(/TASK_WRITE_FAILED.*delimiter/);
+  expect(w.names('out')).toEqual([]);
+  expect(w.session.memoryUsage().executionBytes).toBe(0);
+});
+
+test('a wide file with a long footer is written and read', async ({ w }) => {
+  const rows = `SELECT ${Array.from({ length: 300 }, (_, i) => `id + ${i} AS c${i}`)}, id % 2 AS k FROM range(40)`;
+  await w.query(`COPY (${rows}) TO '~/t/' (partitionBy 'k')`);
+  await duckdb(
+    `COPY (FROM '${w.path('t/k=0/*.parquet')}', range(1000)) TO '${w.path('long.parquet')}' (ROW_GROUP_SIZE 2048)`,
+  );
+  expect(await w.rows("SELECT count(*), sum(c299) FROM '~/long.parquet'")).toEqual([[20_000, 6_360_000]]);
 });

@@ -1,7 +1,5 @@
-// Bounds the rows that tasks hand to the caller, which lie outside the memory budget.
-import { byteSize } from '../../columnar/allocator.js';
-import type { Batch } from '../../columnar/vector.js';
 import { SqlError } from '../../core/errors.js';
+import type { Pipeline } from '../pipeline/pipeline.js';
 import type { Execution } from '../scheduler/execution.js';
 
 /** With `sharedCount` the limit is for all tasks together, and otherwise for each. */
@@ -15,17 +13,19 @@ export const wholeResultLimit = (execution: Execution): ResultLimit => ({
   sharedCount: new BigInt64Array(new SharedArrayBuffer(8)),
 });
 
-/** A stream holds the output of two tasks for each thread. */
-export function streamedPartLimit(execution: Execution): ResultLimit {
+/** A stream holds the output of two tasks for each thread. Only steps that multiply rows could make that endless. */
+export function streamedPartLimit(pipelines: readonly Pipeline[], execution: Execution): ResultLimit {
+  if (pipelines.every(({ workPerRow }) => workPerRow <= 1)) return { maxBytes: Number.POSITIVE_INFINITY };
   const { pool, workers } = execution.runtime;
   return { maxBytes: Math.max(maxResultBytes(execution), pool.budgetBytes / (2 * workers.threads)) };
 }
 
-export function limitedBy({ maxBytes, sharedCount }: ResultLimit): (batch: Batch) => Batch {
+/** The function takes the size of each further batch, and throws once they are too large together. */
+export function limitedBy({ maxBytes, sharedCount }: ResultLimit): (batchBytes: number, rowCount: number) => void {
   const count = sharedCount ?? new BigInt64Array(1);
-  return (batch) => {
-    const byteCount = BigInt(Math.max(byteSize(batch), batch.rowCount));
-    if (Atomics.add(count, 0, byteCount) + byteCount <= maxBytes) return batch;
+  return (batchBytes, rowCount) => {
+    const byteCount = BigInt(Math.max(batchBytes, rowCount));
+    if (Atomics.add(count, 0, byteCount) + byteCount <= maxBytes) return;
     const size = `${Math.round(maxBytes / 2 ** 20)} MB`;
     throw new SqlError(
       'LIMIT_EXCEEDED.RESULT',

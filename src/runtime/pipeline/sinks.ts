@@ -1,6 +1,6 @@
 // The ends of pipelines: what a task makes of its rows.
 
-import { type Allocator, arena, BumpAllocator, scratch, withScratch } from '../../columnar/allocator.js';
+import { type Allocator, arena, BumpAllocator, byteSize, scratch, withScratch } from '../../columnar/allocator.js';
 import { concatBatches, retain } from '../../columnar/concat.js';
 import { batchPackingOf } from '../../columnar/pack.js';
 import { sliceBatch } from '../../columnar/select.js';
@@ -20,6 +20,8 @@ import type { Step, TaskContext } from './task-context.js';
 type Sinks = {
   /** Copied out of the pool, for the caller. */
   result: { spec: { limit: ResultLimit }; output: Batch[] };
+  /** The same up to `maxSentBytes`. The rest waits in the pool or in files until the caller wants it. */
+  stream: { spec: { limit: ResultLimit; maxSentBytes: number }; output: (Batch | Chunk)[] };
   /** In memory, where the calling thread can read them. */
   chunks: { spec: unknown; output: Batch[] };
   /** For a later stage. They may be spilled. */
@@ -62,9 +64,11 @@ function chunkOf(
 /** A chunk of very large rows ends at this size. */
 const MAX_CHUNK_BYTES = 32 << 20;
 
-/** Holds batches, and hands them to `flush` whenever they reach `flushRows`, and at the end. */
-function gathering(flushRows: number, flush: (batches: Batch[]) => void): Step {
-  const flushBytes = Number.isFinite(flushRows) ? MAX_CHUNK_BYTES : Number.POSITIVE_INFINITY;
+/** Smaller arrays are collected while they are young. Larger ones would pile up as garbage on every thread. */
+const MAX_STREAMED_CHUNK_BYTES = 6 << 20;
+
+/** Holds batches, and hands them to `flush` whenever they reach `flushRows` or `flushBytes`, and at the end. */
+function gathering(flushRows: number, flushBytes: number, flush: (batches: Batch[]) => void): Step {
   let held: Batch[] = [];
   let heldBytes = 0;
   let heldRows = 0;
@@ -77,10 +81,13 @@ function gathering(flushRows: number, flush: (batches: Batch[]) => void): Step {
   return {
     takesAnySize: true,
     push(batch) {
-      for (let start = 0; start < batch.rowCount; start += flushRows * 2) {
-        held.push(retain(sliceBatch(batch, start, start + flushRows * 2)));
-        heldRows += held.at(-1)!.rowCount;
-        heldBytes += copiedBytesOfAll(held.at(-1)!.columns);
+      const rowBytes = copiedBytesOfAll(batch.columns) / batch.rowCount;
+      const pieceRows = Math.min(flushRows * 2, Math.ceil(flushBytes / (rowBytes + 1)));
+      for (let start = 0; start < batch.rowCount; start += pieceRows) {
+        const piece = retain(sliceBatch(batch, start, start + pieceRows));
+        held.push(piece);
+        heldRows += piece.rowCount;
+        heldBytes += piece.rowCount * (rowBytes + 1);
         if (heldRows >= flushRows || heldBytes >= flushBytes) finish();
       }
       return true;
@@ -92,18 +99,38 @@ function gathering(flushRows: number, flush: (batches: Batch[]) => void): Step {
 export function createSink(spec: SinkSpec, task: TaskContext, lease: Lease): Step & { output(): unknown } {
   const types = spec.input.map(({ type }) => type);
   const outputs: unknown[] = [];
+  const chunkBytes = spec.kind === 'stream' ? MAX_STREAMED_CHUNK_BYTES : MAX_CHUNK_BYTES;
   const inChunks = (convert: (batches: Batch[]) => unknown) => ({
-    ...gathering(CHUNK_ROWS * 0.75, (batches) => batches.length > 0 && outputs.push(convert(batches))),
+    ...gathering(CHUNK_ROWS * 0.75, chunkBytes, (batches) => batches.length > 0 && outputs.push(convert(batches))),
     output: () => outputs,
   });
   const asWhole = (convert: (batches: Batch[]) => unknown) => ({
-    ...gathering(Number.POSITIVE_INFINITY, (batches) => outputs.push(convert(batches))),
+    ...gathering(Number.POSITIVE_INFINITY, Number.POSITIVE_INFINITY, (batches) => outputs.push(convert(batches))),
     output: () => outputs[0],
   });
   switch (spec.kind) {
     case 'result': {
-      const limited = limitedBy(spec.limit);
-      return inChunks((batches) => limited(concatBatches(batches, types)));
+      const count = limitedBy(spec.limit);
+      return inChunks((batches) => {
+        const batch = concatBatches(batches, types);
+        count(byteSize(batch), batch.rowCount);
+        return batch;
+      });
+    }
+    case 'stream': {
+      const count = limitedBy(spec.limit);
+      let givenBytes = 0;
+      return inChunks((batches) => {
+        const rowCount = batches.reduce((sum, batch) => sum + batch.rowCount, 0);
+        const part =
+          givenBytes < spec.maxSentBytes
+            ? concatBatches(batches, types)
+            : chunkOf(batches, { starts: Int32Array.of(0, rowCount) }, types, lease);
+        const byteCount = 'starts' in part ? part.byteCount : byteSize(part);
+        count(byteCount, rowCount);
+        givenBytes += byteCount;
+        return part;
+      });
     }
     case 'chunks':
       return inChunks((batches) => {

@@ -13,6 +13,9 @@ import { runTask } from './task.js';
 import type { TaskPlan } from './task-planning.js';
 import { isQuick, isSmall } from './task-planning.js';
 
+/** Rows with many columns come in shorter batches, which so still fit the scratch space. */
+const MAX_BATCH_VALUES = 2 << 20;
+
 const holdingOf = ({ holding }: TaskPlan, execution: Execution) => holding ?? execution.lastingHolding;
 
 function leaseFor(plan: TaskPlan, execution: Execution): Lease {
@@ -29,6 +32,7 @@ function leaseFor(plan: TaskPlan, execution: Execution): Lease {
 function taskOf(plan: TaskPlan, opened: readonly OpenMorsel[], sink: SinkSpec, execution: Execution): Task {
   const { pipeline, morsels, portion } = plan;
   const { settings, expiresAt, cancellation } = execution;
+  const columnCount = pipeline.steps.reduce((most, { input }) => Math.max(most, input.length), sink.input.length);
   return {
     morsels: opened.map(({ input, rows }, i) => ({ partition: morsels[i].partition, input, rows })),
     isPartitioned: pipeline.isPartitioned === true,
@@ -36,7 +40,7 @@ function taskOf(plan: TaskPlan, opened: readonly OpenMorsel[], sink: SinkSpec, e
     expiresAt,
     sink,
     settings: {
-      batchRows: settings.get('hearth.execution.batchRows'),
+      batchRows: Math.min(settings.get('hearth.execution.batchRows'), Math.ceil(MAX_BATCH_VALUES / columnCount)),
       kernels: settings.get('hearth.execution.kernels'),
       maxStateBytes: maxStateBytesIn(execution.runtime),
     },
@@ -51,7 +55,7 @@ function runOnWorker(task: Task, plan: TaskPlan, execution: Execution): Promise<
     const job: Job = { kind: 'task', task: { ...task, prepaid } };
     return runtime.workers.run(account, job, leaseFor(plan, execution), isQuick(plan)) as Promise<TaskResult>;
   };
-  const writesToPool = task.sink.kind !== 'result' && task.sink.kind !== 'block';
+  const writesToPool = !['result', 'stream', 'block'].includes(task.sink.kind);
   return writesToPool && canPrepay(runtime) ? holdingOf(plan, execution).prepay(PREPAID_BYTES, run) : run();
 }
 

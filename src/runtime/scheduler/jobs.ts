@@ -3,6 +3,7 @@
 import { withScratch } from '../../columnar/allocator.js';
 import type { Survey } from '../../sources/format.js';
 import { runSurvey } from '../../sources/formats.js';
+import type { EncodingRequest } from '../../sources/writing/encoding-jobs.js';
 import { type BlockCopyRequest, copyBlockToDisk } from '../../storage/block-writer.js';
 import type { RewriteRequest } from '../../tables/table-files.js';
 import type { DictionaryRequest } from '../hashing/shared-dictionary.js';
@@ -15,6 +16,7 @@ export type Job =
   | Readonly<{ kind: 'copyBlock'; request: BlockCopyRequest }>
   | Readonly<{ kind: 'dictionary'; request: DictionaryRequest }>
   | Readonly<{ kind: 'rewrite'; request: RewriteRequest }>
+  | Readonly<{ kind: 'encode'; request: EncodingRequest }>
   | Readonly<{ kind: 'survey'; survey: Survey }>;
 
 export async function runJob(job: Job, lease: Lease): Promise<unknown> {
@@ -27,6 +29,8 @@ export async function runJob(job: Job, lease: Lease): Promise<unknown> {
       return runSurvey(job.survey);
     case 'rewrite':
       return (await import('../../tables/table-files.js')).rewriteFile(job.request);
+    case 'encode':
+      return (await import('../../sources/writing/encoding-jobs.js')).runEncoding(job.request);
     case 'copyBlock':
       return copyBlockToDisk(job.request);
   }

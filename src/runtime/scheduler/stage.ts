@@ -1,7 +1,7 @@
 // Runs a stage: all the tasks of some pipelines that end in one sink.
 
 import { mapOverlapping } from '../../core/map-overlapping.js';
-import type { Holding } from '../memory/holding.js';
+import { Holding } from '../memory/holding.js';
 import type { Pipeline } from '../pipeline/pipeline.js';
 import type { SinkKind, SinkOutput, SinkSpec } from '../pipeline/sinks.js';
 import { dispatch } from './dispatch.js';
@@ -46,28 +46,39 @@ export async function collectStage<K extends SinkKind>(
   return outputs;
 }
 
-/** Gives each morsel's output in order, and runs only a little ahead of the consumer, who may stop early. */
+/**
+ * Gives each morsel's output in order, and runs only a little ahead of the consumer, who may stop early. The memory that
+ * an output lies in is held until its `free` is called, or the execution ends.
+ */
 export async function* streamStage<K extends SinkKind>(
   pipelines: readonly Pipeline[],
   sink: SinkSpec & { kind: K },
   execution: Execution,
-): AsyncGenerator<SinkOutput<K>> {
+): AsyncGenerator<Readonly<{ output: SinkOutput<K>; free(): void }>> {
   const isInline = isSmall(pipelines, execution);
   const tasks = pipelines.flatMap(streamedTasksOf);
-  const start = (task: TaskPlan) => dispatch<K>(task, sink, execution, isInline);
+  const holdings = new Set<Holding>();
+  execution.onEnd(() => holdings.forEach(free));
+  function free(holding: Holding): void {
+    if (holdings.delete(holding)) holding.free();
+  }
+  function start(task: TaskPlan) {
+    const holding = new Holding(execution.account);
+    holdings.add(holding);
+    return { holding, result: dispatch<K>({ ...task, holding }, sink, execution, isInline) };
+  }
   const started: ReturnType<typeof start>[] = [];
   execution.expectTasks(tasks.length);
   for (const [done, task] of tasks.entries()) {
     // A consumer that stops early mostly does so at once, so the lead grows with what it has taken.
     const lead = Math.min(tasksAtOnce(isInline, execution), done + 1);
     started.push(...tasks.slice(done + started.length, done + lead).map(start));
-    let result = await started.shift()!;
-    while (result.nextPortion) {
-      const rest = start({ ...task, portion: result.nextPortion });
-      yield result.output;
-      result = await rest;
+    for (let running = started.shift(); running; ) {
+      const { holding } = running;
+      const { output, nextPortion } = await running.result;
+      running = nextPortion && start({ ...task, portion: nextPortion });
+      if (!nextPortion) execution.noteTaskDone();
+      yield { output, free: () => free(holding) };
     }
-    execution.noteTaskDone();
-    yield result.output;
   }
 }

@@ -35,12 +35,12 @@ async function passesBloomFilter({ values }: RowTest, column: FlatColumn, group:
 /** Undefined if the column has no page index. */
 async function rowsByPageIndex(test: RowTest, column: FlatColumn, group: RowGroupReader): Promise<RowSet | undefined> {
   const { file, rowCount } = group.request.split;
-  const { offsetIndex, columnIndex } = group.chunks[column.leaf.chunkIndex];
-  if (!offsetIndex || !columnIndex) return undefined;
+  const chunk = group.chunks[column.leaf.chunkIndex];
+  if (!chunk.offsetIndex || !chunk.columnIndex) return undefined;
   const read = statisticsReaderOf(column.leaf, column.type, column.wanted);
   const byOrdinal: ColumnStatistics[] = [];
   const rows = new RowSetBuilder();
-  for (const { firstRow, endRow, statistics } of await readIndexedPages(file, offsetIndex, columnIndex, rowCount)) {
+  for (const { firstRow, endRow, statistics } of await readIndexedPages(file, chunk, rowCount)) {
     byOrdinal[column.ordinal] = read(statistics, endRow - firstRow);
     if (test.mayHold(byOrdinal)) rows.add(firstRow, endRow);
   }

@@ -51,7 +51,7 @@ type Codec = Readonly<{
 }>;
 
 const CODECS: Partial<Record<CompressionCodec, Codec>> = {
-  UNCOMPRESSED: { decompress: (bytes, _, region) => copyArray(bytes, region), compress: (bytes) => bytes },
+  UNCOMPRESSED: { decompress: (bytes, _, region) => copyArray(bytes, region), compress: (bytes) => bytes.slice() },
   SNAPPY: {
     decompress: decompressSnappy,
     compress: (bytes) => snappy().compressSync(bytes, { copyOutputData: true }),

@@ -2,13 +2,15 @@
 
 import type { CompressionCodec, ParquetType } from 'hyparquet';
 import { CompressionCodecs, ConvertedTypes, ParquetTypes } from 'hyparquet/src/constants.js';
-import { deserializeTCompactProtocol } from 'hyparquet/src/thrift.js';
 import { viewOf } from '../../columnar/select.js';
+import { pauser } from '../../core/pauses.js';
 import { bufferOf } from '../../core/value-text.js';
 import type { FileVersion } from '../../logical/table.js';
 import { IMMUTABLE, readRange } from '../file-system.js';
 import { ARROW_SCHEMA_KEY, type DurationUnit, durationUnitsOf } from './arrow-schema.js';
 import { checkSeal, SEAL_BYTES } from './seal.js';
+import type { Thrift } from './thrift.js';
+import { parseFooter } from './thrift.js';
 
 export const MAGIC = 'PAR1';
 
@@ -39,6 +41,8 @@ export type Chunk = ByteRange &
     /** Absent also if its bounds cannot be trusted. */
     columnIndex?: ByteRange;
     bloomFilterOffset?: number;
+    /** Hearth wrote it, so its indexes have checksums. */
+    isSealed: boolean;
   }>;
 export type ChunkStatistics = Readonly<{
   min?: Uint8Array;
@@ -52,8 +56,6 @@ export type Footer = Readonly<{
   rowGroups: readonly RowGroup[];
   metadata: ReadonlyMap<string, string>;
 }>;
-
-export type Thrift = ReturnType<typeof deserializeTCompactProtocol>;
 
 const TAIL_BYTES = 64 << 10;
 const REPETITIONS = ['required', 'optional', 'repeated'] as const;
@@ -95,7 +97,7 @@ const elementOf = (element: Thrift): Element => ({
 const rangeOf = (offset: bigint | undefined, byteCount: number | undefined): ByteRange | undefined =>
   offset && byteCount ? { offset: Number(offset), byteCount } : undefined;
 
-function chunkOf(chunk: Thrift, trustsBounds: boolean): Chunk {
+function chunkOf(chunk: Thrift, trustsBounds: boolean, isSealed: boolean): Chunk {
   const column = chunk.field_3;
   const data = Number(column.field_9);
   const dictionary = Number(column.field_11 ?? 0);
@@ -108,6 +110,7 @@ function chunkOf(chunk: Thrift, trustsBounds: boolean): Chunk {
     offsetIndex: rangeOf(chunk.field_4, chunk.field_5),
     columnIndex: trustsBounds ? rangeOf(chunk.field_6, chunk.field_7) : undefined,
     bloomFilterOffset: column.field_14 ? Number(column.field_14) : undefined,
+    isSealed,
   };
 }
 
@@ -124,14 +127,14 @@ function trustedBounds(footer: Thrift, leaves: readonly Element[]): boolean[] {
   });
 }
 
-function rowGroupOf(group: Thrift, trustsBounds: readonly boolean[]): RowGroup {
+function rowGroupOf(group: Thrift, trustsBounds: readonly boolean[], isSealed: boolean): RowGroup {
   const columns: Thrift[] = group.field_1.map((column: Thrift) => {
     if (!column.field_3 || column.field_8) throw new Error('it has encrypted columns');
     return column.field_3;
   });
   return {
     rowCount: Number(group.field_3),
-    chunks: group.field_1.map((chunk: Thrift, i: number) => chunkOf(chunk, trustsBounds[i])),
+    chunks: group.field_1.map((chunk: Thrift, i: number) => chunkOf(chunk, trustsBounds[i], isSealed)),
     // Fields 1 and 2 are older bounds, which some writers found in the wrong order.
     statistics: columns.map(({ field_12: known }, i) => ({
       min: trustsBounds[i] ? known?.field_6 : undefined,
@@ -162,7 +165,7 @@ function withDurations(elements: readonly Element[], metadata: Footer['metadata'
   });
 }
 
-async function readFooterBytes(file: FileVersion): Promise<Uint8Array> {
+async function readFooterBytes(file: FileVersion): Promise<Readonly<{ bytes: Uint8Array; isSealed: boolean }>> {
   const tailOf = (wanted: number) => {
     const byteCount = Math.min(wanted, file.byteCount);
     return readRange(file, file.byteCount - byteCount, byteCount);
@@ -173,13 +176,14 @@ async function readFooterBytes(file: FileVersion): Promise<Uint8Array> {
   const length = tail.length >= 12 && magic === MAGIC ? viewOf(tail).getUint32(tail.length - 8, true) + 8 : undefined;
   if (!length || length > file.byteCount) throw new Error('it is not a Parquet file, or its end is missing');
   if (length + SEAL_BYTES > tail.length) tail = await tailOf(length + SEAL_BYTES);
-  const footer = tail.subarray(-length, -8);
-  checkSeal(tail.subarray(0, -length), footer, file.version === IMMUTABLE);
-  return footer;
+  const bytes = tail.subarray(-length, -8);
+  return { bytes, isSealed: checkSeal(tail.subarray(0, -length), bytes, file.version === IMMUTABLE) };
 }
 
 export async function readFooter(file: FileVersion): Promise<Footer> {
-  const footer = deserializeTCompactProtocol({ view: viewOf(await readFooterBytes(file)), offset: 0 });
+  const { bytes, isSealed } = await readFooterBytes(file);
+  const pause = pauser();
+  const footer = await parseFooter(bytes, pause);
   const metadata = new Map<string, string>(
     footer.field_5?.map((entry: Thrift) => [textOf(entry.field_1), textOf(entry.field_2)]),
   );
@@ -188,9 +192,10 @@ export async function readFooter(file: FileVersion): Promise<Footer> {
     footer,
     elements.filter(({ physical }) => physical),
   );
-  return {
-    elements: withDurations(elements, metadata),
-    rowGroups: (footer.field_4 ?? []).map((group: Thrift) => rowGroupOf(group, trustsBounds)),
-    metadata,
-  };
+  const rowGroups: RowGroup[] = [];
+  for (const group of footer.field_4 ?? []) {
+    rowGroups.push(rowGroupOf(group, trustsBounds, isSealed));
+    await pause();
+  }
+  return { elements: withDurations(elements, metadata), rowGroups, metadata };
 }

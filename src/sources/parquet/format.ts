@@ -1,3 +1,4 @@
+import { pauser } from '../../core/pauses.js';
 import { runCountOf, runEnd, runFirst, sizeOf, spanOf, within } from '../../core/row-set.js';
 import { type Field, field, VOID } from '../../core/types.js';
 import type { FileVersion } from '../../logical/table.js';
@@ -56,7 +57,12 @@ export const format: FileFormat = {
     const footer = await footerOf(file);
     const columns = matchedColumns(file, footer, schema);
     const groups = footer.rowGroups.filter(({ rowCount }) => rowCount > 0);
-    const statistics = columns.map((column, i) => statisticsOf(groups, column, schema[i].type));
+    const pause = pauser();
+    const statistics: ReturnType<typeof statisticsOf>[] = [];
+    for (const [i, column] of columns.entries()) {
+      statistics.push(statisticsOf(groups, column, schema[i].type));
+      await pause();
+    }
     return groups.map(({ rowCount, chunks }, i) => ({
       rowCount,
       location: { columns, chunks } satisfies Location,
@@ -84,5 +90,5 @@ export const format: FileFormat = {
     }
   },
 
-  loadWriter: async () => (await import('./writer.js')).writer,
+  loadWriter: async () => (await import('./writer/writer.js')).writer,
 };

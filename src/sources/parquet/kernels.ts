@@ -64,6 +64,33 @@ export interface Kernels {
   fromBigEndian(source: Address, offsets: Address, width: number, count: number, target: Address): Success;
   formatUuids(source: Address, count: number, offsets: Address, target: Address): void;
   formatTimes(source: Address, count: number, offsets: Address, target: Address): Success;
+
+  int32ToInt64(source: Address, count: number, target: Address): void;
+  doublesToInt64(source: Address, count: number, target: Address): void;
+  encodePlainTexts(bytes: Address, offsets: Address, count: number, target: Address): void;
+  packBits(source: Address, count: number, target: Address): void;
+  encodeHybrid(source: Address, sourceWidth: number, count: number, width: number, target: Address): number;
+  listUsedCodes(codes: Address, count: number, seen: Address, target: Address): number;
+  assignCodes(
+    bytes: Address,
+    offsets: Address,
+    width: number,
+    count: number,
+    slots: Address,
+    slotMask: number,
+    maxCodes: number,
+    codes: Address,
+    firstRows: Address,
+  ): number;
+  findByteBounds(
+    bytes: Address,
+    offsets: Address,
+    width: number,
+    count: number,
+    isSigned: boolean,
+    rows: Address,
+  ): void;
+  findNumberBounds(source: Address, width: number, isFloating: boolean, count: number, target: Address): void;
 }
 
 type LevelLoop = (

@@ -62,6 +62,7 @@ export class LeafReader {
     private readonly file: FileVersion,
     private readonly chunk: Chunk,
     private readonly leaf: Leaf,
+    private readonly rowCount: number,
     private readonly workspace: Workspace,
     remotePieceBytes: number,
   ) {
@@ -110,7 +111,7 @@ export class LeafReader {
     while (this.#entryCount < this.chunk.valueCount) {
       const head = await this.#nextHead();
       if (!usesDictionary(head)) break;
-      this.#leave(head, dataHeaderOf(head)!.num_values);
+      await this.#leave(head, dataHeaderOf(head)!.num_values);
     }
     return this.#nextRow;
   }
@@ -144,14 +145,14 @@ export class LeafReader {
       if (row === this.#nextRow || (isFlat && row < this.#nextRow + count)) return head;
       if (await this.#jumpTo(row)) continue;
       if (!isFlat) return head;
-      this.#leave(head, count);
+      await this.#leave(head, count);
     }
   }
 
   /** Gives false if there is no offset index worth fetching, or the row starts in the next page. */
   async #jumpTo(row: number): Promise<boolean> {
-    if (!this.chunk.offsetIndex || this.#bytes.hasRest) return false;
-    const locations = (this.#locations ??= await readOffsetIndex(this.file, this.chunk.offsetIndex));
+    if (!this.chunk.offsetIndex || (this.#bytes.hasRest && !this.#locations)) return false;
+    const locations = (this.#locations ??= await readOffsetIndex(this.file, this.chunk));
     const location = locations[firstIndexWhere(locations.length, (i) => locations[i].firstRow > row) - 1];
     if (!(location?.firstRow > this.#nextRow && location.position > this.#position)) return false;
     this.#entryCount += location.firstRow - this.#nextRow;
@@ -178,7 +179,20 @@ export class LeafReader {
     return this.#head;
   }
 
-  #leave(head: PageHead, rowCount: number): void {
+  /** No checksum covers a page's header, and a wrong count in one would put values into the wrong rows. */
+  async #checkRowCount(head: PageHead, rowCount: number): Promise<void> {
+    const { chunk } = this;
+    const isLast = head.end >= this.#bytes.end;
+    if (!isLast && chunk.isSealed && chunk.offsetIndex) this.#locations ??= await readOffsetIndex(this.file, chunk);
+    const locations = this.#locations ?? [];
+    const next = locations[firstIndexWhere(locations.length, (i) => locations[i].position >= head.end)];
+    const expected = isLast ? this.rowCount : next?.firstRow;
+    if (expected !== undefined && expected !== this.#nextRow + rowCount)
+      throw new Error(`a page of the column \`${this.leaf.element.name}\` has the wrong number of rows`);
+  }
+
+  async #leave(head: PageHead, rowCount: number): Promise<void> {
+    await this.#checkRowCount(head, rowCount);
     this.#head = undefined;
     this.#position = head.end;
     this.#nextRow += rowCount;
@@ -197,7 +211,7 @@ export class LeafReader {
       throw error;
     }
     this.#bytes.doneUpTo(head.end);
-    this.#leave(head, this.#page.endRow - this.#nextRow);
+    await this.#leave(head, this.#page.endRow - this.#nextRow);
     return this.#page;
   }
 

@@ -34,7 +34,7 @@ export class PageCursor {
   constructor(
     private readonly page: Entries<StoredValues>,
     private readonly firstRow: number,
-    private readonly leaf: Leaf,
+    private readonly leaf: Pick<Leaf, 'definedAt'>,
     readonly region: Region,
   ) {
     const { count, repetitions } = page;

@@ -94,8 +94,11 @@ export class RowGroupReader {
   readerOf(leaf: Leaf): LeafReader {
     if (!this.#readers.has(leaf)) {
       const chunk = this.chunks[leaf.chunkIndex];
-      const { file } = this.request.split;
-      this.#readers.set(leaf, new LeafReader(file, chunk, leaf, this.#region.workspace, this.#remotePieceBytes));
+      const { file, rowCount } = this.request.split;
+      this.#readers.set(
+        leaf,
+        new LeafReader(file, chunk, leaf, rowCount, this.#region.workspace, this.#remotePieceBytes),
+      );
     }
     return this.#readers.get(leaf)!;
   }

@@ -13,11 +13,24 @@ export function sealOf(footer: Uint8Array): Buffer {
   return seal;
 }
 
-/** `before` are the bytes before the footer. A seal of another length is left from a footer that a tool has replaced. */
-export function checkSeal(before: Uint8Array, footer: Uint8Array, isRequired: boolean): void {
+/**
+ * Says whether the footer is sealed. `before` are the bytes before it. A seal of another length is left from a footer
+ * that a tool has replaced.
+ */
+export function checkSeal(before: Uint8Array, footer: Uint8Array, isRequired: boolean): boolean {
   const found = before.subarray(-SEAL_BYTES);
   const expected = sealOf(footer);
   const isSealed = expected.subarray(0, CHECKSUM_AT).equals(found.subarray(0, CHECKSUM_AT));
   if ((isSealed || isRequired) && !expected.equals(found))
     throw new Error('its footer fails its checksum, so the file is damaged');
+  return isSealed;
+}
+
+export const CHECKSUM_BYTES = 4;
+
+/** In a sealed file, this follows each page index. */
+export function checksumOf(index: Uint8Array): Buffer {
+  const checksum = Buffer.alloc(CHECKSUM_BYTES);
+  checksum.writeUInt32LE(crc32(index));
+  return checksum;
 }

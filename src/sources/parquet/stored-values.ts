@@ -24,6 +24,8 @@ export const textValues = (offsets: Int32Array, bytes: Uint8Array): TextValues =
 });
 export const codedValues = (codes: Rows): CodedValues => ({ form: 'codes', length: codes.length, codes });
 
+export function sliceValues(values: PlainValues, start: number, end: number): PlainValues;
+export function sliceValues(values: StoredValues, start: number, end: number): StoredValues;
 export function sliceValues(values: StoredValues, start: number, end: number): StoredValues {
   switch (values.form) {
     case 'fixed':
@@ -51,6 +53,8 @@ export function gathered<T extends TypedArray>(array: T, rows: Rows, region: Reg
 }
 
 /** The rows are distinct, so the result is no larger than the values. */
+export function pickValues(values: PlainValues, rows: Int32Array, region: Region): PlainValues;
+export function pickValues(values: StoredValues, rows: Int32Array, region: Region): StoredValues;
 export function pickValues(values: StoredValues, rows: Int32Array, region: Region): StoredValues {
   if (values.form === 'codes') return codedValues(gathered(values.codes, rows, region));
   if (values.form === 'fixed')

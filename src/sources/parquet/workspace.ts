@@ -8,6 +8,7 @@ import {
   countAsScratch,
   mapArrays,
   type TypedArray,
+  withScratch,
 } from '../../columnar/allocator.js';
 import { firstIndexWhere } from '../../core/row-set.js';
 import { type Kernels, kernelsIn } from './kernels.js';
@@ -125,5 +126,17 @@ export function withRegion<T>(workspace: Workspace, work: (region: Region) => T)
     return work(region);
   } finally {
     region.release();
+  }
+}
+
+/** The same in this thread's workspace. If that is too small, `work` runs again in a larger one. */
+export function inWorkspace<T>(work: (region: Region) => T): T {
+  for (let workspace = workspaceOf(0); ; ) {
+    try {
+      return withScratch(() => withRegion(workspace, work));
+    } catch (error) {
+      if (!(error instanceof OutOfSpace)) throw error;
+      workspace = largerThan(workspace, error);
+    }
   }
 }

@@ -33,6 +33,10 @@ export function makeDurableFolder(path: string): void {
   for (const folder of makeFolder(path)) flushToDevice(folder);
 }
 
+const MAX_QUICK_FLUSH_BYTES = 256 << 10;
+
+export const isQuickToFlush = (path: string) => fs.statSync(path).size <= MAX_QUICK_FLUSH_BYTES;
+
 /** For a file that may be large: the event loop goes on while it is flushed. */
 export async function flushInBackground(path: string): Promise<void> {
   const file = await fs.promises.open(path, process.platform === 'win32' ? 'r+' : 'r');

@@ -3,8 +3,9 @@ import { randomUUID } from 'node:crypto';
 import * as fs from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
+import { pauser } from '../../core/pauses.js';
 import type { FileVersion } from '../../logical/table.js';
-import { flushToDevice, makeDurableFolder, makeFolder } from './durability.js';
+import { flushInBackground, flushToDevice, isQuickToFlush, makeDurableFolder, makeFolder } from './durability.js';
 import { hasLogChanged } from './sqlite-log.js';
 import { isBefore, stampIn, stampOf, stat, toMs, untrustedMs } from './stamps.js';
 import type { Entry, EntryFilter, Store } from './store.js';
@@ -147,7 +148,8 @@ export const local: Store = {
     const changedFolders = new Set<string>();
     for (const { stagedPath, path } of moves) {
       const replaced = stat(path);
-      flushToDevice(stagedPath);
+      if (isQuickToFlush(stagedPath)) flushToDevice(stagedPath);
+      else await flushInBackground(stagedPath);
       if (replaced) fs.chmodSync(stagedPath, Number(replaced.mode));
       for (const folder of makeFolder(dirname(path))) changedFolders.add(folder);
       fs.renameSync(stagedPath, path);
@@ -162,12 +164,17 @@ export const local: Store = {
 
   async remove({ path: root }, paths) {
     const changedFolders = new Set<string>();
+    const pause = pauser();
     for (const path of paths) {
+      await pause();
       if (!unlessAbsent(() => fs.lstatSync(path))) continue;
       fs.rmSync(path);
       changedFolders.add(removeEmptyFolders(dirname(path), root));
     }
     // Otherwise a power cut could bring back files whose mask is gone.
-    for (const folder of changedFolders) unlessAbsent(() => flushToDevice(folder));
+    for (const folder of changedFolders) {
+      unlessAbsent(() => flushToDevice(folder));
+      await pause();
+    }
   },
 };

@@ -1,7 +1,11 @@
 // Values as the text of a CSV field or JSON string. The defaults lose nothing, and Spark reads them.
 import { gzipSync } from 'node:zlib';
+import { sliceBatch } from '../../columnar/select.js';
+import { copiedBytesOfAll } from '../../columnar/sizes.js';
+import type { Batch } from '../../columnar/vector.js';
 import { formatterOf } from '../../core/datetime-pattern-format.js';
 import { formatLocalTimestamp } from '../../core/datetime-text.js';
+import { pauser } from '../../core/pauses.js';
 import { type DataType, isTimestamp } from '../../core/types.js';
 import { formatValue } from '../../core/value-text.js';
 import type { Value } from '../../core/values.js';
@@ -30,19 +34,26 @@ export function textFormatter(type: DataType, options: Options): (value: Value) 
   return (value) => isoTimestamp(zone.toLocal(value as bigint)) + offset.timestamp(value as bigint, zone);
 }
 
-/** `head` comes before the first batch. Each batch is compressed alone, since gzip streams may follow one another. */
-export function textEncoder(
-  options: Options,
-  head: string,
-  textOf: (...batch: Parameters<Encoder['encode']>) => string,
-): Encoder {
+/** Rows are turned into text about this many bytes at a time, since their values take far more on the heap. */
+const PIECE_BYTES = 128 << 10;
+
+/** `head` comes before the first batch. Each piece is compressed alone, since gzip streams may follow one another. */
+export function textEncoder(options: Options, head: string, textOf: (batch: Batch) => string): Encoder {
   const isGzip = choiceOption(options, 'compression', ['gzip', 'none', 'uncompressed']) === 'gzip';
   choiceOption(options, 'encoding', ['UTF-8', 'UTF8']);
-  let pending = head;
-  const bytesOf = (text: string) => {
-    const bytes = Buffer.from(pending + text);
-    pending = '';
-    return isGzip ? gzipSync(bytes) : bytes;
+  const bytesOf = (text: string) => (isGzip ? gzipSync(text) : Buffer.from(text));
+  return {
+    head: () => bytesOf(head),
+    async encode(batch) {
+      const pause = pauser();
+      const pieceRows = Math.ceil((batch.rowCount * PIECE_BYTES) / (copiedBytesOfAll(batch.columns) + 1));
+      const pieces: Uint8Array[] = [];
+      for (let start = 0; start < batch.rowCount; start += pieceRows) {
+        pieces.push(bytesOf(textOf(sliceBatch(batch, start, start + pieceRows))));
+        await pause();
+      }
+      return { bytes: Buffer.concat(pieces) };
+    },
+    tail: () => new Uint8Array(0),
   };
-  return { encode: (batch) => bytesOf(textOf(batch)), finish: () => bytesOf('') };
 }

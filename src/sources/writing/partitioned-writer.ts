@@ -1,54 +1,60 @@
-// Writes a stream of rows as local data files, one per partition. No file stays open between two writes.
+// Writes a stream of rows as local data files, one per partition. This thread only gathers rows and puts the encoded
+// bytes in order. No file stays open between two writes.
 
 import { randomUUID } from 'node:crypto';
-import { appendFileSync } from 'node:fs';
-import { setImmediate } from 'node:timers/promises';
-import { arena, byteSize } from '../../columnar/allocator.js';
-import { concatBatches } from '../../columnar/concat.js';
-import { gatherBatch, sliceBatch } from '../../columnar/select.js';
-import { readerOf } from '../../columnar/values.js';
-import type { Batch } from '../../columnar/vector.js';
+import { appendFile } from 'node:fs/promises';
+import { byteSize } from '../../columnar/allocator.js';
+import { copiedBytesOfAll } from '../../columnar/sizes.js';
+import type { LentBatch } from '../../columnar/vector.js';
 import { SqlError } from '../../core/errors.js';
-import { timeZone } from '../../core/time-zone.js';
-import { type Field, isNested, typeSql } from '../../core/types.js';
-import type { Options } from '../../logical/syntax.js';
-import type { Encoder, FormatWriter } from '../format.js';
+import { mapOverlapping } from '../../core/map-overlapping.js';
+import { isNested, typeSql } from '../../core/types.js';
+import type { Encoder, FormatWriter, PlacedRows } from '../format.js';
 import { loadFormat } from '../formats.js';
-import { limitOption, textOption } from '../options.js';
-import { partitionFolder } from '../partitions.js';
+import { textOption } from '../options.js';
+import {
+  type EncodedPartition,
+  type EncodingRequest,
+  type FileLayout,
+  maxFileRowsOf,
+  PART_BYTES,
+  runEncoding,
+  storedColumnsOf,
+} from './encoding-jobs.js';
 
-export type WriteSpec = Readonly<{
-  format: string;
-  options: Options;
-  /** The batches' columns; partition columns come last. */
-  schema: readonly Field[];
-  partitionColumnCount: number;
-  /** TIMESTAMP partition values are written in UTC, so that they mean the same in every session. */
-  namesInstants?: boolean;
-  /** Rejects once the write is cancelled. It is asked between row groups, and last before the rows become visible. */
-  assertWanted?(): Promise<void>;
+/** What a statement lends to its write. Without it, all is done on the present thread. */
+export type WriteHost = Readonly<{
+  /** Rejects once the write is cancelled. It is asked between row groups and files, and last before the rows become visible. */
+  assertWanted(): Promise<void>;
+  /** Runs `runEncoding` on a worker. */
+  encode(request: EncodingRequest): Promise<unknown>;
+  /** How many requests may be under way at once. */
+  maxRequests: number;
 }>;
+
+export type WriteSpec = FileLayout & Readonly<{ host?: WriteHost }>;
 
 /** `name` is unique, and is the file's in its final place. */
 export type WrittenFile = Readonly<{ path: string; folders: readonly string[]; name: string }>;
-type OpenFile = WrittenFile & { encoder: Encoder; rowCount: number };
-/** `held` are the rows that wait to be written to `file`, or to a new one. */
-type Partition = { folders: readonly string[]; file?: OpenFile; held: Batch[]; heldRows: number };
+type OpenFile = Readonly<{ path: string; parts: PlacedRows[] }> & { rowCount: number; byteCount: number };
 
-const ROW_GROUP_ROWS = 128 * 1024;
-const MAX_HELD_BYTES = 64 << 20;
-/** Roughly, for the objects around a vector's arrays, which outweigh them when a partition gets few rows at a time. */
+/** Without partitions, a row group ends with the batch that brings it to this many rows. */
+const MIN_GROUP_ROWS = 96 * 1024;
+/** Roughly, for the objects around a vector's arrays, which outweigh them in a batch of few rows. */
 const VECTOR_OVERHEAD_BYTES = 400;
-
-const storedColumns = ({ schema, partitionColumnCount }: WriteSpec) =>
-  schema.slice(0, schema.length - partitionColumnCount);
+/** Less than this is encoded sooner than a worker starts. */
+const MAX_INLINE_ROW_BYTES = 512 << 10;
+const MAX_INLINE_SUMMARY_BYTES = 32 << 10;
+const FILES_AT_ONCE = 4;
+/** A load ends with the batch that brings it to this size. */
+const MIN_LOAD_BYTES = PART_BYTES * 0.75;
 
 /** Fails unless the format can be written and can hold the columns. */
 export async function writerFor(spec: WriteSpec): Promise<FormatWriter> {
   const writer = await (await loadFormat(spec.format)).loadWriter?.();
   if (!writer)
     throw new SqlError('UNSUPPORTED_FEATURE', `The format ${spec.format} is only read. Write parquet, csv or json.`);
-  const stored = storedColumns(spec);
+  const stored = storedColumnsOf(spec);
   for (const { name, type } of stored)
     if (!writer.canHold(type))
       throw new SqlError(
@@ -64,91 +70,112 @@ export async function writerFor(spec: WriteSpec): Promise<FormatWriter> {
   return writer;
 }
 
-function splitByPartition(
-  batch: Batch,
-  { schema, partitionColumnCount, options, namesInstants }: WriteSpec,
-): Map<string, Batch> {
-  if (partitionColumnCount === 0) return new Map([['', batch]]);
-  const storedCount = schema.length - partitionColumnCount;
-  const zone = namesInstants ? undefined : timeZone(options.timezone ?? 'UTC');
-  const readers = schema
-    .slice(storedCount)
-    .map((column, i) => ({ column, read: readerOf(batch.columns[storedCount + i], column.type) }));
-  const rowsByPath = new Map<string, number[]>();
-  for (let row = 0; row < batch.rowCount; row++) {
-    const path = readers.map(({ column, read }) => partitionFolder(column, read(row), zone)).join('/');
-    if (!rowsByPath.get(path)?.push(row)) rowsByPath.set(path, [row]);
+/** The files of one write. */
+class FileSet {
+  readonly written: WrittenFile[] = [];
+  /** By folder. */
+  readonly #open = new Map<string, OpenFile>();
+  readonly #startedAt = Date.now();
+
+  constructor(
+    private readonly layout: FileLayout,
+    private readonly host: WriteHost | undefined,
+    private readonly encoder: Encoder,
+    private readonly pathFor: (name: string) => string,
+  ) {}
+
+  async append({ folder, parts }: EncodedPartition): Promise<void> {
+    for (const { bytes, summary, rowCount } of parts) {
+      await this.host?.assertWanted();
+      if ((this.#open.get(folder)?.rowCount ?? 0) + rowCount > maxFileRowsOf(this.layout)) await this.#close(folder);
+      const file = this.#open.get(folder) ?? (await this.create(folder));
+      file.parts.push({ offset: file.byteCount, summary });
+      file.rowCount += rowCount;
+      file.byteCount += bytes.length;
+      await appendFile(file.path, bytes);
+    }
   }
-  const stored = { ...batch, columns: batch.columns.slice(0, storedCount) };
-  return new Map([...rowsByPath].map(([path, rows]) => [path, gatherBatch(stored, Int32Array.from(rows), arena)]));
+
+  async create(folder: string): Promise<OpenFile> {
+    const { format, options } = this.layout;
+    const isGzip = format !== 'parquet' && textOption(options, 'compression')?.toLowerCase() === 'gzip';
+    // Files are read in the order of their names, which is then that of the writes.
+    const number = String(this.written.length).padStart(6, '0');
+    const name = `part-${this.#startedAt}-${number}-${randomUUID()}.${isGzip ? `${format}.gz` : format}`;
+    const head = this.encoder.head();
+    const file = { path: this.pathFor(name), parts: [], rowCount: 0, byteCount: head.length };
+    this.written.push({ name, path: file.path, folders: folder ? folder.split('/') : [] });
+    this.#open.set(folder, file);
+    await appendFile(file.path, head);
+    return file;
+  }
+
+  async closeAll(): Promise<void> {
+    await mapOverlapping([...this.#open.keys()], (folder) => this.#close(folder), FILES_AT_ONCE);
+  }
+
+  async #close(folder: string): Promise<void> {
+    await this.host?.assertWanted();
+    const { path, parts, byteCount: end } = this.#open.get(folder)!;
+    this.#open.delete(folder);
+    const summaryBytes = parts.reduce((sum, { summary }) => sum + (summary?.length ?? 0), 0);
+    const tail =
+      this.host && summaryBytes > MAX_INLINE_SUMMARY_BYTES
+        ? ((await this.host.encode({ kind: 'tail', layout: this.layout, parts, end })) as Uint8Array)
+        : this.encoder.tail(parts, end);
+    if (tail.length > 0) await appendFile(path, tail);
+  }
 }
 
-export const writeFailed = (error: Error) =>
-  error instanceof SqlError
-    ? error
-    : new SqlError('TASK_WRITE_FAILED', `Writing failed: ${error.message}`, undefined, { cause: error });
+/** Joins batches into loads that are worth a request each. A partition's rows in one load become a row group. */
+async function* loadsOf(batches: AsyncIterable<LentBatch>, { partitionColumnCount }: FileLayout) {
+  const maxRows = partitionColumnCount > 0 ? Number.POSITIVE_INFINITY : MIN_GROUP_ROWS;
+  let load = { batches: [] as LentBatch[], rowCount: 0, byteCount: 0 };
+  for await (const batch of batches) {
+    const { columns } = batch;
+    load.batches.push(batch);
+    load.rowCount += batch.rowCount;
+    load.byteCount += Math.max(byteSize(batch), copiedBytesOfAll(columns)) + columns.length * VECTOR_OVERHEAD_BYTES;
+    if (load.rowCount < maxRows && load.byteCount < MIN_LOAD_BYTES) continue;
+    if (load.rowCount > 0) yield load;
+    load = { batches: [], rowCount: 0, byteCount: 0 };
+  }
+  if (load.rowCount > 0) yield load;
+}
 
 /** `pathFor` is called before a file is created. With `writesEmpty`, no rows still give a file, which has the columns. */
 export async function writeFiles(
-  batches: AsyncIterable<Batch>,
-  spec: WriteSpec,
+  batches: AsyncIterable<LentBatch>,
+  { host, ...layout }: WriteSpec,
   pathFor: (name: string) => string,
   writesEmpty = false,
 ): Promise<WrittenFile[]> {
-  const writer = await writerFor(spec);
-  const stored = storedColumns(spec);
-  const maxRows = limitOption(spec.options, 'maxRecordsPerFile') ?? Number.POSITIVE_INFINITY;
-  const isGzip = spec.format !== 'parquet' && textOption(spec.options, 'compression')?.toLowerCase() === 'gzip';
-  const extension = isGzip ? `${spec.format}.gz` : spec.format;
-  const startedAt = Date.now();
-  const written: WrittenFile[] = [];
-  const openFile = (folders: readonly string[]): OpenFile => {
-    // Files are read in the order of their names, which is then that of the writes.
-    const name = `part-${startedAt}-${String(written.length).padStart(6, '0')}-${randomUUID()}.${extension}`;
-    const encoder = writer.createEncoder(stored, spec.options);
-    const file = { name, path: pathFor(name), folders };
-    written.push(file);
-    return { ...file, encoder, rowCount: 0 };
+  const encoder = (await writerFor(layout)).createEncoder(storedColumnsOf(layout), layout.options);
+  const files = new FileSet(layout, host, encoder, pathFor);
+  const underWay: Promise<unknown>[] = [];
+  const appendOldest = async () => {
+    const partitions = (await underWay.shift()) as EncodedPartition[];
+    await mapOverlapping(partitions, (partition) => files.append(partition), FILES_AT_ONCE);
   };
-  const closeFile = ({ path, encoder }: OpenFile) => appendFileSync(path, encoder.finish());
-  const flush = async (partition: Partition) => {
-    const all = concatBatches(
-      partition.held.splice(0),
-      stored.map(({ type }) => type),
-    );
-    partition.heldRows = 0;
-    for (let start = 0; start < all.rowCount; ) {
-      const file = partition.file ?? openFile(partition.folders);
-      const group = sliceBatch(all, start, start + Math.min(2 * ROW_GROUP_ROWS, maxRows - file.rowCount));
-      appendFileSync(file.path, file.encoder.encode(group));
-      start += group.rowCount;
-      file.rowCount += group.rowCount;
-      partition.file = file.rowCount < maxRows ? file : undefined;
-      if (!partition.file) closeFile(file);
-      await (spec.assertWanted?.() ?? setImmediate());
-    }
-  };
-  const partitions = new Map<string, Partition>();
-  let heldBytes = 0;
-  for await (const batch of batches) {
-    if (batch.rowCount === 0) continue;
-    for (const [folder, part] of splitByPartition(batch, spec)) {
-      const partition = partitions.get(folder) ?? { folders: folder ? folder.split('/') : [], held: [], heldRows: 0 };
-      partitions.set(folder, partition);
-      partition.held.push(part);
-      partition.heldRows += part.rowCount;
-      heldBytes += stored.length * VECTOR_OVERHEAD_BYTES;
-      if (partition.heldRows >= ROW_GROUP_ROWS / 2) await flush(partition);
-    }
-    heldBytes += byteSize(batch);
-    if (heldBytes < MAX_HELD_BYTES) continue;
-    for (const partition of partitions.values()) await flush(partition);
-    heldBytes = 0;
+  let rowsBefore = 0;
+  for await (const load of loadsOf(batches, layout)) {
+    const plain = load.batches
+      .filter(({ rowCount }) => rowCount > 0)
+      .map(({ rowCount, columns }) => ({ rowCount, columns }));
+    const request = { kind: 'rows', layout, batches: plain, rowsBefore } as const;
+    const encoded =
+      host && load.byteCount > MAX_INLINE_ROW_BYTES ? host.encode(request) : runEncoding(request, host?.assertWanted);
+    const release = () => {
+      for (const batch of load.batches) batch.release?.();
+    };
+    // A failure is reported in its turn, or not at all if an earlier one ends the write.
+    encoded.then(release, release);
+    underWay.push(encoded);
+    rowsBefore += load.rowCount;
+    if (underWay.length >= (host?.maxRequests ?? 1)) await appendOldest();
   }
-  for (const partition of partitions.values()) {
-    await flush(partition);
-    if (partition.file) closeFile(partition.file);
-  }
-  if (writesEmpty && spec.partitionColumnCount === 0 && written.length === 0) closeFile(openFile([]));
-  return written;
+  while (underWay.length > 0) await appendOldest();
+  if (writesEmpty && layout.partitionColumnCount === 0 && files.written.length === 0) await files.create('');
+  await files.closeAll();
+  return files.written;
 }

@@ -4,7 +4,8 @@
 // a mask hides the new files while they are moved in, and is then replaced by one that hides the old files while they
 // are deleted. Wherever the process dies, the mask that it leaves shows one whole version.
 import { randomUUID } from 'node:crypto';
-import { rmSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Batch } from '../../columnar/vector.js';
 import { SqlError } from '../../core/errors.js';
@@ -15,11 +16,16 @@ import { isMask, MASK_PREFIX, SUCCESS_FILE } from '../masks.js';
 import { limitOption, textOption } from '../options.js';
 import { escapeForWindows, escapeLetters } from '../partitions.js';
 import { isRemote, joinPath, parentOf } from '../paths.js';
+import { flushInBackground, isQuickToFlush } from '../stores/durability.js';
 import type { Entry, Location, Store } from '../stores/store.js';
-import { type WriteSpec, type WrittenFile, writeFailed, writeFiles, writerFor } from './partitioned-writer.js';
+import { type WriteSpec, type WrittenFile, writeFiles, writerFor } from './partitioned-writer.js';
+import { writeFailed } from './write-failed.js';
 
 /** Given the files of a write, says which old files they replace. */
 export type Replacement = (written: readonly WrittenFile[]) => (old: TableFile) => boolean;
+
+/** A cancelled write stops after moving no more files than this. */
+const MOVES_AT_ONCE = 32;
 
 type Staging = Readonly<{ store: Store; pathFor(name: string): string }>;
 
@@ -37,7 +43,7 @@ async function withStaging(
   } catch (error) {
     throw writeFailed(error as Error);
   } finally {
-    if (path) rmSync(path, { recursive: true, force: true });
+    if (path) await rm(path, { recursive: true, force: true });
   }
 }
 
@@ -52,7 +58,9 @@ export async function writeSingleFile(batches: AsyncIterable<Batch>, spec: Write
   const folder = { ...target, path: parentOf(target.path) };
   await withStaging(folder, spec, async ({ store, pathFor }) => {
     const [{ path: stagedPath }] = await writeFiles(batches, { ...spec, options }, pathFor, true);
-    await spec.assertWanted?.();
+    // Flushing a large file takes long, and the write can still be cancelled until it is moved.
+    if (!isRemote(target.path) && !isQuickToFlush(stagedPath)) await flushInBackground(stagedPath);
+    await spec.host?.assertWanted();
     await store.put(folder, [{ stagedPath, path: target.path }]);
   });
 }
@@ -107,11 +115,12 @@ export async function writeFolder(
     };
     await putText(mask, JSON.stringify(added));
     try {
-      await store.put(
-        folder,
-        written.map(({ path }, i) => ({ stagedPath: path, path: pathOf(added[i]) })),
-      );
-      await spec.assertWanted?.();
+      const moves = written.map(({ path }, i) => ({ stagedPath: path, path: pathOf(added[i]) }));
+      for (let start = 0; start < moves.length; start += MOVES_AT_ONCE) {
+        await store.put(folder, moves.slice(start, start + MOVES_AT_ONCE));
+        await spec.host?.assertWanted();
+      }
+      await spec.host?.assertWanted();
     } catch (error) {
       await remove(added);
       await remove([mask]);

@@ -1,6 +1,8 @@
-// The loops of the Parquet reader, in AssemblyScript. scripts/assembly.mjs compiles them to WebAssembly, and
+// The loops that read and write Parquet, in AssemblyScript. scripts/assembly.mjs compiles them to WebAssembly, and
 // ../kernels.ts declares them. They allocate nothing, and take the addresses of arrays that the caller made.
 export { decodeDeltas, joinPrefixes, sumLengths } from './delta';
+export { assignCodes, findByteBounds, findNumberBounds } from './distinct';
+export { doublesToInt64, encodeHybrid, encodePlainTexts, int32ToInt64, listUsedCodes, packBits } from './encode';
 export { decodeHybrid, unpackBits } from './hybrid';
 export { countEqual, findRow, listOffsets, markNulls, pickEntries, pickPresent } from './levels';
 export {

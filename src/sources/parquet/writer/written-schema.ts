@@ -1,6 +1,6 @@
 // How Spark's types are stored, in the layout that Spark itself writes.
 import type { ParquetWriter } from 'hyparquet-writer';
-import type { DataType, Field } from '../../core/types.js';
+import type { DataType, Field } from '../../../core/types.js';
 import { WIDE_DECIMAL_BYTES } from './encoders.js';
 
 /** The writer has its own copy of the reader's types. */
