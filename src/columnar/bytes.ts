@@ -13,19 +13,6 @@ export function equalWords(a: DataView, start: number, end: number, b: DataView,
   return (difference | (a.getInt32(last, true) ^ b.getInt32((last + shift) | 0, true))) === 0;
 }
 
-export function equalBytes(
-  a: Uint8Array,
-  aStart: number,
-  aEnd: number,
-  b: Uint8Array,
-  bStart: number,
-  bEnd: number,
-): boolean {
-  if (aEnd - aStart !== bEnd - bStart) return false;
-  for (let i = aStart, j = bStart; i < aEnd; i++, j++) if (a[i] !== b[j]) return false;
-  return true;
-}
-
 export function compareBytes(
   a: Uint8Array,
   aStart: number,

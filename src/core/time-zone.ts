@@ -14,6 +14,8 @@ const DAY_SLOTS = 1 << 12;
 type Known = {
   /** By slot: a day, the second at which its offset changes or the day ends, and the offsets before and after that. */
   days: Float64Array | undefined;
+  /** The start, end and offset of a stretch around the last instant that was asked for. It grows on times in order. */
+  readonly span: Float64Array;
   readonly offsetsAtMidnight: Map<number, number>;
   readonly changes: Map<number, number>;
 };
@@ -25,7 +27,12 @@ export class TimeZone {
   constructor(
     readonly id: string,
     offsets: number | ((epochSeconds: number) => number),
-    private readonly known: Known = { days: undefined, offsetsAtMidnight: new Map(), changes: new Map() },
+    private readonly known: Known = {
+      days: undefined,
+      span: new Float64Array(3),
+      offsetsAtMidnight: new Map(),
+      changes: new Map(),
+    },
     /** Is moved to the next midnight when a time without a date is read in this zone. */
     readonly expiry?: Expiry,
   ) {
@@ -41,11 +48,25 @@ export class TimeZone {
   /** Asking Intl is slow, so it is asked once per day, and finds the second of a change by bisection. */
   offsetAt(epochSeconds: number): number {
     if (this.fixedOffset !== undefined) return this.fixedOffset;
+    const { span } = this.known;
+    return epochSeconds >= span[0] && epochSeconds < span[1] ? span[2] | 0 : this.#offsetOutsideSpan(epochSeconds);
+  }
+
+  #offsetOutsideSpan(epochSeconds: number): number {
     const day = Math.floor(epochSeconds / SECONDS_PER_DAY);
     const days = (this.known.days ??= new Float64Array(DAY_SLOTS * 4).fill(Number.NaN));
     const at = (day & (DAY_SLOTS - 1)) * 4;
     if (days[at] !== day) this.#describe(day, days, at);
-    return days[epochSeconds < days[at + 1] ? at + 2 : at + 3] | 0;
+    const isBefore = epochSeconds < days[at + 1];
+    const offset = days[isBefore ? at + 2 : at + 3];
+    const start = isBefore ? day * SECONDS_PER_DAY : days[at + 1];
+    const end = isBefore ? days[at + 1] : (day + 1) * SECONDS_PER_DAY;
+    const { span } = this.known;
+    const continuesSpan = offset === span[2] && (start === span[1] || end === span[0]);
+    span[0] = continuesSpan ? Math.min(span[0], start) : start;
+    span[1] = continuesSpan ? Math.max(span[1], end) : end;
+    span[2] = offset;
+    return offset | 0;
   }
 
   #describe(day: number, days: Float64Array, at: number): void {

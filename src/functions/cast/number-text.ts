@@ -17,7 +17,7 @@ const MAX_EXACT_POWER = 22;
 /** What a reader gives for text that it leaves to the exact tier. */
 export const UNUSUAL = Number.NaN;
 /** What a reader gives for text that is certainly no number. */
-export const MALFORMED = Number.POSITIVE_INFINITY;
+const MALFORMED = Number.POSITIVE_INFINITY;
 
 /** The two digits of a number below 100, for `setUint16`. */
 export const digitPair = (value: number) => 0x3030 + value + ((value * 103) >> 10) * 246;

@@ -54,7 +54,7 @@ export function writeTimestamp(out: TextBuilder, localMicros: number): void {
 }
 
 /** Two digits as a number, or one that is far below zero. */
-export function readPair(text: DataView, at: number): number {
+function readPair(text: DataView, at: number): number {
   const tens = text.getUint8(at);
   const ones = text.getUint8(at + 1);
   return isDigit(tens) && isDigit(ones) ? (tens & 15) * 10 + (ones & 15) : -100_000;

@@ -14,10 +14,9 @@ const DAY = integer(SECONDS_PER_DAY);
 const safeOrNaN = (micros: number) => (Math.abs(micros) < 2 ** 53 ? micros : Number.NaN);
 
 /** What the zone's clocks show. NaN if that is no safe integer, as for the other helpers here. */
-export const localOf = (micros: number, zone: TimeZone) =>
-  safeOrNaN(micros + zone.offsetAt(Math.floor(micros / 1e6)) * 1e6);
+const localOf = (micros: number, zone: TimeZone) => safeOrNaN(micros + zone.offsetAt(Math.floor(micros / 1e6)) * 1e6);
 
-export function instantOf(localMicros: number, zone: TimeZone, preferredOffset?: number): number {
+function instantOf(localMicros: number, zone: TimeZone, preferredOffset?: number): number {
   if (!(Math.abs(localMicros) < 2 ** 53)) return Number.NaN;
   return safeOrNaN(localMicros - zone.offsetOfLocal(Math.floor(localMicros / 1e6), preferredOffset) * 1e6);
 }

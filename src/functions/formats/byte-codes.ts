@@ -18,7 +18,7 @@ function valuesOf(...alphabets: Uint8Array[]): Int8Array {
   return values;
 }
 
-export const HEX_VALUES = valuesOf(UPPER_HEX, LOWER_HEX);
+const HEX_VALUES = valuesOf(UPPER_HEX, LOWER_HEX);
 const BASE64_VALUES = valuesOf(BASE64);
 const PAD = 0x3d;
 const PERCENT = 0x25;

@@ -35,10 +35,11 @@ import { PatternWriter } from '../datetime/pattern-writer.js';
 import type { VectorContext, VectorImplementation } from '../definition.js';
 import { scaleOf } from '../operators/wide-arithmetic.js';
 import type { JsonTape } from './json-tape.js';
+import { JsonRows } from './json-tape.js';
+import { quoteJson } from './json-text.js';
 import {
   ARRAY,
   FALSE_WORD,
-  JsonRows,
   NO_TOKEN,
   NULL_WORD,
   OBJECT,
@@ -48,8 +49,7 @@ import {
   TOKEN_WORDS,
   TRUE_WORD,
   WHOLE_NUMBER,
-} from './json-tape.js';
-import { quoteJson } from './json-text.js';
+} from './json-tokens.js';
 import { jsonWriter, scalarConverter } from './json-values.js';
 import type { RecordOptions } from './record-options.js';
 import { PATTERN_OPTIONS, WRITTEN_PATTERNS } from './record-options.js';

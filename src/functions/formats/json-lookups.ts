@@ -9,7 +9,8 @@ import type { TextVector, Vector } from '../../columnar/vector.js';
 import { listVector, numberVector } from '../../columnar/vector.js';
 import type { VectorContext, VectorImplementation } from '../definition.js';
 import type { JsonTape } from './json-tape.js';
-import { ARRAY, JsonRows, NO_TOKEN, NULL_WORD, OBJECT, TOKEN_WORDS } from './json-tape.js';
+import { JsonRows } from './json-tape.js';
+import { ARRAY, NO_TOKEN, NULL_WORD, OBJECT, TOKEN_WORDS } from './json-tokens.js';
 
 export const EVERY_ELEMENT = Symbol('[*]');
 export type PathStep = string | number | typeof EVERY_ELEMENT;

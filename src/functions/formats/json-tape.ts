@@ -13,141 +13,36 @@ import type { Json } from '../../core/json-reader.js';
 import { JsonNumber } from '../../core/json-reader.js';
 import { readDouble, UNUSUAL, writeDouble } from '../cast/number-text.js';
 import type { VectorContext } from '../definition.js';
-import { byteSetOf, firstFlagged, isDigit } from '../string/bytes.js';
-import { escapedByte } from './byte-codes.js';
 import { printJson } from './json-text.js';
 
-export const OBJECT = 0;
-export const ARRAY = 1;
-/** Of a member. It has no escapes. */
-const NAME = 2;
-export const PLAIN_STRING = 3;
-export const ESCAPED_STRING = 4;
-export const WHOLE_NUMBER = 5;
-export const REAL_NUMBER = 6;
-export const TRUE_WORD = 7;
-export const FALSE_WORD = 8;
-export const NULL_WORD = 9;
+import {
+  ARRAY,
+  ESCAPED_STRING,
+  isAsPrinted,
+  NAME,
+  NO_TOKEN,
+  NULL_WORD,
+  OBJECT,
+  PLAIN_STRING,
+  QUOTE,
+  REAL_NUMBER,
+  readNumberToken,
+  readStringToken,
+  readWordToken,
+  skipPlainText,
+  skipSpace,
+  TOKEN_WORDS,
+  WHOLE_NUMBER,
+} from './json-tokens.js';
 
-export const NO_TOKEN = -1;
-/** A token is the place of its words in the tape: a kind, where its text starts and ends, and the token after its parts. */
-export const TOKEN_WORDS = 4;
-const MAX_DEPTH = 256;
-
-const QUOTE = 0x22;
-const BACKSLASH = 0x5c;
 const COMMA = 0x2c;
 const COLON = 0x3a;
-const MINUS = 0x2d;
 const NINE = 0x39;
 const OPEN_OBJECT = 0x7b;
 const OPEN_ARRAY = 0x5b;
 /** What closes an object or an array is this much above what opens it. */
 const TO_CLOSING = 2;
-const lastFourBytes = (word: string) => Buffer.from(word).readInt32LE(word.length - 4);
-const TRUE_BYTES = lastFourBytes('true');
-const FALSE_BYTES = lastFourBytes('false');
-const NULL_BYTES = lastFourBytes('null');
-const ESCAPE_LETTERS = byteSetOf('"\\/bfnrt');
-
-function skipSpace(text: DataView, start: number, end: number): number {
-  let at = start;
-  for (; at < end; at++) {
-    const byte = text.getUint8(at);
-    if (byte !== 0x20 && byte !== 0x0a && byte !== 0x0d && byte !== 0x09) break;
-  }
-  return at;
-}
-
-/** The offset of the first quote, backslash or control character, or `end`. */
-export function skipPlainText(text: DataView, start: number, end: number): number {
-  let at = start;
-  for (; at + 4 <= end; at += 4) {
-    const word = text.getInt32(at, true);
-    // Flipping one bit makes a quote the byte just after the control characters.
-    const flags = (((word ^ 0x02020202) - 0x21212121) | ((word ^ 0x5c5c5c5c) - 0x01010101)) & ~word & 0x80808080;
-    if (flags !== 0) return at + firstFlagged(flags);
-  }
-  for (; at < end; at++) {
-    const byte = text.getUint8(at);
-    if (byte === QUOTE || byte === BACKSLASH || byte < 0x20) break;
-  }
-  return at;
-}
-
-/** From a backslash on: the offset of the closing quote, or `end` if the string is malformed. */
-function skipEscapedText(text: DataView, start: number, end: number): number {
-  let at = start;
-  while (at + 1 < end && text.getUint8(at) === BACKSLASH) {
-    const isUnit =
-      text.getUint8(at + 1) === 0x75 && (escapedByte(text, at + 1, end) | escapedByte(text, at + 3, end)) >= 0;
-    if (!isUnit && ESCAPE_LETTERS[text.getUint8(at + 1)] === 0) return end;
-    at = skipPlainText(text, at + (isUnit ? 6 : 2), end);
-  }
-  return at < end && text.getUint8(at) === QUOTE ? at : end;
-}
-
-/** The offset after one or more digits, or `end` if there is none. */
-function skipDigits(text: DataView, start: number, end: number): number {
-  let at = start;
-  while (at < end && isDigit(text.getUint8(at))) at++;
-  return at > start ? at : end;
-}
-
-/** The offset after the fraction and the exponent of a number, if it has those. */
-function skipRealPart(text: DataView, start: number, end: number): number {
-  const at = text.getUint8(start) === 0x2e ? skipDigits(text, start + 1, end) : start;
-  if (at + 1 >= end || (text.getUint8(at) | 0x20) !== 0x65) return at;
-  const sign = text.getUint8(at + 1);
-  return skipDigits(text, at + 1 + bit(sign === MINUS || sign === 0x2b), end);
-}
-
-/**
- * These read a scalar into a token. They give the offset after it, or at least `end` if it is malformed. Nothing well
- * formed ends there, since the document must still close.
- */
-function readString(text: DataView, start: number, end: number, words: Int32Array, token: number): number {
-  let stop = skipPlainText(text, start + 1, end);
-  const isPlain = stop < end && text.getUint8(stop) === QUOTE;
-  if (!isPlain) stop = skipEscapedText(text, stop, end);
-  words[token] = isPlain ? PLAIN_STRING : ESCAPED_STRING;
-  words[token + 1] = start + 1;
-  words[token + 2] = stop;
-  return stop + 1;
-}
-
-function readNumber(text: DataView, start: number, end: number, words: Int32Array, token: number): number {
-  const digits = start + bit(text.getUint8(start) === MINUS);
-  const wholeEnd = skipDigits(text, digits, end);
-  if (wholeEnd === end || (text.getUint8(digits) === 0x30 && wholeEnd > digits + 1)) return end;
-  const next = text.getUint8(wholeEnd);
-  const stop = next === 0x2e || (next | 0x20) === 0x65 ? skipRealPart(text, wholeEnd, end) : wholeEnd;
-  words[token] = stop === wholeEnd ? WHOLE_NUMBER : REAL_NUMBER;
-  words[token + 1] = start;
-  words[token + 2] = stop;
-  return stop;
-}
-
-function readWord(text: DataView, start: number, end: number, words: Int32Array, token: number): number {
-  const first = text.getUint8(start);
-  const stop = start + (first === 0x66 ? 5 : 4);
-  const word = stop < end ? text.getInt32(stop - 4, true) : 0;
-  words[token] = first === 0x66 ? FALSE_WORD : first === 0x74 ? TRUE_WORD : NULL_WORD;
-  words[token + 1] = start;
-  words[token + 2] = stop;
-  return word === (first === 0x66 ? FALSE_BYTES : first === 0x74 ? TRUE_BYTES : NULL_BYTES) ? stop : end;
-}
-
-/** Whether a number with a fraction is short, and spelled as its double would be. */
-function isAsPrinted(text: DataView, start: number, end: number): boolean {
-  const first = start + bit(text.getUint8(start) === MINUS);
-  const point = skipDigits(text, first, end);
-  if (end - first > 16 || point - first > 7 || text.getUint8(point) !== 0x2e) return false;
-  for (let at = point + 1; at < end; at++) if (!isDigit(text.getUint8(at))) return false;
-  const isTiny = text.getUint8(first) === 0x30 && text.getUint8(point + 1) === 0x30;
-  return !isTiny && (text.getUint8(end - 1) !== 0x30 || end === point + 2);
-}
-
+const MAX_DEPTH = 256;
 /** After this many documents in a row that differ in shape from the one before, many are read without comparing. */
 const MAX_MISSES = 4;
 const READS_AFTER_MISSES = 64;
@@ -264,8 +159,9 @@ export class JsonTape {
       const token = root + gaps[i];
       const wasNull = words[token] === NULL_WORD;
       const first = text.getUint8(at);
-      if (first === QUOTE) at = readString(text, at, end, words, token);
-      else at = first <= NINE ? readNumber(text, at, end, words, token) : readWord(text, at, end, words, token);
+      if (first === QUOTE) at = readStringToken(text, at, end, words, token);
+      else
+        at = first <= NINE ? readNumberToken(text, at, end, words, token) : readWordToken(text, at, end, words, token);
       if (wasNull !== (words[token] === NULL_WORD)) this.shape++;
     }
     this.size = root + this.#lastSize;
@@ -325,8 +221,10 @@ export class JsonTape {
         if (at >= end || text.getUint8(at) !== first + TO_CLOSING) continue;
       } else {
         if (depth === 0) return NO_TOKEN;
-        if (first === QUOTE) at = readString(text, at, end, words, token);
-        else at = first <= NINE ? readNumber(text, at, end, words, token) : readWord(text, at, end, words, token);
+        if (first === QUOTE) at = readStringToken(text, at, end, words, token);
+        else
+          at =
+            first <= NINE ? readNumberToken(text, at, end, words, token) : readWordToken(text, at, end, words, token);
         words[token + 3] = token + TOKEN_WORDS;
         token += TOKEN_WORDS;
       }

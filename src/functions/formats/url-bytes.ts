@@ -26,7 +26,7 @@ const AMPERSAND = 0x26;
 const EQUALS = 0x3d;
 
 /** Where the parts of the last URL that was read end, and the range of the one that was asked for. */
-export class UrlParts {
+class UrlParts {
   start = 0;
   end = 0;
   #schemeEnd = 0;

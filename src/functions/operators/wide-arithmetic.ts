@@ -64,7 +64,7 @@ function scaleSafely(start: number, end: number, _: number, values: NumberLane, 
 }
 
 /** With `places` more decimal places, or fewer. The result is not checked. */
-export function rescaledWide(vector: Vector, places: number): WideVector {
+function rescaledWide(vector: Vector, places: number): WideVector {
   const flat = flatten(vector) as NumberVector | WideVector;
   if (flat.form === 'number' && places > 0 && places < POWERS_OF_TEN.length) {
     const values = scratch.allocate(Float64Array, flat.length);

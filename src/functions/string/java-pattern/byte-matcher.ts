@@ -14,7 +14,7 @@ import type { Anchor, ParsedPattern, PatternNode, Repeat } from './syntax.js';
 import { lengthsOf } from './syntax.js';
 import { translatesExactly } from './translate.js';
 
-export const NO_MATCH = -1;
+const NO_MATCH = -1;
 /** The text is for the other engines. */
 export const UNDECIDED = -2;
 
