@@ -2,6 +2,7 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
 import { build } from 'esbuild';
+import { assembly } from './assembly.mjs';
 
 const TARGET = 'src/api/dataframe/function-types.ts';
 // Inside the project, so that its dependencies resolve.
@@ -16,8 +17,10 @@ async function loadDefinitions() {
     bundle: true,
     format: 'esm',
     platform: 'node',
+    target: 'node20',
     packages: 'external',
     define,
+    plugins: [assembly],
   });
   return (await import(pathToFileURL(BUNDLE)).finally(() => rmSync(BUNDLE))).FUNCTIONS;
 }
