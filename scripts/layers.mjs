@@ -23,6 +23,7 @@ export const LAYERS = [
   'commands',
   'ui',
   'api',
+  'server',
   'cli',
 ];
 

@@ -11,6 +11,7 @@ export type { DataFrameWriter, SaveMode } from './api/dataframe/writer.js';
 export type { ValueOptions } from './api/results/js-values.js';
 export type { Result, ResultColumn, Row } from './api/results/result.js';
 export type { TextFormat } from './api/results/text-formats.js';
+export type { ConnectServer, ServeOptions } from './api/serve-options.js';
 export { Session, type SessionOptions } from './api/session.js';
 export { type SqlText, sql } from './api/sql-tag.js';
 export { type Position, SqlError } from './core/errors.js';

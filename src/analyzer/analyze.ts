@@ -43,7 +43,7 @@ function rowCountOf(term: Term, clause: string, context: Context): number {
 function analyzeNode(query: Query, context: Context): Relation {
   switch (query.kind) {
     case 'Frame':
-      return analyzeFrame(query, { ...context, analyzeQuery, commonTables: new Map(), outer: undefined }).relation;
+      return analyzeFrame(query, { ...context, analyzeQuery, commonTables: new Map() }).relation;
     case 'OneRow':
       return { plan: ONE_ROW, columns: [] };
     case 'Table':

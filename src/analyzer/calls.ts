@@ -19,16 +19,16 @@ import { positionalArguments } from '../logical/named-arguments.js';
 import type { FunctionTerm, Term } from '../logical/syntax.js';
 import { callSiteOf } from './call-site.js';
 import { type Resolver, type Scope, zoneOf } from './context.js';
+import { starItemsIn } from './frames/references.js';
 import { resolveWithLambdas } from './lambdas.js';
 import { paddedOperands } from './padding.js';
-import { expandStar } from './scope.js';
 
 function resolveArguments({ name, args, distinct }: FunctionTerm, scope: Scope, { resolveTerm }: Resolver): Expr[] {
   return args.flatMap((arg) => {
     if (arg.kind === 'Star')
       return name === 'count' && args.length === 1 && arg.qualifier.length === 0 && !distinct && !arg.except
         ? [literal(1, INT)]
-        : expandStar(arg, scope.columns).map(({ expr }) => expr);
+        : starItemsIn(arg, scope).map(({ expr }) => expr);
     const expr = resolveTerm(arg, scope);
     const isListParameter = name === 'in' && arg !== args[0] && arg.kind === 'Parameter' && expr.type.kind === 'array';
     return isListParameter

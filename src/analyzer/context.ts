@@ -61,7 +61,7 @@ export type Relation = Readonly<{ plan: Plan; columns: readonly ScopeColumn[] }>
 
 /** The query around a subquery, and the arguments that the subquery has taken from it so far. */
 export type Correlation = Readonly<{
-  resolve(parts: QualifiedName): Expr | undefined;
+  resolve(parts: QualifiedName, frameId?: number): Expr | undefined;
   columns: readonly ScopeColumn[];
   args: Expr[];
   parent?: Correlation;
@@ -82,7 +82,7 @@ export type AnalyzedFrame = Readonly<{
   lostColumns: readonly ScopeColumn[];
 }>;
 
-/** For the pivots that list no values: the distinct values of their column in order, by the identity of their frame. */
+/** For the steps whose columns depend on their data: the values that name those, in order, by the identity of the frame. */
 export type PivotValues = ReadonlyMap<string, readonly Term[]>;
 
 export type Context = Readonly<{

@@ -6,7 +6,7 @@ import { BOOLEAN, isDatetime, isNested, STRING, typeSql, VOID } from '../core/ty
 import { converterOf } from '../functions/cast/converters.js';
 import { findFunction } from '../functions/registry.js';
 import { builderFor, castCall } from '../logical/build.js';
-import { ownName } from '../logical/column-names.js';
+import { ownName, textOf } from '../logical/column-names.js';
 import { constantValue, isFoldable } from '../logical/evaluate.js';
 import { evaluatingOnce } from '../logical/evaluate-once.js';
 import { contains, type Expr, literal } from '../logical/expression.js';
@@ -19,10 +19,11 @@ import { countClause } from './clause-limit.js';
 import { type ConditionClause, checkedCondition } from './conditions.js';
 import { type Context, constantIn, notingToday, type Resolver, type Scope, zoneOf } from './context.js';
 import { liftIfOuter, liftOuterAggregates } from './correlation.js';
+import { starItemsIn } from './frames/references.js';
 import { inputFileOf } from './input-file.js';
 import { resolveName } from './names.js';
 import { resolveRoutine } from './routines.js';
-import { expandStar, fieldOf, findColumn } from './scope.js';
+import { fieldOf, findColumn } from './scope.js';
 import { resolveSubquery } from './subqueries.js';
 import { resolveWindow } from './windows.js';
 
@@ -35,12 +36,12 @@ function resolveIdentifier({ args, span }: FunctionTerm, scope: Scope): Expr {
   return resolveTerm({ kind: 'Name', parts: parseName(text), span }, scope);
 }
 
-function noteStars(terms: readonly Term[], { texts, columns }: Scope): void {
+function noteStars(terms: readonly Term[], scope: Scope): void {
   for (const term of terms)
     if (term.kind === 'Star')
-      texts?.set(
+      scope.texts?.set(
         term,
-        expandStar(term, columns)
+        starItemsIn(term, scope)
           .map(({ name }) => name)
           .join(', '),
       );
@@ -66,6 +67,18 @@ function fieldNameOf(term: Term): string | undefined {
   if (term.kind === 'Field') return term.name;
   const key = term.kind === 'Subscript' && term.index.kind === 'Literal' ? term.index.value : undefined;
   return typeof key === 'string' ? key : ownName(term);
+}
+
+/** However it was written, a struct's field is named `s.x` and a map's value `m[x]`. */
+function notedAccess(
+  term: Extract<Term, { kind: 'Field' | 'Subscript' }>,
+  key: string | undefined,
+  access: Expr,
+  { texts }: Scope,
+): Expr {
+  if (key === undefined || access.kind !== 'Call') return access;
+  texts?.set(term, textOf(term.term, texts) + (access.name === '$item' ? `[${key}]` : `.${key}`));
+  return access;
 }
 
 function resolveFunction(term: FunctionTerm, scope: Scope): Expr {
@@ -173,7 +186,7 @@ function resolveByKind(term: Term, scope: Scope): Expr {
     case 'Struct': {
       noteStars(term.fields, scope);
       const fields = term.fields.flatMap((child) =>
-        child.kind === 'Star' ? expandStar(child, scope.columns) : [{ name: fieldNameOf(child), expr: resolve(child) }],
+        child.kind === 'Star' ? starItemsIn(child, scope) : [{ name: fieldNameOf(child), expr: resolve(child) }],
       );
       return apply(
         'named_struct',
@@ -181,9 +194,11 @@ function resolveByKind(term: Term, scope: Scope): Expr {
       );
     }
     case 'Field':
-      return fieldOf(resolve(term.term), term.name);
-    case 'Subscript':
-      return resolveSubscript(resolve(term.term), resolve(term.index), scope, term.span);
+      return notedAccess(term, term.name, fieldOf(resolve(term.term), term.name), scope);
+    case 'Subscript': {
+      const item = resolveSubscript(resolve(term.term), resolve(term.index), scope, term.span);
+      return notedAccess(term, fieldNameOf(term), item, scope);
+    }
     case 'Alias':
       return resolve(term.term);
     case 'Subquery':

@@ -10,8 +10,8 @@ import { type Context, type Relation, type ScopeColumn, scopeOf, visibleColumns 
 import { analyzeCorrelated } from './correlation.js';
 import { resolveCondition } from './expressions.js';
 import { asCall, isGeneratorName, resolveGenerator, withGenerator } from './generators.js';
+import { findLocal } from './names.js';
 import { aliased, castColumns } from './output.js';
-import { findColumn } from './scope.js';
 
 function hasOneRowAtMost(plan: Plan): boolean {
   if (plan.kind === 'Values') return plan.rows.length <= 1;
@@ -42,7 +42,7 @@ export function analyzeLateralJoin(
     return { plan: filter(own.plan, condition ? [condition] : []), columns };
   }
 
-  const relation = analyzeCorrelated(right, scope, (parts) => findColumn(left.columns, parts));
+  const relation = analyzeCorrelated(right, scope, (parts, frameId) => findLocal(parts, scope, frameId));
   const plan = castColumns(relation, undefined, context);
   if (relation.args.some((arg) => contains(arg, 'Aggregate')))
     throw new SqlError('UNSUPPORTED_EXPR_FOR_OPERATOR', 'A LATERAL subquery cannot aggregate the columns to its left.');

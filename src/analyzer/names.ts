@@ -8,7 +8,7 @@ import type { Expr } from '../logical/expression.js';
 import { callTerm, type QualifiedName, type Term } from '../logical/syntax.js';
 import { type Context, constantIn, type Resolver, type Scope, zoneOf } from './context.js';
 import { asArgument } from './correlation.js';
-import { findFrameColumn } from './frames/references.js';
+import { lookUpFrameColumn, missingFrameColumn } from './frames/references.js';
 import { fieldOf, findColumn, unresolvedColumn } from './scope.js';
 
 /** Functions that may be called without parentheses, unless a column has their name. */
@@ -22,7 +22,9 @@ const BARE_FUNCTIONS = new Map([
 export const bareFunctionNamed = (parts: QualifiedName) =>
   parts.length === 1 ? BARE_FUNCTIONS.get(parts[0].toLowerCase()) : undefined;
 
-export function findLocal(parts: QualifiedName, scope: Scope): Expr | undefined {
+/** With a `frameId`, it is the column of that DataFrame. */
+export function findLocal(parts: QualifiedName, scope: Scope, frameId?: number): Expr | undefined {
+  if (frameId !== undefined) return lookUpFrameColumn(frameId, parts, scope);
   const variable = scope.variables?.findLast(({ name }) => sameName(name, parts[0]));
   if (variable) return parts.slice(1).reduce(fieldOf, variable.expr);
   return scope.find ? scope.find(parts) : findColumn(scope.columns, parts);
@@ -59,7 +61,12 @@ export function resolveName(
 ): Expr {
   const { parts } = term;
   const { outer } = scope.context;
-  const local = term.frameId === undefined ? findLocal(parts, scope) : findFrameColumn(term.frameId, parts, scope);
+  const local = findLocal(parts, scope, term.frameId);
+  if (!local && term.frameId !== undefined) {
+    const argument = outer?.resolve(parts, term.frameId);
+    if (argument) return asArgument(outer!, argument);
+    throw missingFrameColumn(term.frameId, parts, scope);
+  }
   if (local) {
     const [base, name, fields] = withoutFields(local, parts);
     scope.texts?.set(term, (base.kind === 'Variable' ? LAMBDA_VARIABLE : name) + fields);

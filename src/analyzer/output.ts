@@ -9,15 +9,24 @@ import { keepColumns, type Plan, project } from '../logical/plan.js';
 import type { QualifiedName, Query } from '../logical/syntax.js';
 import { type Context, type Relation, visibleColumns, zoneOf } from './context.js';
 
+type OutputItem = Readonly<{ name: string; expr: Expr; metadata?: string }>;
+
+/** A new column for a value. One that only renames another keeps what is noted of that. */
+export function namedItem({ name, expr, metadata }: OutputItem): Named {
+  const { column } = named(expr, name);
+  const source = expr.kind === 'Column' ? expr : undefined;
+  const notes = { charLength: source?.charLength, metadata: metadata ?? source?.metadata };
+  const hasNotes = notes.charLength !== undefined || notes.metadata !== undefined;
+  return { column: hasNotes ? { ...column, ...notes } : column, expr };
+}
+
 /** Columns keep their id where they can, but no id appears twice. */
-export function namedItems(items: readonly Readonly<{ name: string; expr: Expr }>[]): Named[] {
+export function namedItems(items: readonly OutputItem[]): Named[] {
   const used = new Set<number>();
-  return items.map(({ name, expr }) => {
-    if (expr.kind !== 'Column') return named(expr, name);
-    if (expr.name !== name || used.has(expr.id)) {
-      const { column } = named(expr, name);
-      return { column: expr.charLength === undefined ? column : { ...column, charLength: expr.charLength }, expr };
-    }
+  return items.map((item) => {
+    const { name, expr, metadata } = item;
+    if (expr.kind !== 'Column' || expr.name !== name || used.has(expr.id) || metadata !== undefined)
+      return namedItem(item);
     used.add(expr.id);
     return passed(expr);
   });

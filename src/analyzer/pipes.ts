@@ -1,12 +1,13 @@
 // The pipe operators that differ from their clauses. A column that SET or DROP takes away stays reachable by its table.
 import { SqlError } from '../core/errors.js';
 import { sameName } from '../core/names.js';
-import { contains, named } from '../logical/expression.js';
+import { contains } from '../logical/expression.js';
 import { withItems } from '../logical/plan.js';
 import type { SelectQuery, Term } from '../logical/syntax.js';
 import { extractWindows } from '../logical/windows.js';
 import { type Context, type Relation, type ScopeColumn, scopeOf, visibleColumns } from './context.js';
 import { byOrdinal } from './group-by.js';
+import { namedItem } from './output.js';
 import { unresolvedColumn } from './scope.js';
 import { SelectList } from './select-list.js';
 
@@ -55,7 +56,7 @@ export function extended(input: Relation, terms: readonly Term[], context: Conte
     list.prepare((expr) => expr)(input.plan),
     list.items.map(({ expr }) => expr),
   );
-  const items = list.items.map(({ name }, i) => named(exprs[i], name));
+  const items = list.items.map((item, i) => namedItem({ ...item, expr: exprs[i] }));
   return { plan: withItems(plan, items), columns: [...input.columns, ...scopeOf(items.map(({ column }) => column))] };
 }
 

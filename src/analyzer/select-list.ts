@@ -22,12 +22,12 @@ import type { QualifiedName, Term } from '../logical/syntax.js';
 import { extractWindows } from '../logical/windows.js';
 import type { Scope } from './context.js';
 import { resolveTerm } from './expressions.js';
-import { frameStarItems } from './frames/references.js';
+import { starItemsIn } from './frames/references.js';
 import { type Generator, isGeneratorCall, resolveGenerator } from './generators.js';
 import { isBareFunction } from './names.js';
-import { expandStar, fieldOf, type Item } from './scope.js';
+import { fieldOf, type Item } from './scope.js';
 
-export type SelectItem = Item & Readonly<{ span?: Span }>;
+export type SelectItem = Item & Readonly<{ span?: Span; metadata?: string }>;
 
 type Step = Generator | Named;
 
@@ -127,10 +127,7 @@ export class SelectList {
     const { span } = term;
     const inner = term.kind === 'Alias' || term.kind === 'MultiAlias' ? term.term : term;
     if (term.kind === 'Star')
-      for (const item of term.frameId !== undefined && term.qualifier.length === 0
-        ? frameStarItems(term.frameId, this.#scope)
-        : expandStar(term, this.#scope.columns, this.#scope.context.outer))
-        this.items.push({ ...item, span });
+      for (const item of starItemsIn(term, this.#scope, this.#scope.context.outer)) this.items.push({ ...item, span });
     else if (isGeneratorCall(inner)) {
       const names = term.kind === 'Alias' ? [term.name] : term.kind === 'MultiAlias' ? term.names : undefined;
       const generator = resolveGenerator(inner, this.#scope, names);
@@ -146,7 +143,8 @@ export class SelectList {
       const name = isBareFunction(term, this.#texts) ? this.#texts.get(term)! : columnNameOf(term, this.#texts);
       if (term.kind === 'Alias' || (term.kind === 'Name' && term.parts.length > 1 && expr.kind === 'Call'))
         this.#aliases.push({ name, position: this.items.length });
-      this.items.push({ name, expr, qualifier: source?.qualifier ?? [], span });
+      const metadata = term.kind === 'Alias' ? term.metadata : undefined;
+      this.items.push({ name, expr, qualifier: source?.qualifier ?? [], span, metadata });
     }
   }
 

@@ -133,7 +133,7 @@ export function analyzeSelect(query: SelectQuery, context: Context, ordering: Or
   const lift = (expr: Expr, span?: Span, ungroupedError?: UngroupedError) =>
     grouping?.lift(expr, span, ungroupedError) ?? ungrouped(expr, span);
   const addSteps = list.prepare(lift);
-  const outputs = namedItems(list.items.map(({ name, expr, span }) => ({ name, expr: lift(expr, span) })));
+  const outputs = namedItems(list.items.map((item) => ({ ...item, expr: lift(item.expr, item.span) })));
   const columns = scopeColumnsOf(list.items, outputs);
   const liftClause = (expr: Expr, { span }: Term) =>
     lift(expr, span, ({ name }) => Object.assign(unresolvedColumn([name], columns), { span }));

@@ -14,7 +14,7 @@ import { castColumns } from './output.js';
 export function resolveSubquery(term: SubqueryTerm, scope: Scope, { resolveTerm }: Resolver): Expr {
   const { mode, query, tested: testedTerms, span } = term;
   const { context } = scope;
-  const relation = analyzeCorrelated(query, scope, (parts) => findLocal(parts, scope));
+  const relation = analyzeCorrelated(query, scope, (parts, frameId) => findLocal(parts, scope, frameId));
   const { args, usedNames } = relation;
   scope.texts?.set(
     term,

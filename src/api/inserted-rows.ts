@@ -13,6 +13,7 @@ import type { TableColumn } from '../core/declared-types.js';
 import { SqlError } from '../core/errors.js';
 import { once } from '../core/once.js';
 import { didYouMean } from '../core/suggest.js';
+import type { TimeZone } from '../core/time-zone.js';
 import { timeZone } from '../core/time-zone.js';
 import { childTypes, type DataType, type Field, sameType, typeSql } from '../core/types.js';
 import type { Value } from '../core/values.js';
@@ -25,6 +26,8 @@ import { isArrowTable } from './dataframe/local-rows.js';
 import { isRecord, sqlConverter } from './dataframe/sql-values.js';
 
 export type InsertedRows = Iterable<object> | Table;
+
+export type TakenRows = unknown[] | Table;
 
 /** So many values are converted between two turns of the event loop. */
 const VALUES_PER_BATCH = 32_768;
@@ -48,9 +51,35 @@ function withNullableFields(type: DataType): DataType {
   return { ...type, fields: type.fields.map(({ name }, i) => ({ name, type: children[i], nullable: true })) };
 }
 
+function placeFinderOf(columns: readonly Field[]): (name: string) => number {
+  const places = new Map(columns.map(({ name }, place) => [name.toLowerCase(), place]));
+  return (name) => {
+    const place = places.get(name.toLowerCase());
+    if (place !== undefined) return place;
+    const names = columns.map((column) => column.name);
+    throw new SqlError('UNRESOLVED_COLUMN.WITH_SUGGESTION', `The table has no such column.${didYouMean(name, names)}`);
+  };
+}
+
+/** Reads an object as a row of these columns. A value that it leaves out is undefined. */
+export function objectReaderOf(columns: readonly Field[], zone: () => TimeZone) {
+  const placeOf = placeFinderOf(columns);
+  const converters = columns.map(({ type }) => sqlConverter(withNullableFields(type), zone, true, true));
+  return (object: unknown, row: number): (Value | undefined)[] => {
+    if (!isRecord(object)) throw new SqlError('INVALID_ARGUMENT', `Row ${row + 1} is not an object.`);
+    const given = new Array<Value | undefined>(columns.length);
+    for (const key of Object.keys(object))
+      inCell(row, key, () => {
+        const place = placeOf(key);
+        if (given[place] !== undefined) throw new SqlError('COLUMN_ALREADY_EXISTS', 'Two keys name this column.');
+        if (object[key] !== undefined) given[place] = converters[place](object[key]);
+      });
+    return given;
+  };
+}
+
 /** The columns of a table, and the values that they take. */
 class Columns {
-  readonly #places: ReadonlyMap<string, number>;
   readonly #defaults: readonly (() => Value)[];
   readonly rowsPerBatch: number;
 
@@ -58,19 +87,11 @@ class Columns {
     readonly all: readonly TableColumn[],
     readonly context: StatementContext,
   ) {
-    this.#places = new Map(all.map(({ name }, place) => [name.toLowerCase(), place]));
     this.#defaults = all.map((column) => once(() => evaluateConstant(defaultOf(column, context))));
     this.rowsPerBatch = Math.ceil(VALUES_PER_BATCH / all.length);
   }
 
   zone = () => timeZone(sessionZone(this.context));
-
-  placeOf(name: string): number {
-    const place = this.#places.get(name.toLowerCase());
-    if (place !== undefined) return place;
-    const names = this.all.map((column) => column.name);
-    throw new SqlError('UNRESOLVED_COLUMN.WITH_SUGGESTION', `The table has no such column.${didYouMean(name, names)}`);
-  }
 
   /** An undefined value stands for the default. */
   stored(place: number, given: Value | undefined): Value {
@@ -83,16 +104,9 @@ class Columns {
 
 async function* batchesOfObjects(objects: readonly unknown[], columns: Columns): AsyncIterable<Batch> {
   const types = columns.all.map(({ type }) => type);
-  const converters = types.map((type) => sqlConverter(withNullableFields(type), columns.zone, true, true));
+  const read = objectReaderOf(columns.all, columns.zone);
   const valuesOf = (object: unknown, row: number): Value[] => {
-    if (!isRecord(object)) throw new SqlError('INVALID_ARGUMENT', `Row ${row + 1} is not an object.`);
-    const given = new Array<Value | undefined>(types.length);
-    for (const key of Object.keys(object))
-      inCell(row, key, () => {
-        const place = columns.placeOf(key);
-        if (given[place] !== undefined) throw new SqlError('COLUMN_ALREADY_EXISTS', 'Two keys name this column.');
-        if (object[key] !== undefined) given[place] = converters[place](object[key]);
-      });
+    const given = read(object, row);
     return columns.all.map(({ name }, place) => inCell(row, name, () => columns.stored(place, given[place])));
   };
   for (let first = 0; first < objects.length; first += columns.rowsPerBatch) {
@@ -114,23 +128,28 @@ function arrowConverterOf(from: DataType, { name, type }: Field, columns: Column
   return (value) => (value === null ? null : convert(value));
 }
 
-/** `firstRow` is the place of the vector's first row in the whole Arrow table. */
-function storedVector(vector: Vector, from: DataType, place: number, firstRow: number, columns: Columns): Vector {
+/** A part of a column of an Arrow table, which begins at `firstRow` of the whole. */
+type ArrowPart = Readonly<{ vector: Vector; type: DataType; firstRow: number; omitted?: Uint8Array }>;
+
+function storedVector({ vector, type: from, firstRow, omitted }: ArrowPart, place: number, columns: Columns): Vector {
   const column = columns.all[place];
-  if (sameType(from, column.type) && !column.declared && (column.nullable || !hasNull(vector))) return vector;
+  const isWhole = !omitted?.includes(1) && (column.nullable || !hasNull(vector));
+  if (sameType(from, column.type) && !column.declared && isWhole) return vector;
   const read = readerOf(vector, from);
   const convert = arrowConverterOf(from, column, columns);
-  const valueAt = (row: number) => inCell(firstRow + row, column.name, () => columns.stored(place, convert(read(row))));
+  const givenAt = (row: number) => (omitted?.[row] ? undefined : convert(read(row)));
+  const valueAt = (row: number) => inCell(firstRow + row, column.name, () => columns.stored(place, givenAt(row)));
   return vectorOf(
     Array.from({ length: vector.length }, (_, row) => valueAt(row)),
     column.type,
   );
 }
 
-async function* batchesOfArrow(table: Table, columns: Columns): AsyncIterable<Batch> {
+async function* batchesOfArrow(table: Table, omitted: readonly Uint8Array[], columns: Columns): AsyncIterable<Batch> {
   const fields = fieldsOfArrow(table.schema);
   assertDistinctNames(fields.map(({ name }) => name));
-  const places = fields.map(({ name }) => inCell(0, name, () => columns.placeOf(name)));
+  const placeOf = placeFinderOf(columns.all);
+  const places = fields.map(({ name }) => inCell(0, name, () => placeOf(name)));
   let firstRow = 0;
   for (const whole of table.batches.map(batchOfArrow))
     for (let start = 0; start < whole.rowCount; start += columns.rowsPerBatch) {
@@ -138,7 +157,10 @@ async function* batchesOfArrow(table: Table, columns: Columns): AsyncIterable<Ba
       const { rowCount, columns: vectors } = sliceBatch(whole, start, start + columns.rowsPerBatch);
       const vectorFor = ({ name, type }: Field, place: number) => {
         const at = places.indexOf(place);
-        if (at >= 0) return storedVector(vectors[at], fields[at].type, place, firstRow, columns);
+        if (at >= 0) {
+          const flags = omitted[at]?.subarray(firstRow, firstRow + rowCount);
+          return storedVector({ vector: vectors[at], type: fields[at].type, firstRow, omitted: flags }, place, columns);
+        }
         const value = inCell(firstRow, name, () => columns.stored(place, undefined));
         return indexedVector(vectorOf([value], type), new Uint8Array(rowCount));
       };
@@ -148,12 +170,16 @@ async function* batchesOfArrow(table: Table, columns: Columns): AsyncIterable<Ba
 }
 
 /** Takes the list of rows at once, so that the caller may reuse it. Their values are read when the table is known. */
-export function batchSourceOf(rows: InsertedRows) {
+export function takenRows(rows: InsertedRows): TakenRows {
   if (typeof rows !== 'object' || rows === null || !(Symbol.iterator in rows))
     throw new SqlError('INVALID_ARGUMENT', 'insert takes an array of objects, or an Arrow table.');
-  const given = isArrowTable(rows) ? rows : [...rows];
+  return isArrowTable(rows) ? rows : [...rows];
+}
+
+/** For each column of an Arrow table, `omitted` may have a byte per row, which is 1 to ask for the default. */
+export function batchSourceOf(given: TakenRows, omitted: readonly Uint8Array[] = []) {
   return (all: readonly TableColumn[], context: StatementContext): AsyncIterable<Batch> => {
     const columns = new Columns(all, context);
-    return Array.isArray(given) ? batchesOfObjects(given, columns) : batchesOfArrow(given, columns);
+    return Array.isArray(given) ? batchesOfObjects(given, columns) : batchesOfArrow(given, omitted, columns);
   };
 }

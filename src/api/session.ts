@@ -5,7 +5,6 @@ import type { RecordBatch } from 'apache-arrow';
 import { Catalog } from '../catalog/catalog.js';
 import { backUpStore } from '../commands/backup.js';
 import { restoreCache } from '../commands/cache-records.js';
-import { insertBatches } from '../commands/insert.js';
 import { SqlError, toSqlError } from '../core/errors.js';
 import { parseBytes, Settings } from '../core/settings.js';
 import { Engine, type MemoryUsage } from '../engine/engine.js';
@@ -15,12 +14,13 @@ import { newSessionState } from '../engine/session-state.js';
 import { type QueryOptions, StatementRunner } from '../engine/statement-runner.js';
 import { type FrameQuery, frameOf } from '../logical/frame-syntax.js';
 import { prepareGrammar } from '../parser/grammar.js';
-import { parseName, parseStatement } from '../parser/parse.js';
+import { parseStatement } from '../parser/parse.js';
 import type { Metrics } from '../runtime/scheduler/execution.js';
 import type { StoragePage } from '../ui/server.js';
 import type { ActionOptions } from './dataframe/backend.js';
 import { SessionCatalog } from './dataframe/catalog.js';
 import { Column, valueTerm } from './dataframe/column.js';
+import { SessionConf } from './dataframe/conf.js';
 import { DataFrame } from './dataframe/dataframe.js';
 import { type Argument, callOf } from './dataframe/function-calls.js';
 import type { FunctionOptions, JavaScriptFunction } from './dataframe/local/javascript-function.js';
@@ -28,11 +28,13 @@ import { LocalBackend } from './dataframe/local/local-backend.js';
 import { type LocalData, type LocalSchema, localRows } from './dataframe/local-rows.js';
 import { DataFrameReader } from './dataframe/reader.js';
 import type { InsertedRows } from './inserted-rows.js';
-import { batchSourceOf } from './inserted-rows.js';
+import { takenRows } from './inserted-rows.js';
 import { ACTION_OPTIONS, ANY_VALUE, checkOptions, type OptionRules } from './option-checks.js';
 import { localOnly } from './remote/local-only.js';
 import type { RemoteBackend } from './remote/remote-backend.js';
 import type { Result, Row } from './results/result.js';
+import type { ConnectServer, ServeOptions } from './serve-options.js';
+import { checkedServeOptions } from './serve-options.js';
 import { type SqlText, textAndParameters } from './sql-tag.js';
 
 export type SessionOptions = RestrictionOptions &
@@ -69,6 +71,8 @@ const localBackend = (engine: Engine, settings: Settings) =>
 
 export class Session {
   readonly #backend: LocalBackend | RemoteBackend;
+
+  readonly #servers = new Set<ConnectServer>();
 
   private constructor(backend: LocalBackend | RemoteBackend) {
     this.#backend = backend;
@@ -131,11 +135,9 @@ export class Session {
   /** Adds objects, by the names of their keys, or an Arrow table. When it resolves, all of the rows are stored. */
   async insert(table: string, rows: InsertedRows, options: ActionOptions = {}): Promise<Metrics> {
     checkOptions('insert', options, ACTION_OPTIONS);
-    const { runner } = this.#local('insert()');
+
     if (typeof table !== 'string') throw new SqlError('INVALID_ARGUMENT', 'insert takes the name of a table first.');
-    const name = { parts: parseName(table) };
-    const batchesFor = batchSourceOf(rows);
-    return (await runner.run(options, (context) => insertBatches(name, batchesFor, context))).metrics;
+    return this.#backend.insert(table, takenRows(rows), options);
   }
 
   /** Copies the store, as it is now, into a folder that `Session.open` can open. Writers go on meanwhile. */
@@ -188,6 +190,10 @@ export class Session {
     return new SessionCatalog(this.#backend);
   }
 
+  get conf(): SessionConf {
+    return new SessionConf(this.#backend);
+  }
+
   /** `register` makes a function callable from this session's SQL, and gives its form for DataFrames. */
   readonly udf = {
     register: (name: string, implementation: JavaScriptFunction, options: FunctionOptions) => {
@@ -212,6 +218,16 @@ export class Session {
     return (await import('../ui/serve.js')).serveUi(this.#local('The Storage page').runner, options.port);
   }
 
+  /** Serves Spark Connect until the server or the session is closed. Each client gets what `newSession()` would give. */
+  async serve(options: ServeOptions = {}): Promise<ConnectServer> {
+    const checked = checkedServeOptions(options);
+    const { runner } = this.#local('serve()');
+    // biome-ignore lint/style/noRestrictedImports: The server is built on this folder, and is only started from here.
+    const server = await (await import('../server/serve.js')).serve(runner, checked);
+    this.#servers.add(server);
+    return server;
+  }
+
   /** @internal For the `hearth` command. */
   static backendOf(session: Session): LocalBackend | RemoteBackend {
     return session.#backend;
@@ -228,8 +244,8 @@ export class Session {
   }
 
   /** Refuses new statements, waits briefly for running ones, then cancels them. The store closes with its last session. */
-  close(): Promise<void> {
-    return this.#backend.close();
+  async close(): Promise<void> {
+    await Promise.all([this.#backend.close(), ...[...this.#servers].map((server) => server.close())]);
   }
 
   [Symbol.asyncDispose](): Promise<void> {

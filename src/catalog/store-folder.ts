@@ -6,6 +6,7 @@ import type Sqlite from 'better-sqlite3';
 import { SqlError } from '../core/errors.js';
 import { lazyRequire } from '../core/lazy-require.js';
 import { CREATE_SCHEMA, FORMAT_VERSION, UPGRADE_FROM_FORMAT_1 } from './schema.js';
+import { removeAnnouncement } from './server-file.js';
 import { LOCK_FILE, tryLockStore } from './store-lock.js';
 
 export const CATALOG_FILE = 'catalog.sqlite';
@@ -13,13 +14,16 @@ const TEMPORARY_PREFIX = 'hearth-store-';
 /** A younger folder may belong to a process that has not locked it yet. */
 const MIN_ABANDONED_MS = 10_000;
 
-const IS_HELD = 'another session holds it. Close that one, or use session.newSession() within a process.';
+const IS_HELD =
+  'another session holds it. Close that one, or use session.newSession() within a process. To share it between processes, have the holder call session.serve(), or start it with `hearth serve`.';
 
 export type OpenStore = Readonly<{ folder: string; database: Sqlite.Database; close(): void }>;
 
 const sqlite = lazyRequire<typeof Sqlite>('better-sqlite3');
 export const unavailable = (folder: string, reason: string) =>
   new SqlError('STORE_UNAVAILABLE', `Cannot open the store ${folder}: ${reason}`);
+
+export const isHeldError = (error: unknown) => error instanceof SqlError && error.reason.endsWith(IS_HELD);
 
 /** SQLite's exclusive lock comes second, and keeps out the versions of Hearth that know no other. */
 function openLocked(folder: string): OpenStore {
@@ -63,6 +67,7 @@ export function openStore(folder: string, isDurable: boolean, mayUpgrade = true)
       throw new Error(`it has other files and no ${CATALOG_FILE}. Choose a new or empty folder.`);
     }
     store = openLocked(folder);
+    removeAnnouncement(folder);
     const { database } = store;
     // On macOS a plain fsync leaves a commit in the drive's cache, and the files that it retired are deleted next.
     database.pragma(`fullfsync = ${isDurable ? 'ON' : 'OFF'}`);

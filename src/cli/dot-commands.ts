@@ -5,6 +5,7 @@ import { bytesText, plural } from '../core/quantities.js';
 import { didYouMean } from '../core/suggest.js';
 import { Destination } from './destination.js';
 import { Exit } from './failures.js';
+import { LocalInspector } from './inspector.js';
 import { cacheReport, nameSql, schemaReport, summaryReport, tablesReport } from './reports.js';
 import { MODES } from './results.js';
 import type { Shell } from './shell.js';
@@ -101,6 +102,7 @@ export const DOT_COMMANDS: Readonly<Record<string, DotCommand>> = {
   cache: {
     doc: 'Show what is cached, and the memory in use',
     async run(_, shell) {
+      if (!(shell.inspector instanceof LocalInspector)) return shell.runScript(['SHOW CACHE']);
       const { cacheBytes, budgetBytes } = shell.inspector.session.memoryUsage();
       await show(cacheReport(shell.inspector), shell, 'Nothing is cached.');
       tell(`The cache holds ${bytesText(cacheBytes)} of ${bytesText(budgetBytes)} of memory.`, 'faint');

@@ -26,7 +26,7 @@ class RemoteInspector implements Inspector {
   }
 
   get place(): string {
-    return `Spark at ${this.backend.address}`;
+    return `${this.backend.isHearth ? 'Hearth' : 'Spark'} at ${this.backend.address}`;
   }
 
   get settings() {

@@ -21,7 +21,7 @@ export const setLocation: Command<'SetLocation'> = ({ name, path }, outer) =>
   inTurn(name, outer, async (context) => {
     const table = requireStoredTable(name, context);
     if (isManaged(table)) throw unsupported('SET LOCATION on a managed table', name.span);
-    const put = { ...table, options: { ...table.options, path: resolvePath(path) } };
+    const put = { ...table, options: { ...table.options, path: resolvePath(path, context.settings) } };
     await context.loader.snapshotOf(put);
     await context.commit({ put });
     await context.engine.cache.revalidate(table.id, context.settings);

@@ -8,6 +8,7 @@ import type { TableLayout } from '../logical/table.js';
 import { isForeign } from '../sources/file-names.js';
 import { locationOf, withoutAccess } from '../sources/file-system.js';
 import { isGlob } from '../sources/glob.js';
+import { writingOptions } from '../sources/like-spark.js';
 import { listEntries } from '../sources/list-files.js';
 import { isRemote } from '../sources/paths.js';
 import type { WriteSpec } from '../sources/writing/partitioned-writer.js';
@@ -29,7 +30,7 @@ export const specOf = (
   format,
   schema,
   partitionColumnCount,
-  options: { timezone: sessionZone(context), ...withoutAccess(options) },
+  options: { timezone: sessionZone(context), ...writingOptions(format, withoutAccess(options)) },
   host: writeHostOf(context),
 });
 

@@ -128,7 +128,8 @@ export const insert: Command<'Insert'> = (statement, outer) =>
         column.name,
       ),
     );
-    const overwrite = statement.overwrite ? overwriteOf(fixed, layout, table.options, context) : undefined;
+    const options = statement.partitionMode ? { partitionoverwritemode: statement.partitionMode } : table.options;
+    const overwrite = statement.overwrite ? overwriteOf(fixed, layout, options, context) : undefined;
     const partitions = table.partitions?.filter(
       (path) => typeof overwrite !== 'function' || !overwrite({ folders: path.split('/') }),
     );

@@ -4,8 +4,9 @@ import type { StatementContext } from '../engine/statement-context.js';
 import { keepColumns, outputOf, type Plan } from '../logical/plan.js';
 import type { Options } from '../logical/syntax.js';
 import { formatOfFiles, formatOfName } from '../sources/file-names.js';
-import { locationOf, resolvePath } from '../sources/file-system.js';
+import { locationOf } from '../sources/file-system.js';
 import { assertKnownOptions, assertSupportedOptions } from '../sources/known-options.js';
+import { asNamedIn } from '../sources/like-spark.js';
 import { listEntries } from '../sources/list-files.js';
 import { unmasked } from '../sources/masks.js';
 import { choiceOption, textOption } from '../sources/options.js';
@@ -33,8 +34,8 @@ export type SaveRequest = Readonly<{
 export async function saveToPath(plan: Plan, request: SaveRequest, context: StatementContext): Promise<void> {
   const { partitionBy = [], isSingleFile } = request;
   const mode = choiceOption({ mode: request.mode ?? 'errorifexists' }, 'mode', SAVE_MODES);
-  const path = resolvePath(request.path);
-  const options = { ...request.options, path };
+  const options = asNamedIn(context.settings, { ...request.options, path: request.path });
+  const { path } = options;
   const location = locationOf(path, options, context.settings);
   context.engine.restrictions.assertWritable();
   context.engine.restrictions.assertAllowed(location);
@@ -63,7 +64,7 @@ export const copy: Command<'Copy'> = async ({ query, path, options: given }, con
   const format = named ?? (isSingleFile ? formatOfFiles(path, [path]) : (formatOfName(path) ?? 'parquet'));
   assertKnownOptions(format.toLowerCase(), given, ['format', 'mode', 'partitionBy']);
   const separator: Options = /\.(tsv|tab)(\.gz)?$/i.test(path) && !rest.delimiter ? { sep: '\t' } : {};
-  const options = { header: 'true', ignorenullfields: 'false', ...separator, ...rest };
+  const options = { likespark: 'false', header: 'true', ignorenullfields: 'false', ...separator, ...rest };
   await saveToPath(
     await context.analyze(query),
     { path, format, options, partitionBy, isSingleFile, mode: mode ?? (isSingleFile ? 'overwrite' : undefined) },

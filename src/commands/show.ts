@@ -14,7 +14,7 @@ import { detailsOf, shownPairs } from './describe.js';
 import { type Command, type Output, outputOfRows, outputOfTexts } from './output.js';
 
 /** Spark's patterns are regular expressions separated by `|`, in which `*` is any text. One that is malformed matches nothing. */
-function matcherOf(pattern = '*'): (name: string) => boolean {
+export function matcherOf(pattern = '*'): (name: string) => boolean {
   const expressions = pattern
     .trim()
     .split('|')
@@ -61,7 +61,7 @@ export const showFunctions: Command<'ShowFunctions'> = async ({ isUserOnly, data
 };
 
 /** The objects of the database come first, and then the temporary ones. */
-function objectsIn(
+export function objectsIn(
   { database, pattern }: Omit<StatementOf<'ShowViews'>, 'kind'>,
   context: StatementContext,
 ): NamedObject[] {

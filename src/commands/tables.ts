@@ -7,16 +7,18 @@ import { assertOutsideStores } from '../catalog/store-guard.js';
 import { limitedString, type TableColumn } from '../core/declared-types.js';
 import { SqlError } from '../core/errors.js';
 import { findNamed } from '../core/names.js';
+import type { Settings } from '../core/settings.js';
 import type { Field } from '../core/types.js';
 import { assertNotSpark, newSparkView, usesSpark } from '../engine/providers/spark.js';
 import type { StatementContext } from '../engine/statement-context.js';
 import type { Column } from '../logical/expression.js';
 import { keepColumns, outputOf } from '../logical/plan.js';
 import type { ObjectName, StatementOf } from '../logical/statement.js';
-import { locationOf, storeOf, withoutAccess, withResolvedPaths } from '../sources/file-system.js';
+import { locationOf, storeOf, withoutAccess } from '../sources/file-system.js';
 import { isFormatName, loadFormat } from '../sources/formats.js';
 import { isGlob } from '../sources/glob.js';
 import { assertSupportedOptions } from '../sources/known-options.js';
+import { asNamedIn } from '../sources/like-spark.js';
 import { listEntries, listFiles } from '../sources/list-files.js';
 import { unmasked } from '../sources/masks.js';
 import { isRemote } from '../sources/paths.js';
@@ -75,6 +77,7 @@ export function partitionsLast<F extends Field>(columns: readonly F[], partition
 function definitionOf(
   statement: StatementOf<'CreateTable'>,
   place: Pick<TableDefinition, 'database' | 'name'>,
+  settings: Settings,
 ): TableDefinition {
   const { options, format = 'parquet', comment, properties } = statement;
   assertSupportedOptions(format.toLowerCase(), options);
@@ -90,7 +93,7 @@ function definitionOf(
     comment,
     properties,
     format: format.toLowerCase(),
-    options: withResolvedPaths(options),
+    options: asNamedIn(settings, options),
     columns: declared && partitionsLast(declared, partitionedBy),
     partitionedBy: partitionedBy.length > 0 ? partitionedBy : undefined,
   };
@@ -138,7 +141,7 @@ async function withModel(
 async function createStoredTable(written: StatementOf<'CreateTable'>, context: StatementContext): Promise<void> {
   const { engine } = context;
   const statement = await withModel(written, context);
-  const table = definitionOf(statement, storedName(statement.name, context));
+  const table = definitionOf(statement, storedName(statement.name, context), context.settings);
   const old = findObject(engine.catalog.snapshot, table.database, table.name);
   if (old && statement.ifNotExists) return;
   if (old && (!statement.replace || old.kind !== 'table')) throw alreadyExists(table);
@@ -169,7 +172,7 @@ async function createStoredTable(written: StatementOf<'CreateTable'>, context: S
 export const createTable: Command<'CreateTable'> = async (statement, context) => {
   if (!statement.temporary) return inTurn(statement.name, context, (current) => createStoredTable(statement, current));
   const place = { database: statement.isGlobal ? GLOBAL_DATABASE : '', name: temporaryName(statement.name) };
-  const definition = definitionOf(statement, place);
+  const definition = definitionOf(statement, place, context.settings);
   const table = usesSpark(definition) ? newSparkView(definition) : definition;
   if ((isManaged(table) && !table.columns && !usesSpark(table)) || statement.query)
     throw new SqlError(

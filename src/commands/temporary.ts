@@ -1,11 +1,13 @@
 // Putting temporary views and tables in a session, and taking them out.
 
+import { randomUUID } from 'node:crypto';
 import type { EntrySpec } from '../cache/entry.js';
 import { GLOBAL_DATABASE } from '../catalog/definitions.js';
 import { SqlError } from '../core/errors.js';
 import type { NamedObject } from '../engine/name-loader.js';
 import type { SessionState, TemporaryObject, TemporaryView } from '../engine/session-state.js';
 import type { StatementContext } from '../engine/statement-context.js';
+import type { FrameQuery } from '../logical/frame-syntax.js';
 
 export const temporaryObjects = ({ engine, session }: StatementContext) => [
   ...session.temporary.values(),
@@ -31,6 +33,17 @@ export function displaceRestored(name: string, { engine }: Pick<StatementContext
   engine.restoredViews.delete(name);
   if (entry) engine.cache.drop(entry, true);
 }
+
+/** The temporary view of a DataFrame, whose names are bound already. */
+export const frameViewOf = (name: string, query: FrameQuery, session: SessionState): TemporaryView => ({
+  kind: 'temporaryView',
+  searchDatabase: session.database,
+  id: randomUUID(),
+  name,
+  query,
+  parameters: new Map(),
+  temporaryNames: new Set(),
+});
 
 export function setTemporary(session: SessionState, name: string, object: TemporaryObject | undefined): void {
   const temporary = new Map(session.temporary);

@@ -21,6 +21,7 @@ export class SqlError extends Error {
   override readonly name = 'SqlError';
   readonly sqlState: string;
   position: Position | undefined;
+  #place: Readonly<{ start: number; fragment: string }> | undefined;
 
   constructor(
     /** Spark's error condition, such as `UNRESOLVED_COLUMN.WITH_SUGGESTION`. */
@@ -34,6 +35,11 @@ export class SqlError extends Error {
     this.sqlState = sqlStateOf(condition);
   }
 
+  /** @internal Once it is located: the text that it is about, and the count of code points before that. */
+  get place() {
+    return this.#place;
+  }
+
   /** Turns the span into a position, and adds its line of `sql`, with carets, to the message. */
   locate(statement: string): this {
     if (!this.span || this.position || this.span.start > statement.length) return this;
@@ -44,6 +50,7 @@ export class SqlError extends Error {
     const tail = sql.slice(start, start + EXCERPT_RADIUS).split(/\r?\n/)[0];
     const shownHead = head.slice(-EXCERPT_RADIUS);
     const carets = '^'.repeat(Math.max(1, Math.min(end - start, tail.length)));
+    this.#place = { start: [...sql.slice(0, start)].length, fragment: sql.slice(start, end) };
     this.position = { line: linesBefore.length, column: head.length + 1 };
     this.message += ` (line ${this.position.line}, column ${this.position.column})\n${shownHead}${tail}\n${shownHead.replace(/[^\t]/g, ' ')}${carets}`;
     return this;

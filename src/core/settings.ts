@@ -79,6 +79,16 @@ export const SETTINGS = {
     seconds,
     'How long a check of file versions is trusted. With 0 every query checks.',
   ),
+  'hearth.files.likeSpark': define(
+    'false',
+    flag,
+    "Whether files are read and quoted as Spark does it, where Hearth's way differs. It is on for PySpark clients.",
+  ),
+  'hearth.files.workingFolder': define(
+    '',
+    (text) => text,
+    "The folder at which relative paths start. By default it is the process's.",
+  ),
   'hearth.optimizer.enabled': define(
     'true',
     flag,

@@ -22,7 +22,8 @@ export type DayTimeType = Readonly<{ kind: 'dayTimeInterval'; start: DayTimeUnit
 export type ArrayType = Readonly<{ kind: 'array'; element: DataType; containsNull: boolean }>;
 export type MapType = Readonly<{ kind: 'map'; key: DataType; value: DataType; valueContainsNull: boolean }>;
 export type StructType = Readonly<{ kind: 'struct'; fields: readonly Field[] }>;
-export type Field = Readonly<{ name: string; type: DataType; nullable: boolean }>;
+/** `metadata` is JSON that a Spark program has attached. It is only passed on, and no answer depends on it. */
+export type Field = Readonly<{ name: string; type: DataType; nullable: boolean; metadata?: string }>;
 export type DataType =
   Readonly<{ kind: SimpleKind }> | DecimalType | YearMonthType | DayTimeType | ArrayType | MapType | StructType;
 

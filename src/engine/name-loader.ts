@@ -26,14 +26,14 @@ import {
   type Query,
   type SyntaxNode,
   type TableQuery,
-  tablesIn,
 } from '../logical/syntax.js';
 import type { TableSnapshot } from '../logical/table.js';
 import { parseQuery } from '../parser/parse.js';
 import { assertSupported, formatOfFiles, formatOfName } from '../sources/file-names.js';
-import { locationOf, resolvePath, withoutAccess, withResolvedPaths } from '../sources/file-system.js';
+import { locationOf, withoutAccess, withResolvedPaths } from '../sources/file-system.js';
 import { isFormatName, loadFormat } from '../sources/formats.js';
 import { assertKnownOptions, assertNoFileOptions } from '../sources/known-options.js';
+import { asNamedIn } from '../sources/like-spark.js';
 import type { ListedFile, ListRequest } from '../sources/list-files.js';
 import type { Engine } from './engine.js';
 import { providerFor } from './providers/choose.js';
@@ -117,10 +117,10 @@ export class NameLoader {
     );
   }
 
-  /** What the names in `query` mean now. */
-  bindingFor(query: Query): NameBinding {
+  /** What these names mean now. */
+  bindingFor(tables: readonly TableQuery[]): NameBinding {
     const temporary = new Map<string, NamedObject>();
-    for (const { name } of tablesIn(query)) {
+    for (const { name } of tables) {
       const object = this.find(name);
       if (object && this.isTemporary(object)) temporary.set(nameKey(name), object);
     }
@@ -210,20 +210,23 @@ export class NameLoader {
     const { name: parts, isPath, options } = table;
     // A view's options were checked when it was made, perhaps by an earlier release that let more pass.
     const unchecked = (place.views.length === 0 && options) || {};
+    const { settings } = this.state;
+    const assertKnown = (format: string, ownNames?: string[]) =>
+      assertKnownOptions(format, { likespark: String(settings.get('hearth.files.likeSpark')), ...unchecked }, ownNames);
     if (isPath) {
       const given = { detect: 'true', ...options };
       const atPath = await this.#pathTable(parts[0], options?.format, given, table.hasDefaultFormat);
-      assertKnownOptions(atPath.format, unchecked, ['format']);
+      assertKnown(atPath.format, ['format']);
       return this.load({ ...atPath, columns: table.columns });
     }
     const object =
       (binding?.temporary.get(nameKey(parts)) as NamedObject | undefined) ??
       this.find(parts, binding ? { ...place, database: binding.database, seesTemporary: () => false } : place);
     if (object && options && object.kind === 'table' && !isManaged(object)) {
-      assertKnownOptions(object.format, unchecked);
+      assertKnown(object.format);
       return this.#loadTable(object, {
         ...object,
-        options: withResolvedPaths({ ...object.options, ...options, path: object.options.path }),
+        options: withResolvedPaths({ ...object.options, ...options, path: object.options.path }, settings),
       });
     }
     if (object) {
@@ -232,7 +235,7 @@ export class NameLoader {
     }
     if (parts.length !== 2 || !isFormatName(parts[0])) return undefined;
     await loadFormat(parts[0]);
-    assertKnownOptions(parts[0].toLowerCase(), unchecked);
+    assertKnown(parts[0].toLowerCase());
     return this.load(await this.#pathTable(parts[1], parts[0], options ?? {}));
   }
 
@@ -242,14 +245,15 @@ export class NameLoader {
     given: Options,
     isDefault = false,
   ): Promise<TableDefinition> {
-    const path = resolvePath(name);
+    const options = asNamedIn(this.state.settings, { ...given, path: name });
+    const { path } = options;
     assertSupported(path);
     const location = locationOf(path, given, this.state.settings);
     const listed = named && !isDefault ? [] : await this.#list({ ...location, refusesLakeTables: true });
     const paths = listed.map(({ file }) => file.path);
     const format = named?.toLowerCase() ?? formatOfName(path) ?? formatOfFiles(path, paths);
     const id = `${format}:${path}:${digest(JSON.stringify(withoutAccess(given)))}`;
-    return { kind: 'table', id, database: '', name, format, options: withResolvedPaths({ ...given, path }) };
+    return { kind: 'table', id, database: '', name, format, options };
   }
 
   async #loadTable(object: TableDefinition, read = object): Promise<Resolved> {

@@ -1,19 +1,21 @@
-// A DataFrame's pivot may leave its values to be found. Analysis runs no queries, so they are found before it.
+// The columns of a DataFrame's pivot, crosstab or transpose may depend on its data. Analysis runs no queries, so the
+// values that name them are found before it.
 
 import { type Inputs, rootContext } from '../analyzer/analyze.js';
 import type { PivotValues } from '../analyzer/context.js';
-import { distinctPivotValues } from '../analyzer/frames/frames.js';
+import { listingPlanOf } from '../analyzer/frames/frames.js';
 import { rowsOf } from '../columnar/values.js';
 import { SqlError } from '../core/errors.js';
 import { comparatorOf, nullsFirst } from '../core/values.js';
-import { needsPivotValues } from '../logical/frame-syntax.js';
+import type { FrameQuery } from '../logical/frame-syntax.js';
+import { needsListedValues } from '../logical/frame-syntax.js';
 import { outputOf, type Plan } from '../logical/plan.js';
 import { framesAmong, nodesIn, type Query, type Term } from '../logical/syntax.js';
 import type { StatementContext } from './statement-context.js';
 
 const MAX_PIVOT_VALUES = 10_000;
 
-async function sortedValuesOf(plan: Plan, context: StatementContext): Promise<Term[]> {
+async function sortedValuesOf({ step }: FrameQuery, plan: Plan, context: StatementContext): Promise<Term[]> {
   const [{ type, name }] = outputOf(plan);
   const limited: Plan = { kind: 'Limit', inputs: [plan], limit: MAX_PIVOT_VALUES + 1, offset: 0 };
   const batches = await context.collect(limited);
@@ -21,7 +23,9 @@ async function sortedValuesOf(plan: Plan, context: StatementContext): Promise<Te
   if (values.length > MAX_PIVOT_VALUES)
     throw new SqlError(
       'INVALID_ARGUMENT',
-      `\`${name}\` has more than ${MAX_PIVOT_VALUES} values. Pass pivot() the ones you want.`,
+      step.kind === 'GroupedPivot'
+        ? `\`${name}\` has more than ${MAX_PIVOT_VALUES} values. Pass pivot() the ones you want.`
+        : `${step.kind.toLowerCase()}() would give more than ${MAX_PIVOT_VALUES} columns.`,
     );
   return values.sort(nullsFirst(comparatorOf(type))).map((value) => ({ kind: 'Literal', value, type }));
 }
@@ -41,10 +45,10 @@ export class PivotFinder {
   }
 
   async #find(query: Query, inputs: Inputs): Promise<void> {
-    for (const frame of framesAmong(nodesIn([query], ['Frame'])).filter(needsPivotValues)) {
+    for (const frame of framesAmong(nodesIn([query], ['Frame'])).filter(needsListedValues)) {
       if (this.#values.has(frame.identity)) continue;
-      const plan = distinctPivotValues(frame, rootContext({ ...inputs, pivotValues: this.#values }));
-      this.#values.set(frame.identity, await sortedValuesOf(plan, this.context));
+      const plan = listingPlanOf(frame, rootContext({ ...inputs, pivotValues: this.#values }));
+      this.#values.set(frame.identity, await sortedValuesOf(frame, plan, this.context));
     }
   }
 }

@@ -49,6 +49,11 @@ export class StatementContext {
     return new StatementContext(this.engine, this.session, this.execution, this.parameters, this.avoidsCache);
   }
 
+  /** The same statement, with parameters that are SQL values already. */
+  withParameters(parameters: Parameters): StatementContext {
+    return new StatementContext(this.engine, this.session, this.execution, parameters, this.avoidsCache);
+  }
+
   /** Throws if the statement is cancelled or out of time. A write calls it last before it makes anything visible. */
   async assertWanted(): Promise<void> {
     // Work on this thread may have kept a timer from firing. Timers are sure to run between two immediates.

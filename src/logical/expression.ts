@@ -29,6 +29,7 @@ export type Column = Node<
     name: string;
     /** Set for a CHAR(n) column of a table, and its aliases. */
     charLength?: number;
+    metadata?: Field['metadata'];
   }
 >;
 /** `zone` is set when the result may depend on the time zone. */
@@ -76,14 +77,10 @@ export type Named<E extends Expr = Expr> = Readonly<{ column: Column; expr: E }>
 
 let lastColumnId = 0;
 
-export const newColumn = ({ name, type, nullable }: Field): Column => ({
-  kind: 'Column',
-  id: ++lastColumnId,
-  name,
-  type,
-  nullable,
-  inputs: [],
-});
+export function newColumn({ name, type, nullable, metadata }: Field): Column {
+  const column: Column = { kind: 'Column', id: ++lastColumnId, name, type, nullable, inputs: [] };
+  return metadata === undefined ? column : { ...column, metadata };
+}
 export const literal = (value: Value, type: DataType): Literal => ({
   kind: 'Literal',
   value,

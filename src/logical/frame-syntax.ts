@@ -4,7 +4,7 @@ import { randomUUID } from 'node:crypto';
 import type { Field } from '../core/types.js';
 import type { Value } from '../core/values.js';
 import type { Literal } from './expression.js';
-import type { Query, Term } from './syntax.js';
+import type { Query, SortItem, Term } from './syntax.js';
 import type { CachedRelation } from './table.js';
 
 type Step<K extends string, Fields> = Readonly<{ kind: K } & Fields>;
@@ -13,7 +13,8 @@ type Names = readonly string[];
 /** These take their input from the frame's `inputs`. Absent `names` mean all columns. */
 export type FrameStep =
   | Step<'LocalRows', { schema: readonly Field[]; rows: readonly (readonly Value[])[]; isOrderedByKeys?: boolean }>
-  | Step<'Checkpoint', { relation: CachedRelation; isOrderedByKeys?: boolean }>
+  /** A `schema` gives the relation's columns other names, and says more of their types. */
+  | Step<'Checkpoint', { relation: CachedRelation; schema?: readonly Field[]; isOrderedByKeys?: boolean }>
   /** Its items are aliases. Each replaces the columns of its name, or comes last. */
   | Step<'WithColumns', { items: readonly Term[] }>
   | Step<'RenameColumns', { renames: readonly (readonly [from: string, to: string])[] }>
@@ -23,7 +24,14 @@ export type FrameStep =
   | Step<'Deduplicate', { names?: Names }>
   | Step<'UnionByName', { allowsMissing: boolean }>
   /** Keeps the rows whose draw from [0, 1) is in [lower, upper). The parts of a split must agree on each row's draw. */
-  | Step<'Sample', { lower: number; upper: number; seed: bigint; isSplit?: boolean }>
+  | Step<'Sample', { lower: number; upper: number; seed: bigint; isSplit?: boolean; withReplacement?: boolean }>
+  | Step<
+      'SampleBy',
+      { column: Term; fractions: readonly (readonly [stratum: Literal, fraction: number])[]; seed: bigint }
+    >
+  | Step<'Tail', { count: number }>
+  | Step<'Conform', { schema: readonly Field[] }>
+  | Step<'RepartitionByRange', { count?: number; keys: readonly SortItem[] }>
   | Step<'Repartition', { count?: number; keys: readonly Term[]; shuffles: boolean }>
   | Step<'Hint', { name: string }>
   /** Without `minPresent`, every value must be there. */
@@ -31,7 +39,18 @@ export type FrameStep =
   | Step<'FillMissing', { fills: readonly Readonly<{ names?: Names; value: Literal; casts: boolean }>[] }>
   | Step<'ReplaceValues', { names?: Names; pairs: readonly (readonly [from: Literal, to: Literal])[] }>
   | Step<'Describe', { names?: Names }>
+  | Step<'Summary', { statistics?: Names }>
+  | Step<'Correlation', { measure: 'cov' | 'corr'; names: readonly [string, string] }>
+  | Step<'Quantiles', { names: Names; probabilities: readonly number[]; relativeError: number }>
+  | Step<'FrequentItems', { names: Names; support: number }>
+  | Step<'Crosstab', { names: readonly [rows: string, columns: string] }>
+  /** Without an `index`, the first column names the new ones. */
+  | Step<'Transpose', { index?: Term }>
+  /** Without `values`, they are the columns that `ids` do not read. */
+  | Step<'Melt', { ids: readonly Term[]; values?: readonly Term[]; nameColumn: string; valueColumn: string }>
   | PivotStep;
+
+export type StepOf<K extends FrameStep['kind']> = Extract<FrameStep, { kind: K }>;
 
 /** Without `values`, they are the distinct values of `column`. */
 export type PivotStep = Step<
@@ -92,12 +111,24 @@ export function frameOf(
 export const isSameFrame = (a: Query | undefined, b: Query) =>
   a?.kind === 'Frame' && b.kind === 'Frame' && a.identity === b.identity;
 
-/** Whether it is a pivot whose columns are known only once a query has listed its values. */
-export const needsPivotValues = ({ step }: FrameQuery) => step.kind === 'GroupedPivot' && !step.values;
+/** Whether its columns are known only once a query has listed some values of its input. */
+export const needsListedValues = ({ step }: FrameQuery) =>
+  step.kind === 'Crosstab' || step.kind === 'Transpose' || (step.kind === 'GroupedPivot' && !step.values);
+
+const ORDERING_STEPS: readonly FrameQuery['step']['kind'][] = [
+  'Conform',
+  'Crosstab',
+  'Describe',
+  'FrequentItems',
+  'GroupedPivot',
+  'Melt',
+  'NameColumns',
+  'Transpose',
+];
 
 function choosesOrderOfColumns({ step }: FrameQuery): boolean {
   if (step.kind === 'Select') return !step.items.some(({ kind }) => kind === 'Star');
-  return step.kind === 'NameColumns' || step.kind === 'Describe' || step.kind === 'GroupedPivot';
+  return ORDERING_STEPS.includes(step.kind);
 }
 
 /** Whether its columns are in the order in which some object happened to have its keys, and which so means nothing. */
@@ -109,19 +140,30 @@ export function isOrderedByKeys(root: FrameQuery): boolean {
 
 const FRAME_STEPS: Readonly<Record<FrameStep['kind'], true>> = {
   Checkpoint: true,
+  Conform: true,
+  Correlation: true,
+  Crosstab: true,
   Deduplicate: true,
   Describe: true,
   DropColumns: true,
   DropMissing: true,
   FillMissing: true,
+  FrequentItems: true,
   GroupedPivot: true,
   Hint: true,
   LocalRows: true,
+  Melt: true,
   NameColumns: true,
+  Quantiles: true,
   RenameColumns: true,
   Repartition: true,
+  RepartitionByRange: true,
   ReplaceValues: true,
   Sample: true,
+  SampleBy: true,
+  Summary: true,
+  Tail: true,
+  Transpose: true,
   UnionByName: true,
   WithColumns: true,
 };

@@ -79,6 +79,8 @@ type Statements = {
   Insert: {
     name: ObjectName;
     overwrite: boolean;
+    /** What an overwrite replaces, whatever the table and the session say. */
+    partitionMode?: 'static' | 'dynamic';
     partition: PartitionSpec;
     ifNotExists?: boolean;
     byName?: boolean;

@@ -39,7 +39,12 @@ export type FunctionTerm = Node<
     argumentNames?: readonly (string | undefined)[];
   }
 >;
-export type StarTerm = Node<'Star', { qualifier: QualifiedName; except?: readonly QualifiedName[]; frameId?: number }>;
+/** With a `pattern`, it stands for the columns whose names match that regular expression. */
+export type StarTerm = Node<
+  'Star',
+  { qualifier: QualifiedName; except?: readonly QualifiedName[]; frameId?: number; pattern?: string }
+>;
+export type LiteralTerm = Node<'Literal', { value: Value; type: DataType }>;
 
 export type FrameBound =
   Readonly<{ side: 'PRECEDING' | 'FOLLOWING' /** Absent when unbounded. */; offset?: Term }> | 'CURRENT ROW';
@@ -59,7 +64,7 @@ export type SubqueryTerm = Node<
 
 /** An unresolved expression. Operators are functions named by their symbol. */
 export type Term =
-  | Node<'Literal', { value: Value; type: DataType }>
+  | LiteralTerm
   /** `DATE '2024-01-01'`: its value may depend on the session's time zone. */
   | Node<'TypedLiteral', { text: string; type: DataType }>
   /** Named by text, or by position from 0. */
@@ -76,7 +81,7 @@ export type Term =
   | Node<'Field', { term: Term; name: string }>
   | Node<'Subscript', { term: Term; index: Term }>
   | Node<'Lambda', { parameters: readonly string[]; body: Term }>
-  | Node<'Alias', { term: Term; name: string }>
+  | Node<'Alias', { term: Term; name: string; metadata?: Field['metadata'] }>
   /** Names the columns of a generator. */
   | Node<'MultiAlias', { term: Term; names: readonly string[] }>
   | WindowTerm
@@ -153,10 +158,19 @@ export type LateralViewQuery = Node<
   { from: Query; call: FunctionTerm; isOuter: boolean; name: string; columns?: readonly string[] }
 >;
 export type TableFunctionQuery = Node<'TableFunction', Pick<FunctionTerm, 'name' | 'args' | 'argumentNames'>>;
-/** A result is one partition, so `distributeBy` is only checked. A piped one sees only the columns that it is given. */
+/**
+ * A result is one partition, so `distributeBy` is only checked, and only a cluster heeds `isWithinPartitions`. A piped
+ * one sees only the columns that it is given.
+ */
 export type SortQuery = Node<
   'Sort',
-  { from: Query; keys: readonly SortItem[]; distributeBy?: readonly Term[]; isPiped?: boolean }
+  {
+    from: Query;
+    keys: readonly SortItem[];
+    distributeBy?: readonly Term[];
+    isPiped?: boolean;
+    isWithinPartitions?: boolean;
+  }
 >;
 export type WithQuery = Node<'With', { tables: readonly CommonTable[]; body: Query; recursive?: boolean }>;
 
@@ -226,9 +240,19 @@ export function readsTables(root: Query | FrameStep, commonNames: readonly strin
 export const callsIn = (terms: readonly Term[], name: string) =>
   nodesIn(terms, ['Subquery']).filter((node): node is FunctionTerm => node.kind === 'Function' && node.name === name);
 
-/** The frames among `nodes` and all that they are built on, each after its inputs. */
+/** The frames among `nodes`, all that they are built on, and those in their subqueries. Each comes after all that it reads. */
 export function framesAmong(nodes: readonly SyntaxNode[]): FrameQuery[] {
-  const frames = new Set(nodes.filter((node) => node.kind === 'Frame'));
-  for (const frame of frames) for (const input of frame.inputs) frames.add(input);
-  return [...frames].sort((a, b) => a.depth - b.depth);
+  const framesIn = (among: readonly SyntaxNode[]) => among.filter((node) => node.kind === 'Frame');
+  const entered = new Set<FrameQuery>();
+  const finished = new Set<FrameQuery>();
+  const stack = framesIn(nodes);
+  for (let frame = stack.at(-1); frame; frame = stack.at(-1)) {
+    if (entered.has(frame)) finished.add(stack.pop()!);
+    else {
+      entered.add(frame);
+      const read = [...frame.inputs, ...framesIn(nodesIn([frame.step], ['Frame']))];
+      stack.push(...read.filter((other) => !entered.has(other)));
+    }
+  }
+  return [...finished];
 }

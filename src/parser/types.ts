@@ -50,8 +50,8 @@ export const SIMPLE_TYPES: ReadonlyMap<string, types.DataType> = new Map(
   }),
 );
 
-export function checkedDecimal(precision: number, scale: number, span: Span): types.DataType {
-  if (precision <= types.MAX_PRECISION && scale <= precision) return types.decimalType(precision, scale);
+export function checkedDecimal(precision: number, scale: number, span?: Span): types.DataType {
+  if (precision <= types.MAX_PRECISION && scale >= 0 && scale <= precision) return types.decimalType(precision, scale);
   throw new SqlError(
     'DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION',
     'A decimal has at most 38 digits, and no more after the point than in all.',

@@ -4,7 +4,7 @@ import type { Client, ServiceError } from '@grpc/grpc-js';
 import { withoutSecrets } from '../core/secrets.js';
 import type { Endpoint } from './connection-string.js';
 import { grpc } from './grpc-library.js';
-import { type ExecuteResponse, encodeRequest, type Message, methodOf, type Responses } from './protocol.js';
+import { decode, type ExecuteResponse, encode, type Message, methodOf, type Responses } from './protocol.js';
 
 const CONNECT_TIMEOUT_MS = 5000;
 /**
@@ -45,14 +45,14 @@ export class Channel {
 
   async call<M extends keyof Responses>(method: M, request: Message, signal?: AbortSignal): Promise<Responses[M]> {
     signal?.throwIfAborted();
-    const { path, responseDeserialize: decode } = methodOf(method);
+    const { path, requestType, responseType } = methodOf(method);
     let cancel = () => {};
     const response = new Promise((resolve, reject) => {
       const call = this.#client.makeUnaryRequest(
         path,
         asIs,
-        decode,
-        encodeRequest(method, request),
+        (bytes) => decode(responseType, bytes),
+        encode(requestType, request),
         this.#headers.clone(),
         (error, value) => (error ? reject(error) : resolve(value)),
       );
@@ -68,12 +68,12 @@ export class Channel {
     signal: AbortSignal,
   ): AsyncGenerator<ExecuteResponse> {
     signal.throwIfAborted();
-    const { path, responseDeserialize: decode } = methodOf(method);
+    const { path, requestType, responseType } = methodOf(method);
     const call = this.#client.makeServerStreamRequest(
       path,
       asIs,
-      decode,
-      encodeRequest(method, request),
+      (bytes) => decode<ExecuteResponse>(responseType, bytes),
+      encode(requestType, request),
       this.#headers.clone(),
     );
     // Cancelling is reported as an error, after the reader has gone.

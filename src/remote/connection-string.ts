@@ -18,10 +18,12 @@ export type Endpoint = Readonly<{
   maxMessageBytes?: number;
 }>;
 
-const DEFAULT_PORT = 15002;
+export const DEFAULT_PORT = 15002;
 const SHAPE = /^sc:\/\/([\w.-]+|\[[\da-f:.]+\])(?::(\d{1,5}))?(?:\/(?:;(.*))?)?$/is;
 const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
 const OWN_PARAMETERS = new Set(['token', 'use_ssl', 'user_id', 'user_agent', 'session_id', 'grpc_max_message_size']);
+
+export const isUuid = (text: string) => UUID.test(text);
 
 const invalid = (reason: string) =>
   new SqlError('INVALID_CONNECT_URL', `The connection string is not valid: ${reason}.`);

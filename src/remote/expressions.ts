@@ -1,13 +1,11 @@
-import { formatDecimal } from '../core/decimal.js';
 import { unsupported } from '../core/errors.js';
-import { type DataType, quoteIfNeeded, STRING, typeSql } from '../core/types.js';
-import type { Value } from '../core/values.js';
+import { quoteIfNeeded, STRING, typeSql } from '../core/types.js';
 import { functionNameOf } from '../logical/call-names.js';
 import { textOf } from '../logical/column-names.js';
-import type { FrameBound, FunctionTerm, QualifiedName, SortItem, Term } from '../logical/syntax.js';
+import type { FrameBound, FunctionTerm, LiteralTerm, QualifiedName, SortItem, Term } from '../logical/syntax.js';
+import type { Constant } from './literals.js';
+import { wireLiteralOf } from './literals.js';
 import type { Message } from './protocol.js';
-
-type Constant = Readonly<{ value: Value; type: DataType }>;
 
 /** A longer chain of AND or OR is halved, since the server limits how deep a message may be. */
 const MAX_CHAIN = 16;
@@ -15,26 +13,7 @@ const MAX_CHAIN = 16;
 export const nameSql = (parts: QualifiedName) => parts.map(quoteIfNeeded).join('.');
 const call = (name: string, args: readonly Message[], isDistinct?: boolean) => ({ call: { name, args, isDistinct } });
 
-function wireTypeOf(type: DataType): Message {
-  return {
-    [type.kind]: type.kind === 'array' ? { element: wireTypeOf(type.element), containsNull: type.containsNull } : type,
-  };
-}
-
-/** Covers the types that JavaScript values take. */
-export function literalOf({ value, type }: Constant): Message {
-  if (value === null) return { null: wireTypeOf(type) };
-  if (type.kind === 'array') {
-    const elements = (value as Value[]).map((element) => literalOf({ value: element, type: type.element }));
-    return { array: { element: wireTypeOf(type.element), elements }, type: wireTypeOf(type) };
-  }
-  if (type.kind === 'decimal') return { decimal: { ...type, digits: formatDecimal(value as bigint, type.scale) } };
-  if (type.kind === 'bigint' || type.kind === 'timestamp') return { [type.kind]: String(value) };
-  if (['boolean', 'int', 'double', 'string', 'binary'].includes(type.kind)) return { [type.kind]: value };
-  throw unsupported(`On a cluster, a value of type ${typeSql(type)} in this place`);
-}
-
-export const constantOf = (constant: Constant): Message => ({ literal: literalOf(constant) });
+export const constantOf = (constant: Constant): Message => ({ literal: wireLiteralOf(constant) });
 
 function chainOf(name: string, operands: readonly Message[]): Message {
   if (operands.length <= MAX_CHAIN) return operands.reduce((left, right) => call(name, [left, right]));
@@ -46,6 +25,11 @@ function callOf(term: FunctionTerm, args: readonly Message[]): Message {
   const name = functionNameOf(term).toLowerCase();
   if (term.filter || term.withinGroup || term.argumentNames || term.ignoreNulls) throw untranslatable(term);
   if (name === 'and' || name === 'or') return chainOf(name, args);
+  if (name === '$product') return call('product', args);
+  if (name === '$with_field' || name === '$without_field') {
+    const path = nameSql((term.args[1] as LiteralTerm).value as string[]);
+    return { updateField: { input: args[0], path, value: args[2] } };
+  }
   return call(name, term.remoteSeed === undefined ? args : [{ literal: { bigint: term.remoteSeed } }], term.distinct);
 }
 
@@ -80,11 +64,12 @@ function translate(term: Term, variables: readonly string[]): Message {
         ? { variable: { parts: term.parts } }
         : { column: { name: nameSql(term.parts), planId: term.frameId } };
     case 'Star':
+      if (term.pattern !== undefined) return { regex: { name: [...term.qualifier, `\`${term.pattern}\``].join('.') } };
       return { star: term.qualifier.length > 0 ? { name: `${nameSql(term.qualifier)}.*` } : { planId: term.frameId } };
     case 'Function':
       return callOf(term, term.args.map(inner));
     case 'Cast':
-      return { cast: { input: inner(term.term), type: typeSql(term.type), mode: term.orNull ? 'TRY' : undefined } };
+      return { cast: { input: inner(term.term), typeSql: typeSql(term.type), mode: term.orNull ? 'TRY' : undefined } };
     case 'Case':
       return call('when', [...term.branches.flat(), ...(term.otherwise ? [term.otherwise] : [])].map(inner));
     case 'Struct':

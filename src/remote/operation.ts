@@ -8,8 +8,9 @@ import type { Field } from '../core/types.js';
 import { isCallError } from './channel.js';
 import { Backoff, conditionOf, connectionFailed } from './failures.js';
 import type { ExecuteResponse, Message, Operator } from './protocol.js';
-import { batchesOfIpc, fieldsOfWire } from './rows.js';
+import { batchesOfIpc } from './rows.js';
 import type { SparkSession } from './spark-session.js';
+import { fieldsOfWire } from './types.js';
 
 export type OperationOptions = Readonly<{
   signal: AbortSignal;

@@ -2,11 +2,13 @@
 import { SqlError, unsupported } from '../core/errors.js';
 import { BIGINT, containsType, isAnsiInterval, isIntegral } from '../core/types.js';
 import type { FrameQuery, FrameStep } from '../logical/frame-syntax.js';
-import type { Query, SelectQuery, TableQuery, Term, UnpivotQuery } from '../logical/syntax.js';
-import { expressionOf, literalOf, nameSql, sortKeyOf } from './expressions.js';
+import type { Query, SelectQuery, TableQuery, Term } from '../logical/syntax.js';
+import { expressionOf, nameSql, sortKeyOf } from './expressions.js';
+import { wireLiteralOf } from './literals.js';
 import type { Message } from './protocol.js';
 import { ddlOf, ipcOfRows } from './rows.js';
 import { sqlRelation } from './sql.js';
+import { wireSchemaOf } from './types.js';
 
 const expressionsOf = (terms: readonly Term[]) => terms.map(expressionOf);
 
@@ -22,11 +24,11 @@ function wholeNumberIn(term: Term, bits: 32 | 64): string {
   throw new SqlError('INVALID_ARGUMENT', `${value} is not a whole number of ${bits} bits.`);
 }
 
-function readOf({ name, isPath, options, columns }: TableQuery): Message {
+function readOf({ name, isPath, options, columns, hasDefaultFormat }: TableQuery): Message {
   if (!isPath) return { table: { name: nameSql(name), options } };
   const { format, detect, ...rest } = options ?? {};
-  if (detect?.toLowerCase() === 'true') throw unsupported('On a cluster, the option `detect`');
-  return { files: { format, schema: columns && ddlOf(columns), options: rest, paths: name } };
+  const files = { format: hasDefaultFormat ? undefined : format, schema: columns && ddlOf(columns), paths: name };
+  return { files: { ...files, options: detect?.toLowerCase() === 'true' ? { ...rest, detect } : rest } };
 }
 
 /** The items of a grouping start with its keys, which the server adds by itself. */
@@ -40,19 +42,6 @@ function selectionOf({ items, groupBy, groupingSets }: SelectQuery, input: Messa
       aggregates: expressionsOf(items.slice(groupBy.length)),
       sets: groupingSets?.map((set) => ({ items: expressionsOf(set) })),
     },
-  };
-}
-
-/** Its input selects the identifying columns, and then the values. */
-function unpivotOf({ from, sets, nameColumn, valueColumns: [valueColumn] }: UnpivotQuery, input: Message): Message {
-  const { items } = (from as FrameQuery).step as SelectQuery;
-  const ids = expressionsOf(items.slice(0, items.length - sets.length));
-  return {
-    input,
-    ids,
-    values: { items: expressionsOf(sets.flatMap(({ columns }) => columns)) },
-    nameColumn,
-    valueColumn,
   };
 }
 
@@ -88,7 +77,7 @@ function stepOf(step: Query | FrameStep, inputs: readonly Message[]): Message {
     case 'GroupedPivot': {
       const pivot = {
         column: expressionOf(step.column),
-        values: step.values?.map((term) => literalOf(constantIn(term))),
+        values: step.values?.map((term) => wireLiteralOf(constantIn(term))),
       };
       return {
         aggregate: {
@@ -100,8 +89,16 @@ function stepOf(step: Query | FrameStep, inputs: readonly Message[]): Message {
         },
       };
     }
-    case 'Unpivot':
-      return { unpivot: unpivotOf(step, input) };
+    case 'Melt': {
+      const values = step.values && { items: expressionsOf(step.values) };
+      return { unpivot: { ...step, input, ids: expressionsOf(step.ids), values } };
+    }
+    case 'Transpose':
+      return { transpose: { input, keys: step.index && [expressionOf(step.index)] } };
+    case 'Conform':
+      return { conform: { input, schema: wireSchemaOf(step.schema) } };
+    case 'Tail':
+      return { tail: { input, count: step.count } };
     case 'Filter':
       return { filter: { input, condition: expressionOf(step.condition) } };
     case 'Aliased':
@@ -109,7 +106,7 @@ function stepOf(step: Query | FrameStep, inputs: readonly Message[]): Message {
     case 'Hint':
       return { hint: { input, name: step.name } };
     case 'Sort':
-      return { sort: { input, keys: step.keys.map(sortKeyOf), isGlobal: true } };
+      return { sort: { input, keys: step.keys.map(sortKeyOf), isGlobal: !step.isWithinPartitions } };
     case 'Limit':
       return { [step.limit ? 'limit' : 'offset']: { input, count: wholeNumberIn(step.limit ?? step.offset!, 32) } };
     case 'Join':
@@ -149,6 +146,14 @@ function stepOf(step: Query | FrameStep, inputs: readonly Message[]): Message {
       return {
         sample: { input, lower: step.lower, upper: step.upper, seed: String(step.seed), sortsFirst: step.isSplit },
       };
+    case 'SampleBy': {
+      const fractions = step.fractions.map(([stratum, fraction]) => ({ stratum: wireLiteralOf(stratum), fraction }));
+      return { sampleBy: { input, column: expressionOf(step.column), fractions, seed: String(step.seed) } };
+    }
+    case 'RepartitionByRange':
+      return {
+        repartitionBy: { input, keys: step.keys.map((key) => ({ sortKey: sortKeyOf(key) })), count: step.count },
+      };
     case 'Repartition':
       return step.keys.length > 0
         ? { repartitionBy: { input, keys: expressionsOf(step.keys), count: step.count } }
@@ -158,7 +163,7 @@ function stepOf(step: Query | FrameStep, inputs: readonly Message[]): Message {
     case 'FillMissing': {
       // The server takes whole numbers only as BIGINT here.
       const values = step.fills.map(({ value }) =>
-        literalOf(isIntegral(value.type) ? { ...value, type: BIGINT } : value),
+        wireLiteralOf(isIntegral(value.type) ? { ...value, type: BIGINT } : value),
       );
       return { fill: { input, names: step.fills.flatMap(({ names = [] }) => names), values } };
     }
@@ -167,11 +172,21 @@ function stepOf(step: Query | FrameStep, inputs: readonly Message[]): Message {
         replace: {
           input,
           names: step.names,
-          pairs: step.pairs.map(([from, to]) => ({ from: literalOf(from), to: literalOf(to) })),
+          pairs: step.pairs.map(([from, to]) => ({ from: wireLiteralOf(from), to: wireLiteralOf(to) })),
         },
       };
     case 'Describe':
       return { describe: { input, names: step.names } };
+    case 'Summary':
+      return { summary: { input, names: step.statistics } };
+    case 'Crosstab':
+      return { crosstab: { input, first: step.names[0], second: step.names[1] } };
+    case 'Correlation':
+      return { [step.measure]: { input, first: step.names[0], second: step.names[1] } };
+    case 'Quantiles':
+      return { quantiles: { ...step, input } };
+    case 'FrequentItems':
+      return { frequentItems: { ...step, input } };
     default:
       throw unsupported(`On a cluster, the step ${step.kind}`);
   }

@@ -7,10 +7,13 @@ import { Channel, isCallError } from './channel.js';
 import type { Endpoint } from './connection-string.js';
 import { Backoff, factsOf, sqlErrorOf } from './failures.js';
 import type { Message, Responses } from './protocol.js';
-import { fieldsOfWire } from './rows.js';
+import { fieldsOfWire } from './types.js';
 
 /** The timeout of the calls whose failure changes no answer. */
 const BEST_EFFORT_TIMEOUT_MS = 3000;
+
+/** Starts the name by which this client introduces itself. */
+export const OWN_CLIENT_TYPE = 'hearth-sql/';
 
 type Pairs = Iterable<readonly [key: string, value: string]>;
 
@@ -22,6 +25,8 @@ export class SparkSession {
   readonly channel: Channel;
   /** Part of every request. With `serverSessionId`, a server that has lost the session says so and starts no new one. */
   identity: Message;
+  /** Whether the server is Hearth's, once the session has started. */
+  isHearth = false;
   readonly #isBorrowed: boolean;
 
   constructor(endpoint: Endpoint) {
@@ -30,14 +35,16 @@ export class SparkSession {
     this.identity = {
       sessionId: endpoint.sessionId ?? randomUUID(),
       user: { id: endpoint.userId ?? process.env.USER ?? process.env.USERNAME ?? 'hearth' },
-      clientType: endpoint.userAgent ?? `hearth-sql/${version()}`,
+      clientType: endpoint.userAgent ?? `${OWN_CLIENT_TYPE}${version()}`,
     };
   }
 
   /** Makes one attempt, so that a wrong address fails at once. */
   async start(settings: Pairs, signal?: AbortSignal): Promise<void> {
     try {
-      const { serverSessionId } = await this.channel.call('Config', { ...this.identity, ...setting(settings) }, signal);
+      const request = { ...this.identity, ...setting(settings) };
+      const { serverSessionId, hearthVersion } = await this.channel.call('Config', request, signal);
+      this.isHearth = hearthVersion !== '';
       this.identity = { ...this.identity, serverSessionId };
     } catch (error) {
       throw await this.explain(error, signal);
@@ -48,8 +55,13 @@ export class SparkSession {
     await this.#call('Config', setting(settings));
   }
 
+  async unset(key: string): Promise<void> {
+    await this.#call('Config', { operation: { unset: { keys: [key] } } });
+  }
+
+  /** Gives undefined for a setting that has neither a value nor a default. */
   async get(key: string): Promise<string | undefined> {
-    return (await this.#call('Config', { operation: { get: { keys: [key] } } })).settings[0].value;
+    return (await this.#call('Config', { operation: { getIfSet: { keys: [key] } } })).settings[0].value;
   }
 
   analyze(request: Message, signal?: AbortSignal): Promise<Responses['AnalyzePlan']> {

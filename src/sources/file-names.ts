@@ -33,8 +33,8 @@ export const hintFor = (extension: string) => HINTS.find(([extensions]) => exten
 export function isForeign(path: string, format: string): boolean {
   const extension = extensionOf(path);
   const named = formatOfName(path);
-  if (named) return named !== format;
-  const isText = format === 'csv' || format === 'json';
+  if (named) return named !== format && !(format === 'text' && (named === 'csv' || named === 'json'));
+  const isText = format === 'csv' || format === 'json' || format === 'text';
   // Archives may hold data, so skipping them in silence would lose rows.
   const isOtherKind = HINTS.slice(0, -1).some(([extensions]) => extensions.test(extension));
   return (
@@ -47,7 +47,9 @@ export function isForeign(path: string, format: string): boolean {
 
 /** Whether the name says that the file is data in this format, as Hearth, Spark and Hive name it. */
 export const isOwn = (path: string, format: string) =>
-  formatOfName(path) === format || /^(part-[\w-]+|\d+_\d+)$/.test(nameOf(path));
+  formatOfName(path) === format ||
+  (format === 'text' && /^part-.*\.txt(\.gz)?$/.test(nameOf(path))) ||
+  /^(part-[\w-]+|\d+_\d+)$/.test(nameOf(path));
 
 export function assertSupported(path: string): void {
   const hint = hintFor(extensionOf(path));

@@ -20,12 +20,12 @@ export const storeOf = async ({ path }: Location): Promise<Store> =>
   isRemote(path) ? (await import('./stores/s3.js')).s3 : local;
 
 /** An absolute local path, or one that starts with `s3://`. Neither ends with a slash. */
-export function resolvePath(path: string): string {
+export function resolvePath(path: string, settings?: Settings): string {
   if (path.trim() === '' || path.includes('\0'))
     throw new SqlError('INVALID_ARGUMENT', 'A path cannot be empty or hold a NUL.');
   if (/^file:\//i.test(path)) return resolve(fileURLToPath(path));
   const [, scheme, rest] = /^([a-z][a-z\d+]+):\/\/(.*)$/is.exec(path) ?? [];
-  if (!scheme) return resolve(path);
+  if (!scheme) return resolve(settings?.get('hearth.files.workingFolder') ?? '', path);
   if (!/^s3[an]?$/i.test(scheme))
     throw new SqlError(
       'UNSUPPORTED_FEATURE',
@@ -40,9 +40,9 @@ export function resolvePath(path: string): string {
 }
 
 /** A table keeps its meaning when the working folder changes. */
-export function withResolvedPaths(options: Options): Options {
+export function withResolvedPaths(options: Options, settings: Settings): Options {
   const paths = ['path', 'basepath'].filter((name) => options[name] !== undefined);
-  return { ...options, ...Object.fromEntries(paths.map((name) => [name, resolvePath(options[name])])) };
+  return { ...options, ...Object.fromEntries(paths.map((name) => [name, resolvePath(options[name], settings)])) };
 }
 
 /** Keys stay out of a format's options, which become part of plans and of cache keys. */

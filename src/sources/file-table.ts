@@ -13,6 +13,7 @@ import type { Split, TableSnapshot } from '../logical/table.js';
 import { constantStatistics, contentKeyOf, statisticsOfSplits } from '../logical/table.js';
 import type { Inferred, Surveyor } from './format.js';
 import { loadFormat } from './formats.js';
+import { isLikeSpark } from './like-spark.js';
 import type { TableFile } from './list-files.js';
 import { flagOption } from './options.js';
 import { inferPartitionColumns, partitionValuesOf } from './partitions.js';
@@ -54,7 +55,11 @@ async function columnsOf(
         surveyOnWorker,
       );
   const infersPartitions = spec.partitionedBy !== undefined || flagOption(options, 'recursiveFileLookup') !== true;
-  const inferred = inferPartitionColumns(infersPartitions ? files : [], timeZone(options.timezone ?? 'UTC'));
+  const inferred = inferPartitionColumns(
+    infersPartitions ? files : [],
+    timeZone(options.timezone ?? 'UTC'),
+    isLikeSpark(options),
+  );
   const partition = (spec.partitionedBy ?? inferred.map(({ name }) => name)).flatMap((name) => {
     const isNamed = (column: Field) => sameName(column.name, name);
     return spec.columns?.find(isNamed) ?? inferred.find(isNamed) ?? [];
@@ -85,7 +90,10 @@ async function describe(
     JSON.stringify([
       spec.location,
       spec.format,
-      Object.entries(relevant).sort(),
+      // In Parquet, all that `likeSpark` changes is in the schema.
+      Object.entries(relevant)
+        .filter(([name]) => name !== 'likespark' || spec.format !== 'parquet')
+        .sort(),
       schema.map(({ name, type }) => [name, typeSql(type)]),
       partition.length,
     ]),

@@ -10,6 +10,7 @@ const LOADERS = new Map<string, () => Promise<{ format: FileFormat }>>([
   ['sqlite', () => import('./sqlite-format.js')],
   ['csv', () => import('./csv/format.js')],
   ['json', () => import('./json/format.js')],
+  ['text', () => import('./text-format.js')],
   ['spark', () => import('./spark-format.js')],
 ]);
 

@@ -3,6 +3,7 @@
 import { SqlError } from '../core/errors.js';
 import { didYouMean } from '../core/suggest.js';
 import type { Options } from '../logical/syntax.js';
+import { isLikeSpark } from './like-spark.js';
 import { textOption } from './options.js';
 
 /** For an option with few supported values or none: those values, and what to tell of the others. */
@@ -22,7 +23,7 @@ const IDLE_ON_TABLES = words('mergeSchema ignoreMissingFiles');
 /** `header` and `inferSchema` are here since programs pass them for any format, and the others have names and types. */
 const FOR_ALL: Known = {
   names:
-    words(`header inferSchema detect timeZone pathGlobFilter recursiveFileLookup basePath modifiedBefore modifiedAfter mergeSchema
+    words(`header inferSchema detect likeSpark timeZone pathGlobFilter recursiveFileLookup basePath modifiedBefore modifiedAfter mergeSchema
     ignoreMissingFiles compression maxRecordsPerFile partitionOverwriteMode
     fs.s3a.access.key fs.s3a.secret.key fs.s3a.session.token fs.s3a.aws.credentials.provider fs.s3a.endpoint
     fs.s3a.endpoint.region fs.s3a.path.style.access`),
@@ -85,6 +86,7 @@ const BY_FORMAT: Readonly<Record<string, Known>> = {
       'parquet.encryption.uniform.key': refused('Files are not encrypted.'),
     },
   },
+  text: { names: words('wholetext lineSep encoding charset'), restrictions: {} },
   arrow: { names: [], restrictions: {} },
   sqlite: { names: [...VALUE_TEXT, 'table', 'dbtable', 'enableDateTimeParsingFallback'], restrictions: {} },
 };
@@ -120,7 +122,8 @@ export function assertKnownOptions(format: string, options: Options, ownNames: r
   if (!known) return;
   const names = [...known.names, ...FOR_ALL.names, ...Object.keys({ ...known.restrictions, ...FOR_ALL.restrictions })];
   const given = Object.keys(options).filter((name) => !(format === 'parquet' && PARQUET_TUNING.test(name)));
-  assertAmong([...names, ...ownNames], given, `the format ${format}`);
+  // Spark passes over the names that it does not know.
+  if (!isLikeSpark(options)) assertAmong([...names, ...ownNames], given, `the format ${format}`);
   assertSupportedOptions(format, options);
 }
 

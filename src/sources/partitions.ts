@@ -3,7 +3,7 @@ import { SqlError } from '../core/errors.js';
 import type { TimeZone } from '../core/time-zone.js';
 import { UTC } from '../core/time-zone.js';
 import type { DataType } from '../core/types.js';
-import { BIGINT, DATE, DOUBLE, type Field, field, INT, STRING, TIMESTAMP, typeSql } from '../core/types.js';
+import { BIGINT, DATE, DOUBLE, type Field, field, INT, isNumeric, STRING, TIMESTAMP, typeSql } from '../core/types.js';
 import { formatValue } from '../core/value-text.js';
 import type { Value } from '../core/values.js';
 import { converterOf } from '../functions/cast/converters.js';
@@ -45,8 +45,11 @@ function entriesOf(folders: readonly string[]): [name: string, text: string | nu
     });
 }
 
-/** A column takes a type other than STRING only if every value reads back as it is written, so `007` stays text. */
-export function inferPartitionColumns(files: readonly TableFile[], zone: TimeZone): Field[] {
+/**
+ * A column takes a type other than STRING only if every value reads back as it is written, so `007` stays text. Spark
+ * takes any digits for a number.
+ */
+export function inferPartitionColumns(files: readonly TableFile[], zone: TimeZone, isLikeSpark = false): Field[] {
   const texts = new Map<string, Set<string>>();
   for (const [name, text] of files.flatMap(({ folders }) => entriesOf(folders))) {
     if (!texts.has(name)) texts.set(name, new Set());
@@ -55,10 +58,10 @@ export function inferPartitionColumns(files: readonly TableFile[], zone: TimeZon
   return [...texts].map(([name, values]) => {
     const fitting = [INT, BIGINT, DOUBLE, DATE, TIMESTAMP].find((type) => {
       const convert = converterOf(STRING, type, zone, true);
-      return (
-        values.size > 0 &&
-        [...values].every((text) => convert(text) !== null && partitionText(convert(text), type, zone) === text)
-      );
+      const readsBack = (text: string) => partitionText(convert(text), type, zone) === text;
+      const isSparkNumber = (text: string) => isLikeSpark && isNumeric(type) && /^[-+]?[\d.]+$/.test(text);
+      const fits = (text: string) => convert(text) !== null && (readsBack(text) || isSparkNumber(text));
+      return values.size > 0 && [...values].every(fits);
     });
     return field(name, fitting ?? STRING);
   });

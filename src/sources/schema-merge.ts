@@ -11,6 +11,7 @@ import { isLosslessCast } from '../functions/cast/rules.js';
 import type { Options } from '../logical/syntax.js';
 import type { FileVersion } from '../logical/table.js';
 import type { FileFormat } from './format.js';
+import { isLikeSpark } from './like-spark.js';
 import { flagOption } from './options.js';
 
 const INTEGRAL_DIGITS: Readonly<Record<string, number>> = { tinyint: 3, smallint: 5, int: 10, bigint: 19 };
@@ -122,7 +123,7 @@ function mergeSchemas(schemas: readonly (readonly FileColumn[])[], files: readon
 export const mergingSchemas =
   (schemaOf: (file: FileVersion, options: Options) => Promise<readonly FileColumn[]>): FileFormat['inferSchema'] =>
   async (files, options) => {
-    const consulted = flagOption(options, 'mergeSchema') === false ? files.slice(0, 1) : files;
+    const consulted = (flagOption(options, 'mergeSchema') ?? !isLikeSpark(options)) ? files : files.slice(0, 1);
     return { columns: mergeSchemas(await mapOverlapping(consulted, (file) => schemaOf(file, options)), files) };
   };
 

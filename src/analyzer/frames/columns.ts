@@ -1,3 +1,4 @@
+import { SqlError } from '../../core/errors.js';
 import { sameName } from '../../core/names.js';
 import { contains, type Expr, idsOf } from '../../logical/expression.js';
 import { outputOf, type Project, project } from '../../logical/plan.js';
@@ -8,12 +9,30 @@ import { extended } from '../pipes.js';
 import { findColumn, unresolvedColumn } from '../scope.js';
 import { lookUpFrameColumn } from './references.js';
 
+const isCalled = (entry: ScopeColumn, name: string) =>
+  sameName(entry.name, name) || sameName(`\`${entry.name}\``, name);
+
+/** The columns of this name, or else the field of a struct or the qualified column that its dots lead to. */
+export function valuesNamed(input: Relation, name: string): Expr[] {
+  const columns = visibleColumns(input).filter((entry) => isCalled(entry, name));
+  if (columns.length > 0) return columns.map(({ column }) => column);
+  const found = findColumn(input.columns, name.split('.'));
+  if (!found) throw unresolvedColumn([name], visibleColumns(input));
+  return [found];
+}
+
+export function valueNamed(input: Relation, name: string): Expr {
+  const [value, other] = valuesNamed(input, name);
+  if (other) throw new SqlError('AMBIGUOUS_REFERENCE', `More than one column is called \`${name}\`.`);
+  return value;
+}
+
 /** All of the columns when `names` is absent. */
 export function columnsNamed(input: Relation, names: readonly string[] | undefined): ScopeColumn[] {
   const columns = visibleColumns(input);
   return (
     names?.flatMap((name) => {
-      const found = columns.filter((entry) => sameName(entry.name, name) || sameName(`\`${entry.name}\``, name));
+      const found = columns.filter((entry) => isCalled(entry, name));
       if (found.length === 0) throw unresolvedColumn([name], columns);
       return found;
     }) ?? columns
@@ -22,7 +41,7 @@ export function columnsNamed(input: Relation, names: readonly string[] | undefin
 
 export function projected(
   input: Relation,
-  items: readonly Readonly<{ name: string; expr: Expr; qualifier?: readonly string[] }>[],
+  items: readonly Readonly<{ name: string; expr: Expr; qualifier?: readonly string[]; metadata?: string }>[],
 ): Relation {
   const outputs = namedItems(items);
   return {

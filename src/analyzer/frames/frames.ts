@@ -7,8 +7,10 @@ import { outputOf, type Plan } from '../../logical/plan.js';
 import type { Query } from '../../logical/syntax.js';
 import { type AnalyzedFrame, type Context, type Relation, visibleColumns } from '../context.js';
 import { castColumns } from '../output.js';
+import { withKnown } from './known-inputs.js';
 import { inputWithDroppedColumns, needsUngroupedRows, usesLostColumn } from './reach.js';
-import { analyzeFrameStep, withKnown } from './steps.js';
+import { listingOf } from './reshaping.js';
+import { analyzeFrameStep } from './steps.js';
 
 type FilterOrSort = Extract<Query, { kind: 'Filter' | 'Sort' }>;
 
@@ -45,9 +47,8 @@ function relationOf(frame: FrameQuery, inputs: readonly AnalyzedFrame[], outer: 
   const { step } = frame;
   const context = contextOf(frame, inputs, outer);
   const relations = inputs.map(({ relation }) => relation);
-  if (step.kind === 'GroupedPivot' && !step.values)
-    return analyzeFrameStep({ ...step, values: context.pivotValues!.get(frame.identity) }, relations, context);
-  if (isFrameStep(step)) return analyzeFrameStep(step, relations, context);
+  if (isFrameStep(step))
+    return analyzeFrameStep(step, relations, context.pivotValues?.get(frame.identity) ?? [], context);
   const over = (known: readonly Relation[]) => context.analyzeQuery(step, withKnown(context, frame.inputs, known));
   if ((step.kind !== 'Filter' && step.kind !== 'Sort') || inputs.length === 0) return over(relations);
   const merged = withAggregation(step, inputs[0], context);
@@ -116,10 +117,14 @@ export function analyzeFrame(root: FrameQuery, context: Context): AnalyzedFrame 
   return below!;
 }
 
-/** The plan that lists the values of a pivot's column. */
-export function distinctPivotValues(frame: FrameQuery, context: Context): Plan {
+/** The plan that lists the values for a step that `needsListedValues`. */
+export function listingPlanOf(frame: FrameQuery, outer: Context): Plan {
   const [from] = frame.inputs;
+  if (frame.step.kind === 'Crosstab' || frame.step.kind === 'Transpose') {
+    const input = analyzeFrame(from, outer);
+    return listingOf(input.relation, frame.step, contextOf(frame, [input], outer)).plan;
+  }
   const step: Query = { kind: 'Select', from, items: [(frame.step as PivotStep).column], distinct: true };
-  const isCached = (other: FrameQuery) => !isSameFrame(other, frame) && context.isCached?.(other) === true;
-  return analyzeFrame({ ...frame, step }, { ...context, isCached }).relation.plan;
+  const isCached = (other: FrameQuery) => !isSameFrame(other, frame) && outer.isCached?.(other) === true;
+  return analyzeFrame({ ...frame, step }, { ...outer, isCached }).relation.plan;
 }

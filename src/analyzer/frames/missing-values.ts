@@ -1,17 +1,15 @@
 // `df.na`. NaN counts as missing, and a value applies only to the columns of its own family of types.
 import { type DataType, INT, isFloating, isNumeric } from '../../core/types.js';
 import { call, cast } from '../../logical/build.js';
-import { type Column, type Expr, type Literal, literal } from '../../logical/expression.js';
-import type { FrameStep } from '../../logical/frame-syntax.js';
+import { type Expr, type Literal, literal } from '../../logical/expression.js';
+import type { StepOf } from '../../logical/frame-syntax.js';
 import { filter } from '../../logical/plan.js';
 import { type Relation, type ScopeColumn, visibleColumns } from '../context.js';
-import { columnsNamed, projected } from './columns.js';
-
-type StepOf<K> = Extract<FrameStep, { kind: K }>;
+import { columnsNamed, projected, valuesNamed } from './columns.js';
 
 const suits = (value: Literal, type: DataType) =>
   isNumeric(value.type) ? isNumeric(type) : value.type.kind === type.kind;
-const withoutNaN = (column: Column) =>
+const withoutNaN = (column: Expr) =>
   isFloating(column.type) ? call('nanvl', column, literal(null, column.type)) : column;
 
 const mapColumns = (input: Relation, map: (entry: ScopeColumn) => Expr) =>
@@ -21,7 +19,9 @@ const mapColumns = (input: Relation, map: (entry: ScopeColumn) => Expr) =>
   );
 
 export function dropMissing(input: Relation, { names, minPresent }: StepOf<'DropMissing'>): Relation {
-  const tests = columnsNamed(input, names).map(({ column }) => call('isnotnull', withoutNaN(column)));
+  const values =
+    names?.flatMap((name) => valuesNamed(input, name)) ?? visibleColumns(input).map(({ column }) => column);
+  const tests = values.map((value) => call('isnotnull', withoutNaN(value)));
   const count = () => tests.reduce((sum: Expr, test) => call('+', sum, cast(test, INT)), literal(0, INT));
   return {
     ...input,

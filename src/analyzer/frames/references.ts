@@ -1,10 +1,12 @@
 // The columns that a DataFrame's step can reach beyond its input's names.
 import { SqlError } from '../../core/errors.js';
+import { patternOf } from '../../functions/string/pattern.js';
 import { type Column, type Expr, idsOf, passed } from '../../logical/expression.js';
 import { outputOf, type Plan, project } from '../../logical/plan.js';
-import type { QualifiedName } from '../../logical/syntax.js';
+import type { QualifiedName, StarTerm } from '../../logical/syntax.js';
+import type { Correlation } from '../context.js';
 import { type AnalyzedFrame, type Relation, type Scope, type ScopeColumn, visibleColumns } from '../context.js';
-import { fieldOf, findColumn, type Item, quotedName, unresolvedColumn } from '../scope.js';
+import { expandStar, fieldOf, findColumn, type Item, quotedName, unresolvedColumn } from '../scope.js';
 
 type Visit = Readonly<{ analyzed: AnalyzedFrame; above?: Visit }>;
 
@@ -46,18 +48,22 @@ const outOfReach = (parts: QualifiedName) =>
     `${quotedName(parts)} is of another DataFrame, or was dropped or replaced on the way to this one.`,
   );
 
-export function findFrameColumn(frameId: number, parts: QualifiedName, scope: Scope): Expr {
-  const found = lookUpFrameColumn(frameId, parts, scope);
-  if (found) return found;
+export function missingFrameColumn(frameId: number, parts: QualifiedName, scope: Scope): SqlError {
   const own = [...levelsBelow(scope)].flat().find(({ analyzed }) => analyzed.frame.id === frameId)?.analyzed
     .relation.columns;
-  throw own && !findColumn(own, parts) ? unresolvedColumn(parts, own) : outOfReach(parts);
+  return own && !findColumn(own, parts) ? unresolvedColumn(parts, own) : outOfReach(parts);
 }
 
-export function frameStarItems(frameId: number, scope: Scope): Item[] {
-  const items = lookUpFrameStar(frameId, scope);
+/** What a star stands for, be it SQL's, `df.col('*')` or `df.colRegex()`. */
+export function starItemsIn(star: StarTerm, scope: Scope, outer?: Correlation): Item[] {
+  const items =
+    star.frameId !== undefined && star.qualifier.length === 0
+      ? lookUpFrameStar(star.frameId, scope)
+      : expandStar(star, scope.columns, outer);
   if (!items) throw outOfReach(['*']);
-  return items;
+  if (star.pattern === undefined) return items;
+  const pattern = patternOf(`(?i)^(?:${star.pattern})\\z`);
+  return items.filter(({ name }) => pattern.test(name));
 }
 
 /** The frames that the step is built on, nearest first. */

@@ -1,37 +1,25 @@
 // The DataFrame steps that SQL has no node for.
 
-import { BIGINT, DOUBLE, INT, isNumeric, isOrderable, STRING } from '../../core/types.js';
+import { SqlError } from '../../core/errors.js';
+import { INT } from '../../core/types.js';
 import { asKey, builderFor, call } from '../../logical/build.js';
-import { type Expr, literal, named, newColumn } from '../../logical/expression.js';
-import { type FrameStep, isSameFrame, type PivotStep } from '../../logical/frame-syntax.js';
-import { cachedScan, filter, type Plan, withItems } from '../../logical/plan.js';
-import { callTerm, type Query, type Term } from '../../logical/syntax.js';
+import { literal, newColumn } from '../../logical/expression.js';
+import type { FrameStep, StepOf } from '../../logical/frame-syntax.js';
+import { cachedScan, filter, type Plan } from '../../logical/plan.js';
+import type { Term } from '../../logical/syntax.js';
 import { withRowNumbers } from '../../logical/windows.js';
 import { type Context, type Relation, scopeOf, visibleColumns, zoneOf } from '../context.js';
+import { sorted } from '../order-by.js';
 import { renamed } from '../output.js';
 import { extended } from '../pipes.js';
-import { analyzePivotOf } from '../pivots.js';
 import { columnsNamed, dropColumns, projected, renameColumns, withColumns } from './columns.js';
+import { conform } from './conform.js';
+import { over } from './known-inputs.js';
 import { dropMissing, fillMissing, replaceValues } from './missing-values.js';
+import { crosstab, melt, pivot, transpose } from './reshaping.js';
+import { sample, sampleBy } from './samples.js';
+import { correlation, describe, frequentItems, quantiles, summary } from './statistics.js';
 import { unionByName } from './union-by-name.js';
-
-/** A context in which each of `queries` is analyzed already. One that occurs twice takes its relations in order. */
-export function withKnown(context: Context, queries: readonly Query[], relations: readonly Relation[]): Context {
-  const waiting: (Query | undefined)[] = [...queries];
-  const analyzeQuery = (query: Query, inner: Context) => {
-    const isMeant = (other: Query | undefined) => other === query || isSameFrame(other, query);
-    const position = waiting.findIndex(isMeant);
-    if (position < 0) return context.analyzeQuery(query, inner);
-    if (waiting.findLastIndex(isMeant) > position) waiting[position] = undefined;
-    return relations[position];
-  };
-  return { ...context, analyzeQuery };
-}
-
-function over(input: Relation, context: Context, build: (from: Query) => Query): Relation {
-  const from: Query = { kind: 'OneRow' };
-  return context.analyzeQuery(build(from), withKnown(context, [from], [input]));
-}
 
 const leaf = (plan: Plan & { output: Parameters<typeof scopeOf>[0] }): Relation => ({
   plan,
@@ -50,85 +38,61 @@ function deduplicate(input: Relation, names: readonly string[]): Relation {
   return projected(firstRows, items);
 }
 
-const DRAW_STEPS = 2n ** 52n;
-
-/** A draw from the row's values and its number among its copies, since two actions may see the rows in different orders. */
-function drawByValue(input: Relation, seed: Expr, context: Context): [Plan, Expr] {
-  const build = builderFor(zoneOf(context));
-  const values = visibleColumns(input).map(({ column }) =>
-    isOrderable(column.type) ? column : build.cast(column, STRING),
-  );
-  const [plan, copy] = withRowNumbers(input.plan, values, []);
-  const steps = literal(DRAW_STEPS, BIGINT);
-  return [plan, call('/', call('pmod', build.apply('xxhash64', [seed, ...values, copy]), steps), steps)];
-}
-
-/** The draw is a column of its own, so that both bounds test the same one. */
-function sample(input: Relation, step: Extract<FrameStep, { kind: 'Sample' }>, context: Context): Relation {
-  const seed = literal(step.seed, BIGINT);
-  const [plan, expr] = step.isSplit ? drawByValue(input, seed, context) : [input.plan, call('rand', seed)];
-  const draw = named(expr, 'draw');
-  const bounds = [
-    call('>=', draw.column, literal(step.lower, DOUBLE)),
-    call('<', draw.column, literal(step.upper, DOUBLE)),
-  ];
-  return { ...input, plan: filter(withItems(plan, [draw]), bounds) };
+function tail(input: Relation, count: number): Relation {
+  if (!(Number.isInteger(count) && count >= 0))
+    throw new SqlError('INVALID_LIMIT_LIKE_EXPRESSION.IS_NEGATIVE', 'tail takes a whole number that is not negative.');
+  const [plan, number] = withRowNumbers(input.plan, [], []);
+  const byNumber = (rows: Plan, ascending: boolean) => sorted(rows, [{ expr: number, ascending, nullsFirst: true }]);
+  return {
+    ...input,
+    plan: byNumber({ kind: 'Limit', inputs: [byNumber(plan, false)], limit: count, offset: 0 }, true),
+  };
 }
 
 /** Spark's number of shuffle partitions. */
 const DEFAULT_PARTITION_COUNT = 200;
 
-function repartition(input: Relation, step: Extract<FrameStep, { kind: 'Repartition' }>, context: Context): Relation {
-  const { count = DEFAULT_PARTITION_COUNT, shuffles } = step;
+const MAX_PARTITIONS = 10_000;
+
+export function partitionCountOf(count = DEFAULT_PARTITION_COUNT): number {
+  if (Number.isInteger(count) && count > 0 && count <= MAX_PARTITIONS) return count;
+  throw new SqlError(
+    'INVALID_ARGUMENT',
+    `The number of partitions is a whole number from 1 to ${MAX_PARTITIONS}, not ${count}.`,
+  );
+}
+
+function repartition(input: Relation, step: StepOf<'Repartition'>, context: Context): Relation {
+  const count = partitionCountOf(step.count);
   const keyed = step.keys.length > 0 ? extended(input, step.keys, context) : input;
   const keys = keyed.columns.slice(input.columns.length).map(({ column }) => column);
-  return { ...input, plan: { kind: 'Repartition', inputs: [keyed.plan], count, keys, shuffles } };
+  return { ...input, plan: { kind: 'Repartition', inputs: [keyed.plan], count, keys, shuffles: step.shuffles } };
 }
 
-const STATISTICS = { count: 'count', mean: 'avg', stddev: 'stddev', min: 'min', max: 'max' };
-
-function describe(input: Relation, names: readonly string[] | undefined, context: Context): Relation {
-  const described = columnsNamed(input, names).filter(
-    ({ column }) => isNumeric(column.type) || column.type.kind === 'string',
-  );
-  const rows = Object.entries(STATISTICS).map(([label, name]): Term => {
-    const cells = described.map(({ column }, i): Term => {
-      const value: Term = { kind: 'Name', parts: [`c${i}`] };
-      const parses = column.type.kind === 'string' && (name === 'avg' || name === 'stddev');
-      const term = callTerm(name, [parses ? { kind: 'Cast', term: value, type: DOUBLE, orNull: true } : value]);
-      return { kind: 'Cast', term, type: STRING, orNull: false };
-    });
-    return { kind: 'Struct', fields: [{ kind: 'Literal', value: label, type: STRING }, ...cells] };
-  });
-  const numbered = projected(
-    input,
-    described.map(({ column }, i) => ({ name: `c${i}`, expr: column })),
-  );
-  const items = [callTerm('inline', [callTerm('array', rows)])];
-  const table = over(numbered, context, (from) => ({ kind: 'Select', from, items, groupBy: [] }));
-  return renamed(table, [], ['summary', ...described.map(({ name }) => name)]);
+/** A sort leaves ranges, of which neighbours are joined if there are too many. */
+function repartitionByRange(
+  input: Relation,
+  { count, keys }: StepOf<'RepartitionByRange'>,
+  context: Context,
+): Relation {
+  const ranges = over(input, context, (from) => ({ kind: 'Sort', from, keys }));
+  return repartition(ranges, { kind: 'Repartition', count, keys: [], shuffles: false }, context);
 }
 
-function pivot(input: Relation, step: PivotStep, context: Context): Relation {
-  const { keys, column, values = [], aggregates } = step;
-  const keyed = over(input, context, (from) => ({ kind: 'Extend', from, items: keys }));
-  const groups = keyed.columns.slice(input.columns.length);
-  return analyzePivotOf(
-    { plan: keyed.plan, columns: input.columns },
-    { columns: [column], values, aggregates },
-    context,
-    groups,
-  );
-}
-
-export function analyzeFrameStep(step: FrameStep, inputs: readonly Relation[], context: Context): Relation {
+/** `listed` are the values that were found for a step that `needsListedValues`. */
+export function analyzeFrameStep(
+  step: FrameStep,
+  inputs: readonly Relation[],
+  listed: readonly Term[],
+  context: Context,
+): Relation {
   const [input] = inputs;
   switch (step.kind) {
     case 'LocalRows':
       return leaf({ kind: 'Values', inputs: [], output: step.schema.map(newColumn), rows: step.rows });
     case 'Checkpoint': {
-      const { relation } = step;
-      return leaf(cachedScan(relation, relation.schema.map(newColumn)));
+      const { relation, schema = relation.schema } = step;
+      return leaf(cachedScan(relation, schema.map(newColumn)));
     }
     case 'WithColumns':
       return withColumns(input, step.items, context);
@@ -154,6 +118,14 @@ export function analyzeFrameStep(step: FrameStep, inputs: readonly Relation[], c
       return unionByName(inputs, step.allowsMissing, context);
     case 'Sample':
       return sample(input, step, context);
+    case 'SampleBy':
+      return sampleBy(input, step, context);
+    case 'Tail':
+      return tail(input, step.count);
+    case 'Conform':
+      return conform(input, step.schema, context);
+    case 'RepartitionByRange':
+      return repartitionByRange(input, step, context);
     case 'Repartition':
       return repartition(input, step, context);
     // Hints change nothing, since the planner chooses the side of a join to build from its size.
@@ -166,8 +138,22 @@ export function analyzeFrameStep(step: FrameStep, inputs: readonly Relation[], c
     case 'ReplaceValues':
       return replaceValues(input, step);
     case 'Describe':
-      return describe(input, step.names, context);
+      return describe(input, step, context);
+    case 'Summary':
+      return summary(input, step, context);
+    case 'Correlation':
+      return correlation(input, step, context);
+    case 'Quantiles':
+      return quantiles(input, step, context);
+    case 'FrequentItems':
+      return frequentItems(input, step, context);
     case 'GroupedPivot':
-      return pivot(input, step, context);
+      return pivot(input, step, listed, context);
+    case 'Crosstab':
+      return crosstab(input, step, listed, context);
+    case 'Transpose':
+      return transpose(input, step, listed, context);
+    case 'Melt':
+      return melt(input, step, context);
   }
 }

@@ -6,14 +6,15 @@ import { StorageLevel } from '../../core/storage-level.js';
 import { typeName } from '../../core/types.js';
 import { type FrameQuery, frameOf } from '../../logical/frame-syntax.js';
 import type { ExplainMode } from '../../logical/statement.js';
-import { callTerm, type Query } from '../../logical/syntax.js';
+import { callTerm } from '../../logical/syntax.js';
 import { parseName } from '../../parser/parse.js';
-import { ACTION_OPTIONS, checkOptions, refuseOptions, TRUE_OR_FALSE, VALUE_OPTIONS } from '../option-checks.js';
+import { ACTION_OPTIONS, ANY_VALUE, checkOptions, TRUE_OR_FALSE, VALUE_OPTIONS } from '../option-checks.js';
 import type { ValueOptions } from '../results/js-values.js';
 import type { Result, ResultColumn, Row } from '../results/result.js';
+import { contentsOf } from '../results/result.js';
 import type { ActionOptions, Backend } from './backend.js';
 import { valueTerm } from './column.js';
-import { schemaText, showText } from './show.js';
+import { schemaText, showText, withClosingLineBreak } from './show.js';
 import { DataFrameWriter } from './writer.js';
 
 const EXPLAIN_MODES: readonly ExplainMode[] = ['simple', 'extended', 'formatted', 'analyze'];
@@ -27,6 +28,22 @@ export function viewName(name: string): string {
   const parts = parseName(name);
   if (parts.length === 1) return parts[0];
   throw new SqlError('TEMP_VIEW_NAME_TOO_MANY_NAME_PARTS', 'The name of a temporary view cannot have a database.');
+}
+
+/** `truncate` is the most characters in a cell: `true` means 20, and `false` any number. */
+type ShowOptions = Readonly<{ n?: number; truncate?: boolean | number; vertical?: boolean }>;
+type ShowArguments =
+  | [n?: number, truncate?: boolean | number, vertical?: boolean]
+  | [n: number, options: ShowOptions]
+  | [options: ShowOptions];
+
+function showLayoutOf(args: ShowArguments) {
+  const last = args.at(-1);
+  const options = typeof last === 'object' && last !== null ? last : undefined;
+  checkOptions('show', options, { n: ANY_VALUE, truncate: ANY_VALUE, vertical: TRUE_OR_FALSE });
+  const positional = (options ? args.slice(0, -1) : args) as [number?, (boolean | number)?, boolean?];
+  const { n = positional[0] ?? SHOWN_ROWS, truncate = positional[1] ?? true, vertical = positional[2] } = options ?? {};
+  return { rowCount: n, maxLength: truncate === true ? SHOWN_CHARACTERS : Number(truncate), isVertical: !!vertical };
 }
 
 type RowOptions = ActionOptions & ValueOptions;
@@ -72,6 +89,12 @@ export class FrameActions {
     return (await this.#firstRows(rowCount, action)).rows(values) as R[];
   }
 
+  /** The last rows. */
+  async tail<R = Row>(rowCount: number, options?: RowOptions): Promise<R[]> {
+    const { action, values } = splitOptions('tail', options);
+    return (await this.#runStep({ kind: 'Tail', count: rowCount }, action)).rows(values) as R[];
+  }
+
   /** Undefined if there are no rows. */
   async first<R = Row>(options?: RowOptions): Promise<R | undefined> {
     return (await this.take<R>(1, options))[0];
@@ -102,21 +125,13 @@ export class FrameActions {
     return this.stream();
   }
 
-  /** `truncate` is the most characters in a cell; `true` means 20. */
-  async showString(rowCount = SHOWN_ROWS, truncate: boolean | number = true, vertical = false): Promise<string> {
-    refuseOptions('show(rowCount, truncate, vertical)', rowCount, truncate, vertical);
-    return showText(
-      await this.#firstRows(rowCount + 1),
-      rowCount,
-      truncate === true ? SHOWN_CHARACTERS : Number(truncate),
-      vertical,
-    );
+  async showString(...args: ShowArguments): Promise<string> {
+    const { rowCount, maxLength, isVertical } = showLayoutOf(args);
+    return showText(contentsOf(await this.#firstRows(rowCount + 1)), rowCount, maxLength, isVertical);
   }
 
-  async show(rowCount?: number, truncate?: boolean | number, vertical?: boolean): Promise<void> {
-    const text = await this.showString(rowCount, truncate, vertical);
-    // As in Spark, an empty line follows the rows, but not a closing note.
-    console.log(/(rows?|\(0 rows\))$/.test(text) ? text : `${text}\n`);
+  async show(...args: ShowArguments): Promise<void> {
+    console.log(withClosingLineBreak(await this.showString(...args)));
   }
 
   async schema(): Promise<ResultColumn[]> {
@@ -129,6 +144,11 @@ export class FrameActions {
 
   async columns(): Promise<string[]> {
     return (await this.schema()).map(({ name }) => name);
+  }
+
+  /** The name and the type of each column. */
+  async dtypes(): Promise<[name: string, type: string][]> {
+    return (await this.schema()).map(({ name, type }) => [name, type]);
   }
 
   async schemaString(): Promise<string> {
@@ -189,7 +209,7 @@ export class FrameActions {
     return this.storageLevel !== StorageLevel.NONE;
   }
 
-  #runStep(step: Query, options?: ActionOptions): Promise<Result> {
+  #runStep(step: FrameQuery['step'], options?: ActionOptions): Promise<Result> {
     return this.backend.run({ kind: 'Query', query: frameOf(step, [this.query]) }, options);
   }
 

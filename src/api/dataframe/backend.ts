@@ -1,5 +1,6 @@
 // All that DataFrames need of whatever runs them. Transformations only build syntax.
 import type { RecordBatch } from 'apache-arrow';
+import type { Listing } from '../../commands/catalog-listings.js';
 import type { StorageLevel } from '../../core/storage-level.js';
 import type { TimeZone } from '../../core/time-zone.js';
 import type { Field } from '../../core/types.js';
@@ -41,6 +42,10 @@ export interface Backend {
   storageLevel(frame: FrameQuery): StorageLevel;
   unpersist(frame: FrameQuery): Promise<void>;
   isTableCached(name: QualifiedName): Promise<boolean>;
+  list(listing: Listing): Promise<Result>;
+  setting(key: string): Promise<string | undefined>;
+  /** Without a value, the setting returns to the one with which the session began. */
+  changeSetting(key: string, value: string | undefined): Promise<void>;
   setCheckpointDir(folder: string): void;
   /** Saves the frame's rows, and gives the step that reads them. */
   checkpoint(frame: FrameQuery, request: CheckpointRequest): Promise<FrameQuery['step']>;

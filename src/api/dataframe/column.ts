@@ -1,5 +1,6 @@
 // An unresolved expression, with the methods of Spark's Java API.
 import { SqlError, toSqlError } from '../../core/errors.js';
+import { arrayType, STRING } from '../../core/types.js';
 import { literalOf, type Parameter } from '../../engine/parameters.js';
 import { textOf } from '../../logical/column-names.js';
 import { callTerm, type SortItem, type Term, type WindowSpecification } from '../../logical/syntax.js';
@@ -24,16 +25,33 @@ const NAME_PART = /`((?:[^`]|``)*)`|([^.`]+)/g;
 const NAME = new RegExp(`^(?:${NAME_PART.source})(?:\\.(?:${NAME_PART.source}))*$`);
 
 /** Dots separate the parts, and backticks keep one together. Unlike in SQL, nothing else needs quoting. */
-export function nameTerm(name: string, frameId?: number): Term {
+function partsOf(name: string): string[] {
   if (typeof name !== 'string' || !NAME.test(name))
     throw new SqlError(
       'INVALID_ATTRIBUTE_NAME_SYNTAX',
       `'${name}' is not a column or the name of one. Put backticks around a name that holds a dot.`,
     );
-  const parts = [...name.matchAll(NAME_PART)].map(([, quoted, plain]) => plain ?? quoted.replaceAll('``', '`'));
+  return [...name.matchAll(NAME_PART)].map(([, quoted, plain]) => plain ?? quoted.replaceAll('``', '`'));
+}
+
+export function nameTerm(name: string, frameId?: number): Term {
+  const parts = partsOf(name);
   return name === '*' || name.endsWith('.*')
     ? { kind: 'Star', qualifier: parts.slice(0, -1), frameId }
     : { kind: 'Name', parts, frameId };
+}
+
+/** A regular expression stands between backticks, perhaps after a qualifier. Anything else is a name. */
+export function regexTerm(text: string): Term {
+  const [, qualifier, pattern] = /^(?:([^`]+)\.)?`(.+)`$/s.exec(text) ?? [];
+  if (pattern === undefined) return nameTerm(text);
+  return { kind: 'Star', qualifier: qualifier ? partsOf(qualifier) : [], pattern };
+}
+
+/** Sets the field at a path such as `'address.city'`, or drops it if there is no `value`. */
+export function updatedStruct(struct: Term, path: string, value?: Term): Term {
+  const names: Term = { kind: 'Literal', value: partsOf(path), type: arrayType(STRING, false) };
+  return value ? callTerm('$with_field', [struct, names, value]) : callTerm('$without_field', [struct, names]);
 }
 
 export const columnTerm = (column: ColumnOrName) => (column instanceof Column ? column.term : nameTerm(column));
@@ -60,7 +78,7 @@ export const sortItemOf = (column: ColumnOrName): SortItem => ({
 });
 
 /** `a.and(b).and(c)` is one call, so that a long chain is not a deep one. */
-const operandsOf = (term: Term, name: string) =>
+export const operandsOf = (term: Term, name: string) =>
   term.kind === 'Function' && term.name === name && !term.operand && term.writtenAs === undefined ? term.args : [term];
 
 export class Column {
@@ -223,6 +241,15 @@ export class Column {
 
   getField(name: string): Column {
     return new Column({ kind: 'Field', term: this.term, name });
+  }
+
+  /** The struct with this field added or replaced. `path` may lead into inner structs, as `'address.city'` does. */
+  withField(path: string, value: Operand): Column {
+    return new Column(updatedStruct(this.term, path, valueTerm(value)));
+  }
+
+  dropFields(...paths: Several<string>): Column {
+    return new Column(flat(paths).reduce((struct, path) => updatedStruct(struct, path), this.term));
   }
 
   /** `type` is SQL, such as `'DECIMAL(10,2)'`. */

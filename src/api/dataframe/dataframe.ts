@@ -1,10 +1,11 @@
 // A DataFrame's transformations. Each builds one more step of syntax and computes nothing.
 
-import { randomInt } from 'node:crypto';
+import { partitionCountOf } from '../../analyzer/frames/steps.js';
 import { SqlError } from '../../core/errors.js';
 import { StorageLevel } from '../../core/storage-level.js';
 import { type FrameQuery, frameOf } from '../../logical/frame-syntax.js';
-import type { JoinKind, SetQuery } from '../../logical/syntax.js';
+import type { JoinKind, SetQuery, SortItem, Term } from '../../logical/syntax.js';
+import { callTerm } from '../../logical/syntax.js';
 import { checkOptions, refuseOptions, TRUE_OR_FALSE } from '../option-checks.js';
 import { FrameActions, levelOf } from './actions.js';
 import {
@@ -14,12 +15,15 @@ import {
   expressionTerm,
   flat,
   nameTerm,
+  regexTerm,
   type Several,
   sortItemOf,
   valueTerm,
 } from './column.js';
 import { type Aggregates, GroupedData } from './grouped-data.js';
+import { fieldsOfDdl } from './local-rows.js';
 import { MissingValues } from './missing-values.js';
+import { freshSeed, Statistics } from './statistics.js';
 
 const JOIN_KINDS = {
   inner: 'inner',
@@ -45,10 +49,8 @@ const JOIN_KINDS = {
 export type JoinType = keyof typeof JOIN_KINDS;
 type Eagerness = boolean | Readonly<{ eager?: boolean }>;
 
-const MAX_PARTITIONS = 10_000;
-
 const invalid = (reason: string) => new SqlError('INVALID_ARGUMENT', reason);
-const freshSeed = () => randomInt(2 ** 47);
+
 const namesOrAll = (names: Several<string>) => (flat(names).length > 0 ? flat(names) : undefined);
 
 function isEager(given: Eagerness): boolean {
@@ -57,15 +59,20 @@ function isEager(given: Eagerness): boolean {
   return given.eager ?? true;
 }
 
-function partitionCount(count: number): number {
-  if (Number.isInteger(count) && count > 0 && count <= MAX_PARTITIONS) return count;
-  throw invalid(`The number of partitions is a whole number from 1 to ${MAX_PARTITIONS}, not ${count}.`);
+function sortItemsOf(method: string, keys: Several<ColumnOrName>): SortItem[] {
+  if (flat(keys).length === 0) throw invalid(`${method} needs a column to sort by.`);
+  return flat(keys).map(sortItemOf);
 }
 
 export class DataFrame extends FrameActions {
   /** The column of this DataFrame, as opposed to one of the same name on the other side of a join. */
   col(name: string): Column {
     return new Column(nameTerm(name, this.query.id));
+  }
+
+  /** The columns whose names match a regular expression, which is written between backticks. */
+  colRegex(name: string): Column {
+    return new Column(regexTerm(name));
   }
 
   select(...columns: Several<ColumnOrName>): DataFrame {
@@ -103,6 +110,17 @@ export class DataFrame extends FrameActions {
 
   toDF(...names: Several<string>): DataFrame {
     return this.#then({ kind: 'NameColumns', names: flat(names) });
+  }
+
+  /** Takes columns and fields by name, in the order and with the types of DDL such as `'id INT, name STRING'`. */
+  to(ddl: string): DataFrame {
+    return this.#then({ kind: 'Conform', schema: fieldsOfDdl(ddl) });
+  }
+
+  /** One column `value`, with each row as a JSON object. */
+  toJSON(): DataFrame {
+    const row: Term = { kind: 'Struct', fields: [nameTerm('*')] };
+    return this.select(new Column(callTerm('to_json', [row])).alias('value'));
   }
 
   drop(...given: Several<ColumnOrName>): DataFrame {
@@ -166,22 +184,36 @@ export class DataFrame extends FrameActions {
     return this.groupBy().agg(...aggregates);
   }
 
-  unpivot(ids: readonly string[], values: readonly string[], nameColumn: string, valueColumn: string): DataFrame {
-    const narrow = this.select(ids, values);
-    const sets = values.map((name) => ({ columns: [nameTerm(name)] }));
-    return narrow.#then({
-      kind: 'Unpivot',
-      from: narrow.query,
+  /** With `null` for `values`, they are all other columns. */
+  unpivot(
+    ids: readonly ColumnOrName[],
+    values: readonly ColumnOrName[] | null,
+    nameColumn: string,
+    valueColumn: string,
+  ): DataFrame {
+    const termsOf = (columns: readonly ColumnOrName[]) => flat([columns]).map(columnTerm);
+    return this.#then({
+      kind: 'Melt',
+      ids: termsOf(ids),
+      values: values ? termsOf(values) : undefined,
       nameColumn,
-      valueColumns: [valueColumn],
-      sets,
-      includesNulls: true,
+      valueColumn,
     });
   }
 
+  /** The values of `index`, by default the first column, become the columns, and the other columns become the rows. */
+  transpose(index?: ColumnOrName): DataFrame {
+    return this.#then({ kind: 'Transpose', index: index === undefined ? undefined : columnTerm(index) });
+  }
+
   orderBy(...keys: Several<ColumnOrName>): DataFrame {
-    if (flat(keys).length === 0) throw invalid('orderBy needs a column to sort by.');
-    return this.#then({ kind: 'Sort', from: this.query, keys: flat(keys).map(sortItemOf) });
+    return this.#then({ kind: 'Sort', from: this.query, keys: sortItemsOf('orderBy', keys) });
+  }
+
+  /** Locally it sorts all rows, which also leaves each partition sorted. */
+  sortWithinPartitions(...keys: Several<ColumnOrName>): DataFrame {
+    const items = sortItemsOf('sortWithinPartitions', keys);
+    return this.#then({ kind: 'Sort', from: this.query, keys: items, isWithinPartitions: true });
   }
 
   sort(...keys: Several<ColumnOrName>): DataFrame {
@@ -278,19 +310,42 @@ export class DataFrame extends FrameActions {
     return this.na.fill(...args);
   }
 
+  replace(...args: Parameters<MissingValues['replace']>): DataFrame {
+    return this.na.replace(...args);
+  }
+
+  get stat(): Statistics {
+    return new Statistics((step) => this.#then(step));
+  }
+
+  sampleBy(...args: Parameters<Statistics['sampleBy']>): DataFrame {
+    return this.stat.sampleBy(...args);
+  }
+
+  /** Like `describe`, with quartiles. It also takes `count_distinct`, `approx_count_distinct` and percentiles such as `'99%'`. */
+  summary(...statistics: Several<string>): DataFrame {
+    return this.#then({ kind: 'Summary', statistics: namesOrAll(statistics) });
+  }
+
   /** Count, mean, standard deviation, minimum and maximum of the number and string columns. */
   describe(...names: Several<string>): DataFrame {
     return this.#then({ kind: 'Describe', names: namesOrAll(names) });
   }
 
   repartition(first: number | ColumnOrName, ...others: Several<ColumnOrName>): DataFrame {
-    const count = typeof first === 'number' ? partitionCount(first) : undefined;
+    const count = typeof first === 'number' ? partitionCountOf(first) : undefined;
     const keys = typeof first === 'number' ? others : [first, ...others];
     return this.#then({ kind: 'Repartition', count, keys: flat(keys).map(columnTerm), shuffles: true });
   }
 
+  /** At most `count` partitions, each with a range of the keys. */
+  repartitionByRange(count: number, ...keys: Several<ColumnOrName>): DataFrame {
+    const items = sortItemsOf('repartitionByRange', keys);
+    return this.#then({ kind: 'RepartitionByRange', count: partitionCountOf(count), keys: items });
+  }
+
   coalesce(count: number): DataFrame {
-    return this.#then({ kind: 'Repartition', count: partitionCount(count), keys: [], shuffles: false });
+    return this.#then({ kind: 'Repartition', count: partitionCountOf(count), keys: [], shuffles: false });
   }
 
   transform<A extends unknown[], R>(change: (frame: DataFrame, ...args: A) => R, ...args: A): R {

@@ -40,6 +40,9 @@ const FRAME_FUNCTIONS = {
   count_distinct: distinctCall('count'),
   countDistinct: distinctCall('count'),
   sum_distinct: distinctCall('sum'),
+  /** As in PySpark, its column is named `avg(x)`. */
+  mean: (column: ColumnOrName) => new Column(callOf('avg', [column])),
+  product: (column: ColumnOrName) => new Column(callOf('$product', [column])),
   bitwise_not: (column: ColumnOrName) => new Column(callOf('~', [column])),
   asc: (column: ColumnOrName) => columnOf(column).asc(),
   asc_nulls_first: (column: ColumnOrName) => columnOf(column).asc_nulls_first(),

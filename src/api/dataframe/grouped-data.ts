@@ -30,7 +30,7 @@ type Grouping = Readonly<{
 
 const MAX_CUBE_KEYS = 12;
 
-function groupingSetsOf(kind: Grouping['kind'], keys: readonly Term[]): Term[][] | undefined {
+export function groupingSetsOf(kind: Grouping['kind'], keys: readonly Term[]): Term[][] | undefined {
   if (kind === 'groupBy') return undefined;
   if (kind === 'rollup') return [...keys.map((_, i) => keys.slice(0, keys.length - i)), []];
   if (keys.length > MAX_CUBE_KEYS)
@@ -39,7 +39,7 @@ function groupingSetsOf(kind: Grouping['kind'], keys: readonly Term[]): Term[][]
 }
 
 /** An alias keeps a number from being read as a position. */
-const asGroupingTerm = (term: Term): Term =>
+export const asGroupingTerm = (term: Term): Term =>
   term.kind === 'Literal' ? { kind: 'Alias', term, name: columnNameOf(term) } : term;
 
 export class GroupedData {

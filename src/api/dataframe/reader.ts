@@ -2,7 +2,7 @@
 import { SqlError } from '../../core/errors.js';
 import type { Field } from '../../core/types.js';
 import { frameOf } from '../../logical/frame-syntax.js';
-import type { TableQuery } from '../../logical/syntax.js';
+import type { Options, TableQuery } from '../../logical/syntax.js';
 import { parseName } from '../../parser/parse.js';
 import type { Backend } from './backend.js';
 import { DataFrame } from './dataframe.js';
@@ -10,6 +10,21 @@ import { type FileOptions, FileSettings } from './file-options.js';
 import { fieldsOfDdl } from './local-rows.js';
 
 type Paths = string | readonly string[];
+
+/** As in Spark, and unlike `FROM 'file.csv'`, nothing is detected unless an option asks for it. */
+export const pathQueryOf = (
+  path: string,
+  format: string | undefined,
+  options: Options,
+  columns: readonly Field[] | undefined,
+): TableQuery => ({
+  kind: 'Table',
+  name: [path],
+  isPath: true,
+  options: { detect: 'false', ...options, format: format ?? 'parquet' },
+  hasDefaultFormat: format === undefined,
+  columns,
+});
 
 export class DataFrameReader extends FileSettings {
   #columns: readonly Field[] | undefined;
@@ -31,13 +46,9 @@ export class DataFrameReader extends FileSettings {
     if (all.length === 0 || all.some((path) => typeof path !== 'string' || path === ''))
       throw new SqlError('INVALID_ARGUMENT', 'Name the path to read, or an array of paths.');
     const columns = schema ? fieldsOfDdl(schema) : this.#columns;
-    // As in Spark, and unlike `FROM 'file.csv'`, nothing is detected unless an option asks for it.
-    const settings = { detect: 'false', ...rest, format: this.formatName };
-    const { hasDefaultFormat } = this;
+    const format = this.hasDefaultFormat ? undefined : this.formatName;
     return all
-      .map((path) =>
-        this.#frame({ kind: 'Table', name: [path], isPath: true, options: settings, hasDefaultFormat, columns }),
-      )
+      .map((path) => this.#frame(pathQueryOf(path, format, rest, columns)))
       .reduce((union, frame) => union.unionByName(frame, true));
   }
 
@@ -51,6 +62,11 @@ export class DataFrameReader extends FileSettings {
 
   json(paths: Paths, options?: FileOptions): DataFrame {
     return this.#loadAs('json', paths, options);
+  }
+
+  /** One column `value`, with a row for each line. */
+  text(paths: Paths, options?: FileOptions): DataFrame {
+    return this.#loadAs('text', paths, options);
   }
 
   table(name: string): DataFrame {

@@ -1,10 +1,11 @@
 // Rows and schemas as Spark's show() and printSchema() print them.
 import { rowsOf } from '../../columnar/values.js';
+import type { Output } from '../../commands/output.js';
 import type { TimeZone } from '../../core/time-zone.js';
 import { type DataType, type Field, isNested, typeName } from '../../core/types.js';
 import { bracketedHex, formatValue } from '../../core/value-text.js';
 import type { MapValue, Value } from '../../core/values.js';
-import { contentsOf, type Result } from '../results/result.js';
+import { html } from '../../ui/html.js';
 
 const MIN_WIDTH = 3;
 const ESCAPES: Readonly<Record<string, string>> = {
@@ -69,19 +70,34 @@ function recordLines(names: readonly string[], rows: readonly string[][]): strin
   ]);
 }
 
+type Shown = Output & Readonly<{ zone(): TimeZone }>;
+
 /** A row beyond `rowCount` tells that there are more. A `maxLength` of 0 cuts no cell. */
-export function showText(result: Result<unknown>, rowCount: number, maxLength: number, isVertical: boolean): string {
-  const { schema, batches, zone } = contentsOf(result);
+function cellsOf({ schema, batches, zone }: Shown, rowCount: number, maxLength: number) {
   const types = schema.map(({ type }) => type);
-  const rows = batches
-    .flatMap((batch) => rowsOf(batch, types))
+  const all = batches.flatMap((batch) => rowsOf(batch, types));
+  const rows = all
     .slice(0, rowCount)
     .map((row) => row.map((value, i) => shortened(escaped(cellText(value, types[i], zone())), maxLength)));
-  const names = schema.map(({ name }) => escaped(name));
+  const notes = all.length > rowCount ? [`only showing top ${rowCount} ${rowCount === 1 ? 'row' : 'rows'}`] : [];
+  return { names: schema.map(({ name }) => escaped(name)), rows, notes };
+}
+
+export function showText(shown: Shown, rowCount: number, maxLength: number, isVertical: boolean): string {
+  const { names, rows, notes } = cellsOf(shown, rowCount, maxLength);
   if (isVertical && rows.length === 0) return '(0 rows)';
-  const lines = isVertical ? recordLines(names, rows) : tableLines(names, rows, maxLength > 0);
-  if (result.rowCount > rowCount) lines.push(`only showing top ${rowCount} ${rowCount === 1 ? 'row' : 'rows'}`);
-  return lines.join('\n');
+  return [...(isVertical ? recordLines(names, rows) : tableLines(names, rows, maxLength > 0)), ...notes].join('\n');
+}
+
+/** As in Spark, a line break follows the rows, but not a closing note. */
+export const withClosingLineBreak = (text: string) => (/(rows?|\(0 rows\))$/.test(text) ? text : `${text}\n`);
+
+/** The table that a notebook shows for a DataFrame. */
+export function showHtml(shown: Shown, rowCount: number, maxLength: number): string {
+  const { names, rows, notes } = cellsOf(shown, rowCount, maxLength);
+  const head = html`<tr>${names.map((name) => html`<th>${name}</th>`)}</tr>`;
+  const body = rows.map((row) => html`<tr>${row.map((cell) => html`<td>${cell}</td>`)}</tr>`);
+  return ["<table border='1'>", ...[head, ...body].map(({ text }) => text), '</table>', ...notes, ''].join('\n');
 }
 
 const TREE_NAMES: Readonly<Record<string, string>> = {
@@ -108,4 +124,8 @@ function treeLines(name: string, type: DataType, note: string, indent: string): 
 const fieldLines = (fields: readonly Field[], indent: string) =>
   fields.flatMap(({ name, type, nullable }) => treeLines(escaped(name), type, ` (nullable = ${nullable})`, indent));
 
-export const schemaText = (fields: readonly Field[]) => ['root', ...fieldLines(fields, ' |')].join('\n');
+/** With a `maxDepth`, the fields that lie deeper are left out. */
+export function schemaText(fields: readonly Field[], maxDepth = Number.POSITIVE_INFINITY): string {
+  const depthOf = (line: string) => line.slice(0, line.indexOf('--')).split('|').length - 1;
+  return ['root', ...fieldLines(fields, ' |').filter((line) => depthOf(line) <= maxDepth)].join('\n');
+}

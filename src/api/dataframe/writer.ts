@@ -66,6 +66,11 @@ export class DataFrameWriter extends FileSettings {
     return this.format('json').save(path, options);
   }
 
+  /** Writes the one STRING column as lines. */
+  text(path: string, options?: SaveOptions): Promise<Metrics> {
+    return this.format('text').save(path, options);
+  }
+
   /** Appending matches columns by name. */
   async saveAsTable(name: string, options?: SaveOptions): Promise<Metrics> {
     return this.#write({ kind: 'saveAsTable', name: parseName(name) }, options);

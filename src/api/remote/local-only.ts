@@ -1,5 +1,6 @@
-// What a cluster cannot do. It is refused by name, since Spark would give a puzzling syntax error, or ignore it.
+// What Spark cannot do, though a Hearth server can. It is refused by name, since Spark would give a puzzling syntax error, or ignore it.
 import { type Span, SqlError } from '../../core/errors.js';
+import type { FrameQuery } from '../../logical/frame-syntax.js';
 import type { Statement } from '../../logical/statement.js';
 import { type Query, tablesIn } from '../../logical/syntax.js';
 
@@ -14,7 +15,13 @@ export function assertClusterSetting(key = ''): void {
   if (key.toLowerCase().startsWith('hearth.')) throw localOnly(`The setting ${key}`);
 }
 
-export function assertClusterQuery(query: Query): void {
+export function assertClusterFrame(frame: FrameQuery): void {
+  if (frame.source) assertClusterQuery(frame);
+  else if (frame.step.kind === 'Table' && frame.step.options?.detect?.toLowerCase() === 'true')
+    throw localOnly('The option `detect`');
+}
+
+function assertClusterQuery(query: Query): void {
   const path = tablesIn(query).find(({ isPath }) => isPath);
   if (path)
     throw localOnly(

@@ -1,11 +1,27 @@
 // A result's metrics, from those of Spark's operators.
-import type { Operator } from '../../remote/protocol.js';
+import type { Message, Operator } from '../../remote/protocol.js';
 import type { Metrics } from '../../runtime/scheduler/execution.js';
 
 const READS_CACHE = /^(InMemoryTableScan|Scan In-memory table)/;
 const READS_SOURCE = /^(Batch)?Scan (?!In-memory|OneRowRelation|ExistingRDD)/;
 
+/** A Hearth server reports its metrics as they are, as the measures of one operator. */
+const OWN_OPERATOR = 'Hearth';
+
+export function operatorOf(metrics: Metrics): Message {
+  const measures = Object.entries(metrics).map(([name, value]) => [
+    name,
+    { name, value: Math.round(value), type: 'sum' },
+  ]);
+  return { name: OWN_OPERATOR, measures: Object.fromEntries(measures) };
+}
+
 export function metricsOf(reported: readonly Operator[], elapsedMs: number): Metrics {
+  const own = reported.find(({ name }) => name === OWN_OPERATOR);
+  if (own) {
+    const values = Object.entries(own.measures).map(([name, measure]) => [name, measure!.value]);
+    return { ...Object.fromEntries(values), elapsedMs };
+  }
   // A reused stage is reported once for each use.
   const operators = [...new Map(reported.map((operator) => [operator.id, operator])).values()];
   const total = (measure: string, pattern = /^/) =>

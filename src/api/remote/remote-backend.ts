@@ -2,6 +2,7 @@
 import type { RecordBatch } from 'apache-arrow';
 import { toArrowBatch } from '../../columnar/arrow.js';
 import { readerOf } from '../../columnar/values.js';
+import type { Listing } from '../../commands/catalog-listings.js';
 import { type Output, outputOfRows } from '../../commands/output.js';
 import { SqlError } from '../../core/errors.js';
 import { findNamed } from '../../core/names.js';
@@ -21,10 +22,12 @@ import type { Message, Operator } from '../../remote/protocol.js';
 import { sqlRelation } from '../../remote/sql.js';
 import type { Metrics } from '../../runtime/scheduler/execution.js';
 import type { ActionOptions, Backend, CheckpointRequest, WriteRequest } from '../dataframe/backend.js';
+import type { TakenRows } from '../inserted-rows.js';
 import { Result } from '../results/result.js';
 import { Cluster } from './cluster.js';
 import { FramePlans } from './frame-plans.js';
-import { assertClusterQuery, assertClusterSetting, assertClusterStatement, localOnly } from './local-only.js';
+import { insertCommandOf } from './insert.js';
+import { assertClusterFrame, assertClusterSetting, assertClusterStatement, localOnly } from './local-only.js';
 import { metricsOf } from './metrics.js';
 import { shellLinesOf } from './shell-lines.js';
 import { reboundName, sqlOf, tryParse } from './statements.js';
@@ -68,12 +71,14 @@ export class RemoteBackend implements Backend {
 
   static async open(connectionString: string, given: Settings): Promise<RemoteBackend> {
     const endpoint = parseConnectionString(connectionString, process.env.SPARK_CONNECT_AUTHENTICATE_TOKEN);
-    for (const key of given.explicit.keys()) assertClusterSetting(key);
+
     // Without a choice the zone is this machine's, as it is locally.
     const settings = new Settings(new Map([...SESSION_DEFAULTS, [ZONE, given.get(ZONE)], ...given.explicit]));
     const backend = new RemoteBackend(endpoint, settings);
     try {
-      return await backend.#cluster.run(undefined, async () => backend);
+      await backend.#cluster.run(undefined, async () => {});
+      if (!backend.isHearth) for (const key of given.explicit.keys()) assertClusterSetting(key);
+      return backend;
     } catch (error) {
       await backend.close();
       throw error;
@@ -84,9 +89,16 @@ export class RemoteBackend implements Backend {
     return this.#endpoint.address;
   }
 
+  /** Whether the server is Hearth's, which has all of Hearth's statements and settings. */
+  get isHearth(): boolean {
+    return this.#cluster.spark.isHearth;
+  }
+
   newSession(): RemoteBackend {
     this.#cluster.assertOpen();
-    return new RemoteBackend({ ...this.#endpoint, sessionId: undefined }, this.#initialSettings);
+    const backend = new RemoteBackend({ ...this.#endpoint, sessionId: undefined }, this.#initialSettings);
+    backend.#cluster.spark.isHearth = this.isHearth;
+    return backend;
   }
 
   close(): Promise<void> {
@@ -94,7 +106,7 @@ export class RemoteBackend implements Backend {
   }
 
   admit(frame: FrameQuery): FrameQuery {
-    if (frame.source) assertClusterQuery(frame);
+    if (!this.isHearth) assertClusterFrame(frame);
     this.#plans.admit(frame);
     return frame;
   }
@@ -152,6 +164,18 @@ export class RemoteBackend implements Backend {
         { command: { write } },
         { ...options, signal, mayWrite: true },
       );
+      return metricsOf(operation.operators, performance.now() - startedAt);
+    });
+  }
+
+  async insert(table: string, rows: TakenRows, options: ActionOptions): Promise<Metrics> {
+    if (!this.isHearth) throw localOnly('insert()');
+    const startedAt = performance.now();
+    const root = { read: { table: { name: table } } };
+    return this.#cluster.run(options.signal, async (signal) => {
+      const columns = await this.#cluster.spark.schemaOf(root, signal);
+      const command = insertCommandOf(table, rows, columns, () => this.timeZone());
+      const { operation } = await this.#cluster.complete({ command }, { ...options, signal, mayWrite: true });
       return metricsOf(operation.operators, performance.now() - startedAt);
     });
   }
@@ -223,6 +247,27 @@ export class RemoteBackend implements Backend {
     return this.#cluster.run(undefined, (signal) => this.#askCatalog({ isCached: { text: nameSql(name) } }, signal));
   }
 
+  list({ subject, ...fields }: Listing): Promise<Result> {
+    return this.#cluster.run(undefined, async (signal) => {
+      const { output } = await this.#cluster.complete({ root: { catalog: { [subject]: fields } } }, { signal });
+      return new Result(output, metricsOf([], 0), this.settings);
+    });
+  }
+
+  setting(key: string): Promise<string | undefined> {
+    return this.#cluster.run(undefined, () => this.#cluster.spark.get(key));
+  }
+
+  changeSetting(key: string, given: string | undefined): Promise<void> {
+    const { spark } = this.#cluster;
+    const value = given ?? this.#initialSettings.explicit.get(key);
+    return this.#cluster.run(undefined, async () => {
+      if (!this.isHearth) assertClusterSetting(key);
+      await (value === undefined ? spark.unset(key) : spark.set([[key, value]]));
+      await this.#learnSettings();
+    });
+  }
+
   /** The folder is the cluster's own `spark.checkpoint.dir`, which no client can change. */
   setCheckpointDir(_folder: string): void {}
 
@@ -258,7 +303,7 @@ export class RemoteBackend implements Backend {
 
   async *#sqlOutputs(sql: string, options: QueryOptions): AsyncGenerator<Part> {
     const statement = tryParse(sql, options.params);
-    if (statement) assertClusterStatement(statement);
+    if (statement && !this.isHearth) assertClusterStatement(statement);
     const { text, root } = sqlRelation(sql, parametersOf(options.params));
     const rebound = reboundName(statement);
     const protect = rebound === undefined ? undefined : this.#plans.protectReaders(rebound);
@@ -289,13 +334,17 @@ export class RemoteBackend implements Backend {
     }
   }
 
+  async #learnSettings(): Promise<void> {
+    for (const key of [ZONE, DEFAULT_LEVEL])
+      this.settings = this.settings.with(key, (await this.#cluster.spark.get(key))!);
+  }
+
   /** Learns what a command did to the settings and the cache. */
   async #catchUp(statement: Statement | undefined, sql: string): Promise<void> {
     const { spark } = this.#cluster;
     if (statement?.kind === 'Reset')
       await spark.set([...this.#initialSettings.explicit].filter(([key]) => key === (statement.key ?? key)));
-    if (statement ? MAY_CHANGE_SETTINGS.has(statement.kind) : /^\s*(re)?set\b/im.test(sql))
-      for (const key of [ZONE, DEFAULT_LEVEL]) this.settings = this.settings.with(key, (await spark.get(key))!);
+    if (statement ? MAY_CHANGE_SETTINGS.has(statement.kind) : /^\s*(re)?set\b/im.test(sql)) await this.#learnSettings();
     await this.#levels.refresh();
     if (statement?.kind !== 'Cache') return;
     const table = frameOf({ kind: 'Table', name: statement.name.parts }, []);
@@ -304,7 +353,7 @@ export class RemoteBackend implements Backend {
   }
 
   async *#explanation({ mode, statement }: StatementOf<'Explain'>): AsyncGenerator<Part> {
-    if (mode === 'analyze') throw localOnly('EXPLAIN ANALYZE');
+    if (mode === 'analyze' && !this.isHearth) throw localOnly('EXPLAIN ANALYZE');
     const { explain } = await this.#cluster.run(undefined, (signal) => {
       const root = this.#plans.of((statement as StatementOf<'Query'>).query as FrameQuery);
       return this.#cluster.spark.analyze({ explain: { plan: { root }, mode: mode.toUpperCase() } }, signal);

@@ -32,7 +32,7 @@ export function reboundName(statement: Statement | undefined): string | undefine
   }
 }
 
-/** Spells as SQL the statements that `session.catalog` builds. */
+/** Spells as SQL the statements that `session.catalog` and `session.conf` build. */
 export function sqlOf(statement: Statement): string {
   switch (statement.kind) {
     case 'Cache': {
@@ -41,6 +41,12 @@ export function sqlOf(statement: Statement): string {
     }
     case 'Uncache':
       return `UNCACHE TABLE ${quotedName(statement.name.parts)}`;
+    case 'Set':
+      return 'SET';
+    case 'ShowCurrentDatabase':
+      return 'SHOW CURRENT NAMESPACE';
+    case 'Use':
+      return `USE ${quotedName(statement.name.parts)}`;
     case 'ClearCache':
       return 'CLEAR CACHE';
     case 'Refresh':

@@ -2,14 +2,9 @@
 // session may have changed the cache.
 import { StorageLevel } from '../../core/storage-level.js';
 import type { FrameQuery } from '../../logical/frame-syntax.js';
-import type { Level } from '../../remote/protocol.js';
 import type { SparkSession } from '../../remote/spark-session.js';
+import { levelOfWire } from '../../remote/types.js';
 import type { FramePlans } from './frame-plans.js';
-
-const TRAITS = ['useDisk', 'useMemory', 'useOffHeap', 'deserialized', 'replication'] as const;
-
-const levelOf = (wire: Level) =>
-  StorageLevel.all().find((level) => TRAITS.every((trait) => level[trait] === wire[trait])) ?? StorageLevel.NONE;
 
 /** Frames that name the same table are the same to the cache. */
 const keyOf = (frame: FrameQuery) =>
@@ -43,7 +38,7 @@ export class StorageLevels {
     await Promise.all(
       frames.map(async (frame) => {
         const level = await this.spark.analyze({ storageLevel: { relation: this.plans.of(frame) } }).then(
-          ({ storageLevel }) => levelOf(storageLevel.level),
+          ({ storageLevel }) => levelOfWire(storageLevel.level),
           // A frame that can no longer be resolved, as when its table was dropped, is not cached.
           () => StorageLevel.NONE,
         );

@@ -2,6 +2,7 @@
 
 import { withUnknownIns } from '../../analyzer/constant-in.js';
 import type { Context, ScopeColumn } from '../../analyzer/context.js';
+import { analyzeFrame } from '../../analyzer/frames/frames.js';
 import { nullableColumnsOf, resolveMergeCondition } from '../../analyzer/row-changes.js';
 import { INT } from '../../core/types.js';
 import { apply, call } from '../../logical/build.js';
@@ -18,8 +19,11 @@ type Clause = Pick<MergeClause, 'when' | 'action'> & Readonly<{ condition?: Expr
 
 export type Merge = Readonly<{ source: Plan; on: Expr; clauses: readonly Clause[] }>;
 
-export function analyzeMerge(statement: StatementOf<'Merge'>, assigner: Assigner, context: Context): Merge {
-  const source = context.analyzeQuery(statement.source, context);
+export function analyzeMerge(statement: StatementOf<'Merge'>, assigner: Assigner, outer: Context): Merge {
+  // The conditions and values may name the columns of a DataFrame by `df.col()`.
+  const frame = statement.source.kind === 'Frame' ? analyzeFrame(statement.source, outer) : undefined;
+  const context = frame ? { ...outer, frameInputs: [frame] } : outer;
+  const source = frame?.relation ?? context.analyzeQuery(statement.source, context);
   const sourceColumns = nullableColumnsOf(source);
   const targetColumns = assigner.target.columns;
   const visible: Record<MergeClause['when'], readonly ScopeColumn[]> = {

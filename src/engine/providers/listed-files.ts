@@ -6,6 +6,7 @@ import { dataFiles } from '../../sources/data-files.js';
 import { locationOf, withoutAccess } from '../../sources/file-system.js';
 import { loadFileTable } from '../../sources/file-table.js';
 import type { Surveyor } from '../../sources/format.js';
+import { readingOptions } from '../../sources/like-spark.js';
 import { type ProviderScope, type TableProvider, zoneOf } from './provider.js';
 import { markRefreshed } from './refreshed-paths.js';
 
@@ -16,9 +17,10 @@ export function listedFilesProvider(table: TableDefinition, scope: ProviderScope
     engine.runtime.workers.run(engine, { kind: 'survey', survey }, () => undefined);
 
   async function snapshot() {
-    const options = withoutAccess(table.options);
     const place = locationOf(table.options.path, table.options, settings);
-    const files = await dataFiles(await scope.list(place), format, options, zoneOf(scope));
+    const listed = await scope.list(place);
+    const options = readingOptions(format, withoutAccess(table.options), listed);
+    const files = await dataFiles(listed, format, options, zoneOf(scope));
     const location = [place.path, place.access?.['fs.s3a.endpoint']].filter(Boolean).join(' at ');
     const spec = { label: labelOf(table), location, format, options, columns, partitionedBy };
     return loadFileTable(spec, files, zoneOf(scope), onWorker);

@@ -1,11 +1,11 @@
-// Variants of SUM and AVG.
+// Variants of SUM and AVG, and the product.
 
 import { scratch } from '../../columnar/allocator.js';
 import { flatten } from '../../columnar/select.js';
 import { inSlices } from '../../columnar/slices.js';
 import { limbsOf, numberVector, wideVector } from '../../columnar/vector.js';
 import type { DataType } from '../../core/types.js';
-import { BIGINT, BOOLEAN, decimalType, isBigValued, isFloating } from '../../core/types.js';
+import { BIGINT, BOOLEAN, DOUBLE, decimalType, isBigValued, isFloating } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
 import { ANSI_INTERVAL, ANY, NUMERIC } from '../coercion.js';
 import type { Builder } from '../definition.js';
@@ -146,3 +146,20 @@ export const pairedMeans = ['y', 'x'].map((variable, position) =>
     examples: { [`regr_avg${variable}(y, x) FROM VALUES (1, 1), (4, 4), (NULL, 9), (9, NULL) AS t(y, x)`]: '2.5' },
   }),
 );
+
+/** As in Spark, only DataFrames have it. */
+export const product = defineAggregate({
+  name: '$product',
+  display: ([value]) => `product(${value})`,
+  params: [DOUBLE],
+  returns: DOUBLE,
+  bind: () => () => {
+    let total: number | null = null;
+    return {
+      add(value: number) {
+        total = (total ?? 1) * value;
+      },
+      result: () => total,
+    };
+  },
+});

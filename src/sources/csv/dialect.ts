@@ -2,6 +2,7 @@
 import { BACKSLASH, type CsvDialect, CsvRecords, closingQuote, MAX_SCAN_BYTES, NONE } from '../../core/csv-records.js';
 import { bufferOf } from '../../core/value-text.js';
 import type { Options } from '../../logical/syntax.js';
+import { isLikeSpark } from '../like-spark.js';
 import { detects, flagOption, invalidOption, textOption } from '../options.js';
 import { nameOf } from '../paths.js';
 import { CR, LF, type Window } from '../text/source.js';
@@ -28,7 +29,7 @@ export function givenDialect(delimiter: string, options: Options): CsvDialect {
     delimiter: new Uint8Array(Buffer.from(delimiter)),
     quote: characterOption(options, 'quote', '"'.charCodeAt(0)),
     escape: characterOption(options, 'escape'),
-    doublesQuotes: true,
+    doublesQuotes: !isLikeSpark(options),
     comment: characterOption(options, 'comment'),
     trimsStart: flagOption(options, 'ignoreLeadingWhiteSpace') ?? false,
     trimsEnd: flagOption(options, 'ignoreTrailingWhiteSpace') ?? false,

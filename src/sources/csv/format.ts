@@ -14,7 +14,7 @@ import { checksFor, corruptColumnOf, malformedRecord } from '../text/malformed.j
 import { type ByteRange, estimateRows } from '../text/source.js';
 import { notValid } from '../text/value-parsers.js';
 import { ColumnReader } from './columns.js';
-import { inferredSpellings, inferSchema } from './infer.js';
+import { inferredSpellings, inferSchema, mergesByPosition } from './infer.js';
 import { type Layout, layoutOf } from './layout.js';
 import { namedCount, type Rows, rangesOf, rowsOf } from './rows.js';
 import { survey } from './survey.js';
@@ -33,7 +33,7 @@ function matchFields(
   const matchCount = byName.filter((position) => position !== NONE).length;
   const areAlike = matchCount > 0 && matchCount >= Math.min(declared.length, namedCount(layout));
   const hasMoved = byName.some((position, i) => position !== NONE && position !== i);
-  const isInferred = options.spellings !== undefined;
+  const isInferred = options.spellings !== undefined && !mergesByPosition(options);
   const usesNames = isInferred || (layout.hasHeader && !flagOption(options, 'enforceSchema') && (areAlike || hasMoved));
   const names = usesNames ? layout.names : declared;
   return { names, positions: schema.map(({ name }) => (declared.includes(name) ? indexOfName(names, name) : NONE)) };

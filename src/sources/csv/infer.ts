@@ -7,6 +7,7 @@ import { bufferOf } from '../../core/value-text.js';
 import type { Options } from '../../logical/syntax.js';
 import type { FileVersion } from '../../logical/table.js';
 import type { Inferred, Surveyor } from '../format.js';
+import { isLikeSpark } from '../like-spark.js';
 import { detects, flagOption } from '../options.js';
 import { oncePerVersion } from '../per-file.js';
 import { ColumnProfile } from '../text/column-profile.js';
@@ -39,6 +40,10 @@ const profilesOf = oncePerVersion(async (file, options: Options, surveyOnWorker:
 
 export const inferredSpellings = (options: Options) => new Map<string, Spelling>(JSON.parse(options.spellings ?? '[]'));
 
+/** Spark takes the names of one file, and the columns of the others as they come. */
+export const mergesByPosition = (options: Options) =>
+  isLikeSpark(options) && flagOption(options, 'enforceSchema') === true;
+
 export async function inferSchema(
   files: readonly FileVersion[],
   options: Options,
@@ -46,7 +51,12 @@ export async function inferSchema(
 ): Promise<Inferred> {
   const surveys = await mapOverlapping(files, (file) => profilesOf(file, options, surveyOnWorker));
   const merged = new Map<string, Readonly<{ name: string; profile: ColumnProfile }>>();
-  for (const { name, profile } of surveys.flatMap(({ columns }) => columns)) {
+  const first = surveys.find(({ columns }) => columns.length > 0)?.columns ?? [];
+  const columnsOf = ({ columns }: (typeof surveys)[number]) =>
+    mergesByPosition(options)
+      ? columns.slice(0, first.length).map(({ profile }, i) => ({ name: first[i].name, profile }))
+      : columns;
+  for (const { name, profile } of surveys.flatMap(columnsOf)) {
     if (!merged.has(name.toLowerCase())) merged.set(name.toLowerCase(), { name, profile: new ColumnProfile(options) });
     merged.get(name.toLowerCase())!.profile.merge(profile);
   }

@@ -8,6 +8,7 @@ import type { Value } from '../../core/values.js';
 import { trimEnd, trimStart } from '../../functions/formats/csv-text.js';
 import type { Options } from '../../logical/syntax.js';
 import type { FormatWriter } from '../format.js';
+import { isLikeSpark } from '../like-spark.js';
 import { countOption, detects, flagOption, textOption } from '../options.js';
 import { lineEndOf } from '../text/source.js';
 import { textEncoder, textFormatter } from '../text/value-formatters.js';
@@ -30,8 +31,9 @@ function quotingOf(options: Options, delimiter: string): (text: string) => strin
   // With a delimiter of several characters, the end of a value may begin one.
   const breaksField = (text: string) => (text + delimiter).indexOf(delimiter) < text.length;
   const comment = textOption(options, 'comment') || '#';
+  const troubling = isLikeSpark(options) ? /[\r\n]/ : NEEDS_QUOTES;
   const needsQuotes = (text: string) =>
-    text === '' || breaksField(text) || hasQuote(text) || text.startsWith(comment) || NEEDS_QUOTES.test(text);
+    text === '' || breaksField(text) || hasQuote(text) || text.startsWith(comment) || troubling.test(text);
   return (text) => {
     if (quoteCode === NONE) {
       if (breaksField(text) || /[\r\n]/.test(text))
@@ -82,6 +84,7 @@ export const writer: FormatWriter = {
     };
     const cells = schema.map(({ type }) => cellOf(type));
     const blankLine = delimiter.repeat(schema.length - 1);
+    const marksBlankRows = schema.length === 1 || !isLikeSpark(options);
     const header =
       (flagOption(options, 'header') ?? detects(options))
         ? schema.map(({ name }) => textCell(name)).join(delimiter) + lineEnd
@@ -91,7 +94,7 @@ export const writer: FormatWriter = {
       return Array.from({ length: rowCount }, (_, row) => {
         const line = readers.map((read, i) => cells[i](read(row))).join(delimiter);
         // Readers skip a blank row.
-        return (line === blankLine ? quoted('') + line : line) + lineEnd;
+        return (line === blankLine && marksBlankRows ? quoted('') + line : line) + lineEnd;
       }).join('');
     });
   },

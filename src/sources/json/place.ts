@@ -89,7 +89,7 @@ export class Place {
     if (this.members || flagOption(options, 'primitivesAsString')) return types.STRING;
     if (this.hasText) return this.dates ? verdictOn(this.dates, NO_SURROUNDINGS, options).type : types.STRING;
     if (!this.numbers) return types.BOOLEAN;
-    const type = this.numbers.type(flagOption(options, 'prefersDecimal') ?? false) ?? types.STRING;
+    const type = this.numbers.type(options) ?? types.STRING;
     return type === types.INT ? types.BIGINT : type;
   }
 

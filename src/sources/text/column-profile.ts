@@ -2,6 +2,7 @@
 import { parseLocalTimestamp } from '../../core/datetime-text.js';
 import { DATE, TIMESTAMP } from '../../core/types.js';
 import type { Options } from '../../logical/syntax.js';
+import { isLikeSpark } from '../like-spark.js';
 import { detects } from '../options.js';
 import { NumberProfile } from './number-profile.js';
 import { type DateSpelling, isoDatetime, type NumberSpelling, plainNumber } from './spellings.js';
@@ -111,7 +112,7 @@ export class ColumnProfile {
   #readNumber(text: string, spelling: NumberSpelling): string | undefined {
     if (!this.allows(spelling) && !(spelling === 'point' && this.allows('plain'))) return undefined;
     const plain = NOT_FINITE.test(text) ? text : plainNumber(text, spelling);
-    const isNumber = plain !== undefined && !CODE.test(plain);
+    const isNumber = plain !== undefined && (!CODE.test(plain) || isLikeSpark(this.options));
     this.#keep(spelling, isNumber);
     if (isNumber) this.numbers[spelling].add(plain);
     return isNumber ? plain : undefined;

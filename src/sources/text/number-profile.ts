@@ -1,5 +1,8 @@
 // Finds the narrowest numeric type that keeps every number of a column as it is written.
 import { BIGINT, type DataType, DOUBLE, decimalType, INT, MAX_PRECISION } from '../../core/types.js';
+import type { Options } from '../../logical/syntax.js';
+import { isLikeSpark } from '../like-spark.js';
+import { flagOption } from '../options.js';
 
 /** Every decimal number of this many digits comes back from a DOUBLE unchanged. */
 export const MAX_DOUBLE_DIGITS = 15;
@@ -58,10 +61,11 @@ export class NumberProfile {
   }
 
   /** Undefined when only text keeps the numbers. */
-  type(prefersDecimal: boolean): DataType | undefined {
+  type(options: Options): DataType | undefined {
+    const prefersDecimal = flagOption(options, 'prefersDecimal') ?? false;
     const precision = Math.max(1, this.wholeDigits + this.scale);
     const decimal = precision <= MAX_PRECISION && !this.isScientific ? decimalType(precision, this.scale) : undefined;
     if (this.scale === 0 && !this.isScientific) return this.bits === 32 ? INT : this.bits === 64 ? BIGINT : decimal;
-    return this.exceedsDouble ? decimal : (prefersDecimal && decimal) || DOUBLE;
+    return this.exceedsDouble && !isLikeSpark(options) ? decimal : (prefersDecimal && decimal) || DOUBLE;
   }
 }

@@ -93,7 +93,7 @@ export function verdictOn(profile: ColumnProfile, surroundings: Surroundings, op
   if (profile.allows('boolean')) return { type: BOOLEAN };
   if (profile.readings & DATE_READINGS) return dateVerdict(profile, surroundings, options);
   const spelling = numberSpelling(profile, surroundings, options);
-  const type = spelling && profile.numbers[spelling].type(flagOption(options, 'prefersDecimal') ?? false);
+  const type = spelling && profile.numbers[spelling].type(options);
   if (!type) return { type: STRING };
   return { type, spelling: spelling === 'point' && profile.allows('plain') ? undefined : spelling };
 }

@@ -3,6 +3,7 @@ import { readerOf } from '../../columnar/values.js';
 import type { Batch } from '../../columnar/vector.js';
 import { timeZone } from '../../core/time-zone.js';
 import type { Value } from '../../core/values.js';
+import { isLikeSpark } from '../like-spark.js';
 import { partitionFolder } from '../partitions.js';
 import type { FileLayout } from './encoding-jobs.js';
 
@@ -20,6 +21,8 @@ export async function rowsByFolder(
   const zone = namesInstants ? undefined : timeZone(options.timezone ?? 'UTC');
   const fields = schema.slice(-partitionColumnCount);
   const readers = columns.slice(-partitionColumnCount).map((vector, i) => readerOf(vector, fields[i].type));
+  // Spark keeps no empty string in the name of a folder.
+  const emptyString = isLikeSpark(options) ? null : '';
   const root: Folder = { path: '', below: new Map() };
   const rowsByPath = new Map<string, number[]>();
   for (let row = 0; row < rowCount; row++) {
@@ -31,7 +34,7 @@ export async function rowsByFolder(
       let next = folder.below.get(key);
       if (!next) {
         next = {
-          path: `${folder.path}${i > 0 ? '/' : ''}${partitionFolder(fields[i], value, zone)}`,
+          path: `${folder.path}${i > 0 ? '/' : ''}${partitionFolder(fields[i], value === '' ? emptyString : value, zone)}`,
           below: new Map(),
         };
         folder.below.set(key, next);

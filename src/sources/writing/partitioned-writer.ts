@@ -99,9 +99,10 @@ class FileSet {
   async create(folder: string): Promise<OpenFile> {
     const { format, options } = this.layout;
     const isGzip = format !== 'parquet' && textOption(options, 'compression')?.toLowerCase() === 'gzip';
+    const extension = (format === 'text' ? 'txt' : format) + (isGzip ? '.gz' : '');
     // Files are read in the order of their names, which is then that of the writes.
     const number = String(this.written.length).padStart(6, '0');
-    const name = `part-${this.#startedAt}-${number}-${randomUUID()}.${isGzip ? `${format}.gz` : format}`;
+    const name = `part-${this.#startedAt}-${number}-${randomUUID()}.${extension}`;
     const head = this.encoder.head();
     const file = { path: this.pathFor(name), parts: [], rowCount: 0, byteCount: head.length };
     this.written.push({ name, path: file.path, folders: folder ? folder.split('/') : [] });

@@ -4,12 +4,16 @@ import { randomUUID } from 'node:crypto';
 import { resolve } from 'node:path';
 import type { RecordBatch } from 'apache-arrow';
 import { rootContext } from '../../../analyzer/analyze.js';
+import type { Context } from '../../../analyzer/context.js';
 import { type AnalyzedFrame, visibleColumns } from '../../../analyzer/context.js';
 import { analyzeFrame, analyzeStep } from '../../../analyzer/frames/frames.js';
 import { toArrowBatch } from '../../../columnar/arrow.js';
+import type { Listing } from '../../../commands/catalog-listings.js';
+import { isTableCached, listCatalog } from '../../../commands/catalog-listings.js';
+import { insertBatches } from '../../../commands/insert.js';
 import { streamQuery } from '../../../commands/query.js';
 import { runStatement } from '../../../commands/run.js';
-import { displaceRestored, setTemporary } from '../../../commands/temporary.js';
+import { displaceRestored, frameViewOf, setTemporary } from '../../../commands/temporary.js';
 import { SqlError, toSqlError } from '../../../core/errors.js';
 import { StorageLevel } from '../../../core/storage-level.js';
 import { timeZone } from '../../../core/time-zone.js';
@@ -20,19 +24,20 @@ import { persistFrame, unpersistEqual } from '../../../engine/persist.js';
 import type { StatementContext } from '../../../engine/statement-context.js';
 import type { QueryOptions, StatementRunner } from '../../../engine/statement-runner.js';
 import { addFunction } from '../../../functions/registry.js';
-import { type FrameQuery, isOrderedByKeys, needsPivotValues } from '../../../logical/frame-syntax.js';
-import type { Plan } from '../../../logical/plan.js';
+import { type FrameQuery, isOrderedByKeys, needsListedValues } from '../../../logical/frame-syntax.js';
 import type { Statement } from '../../../logical/statement.js';
-import { framesAmong, type QualifiedName, readsTables } from '../../../logical/syntax.js';
-import { parseStatement } from '../../../parser/parse.js';
+import { framesAmong, type QualifiedName, readsTables, tablesIn } from '../../../logical/syntax.js';
+import { parseName, parseStatement } from '../../../parser/parse.js';
 import type { Metrics } from '../../../runtime/scheduler/execution.js';
+import type { TakenRows } from '../../inserted-rows.js';
+import { batchSourceOf } from '../../inserted-rows.js';
 import { Result } from '../../results/result.js';
 import type { ActionOptions, Backend, CheckpointRequest, WriteRequest } from '../backend.js';
 import { defineJavaScriptFunction, type FunctionOptions, type JavaScriptFunction } from './javascript-function.js';
 import { writeFrame } from './write.js';
 
 /** Whether a step can be analyzed without loading a table or running a query. */
-const standsAlone = (frame: FrameQuery) => !readsTables(frame.step) && !needsPivotValues(frame);
+const standsAlone = (frame: FrameQuery) => !readsTables(frame.step) && !needsListedValues(frame);
 
 const parsed = (statement: Statement | string, { params }: QueryOptions) =>
   typeof statement === 'string' ? parseStatement(statement, params) : statement;
@@ -46,7 +51,8 @@ export class LocalBackend implements Backend {
 
   admit(given: FrameQuery): FrameQuery {
     const loader = new NameLoader(this.runner.engine, this.runner.state);
-    const frame = given.source || given.step.kind === 'Table' ? { ...given, binding: loader.bindingFor(given) } : given;
+    const frame =
+      given.source || given.step.kind === 'Table' ? { ...given, binding: loader.bindingFor(tablesIn(given)) } : given;
     try {
       this.#analyzeIfKnown(frame, loader);
     } catch (error) {
@@ -55,12 +61,11 @@ export class LocalBackend implements Backend {
     return frame;
   }
 
-  #analyzeIfKnown(frame: FrameQuery, loader: NameLoader): void {
-    const inputs = frame.inputs.flatMap((input) => this.#known.get(input) ?? []);
-    if (inputs.length < frame.inputs.length || !standsAlone(frame)) return;
+  /** For analyzing what names no table, and so needs no statement. */
+  contextWithoutTables(loader = new NameLoader(this.runner.engine, this.runner.state)): Context {
     const { state } = this.runner;
     const startTime = BigInt(Date.now()) * 1000n;
-    const context = rootContext({
+    return rootContext({
       ...state,
       routines: loader.routinesAt(state.database, true),
       sessionVariables: state.variables,
@@ -70,6 +75,12 @@ export class LocalBackend implements Backend {
       parameters: new Map(),
       startTime: () => startTime,
     });
+  }
+
+  #analyzeIfKnown(frame: FrameQuery, loader: NameLoader): void {
+    const inputs = frame.inputs.flatMap((input) => this.#known.get(input) ?? []);
+    if (inputs.length < frame.inputs.length || !standsAlone(frame)) return;
+    const context = this.contextWithoutTables(loader);
     if (frame.step.kind === 'Join') {
       // Both sides may come from one frame, and must not share its columns.
       const shorter = Number(frame.inputs[0].depth >= frame.inputs[1].depth);
@@ -117,6 +128,11 @@ export class LocalBackend implements Backend {
     return (await this.runner.run(options, (context) => writeFrame(frame, request, context))).metrics;
   }
 
+  async insert(table: string, rows: TakenRows, options: ActionOptions): Promise<Metrics> {
+    const name = { parts: parseName(table) };
+    return (await this.runner.run(options, (context) => insertBatches(name, batchSourceOf(rows), context))).metrics;
+  }
+
   createView(given: string, query: FrameQuery, replaces: boolean): void {
     this.runner.assertOpen();
     const { engine, state } = this.runner;
@@ -128,15 +144,7 @@ export class LocalBackend implements Backend {
         `A temporary view \`${name}\` already exists. Use createOrReplaceTempView.`,
       );
     displaceRestored(name, { engine });
-    setTemporary(state, name, {
-      kind: 'temporaryView',
-      searchDatabase: state.database,
-      id: randomUUID(),
-      name,
-      query,
-      parameters: new Map(),
-      temporaryNames: new Set(),
-    });
+    setTemporary(state, name, frameViewOf(name, query, state));
     if (old) engine.deferred.add(() => engine.cache.revalidate(old.id, state.settings));
   }
 
@@ -164,15 +172,21 @@ export class LocalBackend implements Backend {
   }
 
   isTableCached(parts: QualifiedName): Promise<boolean> {
-    return this.#inStatement(async (context) => {
-      for (
-        let plan: Plan = await context.analyzeObject(context.require({ parts }));
-        plan.kind === 'View';
-        plan = plan.inputs[0]
-      )
-        if (context.engine.cache.find(plan, context.settings)) return true;
-      return false;
-    });
+    return this.#inStatement((context) => isTableCached({ parts }, context));
+  }
+
+  async list(listing: Listing): Promise<Result> {
+    const { value, metrics } = await this.runner.run({}, (context) => listCatalog(listing, context));
+    return new Result(value, metrics, this.runner.state.settings);
+  }
+
+  async setting(key: string): Promise<string | undefined> {
+    this.runner.assertOpen();
+    return this.runner.state.settings.text(key);
+  }
+
+  async changeSetting(key: string, value: string | undefined): Promise<void> {
+    await this.run(value === undefined ? { kind: 'Reset', key } : { kind: 'Set', key, value });
   }
 
   setCheckpointDir(folder: string): void {
@@ -182,19 +196,22 @@ export class LocalBackend implements Backend {
     this.#checkpointFolder = resolve(folder, `hearth-checkpoints-${randomUUID()}`);
   }
 
-  checkpoint(frame: FrameQuery, { isEager, level }: CheckpointRequest): Promise<FrameQuery['step']> {
-    return this.#inStatement(async (context) => {
-      const folders =
-        !level && this.#checkpointFolder ? [this.#checkpointFolder] : context.engine.blockFolders(context.settings);
-      const relation = createCheckpoint(
-        await context.analyze(frame),
-        level ?? StorageLevel.DISK_ONLY,
-        folders,
-        context,
-      );
-      if (isEager) await relation.rows.fill(context.execution);
-      return { kind: 'Checkpoint', relation, isOrderedByKeys: isOrderedByKeys(frame) };
-    });
+  async checkpoint(frame: FrameQuery, request: CheckpointRequest): Promise<FrameQuery['step']> {
+    const relation = await this.#inStatement((context) => this.checkpointIn(context, frame, request));
+    return { kind: 'Checkpoint', relation, isOrderedByKeys: isOrderedByKeys(frame) };
+  }
+
+  async checkpointIn(context: StatementContext, frame: FrameQuery, { isEager, level }: CheckpointRequest) {
+    const folders =
+      !level && this.#checkpointFolder ? [this.#checkpointFolder] : context.engine.blockFolders(context.settings);
+    const checkpoint = createCheckpoint(
+      await context.analyze(frame),
+      level ?? StorageLevel.DISK_ONLY,
+      folders,
+      context,
+    );
+    if (isEager) await checkpoint.rows.fill(context.execution);
+    return checkpoint;
   }
 
   /** Gives the unique name under which plans call the function. */

@@ -14,8 +14,9 @@ export async function writeFrame(
   { target, ...request }: WriteRequest,
   context: StatementContext,
 ): Promise<void> {
+  const likespark = String(context.settings.get('hearth.files.likeSpark'));
   if (target.kind === 'insertInto') assertNoFileOptions(request.options, "insertInto, which uses the table's own");
-  else assertKnownOptions(request.format, request.options, ['path']);
+  else assertKnownOptions(request.format, { likespark, ...request.options }, ['path']);
   // Rows from a trusted listing may be old, and must not be written in place of newer ones.
   context.engine.listings.distrust();
   if (target.kind === 'path')
