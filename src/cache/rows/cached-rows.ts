@@ -22,9 +22,26 @@ import { directSource, Filler } from './filler.js';
 import { Fills } from './fills.js';
 
 /** Counts that carry over from one version of an entry to the next. */
-export type Usage = { hits: number; savedMs: number; evictions: number; fillMs: number; wasFilled: boolean };
+export type Usage = {
+  hits: number;
+  savedMs: number;
+  evictions: number;
+  fillMs: number;
+  wasFilled: boolean;
+  /** How often it has followed a change to its sources, and how long that took in all. */
+  refreshes: number;
+  refreshMs: number;
+};
 
-export const emptyUsage = (): Usage => ({ hits: 0, savedMs: 0, evictions: 0, fillMs: 0, wasFilled: false });
+export const emptyUsage = (): Usage => ({
+  hits: 0,
+  savedMs: 0,
+  evictions: 0,
+  fillMs: 0,
+  wasFilled: false,
+  refreshes: 0,
+  refreshMs: 0,
+});
 
 export type RowServices = Readonly<{ runtime: Runtime; store: BlockStore; retiredFiles: RetiredFiles }>;
 
@@ -214,6 +231,10 @@ export abstract class CachedRows implements ScannableRows, BlockOwner {
     const isRepeated = partitions.some((partition) => this.#computedPartitions.has(partition));
     if (this.#replacesOlderRows || isRepeated) metrics.recomputedPartitions += partitions.length;
     else usage.fillMs += elapsedMs;
+    if (this.#replacesOlderRows) {
+      usage.refreshMs += elapsedMs;
+      if (!this.wasFilled) usage.refreshes++;
+    }
     for (const partition of partitions) this.#computedPartitions.add(partition);
     usage.savedMs -= elapsedMs;
     usage.wasFilled = true;

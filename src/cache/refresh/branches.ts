@@ -1,0 +1,114 @@
+// Writes a plan as a UNION ALL of branches, each of which works row by row on one input if it can.
+// New rows of that input, the driver, then add rows to the branch and change none.
+
+import { foldUp } from '../../core/tree.js';
+import type { Column } from '../../logical/expression.js';
+import { rangeLength } from '../../logical/plan.js';
+import { type HashJoin, type PhysicalPlan, tracksBuildRows } from '../../physical/plan.js';
+import { isChanging } from './part.js';
+
+export type Branch = Readonly<{
+  root: PhysicalPlan;
+  /** Whether every node from the root down to a leaf works row by row. */
+  isRowWise: boolean;
+  /** The rows of its largest input, before any filter. */
+  rowCount: number;
+  /** A bound on the size of the join tables that its driver's rows probe. They cannot spill. */
+  buildBytes: number;
+}>;
+
+/** A wider union is computed as a whole, since each branch has its own blocks and join tables. */
+const MAX_BRANCHES = 32;
+const BUILD_BYTES_PER_ROW = 24;
+const BUILD_BYTES_PER_VALUE = 12;
+
+const rowCountOf = (branches: readonly Branch[]) => branches.reduce((sum, { rowCount }) => sum + rowCount, 0);
+
+/** The planner's own margin: between tables of about one size, its choice of sides stands. */
+const isClearlyLarger = (a: readonly Branch[], b: readonly Branch[]) => rowCountOf(a) > rowCountOf(b) * 1.2 + 100;
+
+/** `input` with the columns at these positions, under other ids. */
+function renamed(input: PhysicalPlan, output: readonly Column[], positions: readonly number[]): PhysicalPlan {
+  const items = output.map((column, i) => ({ column, expr: input.output[positions[i]] }));
+  return { kind: 'Project', inputs: [input], output, items };
+}
+
+function leafOf(root: PhysicalPlan, rowCount: number, isRowWise = true): Branch[] {
+  return [{ root, isRowWise, rowCount, buildBytes: 0 }];
+}
+
+export class Branches {
+  readonly #known = new WeakMap<PhysicalPlan, readonly Branch[]>();
+
+  /** `splitJoin` writes a join that gives the unmatched rows of its build side as a plan that does not, if it can. */
+  constructor(
+    private readonly maxBuildBytes: number,
+    private readonly splitJoin: (join: HashJoin) => PhysicalPlan | undefined,
+  ) {}
+
+  of(root: PhysicalPlan): readonly Branch[] {
+    return foldUp(root, (plan, inputs) => this.#ofNode(plan, inputs), this.#known);
+  }
+
+  #ofNode(plan: PhysicalPlan, inputs: readonly (readonly Branch[])[]): readonly Branch[] {
+    const opaque = leafOf(plan, Math.max(0, ...inputs.map(rowCountOf)), false);
+    switch (plan.kind) {
+      case 'FileScan':
+        return leafOf(plan, plan.table.statistics().rowCount);
+      case 'InMemoryTableScan': {
+        const { relation } = plan;
+        return leafOf(plan, relation.statistics().rowCount, !isChanging(relation) || relation.part.kind !== 'whole');
+      }
+      case 'Range':
+        return leafOf(plan, rangeLength(plan));
+      case 'SharedScan': {
+        const shared = this.of(plan.query.root);
+        const isInlined = plan.query.subqueries.length === 0 && shared.every(({ isRowWise }) => isRowWise);
+        if (!isInlined) return leafOf(plan, rowCountOf(shared), false);
+        return shared.map((branch) => ({ ...branch, root: renamed(branch.root, plan.output, plan.ordinals) }));
+      }
+      case 'Filter':
+      case 'Project':
+      case 'Generate':
+      case 'Expand':
+        return inputs[0].map((branch) => ({ ...branch, root: { ...plan, inputs: [branch.root] } }));
+      case 'Union': {
+        const all = inputs.flat();
+        const positions = [...plan.output.keys()];
+        if (all.length > MAX_BRANCHES) return opaque;
+        return all.map((branch) => ({ ...branch, root: renamed(branch.root, plan.output, positions) }));
+      }
+      case 'HashJoin':
+        return this.#ofJoin(plan, inputs) ?? opaque;
+      default:
+        return opaque;
+    }
+  }
+
+  /** The larger table is the one that is likely to grow, so it drives, whatever share of it the filters keep. */
+  #ofJoin(join: HashJoin, inputs: readonly (readonly Branch[])[]): readonly Branch[] | undefined {
+    const [built, probing] = join.buildSide === 'left' ? inputs : inputs.toReversed();
+    const turned: HashJoin = { ...join, buildSide: join.buildSide === 'left' ? 'right' : 'left' };
+    const isRowWise = (branch: Branch) => branch.isRowWise;
+    // A probe side that is not row-wise may be sorted, and the join must then keep its order.
+    const mayTurn = !tracksBuildRows(turned) && built.some(isRowWise) && probing.every(isRowWise);
+    if (mayTurn && isClearlyLarger(built, probing)) {
+      const branches = this.#probing(turned, built, probing);
+      if (branches.every(({ buildBytes }) => buildBytes <= this.maxBuildBytes)) return branches;
+    }
+    if (!tracksBuildRows(join)) return this.#probing(join, probing, built);
+    const split = this.splitJoin(join);
+    return split && this.of(split);
+  }
+
+  #probing(join: HashJoin, probing: readonly Branch[], built: readonly Branch[]): Branch[] {
+    const probeIndex = join.buildSide === 'left' ? 1 : 0;
+    const rowBytes = BUILD_BYTES_PER_ROW + join.inputs[1 - probeIndex].output.length * BUILD_BYTES_PER_VALUE;
+    return probing.map((branch) => ({
+      ...branch,
+      root: { ...join, inputs: join.inputs.with(probeIndex, branch.root) },
+      rowCount: Math.max(branch.rowCount, rowCountOf(built) / probing.length),
+      buildBytes: branch.buildBytes + rowCountOf(built) * rowBytes,
+    }));
+  }
+}
