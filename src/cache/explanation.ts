@@ -48,6 +48,6 @@ export function verdictsFor(
       name: displayNameOf(entry),
       used: used.has(entry),
       reason: reasonFor(entry),
-      isNearMiss: used.size === 0 && (misses.get(entry)?.progress ?? 0) >= 2,
+      isNearMiss: used.size === 0 && misses.get(entry)?.isNear === true,
     }));
 }

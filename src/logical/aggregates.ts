@@ -13,6 +13,10 @@ export const rollsUp = ({ name, distinct }: AggregateCall) => !distinct && aggre
 export const rollsUpInAnyOrder = (aggregate: AggregateCall) =>
   rollsUp(aggregate) && !aggregateFunction(aggregate.name).dependsOnOrder;
 
+/** Whether repeating a row changes nothing. */
+export const ignoresDuplicates = ({ name, distinct }: AggregateCall) =>
+  distinct || aggregateFunction(name).ignoresDuplicates === true;
+
 /** The aggregate that gives the result of `aggregate` from `partial`, which has its results for parts of the group. */
 export function rollupOf(aggregate: AggregateCall, partial: Expr): AggregateCall {
   const { name, overloads } = aggregateFunction(aggregateFunction(aggregate.name).rollup!);

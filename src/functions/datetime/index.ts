@@ -6,5 +6,5 @@ export * from './extract.js';
 export * from './fields.js';
 export * from './text.js';
 export * from './time-windows.js';
-export * from './truncation.js';
+export { dateTrunc, trunc } from './truncation.js';
 export * from './units.js';

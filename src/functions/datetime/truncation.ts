@@ -103,3 +103,9 @@ export const dateTrunc = defineScalar({
     "date_trunc('hour', TIMESTAMP '1969-08-17 09:41:07')": '1969-08-17 09:00:00',
   },
 });
+
+/** The first spelling of a unit of `date_trunc`, such as 'month' for 'MM'. */
+export function truncationUnitOf(written: string): string | undefined {
+  const unit = TIMESTAMP_UNITS.get(written.toLowerCase());
+  return [...TIMESTAMP_UNITS].find(([, other]) => other === unit)?.[0];
+}

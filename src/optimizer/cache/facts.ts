@@ -14,7 +14,8 @@ import {
   substitute,
 } from '../../logical/expression.js';
 import { isCostly, rejectsNulls } from '../../logical/properties.js';
-import { impliesForSubject, subjectsOf, yearAsRange } from './regions.js';
+import { impliesForSubject, subjectsOf } from './regions.js';
+import { asRange } from './time/bounds.js';
 
 const MAX_CASES = 16;
 const MAX_CASE_DEPTH = 2;
@@ -24,9 +25,11 @@ export const equalMeansSame = ({ type }: Expr) => !isFloating(type) && !isNested
 
 function oneSpelling(expr: Expr): Expr {
   if (expr.kind !== 'Call' || (expr.name !== '>' && expr.name !== '>=') || expr.inputs[1].kind === 'Literal')
-    return yearAsRange(expr);
+    return expr;
   return { ...expr, name: expr.name.replace('>', '<'), inputs: expr.inputs.toReversed() };
 }
+
+const withRanges = (condition: Expr) => transformUp(condition, asRange);
 
 export class Facts {
   /** For each column that is equated with others, all of them; the first stands for the rest. */
@@ -55,7 +58,9 @@ export class Facts {
       if (column.kind === 'Column' && value.kind === 'Literal' && value.value !== null)
         for (const { id } of this.equalsOf(column)) this.#simplest.set(id, value);
     }
-    this.#premises = conditions.flatMap((condition) => conjunctsOf(this.#normal(condition)));
+    const written = conditions.map((condition) => this.#normal(condition));
+    const ranges = written.map(withRanges).filter((range, i) => range !== written[i]);
+    this.#premises = [...written, ...ranges].flatMap(conjunctsOf);
     this.#keys = new Set(this.#premises.map(expressionKey));
   }
 
@@ -69,7 +74,12 @@ export class Facts {
   }
 
   implies(condition: Expr): boolean {
-    return conjunctsOf(this.#normal(condition)).every((conjunct) => this.#implies(conjunct));
+    if (this.#premises.length === 0 && columnsIn([condition]).length > 0 && !isCall(condition, 'or')) return false;
+    return conjunctsOf(this.#normal(condition)).every((conjunct) => {
+      if (this.#implies(conjunct)) return true;
+      const range = withRanges(conjunct);
+      return range !== conjunct && conjunctsOf(range).every((bound) => this.#implies(bound));
+    });
   }
 
   #normal(condition: Expr): Expr {

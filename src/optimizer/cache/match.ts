@@ -11,9 +11,11 @@ import type { CachedRelation } from '../../logical/table.js';
 import { mapSubqueries } from '../../logical/walk.js';
 import { estimateOf } from '../estimates.js';
 import { type Needs, rewriteByNeed, withoutUnneeded } from '../needs.js';
-import { type Answer, answerFromGroups, answerFromRows, type Wanted } from './containment.js';
+import { type Answer, answerFromRows, type Wanted } from './containment.js';
 import { furthest, isDearer, Miss } from './miss.js';
+import { answerFromGroups } from './rollup.js';
 import { type SelectBlock, selectBlockOf, withoutSorts } from './select-block.js';
+import { planOfBlock } from './steps.js';
 
 /** A cache entry all of whose sources the query reads. */
 export interface Candidate {
@@ -43,6 +45,9 @@ export function computeCost(root: Plan): number {
   const leaves = nodesOf(root).filter(({ inputs }) => inputs.length === 0);
   return leaves.reduce((sum, leaf) => sum + estimateOf(leaf).rowCount * SOURCE_COST, 0);
 }
+
+const edgeCost = ({ edges = [] }: Answer) =>
+  edges.reduce((sum, edge) => sum + estimateOf(planOfBlock(edge)).rowCount * JOIN_COST, 0);
 
 /** The exact match of its scan finds a whole table, at no cost in planning. */
 function isWholeTable(plan: Plan): boolean {
@@ -124,9 +129,10 @@ class Matcher<C extends Candidate> {
     for (const candidate of this.#containing) {
       for (const outcome of this.#attempts(candidate, question)) {
         const miss = outcome instanceof Miss ? outcome : isDearer();
-        this.misses.set(candidate, furthest(this.misses.get(candidate), miss));
+        this.misses.set(candidate, furthest(this.misses.get(candidate) ?? miss, miss));
         if (outcome instanceof Miss) continue;
-        offers.push({ answer: outcome, candidate, cost: candidate.cost() + this.#joinCost(outcome.otherLeaves) });
+        const cost = candidate.cost() + this.#joinCost(outcome.otherLeaves) + edgeCost(outcome);
+        offers.push({ answer: outcome, candidate, cost });
       }
     }
     // Where each table has an entry of its own, joining those is an offer too.
@@ -139,7 +145,8 @@ class Matcher<C extends Candidate> {
     return this.#blocksOf(candidate).flatMap((block) => {
       const cached = { block, output: outputOf(candidate.plan) };
       const fromRows = answerFromRows(cached, query, wanted);
-      return 'kind' in wanted ? [fromRows, answerFromGroups(cached, query, wanted)] : [fromRows];
+      const fromGroups = 'kind' in wanted ? answerFromGroups(cached, query, wanted) : undefined;
+      return fromGroups ? [fromGroups, fromRows] : [fromRows];
     });
   }
 

@@ -1,10 +1,11 @@
 // Lays a cached block over a query's: which leaves are the same, and what the query still has to filter.
-import { planKey } from '../../logical/canonical.js';
-import { type Column, type Expr, idsOf, newColumn, substitute } from '../../logical/expression.js';
+import { expressionKey, planKey } from '../../logical/canonical.js';
+import type { Named } from '../../logical/expression.js';
+import { type Column, type Expr, idsOf, isCall, newColumn, substitute } from '../../logical/expression.js';
 import { type Aggregate, outputOf, type Plan } from '../../logical/plan.js';
 import { isDeterministic } from '../../logical/properties.js';
 import { equalMeansSame, Facts } from './facts.js';
-import { furthest, isNarrower, lacksGroup, lacksInput, Miss } from './miss.js';
+import { furthest, isNarrower, lacksForm, lacksGroup, lacksInput, Miss, UNRELATED } from './miss.js';
 import { Rewriter } from './rewriter.js';
 import { type SelectBlock, selectBlockOf } from './select-block.js';
 
@@ -33,49 +34,58 @@ function factsOf(block: SelectBlock): Facts {
   return factsByBlock.get(block)!;
 }
 
-/** Two aggregations are one if they form the same groups from the same rows. The query may drop whole groups. */
+const fixes = (condition: Expr, { id }: Column) =>
+  isCall(condition, '=') &&
+  condition.inputs[0].kind === 'Column' &&
+  condition.inputs[0].id === id &&
+  condition.inputs[1].kind === 'Literal';
+
+/**
+ * Two aggregations are one if they form the same groups from the same rows. The query may drop whole groups, and need not
+ * group by a key that it fixes to one value.
+ */
 function pairAggregates(cached: Aggregate, query: Aggregate): LeafPair | Miss {
   const cachedBlock = selectBlockOf(cached.inputs[0]);
   const queryBlock = selectBlockOf(query.inputs[0]);
+  // Without groups there is a row even when no input row passes.
+  const isGlobal = query.groups.length === 0;
   if (
     cachedBlock.leaves.length !== queryBlock.leaves.length ||
+    (isGlobal && cached.groups.length > 0) ||
     !query.aggregates.every(({ expr }) => isDeterministic(expr))
   )
-    return lacksInput(cached);
-  return bestOf(cachedBlock, queryBlock, ({ translate, hidden, residual, cachedFacts }) => {
-    const inline = ({ column, expr }: Aggregate['groups'][number]) => ({
-      column,
-      expr: substitute(expr, queryBlock.values),
-    });
-    const groups = query.groups.map(inline);
+    return lacksForm(cached);
+  const outcome = bestOf(cachedBlock, queryBlock, ({ translate, hidden, residual, cachedFacts }) => {
+    const keyOf = (expr: Expr) => expressionKey(cachedFacts.canonical(expr));
+    const keyInQuery = ({ expr }: Named) => keyOf(substitute(expr, queryBlock.values));
+    const wanted = new Map([...query.groups, ...query.aggregates].map((item) => [keyInQuery(item), item.column]));
+    const paired = ({ column, expr: written }: Named) => {
+      const expr = translate(substitute(written, cachedBlock.values));
+      return { id: column.id, expr, column: wanted.get(keyOf(expr)) ?? newColumn(column) };
+    };
+    const groups = cached.groups.map(paired);
+    const groupKeys = new Set(groups.map(({ expr }) => keyOf(expr)));
+    if (!query.groups.every((group) => groupKeys.has(keyInQuery(group)))) return lacksForm(cached);
     const rewriter = new Rewriter(
       groups.filter(({ expr }) => equalMeansSame(expr)),
       cachedFacts,
       hidden,
     );
-    const keyOfCached = (expr: Expr) => rewriter.keyOf(translate(substitute(expr, cachedBlock.values)));
-    const cachedGroups = new Set(cached.groups.map(({ expr }) => keyOfCached(expr)));
-    const queryGroups = new Set(groups.map(({ expr }) => rewriter.keyOf(expr)));
-    if (cachedGroups.size !== queryGroups.size || [...queryGroups].some((key) => !cachedGroups.has(key)))
-      return lacksInput(cached);
     const filters = residual.map(rewriter.rewrite);
-    if (rewriter.missing) return lacksGroup(rewriter.missing);
-    // Without groups there is a row even when no input row passes.
-    if (groups.length === 0 && filters.length > 0) return lacksInput(cached);
-    const byKey = new Map(
-      [...groups, ...query.aggregates.map(inline)].map(({ column, expr }) => [rewriter.keyOf(expr), column]),
-    );
-    const columns = [...cached.groups, ...cached.aggregates].map(
-      ({ column, expr }) => [column.id, byKey.get(keyOfCached(expr)) ?? newColumn(column)] as const,
-    );
+    const isOneGroup = ({ column, expr }: Named) =>
+      wanted.has(keyOf(expr)) || filters.some((condition) => fixes(condition, column));
+    if (!groups.every(isOneGroup) || (isGlobal && filters.length > 0)) return lacksForm(cached);
+    if (rewriter.lack) return lacksGroup(rewriter);
+    const columns = [...groups, ...cached.aggregates.map(paired)].map(({ id, column }) => [id, column] as const);
     return { leaf: query, columns, residual: filters };
   });
+  return outcome instanceof Miss && !outcome.isNear ? lacksForm(cached) : outcome;
 }
 
 function pairLeaves(cached: Plan, leaf: Plan): LeafPair | Miss {
   if (planKey(cached) === planKey(leaf))
     return { leaf, columns: outputOf(cached).map(({ id }, i) => [id, outputOf(leaf)[i]]), residual: [] };
-  return cached.kind === 'Aggregate' && leaf.kind === 'Aggregate' ? pairAggregates(cached, leaf) : lacksInput(cached);
+  return cached.kind === 'Aggregate' && leaf.kind === 'Aggregate' ? pairAggregates(cached, leaf) : UNRELATED;
 }
 
 function* assignments(
@@ -101,7 +111,7 @@ function pairingOf(cached: SelectBlock, query: SelectBlock, pairs: readonly Leaf
   );
   return {
     translate,
-    hidden: idsOf(covered.flatMap(outputOf)),
+    hidden: idsOf([...covered.flatMap(outputOf), ...columns.values()]),
     otherLeaves: query.leaves.filter((leaf) => !covered.includes(leaf)),
     residual,
     cachedFacts,
@@ -119,8 +129,8 @@ export function bestOf<T>(cached: SelectBlock, query: SelectBlock, use: (pairing
   if (unpaired >= 0)
     return outcomes[unpaired]
       .filter((outcome) => outcome instanceof Miss)
-      .reduce(furthest, lacksInput(cached.leaves[unpaired]));
-  let miss = lacksInput(cached.leaves[0]);
+      .reduce(furthest, lacksInput(cached, cached.leaves[unpaired], query));
+  let miss = lacksForm(cached.leaves[0]);
   let tried = 0;
   for (const pairs of assignments(choices)) {
     const pairing = pairingOf(cached, query, pairs);

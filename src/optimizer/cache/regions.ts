@@ -1,14 +1,13 @@
 // Implication between conditions on one value. The constants that they compare it with cut its type into regions:
 // each constant, the gaps between them, and NULL. Within a region every comparison has one outcome, so trying all
 // regions decides the question.
-import { floorDiv, toEpochDay } from '../../core/calendar.js';
+import { floorDiv } from '../../core/calendar.js';
 import { asDecimal, pow10 } from '../../core/decimal.js';
-import { DATE, isExactNumeric, isFloating, isNumberLike } from '../../core/types.js';
+import { isExactNumeric, isFloating, isNumberLike } from '../../core/types.js';
 import { comparatorOf, type Value } from '../../core/values.js';
 import { isLosslessCast } from '../../functions/cast/rules.js';
-import { call } from '../../logical/build.js';
 import { expressionKey } from '../../logical/canonical.js';
-import { allOf, type Call, type Expr, isCall, type Literal, literal } from '../../logical/expression.js';
+import { type Call, type Expr, isCall, type Literal } from '../../logical/expression.js';
 
 /** The outcomes that a condition may have, as bits. */
 const IS_TRUE = 1;
@@ -49,25 +48,6 @@ const testsIn = (condition: Expr): Call[] =>
   isTest(condition) ? [condition] : isConnective(condition) ? condition.inputs.flatMap(testsIn) : [];
 
 export const subjectsOf = (condition: Expr) => testsIn(condition).map(({ inputs }) => withoutExactCast(inputs[0]));
-
-/** `year(d) = 2024` as bounds on `d`, so that it can be compared with other bounds on `d`. */
-export function yearAsRange(expr: Expr): Expr {
-  const [subject, year] = expr.inputs as [Expr, Literal];
-  if (
-    !isTest(expr) ||
-    !isCall(subject, 'year') ||
-    expr.name === '<=>' ||
-    !COMPARISONS.has(expr.name) ||
-    typeof year.value !== 'number' ||
-    Math.abs(year.value) > 1e6
-  )
-    return expr;
-  const [date] = subject.inputs;
-  if (date.type.kind !== 'date') return expr;
-  const [start, end] = [0, 1].map((later) => literal(toEpochDay((year.value as number) + later, 1, 1), DATE));
-  if (expr.name === '=') return allOf([call('>=', date, start), call('<', date, end)]);
-  return call(expr.name[0] === '<' ? '<' : '>=', date, expr.name === '<' || expr.name === '>=' ? start : end);
-}
 
 class Regions {
   readonly all: number[] = [NULL_REGION];

@@ -11,7 +11,12 @@ export type SelectBlock = Readonly<{
   conditions: readonly Expr[];
   /** What each output column holds, by id. */
   values: ReadonlyMap<number, Expr>;
+  /** Only a block from `openingsOf` has steps. The conditions and values that follow one may read its columns too. */
+  steps?: readonly Step[];
 }>;
+
+/** An operator whose first input is the block's rows after the first `guardCount` conditions and the earlier steps. */
+export type Step = Readonly<{ operator: Plan; guardCount: number }>;
 
 /** Inlining can double an expression at each projection. Past this size the projection stays a leaf. */
 const MAX_INLINED_NODES = 500;
