@@ -64,7 +64,15 @@ export type Project = Node<'Project', { items: readonly Named[] }>;
 export type Filter = Node<'Filter', { condition: Expr }>;
 export type Join = Node<'Join', { joinType: JoinType; condition: Expr; mark?: Column }>;
 /** Without groups it gives one row, also for no input. Without aggregates it is DISTINCT. */
-export type Aggregate = Node<'Aggregate', { groups: readonly Named[]; aggregates: readonly Named<AggregateCall>[] }>;
+export type Aggregate = Node<
+  'Aggregate',
+  {
+    groups: readonly Named[];
+    aggregates: readonly Named<AggregateCall>[];
+    /** Set where an aggregate above merges the rows of this one, which may then give a group in several parts. */
+    mayRepeatGroups?: true;
+  }
+>;
 export type Sort = Node<'Sort', { keys: readonly SortKey[] }>;
 /** `limit` is Infinity when there is only an offset. */
 export type Limit = Node<'Limit', { limit: number; offset: number }>;

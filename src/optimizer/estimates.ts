@@ -2,7 +2,8 @@
 import type { ColumnStatistics } from '../columnar/statistics.js';
 import { foldUp } from '../core/tree.js';
 import { isFloating, isNumberLike } from '../core/types.js';
-import { type Column, columnsIn, conjunctsOf, type Expr, type Named } from '../logical/expression.js';
+import { type Column, columnsIn, conjunctsOf, type Expr, idsOf, isCall, type Named } from '../logical/expression.js';
+import type { Union } from '../logical/plan.js';
 import { type Join, outputIdsOf, outputOf, type Plan, rangeLength } from '../logical/plan.js';
 import { splitJoinCondition } from './join-keys.js';
 
@@ -12,6 +13,7 @@ type Domain = Readonly<{ distinctCount: number; tableRows: number; range?: reado
 type Domains = Readonly<{ get(id: number): Domain | undefined }>;
 export type Estimate = Readonly<{ rowCount: number; domains: Domains }>;
 
+const MAX_FOLLOWED_DEPTH = 32;
 const UNKNOWN_SHARE = 0.25;
 const UNKNOWN_FAN_OUT = 10;
 const PATTERN_SHARE = 0.1;
@@ -71,9 +73,10 @@ function shareOf(condition: Expr, domains: Domains): number {
   );
 }
 
-/** Bounds on one column form a range; all else is taken to be independent. */
+/** Bounds on one column form a range, and of its equalities the strictest counts. All else is taken to be independent. */
 function shareOfAll(conditions: readonly Expr[], domains: Domains): number {
   const ranges = new Map<number, { low: number; high: number }>();
+  const equalities = new Map<number, number>();
   let share = 1;
   for (const condition of conditions) {
     const [column, bound] = condition.inputs;
@@ -84,7 +87,9 @@ function shareOfAll(conditions: readonly Expr[], domains: Domains): number {
       bound.kind === 'Literal';
     const range = isBound ? domains.get(column.id)?.range : undefined;
     const below = range && bound.kind === 'Literal' ? shareBelow(range, Number(bound.value)) : Number.NaN;
-    if (!isBound || Number.isNaN(below)) share *= shareOf(condition, domains);
+    if ((isCall(condition, '=') || isCall(condition, 'in')) && column.kind === 'Column' && bound.kind === 'Literal')
+      equalities.set(column.id, Math.min(equalities.get(column.id) ?? 1, shareOf(condition, domains)));
+    else if (!isBound || Number.isNaN(below)) share *= shareOf(condition, domains);
     else
       ranges.set(column.id, {
         low: 0,
@@ -93,6 +98,7 @@ function shareOfAll(conditions: readonly Expr[], domains: Domains): number {
         [condition.name[0] === '<' ? 'high' : 'low']: below,
       });
   }
+  for (const least of equalities.values()) share *= least;
   return [...ranges.values()].reduce((product, { low, high }) => product * Math.max(0.001, high - low), share);
 }
 
@@ -136,6 +142,47 @@ function estimateJoin(join: Join, left: Estimate, right: Estimate): Estimate {
   return { rowCount: Math.max(1, rowCounts[join.joinType]), domains };
 }
 
+function estimateUnion(union: Union, inputs: readonly Estimate[]): Estimate {
+  function statisticsAt(position: number): ColumnStatistics | undefined {
+    const ranges = inputs.map(({ domains }, i) => domains.get(outputOf(union.inputs[i])[position].id)?.range);
+    if (!ranges.every((range) => range !== undefined)) return undefined;
+    const min = ranges.reduce((least, [low]) => Math.min(least, low), Number.POSITIVE_INFINITY);
+    const max = ranges.reduce((greatest, [, high]) => Math.max(greatest, high), Number.NEGATIVE_INFINITY);
+    return { bounds: [min, max], mayHaveNull: true };
+  }
+  const rowCount = inputs.reduce((sum, input) => sum + input.rowCount, 0);
+  return leaf(union.output, rowCount, statisticsAt);
+}
+
+const isFixedBy = (condition: Expr, { id }: Column) =>
+  isCall(condition, '=') &&
+  condition.inputs[0].kind === 'Column' &&
+  condition.inputs[0].id === id &&
+  condition.inputs[1].kind === 'Literal';
+
+/** How many combinations of values the columns have in the plan's rows. Unlike a domain, it follows the filters below. */
+export function groupCountOf(plan: Plan, columns: readonly Column[], depth = 0): number {
+  if (columns.length === 0) return 1;
+  const estimate = estimateOf(plan);
+  const inInput = (input: Plan, wanted: readonly Column[]) => groupCountOf(input, wanted, depth + 1);
+  let count = combinations(columns, estimate);
+  if (depth > MAX_FOLLOWED_DEPTH) return Math.max(1, Math.min(count, estimate.rowCount));
+
+  if (plan.kind === 'Filter') {
+    const conditions = conjunctsOf(plan.condition);
+    const varying = columns.filter((column) => !conditions.some((condition) => isFixedBy(condition, column)));
+    count = inInput(plan.inputs[0], varying);
+  } else if (plan.kind === 'Project') {
+    const ids = idsOf(columns);
+    const wanted = plan.items.filter(({ column }) => ids.has(column.id));
+    count = inInput(plan.inputs[0], columnsIn(wanted.map(({ expr }) => expr)));
+  } else if (plan.kind === 'Join') {
+    const ownOf = (input: Plan) => columns.filter(({ id }) => outputIdsOf(input).has(id));
+    count = plan.inputs.reduce((product, input) => product * inInput(input, ownOf(input)), 1);
+  }
+  return Math.max(1, Math.min(count, estimate.rowCount));
+}
+
 function itemDomains(items: readonly Named[], domains: Domains): Domains {
   return new Map(
     items.flatMap(({ column, expr }) => {
@@ -164,10 +211,7 @@ function estimateNode(plan: Plan, inputs: Estimate[]): Estimate {
     case 'Range':
       return leaf(plan.output, rangeLength(plan));
     case 'Union':
-      return leaf(
-        plan.output,
-        inputs.reduce((sum, { rowCount }) => sum + rowCount, 0),
-      );
+      return estimateUnion(plan, inputs);
     case 'Filter':
       return {
         ...input,
@@ -177,13 +221,7 @@ function estimateNode(plan: Plan, inputs: Estimate[]): Estimate {
       return { ...input, domains: itemDomains(plan.items, input.domains) };
     case 'Aggregate':
       return {
-        rowCount: Math.min(
-          Math.max(1, input.rowCount),
-          combinations(
-            plan.groups.map(({ expr }) => expr),
-            input,
-          ),
-        ),
+        rowCount: groupCountOf(plan.inputs[0], columnsIn(plan.groups.map(({ expr }) => expr))),
         domains: itemDomains(plan.groups, input.domains),
       };
     case 'Join':

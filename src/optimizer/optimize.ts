@@ -6,6 +6,7 @@ import { type Plan, project } from '../logical/plan.js';
 import { mapSubqueries } from '../logical/walk.js';
 import { bottomUp, onExpressions, onWholePlan, type RuleBatch, runBatches, topDown } from './driver.js';
 import { aggregateBeforeExpand } from './rules/aggregate-before-expand.js';
+import { aggregateBeforeJoin } from './rules/aggregate-before-join.js';
 import { decomposeAggregates, decomposeRemainingAggregates } from './rules/decompose-aggregates.js';
 import { deferFailingItems } from './rules/defer-failing-items.js';
 import { foldConstants } from './rules/fold-constants.js';
@@ -63,6 +64,7 @@ const CHOOSE_STEPS: readonly RuleBatch[] = [
   NARROW,
   // Guards come after all else that moves, so that they stay where they are put and have no say in the order of joins.
   { name: 'Guard', passes: [onWholePlan({ guardFailingCode })] },
+  { name: 'Group early', passes: [bottomUp({ aggregateBeforeJoin })] },
   { name: 'Narrow scans', passes: [onWholePlan({ pruneNestedFields })] },
 ];
 

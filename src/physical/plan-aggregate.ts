@@ -113,6 +113,7 @@ export function planAggregate(plan: Aggregate, input: PhysicalPlan): PhysicalPla
     groups,
     aggregates: items,
   });
+  if (plan.mayRepeatGroups) return node(source, aggregates, true);
   if (!hasPartials) return node(exchange(source, groups), aggregates, false);
   const partials = aggregates.map(({ column, expr }) => named(expr, column.name));
   const finals = aggregates.map(({ column, expr }, i) => ({

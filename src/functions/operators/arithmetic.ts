@@ -229,6 +229,7 @@ const decimalDivision: ScalarOverload = {
     const down = pow10(a.scale);
     return (x: bigint, y: bigint) => checked(divideHalfUp(x * up, nonZero(y, 'DIVIDE_BY_ZERO') * down));
   },
+  neverFails: ({ args, type }) => Boolean(args[1].constant) && (type as DecimalType).precision < 38,
   bindVector: wideDecimalQuotients,
   emit([x, y], emitter, { args, type }) {
     const [a, b] = decimalsOf(args);

@@ -65,7 +65,7 @@ export function distributeFilters(
   filters: readonly JoinFilter[],
 ): { below: JoinFilter[][]; here: JoinFilter[] } {
   const needsAllRowsOfKey =
-    plan.kind === 'HashAggregate' ||
+    (plan.kind === 'HashAggregate' && !plan.isPartial) ||
     (plan.kind === 'HashJoin' && plan.joinType !== 'inner' && plan.joinType !== 'semi');
   const moved = filters.map(({ column, bitmap, isMandatory }) =>
     plan.inputs.map((_, i) =>
