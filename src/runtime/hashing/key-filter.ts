@@ -9,7 +9,14 @@ import type { NumberLane } from '../../columnar/vector.js';
 import { compile, js } from '../../core/code.js';
 
 /** In one that `isFolded`, keys that are far apart share a bit, so it lets some rows through that do not match. */
-export type KeyBitmap = Readonly<{ min: number; max: number; bits: Int32Array; isFolded: boolean }>;
+export type KeyBitmap = Readonly<{
+  min: number;
+  max: number;
+  bits: Int32Array;
+  isFolded: boolean;
+  /** Whether every value from `min` to `max` is a key. */
+  isFull: boolean;
+}>;
 
 export type KeyFilter = Readonly<{
   bitmap: KeyBitmap;
@@ -40,7 +47,9 @@ export function bitmapOf(keys: NumberLane): KeyBitmap | undefined {
   const foldedBits = Math.min(MAX_BITS, 2 ** Math.ceil(Math.log2(keys.length * FOLDED_BITS_PER_KEY)));
   const bits = arena.allocate(Int32Array, isFolded ? foldedBits >> 5 : ((max - min) >> 5) + 1);
   inSlices(setBits, keys.length, keys, min, isFolded ? foldedBits - 1 : -1, bits);
-  return { min, max, bits, isFolded };
+  const lastWord = -1 >>> (31 - ((max - min) & 31));
+  const isFull = !isFolded && bits.at(-1) === (lastWord | 0) && bits.subarray(0, -1).every((word) => word === -1);
+  return { min, max, bits, isFolded, isFull };
 }
 
 function countBits(word: number): number {
@@ -88,8 +97,7 @@ const loops = new Map<string, Loop>();
 
 /** Writes the rank of each code among the keys, or -1, to `ids`. */
 export function findRanks(keys: RankedKeys, codes: NumberLane, ids: Int32Array): void {
-  const { min, max, bits } = keys.bitmap;
-  const isFull = keys.size === max - min + 1;
+  const { min, max, bits, isFull } = keys.bitmap;
   const variant = `${isFull} ${codes.BYTES_PER_ELEMENT}`;
   if (!loops.has(variant)) loops.set(variant, compile(loopSource(isFull), variant));
   inSlices(loops.get(variant)!, ids.length, min, max - min, bits, keys.ranks, codes, ids, countBits);

@@ -66,6 +66,13 @@ export class GraphEvaluator {
     );
   }
 
+  freeValue(node: Node, scope: Scope): Vector | undefined {
+    // The source of a dictionary may itself be a call, which must not run ahead of its guards.
+    const readsColumns = node.expr.kind === 'Column' || node.sources?.every(({ expr }) => expr.kind === 'Column');
+    const isFree = this.task.settings.kernels !== 'never' && readsColumns && this.#isFree(node, scope);
+    return isFree ? this.evaluate(node, scope) : undefined;
+  }
+
   /** Those of `candidates`, or of all rows, for which the node is true. The result lies in scratch space. */
   select(node: Node, whole: Scope, candidates?: Int32Array): Int32Array {
     const scope = whole.narrowed(candidates);

@@ -92,6 +92,11 @@ export class Program {
     });
   }
 
+  /** The value of one expression, if it costs no more for all rows than for some, and cannot fail. */
+  freeValue(index: number, scope: Scope): Vector | undefined {
+    return this.#evaluator.freeValue(this.#roots()[index], scope);
+  }
+
   /** Those of `candidates`, or of all rows, for which one expression is true. The result lies in scratch space. */
   select(index: number, scope: Scope, candidates: Int32Array | undefined): Int32Array {
     return this.#evaluator.select(this.#roots()[index], scope, candidates);

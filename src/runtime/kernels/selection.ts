@@ -12,15 +12,24 @@ import type { KeyFilter } from '../hashing/key-filter.js';
 import type { TaskContext } from '../pipeline/task-context.js';
 import { Program, positionsOf } from './expression.js';
 import { type IntegerTest, selectIntegers } from './integer-tests.js';
+import type { MaskTest } from './masks.js';
+import { integerMasks, selectByMasks, truthMasks } from './masks.js';
 import type { Scope } from './scope.js';
 
 /** A batch, and its scope for the tests that evaluate an expression. */
 type Tested = Readonly<{ batch: Batch; scope: Scope }>;
-/** Gives those of the candidates, or of all rows, for which one of the conditions is true. */
-type SelectBy = (condition: Expr, scope: Scope, candidates: Int32Array | undefined) => Int32Array;
+/** Evaluates one of the conditions. */
+type Conditions = Readonly<{
+  /** Gives those of the candidates, or of all rows, for which it is true. */
+  select(condition: Expr, scope: Scope, candidates: Int32Array | undefined): Int32Array;
+  /** Gives its value for all rows, if that takes no work for each. */
+  freeValue(condition: Expr, scope: Scope): Vector | undefined;
+}>;
 
 type Test = {
   select(rows: Tested, candidates: Int32Array | undefined, isSparse: boolean): Int32Array;
+  /** The same test on all rows at once, if it has that form for these vectors. */
+  masks(rows: Tested): MaskTest[] | undefined;
   /** Relative to a test of a range. */
   cost(batch: Batch): number;
   isOptional?: boolean;
@@ -34,8 +43,12 @@ export type PlacedKeyFilter = KeyFilter & Readonly<{ position: number }>;
 const SAMPLE_ROWS = 128;
 const BATCHES_PER_SAMPLE = 16;
 const MAX_SPARSE_SHARE = 0.04;
+/** While this share of the rows is left, testing all with SIMD is cheaper than testing those one by one. */
+const MIN_MASKED_SHARE = 0.1;
+const MIN_MASKED_ROWS = 256;
 /** An optional test that passes more is not worth its cost. */
 const MAX_OPTIONAL_SHARE = 0.6;
+const BITMAP_COST = 2.5;
 const TEXT_COST = 15;
 /** A test of a shared dictionary is mostly a look-up, but one that misses the processor's cache. */
 const SHARED_COST = 6;
@@ -58,13 +71,17 @@ function rangeOf(condition: Expr): IntegerTest | undefined {
   return bounds && { min: bounds[0], max: bounds[1] };
 }
 
-function expressionTest(condition: Expr, input: readonly Column[], selectBy: SelectBy): Test {
+function expressionTest(condition: Expr, input: readonly Column[], evaluated: Conditions): Test {
   const positions = columnsIn([condition]).map(({ id }) => positionsOf(input).get(id)!);
   const costOf = (vector: Vector) =>
     baseOf(vector).form === 'number' || isDictionary(vector) ? 1 : isShared(vector) ? SHARED_COST : TEXT_COST;
   const ownCost = isCostly(condition) ? TEXT_COST * 10 : 1;
   return {
-    select: ({ scope }, candidates) => selectBy(condition, scope, candidates),
+    select: ({ scope }, candidates) => evaluated.select(condition, scope, candidates),
+    masks({ scope }) {
+      const booleans = evaluated.freeValue(condition, scope);
+      return booleans && truthMasks(booleans);
+    },
     passesAll:
       isCall(condition, 'isnotnull') && condition.inputs[0].kind === 'Column'
         ? ({ columns }) => !baseOf(columns[positions[0]]).nulls
@@ -75,7 +92,7 @@ function expressionTest(condition: Expr, input: readonly Column[], selectBy: Sel
 }
 
 /** `conditions` are bounds on one column. */
-function rangeTest(conditions: readonly Expr[], input: readonly Column[], selectBy: SelectBy): Test {
+function rangeTest(conditions: readonly Expr[], input: readonly Column[], evaluated: Conditions): Test {
   const ranges = conditions.map((condition) => rangeOf(condition)!);
   const range = { min: Math.max(...ranges.map(({ min }) => min)), max: Math.min(...ranges.map(({ max }) => max)) };
   const position = positionsOf(input).get((conditions[0].inputs[0] as Column).id)!;
@@ -85,8 +102,9 @@ function rangeTest(conditions: readonly Expr[], input: readonly Column[], select
       const base = baseOf(vector);
       if (base.form === 'number' && base.values instanceof Int32Array)
         return selectIntegers(vector, range, candidates, isSparse);
-      return conditions.reduce((rows, condition) => selectBy(condition, scope, rows), candidates) as Int32Array;
+      return conditions.reduce((rows, condition) => evaluated.select(condition, scope, rows), candidates) as Int32Array;
     },
+    masks: ({ batch }) => integerMasks(batch.columns[position], range),
     cost: () => 1,
     passingShare: 1,
   };
@@ -95,19 +113,37 @@ function rangeTest(conditions: readonly Expr[], input: readonly Column[], select
 /** A wide value may be rounded for this test, since it stays outside the range of any bitmap. */
 const inNarrowLane = (vector: Vector) => (baseOf(vector).form === 'wide' ? approximated(vector) : vector);
 
-const bitmapTest = ({ bitmap, isMandatory, position }: PlacedKeyFilter): Test => ({
-  select: ({ batch }, candidates, isSparse) =>
-    selectIntegers(inNarrowLane(batch.columns[position]), bitmap, candidates, isSparse),
-  cost: () => 1.4,
-  isOptional: !isMandatory,
-  passingShare: 0.5,
-});
+function bitmapTest({ bitmap, isMandatory, position }: PlacedKeyFilter): Test {
+  const test: IntegerTest = bitmap.isFull ? { min: bitmap.min, max: bitmap.max } : bitmap;
+  return {
+    select: ({ batch }, candidates, isSparse) =>
+      selectIntegers(inNarrowLane(batch.columns[position]), test, candidates, isSparse),
+    masks: ({ batch }) => integerMasks(batch.columns[position], test),
+    cost: () => (bitmap.isFull ? 1 : BITMAP_COST),
+    isOptional: !isMandatory,
+    passingShare: 0.5,
+  };
+}
+
+/** The masks of as many of the first tests as gain from them, and the tests that are left. */
+function leadingMasks(tests: readonly Test[], rows: Tested): { masks: MaskTest[]; rest: readonly Test[] } {
+  const masks: MaskTest[] = [];
+  let share = rows.batch.rowCount >= MIN_MASKED_ROWS ? 1 : 0;
+  let taken = 0;
+  for (; taken < tests.length && share >= MIN_MASKED_SHARE; taken++) {
+    const own = tests[taken].masks(rows);
+    if (!own) break;
+    masks.push(...own);
+    share *= tests[taken].passingShare;
+  }
+  return { masks, rest: tests.slice(taken) };
+}
 
 function movableTests(
   conditions: readonly Expr[],
   input: readonly Column[],
   task: TaskContext,
-  selectBy: SelectBy,
+  evaluated: Conditions,
 ): Test[] {
   const ranges = new Map<number, Expr[]>();
   const others = conditions.filter((condition) => {
@@ -117,8 +153,8 @@ function movableTests(
     return false;
   });
   return [
-    ...[...ranges.values()].map((bounds) => rangeTest(bounds, input, selectBy)),
-    ...others.map((condition) => expressionTest(condition, input, selectBy)),
+    ...[...ranges.values()].map((bounds) => rangeTest(bounds, input, evaluated)),
+    ...others.map((condition) => expressionTest(condition, input, evaluated)),
   ];
 }
 
@@ -144,22 +180,28 @@ export function selectionOf(
   const isMovable = (condition: Expr) => arePure && !canFail(condition);
   const program = new Program(conditions, input, task);
   const indexes = new Map(conditions.map((condition, index) => [condition, index]));
-  const selectBy: SelectBy = (condition, scope, candidates) =>
-    program.select(indexes.get(condition)!, scope, candidates);
-  const movable = [...movableTests(conditions.filter(isMovable), input, task, selectBy), ...keyFilters.map(bitmapTest)];
+  const evaluated: Conditions = {
+    select: (condition, scope, candidates) => program.select(indexes.get(condition)!, scope, candidates),
+    freeValue: (condition, scope) => program.freeValue(indexes.get(condition)!, scope),
+  };
+  const movable = [
+    ...movableTests(conditions.filter(isMovable), input, task, evaluated),
+    ...keyFilters.map(bitmapTest),
+  ];
   const fixed = conditions
     .filter((condition) => !isMovable(condition))
-    .map((condition) => expressionTest(condition, input, selectBy));
+    .map((condition) => expressionTest(condition, input, evaluated));
   let tests = [...movable, ...fixed];
   let batchCount = 0;
 
   function passing(rows: Tested): Int32Array | undefined {
     if (rows.batch.rowCount >= SAMPLE_ROWS * 8 && batchCount++ % BATCHES_PER_SAMPLE === 0)
       tests = [...ordered(movable, rows), ...fixed];
-    let passed: Int32Array | undefined;
-    for (const test of tests)
-      if (passed?.length !== 0 && !test.passesAll?.(rows.batch))
-        passed = test.select(rows, passed, test.passingShare <= MAX_SPARSE_SHARE);
+    const needed = tests.filter((test) => !test.passesAll?.(rows.batch));
+    const { masks, rest } = leadingMasks(needed, rows);
+    let passed = masks.length > 0 ? selectByMasks(masks, rows.batch.rowCount) : undefined;
+    for (const test of rest)
+      if (passed?.length !== 0) passed = test.select(rows, passed, test.passingShare <= MAX_SPARSE_SHARE);
     return passed;
   }
 

@@ -1,0 +1,63 @@
+// The SIMD filters, against a test of each row.
+import { expect, test } from 'vitest';
+import { withScratch } from '../../src/columnar/allocator.ts';
+import { indexedVector, numberVector } from '../../src/columnar/vector.ts';
+import { bitmapOf } from '../../src/runtime/hashing/key-filter.ts';
+import { integerMasks, selectByMasks, truthMasks } from '../../src/runtime/kernels/masks.ts';
+import { seeded } from '../support/random.mjs';
+
+const LENGTHS = [1, 7, 63, 64, 65, 1000, 4096, 4099, 131_072, 140_001];
+const FIRST_VALUES = [0, -500, 2 ** 31 - 3000, -(2 ** 31)];
+
+const flags = (random, length, share) => Uint8Array.from({ length }, () => random.chance(share));
+const maybeNulls = (random, length) => (random.chance(0.5) ? flags(random, length, 0.1) : null);
+
+function integerCase(random, length) {
+  const first = random.pick(FIRST_VALUES);
+  const value = () => first + random.below(3000);
+  const vector = numberVector(Int32Array.from({ length }, value), maybeNulls(random, length));
+  const whenPresent = (passes) => (row) => !vector.nulls?.[row] && passes(vector.values[row]);
+  if (random.chance(0.5)) {
+    const keys = new Set(random.times(random.pick([1, 20, 2000]), value));
+    return {
+      masks: integerMasks(vector, bitmapOf(Int32Array.from(keys))),
+      passes: whenPresent((key) => keys.has(key)),
+    };
+  }
+  const [low, high] = [value(), value()].sort((a, b) => a - b);
+  const min = random.chance(0.3) ? -Infinity : low;
+  const max = random.chance(0.3) ? Infinity : high;
+  return { masks: integerMasks(vector, { min, max }), passes: whenPresent((key) => key >= min && key <= max) };
+}
+
+function booleanCase(random, length) {
+  const entryCount = random.pick([1, 9, 200, 256, 0]);
+  const size = entryCount || length;
+  const base = numberVector(flags(random, size, random.pick([0.05, 0.9])), maybeNulls(random, size));
+  const isTrue = (at) => base.values[at] === 1 && !base.nulls?.[at];
+  if (entryCount === 0) return { masks: truthMasks(base), passes: isTrue };
+  const codes = Uint8Array.from({ length }, () => random.below(entryCount));
+  return { masks: truthMasks(indexedVector(base, codes)), passes: (row) => isTrue(codes[row]) };
+}
+
+test('masks select the rows that pass every test', () => {
+  const random = seeded(1);
+  for (let i = 0; i < 120; i++) {
+    const length = LENGTHS[i % LENGTHS.length];
+    const cases = random.times(1 + random.below(3), () => random.pick([integerCase, booleanCase])(random, length));
+    const expected = [...Array(length).keys()].filter((row) => cases.every(({ passes }) => passes(row)));
+    const masks = cases.flatMap((each) => each.masks);
+    withScratch(() => expect(selectByMasks(masks, length).join(), `case ${i}`).toBe(expected.join()));
+  }
+});
+
+test.each([
+  [[5], true],
+  [[3, 4, 4, 5], true],
+  [[3, 5], false],
+  [[...Array(32).keys()], true],
+  [[...Array(70).keys()].filter((key) => key !== 31), false],
+  [[], false],
+])('whether the bitmap of %j is full', (keys, isFull) => {
+  expect(bitmapOf(Int32Array.from(keys)).isFull).toBe(isFull);
+});
