@@ -4,11 +4,12 @@
 // and a block that has none, such as one that was just appended, is read as it is.
 
 import type { Extent } from '../columnar/pool.js';
-import type { SharedVector, Vector } from '../columnar/vector.js';
+import type { Rows, SharedVector, Vector } from '../columnar/vector.js';
 import { indexedVector } from '../columnar/vector.js';
 import type { Settings } from '../core/settings.js';
 import type { DataType, Field } from '../core/types.js';
-import type { BuiltDictionary } from '../runtime/hashing/shared-dictionary.js';
+import { isText } from '../core/types.js';
+import type { BuiltDictionary, DictionaryRequest } from '../runtime/hashing/shared-dictionary.js';
 import { entriesOf } from '../runtime/hashing/shared-dictionary.js';
 import type { Lease } from '../runtime/pipeline/sinks.js';
 import type { Execution, Runtime } from '../runtime/scheduler/execution.js';
@@ -16,8 +17,13 @@ import type { Job } from '../runtime/scheduler/jobs.js';
 import type { Block } from '../storage/block.js';
 import type { BlockStore, Spare } from '../storage/block-store.js';
 
-/** A smaller relation has too few batches for work on its entries to pay. */
+/** In a relation of this many batches, the columns whose values repeat get a dictionary. */
 const MIN_BATCHES = 8;
+/**
+ * A smaller one is typically joined to a large one, which repeats its rows. So all of its text gets a dictionary,
+ * though only once, since it may be a report that is replaced with each change.
+ */
+const MIN_BATCHES_OF_SMALL = 0.25;
 /** Dictionaries are made again once this share of the rows has arrived since the last time. */
 const MAX_UNSEEN_SHARE = 0.25;
 
@@ -25,18 +31,18 @@ let lastDictionaryId = 0;
 
 class ColumnDictionary implements Spare {
   readonly vector: SharedVector;
-  readonly #codes = new WeakMap<Block, Int32Array>();
+  readonly #codes = new WeakMap<Block, Rows>();
   readonly #readers = new Set<Execution>();
   isDropped = false;
 
   constructor(
-    { set, hashes, codes }: BuiltDictionary,
+    { set, hashes, repeats, codes }: BuiltDictionary,
     type: DataType,
     blocks: readonly Block[],
     readonly extent: Extent,
     private readonly store: BlockStore,
   ) {
-    this.vector = { ...entriesOf(set, type), dictionary: { id: ++lastDictionaryId, hashes, set } };
+    this.vector = { ...entriesOf(set, type), dictionary: { id: ++lastDictionaryId, hashes, repeats, set } };
     for (const [i, block] of blocks.entries()) this.#codes.set(block, codes[i]);
   }
 
@@ -75,6 +81,7 @@ export class Dictionaries {
   readonly #byOrdinal = new Map<number, ColumnDictionary>();
   #seen = new WeakSet<Block>();
   #preparing: Promise<void> | undefined;
+  #hasBuilt = false;
   #isDropped = false;
 
   constructor(
@@ -92,10 +99,13 @@ export class Dictionaries {
       (block): block is Block => block?.payload?.batch !== undefined && block.summary.rowCount > 0,
     );
     const rowCount = rowCountOf(blocks);
-    const isLarge = rowCount >= settings.get('hearth.execution.batchRows') * MIN_BATCHES;
-    const isDue = isLarge && rowCountOf(blocks.filter((block) => !this.#seen.has(block))) > rowCount * MAX_UNSEEN_SHARE;
+    const batchCount = rowCount / settings.get('hearth.execution.batchRows');
+    const isSmall = batchCount < MIN_BATCHES;
+    const isDue = isSmall
+      ? batchCount >= MIN_BATCHES_OF_SMALL && !this.#hasBuilt
+      : rowCountOf(blocks.filter((block) => !this.#seen.has(block))) > rowCount * MAX_UNSEEN_SHARE;
     if (isDue && !all.includes(undefined) && !this.#isDropped)
-      this.#preparing ??= this.#build(blocks, schema).finally(() => {
+      this.#preparing ??= this.#build(blocks, schema, isSmall).finally(() => {
         this.#preparing = undefined;
       });
     return this.#preparing ?? Promise.resolve();
@@ -107,7 +117,8 @@ export class Dictionaries {
     for (const dictionary of this.#byOrdinal.values()) dictionary.drop();
   }
 
-  async #build(blocks: readonly Block[], schema: readonly Field[]): Promise<void> {
+  async #build(blocks: readonly Block[], schema: readonly Field[], isSmall: boolean): Promise<void> {
+    this.#hasBuilt = true;
     this.#seen = new WeakSet(blocks);
     const unpins = blocks.map((block) => this.store.pin(block));
     const columns = schema
@@ -116,17 +127,18 @@ export class Dictionaries {
         type,
         parts: blocks.map(({ payload }) => payload!.batch!.columns[ordinal]),
       }))
-      .filter(({ parts }) => needsCodes(parts));
+      .filter(({ type, parts }) => (isSmall ? isText(type) : needsCodes(parts)));
     await Promise.allSettled(
-      columns.map(({ ordinal, type, parts }) => this.#buildColumn(ordinal, type, parts, blocks)),
+      columns.map(({ ordinal, type, parts }) =>
+        this.#buildColumn(ordinal, { type, parts, takesUnique: isSmall }, blocks),
+      ),
     );
     for (const unpin of unpins) unpin();
   }
 
   async #buildColumn(
     ordinal: number,
-    type: DataType,
-    parts: readonly Vector[],
+    column: Omit<DictionaryRequest, 'maxBytes'>,
     blocks: readonly Block[],
   ): Promise<void> {
     const { store, runtime } = this;
@@ -138,10 +150,10 @@ export class Dictionaries {
       return extent;
     };
     try {
-      const job: Job = { kind: 'dictionary', request: { parts, type, maxBytes } };
+      const job: Job = { kind: 'dictionary', request: { ...column, maxBytes } };
       const built = (await runtime.workers.run(this, job, lease)) as BuiltDictionary | undefined;
       if (!built || !extent || this.#isDropped) return;
-      const dictionary = new ColumnDictionary(built, type, blocks, extent, store);
+      const dictionary = new ColumnDictionary(built, column.type, blocks, extent, store);
       extent = undefined;
       store.addSpare(dictionary);
       this.#byOrdinal.get(ordinal)?.drop();

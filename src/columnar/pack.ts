@@ -268,13 +268,25 @@ function packValues(parts: readonly Vector[], type: DataType): Packing {
   return parts.every((part) => baseOf(part).form === 'number') ? packNumbers(parts) : packWide(parts);
 }
 
+/** The parts as codes of one shared dictionary, if they are that already or are NULLs, as grouping sets and joins make. */
+function inOneSharedDictionary(parts: readonly Vector[]): IndexedVector[] | undefined {
+  const base = parts.find(isShared)?.base;
+  if (!base) return undefined;
+  const { id, set } = base.dictionary;
+  const isCoded = (part: Vector): part is IndexedVector => isShared(part) && part.base.dictionary.id === id;
+  const isNull = (part: Vector) => baseOf(part).length === 1 && baseOf(part).nulls?.[0] === 1;
+  if (!parts.every((part) => isCoded(part) || (isNull(part) && set.nullCode >= 0))) return undefined;
+  return parts.map((part) =>
+    isCoded(part) ? part : indexedVector(base, codesFor(base.length, part.length).fill(set.nullCode)),
+  );
+}
+
 export function packingOf(given: readonly Vector[], type: DataType): Packing {
   const parts = given.filter(({ length }) => length > 0);
   const [first] = parts;
   if (!first) return { byteCount: 0, write: () => vectorOf([], type) };
-  const dictionaryId = isShared(first) && first.base.dictionary.id;
-  if (parts.every((part) => isShared(part) && part.base.dictionary.id === dictionaryId))
-    return packCodes(baseOf(first), parts as IndexedVector[]);
+  const coded = inOneSharedDictionary(parts);
+  if (coded) return packCodes(coded[0].base, coded);
   if (staysDictionary(parts)) {
     const merged = mergeDictionaries(parts);
     return packCodes(merged.base, [merged]);

@@ -37,6 +37,8 @@ export type SharedDictionary = Readonly<{
   id: number;
   /** By code, as `valueHashes` gives them. */
   hashes: Int32Array;
+  /** Whether the column has several rows for each value, so that it pays to keep a function's results by code. */
+  repeats: boolean;
   /** Finds the code of a value. */
   set: TextSet;
 }>;

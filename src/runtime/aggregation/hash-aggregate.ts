@@ -17,6 +17,8 @@ const TRIAL_GROUPS = 1 << 16;
 const TRIAL_GROUPS_WITH_VALUES = 1 << 14;
 /** It does so if it has more groups for each row than this. */
 const MAX_USEFUL_SHARE = 0.8;
+/** A partition with more rows than this most likely has a few large groups. */
+const MAX_EXPECTED_GROUPS = 1 << 16;
 
 export function aggregateStep(plan: HashAggregate, input: readonly Column[], next: Step, task: TaskContext): Step {
   const { maxStateBytes } = task.settings;
@@ -27,7 +29,12 @@ export function aggregateStep(plan: HashAggregate, input: readonly Column[], nex
     input,
     task,
   );
-  const newGroups = () => new GroupIds(plan.groups.map(({ type }) => type));
+  const expectedGroups = plan.isPartial ? 0 : Math.min(task.partitionRows ?? 0, MAX_EXPECTED_GROUPS);
+  const newGroups = () =>
+    new GroupIds(
+      plan.groups.map(({ type }) => type),
+      expectedGroups,
+    );
   let groups = newGroups();
   let rowCount = 0;
   let isGrouping = true;

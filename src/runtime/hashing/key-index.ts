@@ -49,6 +49,7 @@ export class KeyIndex {
   constructor(
     private readonly types: readonly DataType[],
     private readonly isOnlyAddedTo = true,
+    private readonly expectedSize = 0,
   ) {
     this.#parts = types.map((type) =>
       hasParts(type) ? new KeyIndex(storedChildTypes(type), isOnlyAddedTo) : undefined,
@@ -127,7 +128,7 @@ export class KeyIndex {
 
   #newTable(): KeyTable {
     const wordCount = this.#codings.reduce((sum, coding) => sum + wordCountOf(coding), 0);
-    return createKeyTable(wordCount, this.isOnlyAddedTo);
+    return createKeyTable(wordCount, this.isOnlyAddedTo, this.expectedSize);
   }
 
   #wordsByColumn(): Int32Array[][] {

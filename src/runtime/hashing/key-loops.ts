@@ -6,7 +6,8 @@ import { compile, integer, joined, js } from '../../core/code.js';
 /**
  * 'ascending': keys of one word have arrived in order, so a new key is one that differs from the last. It has no slots.
  * 'direct': the keys span small ranges, and each possible key has a slot of its own.
- * 'hashed': open addressing. Each slot also holds its key, so that a lookup touches one place in memory.
+ * 'hashed': open addressing. A slot also holds a short key, so that a lookup touches one place in memory, or the hash
+ * of a longer one, which keeps the slots small.
  */
 export type Lookup = 'ascending' | 'direct' | 'hashed';
 
@@ -30,6 +31,9 @@ type EachWord = (write: (j: Code) => Code) => Code[];
 
 /** Slots beyond this many words do not fit the processor's nearest caches. */
 const MIN_PREFETCHED_WORDS = 1 << 16;
+
+export const slotsHoldKeys = (wordCount: number) => wordCount <= 2;
+export const wordsPerSlot = (wordCount: number) => (slotsHoldKeys(wordCount) ? wordCount + 1 : 2);
 
 const appendKey = (each: EachWord) => js`id = size++; ${each((j) => js`keys${j}[id] = word${j};`)}`;
 
@@ -92,12 +96,48 @@ function hashedLoop(action: Action, each: EachWord, stride: Code): Code {
     }`;
 }
 
+/** The first loop leaves each row's hash in `ids`, and reads its slot ahead. */
+function longKeyLoop(action: Action, each: EachWord): Code {
+  const differs = joined(
+    each((j) => js`keys${j}[id] !== words${j}[row]`),
+    js` || `,
+  );
+  const useSlot = {
+    find: js`ids[row] = id;`,
+    place: js`slots[at] = row + 1; slots[at + 1] = hash;`,
+    add: js`if (id < 0) {
+        id = size++; ${each((j) => js`keys${j}[id] = words${j}[row];`)}
+        slots[at] = size; slots[at + 1] = hash;
+      }
+      ids[row] = id;`,
+  };
+  return js`const mask = (slots.length - 2) | 0, shift = Math.clz32(mask);
+    let prefetched = 0;
+    for (let row = start; row < end; row++) {
+      let hash = 0;
+      ${each((j) => js`hash = Math.imul((hash ^ (hash >>> 15)) + words${j}[row], 0x9e3779b1);`)}
+      ids[row] = hash;
+      prefetched |= slots[(hash >>> shift) & mask];
+    }
+    tableSize[0] = prefetched;
+    for (; row < end; row++) {
+      const hash = ids[row];
+      let at = (((hash >>> shift) & mask) - 2) | 0, id;
+      do {
+        at = (at + 2) & mask;
+        id = slots[at] - 1;
+      } while (id >= 0 ${action === 'place' ? js`` : js`&& (slots[at + 1] !== hash || ${differs})`});
+      ${useSlot[action]}
+    }`;
+}
+
 function sourceOf(action: Action, lookup: Lookup, wordCount: number): Code {
   const each: EachWord = (write) => Array.from({ length: wordCount }, (_, j) => write(integer(j)));
   const loops = {
     ascending: () => ASCENDING,
     direct: () => directLoop(action, each),
-    hashed: () => hashedLoop(action, each, integer(wordCount + 1)),
+    hashed: () =>
+      slotsHoldKeys(wordCount) ? hashedLoop(action, each, integer(wordsPerSlot(wordCount))) : longKeyLoop(action, each),
   };
   return js`function locateKeys(start, end, _, keys, slots, ranges, tableSize, words, ids) {
     ${each((j) => js`const words${j} = words[${j}], keys${j} = keys[${j}];`)}

@@ -1,12 +1,12 @@
 // Gives each distinct key an id, from 0 in order of arrival. A key is a fixed number of 32-bit words.
 // The table finds ids in the cheapest way that its keys so far allow, and changes to another when they call for it.
 
-import { arena, grown } from '../../columnar/allocator.js';
+import { arena, grown, scratch, withScratch } from '../../columnar/allocator.js';
 import { inSlices } from '../../columnar/slices.js';
 import { numberRange } from '../../columnar/statistics.js';
 import { NOT_FOUND } from '../../columnar/text-set.js';
 import type { Action, Lookup } from './key-loops.js';
-import { keyLoopFor } from './key-loops.js';
+import { keyLoopFor, slotsHoldKeys, wordsPerSlot } from './key-loops.js';
 
 /** The values of one word that direct slots cover. */
 type Range = Readonly<{ first: number; count: number }>;
@@ -22,6 +22,10 @@ export type KeyTable = {
   ranges: readonly Range[];
   /** The rows that it has been given. Direct slots are worth their memory only in proportion to them. */
   rowCount: number;
+  /** How many keys it makes room for at once. */
+  expectedSize: number;
+  /** Set once the keys span more than direct slots can ever cover. */
+  isScattered: boolean;
 };
 
 const DIRECT_SLOTS_PER_ROW = 32;
@@ -29,7 +33,9 @@ const MIN_DIRECT_SLOTS = 1 << 14;
 const MAX_DIRECT_SLOTS = 1 << 21;
 
 /** A table in which keys will be looked up later cannot do without slots, and so never counts on their order. */
-export const createKeyTable = (wordCount: number, isOnlyAddedTo = false): KeyTable => ({
+export const createKeyTable = (wordCount: number, isOnlyAddedTo = false, expectedSize = 0): KeyTable => ({
+  expectedSize,
+  isScattered: false,
   size: 0,
   keys: Array.from({ length: wordCount }, () => new Int32Array(0)),
   lookup: wordCount === 1 && isOnlyAddedTo ? 'ascending' : 'direct',
@@ -38,7 +44,7 @@ export const createKeyTable = (wordCount: number, isOnlyAddedTo = false): KeyTab
   rowCount: 0,
 });
 
-const hashedSlotCountOf = ({ slots, keys }: KeyTable) => slots.length / (keys.length + 1);
+const hashedSlotCountOf = ({ slots, keys }: KeyTable) => slots.length / wordsPerSlot(keys.length);
 
 /** For each word of the key, its values by id. */
 export const storedKeysOf = ({ keys, size }: KeyTable) => keys.map((words) => words.subarray(0, size));
@@ -55,8 +61,7 @@ function runLoop(action: Action, table: KeyTable, words: readonly Int32Array[], 
 
 function rebuildSlots(table: KeyTable, length: number): void {
   table.slots = arena.allocate(Int32Array, length);
-  const stored = storedKeysOf(table);
-  runLoop('place', table, stored, stored[0]);
+  withScratch(() => runLoop('place', table, storedKeysOf(table), scratch.allocate(Int32Array, table.size)));
 }
 
 function rangeOf(...parts: Int32Array[]): Range {
@@ -76,9 +81,11 @@ function withRoom(needed: Range, old: Range): Range {
   return { first: clampedFirst, count: Math.min(end, 2 ** 31) - clampedFirst };
 }
 
+const slotCountOf = (ranges: readonly Range[]) => ranges.reduce((product, { count }) => product * count, 1);
+
 /** Gives false if these ranges would take too many slots. */
 function tryDirect(table: KeyTable, ranges: readonly Range[]): boolean {
-  const slotCount = ranges.reduce((product, { count }) => product * count, 1);
+  const slotCount = slotCountOf(ranges);
   const earned = Math.min(MAX_DIRECT_SLOTS, table.rowCount * DIRECT_SLOTS_PER_ROW);
   if (slotCount > Math.max(MIN_DIRECT_SLOTS, earned)) return false;
   table.lookup = 'direct';
@@ -89,20 +96,25 @@ function tryDirect(table: KeyTable, ranges: readonly Range[]): boolean {
 
 /** Chooses a lookup that can hold the table's keys and `words`. */
 function chooseLookup(table: KeyTable, words: readonly Int32Array[]): void {
-  const needed = storedKeysOf(table).map((stored, j) => rangeOf(stored, words[j]));
-  const roomy = needed.map((range, j) => withRoom(range, table.ranges[j]));
-  // Without room, keys that creep upward would rebuild the slots for every batch, so that is tried only once.
-  if (tryDirect(table, roomy) || (table.lookup !== 'direct' && tryDirect(table, needed))) return;
+  if (!table.isScattered) {
+    const needed = storedKeysOf(table).map((stored, j) => rangeOf(stored, words[j]));
+    const roomy = needed.map((range, j) => withRoom(range, table.ranges[j]));
+    // Without room, keys that creep upward would rebuild the slots for every batch, so that is tried only once.
+    if (tryDirect(table, roomy) || (table.lookup !== 'direct' && tryDirect(table, needed))) return;
+    table.isScattered = slotCountOf(needed) > MAX_DIRECT_SLOTS;
+  }
   table.lookup = 'hashed';
-  const slotCount = 2 ** Math.ceil(Math.log2((table.size + words[0].length) * 2.5));
-  rebuildSlots(table, slotCount * (words.length + 1));
+  const capacity = table.size + words[0].length;
+  const wanted = capacity <= table.expectedSize ? table.expectedSize * 2 : capacity * 2.5;
+  rebuildSlots(table, 2 ** Math.ceil(Math.log2(wanted)) * wordsPerSlot(words.length));
 }
 
 /** Writes each row's id to `ids`, and adds the keys that are new. */
 export function addKeys(table: KeyTable, words: readonly Int32Array[], ids: Int32Array): void {
   const capacity = table.size + ids.length;
   table.rowCount += ids.length;
-  if (capacity > table.keys[0].length) table.keys = table.keys.map((stored) => grown(stored, capacity));
+  if (capacity > table.keys[0].length)
+    table.keys = table.keys.map((stored) => grown(stored, Math.max(capacity, table.expectedSize)));
   if (table.lookup === 'hashed' && capacity * 2 > hashedSlotCountOf(table)) chooseLookup(table, words);
   // The second attempt finds the keys that the first one added.
   while (!runLoop('add', table, words, ids)) chooseLookup(table, words);
@@ -115,4 +127,7 @@ export function findKeys(table: KeyTable, words: readonly Int32Array[], ids: Int
 }
 
 /** The table without what `findKeys` does not need. */
-export const forLookup = (table: KeyTable): KeyTable => ({ ...table, keys: table.keys.map(() => new Int32Array(0)) });
+export function forLookup(table: KeyTable): KeyTable {
+  const readsKeys = table.lookup === 'hashed' && !slotsHoldKeys(table.keys.length);
+  return { ...table, keys: readsKeys ? storedKeysOf(table) : table.keys.map(() => new Int32Array(0)) };
+}

@@ -4,22 +4,29 @@ import { BumpAllocator, byteSize, copyArrays, tabulate, withScratch } from '../.
 import { valueHashes } from '../../columnar/row-hashes.js';
 import { gather, rowsInBase } from '../../columnar/select.js';
 import { addTexts, createTextSet, textsOf, trimmedSet } from '../../columnar/text-set.js';
-import type { TextSet, TextVector, Vector, WideVector } from '../../columnar/vector.js';
+import type { Rows, TextSet, TextVector, Vector, WideVector } from '../../columnar/vector.js';
 import { baseOf, wideVector } from '../../columnar/vector.js';
 import type { DataType } from '../../core/types.js';
 import { isText } from '../../core/types.js';
 import type { Lease } from '../pipeline/sinks.js';
 import { identityTexts } from './entry-coding.js';
 
-export type DictionaryRequest = Readonly<{ parts: readonly Vector[]; type: DataType; maxBytes: number }>;
+/** With `takesUnique` there is a dictionary even if no value repeats. */
+export type DictionaryRequest = Readonly<{
+  parts: readonly Vector[];
+  type: DataType;
+  maxBytes: number;
+  takesUnique: boolean;
+}>;
 
 /** `codes` has an array for each part. All arrays lie in the one extent that was leased. */
-export type BuiltDictionary = Readonly<{ set: TextSet; hashes: Int32Array; codes: readonly Int32Array[] }>;
+export type BuiltDictionary = Readonly<{ set: TextSet; hashes: Int32Array; repeats: boolean; codes: readonly Rows[] }>;
 
 /** With fewer rows for each value, a query gains less from codes than it loses by reading values out of order. */
 const MIN_ROWS_PER_VALUE = 3;
 /** This many times the square root of the rows is enough for values that repeat to meet in a sample. */
 const SAMPLE_FACTOR = 8;
+const MAX_BYTE_CODES = 256;
 
 function addValues(set: TextSet, vector: Vector, type: DataType, codes: Int32Array): void {
   withScratch(() => {
@@ -58,17 +65,22 @@ export function entriesOf(set: TextSet, type: DataType): TextVector | WideVector
 
 /** Gives nothing if the column has too many values, or there is no room. */
 export function buildDictionary(request: DictionaryRequest, lease: Lease): BuiltDictionary | undefined {
-  const { parts, type, maxBytes } = request;
+  const { parts, type, maxBytes, takesUnique } = request;
   const rowCount = parts.reduce((sum, { length }) => sum + length, 0);
-  const maxSize = rowCount / MIN_ROWS_PER_VALUE;
-  if (estimateDistinct(request, rowCount) > maxSize) return undefined;
+  const maxSize = takesUnique ? rowCount : rowCount / MIN_ROWS_PER_VALUE;
+  if (!takesUnique && estimateDistinct(request, rowCount) > maxSize) return undefined;
   const set = createTextSet();
   const codes = parts.map(({ length }) => new Int32Array(length));
   for (const [i, part] of parts.entries()) {
     addValues(set, part, type, codes[i]);
     if (set.size > maxSize || byteSize(set) > maxBytes) return undefined;
   }
-  const built = { set: trimmedSet(set), hashes: valueHashes(entriesOf(set, type), type), codes };
+  const built = {
+    set: trimmedSet(set),
+    hashes: valueHashes(entriesOf(set, type), type),
+    repeats: set.size * MIN_ROWS_PER_VALUE <= rowCount,
+    codes: set.size <= MAX_BYTE_CODES ? codes.map((wide) => new Uint8Array(wide)) : codes,
+  };
   const extent = lease(byteSize(built), 'cache');
   return extent instanceof Uint8Array ? copyArrays(built, new BumpAllocator(extent)) : undefined;
 }

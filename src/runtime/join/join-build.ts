@@ -41,6 +41,8 @@ type Numbered = Readonly<{
 
 /** A key index needs room for a whole batch of new keys, so larger batches would make it grow needlessly. */
 const MAX_BATCH_ROWS = 64 * 1024;
+/** Most builds have a key for each row, but a table for more than this many would be a waste if they do not. */
+const MAX_EXPECTED_KEYS = 1 << 18;
 
 /** The rows in which no key that must be present is NULL. Undefined when that is all of them. */
 function rowsWithKeys(vectors: readonly Vector[], keys: readonly JoinKey[]): Int32Array | undefined {
@@ -89,7 +91,7 @@ class KeyNumbering {
       findRanks(lookup, integers[0]!, ids);
       return { part: { lookup, firstId: 0 }, ids, rows, bitmaps };
     }
-    const index = new KeyIndex(this.#types, false);
+    const index = new KeyIndex(this.#types, false, Math.min(count, MAX_EXPECTED_KEYS));
     let done = 0;
     for (const { columns, rowCount } of this.#batches) {
       withScratch(() => ids.set(index.add(columns, rowCount), done));
@@ -100,7 +102,7 @@ class KeyNumbering {
 
   /** A part's first id is the count of rows in the parts before it, which no two parts need to tell each other. */
   share({ index: own, count }: KeyShare): Numbered {
-    const index = new KeyIndex(this.#types, false);
+    const index = new KeyIndex(this.#types, false, Math.min(Math.ceil(this.#presentCount / count), MAX_EXPECTED_KEYS));
     const ids = arena.allocate(Int32Array, this.#presentCount);
     const rows = arena.allocate(Int32Array, this.#presentCount);
     let firstId = 0;

@@ -61,7 +61,7 @@ export class Repeats {
     const { base } = vector;
     // The rows that a filter picked are an indexed vector too, but never more than its base has.
     const isSmall = base.length <= MAX_UNMERGED_ENTRIES;
-    const neededRows = base.dictionary ? base.length / ENTRIES_PER_SEEN_ROW : isSmall ? 0 : base.length * 2;
+    const neededRows = isSmall ? 0 : base.dictionary?.repeats ? base.length / ENTRIES_PER_SEEN_ROW : base.length * 2;
     return this.#earlierRows + this.#batchRows >= neededRows ? vector : undefined;
   }
 

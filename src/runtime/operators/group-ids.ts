@@ -63,8 +63,11 @@ export class GroupIds {
   readonly #index: KeyIndex;
   #combinations: Combinations | undefined;
 
-  constructor(private readonly types: readonly DataType[]) {
-    this.#index = new KeyIndex(types);
+  constructor(
+    private readonly types: readonly DataType[],
+    expectedCount = 0,
+  ) {
+    this.#index = new KeyIndex(types, true, expectedCount);
   }
 
   /** Without keys there is one group, even for no rows. */

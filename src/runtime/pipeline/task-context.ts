@@ -15,6 +15,8 @@ export interface TaskContext {
   readonly settings: TaskSettings;
   /** The number of the partition being read. */
   readonly partition: number;
+  /** Its count of rows, if it comes from an exchange. */
+  readonly partitionRows?: number;
   /** Set if files are read. A sort with a limit tells it which conditions a row must meet to be of use. */
   readonly scan?: { noteBound(sort: SortExec, conditions: readonly Expr[]): void };
 

@@ -9,7 +9,7 @@ import { cancelled } from '../../core/errors.js';
 import { BIGINT } from '../../core/types.js';
 import type { SplitRequest } from '../../sources/read-split.js';
 import { type BlockRequest, readBlock } from '../../storage/block-reader.js';
-import { type BucketRange, readBuckets } from '../exchange/chunks.js';
+import { type BucketRange, readBuckets, rowCountIn } from '../exchange/chunks.js';
 import { emitInBatches } from '../operators/emit.js';
 import { FileScanner } from '../pipeline/file-scan.js';
 import { createSink, type Lease, type SinkSpec } from '../pipeline/sinks.js';
@@ -106,6 +106,7 @@ export async function runTask(task: Task, lease: Lease): Promise<TaskResult> {
   const context = {
     settings: task.settings,
     partition: 0,
+    partitionRows: undefined as number | undefined,
     scan: undefined as TaskContext['scan'],
     expiry,
     workAhead: () => task.morsels.length / Math.max(morselsBegun, 1) - 1,
@@ -136,6 +137,7 @@ export async function runTask(task: Task, lease: Lease): Promise<TaskResult> {
     const source = morsels[0]?.input;
     const scanner = source?.kind === 'file' ? new FileScanner(task.steps, source.request.ordinals, context) : undefined;
     context.scan = scanner;
+    context.partitionRows = source?.kind === 'buckets' ? rowCountIn(source.range) : undefined;
     const head = createChain(scanner?.steps ?? task.steps, end, context, meters);
     reading: for (const { partition, input, rows } of morsels) {
       context.partition = partition;
