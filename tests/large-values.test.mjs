@@ -17,7 +17,7 @@ const OUTCOMES = {
   'size(aggregate(sequence(1, 40), array(1), (a, x) -> concat(a, a)))': TOO_LARGE,
   "length(replace(repeat('a', 100000), 'a', repeat('b', 100000)))": TOO_LARGE,
   "soundex(repeat('ab', 30000000))": TOO_LARGE,
-  'size(a) FROM VALUES (sequence(1, 50000000)) AS t(a)': TOO_LARGE,
+  'size(a) FROM VALUES (sequence(1, 50000000)) AS t(a)': 50000000,
 };
 
 const PROGRAM = `

@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
+import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import { join } from 'node:path';
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { arraysOf, openSession } from './support/sessions.mjs';
 
 const SORTED = 'SELECT id FROM range(1000000) ORDER BY hash(id)';
@@ -93,4 +94,37 @@ test('only close names are suggested, and otherwise the names are listed', async
   const reasonFor = async (name) => (await failureOf(session.query(`SELECT ${name} FROM t`))).reason;
   expect(await reasonFor('nmae')).toBe('There is no column `nmae`. Did you mean `name`?');
   expect(await reasonFor('price')).toBe('There is no column `price`. Available: `id`, `day`, `name`.');
+});
+
+test('an exception from onProgress is the error of its statement', async () => {
+  const session = await openSession();
+  const failure = new RangeError('the bar broke');
+  const onProgress = () => {
+    throw failure;
+  };
+  await expect(session.query('SELECT sum(id) FROM range(1000000)', { onProgress })).rejects.toBe(failure);
+  await expect(session.query('CACHE TABLE ids AS SELECT * FROM range(10)', { onProgress })).rejects.toBe(failure);
+  expect(await arraysOf(session, 'SELECT count(*) FROM range(10)')).toEqual([[10]]);
+});
+
+test.each([
+  ['SELECT size(sequence(1, 2000000))'],
+  ['SELECT size(a) FROM VALUES (sequence(1, 2000000)) AS t(a)'],
+  ["SELECT max(md5(concat(repeat('a', 3000), n))) FROM range(10) LATERAL VIEW explode(sequence(id, 500)) AS n"],
+])('work that grows leaves the calling thread: %s', async (sql) => {
+  const session = await openSession();
+  let mostJobs = 0;
+  const listen = ({ taskCount }) => {
+    mostJobs = Math.max(mostJobs, taskCount);
+  };
+  subscribe('hearth:workers', listen);
+  onTestFinished(() => unsubscribe('hearth:workers', listen));
+  await session.query(sql);
+  expect(mostJobs).toBeGreaterThan(0);
+});
+
+test('peakBytes counts the groups that an aggregate holds', async () => {
+  const session = await openSession();
+  const sql = 'SELECT size(collect_list(id * 4294967296)) FROM range(0, 400000, 1, 1)';
+  expect((await session.query(sql)).metrics.peakBytes).toBeGreaterThanOrEqual(400_000 * 8);
 });

@@ -5,10 +5,12 @@ import { SqlError } from '../core/errors.js';
 import { sameName } from '../core/names.js';
 import { someNode } from '../core/tree.js';
 import { BIGINT, field, typeSql } from '../core/types.js';
+import type { Value } from '../core/values.js';
 import { canPassAs } from '../functions/coercion.js';
 import { wrongArgumentCount } from '../functions/overloads.js';
 import { builderFor } from '../logical/build.js';
-import { evaluateConstant } from '../logical/evaluate.js';
+import { evaluateSmallConstant } from '../logical/evaluate.js';
+import type { Expr } from '../logical/expression.js';
 import { named, newColumn, passed } from '../logical/expression.js';
 import { ONE_ROW, outputOf, type Plan, project } from '../logical/plan.js';
 import type { TableFunctionQuery, TableQuery, Term } from '../logical/syntax.js';
@@ -129,24 +131,28 @@ export function analyzeValues(rows: readonly Term[], context: Context): Relation
     );
   });
   const { cast } = builderFor(zoneOf(context));
-  // Evaluating the clock here would hide it from the cache.
-  if (
-    cells.some((row) =>
-      row.some((cell) => someNode(cell, (node) => node.kind === 'Literal' && node.isVolatile === true)),
-    )
-  ) {
-    const inputs = cells.map((row) =>
-      project(
-        ONE_ROW,
-        row.map((cell, i) => named(cast(cell, output[i].type), output[i].name)),
-      ),
-    );
-    return { plan: { kind: 'Union', inputs, output }, columns: scopeOf(output) };
-  }
-  const values = notingToday(context, (expiry) =>
-    cells.map((row) => row.map((cell, i) => evaluateConstant(cast(cell, output[i].type), expiry))),
+  const typed = cells.map((row) => row.map((cell, i) => cast(cell, output[i].type)));
+  const values = valuesWhilePlanning(typed, context);
+  if (values) return { plan: { kind: 'Values', inputs: [], output, rows: values }, columns: scopeOf(output) };
+  const inputs = typed.map((row) =>
+    project(
+      ONE_ROW,
+      row.map((cell, i) => named(cell, output[i].name)),
+    ),
   );
-  return { plan: { kind: 'Values', inputs: [], output, rows: values }, columns: scopeOf(output) };
+  return { plan: { kind: 'Union', inputs, output }, columns: scopeOf(output) };
+}
+
+/** Undefined if a cell is large, or reads the clock, which evaluating it here would hide from the cache. */
+function valuesWhilePlanning(rows: readonly (readonly Expr[])[], context: Context): Value[][] | undefined {
+  const readsClock = (cell: Expr) => someNode(cell, (node) => node.kind === 'Literal' && node.isVolatile === true);
+  if (rows.some((row) => row.some(readsClock))) return undefined;
+  try {
+    return notingToday(context, (expiry) => rows.map((row) => row.map((cell) => evaluateSmallConstant(cell, expiry))));
+  } catch (error) {
+    if (error instanceof SqlError && error.condition === 'LIMIT_EXCEEDED.VALUE') return undefined;
+    throw error;
+  }
 }
 
 export function analyzeTableFunction(query: TableFunctionQuery, context: Context): Relation {

@@ -9,6 +9,7 @@ import { SqlError, toSqlError } from '../core/errors.js';
 import { parseBytes, Settings } from '../core/settings.js';
 import { Engine, type MemoryUsage } from '../engine/engine.js';
 import { parametersOf } from '../engine/parameters.js';
+import { ProgressListener } from '../engine/progress-listener.js';
 import { type RestrictionOptions, Restrictions } from '../engine/restrictions.js';
 import { newSessionState } from '../engine/session-state.js';
 import { type QueryOptions, StatementRunner } from '../engine/statement-runner.js';
@@ -114,9 +115,11 @@ export class Session {
   async query<R = Row>(statement: string | SqlText, options: QueryOptions = {}): Promise<Result<R>> {
     checkOptions('query', options, QUERY_OPTIONS);
     const [sql, params] = textAndParameters(statement, options.params);
+    const listener = new ProgressListener(options.onProgress);
     try {
-      return (await this.#backend.run(sql, { ...options, params })) as Result<R>;
+      return (await this.#backend.run(sql, { ...options, params, onProgress: listener.tell })) as Result<R>;
     } catch (error) {
+      listener.rethrow();
       throw toSqlError(error).locate(sql);
     }
   }
@@ -125,9 +128,11 @@ export class Session {
   async *stream(statement: string | SqlText, options: QueryOptions = {}): AsyncGenerator<RecordBatch> {
     checkOptions('stream', options, QUERY_OPTIONS);
     const [sql, params] = textAndParameters(statement, options.params);
+    const listener = new ProgressListener(options.onProgress);
     try {
-      yield* this.#backend.stream(sql, { ...options, params });
+      yield* this.#backend.stream(sql, { ...options, params, onProgress: listener.tell });
     } catch (error) {
+      listener.rethrow();
       throw toSqlError(error).locate(sql);
     }
   }

@@ -18,12 +18,16 @@ export class BatchTooLarge extends Error {}
 export class BatchRoom implements Room {
   #byteCount = 0;
 
-  constructor(private readonly canSplit: boolean) {}
+  /** `onReserve` hears of the total so far, and may throw too. */
+  constructor(
+    private readonly canSplit: boolean,
+    private readonly onReserve?: (byteCount: number) => void,
+  ) {}
 
   reserve(byteCount: number): void {
     this.#byteCount += byteCount;
-    if (this.#byteCount <= MAX_BATCH_BYTES) return;
-    if (this.canSplit) throw new BatchTooLarge();
+    if (this.#byteCount > MAX_BATCH_BYTES && this.canSplit) throw new BatchTooLarge();
+    this.onReserve?.(this.#byteCount);
     if (this.#byteCount > MAX_BYTES)
       throw new SqlError('LIMIT_EXCEEDED.VALUE', 'The values that an expression computes would take over 1 GiB.');
   }

@@ -5,6 +5,7 @@ import { settledOrLate } from '../core/pauses.js';
 import { Execution, type Metrics, type Progress } from '../runtime/scheduler/execution.js';
 import type { Engine } from './engine.js';
 import { type ParameterValues, parametersOf } from './parameters.js';
+import { ProgressListener } from './progress-listener.js';
 import type { SessionState } from './session-state.js';
 import { StatementClock } from './statement-clock.js';
 import { StatementContext } from './statement-context.js';
@@ -73,8 +74,9 @@ export class StatementRunner {
     const clock = new StatementClock(this.engine.restrictions.timeoutMs, idleSeconds);
     let hasYielded = false;
     let avoidsCache = false;
+    const listener = new ProgressListener(options.onProgress);
     for (let attempt = 1; ; attempt++) {
-      const { context, cancel, end } = this.#begin(options, avoidsCache, clock);
+      const { context, cancel, end } = this.#begin(options, avoidsCache, clock, listener);
       handle.release = end;
       try {
         clock.work(cancel);
@@ -88,6 +90,7 @@ export class StatementRunner {
         }
         return;
       } catch (thrown) {
+        listener.rethrow();
         const error = clock.failure ?? toSqlError(thrown);
         // A cache may hold rows or columns that the statement does not need, and must not make it fail.
         const blamesCache: boolean =
@@ -109,9 +112,10 @@ export class StatementRunner {
   }
 
   #begin(
-    { params, signal, onProgress }: QueryOptions,
+    { params, signal }: QueryOptions,
     avoidsCache: boolean,
     clock: StatementClock,
+    listener: ProgressListener,
   ): { context: StatementContext; cancel(): void; end(): Promise<void> } {
     this.assertOpen();
     if (signal?.aborted) throw cancelled();
@@ -130,7 +134,7 @@ export class StatementRunner {
       this.engine.retiredFiles.release(execution);
       markEnded();
     };
-    execution.onProgress = onProgress;
+    execution.onProgress = listener.tell;
     signal?.addEventListener('abort', cancel);
     this.#running.set(execution, { ended, end });
     this.engine.retiredFiles.hold(execution);

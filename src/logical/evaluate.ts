@@ -41,11 +41,23 @@ const NO_ROW: Environment = {
   reserve: guardHeap,
 };
 
-/** A larger value would be slow to compute while planning, and be copied with the plan to every task. */
+/** A larger value would be copied with the plan to every task. */
 const MAX_CONSTANT_BYTES = 8 << 20;
+/** Making more while planning would stall the calling thread. */
+const MAX_PLANNING_BYTES = 1 << 20;
 
-function refuseLargeConstant(byteCount: number): void {
-  if (byteCount > MAX_CONSTANT_BYTES) throw new SqlError('LIMIT_EXCEEDED.VALUE', 'The constant is too large.');
+/** Fails with LIMIT_EXCEEDED.VALUE for what is better left to a worker. */
+export function evaluateSmallConstant(expr: Expr, expiry: Expiry): Value {
+  if (expr.kind === 'Literal') return expr.value;
+  const tooLarge = () => new SqlError('LIMIT_EXCEEDED.VALUE', 'The constant is too large.');
+  let madeBytes = 0;
+  function reserve(byteCount: number): void {
+    madeBytes += byteCount;
+    if (madeBytes > MAX_PLANNING_BYTES) throw tooLarge();
+  }
+  const value = evaluatorOf(expr, { ...NO_ROW, reserve, expiry })(0);
+  if (sizeOfValue(value, MAX_CONSTANT_BYTES) > MAX_CONSTANT_BYTES) throw tooLarge();
+  return value;
 }
 
 export const evaluateConstant = (expr: Expr, expiry?: Expiry): Value =>
@@ -60,8 +72,7 @@ export function constantValue(expr: Expr): Value | undefined {
   if (!isFoldable(expr)) return undefined;
   try {
     const expiry = newExpiry();
-    const value = evaluatorOf(expr, { ...NO_ROW, reserve: refuseLargeConstant, expiry })(0);
-    refuseLargeConstant(sizeOfValue(value, MAX_CONSTANT_BYTES));
+    const value = evaluateSmallConstant(expr, expiry);
     return hasExpiry(expiry) ? undefined : value;
   } catch (error) {
     if (error instanceof SqlError) return undefined;
@@ -207,7 +218,7 @@ export function evaluatorOf(expr: Expr, environment: Environment, cells: Cells =
         (...values: Value[]) => {
           for (let i = 0; i < own.length; i++) own[i][1].value = values[i];
           const result = body(row);
-          guardHeap(typeof result === 'string' ? result.length + BYTES_PER_ELEMENT : BYTES_PER_ELEMENT * 2);
+          environment.reserve(typeof result === 'string' ? result.length + BYTES_PER_ELEMENT : BYTES_PER_ELEMENT * 2);
           return result;
         };
       return lambdaAt as unknown as Evaluator;

@@ -58,12 +58,14 @@ export function aggregateStep(plan: HashAggregate, input: readonly Column[], nex
       const ids = groups.idsOf(keysOf(batch), batch.rowCount);
       aggregates.add(batch, ids, groups.count);
       rowCount += batch.rowCount;
+      const byteCount = groups.byteSize + aggregates.byteSize;
+      task.noteState?.(byteCount);
       if (!plan.isPartial) {
         if (aggregates.unboundedBytes > maxStateBytes) throw outgrown('An aggregate', maxStateBytes);
         return true;
       }
       isGrouping = paysToGroup();
-      const isFull = groups.count >= MAX_PARTIAL_GROUPS || groups.byteSize + aggregates.byteSize >= maxPartialBytes;
+      const isFull = groups.count >= MAX_PARTIAL_GROUPS || byteCount >= maxPartialBytes;
       return (isGrouping && !isFull) || emitGroups();
     },
     finish() {

@@ -103,7 +103,10 @@ export class ExactRows {
       get partition() {
         return task.partition;
       },
-      reserve: guardHeap,
+      reserve(byteCount) {
+        task.announce?.(byteCount);
+        guardHeap(byteCount);
+      },
       expiry: task.expiry,
       column: ({ id, type }) => {
         const slot = this.#slots.get(id) ?? {};

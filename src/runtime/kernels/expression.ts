@@ -44,7 +44,7 @@ export class Program {
   constructor(
     private readonly exprs: readonly Expr[],
     input: readonly Column[],
-    task: TaskContext,
+    private readonly task: TaskContext,
   ) {
     const isPlain = task.settings.kernels === 'never';
     this.#positions = positionsOf(input);
@@ -56,7 +56,7 @@ export class Program {
   }
 
   #scopeOf({ rowCount, columns }: Batch): Scope {
-    const room = new BatchRoom(this.#canSplit && rowCount > 1);
+    const room = new BatchRoom(this.#canSplit && rowCount > 1, this.task.announce);
     return Scope.of(rowCount, room, ({ id }) => columns[this.#positions.get(id)!]);
   }
 

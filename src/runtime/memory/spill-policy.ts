@@ -26,3 +26,8 @@ export function maxTableBytesIn({ pool, heldBytes }: Workspace, reservedByOthers
   const leftBytes = pool.budgetBytes - heldBytes - reservedByOthers;
   return Math.max(leftBytes, pool.budgetBytes * TABLE_SHARE) * TABLE_SHARE;
 }
+
+const MIN_VALUE_BYTES = 256 << 20;
+
+/** For what the expressions of one row compute, which can neither spill nor be done in pieces. */
+export const maxValueBytesIn = ({ pool }: Workspace) => Math.max(MIN_VALUE_BYTES, pool.budgetBytes * 2);

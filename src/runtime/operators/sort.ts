@@ -47,7 +47,9 @@ export function sortStep(sort: BoundedSort, input: readonly Column[], next: Step
   const bestRowsOf = (batch: Batch) => sortedRows(keysOf(batch), keys, batch.rowCount, limit);
 
   function sorted(): Batch {
-    const all = batchPackingOf(batches, types).write(arena);
+    const packing = batchPackingOf(batches, types);
+    task.noteState?.(packing.byteCount * 2);
+    const all = packing.write(arena);
     return withScratch(() => gatherBatch(all, bestRowsOf(all), arena));
   }
 

@@ -9,6 +9,8 @@ export type TaskSettings = Readonly<{
   kernels: 'auto' | 'always' | 'never';
   /** The most that an operator may hold of values that it cannot spill. */
   maxStateBytes: number;
+  /** The most that the expressions of one row may compute. */
+  maxValueBytes: number;
 }>;
 
 export interface TaskContext {
@@ -25,7 +27,11 @@ export interface TaskContext {
 
   /** The morsels after the one being read, for each one so far. */
   workAhead(): number;
-  /** Throws if the query was cancelled. Loops that can run long call it. */
+  /** Tells how many bytes an expression is about to make. Throws if the budget or the calling thread cannot bear that. */
+  readonly announce?: (byteCount: number) => void;
+  /** Tells how many bytes a step keeps from one batch to the next. */
+  noteState?(byteCount: number): void;
+  /** Throws if the query was cancelled, or the task must move to a worker. Loops that can run long call it. */
   checkCancelled(): void;
 }
 

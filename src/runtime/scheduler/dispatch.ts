@@ -2,7 +2,7 @@
 
 import type { Extent } from '../../columnar/pool.js';
 import { cancelled } from '../../core/errors.js';
-import { canPrepay, maxStateBytesIn, mustSpill, PREPAID_BYTES } from '../memory/spill-policy.js';
+import { canPrepay, maxStateBytesIn, maxValueBytesIn, mustSpill, PREPAID_BYTES } from '../memory/spill-policy.js';
 import type { OpenMorsel } from '../pipeline/pipeline.js';
 import type { Lease, SinkKind, SinkOutput, SinkSpec } from '../pipeline/sinks.js';
 import type { Execution } from './execution.js';
@@ -43,6 +43,7 @@ function taskOf(plan: TaskPlan, opened: readonly OpenMorsel[], sink: SinkSpec, e
       batchRows: Math.min(settings.get('hearth.execution.batchRows'), Math.ceil(MAX_BATCH_VALUES / columnCount)),
       kernels: settings.get('hearth.execution.kernels'),
       maxStateBytes: maxStateBytesIn(execution.runtime),
+      maxValueBytes: maxValueBytesIn(execution.runtime),
     },
     portion,
     cancellation: cancellation.flag,
@@ -59,6 +60,34 @@ function runOnWorker(task: Task, plan: TaskPlan, execution: Execution): Promise<
   return writesToPool && canPrepay(runtime) ? holdingOf(plan, execution).prepay(PREPAID_BYTES, run) : run();
 }
 
+/** Small input can grow, as by `explode`. A task that turns out large starts again on a worker. */
+async function runHereIfSmall(task: Task, plan: TaskPlan, execution: Execution): Promise<TaskResult> {
+  if (execution.hasOutgrownCaller) return runOnWorker(task, plan, execution);
+  let isOutgrown = false;
+  const onOutgrown = () => {
+    isOutgrown = true;
+    execution.hasOutgrownCaller = true;
+  };
+  // Code that tolerates errors may carry on after the signal to stop, so nothing that the task gives then is used.
+  const lease: Lease = (byteCount, purpose) => {
+    if (isOutgrown) throw cancelled();
+    return leaseFor(plan, execution)(byteCount, purpose);
+  };
+  try {
+    const result = await runTask({ ...task, onOutgrown }, lease);
+    if (!isOutgrown) return result;
+  } catch (error) {
+    if (!isOutgrown) throw error;
+  }
+  if (execution.isCancelled) throw cancelled();
+  return runOnWorker(task, plan, execution);
+}
+
+function runSomewhere(task: Task, plan: TaskPlan, execution: Execution, isInline: boolean): Promise<TaskResult> {
+  if (callsJavaScript(task)) return runTask(task, leaseFor(plan, execution));
+  return isInline ? runHereIfSmall(task, plan, execution) : runOnWorker(task, plan, execution);
+}
+
 async function runWithRetries(
   plan: TaskPlan,
   sink: SinkSpec,
@@ -70,9 +99,8 @@ async function runWithRetries(
     try {
       for (const morsel of plan.morsels) if (!execution.isCancelled) opened.push(await morsel.open());
       if (execution.isCancelled) throw cancelled();
-      const task = taskOf(plan, opened, sink, execution);
-      const staysHere = isInline || callsJavaScript(task);
-      const result = await (staysHere ? runTask(task, leaseFor(plan, execution)) : runOnWorker(task, plan, execution));
+      const result = await runSomewhere(taskOf(plan, opened, sink, execution), plan, execution, isInline);
+      execution.noteState(result.stateBytes);
       execution.metrics.sourceRows += result.sourceRows;
       execution.profile?.add(result.readings);
       execution.expiresAt = Math.min(execution.expiresAt, result.expiresAt);

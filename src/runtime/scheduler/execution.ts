@@ -58,6 +58,8 @@ export class Execution {
   /** Whether a scan of it waited for a cache fill. */
   hasFilled = false;
   hasFailedFill = false;
+  /** Whether one of its tasks has proved too large for the calling thread, which the others then stay away from. */
+  hasOutgrownCaller = false;
   /** Set for EXPLAIN ANALYZE. */
   profile: Profile | undefined;
   /** Set while filling a cache by partition, whose partitions must stay those of the driving input. */
@@ -127,6 +129,12 @@ export class Execution {
     const holding = new Holding(this.account);
     this.onEnd(() => holding.free());
     return holding;
+  }
+
+  /** Counts what a task that has just ended kept outside the pool, and as much for each that still runs beside it. */
+  noteState(byteCount: number): void {
+    const taskCount = Math.max(1, Math.min(this.#running.size, this.runtime.workers.threads));
+    this.metrics.peakBytes = Math.max(this.metrics.peakBytes, this.account.heldBytes + byteCount * taskCount);
   }
 
   expectTasks(count: number): void {

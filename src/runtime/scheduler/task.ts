@@ -5,7 +5,7 @@ import { BumpAllocator, lasting, withScratch } from '../../columnar/allocator.js
 import { sliceBatch } from '../../columnar/select.js';
 import { vectorOf } from '../../columnar/values.js';
 import { type Batch, numberVector } from '../../columnar/vector.js';
-import { cancelled } from '../../core/errors.js';
+import { cancelled, SqlError } from '../../core/errors.js';
 import { BIGINT } from '../../core/types.js';
 import type { SplitRequest } from '../../sources/read-split.js';
 import { type BlockRequest, readBlock } from '../../storage/block-reader.js';
@@ -37,6 +37,8 @@ export type Task = Readonly<{
   portion?: Portion;
   /** Memory for its output, which spares it the wait for a lease. */
   prepaid?: Uint8Array;
+  /** Set on the calling thread. It is called if the task is no small one after all, which then stops as if cancelled. */
+  onOutgrown?(): void;
   /** One shared word, which is not 0 once the query is cancelled. */
   cancellation: Int32Array;
 }>;
@@ -49,10 +51,18 @@ export type TaskResult<Output = unknown> = Readonly<{
   readings: Readings;
   /** How much of its prepaid memory the output takes. */
   usedBytes: number;
+  /** The most that one of its steps kept outside the pool. */
+  stateBytes: number;
   expiresAt: number;
 }>;
 
 const MAX_BUSY_MS = 20;
+/** Beyond either, a task leaves the calling thread. */
+const MAX_STALL_MS = 35;
+const MAX_ANNOUNCED_BYTES = 4 << 20;
+const valuesTooLarge = () =>
+  new SqlError('LIMIT_EXCEEDED.VALUE', 'The values that an expression computes do not fit in `memory`.');
+
 const NO_BATCH: Batch = { rowCount: 0, columns: [] };
 
 function* rangeBatches(
@@ -103,6 +113,14 @@ export async function runTask(task: Task, lease: Lease): Promise<TaskResult> {
   const startedAt = performance.now();
   const expiry = { expiresAt: task.expiresAt };
   let morselsBegun = 0;
+  let pausedAt = startedAt;
+  let stateBytes = 0;
+
+  function leaveIfOutgrown(byteCount: number): void {
+    if (byteCount <= MAX_ANNOUNCED_BYTES && performance.now() - pausedAt <= MAX_STALL_MS) return;
+    task.onOutgrown!();
+    throw cancelled();
+  }
   const context = {
     settings: task.settings,
     partition: 0,
@@ -110,8 +128,17 @@ export async function runTask(task: Task, lease: Lease): Promise<TaskResult> {
     scan: undefined as TaskContext['scan'],
     expiry,
     workAhead: () => task.morsels.length / Math.max(morselsBegun, 1) - 1,
+    announce(byteCount: number) {
+      if (task.onOutgrown) leaveIfOutgrown(byteCount);
+      if (byteCount > task.settings.maxValueBytes) throw valuesTooLarge();
+      stateBytes = Math.max(stateBytes, byteCount);
+    },
+    noteState(byteCount: number) {
+      stateBytes = Math.max(stateBytes, byteCount);
+    },
     checkCancelled() {
       if (Atomics.load(task.cancellation, 0) !== 0) throw cancelled();
+      if (task.onOutgrown) leaveIfOutgrown(0);
     },
   };
   const prepaid = new BumpAllocator(task.prepaid ?? new Uint8Array(0));
@@ -121,7 +148,6 @@ export async function runTask(task: Task, lease: Lease): Promise<TaskResult> {
   const meters = new Meters();
   const portioner = task.portion && new Portioner(task.portion);
   let sourceRows = 0;
-  let pausedAt = startedAt;
 
   async function* scanned(scanner: FileScanner, request: SplitRequest): AsyncIterable<Batch> {
     const [meter] = scanner.steps;
@@ -145,6 +171,8 @@ export async function runTask(task: Task, lease: Lease): Promise<TaskResult> {
       const parts =
         input.kind === 'file' ? scanned(scanner!, input.request) : batchesOf(input, task.settings.batchRows);
       for await (const part of parts) {
+        // A scan has let the event loop turn while it waited for its file.
+        if (scanner && task.onOutgrown) pausedAt = performance.now();
         const wantsMore = withScratch(() => {
           const whole = typeof part === 'function' ? part() : part;
           const batch = rows ? sliceBatch(whole, ...rows) : whole;
@@ -155,8 +183,8 @@ export async function runTask(task: Task, lease: Lease): Promise<TaskResult> {
         if (performance.now() - pausedAt < MAX_BUSY_MS) continue;
         // Native codecs free their buffers only when the event loop turns.
         await setImmediate();
-        context.checkCancelled();
         pausedAt = performance.now();
+        context.checkCancelled();
       }
     }
     head.finish();
@@ -173,6 +201,7 @@ export async function runTask(task: Task, lease: Lease): Promise<TaskResult> {
     elapsedMs: performance.now() - startedAt,
     readings: meters.readings,
     usedBytes: prepaid.usedBytes,
+    stateBytes,
     expiresAt: expiry.expiresAt,
   };
 }

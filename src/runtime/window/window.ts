@@ -1,5 +1,5 @@
 // The window operator. It holds a task's rows, or a segment of them at a time if no call needs its whole partition.
-import { arena, withScratch } from '../../columnar/allocator.js';
+import { arena, byteSize, withScratch } from '../../columnar/allocator.js';
 import { retain } from '../../columnar/concat.js';
 import { batchPackingOf, packingOf } from '../../columnar/pack.js';
 import { slice, sliceBatch } from '../../columnar/select.js';
@@ -58,6 +58,7 @@ export function windowStep({ items }: WindowExec, input: readonly Column[], next
     let end = isLast ? all.rowCount : Math.max(0, all.rowCount - Math.max(1, reach!.following));
     if (!isLast && reach!.needsPeers) end = rows.peers().starts[end];
     const output = end > doneRows ? computed(all, rows, end) : undefined;
+    task.noteState?.(byteSize(output));
     const firstKept = Math.max(0, Math.max(end, doneRows) - (reach?.preceding ?? 0));
     batches = [sliceBatch(all, firstKept, all.rowCount)];
     heldRows = all.rowCount - firstKept;
