@@ -12,7 +12,10 @@ export const goldenFiles = readdirSync(folder).filter((file) => file.endsWith('.
 
 async function textOf(session, { directive, sql }) {
   if (directive === 'error') return session.query(sql).then(() => 'no error', String);
-  const rows = (await session.query(sql)).arrays();
+  // EXPLAIN CACHE also says how each entry refreshes, which tests/cache/refresh.test.mjs pins.
+  const rows = (await session.query(sql))
+    .arrays()
+    .map((row) => (sql.startsWith('EXPLAIN CACHE') ? row.slice(0, 3) : row));
   return directive === 'statement' ? '' : rows.map((row) => row.join(' | ')).join('\n');
 }
 

@@ -23,12 +23,16 @@ const lostCheckpoint = () =>
   );
 
 class CheckpointRows extends WholeRows {
+  #source: BoundQuery | undefined;
+
   constructor(
     spec: RowsSpec,
-    plan: BoundQuery,
+    source: BoundQuery,
     private readonly services: RowServices,
   ) {
-    super(spec, plan, services);
+    const root: PhysicalPlan = { kind: 'LocalTableScan', inputs: [], output: source.query.root.output, rows: [] };
+    super(spec, { query: { root, subqueries: [] }, rows: new Map() }, services);
+    this.#source = source;
     // A lazy one reads its tables as they were when it was made, however much later that is.
     services.retiredFiles.hold(this);
   }
@@ -41,8 +45,11 @@ class CheckpointRows extends WholeRows {
     await super.prepare(execution);
     this.services.retiredFiles.release(this);
     // Letting go of the plan lets the checkpoints before this one be collected.
-    const root: PhysicalPlan = { kind: 'LocalTableScan', inputs: [], output: this.plan.query.root.output, rows: [] };
-    this.plan = { query: { root, subqueries: [] }, rows: new Map() };
+    this.#source = undefined;
+  }
+
+  protected override get source(): BoundQuery {
+    return this.#source!;
   }
 }
 
@@ -64,6 +71,8 @@ export class Checkpoint implements CachedRelation {
       version: '',
       isSnapshot: true,
       isAutomatic: false,
+      role: 'result',
+      isRefresh: false,
       usage: emptyUsage(),
       lossError: lostCheckpoint,
     };

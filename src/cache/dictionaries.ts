@@ -39,8 +39,8 @@ class ColumnDictionary implements Spare {
     { set, hashes, repeats, codes }: BuiltDictionary,
     type: DataType,
     blocks: readonly Block[],
-    readonly extent: Extent,
-    private readonly store: BlockStore,
+    readonly byteCount: number,
+    private readonly free: (dictionary: ColumnDictionary) => void,
   ) {
     this.vector = { ...entriesOf(set, type), dictionary: { id: ++lastDictionaryId, hashes, repeats, set } };
     for (const [i, block] of blocks.entries()) this.#codes.set(block, codes[i]);
@@ -67,7 +67,7 @@ class ColumnDictionary implements Spare {
   }
 
   #freeIfUnused(): void {
-    if (this.isDropped && this.#readers.size === 0) this.store.removeSpare(this);
+    if (this.isDropped && this.#readers.size === 0) this.free(this);
   }
 }
 
@@ -153,7 +153,11 @@ export class Dictionaries {
       const job: Job = { kind: 'dictionary', request: { ...column, maxBytes } };
       const built = (await runtime.workers.run(this, job, lease)) as BuiltDictionary | undefined;
       if (!built || !extent || this.#isDropped) return;
-      const dictionary = new ColumnDictionary(built, column.type, blocks, extent, store);
+      const held = extent;
+      const dictionary = new ColumnDictionary(built, column.type, blocks, held.length, (spare) => {
+        store.removeSpare(spare);
+        runtime.pool.free(held);
+      });
       extent = undefined;
       store.addSpare(dictionary);
       this.#byOrdinal.get(ordinal)?.drop();

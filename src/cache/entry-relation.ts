@@ -12,14 +12,20 @@ import type { CachedRelation, TableStatistics } from '../logical/table.js';
 import { computeCost } from '../optimizer/cache/match.js';
 import { estimateOf } from '../optimizer/estimates.js';
 import type { PhysicalQuery } from '../physical/plan.js';
+import { cachedRelationsOf } from '../physical/plan.js';
 import type { Definition } from './definition.js';
 import type { Entry } from './entry.js';
+import { cutPlan, uncutPlan } from './refresh/cut-plan.js';
+import type { Part } from './refresh/part.js';
+import { pendingWorkOf } from './refresh/pending-work.js';
 import type { CachedRows } from './rows/cached-rows.js';
 import type { Sources } from './sources.js';
-import { versionOf } from './sources.js';
+import { haveLikeSizes, versionOf } from './sources.js';
 
-/** How the rows would be computed. It may read older entries. */
-export type FillPlan = Readonly<{ query: PhysicalQuery; estimatedRows: number }>;
+export type PlannedFill = Readonly<{ query: PhysicalQuery; estimatedRows: number }>;
+
+/** How the rows would be computed. It may read older entries. It serves later versions of its sources too. */
+export type FillPlan = PlannedFill & Readonly<{ contentKey: string; top: Part; entriesRead: readonly EntryRelation[] }>;
 
 /** Decoding a row costs about this many times as much as reading it in place. */
 const DECODE_COST = 3;
@@ -32,6 +38,15 @@ const typesOf = (columns: readonly Field[]) => columns.map(({ type }) => typeSql
 export function keepsRows({ spec, rows, definition: old }: Entry, definition: Definition): boolean {
   if (definition.key === old.key) return true;
   return spec.isManual && rows !== undefined && typesOf(rows.schema) === typesOf(outputOf(definition.plan));
+}
+
+/** The share of the work of filling the entry that reading it over these sources would take. */
+export function missingShareOf({ rows, definition }: Entry, sources: Sources): number {
+  if (!rows) return 1;
+  const missingShare = rows.missingShare();
+  if (rows.version === versionOf(definition.sources, sources)) return missingShare;
+  const { pending, total } = pendingWorkOf(rows, sources);
+  return Math.max(missingShare, pending / Math.max(1, total));
 }
 
 export class EntryRelation implements CachedRelation {
@@ -47,8 +62,8 @@ export class EntryRelation implements CachedRelation {
   constructor(
     readonly entry: Entry,
     readonly definition: Definition,
-    sources: Sources,
-    private readonly planFill: () => FillPlan,
+    readonly sources: Sources,
+    private readonly planFill: () => PlannedFill,
   ) {
     this.name = entry.spec.name;
     this.level = entry.spec.level;
@@ -64,9 +79,17 @@ export class EntryRelation implements CachedRelation {
     return this.entry.rows?.identity === this.identity ? this.entry.rows : undefined;
   }
 
+  /** Planning takes longer than following a small change, so the entry's last plan serves while it can. */
   get fillPlan(): FillPlan {
-    this.#fillPlan ??= this.planFill();
+    const kept = this.entry.fillPlan;
+    if (kept && (this.rows || this.#canUse(kept))) return kept;
+    this.#fillPlan ??= this.#newFillPlan();
     return this.#fillPlan;
+  }
+
+  /** Absent for a snapshot, which does not follow its sources. */
+  get part(): Part | undefined {
+    return this.definition.isSnapshot ? undefined : this.fillPlan.top;
   }
 
   statistics(): TableStatistics {
@@ -80,7 +103,37 @@ export class EntryRelation implements CachedRelation {
     const reading = (rowCount + 1) * (this.level.deserialized ? 1 : DECODE_COST);
     // Whoever reads a lazy entry by its name expects that to fill it.
     if (isNamed) return reading * NAMED_DISCOUNT;
-    return reading + (this.rows?.missingShare() ?? 1) * computeCost(plan);
+    return reading + (this.#keptRows() ? missingShareOf(this.entry, this.sources) : 1) * computeCost(plan);
+  }
+
+  /** A guess at the cost of bringing the entry up to date, in values read from files. It leaves out a first fill. */
+  pendingWork(): number {
+    const kept = this.#keptRows();
+    if (!kept || this.definition.isSnapshot || !this.entry.usage.wasComplete) return 0;
+    return (this.entry.backgroundWork ?? 0) + (this.rows ? 0 : pendingWorkOf(kept, this.sources).pending);
+  }
+
+  /** The entry's rows, for whatever version of its sources. */
+  #keptRows(): CachedRows | undefined {
+    return keepsRows(this.entry, this.definition) ? this.entry.rows : undefined;
+  }
+
+  #newFillPlan(): FillPlan {
+    const { contentKey, entry } = this;
+    const planned = this.planFill();
+    const { query } = planned;
+    // A manual snapshot is taken at once, since its sources may be gone when a partition is first read.
+    const top = this.definition.isSnapshot
+      ? uncutPlan(query, contentKey, !entry.spec.isManual)
+      : cutPlan(query, { contentKey, maxBuildBytes: entry.parts.maxBuildBytes });
+    const entriesRead = cachedRelationsOf(query).filter((relation) => relation instanceof EntryRelation);
+    return { ...planned, contentKey, top, entriesRead };
+  }
+
+  #canUse({ contentKey, top, entriesRead }: FillPlan): boolean {
+    const isUnchanged = ({ entry, definition }: EntryRelation) =>
+      !entry.isDropped && entry.definition.key === definition.key && entry.rows?.state !== 'failed';
+    return contentKey === this.contentKey && entriesRead.every(isUnchanged) && haveLikeSizes(top.tables, this.sources);
   }
 
   #standingRows(): CachedRows | undefined {

@@ -5,6 +5,8 @@ import type { Block } from '../storage/block.js';
 import { diskBytesOf, memoryBytesOf } from '../storage/block.js';
 import type { Definition } from './definition.js';
 import type { Dictionaries } from './dictionaries.js';
+import type { FillPlan } from './entry-relation.js';
+import type { PartRows } from './refresh/part-rows.js';
 import type { CachedRows, Usage } from './rows/cached-rows.js';
 import type { Sources } from './sources.js';
 
@@ -36,7 +38,13 @@ export type Entry = {
   definition: Definition;
   /** Absent until a statement reads or fills the entry. */
   rows?: CachedRows;
+  /** The plan that made them, and the rows of all its parts. */
+  fillPlan?: FillPlan;
+  readonly parts: PartRows;
   dictionaries?: Dictionaries;
+  /** While it refreshes in the background: a guess at the cost of that. */
+  backgroundWork?: number;
+  isDropped?: true;
 };
 
 /** What planning may know of the entries. */
@@ -50,15 +58,16 @@ export interface EntryView {
 export const displayNameOf = (entry: Entry) =>
   entry.spec.name ?? `${entry.spec.isAutomatic ? 'auto' : 'dataframe'}_${entry.id}`;
 
-/** What the entry holds now. `blocks` has a place for each partition. */
-export function contentsOf({ rows }: Entry) {
+/** What the entry holds now. `blocks` has a place for each partition. The bytes include what it keeps for refreshing. */
+export function contentsOf({ rows, parts }: Entry) {
   const blocks = rows?.blocks() ?? [];
-  const total = (measure: (block: Block) => number) =>
-    blocks.reduce((sum, block) => sum + (block ? measure(block) : 0), 0);
+  const allBlocks = [...blocks, ...parts.supporting.flatMap((supporting) => supporting.blocks())];
+  const total = (among: typeof blocks, measure: (block: Block) => number) =>
+    among.reduce((sum, block) => sum + (block ? measure(block) : 0), 0);
   return {
     blocks,
-    rowCount: total(({ summary }) => summary.rowCount),
-    memoryBytes: total(memoryBytesOf),
-    diskBytes: total(diskBytesOf),
+    rowCount: total(blocks, ({ summary }) => summary.rowCount),
+    memoryBytes: total(allBlocks, memoryBytesOf),
+    diskBytes: total(allBlocks, diskBytesOf),
   };
 }

@@ -11,7 +11,7 @@ import type { Match } from './matching.js';
 import { sourcesOf } from './sources.js';
 
 /** `isNearMiss`: the query reads the entry's tables in the same way, but needs other rows or columns. */
-export type Verdict = Readonly<{ name: string; used: boolean; reason: string; isNearMiss: boolean }>;
+export type Verdict = Readonly<{ entry: Entry; name: string; used: boolean; reason: string; isNearMiss: boolean }>;
 
 function snapshotReason(entry: Entry, { plan }: Definition): string {
   const exprs = allPlansOf(plan).flatMap(expressionsOf).flatMap(nodesOf);
@@ -45,6 +45,7 @@ export function verdictsFor(
   return entries
     .filter((entry) => used.has(entry) || [...definitionOf(entry).sources.keys()].some((key) => sources.has(key)))
     .map((entry) => ({
+      entry,
       name: displayNameOf(entry),
       used: used.has(entry),
       reason: reasonFor(entry),

@@ -11,23 +11,24 @@ import { normalize } from '../optimizer/optimize.js';
 import type { PhysicalQuery } from '../physical/plan.js';
 import { cachedRelationsOf } from '../physical/plan.js';
 import type { BoundQuery } from '../runtime/pipeline/scans.js';
-import { Checkpoint } from './checkpoint.js';
+import type { Execution } from '../runtime/scheduler/execution.js';
+import type { Checkpoint } from './checkpoint.js';
 import { definitionOf, isRepeatable } from './definition.js';
 import { Dictionaries } from './dictionaries.js';
 import type { Entry, EntrySpec, EntryView } from './entry.js';
 import { displayNameOf } from './entry.js';
 import { EntryIndex } from './entry-index.js';
-import { EntryRelation, keepsRows } from './entry-relation.js';
+import { EntryRelation, keepsRows, missingShareOf } from './entry-relation.js';
 import type { Match } from './matching.js';
 import { CacheMatcher } from './matching.js';
+import { BackgroundRefreshes } from './refresh/background.js';
+import { refreshMethodOfPart } from './refresh/method.js';
+import type { PartInputs } from './refresh/part-rows.js';
+import { PartRows } from './refresh/part-rows.js';
 import type { CachedRows, RowServices, RowsSpec } from './rows/cached-rows.js';
 import { emptyUsage } from './rows/cached-rows.js';
-import { lineageOf } from './rows/lineage.js';
-import { PartitionedRows } from './rows/partitioned-rows.js';
-import { RangedRows } from './rows/ranged-rows.js';
-import { WholeRows } from './rows/whole-rows.js';
 import type { Sources } from './sources.js';
-import { sourcesOf } from './sources.js';
+import { overSources, sourcesOf } from './sources.js';
 
 export type CacheServices = RowServices &
   Readonly<{
@@ -35,11 +36,27 @@ export type CacheServices = RowServices &
     onDropped(entry: Entry): void;
   }>;
 
+/** An entry that lacks no more than this share of its work costs about as much to read as a full one. */
+const SMALL_SHARE = 0.05;
+
+function without(entries: EntryView, avoided: readonly EntryRelation[]): EntryView {
+  const isUsable = (entry: Entry | undefined) => avoided.every((relation) => relation.entry !== entry);
+  return {
+    isEmpty: false,
+    byOrigin: (origin) => [entries.byOrigin(origin)].find(isUsable),
+    within: (sources) => entries.within(sources).filter(isUsable),
+  };
+}
+
 export class CacheManager {
   readonly #index = new EntryIndex();
   #lastId = 0;
 
-  constructor(private readonly services: CacheServices) {}
+  readonly #background: BackgroundRefreshes;
+
+  constructor(private readonly services: CacheServices) {
+    this.#background = new BackgroundRefreshes(services.runtime);
+  }
 
   get entries(): Entry[] {
     return this.#index.all();
@@ -68,8 +85,14 @@ export class CacheManager {
     });
   }
 
-  match(analyzed: Plan, settings: Settings, readsFilesOf?: ReadonlySet<Origin>): Match {
-    return new CacheMatcher(this.#index, settings, readsFilesOf).match(analyzed);
+  match(
+    analyzed: Plan,
+    settings: Settings,
+    readsFilesOf?: ReadonlySet<Origin>,
+    avoided: readonly EntryRelation[] = [],
+  ): Match {
+    const entries = avoided.length > 0 ? without(this.#index, avoided) : this.#index;
+    return new CacheMatcher(entries, settings, readsFilesOf).match(analyzed);
   }
 
   /** What a plan that was normalized for an earlier match would read now. */
@@ -77,20 +100,53 @@ export class CacheManager {
     return new CacheMatcher(this.#index, settings).rematch(normalized);
   }
 
-  /** While each of these stays the same, so does the match of a plan that reads these sources and no snapshot. */
+  /** While each of these stays the same, the match of a plan that reads no snapshot is right, and about as good. */
   stateFor(sources: Sources): unknown[] {
-    const stateOf = ({ spec, rows }: Entry) => [spec, rows, rows?.isFilled, rows?.state];
+    const stateOf = (entry: Entry) => [
+      entry.spec,
+      entry.rows?.state,
+      entry.backgroundWork,
+      missingShareOf(entry, sources) <= SMALL_SHARE,
+    ];
     return [this.changeCount, ...this.#index.within(sources).flatMap(stateOf)];
   }
 
-  /** Brings the entries that a matched plan names or reads up to date, and gives its scans their rows. */
+  /**
+   * Brings the entries that a matched plan names or reads up to date, and gives its scans their rows. `sources` are
+   * needed if it was matched for other versions of them.
+   */
   acquire(
     { definitions }: Pick<Match, 'definitions'>,
     query: PhysicalQuery,
     settings: Settings,
+    sources?: Sources,
   ): BoundQuery<CachedRows> {
     this.#redefine(definitions);
-    return this.#bind(query, settings);
+    const { rowsOf } = this.#inputsFor(sources, settings);
+    return { query, rows: new Map(cachedRelationsOf(query).map((relation) => [relation, rowsOf(relation)])) };
+  }
+
+  /** Brings an entry up to date in the background, once a statement that does without it has ended. */
+  refreshAfter(statement: Execution, relation: EntryRelation, settings: Settings): void {
+    const { entry } = relation;
+    if (entry.backgroundWork !== undefined) return;
+    const work = relation.pendingWork();
+    this.#background.add(entry, this.#rowsOf(relation, settings), work, settings, statement);
+  }
+
+  /** How the entry follows changes to its sources, in words. */
+  refreshDescriptionOf(entry: Entry, settings: Settings): string {
+    const { spec, definition, fillPlan } = entry;
+    if (spec.isManual) return 'Only by REFRESH TABLE.';
+    if (definition.isSnapshot) return 'As a whole, because it is a snapshot.';
+    const plan = fillPlan ?? new CacheMatcher(this.#index, settings).relationOver(entry, definition.sources).fillPlan;
+    return refreshMethodOfPart(plan.top).description;
+  }
+
+  /** Stops the refreshes in the background. */
+  async stopRefreshing(): Promise<void> {
+    for (const entry of this.entries) this.#background.cancel(entry);
+    await this.#background.ended();
   }
 
   /** The entry's rows for the versions of the tables in `view`, whose plan it has. */
@@ -115,6 +171,7 @@ export class CacheManager {
       id: ++this.#lastId,
       origin: view.origin,
       usage: emptyUsage(),
+      parts: new PartRows(this.services),
       createdAt: performance.now(),
       spec,
       definition: dependencies ? { ...definition, dependencies } : definition,
@@ -130,13 +187,19 @@ export class CacheManager {
   drop(entry: Entry, keepOnDisk = false): void {
     if (this.byOrigin(entry.origin) !== entry) return;
     this.#index.remove(entry);
+    entry.isDropped = true;
     this.empty(entry, keepOnDisk);
     this.services.onDropped(entry);
   }
 
   empty(entry: Entry, keepOnDisk = false): void {
-    entry.rows?.disown(keepOnDisk);
+    this.#background.cancel(entry);
+    entry.parts.clear(keepOnDisk);
     entry.rows = undefined;
+    entry.fillPlan = undefined;
+    // The join tables of other entries may hold on to its dictionaries.
+    for (const { fillPlan, parts } of entry.dictionaries ? this.entries : [])
+      if (fillPlan?.entriesRead.some((read) => read.entry === entry)) parts.dropJoinTables();
     entry.dictionaries?.drop();
     entry.dictionaries = undefined;
   }
@@ -171,21 +234,25 @@ export class CacheManager {
     }
   }
 
-  #bind(query: PhysicalQuery, settings: Settings): BoundQuery<CachedRows> {
-    const rows = new Map<CachedRelation, CachedRows>();
-    for (const relation of cachedRelationsOf(query)) {
-      if (relation instanceof EntryRelation) rows.set(relation, this.#rowsOf(relation, settings));
-      if (relation instanceof Checkpoint) rows.set(relation, relation.rows);
-    }
-    return { query, rows };
+  /** What a plan reads in these versions of its tables, or without them in those that it was made for. */
+  #inputsFor(sources: Sources | undefined, settings: Settings): PartInputs {
+    const rowsOf = (relation: CachedRelation) => {
+      if (!(relation instanceof EntryRelation)) return (relation as Checkpoint).rows;
+      if (!sources || relation.sources === sources || relation.definition.isSnapshot)
+        return this.#rowsOf(relation, settings);
+      return this.#rowsOf(new CacheMatcher(this.#index, settings).relationOver(relation.entry, sources), settings);
+    };
+    return { overTables: (query) => (sources ? overSources(query, sources) : query), rowsOf };
   }
 
   #rowsOf(relation: EntryRelation, settings: Settings): CachedRows {
     if (relation.rows) return relation.rows;
-    const { entry, definition, identity, version, contentKey, fillPlan } = relation;
-    const plan = this.#bind(fillPlan.query, settings);
+    const { entry, definition, identity, version, sources, fillPlan } = relation;
     entry.dictionaries ??= new Dictionaries(this.services.runtime, this.services.store);
     const spec: RowsSpec = {
+      role: 'result',
+      isRefresh: entry.usage.wasFilled,
+      latest: () => entry.rows,
       name: entry.spec.name,
       level: entry.spec.level,
       identity,
@@ -199,17 +266,9 @@ export class CacheManager {
       folders: () => this.services.foldersFor(settings),
       lossError: entry.spec.isManual ? () => lostSnapshot(displayNameOf(entry)) : undefined,
     };
-    // A manual snapshot is taken at once, since its sources may be gone when a partition is first read.
-    const lineage = entry.spec.isManual ? undefined : lineageOf(plan, contentKey, definition.isSnapshot);
-    let rows: CachedRows;
-    if (lineage?.kind === 'ranges') rows = new RangedRows(spec, plan, this.services, lineage, entry.rows);
-    else if (lineage) rows = new PartitionedRows(spec, plan, this.services, lineage.names);
-    else rows = new WholeRows(spec, plan, this.services);
-    // The new rows take hold first, so that the partitions which did not change stay.
-    rows.own();
-    entry.rows?.disown();
-    entry.rows = rows;
-    return rows;
+    entry.rows = entry.parts.advance(fillPlan.top, spec, this.#inputsFor(sources, settings));
+    entry.fillPlan = fillPlan;
+    return entry.rows;
   }
 }
 

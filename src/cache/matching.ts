@@ -15,7 +15,7 @@ import { planQuery } from '../physical/planner.js';
 import type { Definition } from './definition.js';
 import { definitionOf } from './definition.js';
 import type { Entry, EntryView } from './entry.js';
-import type { FillPlan } from './entry-relation.js';
+import type { PlannedFill } from './entry-relation.js';
 import { EntryRelation } from './entry-relation.js';
 import type { Sources } from './sources.js';
 import { originsOf, sourcesOf, withSources } from './sources.js';
@@ -74,6 +74,11 @@ export class CacheMatcher {
     return this.#relation(entry, sourcesOf(resolved));
   }
 
+  /** The same for an entry that an earlier plan read. */
+  relationOver(entry: Entry, sources: Sources): EntryRelation {
+    return this.#relation(entry, sources);
+  }
+
   #visitName(view: View): Plan {
     const entry = this.entries.byOrigin(view.origin);
     if (!entry) return view;
@@ -102,7 +107,7 @@ export class CacheMatcher {
     return relation;
   }
 
-  #planFill(entry: Entry, normalized: Plan): FillPlan {
+  #planFill(entry: Entry, normalized: Plan): PlannedFill {
     const { plan } = useCachedPlans(normalized, this.#candidatesFor(normalized, entry.id));
     const optimized = optimize(plan, this.settings.get('hearth.optimizer.enabled'));
     return { query: planQuery(optimized), estimatedRows: estimateOf(optimized).rowCount };

@@ -6,15 +6,19 @@ import { verdictsFor } from '../cache/explanation.js';
 import { BIGINT, BOOLEAN, field, STRING, TIMESTAMP } from '../core/types.js';
 import type { Value } from '../core/values.js';
 import { adviceScopeOf } from '../engine/advice-scope.js';
+import type { StatementContext } from '../engine/statement-context.js';
 import { type Command, outputOfRows } from './output.js';
 
 const text = (name: string) => field(name, STRING, false);
 const count = (name: string) => field(name, BIGINT, false);
 
 const COUNTS = ['partitions', 'cached_partitions', 'rows', 'memory_bytes', 'disk_bytes', 'hits', 'saved_ms'];
+const BYPASSED =
+  'It is out of date, and refreshing it would take longer than the query does without it. It refreshes in the background after such a query.';
+
 const whole = (value: number) => BigInt(Math.round(value));
 
-function entryRow(entry: Entry): Value[] {
+function entryRow(entry: Entry, { engine: { cache }, settings }: StatementContext): Value[] {
   const { spec, usage, rows } = entry;
   const { blocks, rowCount, memoryBytes, diskBytes } = contentsOf(entry);
   const counts = [
@@ -26,13 +30,23 @@ function entryRow(entry: Entry): Value[] {
     usage.hits,
     usage.savedMs,
   ];
-  return [displayNameOf(entry), String(spec.level), ...counts.map(whole), rows ? BigInt(rows.createdAt) * 1000n : null];
+  const asOf = rows ? BigInt(rows.createdAt) * 1000n : null;
+  const refreshing = [cache.refreshDescriptionOf(entry, settings), whole(usage.refreshes), whole(usage.refreshMs)];
+  return [displayNameOf(entry), String(spec.level), ...counts.map(whole), asOf, ...refreshing];
 }
 
-export const showCache: Command<'ShowCache'> = async (_, { engine }) =>
+export const showCache: Command<'ShowCache'> = async (_, context) =>
   outputOfRows(
-    [text('name'), text('storage_level'), ...COUNTS.map(count), field('as_of', TIMESTAMP)],
-    engine.cache.entries.map(entryRow),
+    [
+      text('name'),
+      text('storage_level'),
+      ...COUNTS.map(count),
+      field('as_of', TIMESTAMP),
+      text('refresh'),
+      count('refreshes'),
+      count('refresh_ms'),
+    ],
+    context.engine.cache.entries.map((entry) => entryRow(entry, context)),
   );
 
 export const explainCache: Command<'ExplainCache'> = async ({ query }, context) => {
@@ -41,15 +55,17 @@ export const explainCache: Command<'ExplainCache'> = async ({ query }, context) 
     settings,
   } = context;
   const analyzed = await context.analyze(query);
-  const verdicts = verdictsFor(
-    cache.entries,
-    analyzed,
-    cache.match(analyzed, settings),
-    settings.get('hearth.cache.reuse'),
-  );
+  const { match, bypassed = [] } = context.plan(analyzed);
+  const verdicts = verdictsFor(cache.entries, analyzed, match, settings.get('hearth.cache.reuse'));
+  const isBypassed = (entry: Entry) => bypassed.some((relation) => relation.entry === entry);
   return outputOfRows(
-    [text('name'), field('used', BOOLEAN, false), text('reason')],
-    verdicts.map(({ name, used, reason }) => [name, used, reason]),
+    [text('name'), field('used', BOOLEAN, false), text('reason'), text('refresh')],
+    verdicts.map(({ entry, name, used, reason }) => [
+      name,
+      used,
+      isBypassed(entry) ? BYPASSED : reason,
+      cache.refreshDescriptionOf(entry, settings),
+    ]),
   );
 };
 

@@ -139,6 +139,7 @@ export class Engine {
     const { isDurable } = this.catalog;
     for (const cleanup of this.#cleanups) cleanup();
     this.#cleanups.clear();
+    await this.cache.stopRefreshing();
     await this.compactor.close();
     if (isDurable) await this.store.flushed();
     for (const entry of this.cache.entries) this.cache.empty(entry, isDurable);

@@ -12,7 +12,7 @@ export type PreparedQuery = Readonly<{ planned: PlannedQuery; bound: BoundQuery;
 function basisOf({ loader, settings }: StatementContext): Basis {
   const { database, temporary, functions, variables, routines } = loader.state;
   const { databases, objects } = loader.snapshot;
-  const loaded = [...loader.loadedViews, ...loader.loadedTables.keys()];
+  const loaded = [...loader.loadedViews, ...[...loader.loadedTables.keys()].map(({ identity }) => identity)];
   return new Set([settings, database, temporary, functions, variables, routines, databases, objects, ...loaded]);
 }
 
@@ -24,18 +24,22 @@ export async function prepareQuery(
   const names = await context.namesFor(query);
   const basis = basisOf(context);
   const isPlainText = sql !== undefined && context.parameters.size === 0;
-  const recent = isPlainText ? plans.find(query, basis) : undefined;
+  const tables = [...context.loader.loadedTables.keys()];
+  // Two versions of one table could not be told apart in a plan that is given other versions.
+  const versions = new Map(tables.map(({ identity, version }) => [identity, version]));
+  const isKeepable = isPlainText && tables.every(({ identity, version }) => versions.get(identity) === version);
+  const recent = isKeepable ? plans.find(query, basis, tables) : undefined;
   if (recent) return { planned: recent, bound: context.acquire(recent), isVolatile: false };
 
   const { changeCount } = cache;
   const analyzed = await context.analyzeWith(names, query);
   const isCacheAsAnalyzed = changeCount === cache.changeCount;
   const planned = context.plan(analyzed);
-  const bound = context.acquire(planned);
   const isStable = isRepeatable(analyzed);
   const readsSnapshot = [...planned.match.used].some(({ definition }) => definition.isSnapshot);
 
-  if (isPlainText && isStable && isCacheAsAnalyzed && !readsSnapshot && !context.hasReadClock)
-    plans.keep(query, basis, planned);
+  if (isKeepable && isStable && isCacheAsAnalyzed && !readsSnapshot && !context.hasReadClock && !planned.bypassed)
+    plans.keep(query, basis, planned, tables, context.hasReadRows);
+  const bound = context.acquire(planned);
   return { planned, bound, isVolatile: !isStable && (readsClockOrSeed(analyzed) || readsUnversioned(analyzed)) };
 }

@@ -1,22 +1,40 @@
 // The plans of recent queries, so that running a text again takes no planning. No rows are kept here.
 // Names are loaded and files listed every time; a plan serves only while all that it was made from is the same object.
+// Only its tables may be other versions, of about the same size, since no plan's meaning depends on their rows.
 
+import type { EntryRelation } from '../cache/entry-relation.js';
 import type { CacheManager } from '../cache/manager.js';
 import type { Match } from '../cache/matching.js';
-import type { Sources } from '../cache/sources.js';
-import { sourcesOf } from '../cache/sources.js';
+import { isLikeInSize, overSources, type Sources, sourcesOf } from '../cache/sources.js';
 import { LruMap } from '../core/lru.js';
 import type { Plan } from '../logical/plan.js';
 import type { Query } from '../logical/syntax.js';
+import type { TableSnapshot } from '../logical/table.js';
 import type { PhysicalQuery } from '../physical/plan.js';
 
 /** The steps from an analyzed plan to a physical one, none of which changes anything. */
-export type PlannedQuery = Readonly<{ analyzed: Plan; match: Match; optimized: Plan; physical: PhysicalQuery }>;
+export type PlannedQuery = Readonly<{
+  analyzed: Plan;
+  match: Match;
+  optimized: Plan;
+  physical: PhysicalQuery;
+  /** The entries that it does without, because it is quicker than bringing them up to date. */
+  bypassed?: readonly EntryRelation[];
+  /** Set if it was planned for other versions of its tables. `physical` scans these, and so must the entries that it reads. */
+  sources?: Sources;
+}>;
 
-/** The settings, definitions and versions of tables that analysis read. */
+/** The settings, definitions and identities of tables that analysis read. */
 export type Basis = ReadonlySet<unknown>;
 
-type Kept = Readonly<{ planned: PlannedQuery; sources: Sources; basis: Basis; cacheState: readonly unknown[] }>;
+type Kept = Readonly<{
+  planned: PlannedQuery;
+  sources: Sources;
+  basis: Basis;
+  /** Set if the plan holds only for these very tables, as when PIVOT took its columns from their rows. */
+  onlyTables?: readonly TableSnapshot[];
+  cacheState: readonly unknown[];
+}>;
 
 const MAX_PLANS = 100;
 
@@ -24,19 +42,49 @@ const haveSameMembers = (a: Basis, b: Basis) => a.size === b.size && [...a].ever
 const haveSameItems = (a: readonly unknown[], b: readonly unknown[]) =>
   a.length === b.length && a.every((item, i) => item === b[i]);
 
+/** The same map if no table has changed, and undefined if one has changed much. */
+function withVersions(sources: Sources, tables: readonly TableSnapshot[]): Sources | undefined {
+  let current: Map<string, Plan> | undefined;
+  for (const table of tables) {
+    const leaf = sources.get(table.identity);
+    if (leaf?.kind !== 'Scan' || leaf.table === table) continue;
+    if (!isLikeInSize(leaf.table.statistics().rowCount, table.statistics().rowCount)) return undefined;
+    current ??= new Map(sources);
+    current.set(table.identity, { ...leaf, table });
+  }
+  return current ?? sources;
+}
+
 export class RecentPlans {
   readonly #kept = new LruMap<Query, Kept>(MAX_PLANS);
 
   constructor(private readonly cache: CacheManager) {}
 
-  find(query: Query, basis: Basis): PlannedQuery | undefined {
+  /** `tables` are the versions to read. */
+  find(query: Query, basis: Basis, tables: readonly TableSnapshot[]): PlannedQuery | undefined {
     const kept = this.#kept.get(query);
     if (!kept || !haveSameMembers(kept.basis, basis)) return undefined;
-    return haveSameItems(kept.cacheState, this.cache.stateFor(kept.sources)) ? kept.planned : undefined;
+    if (kept.onlyTables && !haveSameMembers(new Set(kept.onlyTables), new Set(tables))) return undefined;
+    const sources = kept.onlyTables ? kept.sources : withVersions(kept.sources, tables);
+    if (!sources || !haveSameItems(kept.cacheState, this.cache.stateFor(sources))) return undefined;
+    const { planned } = kept;
+    return sources === kept.sources
+      ? planned
+      : { ...planned, sources, physical: overSources(planned.physical, sources) };
   }
 
-  keep(query: Query, basis: Basis, planned: PlannedQuery): void {
+  /** Call it before the plan acquires any rows. `hasReadRows` says whether its analysis read those of the tables. */
+  keep(
+    query: Query,
+    basis: Basis,
+    planned: PlannedQuery,
+    tables: readonly TableSnapshot[],
+    hasReadRows: boolean,
+  ): void {
     const sources = sourcesOf(planned.match.normalized);
-    this.#kept.set(query, { planned, sources, basis, cacheState: this.cache.stateFor(sources) });
+    // The analyzer makes a table of its own for input_file_name(), which no later version can take the place of.
+    const isDerived = (leaf: Plan) => leaf.kind === 'Scan' && !tables.includes(leaf.table);
+    const onlyTables = hasReadRows || [...sources.values()].some(isDerived) ? tables : undefined;
+    this.#kept.set(query, { planned, sources, basis, onlyTables, cacheState: this.cache.stateFor(sources) });
   }
 }

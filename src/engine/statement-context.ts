@@ -3,6 +3,9 @@
 import { setImmediate } from 'node:timers/promises';
 import { analyze, type Inputs } from '../analyzer/analyze.js';
 import type { Names, Parameters } from '../analyzer/context.js';
+import type { EntryRelation } from '../cache/entry-relation.js';
+import { dearRelationsOf, isMuchQuicker } from '../cache/refresh/bypass.js';
+import type { CachedRows } from '../cache/rows/cached-rows.js';
 import type { Change } from '../catalog/catalog.js';
 import type { Batch } from '../columnar/vector.js';
 import { cancelled } from '../core/errors.js';
@@ -30,6 +33,8 @@ export class StatementContext {
   readonly pivots = new PivotFinder(this);
   /** Whether analysis asked for the time. `current_date` leaves no other trace. */
   hasReadClock = false;
+  /** Whether analysis ran a query, as it does for a PIVOT without values. */
+  hasReadRows = false;
   readonly #startTime = BigInt(Date.now()) * 1000n;
 
   constructor(
@@ -116,17 +121,29 @@ export class StatementContext {
 
   /** Changes nothing. The tables among `readsFilesOf` are read from their files even if they have a snapshot. */
   plan(analyzed: Plan, readsFilesOf?: ReadonlySet<Origin>): PlannedQuery {
-    const match = this.engine.cache.match(analyzed, this.settings, readsFilesOf);
-    const optimized = optimize(match.matched, this.settings.get('hearth.optimizer.enabled'));
-    return { analyzed, match, optimized, physical: planQuery(optimized) };
+    const { cache } = this.engine;
+    const planWithout = (avoided: readonly EntryRelation[]): PlannedQuery => {
+      const match = cache.match(analyzed, this.settings, readsFilesOf, avoided);
+      const optimized = optimize(match.matched, this.settings.get('hearth.optimizer.enabled'));
+      return { analyzed, match, optimized, physical: planQuery(optimized) };
+    };
+    const planned = planWithout([]);
+    const bypassed = dearRelationsOf(planned.physical);
+    if (bypassed.length === 0) return planned;
+    const direct = planWithout(bypassed);
+    return isMuchQuicker(direct.physical, planned.physical) ? { ...direct, bypassed } : planned;
   }
 
   /** Takes hold of the cached rows that the plan reads. Nothing may be awaited between planning and this. */
-  acquire({ match, physical }: PlannedQuery): BoundQuery {
-    return this.engine.cache.acquire(match, physical, this.settings);
+  acquire({ match, physical, sources, bypassed = [] }: PlannedQuery): BoundQuery<CachedRows> {
+    const { cache } = this.engine;
+    const bound = cache.acquire(match, physical, this.settings, sources);
+    for (const relation of bypassed) cache.refreshAfter(this.execution, relation, this.settings);
+    return bound;
   }
 
   collect(analyzed: Plan): Promise<Batch[]> {
+    this.hasReadRows = true;
     return collectBatches(this.acquire(this.plan(analyzed)), this.execution);
   }
 }

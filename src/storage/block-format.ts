@@ -20,6 +20,8 @@ export type BlockSummary = Readonly<{
   statistics: readonly ColumnStatistics[];
   /** Set if it has one row for each of these rows of a table, so that deleted ones can be taken out of it. */
   rowNumbers?: RowSet;
+  /** Plain data that its owner wants back with it. */
+  notes?: unknown;
 }>;
 type Header = BlockSummary &
   Readonly<{ chunks: readonly Readonly<{ offset: number; byteCount: number; checksum: number }>[] }>;

@@ -19,10 +19,12 @@ const CACHE_SHARE = 0.8;
 const MAX_LEAVING_SHARE = 0.1;
 
 /** What the cache holds only to save time. Once dropped it must ask to be removed, which may wait for its readers. */
-export type Spare = Readonly<{ extent: Extent; drop(): void }>;
+export type Spare = Readonly<{ byteCount: number; drop(): void }>;
 
 /** Spares are made only while this share of the budget is not used up. */
 const MAX_SPARE_SHARE = 0.6;
+/** While rows keep arriving, most new blocks are replaced sooner than this. */
+const WRITE_DELAY_MS = 1000;
 
 export class BlockStore {
   readonly #spares = new Set<Spare>();
@@ -31,6 +33,8 @@ export class BlockStore {
   readonly #references = new Map<string, number>();
   readonly #offHeapExtents = new Set<Extent>();
   readonly #writes = new Set<Promise<void>>();
+  readonly #delayed = new Set<Block>();
+  #delay: NodeJS.Timeout | undefined;
   /** If not 0, OFF_HEAP blocks have this budget, and do not count against the pool's. */
   offHeapBudgetBytes = 0;
 
@@ -43,7 +47,7 @@ export class BlockStore {
   }
 
   memoryBytes(): number {
-    const spareBytes = [...this.#spares].reduce((sum, { extent }) => sum + extent.length, 0);
+    const spareBytes = [...this.#spares].reduce((sum, { byteCount }) => sum + byteCount, 0);
     return [...this.#blocks.values()].reduce((sum, block) => sum + memoryBytesOf(block), spareBytes);
   }
 
@@ -58,7 +62,7 @@ export class BlockStore {
   }
 
   removeSpare(spare: Spare): void {
-    if (this.#spares.delete(spare)) this.options.pool.free(spare.extent);
+    this.#spares.delete(spare);
   }
 
   /** A block is kept only while its name is referenced. */
@@ -145,6 +149,12 @@ export class BlockStore {
     if (useDisk && (this.options.isDurable || replication > 1)) this.#write(block);
   }
 
+  /** The same a little later, for a block that is likely to be replaced. */
+  persistSoon(block: Block): void {
+    this.#delayed.add(block);
+    this.#delay ??= setTimeout(() => this.#persistDelayed(), WRITE_DELAY_MS).unref();
+  }
+
   /** Gives the function that unpins it. */
   pin(block: Block): () => void {
     block.pins++;
@@ -170,7 +180,15 @@ export class BlockStore {
 
   /** Resolves when no block is being written. */
   async flushed(): Promise<void> {
+    this.#persistDelayed();
     while (this.#writes.size > 0) await Promise.all(this.#writes);
+  }
+
+  #persistDelayed(): void {
+    clearTimeout(this.#delay);
+    this.#delay = undefined;
+    for (const block of this.#delayed) this.persist(block);
+    this.#delayed.clear();
   }
 
   #pathsFor(name: string, owner: BlockOwner): string[] {
@@ -181,8 +199,10 @@ export class BlockStore {
     const files = this.files.claim(name);
     for (const path of files?.paths ?? []) {
       try {
-        const { rowCount, statistics, expiresAt, rowNumbers } = withBlockFile(path, (read) => readHeader(read, name));
-        const summary = { name, rowCount, statistics, expiresAt, rowNumbers };
+        const { rowCount, statistics, expiresAt, rowNumbers, notes } = withBlockFile(path, (read) =>
+          readHeader(read, name),
+        );
+        const summary = { name, rowCount, statistics, expiresAt, rowNumbers, notes };
         return this.add({ summary, ...files! }, undefined, owner, 0);
       } catch {
         removeFile(path);
@@ -201,6 +221,7 @@ export class BlockStore {
 
   #retire(block: Block): void {
     block.isRemoved = true;
+    this.#delayed.delete(block);
     this.#settle(block);
   }
 

@@ -19,6 +19,7 @@ export type BlockDestination = Readonly<{
   paths: readonly string[];
   /** These go into the block's summary. */
   rowNumbers?: RowSet;
+  notes?: unknown;
 }>;
 
 /** A block that found no place at all still has a payload, on the heap, for the queries that wait for it. */
@@ -43,12 +44,13 @@ export function storeBlock(
   expiresAt: number,
   admit: (byteCount: number) => Uint8Array | undefined,
 ): WrittenBlock {
-  const { name, inMemory, paths, rowNumbers } = destination;
+  const { name, inMemory, paths, rowNumbers, notes } = destination;
   const batch = compactBatch(batches, types);
   const summary = {
     name,
     expiresAt,
     rowNumbers,
+    notes,
     rowCount: batch.rowCount,
     statistics: batch.columns.map((column, i) => statisticsOf(column, types[i])),
   };

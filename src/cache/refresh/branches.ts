@@ -52,6 +52,7 @@ export class Branches {
 
   #ofNode(plan: PhysicalPlan, inputs: readonly (readonly Branch[])[]): readonly Branch[] {
     const opaque = leafOf(plan, Math.max(0, ...inputs.map(rowCountOf)), false);
+    const aboveEach = () => inputs[0].map((branch) => ({ ...branch, root: { ...plan, inputs: [branch.root] } }));
     switch (plan.kind) {
       case 'FileScan':
         return leafOf(plan, plan.table.statistics().rowCount);
@@ -71,7 +72,10 @@ export class Branches {
       case 'Project':
       case 'Generate':
       case 'Expand':
-        return inputs[0].map((branch) => ({ ...branch, root: { ...plan, inputs: [branch.root] } }));
+        return aboveEach();
+      case 'HashAggregate':
+        // A partial one below a join may give a group in any number of rows, since another merges them.
+        return plan.isPartial ? aboveEach() : opaque;
       case 'Union': {
         const all = inputs.flat();
         const positions = [...plan.output.keys()];

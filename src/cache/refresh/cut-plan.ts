@@ -9,7 +9,13 @@ import { digest } from '../../logical/canonical.js';
 import { type Column, contains } from '../../logical/expression.js';
 import type { CachedRelation, TableStatistics } from '../../logical/table.js';
 import { expressionsOfNode } from '../../physical/expressions.js';
-import { allNodesOf, type InMemoryTableScan, type PhysicalPlan, type PhysicalQuery } from '../../physical/plan.js';
+import {
+  allNodesOf,
+  type InMemoryTableScan,
+  type PhysicalPlan,
+  type PhysicalQuery,
+  tracksBuildRows,
+} from '../../physical/plan.js';
 import { type Branch, Branches } from './branches.js';
 import { inputsOf, isChanging, type Part, pathToDriver, scansOf, tablesOf } from './part.js';
 import { queryKey } from './plan-key.js';
@@ -26,6 +32,7 @@ type Subqueries = PhysicalQuery['subqueries'];
 
 /** A guess at how many rows of its input make one group. */
 const ROWS_PER_GROUP = 10;
+const ROW_WISE_KINDS = ['Filter', 'Project', 'Generate', 'Expand', 'FileScan', 'InMemoryTableScan', 'Range'];
 
 /** A part as the part above it scans it. */
 export class PartRelation implements CachedRelation {
@@ -189,3 +196,12 @@ class Cutter {
 
 /** Gives the part that has the entry's rows. Takes a deterministic plan. */
 export const cutPlan = (query: PhysicalQuery, options: CutOptions): Part => new Cutter(options).cut(query);
+
+/** A snapshot stays in one part, with its joins as they were planned, since random values follow the order of rows. */
+export function uncutPlan(query: PhysicalQuery, contentKey: string, mayBeLazy: boolean): Part {
+  const path = pathToDriver(query.root);
+  const isRowWise = (plan: PhysicalPlan) =>
+    plan.kind === 'HashJoin' ? !tracksBuildRows(plan) : ROW_WISE_KINDS.includes(plan.kind);
+  const isLazy = mayBeLazy && path.every(isRowWise) && !allNodesOf(query).some(picksRows);
+  return { kind: isLazy ? 'rowWise' : 'whole', key: digest(contentKey), query, tables: new Map(), followed: new Set() };
+}

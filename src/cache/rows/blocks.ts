@@ -9,10 +9,14 @@ import type { Field } from '../../core/types.js';
 import type { TableStatistics } from '../../logical/table.js';
 import type { MorselInput } from '../../runtime/scheduler/task.js';
 import type { Block } from '../../storage/block.js';
+import { memoryBytesOf } from '../../storage/block.js';
 import type { BlockSummary } from '../../storage/block-format.js';
 
 /** A block in memory is guessed to be this many times as large as its file. */
 const EXPANSION = 6;
+
+export const guessedBytesOf = (block: Block) =>
+  block.payload?.batch ? memoryBytesOf(block) : (memoryBytesOf(block) || block.fileBytes) * EXPANSION;
 
 export function inputOfBlock(
   { payload, paths, summary }: Block,

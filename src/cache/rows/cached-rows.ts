@@ -17,9 +17,11 @@ import type { Block, BlockOwner } from '../../storage/block.js';
 import { isLossOf } from '../../storage/block-reader.js';
 import type { BlockStore } from '../../storage/block-store.js';
 import type { Dictionaries } from '../dictionaries.js';
+import type { Part } from '../refresh/part.js';
 import { inputOfBlock, isWorthPromoting, statisticsOfBlocks } from './blocks.js';
 import { directSource, Filler } from './filler.js';
 import { Fills } from './fills.js';
+import type { Piece } from './pieces.js';
 
 /** Counts that carry over from one version of an entry to the next. */
 export type Usage = {
@@ -28,6 +30,8 @@ export type Usage = {
   evictions: number;
   fillMs: number;
   wasFilled: boolean;
+  /** Whether it has ever had all of its blocks. */
+  wasComplete: boolean;
   /** How often it has followed a change to its sources, and how long that took in all. */
   refreshes: number;
   refreshMs: number;
@@ -39,13 +43,22 @@ export const emptyUsage = (): Usage => ({
   evictions: 0,
   fillMs: 0,
   wasFilled: false,
+  wasComplete: false,
   refreshes: 0,
   refreshMs: 0,
 });
 
 export type RowServices = Readonly<{ runtime: Runtime; store: BlockStore; retiredFiles: RetiredFiles }>;
 
+/** The rows of an entry, those of one branch of its union, or those that only serve to make others. */
+export type Role = 'result' | 'branch' | 'support';
+
 export type RowsSpec = Readonly<{
+  role: Role;
+  /** Whether its entry has had rows for an earlier version. */
+  isRefresh: boolean;
+  /** The rows that its entry has now. */
+  latest?(): CachedRows | undefined;
   name: string | undefined;
   level: StorageLevel;
   /** Two CachedRows have the same identity if they hold the same rows, also in different processes. */
@@ -76,11 +89,11 @@ export abstract class CachedRows implements ScannableRows, BlockOwner {
   readonly version: string;
   readonly schema: readonly Field[];
   readonly createdAt = Date.now();
-  state: RowsState = 'usable';
   /** Whether any block of it has been computed. */
   wasFilled = false;
-  /** The names of its blocks, if each can be computed alone. */
-  abstract readonly partitionNames: readonly string[] | undefined;
+  /** Whether its pieces are known from the start, and each can be computed alone. */
+  abstract readonly isLazy: boolean;
+  abstract readonly kind: Part['kind'];
 
   /** The blocks that it references in the store, by partition. */
   protected names: readonly string[] | undefined;
@@ -89,14 +102,14 @@ export abstract class CachedRows implements ScannableRows, BlockOwner {
   readonly #runtime: Runtime;
   readonly #readers = new Set<Execution>();
   readonly #computedPartitions = new Set<number>();
-  readonly #replacesOlderRows: boolean;
+  #state: RowsState = 'usable';
   #ownership: Ownership = 'deletingFiles';
   #hasUnsavedBlocks = false;
   #statistics: TableStatistics | undefined;
 
   constructor(
     protected readonly spec: RowsSpec,
-    public plan: BoundQuery,
+    readonly plan: BoundQuery<CachedRows>,
     { runtime, store, retiredFiles }: RowServices,
   ) {
     this.level = spec.level;
@@ -105,9 +118,9 @@ export abstract class CachedRows implements ScannableRows, BlockOwner {
     this.schema = plan.query.root.output;
     this.store = store;
     this.#runtime = runtime;
-    this.#replacesOlderRows = spec.usage.wasFilled;
+    const { output } = plan.query.root;
     this.fills = new Fills(
-      () => new Filler(this.plan, this, store, new Execution(runtime, spec.settings)),
+      () => new Filler(output, this, store, new Execution(runtime, spec.settings), spec.isRefresh),
       () => this.#tidy(),
       retiredFiles,
     );
@@ -115,16 +128,29 @@ export abstract class CachedRows implements ScannableRows, BlockOwner {
 
   /** The names of its blocks as far as they are known without computing anything. */
   protected abstract knownNames(): readonly string[] | undefined;
-  /** Computes what must be there before the first partition is read. */
-  protected abstract prepare(execution: Execution): Promise<void>;
   protected abstract computeMissing(partition: number, execution: Execution): Promise<Block>;
   abstract mustKeepBlocks(): boolean;
+
+  /** Computes what must be there before the first partition is read. */
+  protected async prepare(_execution: Execution): Promise<void> {}
+
   /** Whether it has blocks that were kept only for the sake of its readers. */
-  protected abstract hasOverflowed(): boolean;
+  protected hasOverflowed(): boolean {
+    return false;
+  }
+
+  get state(): RowsState {
+    return this.#state;
+  }
+
+  protected set state(state: RowsState) {
+    this.#state = state;
+  }
 
   folders = () => this.spec.folders();
   isAutomatic = () => this.spec.isAutomatic;
   isSnapshot = () => this.spec.isSnapshot;
+  latest = (): CachedRows => this.spec.latest?.() ?? this;
   isBeingRead = () => this.#readers.size > 0;
 
   onEvicted(): void {
@@ -146,13 +172,26 @@ export abstract class CachedRows implements ScannableRows, BlockOwner {
     return this.names?.map((name) => this.store.find(name, this)) ?? [];
   }
 
+  /** By partition. They are known at the latest once it is being read. */
+  pieces(): readonly Piece[] | undefined {
+    return this.names?.map((name) => ({ name }));
+  }
+
+  get partitionCount(): number | undefined {
+    return this.names?.length;
+  }
+
+  get guessedPartitionRows(): number {
+    return Math.min(CHUNK_ROWS, this.spec.estimatedRows);
+  }
+
   get hasAnyBlock(): boolean {
-    return this.names?.some((name) => this.store.find(name, this)) ?? false;
+    return this.blocks().some(Boolean);
   }
 
   missingShare(): number {
-    if (!this.names) return 1;
-    return this.blocks().filter((block) => !block).length / Math.max(1, this.names.length);
+    const count = this.partitionCount;
+    return count === undefined ? 1 : this.blocks().filter((block) => !block).length / Math.max(1, count);
   }
 
   get isFilled(): boolean {
@@ -170,38 +209,66 @@ export abstract class CachedRows implements ScannableRows, BlockOwner {
   /** Computes whatever is missing. */
   async fill(execution: Execution): Promise<void> {
     await this.#startReading(execution);
-    const totalTasks = this.names!.length;
+    const partitions = [...this.blocks().keys()];
     let doneTasks = 0;
-    const fillPartition = async (_name: string, partition: number) => {
-      await this.#blockAt(partition, execution);
-      execution.onProgress?.({ doneTasks: ++doneTasks, totalTasks });
+    const fillPartition = async (partition: number) => {
+      await this.blockAt(partition, execution);
+      execution.onProgress?.({ doneTasks: ++doneTasks, totalTasks: partitions.length });
     };
-    await mapOverlapping(this.names!, fillPartition, this.fillsAtOnce);
+    await mapOverlapping(partitions, fillPartition, this.fillsAtOnce);
     await execution.waitFor(this.#prepareDictionaries(this.blocks()));
   }
 
+  /** Its pieces and blocks then stay until the execution ends. */
+  startReading(execution: Execution): Promise<void> {
+    if (this.spec.role === 'result' && !this.#readers.has(execution)) this.#countHit();
+    return this.#startReading(execution);
+  }
+
+  stopReading(execution: Execution): void {
+    if (this.#readers.delete(execution)) this.#tidy();
+  }
+
   async morsels(execution: Execution, ordinals: readonly number[], isNeeded: PartitionTest): Promise<ScanMorsel[]> {
-    if (!this.#readers.has(execution)) this.#countHit();
-    await this.#startReading(execution);
-    const { names } = this;
+    await this.startReading(execution);
     const blocks = this.blocks();
     // A scan does not wait for them, but later ones gain.
     void this.#prepareDictionaries(blocks);
     // A single partition is never skipped, since testing its statistics takes as long as filtering it.
-    const isSkipped = ({ summary }: Block) =>
-      blocks.length > 1 && (summary.rowCount === 0 || !isNeeded(summary.statistics));
-    return blocks.flatMap((block, partition): ScanMorsel | [] => {
-      if (block && isSkipped(block)) return [];
-      return {
-        partition,
-        rowCount: block?.summary.rowCount ?? Math.min(CHUNK_ROWS, this.spec.estimatedRows),
-        statistics: block?.summary.statistics,
-        isExpensive: !block,
-        isCached: block !== undefined,
-        isInMemory: block?.payload?.batch !== undefined,
-        open: () => this.#open(partition, ordinals, execution, names),
-      };
-    });
+    const test = blocks.length > 1 ? isNeeded : undefined;
+    return blocks.flatMap((_, partition) => this.morselsAt(partition, ordinals, execution, test));
+  }
+
+  /** For a reader: the morsel of a partition, or none if it is empty or fails the test. */
+  morselsAt(
+    partition: number,
+    ordinals: readonly number[],
+    execution: Execution,
+    isNeeded?: PartitionTest,
+  ): ScanMorsel[] {
+    const { names } = this;
+    const block = this.store.find(names![partition], this);
+    if (block) this.#noteExpiry(block, execution);
+    if (block && isNeeded && (block.summary.rowCount === 0 || !isNeeded(block.summary.statistics))) return [];
+    const morsel = {
+      partition,
+      rowCount: block?.summary.rowCount ?? this.guessedPartitionRows,
+      statistics: block?.summary.statistics,
+      isExpensive: !block,
+      isCached: block !== undefined,
+      isInMemory: block?.payload?.batch !== undefined,
+      open: () => this.#open(partition, ordinals, execution, names),
+    };
+    return [morsel];
+  }
+
+  /** For a reader. */
+  async blockAt(partition: number, execution: Execution): Promise<Block> {
+    const found = this.store.find(this.names![partition], this);
+    if (found) return found;
+    if (this.spec.isSnapshot && this.#computedPartitions.has(partition)) this.state = 'lost';
+    if (this.state === 'lost') throw this.lossError();
+    return this.computeMissing(partition, execution);
   }
 
   protected get fillsAtOnce(): number {
@@ -227,14 +294,12 @@ export abstract class CachedRows implements ScannableRows, BlockOwner {
   }
 
   protected recordFill(elapsedMs: number, partitions: readonly number[], { metrics }: Execution): void {
-    const { usage } = this.spec;
+    const { usage, isRefresh, role } = this.spec;
     const isRepeated = partitions.some((partition) => this.#computedPartitions.has(partition));
-    if (this.#replacesOlderRows || isRepeated) metrics.recomputedPartitions += partitions.length;
-    else usage.fillMs += elapsedMs;
-    if (this.#replacesOlderRows) {
-      usage.refreshMs += elapsedMs;
-      if (!this.wasFilled) usage.refreshes++;
-    }
+    if (!isRefresh && !isRepeated) usage.fillMs += elapsedMs;
+    else if (role !== 'support') metrics.recomputedPartitions += partitions.length;
+    if (isRefresh) usage.refreshMs += elapsedMs;
+    if (isRefresh && !this.wasFilled) usage.refreshes++;
     for (const partition of partitions) this.#computedPartitions.add(partition);
     usage.savedMs -= elapsedMs;
     usage.wasFilled = true;
@@ -293,31 +358,33 @@ export abstract class CachedRows implements ScannableRows, BlockOwner {
       return;
     }
     void this.fills.endFiller();
+    const { usage, role } = this.spec;
+    if (role === 'result') usage.wasComplete ||= !this.hasOverflowed() && this.isFilled;
     if (!isOwned || this.hasOverflowed()) this.release();
-    if (this.#hasUnsavedBlocks && !this.spec.isSnapshot)
-      for (const block of this.blocks()) if (block) this.store.persist(block);
+    if (this.#hasUnsavedBlocks && !this.spec.isSnapshot) this.#save();
     this.#hasUnsavedBlocks = false;
+  }
+
+  #save(): void {
+    for (const block of this.blocks()) {
+      if (!block || block.paths.length > 0) continue;
+      if (this.spec.isRefresh) this.store.persistSoon(block);
+      else this.store.persist(block);
+    }
+  }
+
+  #noteExpiry({ summary }: Block, execution: Execution): void {
+    if (!this.spec.isSnapshot) execution.expiresAt = Math.min(execution.expiresAt, summary.expiresAt);
   }
 
   async #startReading(execution: Execution): Promise<void> {
     if (this.state === 'lost') throw this.lossError();
     if (!this.#readers.has(execution)) {
       this.#readers.add(execution);
-      execution.onEnd(() => {
-        this.#readers.delete(execution);
-        this.#tidy();
-      });
+      execution.onEnd(() => this.stopReading(execution));
     }
     this.#reference();
     await this.prepare(execution);
-  }
-
-  async #blockAt(partition: number, execution: Execution): Promise<Block> {
-    const found = this.store.find(this.names![partition], this);
-    if (found) return found;
-    if (this.spec.isSnapshot && this.#computedPartitions.has(partition)) this.state = 'lost';
-    if (this.state === 'lost') throw this.lossError();
-    return this.computeMissing(partition, execution);
   }
 
   /** `names` are those that the scan began with. */
@@ -328,15 +395,15 @@ export abstract class CachedRows implements ScannableRows, BlockOwner {
     names: readonly string[] | undefined,
   ): Promise<OpenMorsel> {
     if (names !== this.names) throw this.lossError();
-    const block = await this.#blockAt(partition, execution);
+    const block = await this.blockAt(partition, execution);
     const wasEvictedMeanwhile = !block.payload && block.paths.length === 0;
     if (wasEvictedMeanwhile) return this.#open(partition, ordinals, execution, names);
-    if (!this.spec.isSnapshot) execution.expiresAt = Math.min(execution.expiresAt, block.summary.expiresAt);
+    this.#noteExpiry(block, execution);
     const opened: OpenMorsel = {
       input: inputOfBlock(block, ordinals, (ordinal) => this.spec.dictionaries?.columnOf(block, ordinal, execution)),
       release: this.store.pin(block),
       onDone: () => {
-        execution.metrics.cacheRows += block.summary.rowCount;
+        if (this.spec.role !== 'support') execution.metrics.cacheRows += block.summary.rowCount;
       },
       recover: (error) => this.#recover(block, error),
     };
@@ -351,7 +418,7 @@ export abstract class CachedRows implements ScannableRows, BlockOwner {
     if (this.store.find(name, this) === block) this.store.remove(name);
     if (this.spec.isSnapshot) this.state = 'lost';
     // Opening a lost snapshot gives the error that says so.
-    return this.partitionNames !== undefined || this.state === 'lost';
+    return this.isLazy || this.state === 'lost';
   }
 
   /** Brings a block that is read again and again back into memory, if there is room to spare. */
@@ -363,8 +430,8 @@ export abstract class CachedRows implements ScannableRows, BlockOwner {
       rowCount: block.summary.rowCount,
       open: () => ({ input: inputOfBlock(block, ordinals), release: this.store.pin(block) }),
     });
-    const { name, rowNumbers } = block.summary;
-    const destination = { ...this.store.destinationFor(name, this), paths: [], rowNumbers };
+    const { name, rowNumbers, notes } = block.summary;
+    const destination = { ...this.store.destinationFor(name, this), paths: [], rowNumbers, notes };
     // Nobody waits for it, and if it fails the block stays on disk.
     this.fills
       .share(`promotion of ${partition}`, execution, (filler) => filler.compute(source, destination))

@@ -1,17 +1,18 @@
-// The tables that a fill scans. Cached rows outlive compactions, so their plan may name files that are gone.
+// The tables that a fill scans. Plans outlive commits and compactions, so they may name files that are gone.
 
 import { transformUp } from '../../core/tree.js';
 import type { TableSnapshot } from '../../logical/table.js';
-import { allNodesOf, type PhysicalPlan, type PhysicalQuery } from '../../physical/plan.js';
+import { allNodesOf, type FileScan, type PhysicalPlan, type PhysicalQuery } from '../../physical/plan.js';
 
-type Replacements = ReadonlyMap<PhysicalPlan, TableSnapshot>;
-
-function withTables(top: PhysicalQuery, tables: Replacements): PhysicalQuery {
+/** The query with another version of each table. */
+export function withTables(top: PhysicalQuery, tableOf: (scan: FileScan) => TableSnapshot): PhysicalQuery {
   // The scans of a shared query must still name one object.
   const copies = new Map<PhysicalQuery, PhysicalQuery>();
   const replace = (plan: PhysicalPlan): PhysicalPlan => {
     if (plan.kind === 'SharedScan') return { ...plan, query: copyOf(plan.query) };
-    return plan.kind === 'FileScan' ? { ...plan, table: tables.get(plan)! } : plan;
+    if (plan.kind !== 'FileScan') return plan;
+    const table = tableOf(plan);
+    return table === plan.table ? plan : { ...plan, table };
   };
   const copyOf = (query: PhysicalQuery): PhysicalQuery => {
     if (!copies.has(query))
@@ -21,14 +22,13 @@ function withTables(top: PhysicalQuery, tables: Replacements): PhysicalQuery {
   return copyOf(top);
 }
 
-/** The query over the files that hold its tables' rows now. The scans in `chosen` read those tables instead. */
-export async function overPresentFiles(query: PhysicalQuery, chosen: Replacements = new Map()): Promise<PhysicalQuery> {
+/** The query over the files that hold its tables' rows now. */
+export async function overPresentFiles(query: PhysicalQuery): Promise<PhysicalQuery> {
   const scans = allNodesOf(query).filter((plan) => plan.kind === 'FileScan');
+  if (scans.length === 0) return query;
   // All are asked at once, so that two scans of one table get the same splits.
-  const present = await Promise.all(
-    scans.map((scan) => chosen.get(scan) ?? scan.table.numbered?.compacted() ?? scan.table),
-  );
-  return withTables(query, new Map(scans.map((scan, i) => [scan, present[i]])));
+  const present = await Promise.all(scans.map(({ table }) => table.numbered?.compacted() ?? table));
+  return withTables(query, (scan) => present[scans.indexOf(scan)]);
 }
 
 /** It leaves the table's own list of splits unread, since that is as long as the table is large. */

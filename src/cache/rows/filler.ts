@@ -1,90 +1,66 @@
 // Computes the blocks of one cached relation, in an execution of its own, so that no query's cancelling stops it.
 import type { Extent } from '../../columnar/pool.js';
-import { rowRange } from '../../core/row-set.js';
-import type { NumberRange, Split, TableSnapshot } from '../../logical/table.js';
-import type { FileScan } from '../../physical/plan.js';
-import { type Morsel, type Pipeline, pipelineOf } from '../../runtime/pipeline/pipeline.js';
+import type { Column } from '../../logical/expression.js';
+import { type Morsel, type Pipeline, pipelineOf, workOf } from '../../runtime/pipeline/pipeline.js';
 import { type BoundQuery, morselOf } from '../../runtime/pipeline/scans.js';
 import { pipelinesOf } from '../../runtime/run-plan.js';
 import { dispatch } from '../../runtime/scheduler/dispatch.js';
 import type { Execution } from '../../runtime/scheduler/execution.js';
 import { collectStage } from '../../runtime/scheduler/stage.js';
+import { isSmall } from '../../runtime/scheduler/task-planning.js';
 import type { Block, BlockOwner } from '../../storage/block.js';
 import type { BlockStore } from '../../storage/block-store.js';
 import type { BlockDestination } from '../../storage/block-writer.js';
-import { overPresentFiles, withSplits } from './fill-scans.js';
+import { overPresentFiles } from './fill-scans.js';
+import type { Steps } from './kept-steps.js';
 
-/** Morsels, with the pipeline that turns them into one block. */
+/**
+ * Morsels, with the pipeline that turns them into one block. The pipeline's own morsels stand for all the work of which
+ * this is a part, and so decide whether that is small enough for the calling thread.
+ */
 export type BlockSource = Readonly<{ pipeline: Pipeline; morsels: readonly Morsel[] }>;
 
-type SourcesByPartition = Promise<ReadonlyMap<number, BlockSource>>;
+export const sourceOf = ([pipeline]: readonly Pipeline[]): BlockSource => ({ pipeline, morsels: pipeline.morsels });
 
-export const directSource = (...morsels: Morsel[]): BlockSource => ({ morsels, pipeline: pipelineOf(morsels)[0] });
+export const directSource = (...morsels: Morsel[]): BlockSource => sourceOf(pipelineOf(morsels));
 
-/** The plan's filters may skip all of a partition's splits, which gives an empty block. */
-const sourceIn = async (sources: SourcesByPartition, partition: number) =>
-  (await sources).get(partition) ?? directSource(morselOf([]));
-
-function byPartition(pipelines: readonly Pipeline[], partitionOf: (morsel: Morsel) => number) {
-  const sources = new Map<number, { pipeline: Pipeline; morsels: Morsel[] }>();
-  for (const pipeline of pipelines)
-    for (const morsel of pipeline.morsels) {
-      const partition = partitionOf(morsel);
-      if (!sources.has(partition)) sources.set(partition, { pipeline, morsels: [] });
-      sources.get(partition)!.morsels.push(morsel);
-    }
-  return sources;
+/** `pendingRows` are those of the driver that are to go through the steps, for this block and others. */
+export function sourceThrough({ pipeline }: Steps, morsels: readonly Morsel[], pendingRows: number): BlockSource {
+  // The plan's filters may skip all of a partition's splits, which gives an empty block.
+  if (morsels.length === 0) return directSource(morselOf([]));
+  return { pipeline: { ...pipeline, morsels: [{ ...morselOf([]), rowCount: pendingRows }] }, morsels };
 }
 
+/** A refresh is a chain of tiny tasks, each of which would wait longer for a worker than it runs. */
+const INLINE_SHARE_OF_REFRESH = 0.5;
+
 export class Filler {
-  #sources: SourcesByPartition | undefined;
-  /** The ranges that `#sources` has. */
-  #preparedRanges: ReadonlySet<number> | undefined;
+  /** A row-wise plan prepares them once, for all the partitions that this fills. */
+  steps: Promise<Steps> | undefined;
 
   constructor(
-    private readonly plan: BoundQuery,
+    private readonly output: readonly Column[],
     private readonly owner: BlockOwner,
     private readonly store: BlockStore,
     readonly execution: Execution,
+    private readonly isRefresh: boolean,
   ) {}
 
-  /** For a plan that works row by row. Its join tables are built once, for all partitions. */
-  sourceOf(partition: number): Promise<BlockSource> {
-    this.execution.keepsPartitions = true;
-    this.#sources ??= this.#prepare().then((pipelines) => byPartition(pipelines, (morsel) => morsel.partition));
-    return sourceIn(this.#sources, partition);
-  }
-
-  /**
-   * The same for partitions that are ranges of the driver's rows. It prepares only those that are likely to be needed,
-   * so that a small change costs little in a large table. If another is needed after all, it prepares every one.
-   */
-  sourceOfRange(
-    partition: number,
-    driver: FileScan,
-    ranges: readonly NumberRange[],
-    likelyNeeded: () => number[],
-  ): Promise<BlockSource> {
-    this.execution.keepsPartitions = true;
-    if (!this.#preparedRanges?.has(partition)) {
-      this.#preparedRanges = new Set(this.#preparedRanges ? ranges.keys() : [partition, ...likelyNeeded()]);
-      this.#sources = this.#prepareRanges(driver, ranges, this.#preparedRanges);
-    }
-    return sourceIn(this.#sources!, partition);
-  }
-
   /** For any plan. One that ends in a single partition, as a sort does, is cut up so that it can be read in parallel. */
-  async allSources(): Promise<BlockSource[]> {
-    const pipelines = await this.#prepare();
+  async sourcesOf({ query, rows }: BoundQuery): Promise<BlockSource[]> {
+    const pipelines = await pipelinesOf({ query: await overPresentFiles(query), rows }, this.execution);
     const sources = pipelines.flatMap((pipeline) =>
       pipeline.morsels.map((morsel) => ({ pipeline, morsels: [morsel] })),
     );
     if (sources.length > 1) return sources;
-    const sink = { kind: 'chunks', input: this.plan.query.root.output } as const;
-    const withRows = sources.map(({ pipeline }) => pipeline);
-    const chunks = (await collectStage(withRows, sink, this.execution)).flat();
-    if (chunks.length === 0) return [directSource(morselOf([]))];
-    return chunks.map((chunk) => directSource(morselOf([chunk])));
+    const chunks = await this.chunksOf(sources.map(({ pipeline }) => pipeline));
+    return chunks.length === 0 ? [directSource(morselOf([]))] : chunks.map((chunk) => directSource(chunk));
+  }
+
+  /** Runs pipelines that give the relation's columns. Their rows stay in memory until the filler ends. */
+  async chunksOf(pipelines: readonly Pipeline[]): Promise<Morsel[]> {
+    const outputs = await collectStage(pipelines, { kind: 'chunks', input: this.output }, this.execution);
+    return outputs.flat().map((chunk) => morselOf([chunk]));
   }
 
   async compute({ pipeline, morsels }: BlockSource, destination: BlockDestination): Promise<Block> {
@@ -93,8 +69,9 @@ export class Filler {
     try {
       const { output, elapsedMs } = await dispatch(
         { pipeline, morsels, admit },
-        { kind: 'block', input: this.plan.query.root.output, destination },
+        { kind: 'block', input: this.output, destination },
         this.execution,
+        this.#staysHere(pipeline),
       );
       if (!extent && this.owner.level.useMemory) this.owner.onEvicted();
       return this.store.add(output, extent, this.owner, elapsedMs);
@@ -105,24 +82,9 @@ export class Filler {
     }
   }
 
-  async #prepare(chosen?: ReadonlyMap<FileScan, TableSnapshot>): Promise<Pipeline[]> {
-    const { query, rows } = this.plan;
-    return pipelinesOf({ query: await overPresentFiles(query, chosen), rows }, this.execution);
-  }
-
-  async #prepareRanges(driver: FileScan, ranges: readonly NumberRange[], wanted: Iterable<number>): SourcesByPartition {
-    const table = await driver.table.numbered!.compacted();
-    const splits: Split[] = [];
-    const partitions: number[] = [];
-    for (const partition of wanted) {
-      const { seriesId, first, end } = ranges[partition];
-      for (const { split } of table.numbered!.splitsOf(seriesId, rowRange(first, end))) {
-        splits.push(split);
-        partitions.push(partition);
-      }
-    }
-    const pipelines = await this.#prepare(new Map([[driver, withSplits(table, splits)]]));
-    // A scan numbers its morsels by their splits.
-    return byPartition(pipelines, (morsel) => partitions[morsel.partition]);
+  #staysHere(pipeline: Pipeline): boolean {
+    const { execution } = this;
+    if (!this.isRefresh) return isSmall([pipeline], execution);
+    return workOf(pipeline) <= execution.settings.get('hearth.execution.inlineRows') * INLINE_SHARE_OF_REFRESH;
   }
 }

@@ -2,52 +2,62 @@
 // whichever files hold them. It is computed from the table only if no blocks of an earlier version can make it.
 
 import { mapOverlapping } from '../../core/map-overlapping.js';
-import { positionsIn } from '../../core/row-set.js';
+import { positionsIn, rowRange } from '../../core/row-set.js';
 import type { NumberedRows } from '../../logical/table.js';
+import type { FileScan } from '../../physical/plan.js';
 import type { Morsel } from '../../runtime/pipeline/pipeline.js';
 import type { BoundQuery } from '../../runtime/pipeline/scans.js';
+import { fileMorsels } from '../../runtime/pipeline/scans.js';
 import type { Execution } from '../../runtime/scheduler/execution.js';
 import type { Block } from '../../storage/block.js';
 import { isLossOf } from '../../storage/block-reader.js';
+import { pathToDriver } from '../refresh/part.js';
 import { inputOfBlock, withSelection } from './blocks.js';
 import { CachedRows, type RowServices, type RowsSpec } from './cached-rows.js';
-import { directSource, type Filler } from './filler.js';
-import type { RangeLineage } from './lineage.js';
+import { withSplits } from './fill-scans.js';
+import { directSource, type Filler, sourceThrough } from './filler.js';
+import type { Lineage } from './lineage.js';
+import type { Merger } from './merger.js';
+import type { Piece } from './pieces.js';
 import { planRanges, type RangeBlock, rangeBlockNamed } from './range-plan.js';
+import { unaffectedBetween } from './unaffected.js';
 
 /** A change of up to this many rows is applied before a scan begins, so that the scan finds every block. */
 const MAX_EAGER_ROWS = 1 << 16;
 
 export class RangedRows extends CachedRows {
-  readonly partitionNames: readonly string[];
+  readonly kind = 'rowWise';
+  readonly isLazy = true;
+  readonly #driver: FileScan;
   /** By partition. It references the parts that they name, until it has made the block. */
   readonly #ranges: RangeBlock[];
   readonly #numbered: NumberedRows;
   /** The blocks from an earlier process. Those that it has no use for go once it is owned. */
   #foundOnDisk: readonly string[];
   #isCatchingUp: boolean;
+  #pendingRows: number | undefined;
 
+  /** A `merger` makes fewer rows of small blocks that are put together. */
   constructor(
     spec: RowsSpec,
-    plan: BoundQuery,
+    plan: BoundQuery<CachedRows>,
     services: RowServices,
-    private readonly lineage: RangeLineage,
+    private readonly lineage: Lineage,
+    private readonly merger: Merger | undefined,
     previous: CachedRows | undefined,
   ) {
     super(spec, plan, services);
-    const { prefix, driver } = lineage;
-    const numbered = driver.table.numbered!;
+    const { prefix } = lineage;
+    this.#driver = lineage.driver as FileScan;
+    const { version } = this.#driver.table;
+    const numbered = this.#driver.table.numbered!;
     this.#numbered = numbered;
     this.#foundOnDisk = this.storedNames(prefix);
     this.store.reference(this.#foundOnDisk);
-    const inherited = previous instanceof RangedRows && previous.lineage.prefix === prefix ? previous.#ranges : [];
+    const inherited = previous instanceof RangedRows ? previous.#rangesThatStandIn(this) : [];
     const stored = this.#foundOnDisk.flatMap((name) => rangeBlockNamed(name, numbered) ?? []);
     const findBlock = (name: string) => this.store.find(name, this);
-    this.#ranges = planRanges({ prefix, version: driver.table.version, numbered, findBlock }, [
-      ...inherited,
-      ...stored,
-    ]);
-    this.partitionNames = this.#ranges.map(({ name }) => name);
+    this.#ranges = planRanges({ prefix, version, numbered, findBlock }, [...inherited, ...stored]);
     this.store.reference(this.#ranges.flatMap(({ parts = [] }) => parts.map(({ name }) => name)));
     this.#isCatchingUp = inherited.length + stored.length > 0;
   }
@@ -62,12 +72,16 @@ export class RangedRows extends CachedRows {
     return false;
   }
 
-  protected hasOverflowed(): boolean {
-    return false;
+  override pieces(): readonly Piece[] {
+    const lineage = this.lineage.prefix;
+    return this.#ranges.map(({ name, seriesId, first, end, liveCount }) => ({
+      name,
+      span: { lineage, seriesId, first, end, liveCount },
+    }));
   }
 
   protected knownNames(): readonly string[] {
-    return this.partitionNames;
+    return this.#ranges.map(({ name }) => name);
   }
 
   protected override release(): void {
@@ -75,15 +89,12 @@ export class RangedRows extends CachedRows {
     super.release();
   }
 
-  protected async prepare(execution: Execution): Promise<void> {
+  protected override async prepare(execution: Execution): Promise<void> {
     if (!this.#isCatchingUp) return;
     this.#isCatchingUp = false;
     const missing = this.#missingPartitions();
-    const rowCount = missing.reduce((sum, partition) => sum + this.#ranges[partition].liveCount, 0);
-    if (rowCount > MAX_EAGER_ROWS) return;
-    const fillPartition = async (partition: number) =>
-      this.store.find(this.partitionNames[partition], this) ?? this.computeMissing(partition, execution);
-    await mapOverlapping(missing, fillPartition, this.fillsAtOnce);
+    if (this.#rowCountOf(missing) > MAX_EAGER_ROWS) return;
+    await mapOverlapping(missing, (partition) => this.blockAt(partition, execution), this.fillsAtOnce);
   }
 
   protected computeMissing(partition: number, execution: Execution): Promise<Block> {
@@ -96,8 +107,20 @@ export class RangedRows extends CachedRows {
     return this.awaitFill(fill, execution);
   }
 
+  #rangesThatStandIn(later: RangedRows): readonly RangeBlock[] {
+    if (this.lineage.prefix === later.lineage.prefix) return this.#ranges;
+    const isUnaffected = unaffectedBetween(this.plan, later.plan);
+    return this.#ranges.filter(({ seriesId, first, end }) =>
+      this.#numbered.splitsOf(seriesId, rowRange(first, end)).every(({ split }) => isUnaffected(split.statistics)),
+    );
+  }
+
   #missingPartitions(): number[] {
-    return [...this.partitionNames.keys()].filter((i) => !this.store.find(this.partitionNames[i], this));
+    return [...this.#ranges.keys()].filter((i) => !this.store.find(this.#ranges[i].name, this));
+  }
+
+  #rowCountOf(partitions: readonly number[]): number {
+    return partitions.reduce((sum, partition) => sum + this.#ranges[partition].liveCount, 0);
   }
 
   #releaseParts(partition: number): void {
@@ -109,13 +132,21 @@ export class RangedRows extends CachedRows {
 
   #destinationOf(partition: number) {
     const range = this.#ranges[partition];
-    const rowNumbers = this.lineage.keepsEveryRow ? this.#numbered.numbersOf(range) : undefined;
+    const keepsEveryRow = pathToDriver(this.plan.query.root).every(
+      ({ kind }) => kind === 'Project' || kind === 'FileScan',
+    );
+    const rowNumbers = keepsEveryRow ? this.#numbered.numbersOf(range) : undefined;
     return { ...this.store.destinationFor(range.name, this), rowNumbers };
   }
 
   async #fromTable(partition: number, filler: Filler): Promise<Block> {
-    const likelyNeeded = () => this.#missingPartitions().filter((missing) => !this.#ranges[missing].parts);
-    const source = await filler.sourceOfRange(partition, this.lineage.driver, this.#ranges, likelyNeeded);
+    const { seriesId, first, end, liveCount } = this.#ranges[partition];
+    this.#pendingRows ??= this.#rowCountOf(this.#missingPartitions().filter((i) => !this.#ranges[i].parts));
+    const steps = await this.lineage.stepsFor(filler);
+    const table = await this.#numbered.compacted();
+    const splits = table.numbered!.splitsOf(seriesId, rowRange(first, end)).map(({ split }) => split);
+    const morsels = fileMorsels({ ...this.#driver, table: withSplits(table, splits) }, steps.isNeeded);
+    const source = sourceThrough(steps, morsels, Math.max(this.#pendingRows, liveCount));
     return filler.compute(source, this.#destinationOf(partition));
   }
 
@@ -129,7 +160,8 @@ export class RangedRows extends CachedRows {
       const { execution } = filler;
       for (const { summary } of blocks) execution.expiresAt = Math.min(execution.expiresAt, summary.expiresAt);
       const morsels = parts.map((part, i) => this.#morselOf(part, blocks[i]));
-      const merged = await filler.compute(directSource(...morsels), this.#destinationOf(partition));
+      const source = this.merger?.merged(morsels) ?? directSource(...morsels);
+      const merged = await filler.compute(source, this.#destinationOf(partition));
       // Eviction weighs a block by what computing it again would take.
       merged.costMs = Math.max(merged.costMs, ...blocks.map(({ costMs }) => costMs));
       return merged;
