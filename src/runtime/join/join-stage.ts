@@ -140,7 +140,9 @@ export class JoinStage {
     if (this.#canBuildDirectly(rows)) return this.#build(rows[0]);
     const collected = await shuffle(rows, buildInputOf(plan).output, { kind: 'none' }, execution);
     const fits = tableBytesOf(allIn(collected.chunks)) <= execution.maxTableBytes;
-    return fits || plan.keys.length === 0 || execution.keepsPartitions
+    // Without keys all rows fall into one bucket, which is then built in parts.
+    const mustStayWhole = plan.keys.length === 0 && (plan.joinType === 'mark' || plan.joinType === 'single');
+    return fits || mustStayWhole || execution.keepsPartitions
       ? this.#build(asOnePartition(collected)[0])
       : collected;
   }
