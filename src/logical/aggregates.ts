@@ -1,5 +1,6 @@
 // What rules need to know to compute an aggregate in parts.
 import { nodesOf, replaceNodes } from '../core/tree.js';
+import { isFloating, isIntegral } from '../core/types.js';
 import { aggregateFunction } from '../functions/registry.js';
 import { apply, builderFor } from './build.js';
 import { isFoldable } from './evaluate.js';
@@ -43,4 +44,14 @@ export function decomposed(aggregate: AggregateCall): Expr | undefined {
     const part = { ...node, distinct, filtered, inputs: filtered ? [...node.inputs, inputs.at(-1)!] : node.inputs };
     return decomposed(part) ?? part;
   });
+}
+
+/** A sum has ten more digits than its argument, up to 38. */
+const MAX_SAFE_SUM_PRECISION = 28;
+
+/** Whether the total of fewer than four billion rows can overflow. */
+export function mayOverflow({ name, inputs: [{ type }] }: AggregateCall): boolean {
+  if (name !== 'sum' && name !== '$merge_sums') return false;
+  if (type.kind === 'decimal') return type.precision > MAX_SAFE_SUM_PRECISION;
+  return !isFloating(type) && !(isIntegral(type) && type.kind !== 'bigint');
 }

@@ -1,7 +1,7 @@
 import { withInputs } from '../../core/tree.js';
-import { isFloating, isIntegral, isNumberLike, isText } from '../../core/types.js';
+import { isFloating, isNumberLike, isText } from '../../core/types.js';
 import { aggregateFunction } from '../../functions/registry.js';
-import { rollsUpInAnyOrder, rollupOf } from '../../logical/aggregates.js';
+import { mayOverflow, rollsUpInAnyOrder, rollupOf } from '../../logical/aggregates.js';
 import { call } from '../../logical/build.js';
 import { expressionKey } from '../../logical/canonical.js';
 import type { AggregateCall, Column, Expr, Named } from '../../logical/expression.js';
@@ -27,8 +27,6 @@ import { estimateOf, groupCountOf } from '../estimates.js';
 const MIN_ROWS = 50_000;
 const MIN_ROWS_PER_GROUP = 4;
 const MAX_DEPTH = 32;
-/** A sum has ten more digits than its argument, up to 38. */
-const MAX_SAFE_SUM_PRECISION = 28;
 
 type PartialCall = Named<AggregateCall>;
 
@@ -37,12 +35,6 @@ const shrinks = (input: Plan, keys: readonly Column[]) =>
 
 /** Grouping makes -0.0 into 0.0, which the operators above could tell apart. */
 const survivesGrouping = ({ type }: Column) => isText(type) || (isNumberLike(type) && !isFloating(type));
-
-function mayOverflow({ name, inputs: [{ type }] }: AggregateCall): boolean {
-  if (name !== 'sum' && name !== '$merge_sums') return false;
-  if (type.kind === 'decimal') return type.precision > MAX_SAFE_SUM_PRECISION;
-  return !isFloating(type) && !(isIntegral(type) && type.kind !== 'bigint');
-}
 
 /** Below a join it sees rows that the join would remove, so it must not fail on any. */
 const isHarmless = (partial: AggregateCall) => !canFail(partial) && !mayOverflow(partial);

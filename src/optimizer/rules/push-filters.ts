@@ -1,4 +1,6 @@
 import { nodesOf } from '../../core/tree.js';
+import { isNumberLike } from '../../core/types.js';
+import { mayOverflow, rollsUp } from '../../logical/aggregates.js';
 import {
   allOf,
   columnsIn,
@@ -6,10 +8,12 @@ import {
   contains,
   definitionsOf,
   type Expr,
+  isCall,
   type Named,
   readsOnly,
   substitute,
 } from '../../logical/expression.js';
+import type { Aggregate } from '../../logical/plan.js';
 import {
   expressionsOf,
   filter,
@@ -128,11 +132,17 @@ function intoInput(plan: Plan, conditions: readonly Expr[], canMove: (condition:
   return [{ ...plan, inputs: [filter(plan.inputs[0], moved)] }, kept];
 }
 
+/** Dropping only the group of NULLs early would keep the aggregate from being shared with another use of its CTE. */
+const sparesLittle = ({ aggregates }: Aggregate, conditions: readonly Expr[]) =>
+  conditions.every((condition) => isCall(condition, 'isnotnull')) &&
+  aggregates.every(({ expr }) => isNumberLike(expr.type) && rollsUp(expr) && !mayOverflow(expr));
+
 function pushThrough(plan: Plan, conditions: readonly Expr[]): [Plan, Expr[]] | undefined {
   switch (plan.kind) {
     case 'Project':
       return throughItems(plan, plan.items, conditions);
     case 'Aggregate':
+      if (sparesLittle(plan, conditions)) return undefined;
       return plan.groups.length > 0 && plan.aggregates.every(({ expr }) => isDeterministic(expr))
         ? throughItems(plan, plan.groups, conditions)
         : undefined;

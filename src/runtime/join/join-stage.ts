@@ -142,9 +142,7 @@ export class JoinStage {
     const fits = tableBytesOf(allIn(collected.chunks)) <= execution.maxTableBytes;
     // Without keys all rows fall into one bucket, which is then built in parts.
     const mustStayWhole = plan.keys.length === 0 && (plan.joinType === 'mark' || plan.joinType === 'single');
-    return fits || mustStayWhole || execution.keepsPartitions
-      ? this.#build(asOnePartition(collected)[0])
-      : collected;
+    return fits || mustStayWhole || execution.keepsPartitions ? this.#build(asOnePartition(collected)[0]) : collected;
   }
 
   #canBuildDirectly(pipelines: readonly Pipeline[]): boolean {
