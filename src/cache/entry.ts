@@ -18,6 +18,8 @@ export type EntrySpec = Readonly<{
   isManual: boolean;
   /** Made by hearth.cache.auto. It gives way to all other entries. */
   isAutomatic?: boolean;
+  /** The size that advice expected of an automatic entry. Until it is filled, it is chosen as if it were, at this size. */
+  expectedRows?: number;
   /** The key of its record in the catalog, if it comes back after a restart. */
   recordName?: string;
   /** The session with which the entry of a DataFrame ends. */

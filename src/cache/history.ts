@@ -1,5 +1,6 @@
 // The recent queries of a session, with what they cost.
-import type { Plan } from '../logical/plan.js';
+import type { Plan, View } from '../logical/plan.js';
+import { allPlansOf } from '../logical/walk.js';
 import type { Miss } from '../optimizer/cache/miss.js';
 import type { PhysicalQuery } from '../physical/plan.js';
 import type { Entry } from './entry.js';
@@ -11,12 +12,17 @@ export type QueryRecord = Readonly<{
   analyzed: Plan;
   /** Normalized, before matching. */
   plan: Plan;
+  matched: Plan;
   physical: PhysicalQuery;
   used: ReadonlySet<Entry>;
   misses: ReadonlyMap<Entry, Miss>;
   isReuseOn: boolean;
   rowCount: number;
+  /** From files and from the cache. */
+  rowsRead: number;
   elapsedMs: number;
+  /** The part of `elapsedMs` after planning. */
+  runMs: number;
   /** Whether it computed cached partitions, so that its time says little about reading them. */
   hasFilled: boolean;
   /** Whether it holds the clock or a fresh seed, which normalizing may have folded into constants. */
@@ -29,6 +35,10 @@ const MAX_RECORDS = 200;
 export function remember(history: QueryRecord[], record: QueryRecord): void {
   if (history.push(record) > MAX_RECORDS) history.shift();
 }
+
+/** The places at which the queries name a table or a view. */
+export const viewsOf = (records: readonly QueryRecord[]) =>
+  records.flatMap(({ plan }) => allPlansOf(plan)).filter((plan): plan is View => plan.kind === 'View');
 
 /** The verdicts on the entries that existed when the query ran. Wording them waits until somebody asks. */
 export function pastVerdicts(record: QueryRecord, entries: readonly Entry[]): Verdict[] {

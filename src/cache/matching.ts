@@ -128,7 +128,7 @@ export class CacheMatcher {
     // Of two that cost the same the first is read, and the newer one is likely to be built on the older.
     const usable = [...related].filter(isUsable).sort((a, b) => b.id - a.id);
     return usable.map((entry) => {
-      let cost: number | undefined;
+      let cost = entry.usage.wasFilled || Number.isFinite(beforeId) ? undefined : entry.spec.expectedRows;
       return {
         entry,
         plan: this.#definitionOf(entry).plan,

@@ -1,7 +1,8 @@
 // What the `hearth` command needs of a session beyond the public API: rows as SQL values, and a look at its state.
 
 import type { Session } from '../api/session.js';
-import { type Advice, adviceFor } from '../cache/advice/advisor.js';
+import { adviceFor } from '../cache/advice/advisor.js';
+import type { Advice } from '../cache/advice/scope.js';
 import type { Entry } from '../cache/entry.js';
 import type { QueryRecord } from '../cache/history.js';
 import type { Snapshot } from '../catalog/catalog.js';

@@ -1,6 +1,6 @@
 // Queries and EXPLAIN.
 
-import { followAdvice } from '../cache/advice/advisor.js';
+import { creditSavings } from '../cache/advice/savings.js';
 import { fillPlanOf } from '../cache/fill-plans.js';
 import { remember } from '../cache/history.js';
 import { unsupported } from '../core/errors.js';
@@ -29,23 +29,30 @@ async function start(statement: StatementOf<'Query'>, context: StatementContext)
   const startedAt = performance.now();
   const { planned, bound, isVolatile } = await prepareQuery(statement, context);
   const { analyzed, physical, match } = planned;
+  const plannedAt = performance.now();
   const finish = (rowCount: number, idleMs = 0) => {
     const endedAt = performance.now();
-    remember(session.history, {
+    const { metrics } = execution;
+    const record = {
       sql: statement.sql,
       analyzed,
       plan: match.normalized,
+      matched: match.matched,
       physical,
       used: match.used,
       misses: match.misses,
       isReuseOn: settings.get('hearth.cache.reuse'),
       rowCount,
+      rowsRead: metrics.sourceRows + metrics.cacheRows,
       elapsedMs: endedAt - startedAt - idleMs,
+      runMs: endedAt - plannedAt - idleMs,
       hasFilled: execution.hasFilled,
       isVolatile,
       endedAt,
-    });
-    if (settings.get('hearth.cache.auto')) followAdvice(adviceScopeOf(context));
+    };
+    remember(session.history, record);
+    creditSavings(record, session.history, context.engine.runtime.workers.threads);
+    if (settings.get('hearth.cache.auto')) session.automaticCache.follow(record, adviceScopeOf(context));
   };
   return { schema: outputOf(analyzed), bound, finish };
 }

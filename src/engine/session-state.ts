@@ -1,6 +1,7 @@
 // What a session has for itself. Each field is replaced, never changed, so a statement keeps what it began with.
 
 import type { Parameters } from '../analyzer/context.js';
+import { AutomaticCache } from '../cache/advice/automatic.js';
 import type { QueryRecord } from '../cache/history.js';
 import type { TableDefinition, ViewShape } from '../catalog/definitions.js';
 import { DEFAULT_DATABASE } from '../catalog/definitions.js';
@@ -37,6 +38,7 @@ export type SessionState = {
   database: string;
   /** The session's recent queries, oldest first. */
   readonly history: QueryRecord[];
+  readonly automaticCache: AutomaticCache;
   /** From the lower-case name of a JavaScript function to that of its definition. */
   functions: ReadonlyMap<string, string>;
   /** By lower-case name. */
@@ -53,5 +55,6 @@ export const newSessionState = (settings: Settings): SessionState => ({
   database: DEFAULT_DATABASE,
   temporary: new Map(),
   history: [],
+  automaticCache: new AutomaticCache(),
   functions: new Map(),
 });

@@ -96,6 +96,8 @@ export type TableSnapshot = Readonly<{
   isUnversioned?: boolean;
   format: string;
   options: Options;
+  /** For files: the options that were asked for, without what was then detected. */
+  givenOptions?: Options;
   /** Partition columns come last. */
   schema: readonly Field[];
   partitionColumnCount: number;

@@ -121,6 +121,7 @@ async function describe(
     version,
     format: spec.format,
     options,
+    givenOptions: spec.options,
     schema,
     partitionColumnCount: partition.length,
     splits,

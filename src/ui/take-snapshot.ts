@@ -1,6 +1,6 @@
 // The state of the cache and of a session's recent queries, as plain data.
 
-import type { Advice } from '../cache/advice/advisor.js';
+import type { Advice } from '../cache/advice/scope.js';
 import { contentsOf, displayNameOf, type Entry } from '../cache/entry.js';
 import { pastVerdicts, type QueryRecord } from '../cache/history.js';
 import { withoutSecrets } from '../core/secrets.js';

@@ -71,6 +71,91 @@ test('hearth.cache.auto caches repeated work, stays fresh, and leaves the clock 
   expect(await arraysOf(session, REPORTS[0])).toEqual([]);
 });
 
+const EVENTS = `CREATE TABLE events AS SELECT id, CAST(id % 7 AS INT) AS tenant, timestamp_seconds(1735689600 + id * 60) AS ts,
+  elt(CAST(id % 3 AS INT) + 1, 'view', 'click', 'buy') AS kind, id % 100 AS amount FROM range(100000)`;
+const panels = (round) => [
+  `SELECT count(*), sum(amount) FROM events WHERE tenant = ${round % 7} AND ts >= DATE '2025-01-${10 + round}'`,
+  `SELECT month(ts), sum(if(kind = 'buy', amount, 0)) FROM events WHERE tenant = ${round % 7} GROUP BY 1 ORDER BY 1`,
+  `SELECT kind, avg(amount) FROM events WHERE ts >= now() - INTERVAL ${36500 + round} DAYS GROUP BY 1 ORDER BY 1`,
+];
+
+test('panels with changing parameters yield rollups that serve other parameters too', async () => {
+  const session = await openSession({}, EVENTS, ...[0, 1, 2, 3].flatMap(panels));
+  const expected = [];
+  for (const sql of panels(5)) expected.push(await arraysOf(await openSession({}, EVENTS), sql));
+  const advice = await adviceOf(session);
+  expect(advice.map(({ statement }) => statement)).toEqual([
+    expect.stringMatching(/FROM events GROUP BY .*CAST\(ts AS DATE\)/),
+  ]);
+  await session.query(advice[0].statement);
+  for (const [i, sql] of panels(5).entries()) {
+    const result = await session.query(sql);
+    expect(result.arrays()).toEqual(expected[i]);
+    expect(result.metrics.cacheRows).toBeGreaterThan(0);
+  }
+});
+
+test('hearth.cache.auto keeps rollups for panels while rows arrive, and drops them when the panels stop', async () => {
+  const session = await openSession({}, EVENTS, 'SET hearth.cache.auto = true', ...[0, 1, 2, 3].flatMap(panels));
+  await session.query("INSERT INTO events VALUES (0, 6, TIMESTAMP '2026-01-01 00:00:00', 'buy', 1000000)");
+  const result = await session.query(panels(6)[0]);
+  expect(result.metrics.cacheRows).toBeGreaterThan(0);
+  expect(Number(result.arrays()[0][1])).toBeGreaterThan(1000000);
+  for (const { rows } of await entriesOf(session)) expect(rows).toBeLessThan(2000);
+  for (let i = 0; i < 20; i++) await session.query('SELECT 1');
+  expect(await entriesOf(session)).toEqual([]);
+});
+
+test('a result that every change computes again is advised only while the table stands still', async () => {
+  const report = 'SELECT approx_percentile(amount * id, 0.5) FROM events';
+  const insert = "INSERT INTO events VALUES (0, 0, NULL, 'buy', 1)";
+  const statementsAfter = async (...statements) =>
+    (await adviceOf(await openSession({}, EVENTS, ...statements))).map(({ statement }) => statement).join();
+  expect(await statementsAfter(report, report, report)).toContain('percentile');
+  expect(await statementsAfter(report, insert, report, insert, report)).not.toContain('percentile');
+});
+
+test('an UNCACHE names the database, and follows a rename', async () => {
+  const session = await openSession(
+    {},
+    ...TABLES,
+    'CREATE DATABASE old',
+    'CREATE TABLE old.stops AS SELECT 1 AS stop',
+    'CACHE TABLE stops',
+    'CACHE TABLE old.stops',
+    'SELECT * FROM stops',
+  );
+  expect(await adviceOf(session)).toMatchObject([{ statement: 'UNCACHE TABLE old.stops' }]);
+  await session.query('ALTER TABLE old.stops RENAME TO old.halts');
+  await session.query((await adviceOf(session))[0].statement);
+  expect(await entriesOf(session)).toMatchObject([{ name: 'stops', rows: 40 }]);
+});
+
+test('a condition with a secret stays out of the statement', async () => {
+  const query = (n) => `SELECT id + ${n} FROM ${JOINED} AND zone <> 'ftp://me:hunter2@host'`;
+  const session = await openSession({}, ...TABLES, query(1), query(2), query(3));
+  const [{ statement }] = await adviceOf(session);
+  expect(statement).not.toMatch(/hunter2|\*\*\*/);
+  await session.query(statement);
+  expect((await session.query(query(4))).metrics.sourceRows).toBe(0);
+});
+
+test('a hit is credited with the work that it spared, and not with the whole fill', async () => {
+  const columns = Array.from({ length: 40 }, (_, i) => `md5(string(id + ${i})) AS text_${i}`);
+  const session = await openSession(
+    {},
+    `CREATE TABLE wide AS SELECT id, ${columns} FROM range(5000)`,
+    'CACHE TABLE wide',
+  );
+  const savedMs = async () => (await entriesOf(session))[0].saved_ms;
+  const afterFill = await savedMs();
+  for (let i = 0; i < 20; i++) await session.query('SELECT sum(id) FROM wide');
+  const afterNarrow = await savedMs();
+  expect(afterNarrow).toBeLessThanOrEqual(afterFill / 2);
+  for (let i = 0; i < 5; i++) await session.query('SELECT max(hash(*)) FROM wide');
+  expect(await savedMs()).toBeGreaterThan(afterNarrow);
+});
+
 test('a cache whose fill fails does not break a valid query', async () => {
   const session = await openSession(
     {},

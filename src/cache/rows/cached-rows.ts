@@ -339,7 +339,6 @@ export abstract class CachedRows implements ScannableRows, BlockOwner {
   #countHit(): void {
     const { usage } = this.spec;
     usage.hits++;
-    if (this.isFilled) usage.savedMs += usage.fillMs;
   }
 
   #reference(): void {

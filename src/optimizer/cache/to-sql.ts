@@ -13,8 +13,10 @@ import { expressionSql, identifierSql, type Naming, operandSql } from '../../log
 import { type Join, outputOf, type Plan } from '../../logical/plan.js';
 import { type SelectBlock, selectBlockOf } from './select-block.js';
 
-/** The text that names a table in FROM, and the name to call it by; undefined for any other node. */
-export type TableNamer = (leaf: Plan) => Readonly<{ sql: string; name: string }> | undefined;
+/** The text that names a table in FROM, the name to call it by, and any new names of its columns; undefined for any other node. */
+export type TableNamer = (
+  leaf: Plan,
+) => Readonly<{ sql: string; name: string; columnNames?: readonly string[] }> | undefined;
 
 const JOIN_WORDS = new Map([
   ['left', 'LEFT'],
@@ -122,7 +124,7 @@ class SqlWriter {
     if (leaf.kind === 'Join' && JOIN_WORDS.has(leaf.joinType)) return this.#outerJoin(leaf, naming, outer);
     const table = this.nameTable(leaf);
     const columns = outputOf(leaf);
-    const names = distinctNames(columns);
+    const names = table?.columnNames?.map(identifierSql) ?? distinctNames(columns);
     const source = table?.sql ?? this.#source(leaf, naming, outer);
     const alias = identifierSql(unusedName(table?.name ?? 't', this.#aliases));
     for (const [i, { id }] of columns.entries()) this.#references.set(id, isPlain ? names[i] : `${alias}.${names[i]}`);

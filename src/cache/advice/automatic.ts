@@ -1,0 +1,111 @@
+// hearth.cache.auto: follows the advice as a session's queries come, and drops its own entries when they stop paying.
+
+import { randomUUID } from 'node:crypto';
+import { LruMap } from '../../core/lru.js';
+import { StorageLevel } from '../../core/storage-level.js';
+import { planKey } from '../../logical/canonical.js';
+import type { View } from '../../logical/plan.js';
+import { withFreshColumns } from '../../logical/walk.js';
+import { normalize } from '../../optimizer/optimize.js';
+import type { Entry } from '../entry.js';
+import type { QueryRecord } from '../history.js';
+import { viewsOf } from '../history.js';
+import type { Choice } from './choose.js';
+import { chooseEntries, estimatedBytesOf, isWellServed } from './choose.js';
+import { costsMoreThanItSaves } from './entry-advice.js';
+import { netMsOf, recordsOf } from './prices.js';
+import type { AdviceScope } from './scope.js';
+
+/** An entry goes after this many queries without a hit, or more if the queries that led to it came further apart. */
+const MIN_IDLE_QUERIES = 20;
+const IDLE_GAPS = 3;
+/** A session's first queries are all followed by a look at its history. */
+const FIRST_LOOKS = 12;
+/** Later ones wait until queries have worked this many times as long as the last look, and longer if that found nothing. */
+const WORK_PER_LOOK = 10;
+const MAX_WORK_PER_LOOK = 160;
+const MAX_REJECTED = 100;
+
+/** `cause` are the queries that led to the entry. */
+type Trial = {
+  readonly cause: readonly QueryRecord[];
+  readonly maxIdleQueries: number;
+  idleQueries: number;
+  hits: number;
+};
+
+function longestGap(records: readonly QueryRecord[], history: readonly QueryRecord[]): number {
+  const places = records.map((record) => history.indexOf(record)).sort((a, b) => a - b);
+  return Math.max(...places.map((place, i) => (places[i + 1] ?? history.length) - place));
+}
+
+/** One for each session. */
+export class AutomaticCache {
+  readonly #trials = new Map<Entry, Trial>();
+  /** The queries that would bring a dropped entry straight back. */
+  readonly #spent = new WeakSet<QueryRecord>();
+  /** The plans that were tried and did not pay, or did not fit. */
+  readonly #rejected = new LruMap<string, true>(MAX_REJECTED);
+  #lookCount = 0;
+  #workPerLook = WORK_PER_LOOK;
+  #untilLookMs = 0;
+
+  /** Takes the query that has just ended. */
+  follow(record: QueryRecord, scope: AdviceScope): void {
+    for (const [entry, trial] of this.#trials) this.#judge(entry, trial, scope);
+    if (isWellServed(record)) return;
+    this.#untilLookMs -= record.runMs;
+    if (this.#untilLookMs > 0 && this.#lookCount >= FIRST_LOOKS) return;
+    const startedAt = performance.now();
+    const hasAdded = this.#addEntries(scope);
+    const isEarly = ++this.#lookCount <= FIRST_LOOKS;
+    this.#workPerLook = hasAdded || isEarly ? WORK_PER_LOOK : Math.min(MAX_WORK_PER_LOOK, this.#workPerLook * 2);
+    this.#untilLookMs = (performance.now() - startedAt) * this.#workPerLook;
+  }
+
+  /** Other sessions' hits count too. */
+  #judge(entry: Entry, trial: Trial, { cache, history }: AdviceScope): void {
+    const { usage, definition, origin } = entry;
+    trial.idleQueries = usage.hits > trial.hits ? 0 : trial.idleQueries + 1;
+    trial.hits = usage.hits;
+    const hasFailed = usage.evictions > 0 || entry.rows?.state === 'failed' || costsMoreThanItSaves(entry);
+    if (!hasFailed && trial.idleQueries < trial.maxIdleQueries && cache.byOrigin(origin) === entry) return;
+    cache.drop(entry);
+    this.#trials.delete(entry);
+    if (hasFailed) this.#rejected.set(planKey(definition.plan), true);
+    for (const record of [...trial.cause, ...history.filter(({ used }) => used.has(entry))]) this.#spent.add(record);
+  }
+
+  #addEntries({ cache, pool, history, settings }: AdviceScope): boolean {
+    let spareBytes = pool.freeBytes / 2;
+    const accepts = (choice: Choice) =>
+      netMsOf(choice.price) > 0 &&
+      estimatedBytesOf(choice) <= spareBytes &&
+      !this.#rejected.get(planKey(normalize(choice.plan)));
+    const trialCount = this.#trials.size;
+    const records = history.filter((record) => !this.#spent.has(record));
+    for (const choice of chooseEntries(records, { cache, settings, accepts })) {
+      const view: View = {
+        kind: 'View',
+        inputs: [withFreshColumns(choice.plan)],
+        name: 'automatic',
+        origin: randomUUID(),
+      };
+      if (!accepts(choice) || cache.find(view, settings)) continue;
+      spareBytes -= estimatedBytesOf(choice);
+      const spec = {
+        name: undefined,
+        level: StorageLevel.MEMORY_ONLY,
+        isManual: false,
+        isAutomatic: true,
+        expectedRows: choice.rowCount,
+        analyze: () => Promise.reject(new Error('It has no definition')),
+      };
+      const cause = recordsOf(choice);
+      const entry = cache.add(view, spec, settings, new Set(viewsOf(cause).map(({ origin }) => origin)));
+      const maxIdleQueries = Math.max(MIN_IDLE_QUERIES, longestGap(cause, history) * IDLE_GAPS);
+      this.#trials.set(entry, { cause, maxIdleQueries, idleQueries: 0, hits: 0 });
+    }
+    return this.#trials.size > trialCount;
+  }
+}

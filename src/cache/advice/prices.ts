@@ -1,0 +1,90 @@
+// What a proposal would have gained and cost over the recent queries, in milliseconds.
+
+import { allPlansOf } from '../../logical/walk.js';
+import type { QueryRecord } from '../history.js';
+import { sourcesOf } from '../sources.js';
+import { runWorkOf } from './savings.js';
+import type { Proposal, Use } from './uses.js';
+import { fillWorkOf, USUAL_MS_PER_WORK, workOf } from './work.js';
+
+export type Price = Readonly<{ gainMs: number; fillMs: number; refreshCount: number; refreshMs: number }>;
+
+/** What following a small change takes, however small the entry is. */
+const SMALL_REFRESH_MS = 1;
+/** Merging the changes into a cached group. */
+const MERGED_GROUP_WORK = 1;
+
+export const netMsOf = ({ gainMs, fillMs, refreshMs }: Price) => gainMs - fillMs - refreshMs;
+
+/** What the entry would gain if the recent queries came that many times. It is filled only once. */
+export const lastingMsOf = ({ gainMs, fillMs, refreshMs }: Price, times: number) =>
+  (gainMs - refreshMs) * times - fillMs;
+
+export const recordsOf = ({ served }: Proposal) => [...new Set(served.map(({ use }) => use.record))];
+
+const useWorks = new WeakMap<Use, number>();
+
+function workOfUse(use: Use): number {
+  if (!useWorks.has(use)) useWorks.set(use, workOf(use.plan, runWorkOf(use.record).readShare, use.needs));
+  return useWorks.get(use)!;
+}
+
+const versions = new WeakMap<QueryRecord, ReadonlyMap<string, string>>();
+
+function versionsIn(record: QueryRecord): ReadonlyMap<string, string> {
+  if (!versions.has(record)) {
+    const tables = allPlansOf(record.plan).flatMap((plan) => (plan.kind === 'Scan' ? [plan.table] : []));
+    versions.set(record, new Map(tables.map(({ identity, version }) => [identity, version])));
+  }
+  return versions.get(record)!;
+}
+
+/** For each query that would have refreshed the entry, the tables that had changed. */
+function changesOf(proposal: Proposal): string[][] {
+  const tables = [...sourcesOf(proposal.plan).keys()];
+  const seen = recordsOf(proposal)
+    .sort((a, b) => a.endedAt - b.endedAt)
+    .map(versionsIn);
+  const changes = seen.slice(1).map((now, i) => tables.filter((table) => now.get(table) !== seen[i].get(table)));
+  return changes.filter((changed) => changed.length > 0);
+}
+
+export class Prices {
+  /** The pace of the queries that ran without a cache. */
+  readonly #usualMsPerWork: number;
+
+  /** `sparedWork` has, for each query, the work that the present entries spare it. */
+  constructor(private readonly sparedWork: ReadonlyMap<QueryRecord, number>) {
+    const uncached = [...sparedWork.keys()].filter(({ used }) => used.size === 0);
+    const work = uncached.reduce((sum, record) => sum + runWorkOf(record).uncached, 0);
+    this.#usualMsPerWork = work > 0 ? uncached.reduce((sum, { runMs }) => sum + runMs, 0) / work : USUAL_MS_PER_WORK;
+  }
+
+  /** Without `incrementalTables`, the entry is taken to follow every change at little cost. */
+  of(proposal: Proposal, incrementalTables?: ReadonlySet<string>): Price {
+    let gainMs = 0;
+    let totalMs = 0;
+    let totalWork = 0;
+    for (const { use, workLeft } of proposal.served) {
+      const { record } = use;
+      const { uncached, readShare } = runWorkOf(record);
+      const msPerWork = record.used.size === 0 ? record.runMs / uncached : this.#usualMsPerWork;
+      const work = workOfUse(use);
+      // Cached rows are skipped as those of the files are.
+      const left = proposal.kind === 'rows' ? workLeft * readShare : workLeft;
+      gainMs += Math.max(0, work - this.sparedWork.get(record)! - left) * msPerWork;
+      totalMs += work * msPerWork;
+      totalWork += work;
+    }
+    const msPerWork = totalMs / Math.max(1, totalWork);
+    const fillMs = fillWorkOf(proposal.plan, proposal.rowCount) * msPerWork;
+    const mergingMs = proposal.kind === 'rows' ? 0 : proposal.rowCount * MERGED_GROUP_WORK * msPerWork;
+    const changes = changesOf(proposal);
+    const isSmall = (changed: string[]) => changed.every((table) => incrementalTables?.has(table) ?? true);
+    const refreshMs = changes.reduce(
+      (sum, changed) => sum + SMALL_REFRESH_MS + (isSmall(changed) ? mergingMs : fillMs),
+      0,
+    );
+    return { gainMs, fillMs, refreshCount: changes.length, refreshMs };
+  }
+}
