@@ -20,6 +20,8 @@ export type TableDefinition = Identified &
     format: string;
     /** A table with a `path` is external, and the store never deletes its files with it. */
     options: Options;
+    /** Paths besides that of the options. Only what a DataFrame reads has them, and that is never stored or written. */
+    morePaths?: readonly string[];
     /** An external table may leave them to be inferred on each read. Partition columns come last. */
     columns?: readonly TableColumn[];
     partitionedBy?: readonly string[];

@@ -15,6 +15,7 @@ import {
 } from '../catalog/definitions.js';
 import { hasPadding } from '../core/declared-types.js';
 import { type Span, SqlError } from '../core/errors.js';
+import { mapOverlapping } from '../core/map-overlapping.js';
 import { didYouMean } from '../core/suggest.js';
 import { digest } from '../logical/canonical.js';
 import type { NameBinding } from '../logical/frame-syntax.js';
@@ -215,9 +216,18 @@ export class NameLoader {
       assertKnownOptions(format, { likespark: String(settings.get('hearth.files.likeSpark')), ...unchecked }, ownNames);
     if (isPath) {
       const given = { detect: 'true', ...options };
-      const atPath = await this.#pathTable(parts[0], options?.format, given, table.hasDefaultFormat);
-      assertKnown(atPath.format, ['format']);
-      return this.load({ ...atPath, columns: table.columns });
+      const paths = [parts[0], ...(table.morePaths ?? [])];
+      const [first, ...others] = await mapOverlapping(paths, (path) =>
+        this.#pathTable(path, options?.format, given, table.hasDefaultFormat),
+      );
+      assertKnown(first.format, ['format']);
+      const id = [first, ...others].map((atPath) => atPath.id).join('\0');
+      return this.load({
+        ...first,
+        id,
+        morePaths: others.map((atPath) => atPath.options.path),
+        columns: table.columns,
+      });
     }
     const object =
       (binding?.temporary.get(nameKey(parts)) as NamedObject | undefined) ??

@@ -95,6 +95,8 @@ export type TableQuery = Node<
     name: QualifiedName /** The name is a path, as in `FROM 'sales.csv'`. */;
     isPath?: boolean;
     options?: Options;
+    /** Further paths, whose files are read with those of the name as one table. */
+    morePaths?: readonly string[];
     /** Nobody named the `format` in the options. */
     hasDefaultFormat?: boolean;
     /** The schema to read a path with. */

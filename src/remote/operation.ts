@@ -86,8 +86,9 @@ export class Operation {
         for await (const response of responses) {
           this.#lastResponseId = response.responseId;
           backoff.renew();
-          if (response.complete) return;
+          // The last response may bring the metrics.
           yield response;
+          if (response.complete) return;
         }
         // The server ends a stream every few minutes and expects the client to attach again.
         backoff.renew();

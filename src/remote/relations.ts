@@ -24,10 +24,14 @@ function wholeNumberIn(term: Term, bits: 32 | 64): string {
   throw new SqlError('INVALID_ARGUMENT', `${value} is not a whole number of ${bits} bits.`);
 }
 
-function readOf({ name, isPath, options, columns, hasDefaultFormat }: TableQuery): Message {
+function readOf({ name, isPath, morePaths = [], options, columns, hasDefaultFormat }: TableQuery): Message {
   if (!isPath) return { table: { name: nameSql(name), options } };
   const { format, detect, ...rest } = options ?? {};
-  const files = { format: hasDefaultFormat ? undefined : format, schema: columns && ddlOf(columns), paths: name };
+  const files = {
+    format: hasDefaultFormat ? undefined : format,
+    schema: columns && ddlOf(columns),
+    paths: [...name, ...morePaths],
+  };
   return { files: { ...files, options: detect?.toLowerCase() === 'true' ? { ...rest, detect } : rest } };
 }
 

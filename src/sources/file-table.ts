@@ -101,16 +101,20 @@ async function describe(
   const splits: Split[] = [];
   const zone = timeZone(timezone ?? 'UTC');
   const partsByFile = await mapOverlapping(files, ({ file }) => partsOf(file, spec.format, stored, options));
+  // Two paths may lead to one file. Its parts are then numbered on, so that no two splits have the same key.
+  const partCounts = new Map<string, number>();
   for (const [position, listed] of files.entries()) {
     const { file } = listed;
     const parts = partsByFile[position];
+    const firstIndex = partCounts.get(file.path) ?? 0;
+    partCounts.set(file.path, firstIndex + parts.length);
     const partitionValues = partitionValuesOf(listed, partition, zone);
     const constants = partitionValues.map(constantStatistics);
     for (const [index, part] of parts.entries())
       splits.push({
         ...part,
         file,
-        index,
+        index: firstIndex + index,
         partitionValues,
         statistics: [...stored.map((_, i) => part.statistics?.[i]), ...constants],
       });

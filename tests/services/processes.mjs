@@ -1,7 +1,7 @@
 // Installing and running the servers that service tests need.
 import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
@@ -31,16 +31,22 @@ export async function freePort() {
   return port;
 }
 
-/** The folder of a conda-forge package, installed with micromamba into the user's cache unless it is there. */
-export function ensureCondaPackage(name, version) {
+/** The folder of a conda-forge package and its `companions`, installed with micromamba into the user's cache unless they are there. */
+export function ensureCondaPackage(name, version, companions = []) {
   const folder = join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'hearth-sql', `${name}-${version}`);
   const marker = join(folder, 'installed');
-  if (existsSync(marker)) return folder;
-  rmSync(folder, { recursive: true, force: true });
-  execFileSync('micromamba', ['create', '-q', '-y', '-p', folder, '-c', 'conda-forge', `${name}=${version}`], {
-    stdio: 'inherit',
-  });
-  writeFileSync(marker, '');
+  const isCreated = existsSync(marker);
+  if (isCreated && readFileSync(marker, 'utf8') === companions.join(' ')) return folder;
+  if (!isCreated) rmSync(folder, { recursive: true, force: true });
+  const packages = [`${name}=${version}`, ...companions];
+  execFileSync(
+    'micromamba',
+    [isCreated ? 'install' : 'create', '-q', '-y', '-p', folder, '-c', 'conda-forge', ...packages],
+    {
+      stdio: 'inherit',
+    },
+  );
+  writeFileSync(marker, companions.join(' '));
   return folder;
 }
 

@@ -8,7 +8,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Session } from '../../dist/index.js';
-import { ensureCondaPackage, ensureInstalled, freePort } from './processes.mjs';
+import { ensureInstalled, freePort } from './processes.mjs';
+import { ensurePyspark } from './pyspark.mjs';
 
 const START_TIMEOUT_MS = 240_000;
 /** The tests are short, so the optimizing compiler would cost more than it saves. */
@@ -16,7 +17,7 @@ const JAVA_OPTIONS = '-XX:TieredStopAtLevel=1 -XX:+UseSerialGC';
 
 function installedSpark() {
   ensureInstalled(['java'], ['default-jre-headless']);
-  const libraries = join(ensureCondaPackage('pyspark', '4.1.2'), 'lib');
+  const libraries = join(ensurePyspark(), 'lib');
   return readdirSync(libraries)
     .map((name) => join(libraries, name, 'site-packages', 'pyspark'))
     .find(existsSync);

@@ -27,7 +27,9 @@ function statisticOf(label: string, value: Term, type: DataType): Term {
   if (name === 'count_distinct') return { ...callTerm('count', [value]), distinct: true };
   if (['count', 'approx_count_distinct', 'min', 'max'].includes(name)) return callTerm(name, [value]);
   const percent = /^[\d.]+%$/.test(name) ? Number(name.slice(0, -1)) : Number.NaN;
-  if (percent <= 100) return callTerm('approx_percentile', [number, double(percent / 100)]);
+  // Spark prints the percentiles of decimals as doubles.
+  const ranked = type.kind === 'decimal' ? castTerm(value, DOUBLE) : number;
+  if (percent <= 100) return callTerm('approx_percentile', [ranked, double(percent / 100)]);
   throw new SqlError(
     'UNRECOGNIZED_STATISTIC',
     `'${label}' is not count, count_distinct, approx_count_distinct, mean, stddev, min, max, or a percentile from 0% to 100%.`,

@@ -13,7 +13,7 @@ type Paths = string | readonly string[];
 
 /** As in Spark, and unlike `FROM 'file.csv'`, nothing is detected unless an option asks for it. */
 export const pathQueryOf = (
-  path: string,
+  [path, ...morePaths]: readonly string[],
   format: string | undefined,
   options: Options,
   columns: readonly Field[] | undefined,
@@ -21,6 +21,7 @@ export const pathQueryOf = (
   kind: 'Table',
   name: [path],
   isPath: true,
+  morePaths,
   options: { detect: 'false', ...options, format: format ?? 'parquet' },
   hasDefaultFormat: format === undefined,
   columns,
@@ -47,9 +48,7 @@ export class DataFrameReader extends FileSettings {
       throw new SqlError('INVALID_ARGUMENT', 'Name the path to read, or an array of paths.');
     const columns = schema ? fieldsOfDdl(schema) : this.#columns;
     const format = this.hasDefaultFormat ? undefined : this.formatName;
-    return all
-      .map((path) => this.#frame(pathQueryOf(path, format, rest, columns)))
-      .reduce((union, frame) => union.unionByName(frame, true));
+    return this.#frame(pathQueryOf(all, format, rest, columns));
   }
 
   parquet(paths: Paths, options?: FileOptions): DataFrame {

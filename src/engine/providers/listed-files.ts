@@ -2,6 +2,7 @@
 
 import type { TableDefinition } from '../../catalog/definitions.js';
 import { labelOf } from '../../catalog/definitions.js';
+import { mapOverlapping } from '../../core/map-overlapping.js';
 import { dataFiles } from '../../sources/data-files.js';
 import { locationOf, withoutAccess } from '../../sources/file-system.js';
 import { loadFileTable } from '../../sources/file-table.js';
@@ -17,11 +18,14 @@ export function listedFilesProvider(table: TableDefinition, scope: ProviderScope
     engine.runtime.workers.run(engine, { kind: 'survey', survey }, () => undefined);
 
   async function snapshot() {
-    const place = locationOf(table.options.path, table.options, settings);
-    const listed = await scope.list(place);
+    const paths = [table.options.path, ...(table.morePaths ?? [])];
+    const places = paths.map((path) => locationOf(path, table.options, settings));
+    const listed = (await mapOverlapping(places, (place) => scope.list(place))).flat();
     const options = readingOptions(format, withoutAccess(table.options), listed);
     const files = await dataFiles(listed, format, options, zoneOf(scope));
-    const location = [place.path, place.access?.['fs.s3a.endpoint']].filter(Boolean).join(' at ');
+    const location = places
+      .map(({ path, access }) => [path, access?.['fs.s3a.endpoint']].filter(Boolean).join(' at '))
+      .join(', ');
     const spec = { label: labelOf(table), location, format, options, columns, partitionedBy };
     return loadFileTable(spec, files, zoneOf(scope), onWorker);
   }

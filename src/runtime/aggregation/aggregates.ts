@@ -57,7 +57,10 @@ function plainStateOf(call: AggregateCall, task: TaskContext): GroupedState {
   const args = argumentsOf(call);
   const columns = args.map((arg) => named(arg, 'argument').column);
   const inputs = args.map((arg, i) => (isFoldable(arg) ? arg : columns[i]));
-  return new Composite(decomposed({ ...call, inputs, distinct: false, filtered: false })!, columns, task);
+  const plain = { ...call, inputs, distinct: false, filtered: false };
+  const parts = decomposed(plain);
+  // An aggregate that is too rare to have a state or parts runs on its accumulator.
+  return parts ? new Composite(parts, columns, task) : new AccumulatedState(plain);
 }
 
 /** The state takes all inputs of the call. */

@@ -36,9 +36,7 @@ export function readFrame({ table, files, isStreaming }: Relations['read'], make
   if (format.toLowerCase() === 'jdbc') throw unsupported('JDBC');
   if (paths.length === 0 && columns) return make({ kind: 'LocalRows', schema: columns, rows: [] });
   if (paths.length === 0) throw new SqlError('UNABLE_TO_INFER_SCHEMA', 'There is no path to take the columns from.');
-  return paths
-    .map((name) => make(pathQueryOf(name, format.toLowerCase() || undefined, given, columns)))
-    .reduce((union, frame) => make({ kind: 'UnionByName', allowsMissing: true }, [union, frame]));
+  return make(pathQueryOf(paths, format.toLowerCase() || undefined, given, columns));
 }
 
 /** Whether values of one type are values of the other. Arrow has neither repeated names nor the fields of intervals. */

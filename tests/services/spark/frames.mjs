@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { functions as F, Window } from '../../../dist/index.js';
 import { arraysIn, failure, openShop, sortedArraysIn } from '../../api/frames.mjs';
+import { SHAPING_CASES } from '../../api/shaping-cases.mjs';
 import { temporaryFolder } from '../../support/sessions.mjs';
 import { freshName, openRemote, urlOf } from './cluster.mjs';
 
@@ -89,6 +90,10 @@ test.concurrent.for(Object.entries(FRAMES))('a DataFrame gives the local answer:
   });
   const [remote, local] = await Promise.all(answers);
   expect(remote).toEqual(local);
+});
+
+test.each(Object.entries(SHAPING_CASES))('Spark gives the stated answer: %s', async (_, [compute, expected]) => {
+  expect(await compute(await openShop({ remote: urlOf() }))).toEqual(expected);
 });
 
 test('random frames give the same rows each time, and splits are disjoint', async () => {
