@@ -1,6 +1,7 @@
 // Statistics and reshaping of the shop's tables. Each case gives a value, and states it. The service tests ask Spark too.
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { expect } from 'vitest';
 import { functions as F } from '../../dist/index.js';
 import { temporaryFolder } from '../support/sessions.mjs';
 import { arraysIn, sortedArraysIn } from './frames.mjs';
@@ -23,8 +24,8 @@ export const SHAPING_CASES = {
       ['max', 'tea', '50.00'],
     ],
   ],
-  'stat.cov': [({ sales }) => sales.stat.cov('id', 'amount'), 15],
-  'stat.corr': [async ({ sales }) => (await sales.stat.corr('id', 'amount')).toFixed(4), '0.4932'],
+  'stat.cov': [({ sales }) => sales.stat.cov('id', 'amount'), expect.closeTo(15, 9)],
+  'stat.corr': [({ sales }) => sales.stat.corr('id', 'amount'), expect.closeTo(0.4932, 4)],
   'stat.approxQuantile': [
     ({ sales }) => sales.stat.approxQuantile(['id', 'amount'], [0, 0.5], 0),
     [

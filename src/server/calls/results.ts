@@ -10,7 +10,7 @@ import type { Output } from '../../commands/output.js';
 import { streamQuery } from '../../commands/query.js';
 import { runStatement } from '../../commands/run.js';
 import { toSqlError } from '../../core/errors.js';
-import type { Field } from '../../core/types.js';
+import type { DataType, Field } from '../../core/types.js';
 import { field, STRING } from '../../core/types.js';
 import { MAX_INT } from '../../core/values.js';
 import { frameOf } from '../../logical/frame-syntax.js';
@@ -80,13 +80,34 @@ function* slicesOf(batch: Batch): Iterable<Batch> {
   for (let start = 0; start < batch.rowCount; start += sliceRows) yield sliceBatch(batch, start, start + sliceRows);
 }
 
+/** PyArrow cannot convert a struct in which a name repeats. Spark numbers such fields, and the schema has their true names. */
+function withDistinctNames(type: DataType): DataType {
+  if (type.kind === 'array') return { ...type, element: withDistinctNames(type.element) };
+  if (type.kind === 'map') return { ...type, key: withDistinctNames(type.key), value: withDistinctNames(type.value) };
+  if (type.kind !== 'struct') return type;
+  const names = type.fields.map(({ name }) => name);
+  const fields = type.fields.map((child, position) => {
+    const isRepeated = names.indexOf(child.name) !== names.lastIndexOf(child.name);
+    const number = () => names.slice(0, position).filter((name) => name === child.name).length;
+    return {
+      ...child,
+      name: isRepeated ? `${child.name}_${number()}` : child.name,
+      type: withDistinctNames(child.type),
+    };
+  });
+  return { ...type, fields };
+}
+
+const arrowColumnsOf = (columns: readonly Field[]) =>
+  columns.map((column) => ({ ...column, type: withDistinctNames(column.type) }));
+
 /** The first response has the schema. PySpark needs a batch even if there are no rows. */
 export async function* rowResponses(outputs: AsyncIterable<Output>): AsyncGenerator<Message, Message> {
   let startOffset = 0;
   let columns: readonly Field[] = [];
   const responseOf = (batches: readonly Batch[], rowCount: number) => ({
     schema: startOffset === 0 ? wireSchemaOf(columns) : undefined,
-    rows: { rowCount, startOffset, data: ipcOfBatches(batches, columns) },
+    rows: { rowCount, startOffset, data: ipcOfBatches(batches, arrowColumnsOf(columns)) },
   });
   for await (const { schema, batches } of outputs) {
     columns = schema;

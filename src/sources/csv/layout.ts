@@ -4,6 +4,7 @@ import { type CsvDialect, CsvRecords } from '../../core/csv-records.js';
 import { SqlError } from '../../core/errors.js';
 import { bufferOf } from '../../core/value-text.js';
 import type { Options } from '../../logical/syntax.js';
+import { isLikeSpark } from '../like-spark.js';
 import { countOption, detects, flagOption, textOption } from '../options.js';
 import { oncePerVersion } from '../per-file.js';
 import { modeOf } from '../text/malformed.js';
@@ -142,7 +143,10 @@ function bestCandidate(whole: Window, path: string, options: Options, header: bo
   const announced = /^sep=(\W)\r?\n/.exec(bufferOf(whole.bytes).toString('latin1', 0, 8))?.[1];
   const skipRows = countOption(options, 'skipRows');
   const sample = skipLines(whole, skipRows ?? (announced ? 1 : 0));
-  const known = delimiterOf(options) ?? announced ?? (header === false && !detects(options) ? ',' : undefined);
+  const known =
+    delimiterOf(options) ??
+    announced ??
+    ((header === false || isLikeSpark(options)) && !detects(options) ? ',' : undefined);
   const delimiters = known
     ? [known]
     : DELIMITERS.filter((each) => each === ',' || bufferOf(sample.bytes).includes(each));

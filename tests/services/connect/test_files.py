@@ -32,6 +32,10 @@ def test_columns_go_by_position(spark, file):
     assert sorted(tuples(spark.read.csv(paths, header=True))) == [("1", "2"), ("3", "4")]
 
 
+def test_the_delimiter_is_not_detected(spark, file):
+    assert spark.read.csv(file("a.csv", "a;b\n1;2\n"), header=True).columns == ["a;b"]
+
+
 def test_plain_subfolders_are_skipped(spark, file, tmp_path):
     file("a.csv", "1\n")
     file("old/b.csv", "2\n")

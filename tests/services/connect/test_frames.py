@@ -33,6 +33,11 @@ def test_large_rows_go_up_and_come_back(spark):
     pd.testing.assert_frame_equal(spark.createDataFrame(sent).orderBy("id").toPandas(), sent)
 
 
+def test_names_may_repeat_in_a_struct(people):
+    [pair] = people.filter("id = 1").select(F.array(F.struct("name", F.upper("name").alias("name")))).first()[0]
+    assert (pair.__fields__, tuple(pair)) == (["name", "name"], ("ada", "ADA"))
+
+
 def test_a_checkpoint_keeps_its_rows(spark, people):
     people.write.saveAsTable("checkpointed")
     frames = [spark.table("checkpointed").checkpoint(), spark.table("checkpointed").localCheckpoint()]
