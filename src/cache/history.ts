@@ -14,6 +14,8 @@ export type QueryRecord = Readonly<{
   plan: Plan;
   matched: Plan;
   physical: PhysicalQuery;
+  /** The versions of the tables that it read, by their identities. Its plans may have been made for earlier ones. */
+  versions: ReadonlyMap<string, string>;
   used: ReadonlySet<Entry>;
   misses: ReadonlyMap<Entry, Miss>;
   isReuseOn: boolean;

@@ -9,6 +9,8 @@ import { paint, printable, tell } from './style.js';
 
 /** Advice that would save less time than this is not shown. */
 const MIN_SAVED_MS = 20;
+/** The first looks at the advice run before its code is compiled, so their time says nothing of later ones. */
+const COLD_LOOKS = 4;
 /** Looking for advice waits until uncached queries have taken this many times as long as the last look. */
 const QUERY_TIME_PER_LOOK = 10;
 
@@ -24,6 +26,7 @@ export class Footer {
   hasTimer = true;
   readonly #advised = new Set<string>();
   #untilLookMs = MIN_SAVED_MS;
+  #lookCount = 0;
 
   constructor(private readonly inspector: Inspector) {}
 
@@ -49,7 +52,8 @@ export class Footer {
     if (this.#untilLookMs > 0) return undefined;
     const startedAt = performance.now();
     const all = await this.inspector.advice();
-    this.#untilLookMs = Math.max(MIN_SAVED_MS, (performance.now() - startedAt) * QUERY_TIME_PER_LOOK);
+    const lookMs = ++this.#lookCount > COLD_LOOKS ? performance.now() - startedAt : 0;
+    this.#untilLookMs = Math.max(MIN_SAVED_MS, lookMs * QUERY_TIME_PER_LOOK);
     // The columns and filters of a statement grow with each query, but the name that it proposes stays.
     const topicOf = (statement: string) => statement.split(' AS ')[0];
     const advice = all.find(

@@ -39,6 +39,7 @@ async function start(statement: StatementOf<'Query'>, context: StatementContext)
       plan: match.normalized,
       matched: match.matched,
       physical,
+      versions: new Map([...context.loader.loadedTables.keys()].map(({ identity, version }) => [identity, version])),
       used: match.used,
       misses: match.misses,
       isReuseOn: settings.get('hearth.cache.reuse'),

@@ -1,6 +1,5 @@
 // What a proposal would have gained and cost over the recent queries, in milliseconds.
 
-import { allPlansOf } from '../../logical/walk.js';
 import type { QueryRecord } from '../history.js';
 import { sourcesOf } from '../sources.js';
 import { runWorkOf } from './savings.js';
@@ -29,23 +28,13 @@ function workOfUse(use: Use): number {
   return useWorks.get(use)!;
 }
 
-const versions = new WeakMap<QueryRecord, ReadonlyMap<string, string>>();
-
-function versionsIn(record: QueryRecord): ReadonlyMap<string, string> {
-  if (!versions.has(record)) {
-    const tables = allPlansOf(record.plan).flatMap((plan) => (plan.kind === 'Scan' ? [plan.table] : []));
-    versions.set(record, new Map(tables.map(({ identity, version }) => [identity, version])));
-  }
-  return versions.get(record)!;
-}
-
 /** For each query that would have refreshed the entry, the tables that had changed. */
 function changesOf(proposal: Proposal): string[][] {
   const tables = [...sourcesOf(proposal.plan).keys()];
-  const seen = recordsOf(proposal)
-    .sort((a, b) => a.endedAt - b.endedAt)
-    .map(versionsIn);
-  const changes = seen.slice(1).map((now, i) => tables.filter((table) => now.get(table) !== seen[i].get(table)));
+  const seen = recordsOf(proposal).sort((a, b) => a.endedAt - b.endedAt);
+  const changes = seen
+    .slice(1)
+    .map(({ versions }, i) => tables.filter((table) => versions.get(table) !== seen[i].versions.get(table)));
   return changes.filter((changed) => changed.length > 0);
 }
 
