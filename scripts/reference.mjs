@@ -62,7 +62,7 @@ export function settingsPage() {
       Object.entries(SETTINGS).map(([name, { initial, doc }]) => [code(name), defaultText(name, initial()), doc]),
     ),
     '## Fixed settings',
-    'These change answers in Spark. Hearth accepts only the value below, and only `false` for any other `spark.sql.legacy.*`.',
+    'These change answers in Spark. Hearth accepts only the value below, and only `false` for any other `spark.sql.legacy.*`.\n`spark.sql.parquet.mergeSchema` may also be `true`, since the columns of all files are merged either way.',
     table(
       ['Setting', 'Value'],
       [...FIXED_SETTINGS].sort().map((pair) => pair.map(code)),

@@ -21,6 +21,8 @@ export type Resolved = Readonly<{ qualifier: QualifiedName; origin: Origin }> &
         table: TableSnapshot;
         /** The declared types of its CHAR columns, by name. */
         padded?: ReadonlyMap<string, DataType>;
+        /** See `TableDefinition`. */
+        partitionPlaces?: readonly number[];
       }>
     | Readonly<{
         kind: 'view';
@@ -42,7 +44,12 @@ export type Names = (table: TableQuery, binding?: NameBinding) => Resolved;
 /** Finds a SQL function by its lower-case name. */
 export type Routines = (name: string) => FoundRoutine | undefined;
 /** A SQL function, with the lookup by which its body finds other SQL functions. */
-export type FoundRoutine = Readonly<{ routine: Routine; qualifiedName: string; routines: Routines }>;
+export type FoundRoutine = Readonly<{
+  routine: Routine;
+  qualifiedName: string;
+  isTemporary: boolean;
+  routines: Routines;
+}>;
 
 export type Parameters = ReadonlyMap<string | number, Literal>;
 
@@ -93,6 +100,8 @@ export type Context = Readonly<{
   database: string;
   /** The values of the session's variables, by lower-case name. */
   sessionVariables?: ReadonlyMap<string, Readonly<{ value: Literal }>>;
+  /** Within the body of a table function whose arguments are all constant. */
+  routineArguments?: Readonly<{ routineName: string; values: readonly Readonly<{ name: string; value: Expr }>[] }>;
   /** When the statement began, in microseconds. */
   startTime(): bigint;
   /** The seed for a call that names none. It is the same each time one call is analyzed, as in a CTE used twice. */

@@ -1,5 +1,6 @@
 // Relations without an input: tables, views, inline tables and table functions.
 
+import { inDeclaredOrder } from '../catalog/definitions.js';
 import { limitOf } from '../core/declared-types.js';
 import { SqlError } from '../core/errors.js';
 import { sameName } from '../core/names.js';
@@ -28,6 +29,7 @@ import { resolveConstant } from './expressions.js';
 import { asCall, isGeneratorName, resolveGenerator, withGenerator } from './generators.js';
 import { castColumns, commonTypeKeepingText, renamed } from './output.js';
 import { fittedToLength } from './padding.js';
+import { analyzeTableRoutine } from './table-routines.js';
 
 export function scanOf({ table, padded }: Extract<Resolved, { kind: 'table' }>): Plan {
   const output = table.schema.map(newColumn);
@@ -69,6 +71,7 @@ function expand(resolved: Resolved, context: Context): Plan {
       sessionVariables: resolved.isStored ? undefined : context.sessionVariables,
       commonTables: new Map(),
       outer: undefined,
+      routineArguments: undefined,
     };
     const relation = originalColumns(context.analyzeQuery(resolved.query, inner), resolved.queryColumns);
     return castColumns(renamed(relation, [], resolved.columns), undefined, context);
@@ -82,6 +85,8 @@ function expand(resolved: Resolved, context: Context): Plan {
 
 export function analyzeTable(query: TableQuery, context: Context): Relation {
   const common = query.name.length === 1 ? context.commonTables.get(query.name[0].toLowerCase()) : undefined;
+  if (common && query.asOf)
+    throw new SqlError('UNSUPPORTED_FEATURE.TIME_TRAVEL', 'A common table has no earlier versions to read.');
   if (common) return common(context);
   const resolved = context.names(query);
   const plan: Plan = {
@@ -90,7 +95,8 @@ export function analyzeTable(query: TableQuery, context: Context): Relation {
     name: resolved.qualifier.join('.'),
     origin: resolved.origin,
   };
-  return { plan, columns: scopeOf(outputOf(plan), resolved.qualifier) };
+  const columns = resolved.kind === 'table' ? inDeclaredOrder(outputOf(plan), resolved) : outputOf(plan);
+  return { plan, columns: scopeOf(columns, resolved.qualifier) };
 }
 
 export function analyzeValues(rows: readonly Term[], context: Context): Relation {
@@ -161,6 +167,8 @@ export function analyzeTableFunction(query: TableFunctionQuery, context: Context
     const generator = resolveGenerator(asCall(query), { context, columns: [] });
     return { plan: withGenerator(ONE_ROW, generator), columns: scopeOf(generator.columns) };
   }
+  const found = name.toLowerCase() === 'range' ? undefined : context.routines(name.toLowerCase());
+  if (found?.routine.tableColumns) return analyzeTableRoutine(query, found, context);
   if (name.toLowerCase() !== 'range')
     throw new SqlError('UNRESOLVABLE_TABLE_VALUED_FUNCTION', `There is no table function \`${name}\`.`);
   if (args.length < 1 || args.length > 4) throw wrongArgumentCount('range', [1, 4], args.length);

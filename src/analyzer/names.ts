@@ -1,6 +1,6 @@
 // The order in which a name is looked up.
 
-import { sameName } from '../core/names.js';
+import { findNamed, sameName } from '../core/names.js';
 import { timeZone } from '../core/time-zone.js';
 import { valueSql } from '../core/value-text.js';
 import { LAMBDA_VARIABLE } from '../functions/definition.js';
@@ -32,8 +32,18 @@ export function findLocal(parts: QualifiedName, scope: Scope, frameId?: number):
 
 const VARIABLE_QUALIFIERS = [['system', 'session'], ['session'], []];
 
-/** A session variable, or a field of one. */
-export function findVariable(parts: QualifiedName, { sessionVariables }: Context): Expr | undefined {
+function findRoutineArgument(parts: QualifiedName, { routineArguments }: Context): Expr | undefined {
+  if (!routineArguments) return undefined;
+  const [name, ...fields] =
+    parts.length > 1 && sameName(parts[0], routineArguments.routineName) ? parts.slice(1) : parts;
+  const argument = findNamed(routineArguments.values, name);
+  return argument && fields.reduce(fieldOf, argument.value);
+}
+
+/** A session variable, or a field of one. In a table function its constant arguments take their place. */
+export function findVariable(parts: QualifiedName, context: Context): Expr | undefined {
+  const { sessionVariables, routineArguments } = context;
+  if (routineArguments) return findRoutineArgument(parts, context);
   for (const qualifier of VARIABLE_QUALIFIERS) {
     const variable = sessionVariables?.get(parts[qualifier.length]?.toLowerCase());
     if (variable && qualifier.every((name, i) => sameName(name, parts[i])))
@@ -84,6 +94,10 @@ export function resolveName(
   }
   const argument = outer?.resolve(parts);
   const variable = argument ? undefined : findVariable(parts, scope.context);
+  if (variable && scope.context.routineArguments) {
+    scope.texts?.set(term, parts.join('.'));
+    return variable;
+  }
   if (variable) {
     const [base, name, fields] = withoutFields(variable, parts);
     const value = valueSql(constantIn(scope.context, base), base.type, timeZone(zoneOf(scope.context)()));

@@ -29,6 +29,7 @@ import { namedItems } from './output.js';
 import { checkPipedSelect, withGroupsSelected } from './pipes.js';
 import { findColumn, firstFound, type Item, lookUpColumn, unresolvedColumn } from './scope.js';
 import { SelectList } from './select-list.js';
+import { withSessionWindow } from './session-windows.js';
 import { withTimeWindow } from './time-windows.js';
 
 function ungrouped(expr: Expr, span?: Span): Expr {
@@ -108,11 +109,8 @@ function scopeColumnsOf(items: readonly Item[], outputs: readonly Named[]): Scop
 
 export function analyzeSelect(query: SelectQuery, context: Context, ordering: Ordering = { keys: [] }): Relation {
   const terms = [...query.items, ...(query.groupBy ?? []), ...ordering.keys.map(({ term }) => term)];
-  const [written, input] = withTimeWindow(
-    query,
-    withInputFile(context.analyzeQuery(query.from, context), terms),
-    context,
-  );
+  const source = withInputFile(context.analyzeQuery(query.from, context), terms);
+  const [written, input] = withSessionWindow(...withTimeWindow(query, source, context), context);
   const select = written.pipe === 'AGGREGATE' ? withGroupsSelected(written, input) : written;
   const inputScope: Scope = { context, columns: input.columns, windows: select.windows };
   const list = new SelectList(select.items, inputScope, select.groupingSets !== undefined);
@@ -151,8 +149,8 @@ export function analyzeSelect(query: SelectQuery, context: Context, ordering: Or
     return { ...direction, expr: liftClause(substitute(expr, definitions), term) };
   });
 
-  const source = addSteps(grouping?.plan() ?? input.plan, conditions);
-  return { plan: finishBlock(source, outputs, keys, columns, select.distinct === true), columns };
+  const rows = addSteps(grouping?.plan() ?? input.plan, conditions);
+  return { plan: finishBlock(rows, outputs, keys, columns, select.distinct === true), columns };
 }
 
 export function analyzeSort(query: SortQuery, context: Context): Relation {

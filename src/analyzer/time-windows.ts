@@ -11,7 +11,7 @@ import { resolveGenerator, withGenerator } from './generators.js';
 const QUALIFIER = '$window';
 
 /** Copies each node once, since grouping sets name their members by identity. */
-function copyReplacing<T>(node: T, copies: Map<unknown, unknown>): T {
+export function copyReplacing<T>(node: T, copies: Map<unknown, unknown>): T {
   if (typeof node !== 'object' || node === null || ['Literal', 'Subquery'].includes((node as unknown as Term).kind))
     return node;
   if (!copies.has(node))

@@ -2,6 +2,7 @@
 import type { TableColumn } from '../core/declared-types.js';
 import type { Notes, Routine } from '../logical/statement.js';
 import type { Options } from '../logical/syntax.js';
+import { withReadingProperties } from '../sources/hive/storage.js';
 import type { TableStorage } from '../tables/stored-columns.js';
 
 export const DEFAULT_DATABASE = 'default';
@@ -25,8 +26,12 @@ export type TableDefinition = Identified &
     /** An external table may leave them to be inferred on each read. Partition columns come last. */
     columns?: readonly TableColumn[];
     partitionedBy?: readonly string[];
+    /** For a managed table that is `USING delta`: the place of each partition column in `*` and in INSERT. */
+    partitionPlaces?: readonly number[];
     /** Partitions that exist even without files, each as its `key=value` folders joined by slashes. */
     partitions?: readonly string[];
+    /** For an external table: the paths of those among `partitions` that lie elsewhere than in their own folders. */
+    partitionLocations?: Readonly<Record<string, string>>;
     /** How the columns of a managed table lie in its files, once they have changed. */
     storage?: TableStorage;
   }>;
@@ -59,6 +64,25 @@ export type CacheRecord = Readonly<{
 }>;
 
 export const isManaged = (table: TableDefinition) => table.options.path === undefined;
+
+/** Takes something for each of a table's columns, with the partition columns last. */
+export function inDeclaredOrder<T>(
+  stored: readonly T[],
+  { partitionPlaces = [] }: Pick<TableDefinition, 'partitionPlaces'>,
+): T[] {
+  const dataCount = stored.length - partitionPlaces.length;
+  let nextData = 0;
+  return stored.map((_, place) =>
+    partitionPlaces.includes(place) ? stored[dataCount + partitionPlaces.indexOf(place)] : stored[nextData++],
+  );
+}
+
+/** The options by which a table's files are read and written. */
+export const fileOptionsOf = ({
+  format,
+  options,
+  properties,
+}: Pick<TableDefinition, 'format' | 'options' | 'properties'>) => withReadingProperties(format, options, properties);
 
 /** A temporary object has no database, unless it is global. */
 export function qualifierOf({ database, name }: Readonly<{ database?: string; name: string }>): string[] {

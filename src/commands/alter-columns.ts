@@ -1,7 +1,7 @@
 // Adding, changing and dropping the columns of a table. None of it rewrites a file.
 
 import { contentsOf } from '../catalog/catalog.js';
-import { isManaged, type TableDefinition } from '../catalog/definitions.js';
+import { inDeclaredOrder, isManaged, type TableDefinition } from '../catalog/definitions.js';
 import { declaredSql, hasLimits, limitOf, type TableColumn, withoutLimits } from '../core/declared-types.js';
 import { SqlError, unsupported } from '../core/errors.js';
 import { findNamed, sameName } from '../core/names.js';
@@ -14,13 +14,14 @@ import { filter, keepColumns, outputOf, type Plan } from '../logical/plan.js';
 import type { ColumnChange, ObjectName } from '../logical/statement.js';
 import {
   foldersOf,
+  partitionFieldsOf,
   partitionIn,
   storageKeyOf,
   storageOf,
   widenedStorage,
   withAddedColumn,
 } from '../tables/stored-columns.js';
-import { columnNamed, defaultOf, shapeOf } from './columns.js';
+import { columnNamed, defaultOf, shapeOf, tableLayoutOf } from './columns.js';
 import { assertWritableColumns } from './managed-writes.js';
 import { runForWrite } from './new-rows.js';
 import { assertDistinctNames } from './object-names.js';
@@ -37,7 +38,7 @@ function altering(
 ): Promise<void> {
   return inTurn(name, outer, async (context) => {
     const old = requireStoredTable(name, context);
-    const { columns } = await shapeOf(old, context);
+    const { schema: columns } = await tableLayoutOf(old, context);
     const put = await alter({ ...old, columns }, context);
     const storesOtherwise = isManaged(old) && storageKeyOf(put) !== storageKeyOf(old);
     if (storesOtherwise) await assertWritableColumns(put, context);
@@ -95,7 +96,9 @@ export const dropColumns: Command<'DropColumns'> = ({ name, columns: names, ifEx
     const stored = storage.columns.filter((_, i) => !dropped.includes(table.columns[i]));
     if (stored.length === 0) throw unsupported('Dropping all columns but the partition columns');
     const columns = table.columns.filter((column) => !dropped.includes(column));
-    return { ...table, columns, storage: { ...storage, columns: stored } };
+    const declared = inDeclaredOrder(table.columns, table).filter((column) => !dropped.includes(column));
+    const partitionPlaces = table.partitionPlaces && partitionFieldsOf(table).map((column) => declared.indexOf(column));
+    return { ...table, columns, partitionPlaces, storage: { ...storage, columns: stored } };
   });
 
 /** Whether each value of the one declared type is also, unchanged, a value of the other. */

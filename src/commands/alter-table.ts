@@ -5,6 +5,7 @@ import { resolvePath } from '../sources/file-system.js';
 import { columnNamed, shapeOf } from './columns.js';
 import { withNotes } from './databases.js';
 import type { Command } from './output.js';
+import { assertUsableFormat, storageNamed } from './table-formats.js';
 import { inTurn, requireStoredTable } from './tables.js';
 import { requireView } from './views.js';
 
@@ -23,6 +24,18 @@ export const setLocation: Command<'SetLocation'> = ({ name, path }, outer) =>
     if (isManaged(table)) throw unsupported('SET LOCATION on a managed table', name.span);
     const put = { ...table, options: { ...table.options, path: resolvePath(path, context.settings) } };
     await context.loader.snapshotOf(put);
+    await context.commit({ put });
+    await context.engine.cache.revalidate(table.id, context.settings);
+  });
+
+export const setSerde: Command<'SetSerde'> = ({ name, options }, outer) =>
+  inTurn(name, outer, async (context) => {
+    const table = requireStoredTable(name, context);
+    if (table.format !== 'hive') throw unsupported('SET SERDE or SERDEPROPERTIES on a table that is not Hive text');
+    const { path: _, ...given } = options;
+    const put = { ...table, ...storageNamed('hive', { ...table.options, ...given }) };
+    context.engine.catalog.assertStorable(put);
+    await assertUsableFormat(put);
     await context.commit({ put });
     await context.engine.cache.revalidate(table.id, context.settings);
   });

@@ -21,6 +21,30 @@ const HARMLESS: readonly StatementKind[] = [
   'Use',
 ];
 
+/** Were the table a Delta Lake table, each of these would be a commit to its log. */
+const TABLE_CHANGES = [
+  'AddColumns',
+  'AddPartitions',
+  'AlterColumns',
+  'Annotate',
+  'Delete',
+  'DropColumns',
+  'DropPartitions',
+  'Insert',
+  'LoadData',
+  'Merge',
+  'Optimize',
+  'RenamePartition',
+  'Truncate',
+  'Update',
+  'Vacuum',
+] as const;
+
+export const changesTableFiles = (
+  statement: Statement,
+): statement is Extract<Statement, { kind: (typeof TABLE_CHANGES)[number] }> =>
+  TABLE_CHANGES.some((kind) => kind === statement.kind);
+
 export function changesStoredData(statement: Statement, loader: NameLoader): boolean {
   if ('temporary' in statement) return !statement.temporary;
   if (statement.kind === 'Drop' || statement.kind === 'Rename' || statement.kind === 'AlterView') {

@@ -2,12 +2,13 @@
 import { fittedToLength } from '../analyzer/padding.js';
 import { unresolvedColumn } from '../analyzer/scope.js';
 import type { TableDefinition } from '../catalog/definitions.js';
-import { isManaged } from '../catalog/definitions.js';
+import { inDeclaredOrder, isManaged } from '../catalog/definitions.js';
 import type { TableColumn } from '../core/declared-types.js';
 import { SqlError } from '../core/errors.js';
 import { findNamed } from '../core/names.js';
 import { type Field, typeSql } from '../core/types.js';
 import type { NamedObject } from '../engine/name-loader.js';
+import type { Shape } from '../engine/providers/provider.js';
 import { StatementContext } from '../engine/statement-context.js';
 import { canStore } from '../functions/cast/rules.js';
 import { evaluateConstant } from '../logical/evaluate.js';
@@ -18,8 +19,6 @@ import { partitionColumnsOf } from '../logical/table.js';
 import { parseExpression } from '../parser/parse.js';
 import { layoutOf } from '../tables/stored-columns.js';
 import { castIn, constantIn } from './constants.js';
-
-export type Shape = Readonly<{ columns: readonly TableColumn[]; partitionedBy: readonly string[] }>;
 
 /** The columns as they are declared. A snapshot says that all may be NULL, since old rows and others' files may be. */
 export async function tableLayoutOf(table: TableDefinition, context: StatementContext): Promise<TableLayout> {
@@ -43,8 +42,13 @@ export async function shapeOf(object: NamedObject, context: StatementContext): P
     }));
     return { columns, partitionedBy: [] };
   }
+  const provider = context.loader.providerOf(object);
+  if (provider.shape) return provider.shape();
   const layout = await tableLayoutOf(object, context);
-  return { columns: layout.schema, partitionedBy: partitionColumnsOf(layout).map(({ name }) => name) };
+  return {
+    columns: inDeclaredOrder(layout.schema, object),
+    partitionedBy: partitionColumnsOf(layout).map(({ name }) => name),
+  };
 }
 
 export function columnNamed<C extends Field>(columns: readonly C[], name: string): C {

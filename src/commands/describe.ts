@@ -82,7 +82,7 @@ function describeColumn(column: TableColumn, isExtended: boolean): Output {
 }
 
 export const describeTable: Command<'DescribeTable'> = async ({ name, isExtended, partition, column }, context) => {
-  const object = context.require(name);
+  const object = await context.loader.objectOf({ kind: 'Table', name: name.parts, span: name.span });
   const { columns, partitionedBy } = await shapeOf(object, context);
   if (column) return describeColumn(columnNamed(columns, column.parts.join('.')), isExtended);
   if (partition.length > 0 && (await matchingPartitions(name, partition, context)).length === 0)
@@ -123,11 +123,13 @@ export const describeDatabase: Command<'DescribeDatabase'> = async ({ name, isEx
 };
 
 function describeRoutine({ routine, qualifiedName }: FoundRoutine, isExtended: boolean): Output {
+  const listed = (columns: readonly TableColumn[]) =>
+    columns.map(({ name, type }) => `${name} ${typeSql(type)}`).join(', ');
   const details = {
     Function: qualifiedName,
-    Type: 'SCALAR',
-    Input: routine.parameters.map(({ name, type }) => `${name} ${typeSql(type)}`).join(', ') || '()',
-    Returns: routine.returns && typeSql(routine.returns),
+    Type: routine.tableColumns ? 'TABLE' : 'SCALAR',
+    Input: listed(routine.parameters) || '()',
+    Returns: routine.returns ? typeSql(routine.returns) : listed(routine.tableColumns ?? []),
     ...(isExtended && { Comment: routine.comment, Body: routine.body }),
   };
   return outputOfTexts(

@@ -1,6 +1,7 @@
 // Writing rows into files outside the store.
 
 import type { TableDefinition } from '../catalog/definitions.js';
+import { fileOptionsOf } from '../catalog/definitions.js';
 import { assertOutsideStores } from '../catalog/store-guard.js';
 import { SqlError } from '../core/errors.js';
 import type { StatementContext } from '../engine/statement-context.js';
@@ -20,17 +21,20 @@ import { replacedBy } from './partition-choice.js';
 import type { TableTest } from './snapshot-guard.js';
 import { hasFilesAt } from './snapshot-guard.js';
 
-type Destination = Pick<TableDefinition, 'format' | 'options' | 'columns'>;
+type Destination = Pick<TableDefinition, 'format' | 'options' | 'columns' | 'properties'>;
 
 export const specOf = (
-  { format, options }: Destination,
+  { format, options, properties }: Destination,
   { schema, partitionColumnCount }: TableLayout,
   context: StatementContext,
 ): WriteSpec => ({
   format,
   schema,
   partitionColumnCount,
-  options: { timezone: sessionZone(context), ...writingOptions(format, withoutAccess(options)) },
+  options: {
+    timezone: sessionZone(context),
+    ...writingOptions(format, withoutAccess(fileOptionsOf({ format, options, properties }))),
+  },
   host: writeHostOf(context),
 });
 

@@ -20,6 +20,7 @@ import { partsOf, rowCountOf, storedFile, writeSpecOf } from '../tables/table-fi
 import { encodeRows, type JsonRow } from '../tables/tail-rows.js';
 import { specOf } from './external-writes.js';
 import { writeHostOf } from './new-rows.js';
+import { limitingFormatOf } from './table-formats.js';
 
 /** Rows that are ready to be committed. */
 export type NewRows = Readonly<{ partitions: readonly Partition[]; appendTo(editor: ContentsEditor): void }>;
@@ -39,7 +40,7 @@ const MAX_SMALL_BYTES = 256 << 10;
 
 /** The columns must suit both the format that the table declares and the one that it is stored in. */
 export async function assertWritableColumns(table: TableDefinition, context: StatementContext): Promise<void> {
-  await writerFor(specOf(table, layoutOf(table), context));
+  if (limitingFormatOf(table)) await writerFor(specOf(table, layoutOf(table), context));
   const spec = writeSpecOf(table);
   // Making an encoder checks the table's options, which would otherwise first fail in the background.
   (await writerFor(spec)).createEncoder([], spec.options);

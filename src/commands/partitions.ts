@@ -10,7 +10,9 @@ import { named } from '../logical/expression.js';
 import { filter, outputOf, project } from '../logical/plan.js';
 import type { ObjectName, PartitionSpec } from '../logical/statement.js';
 import { partitionColumnsOf, type TableSnapshot } from '../logical/table.js';
+import { withResolvedPaths } from '../sources/file-system.js';
 import { partitionFolder, partitionValuesOf } from '../sources/partitions.js';
+import { joinPath } from '../sources/paths.js';
 import type { ContentsEditor } from '../tables/editor.js';
 import { foldersOf } from '../tables/stored-columns.js';
 import { sessionZone } from './constants.js';
@@ -80,10 +82,8 @@ function fullPathOf(spec: PartitionSpec, target: Target): string {
 const notFound = ({ name }: TableDefinition) =>
   new SqlError('PARTITIONS_NOT_FOUND', `\`${name}\` has no such partition.`);
 
-function assertNew(path: string, { table, existing }: Target): void {
-  if (existing.some((partition) => partition.path === path))
-    throw new SqlError('PARTITIONS_ALREADY_EXIST', `\`${table.name}\` already has the partition ${path}.`);
-}
+const alreadyHas = ({ name }: TableDefinition, path: string) =>
+  new SqlError('PARTITIONS_ALREADY_EXIST', `\`${name}\` already has the partition ${path}.`);
 
 function assertManaged({ table }: Target): void {
   if (!isManaged(table)) throw unsupported('Deleting or moving the files of an external table');
@@ -102,21 +102,51 @@ function commitEmptied({ table, context }: Target, test: PartitionTest, partitio
   return context.commit({ put, rows: { table: put, edit } });
 }
 
+function withLocation(table: TableDefinition, partition: string, given: string, context: StatementContext) {
+  if (isManaged(table)) throw unsupported('A LOCATION for a partition of a managed table');
+  const { path } = withResolvedPaths({ path: given }, context.settings);
+  if (path === joinPath(table.options.path, [partition])) return table;
+  if (!table.partitionedBy) throw unsupported('A LOCATION for a partition of a table without PARTITIONED BY');
+  return { ...table, partitionLocations: { ...table.partitionLocations, [partition]: path } };
+}
+
+/** No file is deleted, so this works only for partitions that have none under the table's own location. */
+async function dropExternal(target: Target, isDropped: PartitionTest): Promise<void> {
+  const { table, context } = target;
+  const kept = Object.entries(table.partitionLocations ?? {}).filter(
+    ([path]) => !isDropped({ folders: path.split('/') }),
+  );
+  const partitionLocations = table.partitionLocations && Object.fromEntries(kept);
+  const put = { ...table, partitions: listedExcept(target, isDropped), partitionLocations };
+  if (partitionsOf(put, await context.loader.snapshotOf(put), context).some(isDropped)) assertManaged(target);
+  await context.commit({ put });
+}
+
 export const addPartitions: Command<'AddPartitions'> = ({ name, partitions, ifNotExists }, outer) =>
-  changing(name, outer, (target) => {
-    const { table, context } = target;
-    const paths = partitions.map((spec) => fullPathOf(spec, target));
-    if (!ifNotExists) for (const path of paths) assertNew(path, target);
-    return context.commit({ put: { ...table, partitions: [...new Set([...(table.partitions ?? []), ...paths])] } });
+  changing(name, outer, async (target) => {
+    const { context, existing } = target;
+    let { table } = target;
+    for (const { spec, location } of partitions) {
+      const path = fullPathOf(spec, target);
+      const isListed = table.partitions?.includes(path) === true;
+      // Spark sees the folders of an external table only once they are added, so its scripts add those that we found.
+      const exists = isListed || (isManaged(table) && existing.some((partition) => partition.path === path));
+      if (exists && !ifNotExists) throw alreadyHas(table, path);
+      if (isListed) continue;
+      table = { ...table, partitions: [...(table.partitions ?? []), path] };
+      if (location !== undefined) table = withLocation(table, path, location, context);
+    }
+    if (table.partitionLocations) await context.loader.snapshotOf(table);
+    await context.commit({ put: table });
   });
 
 export const dropPartitions: Command<'DropPartitions'> = ({ name, partitions, ifExists }, outer) =>
   changing(name, outer, (target) => {
     const { table, existing } = target;
-    assertManaged(target);
     const tests = partitions.map((spec) => testOf(spec, target));
     if (!ifExists && !tests.every((test) => existing.some(test))) throw notFound(table);
     const isDropped: PartitionTest = (place) => tests.some((test) => test(place));
+    if (!isManaged(table)) return dropExternal(target, isDropped);
     return commitEmptied(target, isDropped, listedExcept(target, isDropped));
   });
 
@@ -136,7 +166,7 @@ export const renamePartition: Command<'RenamePartition'> = ({ name, from, to }, 
     const oldPath = fullPathOf(from, target);
     const newPath = fullPathOf(to, target);
     if (!existing.some(({ path }) => path === oldPath)) throw notFound(table);
-    assertNew(newPath, target);
+    if (existing.some(({ path }) => path === newPath)) throw alreadyHas(table, newPath);
     const oldValues = valuesOf(from, target);
     const newValues = valuesOf(to, target);
     const overwrite = testOf(from, target);

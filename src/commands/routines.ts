@@ -5,8 +5,9 @@ import { SqlError, unsupported } from '../core/errors.js';
 import type { StatementContext } from '../engine/statement-context.js';
 import { findFunction } from '../functions/registry.js';
 import { contains } from '../logical/expression.js';
-import { expressionsOf, ONE_ROW } from '../logical/plan.js';
+import { expressionsOf, ONE_ROW, outputOf } from '../logical/plan.js';
 import type { ObjectName, Routine } from '../logical/statement.js';
+import type { Query } from '../logical/syntax.js';
 import { callTerm, type Term } from '../logical/syntax.js';
 import { allPlansOf } from '../logical/walk.js';
 import { defaultOf } from './columns.js';
@@ -34,20 +35,34 @@ function shelfOf(written: ObjectName, isTemporary: boolean, context: StatementCo
   };
 }
 
-/** Analyzes a call with NULL arguments. */
-function checkBody(routine: Routine, isTemporary: boolean, context: StatementContext): void {
+/** Makes any name mean the new function, and gives NULL arguments to call it with. */
+function trialOf(routine: Routine, isTemporary: boolean, context: StatementContext) {
   assertDistinctNames(routine.parameters.map(({ name }) => name));
   for (const parameter of routine.parameters) defaultOf(parameter, context);
   const args = routine.parameters.map(({ type }): Term => ({ kind: 'Literal', value: null, type }));
   const inner = context.loader.routinesAt(routine.searchDatabase, isTemporary, [routine.name]);
-  const routines: Routines = () => ({ routine, qualifiedName: routine.name, routines: inner });
+  const routines: Routines = () => ({ routine, qualifiedName: routine.name, isTemporary, routines: inner });
+  return { args, routines };
+}
+
+async function checkTableBody(routine: Routine, isTemporary: boolean, context: StatementContext): Promise<void> {
+  const { args, routines } = trialOf(routine, isTemporary, context);
+  // As in Spark, the body must also work for arguments that are not constant, as in a LATERAL call.
+  const varying = args.map((term): Term => ({ kind: 'Subquery', mode: 'scalar', tested: [], query: selecting(term) }));
+  const call: Query = { kind: 'TableFunction', name: '$new', args: varying };
+  const names = await context.execution.waitFor(context.loader.namesWithRoutines(call, routines));
+  const plan = analyze(call, { ...context.analyzerInputs(names), routines });
+  assertDistinctNames(outputOf(plan).map(({ name }) => name));
+}
+
+const selecting = (term: Term): Query => ({ kind: 'Select', from: { kind: 'OneRow' }, items: [term] });
+
+function checkBody(routine: Routine, isTemporary: boolean, context: StatementContext): void {
+  const { args, routines } = trialOf(routine, isTemporary, context);
   const inputs = context.analyzerInputs(() => {
     throw unsupported('A query in the body of a function');
   });
-  const plan = analyze(
-    { kind: 'Select', from: { kind: 'OneRow' }, items: [callTerm('$new', args)] },
-    { ...inputs, routines, parameters: new Map() },
-  );
+  const plan = analyze(selecting(callTerm('$new', args)), { ...inputs, routines, parameters: new Map() });
   const isPlain = allPlansOf(plan).every(
     (node) =>
       (node === ONE_ROW || node.kind === 'Project') && !expressionsOf(node).some((expr) => contains(expr, 'Subquery')),
@@ -59,14 +74,21 @@ export const createFunction: Command<'CreateFunction'> = async (
   { name: written, temporary, replace, ifNotExists, routine: parts },
   context,
 ) => {
-  const { name, routines, save } = shelfOf(written, temporary, context);
-  const others = routines.filter((other) => other.name !== name);
-  if (ifNotExists && others.length < routines.length) return;
-  if (findFunction(name) || (!replace && others.length < routines.length))
-    throw new SqlError('ROUTINE_ALREADY_EXISTS', `A function \`${name}\` already exists.`, written.span);
+  const { name } = shelfOf(written, temporary, context);
+  const isWanted = () => {
+    const exists = shelfOf(written, temporary, context).routines.some((other) => other.name === name);
+    if (ifNotExists && exists) return false;
+    if (findFunction(name) || (parts.tableColumns && name === 'range') || (!replace && exists))
+      throw new SqlError('ROUTINE_ALREADY_EXISTS', `A function \`${name}\` already exists.`, written.span);
+    return true;
+  };
+  if (!isWanted()) return;
   const routine = { ...parts, name, searchDatabase: context.session.database };
-  checkBody(routine, temporary, context);
-  save([...others, routine]);
+  if (routine.tableColumns) await checkTableBody(routine, temporary, context);
+  else checkBody(routine, temporary, context);
+  // Another statement may have made functions while the body's tables were being loaded.
+  const { routines, save } = shelfOf(written, temporary, context);
+  if (isWanted()) save([...routines.filter((other) => other.name !== name), routine]);
 };
 
 export const dropFunction: Command<'DropFunction'> = async ({ name: written, temporary, ifExists }, context) => {

@@ -1,14 +1,17 @@
 import type { StatementContext } from '../engine/statement-context.js';
 import type { Statement, StatementKind } from '../logical/statement.js';
 import { addColumns, alterColumns, dropColumns } from './alter-columns.js';
-import { annotate, maintain, setLocation } from './alter-table.js';
+import { annotate, maintain, setLocation, setSerde } from './alter-table.js';
 import { cacheTable, clearCache, refresh, uncacheTable } from './cache.js';
 import { explainCache, showCache, showCacheAdvice } from './cache-reports.js';
-import { changesStoredData } from './changes.js';
+import { changesStoredData, changesTableFiles } from './changes.js';
 import { optimizeTable, vacuum } from './compaction.js';
+import { createTable } from './create-table.js';
 import { alterDatabase, createDatabase, dropDatabase, use } from './databases.js';
+import { describeDetail, describeHistory } from './delta.js';
 import { describeDatabase, describeFunction, describeQuery, describeTable } from './describe.js';
-import { insert } from './insert.js';
+import { insert, insertEach } from './insert.js';
+import { loadData } from './load-data.js';
 import { type Command, NO_OUTPUT, type Output } from './output.js';
 import { addPartitions, dropPartitions, renamePartition, showPartitions, truncate } from './partitions.js';
 import { explainQuery, runQuery } from './query.js';
@@ -28,7 +31,8 @@ import {
   showViews,
 } from './show.js';
 import { showCreate } from './show-create.js';
-import { createTable, drop, rename } from './tables.js';
+import { assertNotExternalDelta } from './table-formats.js';
+import { drop, rename } from './tables.js';
 import { setTimeZone } from './time-zone.js';
 import { declare, dropVariable, execute, setVariables } from './variables.js';
 import { alterView, createView } from './views.js';
@@ -50,7 +54,9 @@ const COMMANDS: { [K in StatementKind]: Command<K> } = {
   Declare: declare,
   Delete: deleteRows,
   DescribeDatabase: describeDatabase,
+  DescribeDetail: describeDetail,
   DescribeFunction: describeFunction,
+  DescribeHistory: describeHistory,
   DescribeQuery: describeQuery,
   DescribeTable: describeTable,
   Drop: drop,
@@ -63,6 +69,8 @@ const COMMANDS: { [K in StatementKind]: Command<K> } = {
   Explain: explainQuery,
   ExplainCache: explainCache,
   Insert: insert,
+  Inserts: (statement, context) => insertEach(statement, context, runStatement),
+  LoadData: loadData,
   Maintain: maintain,
   Merge: mergeRows,
   Optimize: optimizeTable,
@@ -74,6 +82,7 @@ const COMMANDS: { [K in StatementKind]: Command<K> } = {
   Reset: reset,
   Set: set,
   SetLocation: setLocation,
+  SetSerde: setSerde,
   SetTimeZone: setTimeZone,
   SetVariables: setVariables,
   ShowCache: showCache,
@@ -98,6 +107,7 @@ const COMMANDS: { [K in StatementKind]: Command<K> } = {
 export async function runStatement(statement: Statement, context: StatementContext): Promise<Output> {
   if (changesStoredData(statement, context.loader)) {
     context.engine.restrictions.assertWritable();
+    if (changesTableFiles(statement)) assertNotExternalDelta(statement.name, context);
     // Rows from a trusted listing may be old, and must not be written in place of newer ones.
     context.engine.listings.distrust();
   }

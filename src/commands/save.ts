@@ -1,10 +1,12 @@
 // Writing a query's rows to a path: for COPY, INSERT OVERWRITE DIRECTORY and a DataFrame's writer.
 import { SqlError } from '../core/errors.js';
+import { sameName } from '../core/names.js';
 import type { StatementContext } from '../engine/statement-context.js';
 import { keepColumns, outputOf, type Plan } from '../logical/plan.js';
 import type { Options } from '../logical/syntax.js';
 import { formatOfFiles, formatOfName } from '../sources/file-names.js';
 import { locationOf } from '../sources/file-system.js';
+import { formatNamed } from '../sources/formats.js';
 import { assertKnownOptions, assertSupportedOptions } from '../sources/known-options.js';
 import { asNamedIn } from '../sources/like-spark.js';
 import { listEntries } from '../sources/list-files.js';
@@ -14,6 +16,7 @@ import { endsWithSeparator } from '../sources/paths.js';
 import { inTurnAt, writeExternal } from './external-writes.js';
 import type { Command } from './output.js';
 import { overwriteOf } from './partition-choice.js';
+import { deltaIsReadOnly, storageNamed } from './table-formats.js';
 import { partitionsLast } from './tables.js';
 
 const SAVE_MODES = ['errorifexists', 'error', 'default', 'ignore', 'append', 'overwrite'] as const;
@@ -36,11 +39,18 @@ export async function saveToPath(plan: Plan, request: SaveRequest, context: Stat
   const mode = choiceOption({ mode: request.mode ?? 'errorifexists' }, 'mode', SAVE_MODES);
   const options = asNamedIn(context.settings, { ...request.options, path: request.path });
   const { path } = options;
+  const format = formatNamed(request.format);
+  if (format === 'delta') throw deltaIsReadOnly(path);
   const location = locationOf(path, options, context.settings);
   context.engine.restrictions.assertWritable();
   context.engine.restrictions.assertAllowed(location);
   const schema = partitionsLast(outputOf(plan), partitionBy);
-  const layout = { schema, partitionColumnCount: partitionBy.length };
+  // The folders spell a name as `partitionBy` does.
+  const spelled = schema.map((column) => ({
+    ...column,
+    name: partitionBy.find((name) => sameName(name, column.name)) ?? column.name,
+  }));
+  const layout = { schema: spelled, partitionColumnCount: partitionBy.length };
   await inTurnAt(path, context, async () => {
     if (mode !== 'append' && mode !== 'overwrite') {
       const existing = await unmasked((await listEntries(location)) ?? []);
@@ -50,7 +60,7 @@ export async function saveToPath(plan: Plan, request: SaveRequest, context: Stat
     }
     const overwrite = mode === 'overwrite' ? overwriteOf(new Map(), layout, options, context) : undefined;
     const write = { rows: keepColumns(plan, schema), layout, overwrite };
-    await writeExternal({ format: request.format.toLowerCase(), options }, write, context, isSingleFile);
+    await writeExternal({ format, options }, write, context, isSingleFile);
   });
 }
 
@@ -72,8 +82,10 @@ export const copy: Command<'Copy'> = async ({ query, path, options: given }, con
   );
 };
 
-export const overwriteDirectory: Command<'OverwriteDirectory'> = async ({ query, format, options }, context) => {
+export const overwriteDirectory: Command<'OverwriteDirectory'> = async (statement, context) => {
+  const { query } = statement;
+  const { format, options } = storageNamed(statement.format, statement.options);
   if (options.path === undefined) throw new SqlError('INVALID_OPTIONS', 'INSERT OVERWRITE DIRECTORY needs a path.');
-  assertSupportedOptions(format.toLowerCase(), options);
+  assertSupportedOptions(format, options);
   await saveToPath(await context.analyze(query), { path: options.path, format, options, mode: 'overwrite' }, context);
 };

@@ -5,7 +5,8 @@ import { declaredSql } from '../core/declared-types.js';
 import { SqlError } from '../core/errors.js';
 import { quoteIfNeeded } from '../core/types.js';
 import { quoteString } from '../core/value-text.js';
-import { type Shape, shapeOf } from './columns.js';
+import type { Shape } from '../engine/providers/provider.js';
+import { shapeOf } from './columns.js';
 import { shownPairs } from './describe.js';
 import { type Command, outputOfTexts } from './output.js';
 

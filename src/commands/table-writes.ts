@@ -2,6 +2,7 @@
 
 import type { Change } from '../catalog/catalog.js';
 import { isManaged, type TableDefinition } from '../catalog/definitions.js';
+import { unsupported } from '../core/errors.js';
 import type { StatementContext } from '../engine/statement-context.js';
 import type { ContentsEditor } from '../tables/editor.js';
 import { foldersOf } from '../tables/stored-columns.js';
@@ -18,6 +19,8 @@ export async function writeRows(
   definitions: Pick<Change, 'put' | 'drop'> = {},
 ): Promise<void> {
   const { overwrite, layout } = write;
+  if (Object.keys(table.partitionLocations ?? {}).length > 0)
+    throw unsupported('Writing to a table with a partition that has a LOCATION of its own');
   if (!isManaged(table)) {
     await inTurnAt(table.options.path, context, () => writeExternal(table, write, context));
     // The files are in place, so it is too late to be cancelled.

@@ -1,41 +1,18 @@
-// CREATE TABLE, and dropping and renaming tables and views.
+// Finding the table that a statement names, and dropping and renaming tables and views.
 
-import { randomUUID } from 'node:crypto';
 import { alreadyExists, findObject } from '../catalog/catalog.js';
-import { GLOBAL_DATABASE, isManaged, type TableDefinition } from '../catalog/definitions.js';
-import { assertOutsideStores } from '../catalog/store-guard.js';
-import { limitedString, type TableColumn } from '../core/declared-types.js';
+import { isManaged, type TableDefinition } from '../catalog/definitions.js';
 import { SqlError } from '../core/errors.js';
 import { findNamed } from '../core/names.js';
-import type { Settings } from '../core/settings.js';
 import type { Field } from '../core/types.js';
-import { assertNotSpark, newSparkView, usesSpark } from '../engine/providers/spark.js';
+import { assertNotSpark } from '../engine/providers/spark.js';
 import type { StatementContext } from '../engine/statement-context.js';
-import type { Column } from '../logical/expression.js';
-import { keepColumns, outputOf } from '../logical/plan.js';
-import type { ObjectName, StatementOf } from '../logical/statement.js';
-import { locationOf, storeOf, withoutAccess } from '../sources/file-system.js';
-import { isFormatName, loadFormat } from '../sources/formats.js';
-import { isGlob } from '../sources/glob.js';
-import { assertSupportedOptions } from '../sources/known-options.js';
-import { asNamedIn } from '../sources/like-spark.js';
-import { listEntries, listFiles } from '../sources/list-files.js';
-import { unmasked } from '../sources/masks.js';
-import { isRemote } from '../sources/paths.js';
-import { defaultOf, shapeOf } from './columns.js';
-import { assertWritableColumns } from './managed-writes.js';
+import type { ObjectName } from '../logical/statement.js';
+import { isPathName } from '../sources/formats.js';
 import { assertDistinctNames, storedName, temporaryName } from './object-names.js';
 import type { Command } from './output.js';
-import { writeRows } from './table-writes.js';
-import { displaceRestored, putTemporary, removeTemporary } from './temporary.js';
+import { putTemporary, removeTemporary } from './temporary.js';
 import { requireView } from './views.js';
-
-const storedColumn = ({ name, type, charLength }: Column): TableColumn => ({
-  name,
-  type,
-  nullable: true,
-  declared: charLength === undefined ? undefined : limitedString({ name: 'char', length: charLength }),
-});
 
 /** Runs `work` when no other statement is writing to the name, with the catalog as it then is. */
 export const inTurn = <T>(
@@ -73,115 +50,6 @@ export function partitionsLast<F extends Field>(columns: readonly F[], partition
     throw new SqlError('ALL_PARTITION_COLUMNS_NOT_ALLOWED', 'A table needs a column that is not a partition column.');
   return [...columns.filter((column) => !partition.includes(column)), ...partition];
 }
-
-function definitionOf(
-  statement: StatementOf<'CreateTable'>,
-  place: Pick<TableDefinition, 'database' | 'name'>,
-  settings: Settings,
-): TableDefinition {
-  const { options, format = 'parquet', comment, properties } = statement;
-  assertSupportedOptions(format.toLowerCase(), options);
-  const partitionedBy = statement.partitionedBy.map(({ name }) => name);
-  const declared = statement.columns && [
-    ...statement.columns,
-    ...statement.partitionedBy.filter((column) => 'type' in column),
-  ];
-  return {
-    kind: 'table',
-    id: randomUUID(),
-    ...place,
-    comment,
-    properties,
-    format: format.toLowerCase(),
-    options: asNamedIn(settings, options),
-    columns: declared && partitionsLast(declared, partitionedBy),
-    partitionedBy: partitionedBy.length > 0 ? partitionedBy : undefined,
-  };
-}
-
-async function prepareLocation(
-  { options, columns }: TableDefinition,
-  { query, format }: StatementOf<'CreateTable'>,
-  context: StatementContext,
-): Promise<void> {
-  const location = locationOf(options.path, options, context.settings);
-  context.engine.restrictions.assertAllowed(location);
-  if (query && !isRemote(location.path)) await assertOutsideStores(location.path, false);
-  const entries = await listEntries(location);
-  if (!format && (entries || isGlob(location.path))) await listFiles({ ...location, refusesLakeTables: true });
-  if (query && (await unmasked(entries ?? [])).length > 0)
-    throw new SqlError(
-      'PATH_ALREADY_EXISTS',
-      `${location.path} is not empty, so the table would hold more than the query's rows.`,
-    );
-  if (entries || !columns || isGlob(location.path)) return;
-  if (!isRemote(location.path)) await assertOutsideStores(location.path, false);
-  await (await storeOf(location)).createFolder(location);
-}
-
-/** Spells out CREATE TABLE ... LIKE. The copy has its own files. */
-async function withModel(
-  statement: StatementOf<'CreateTable'>,
-  context: StatementContext,
-): Promise<StatementOf<'CreateTable'>> {
-  if (!statement.like) return statement;
-  const model = context.require(statement.like);
-  const { columns, partitionedBy } = await shapeOf(model, context);
-  const source = model.kind === 'table' && !statement.format ? model : undefined;
-  const { path: _, ...options } = withoutAccess(source?.options ?? {});
-  return {
-    ...statement,
-    columns,
-    partitionedBy: partitionedBy.map((name) => ({ name })),
-    format: statement.format ?? source?.format,
-    options: { ...options, ...statement.options },
-  };
-}
-
-async function createStoredTable(written: StatementOf<'CreateTable'>, context: StatementContext): Promise<void> {
-  const { engine } = context;
-  const statement = await withModel(written, context);
-  const table = definitionOf(statement, storedName(statement.name, context), context.settings);
-  const old = findObject(engine.catalog.snapshot, table.database, table.name);
-  if (old && statement.ifNotExists) return;
-  if (old && (!statement.replace || old.kind !== 'table')) throw alreadyExists(table);
-  assertNotSpark(table);
-  engine.catalog.assertStorable(table);
-  await loadFormat(table.format);
-  for (const column of table.columns ?? []) defaultOf(column, context);
-  if (statement.query && table.columns)
-    throw new SqlError('PARSE_SYNTAX_ERROR', 'CREATE TABLE takes either columns or a query.', statement.name.span);
-  if (!isManaged(table)) await prepareLocation(table, statement, context);
-  else if (table.columns) await assertWritableColumns(table, context);
-  if (statement.query) {
-    const plan = await context.analyze(statement.query);
-    const schema: Column[] = partitionsLast(outputOf(plan), table.partitionedBy ?? []);
-    const filled = { ...table, columns: schema.map(storedColumn) };
-    const layout = { schema, partitionColumnCount: table.partitionedBy?.length ?? 0 };
-    if (isManaged(filled)) await assertWritableColumns(filled, context);
-    const write = { rows: keepColumns(plan, schema), layout, replacedId: old?.id };
-    await writeRows(filled, write, context, { put: filled, drop: old?.id });
-  } else {
-    await context.loader.snapshotOf(table);
-    await context.commit({ put: table, drop: old?.id });
-  }
-  displaceRestored(table.name, context);
-  if (old) await engine.cache.revalidate(old.id, context.settings);
-}
-
-export const createTable: Command<'CreateTable'> = async (statement, context) => {
-  if (!statement.temporary) return inTurn(statement.name, context, (current) => createStoredTable(statement, current));
-  const place = { database: statement.isGlobal ? GLOBAL_DATABASE : '', name: temporaryName(statement.name) };
-  const definition = definitionOf(statement, place, context.settings);
-  const table = usesSpark(definition) ? newSparkView(definition) : definition;
-  if ((isManaged(table) && !table.columns && !usesSpark(table)) || statement.query)
-    throw new SqlError(
-      'UNSUPPORTED_FEATURE',
-      'A temporary table needs a path or columns. For a query, use CREATE TEMPORARY VIEW ... AS.',
-    );
-  await context.loader.snapshotOf(table);
-  await putTemporary(table, statement.replace, context);
-};
 
 export const drop: Command<'Drop'> = ({ name, objectKind, ifExists }, outer) =>
   inTurn(name, outer, async (context) => {
@@ -232,7 +100,7 @@ export function requireManagedTable(name: ObjectName, action: string, context: S
       name.span,
     );
   const object = context.loader.find(name.parts);
-  const isPath = !object && name.parts.length === 2 && isFormatName(name.parts[0]);
+  const isPath = !object && isPathName(name.parts);
   if (isPath || (object?.kind === 'table' && !isManaged(object))) throw refusal();
   return requireStoredTable(name, context);
 }

@@ -45,6 +45,8 @@ export const fixedValueOf = (name: string) =>
   FIXED_SETTINGS.get(name) ?? (name.startsWith('spark.sql.legacy.') ? 'false' : undefined);
 
 export function assertHonoured(name: string, text: string): void {
+  // The columns of all files are merged either way.
+  if (name === 'spark.sql.parquet.mergeSchema' && text.trim().toLowerCase() === 'true') return;
   const value = fixedValueOf(name);
   if (value !== undefined && value.toLowerCase() !== text.trim().toLowerCase())
     throw new SqlError(

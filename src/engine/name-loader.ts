@@ -1,6 +1,7 @@
 // Finds what the table names of a statement stand for, and loads their schemas and listings ahead of analysis.
 // One loader serves one statement, so every mention of a table sees the same files.
 
+import type { Inputs } from '../analyzer/analyze.js';
 import type { Names, Resolved, ResolvedView, Routines } from '../analyzer/context.js';
 import { quotedName } from '../analyzer/scope.js';
 import { findObject, type Snapshot } from '../catalog/catalog.js';
@@ -15,57 +16,30 @@ import {
 } from '../catalog/definitions.js';
 import { hasPadding } from '../core/declared-types.js';
 import { type Span, SqlError } from '../core/errors.js';
-import { mapOverlapping } from '../core/map-overlapping.js';
 import { didYouMean } from '../core/suggest.js';
-import { digest } from '../logical/canonical.js';
 import type { NameBinding } from '../logical/frame-syntax.js';
-import {
-  framesAmong,
-  nodesIn,
-  type Options,
-  type QualifiedName,
-  type Query,
-  type SyntaxNode,
-  type TableQuery,
-} from '../logical/syntax.js';
+import type { QualifiedName, Query, TableQuery } from '../logical/syntax.js';
 import type { TableSnapshot } from '../logical/table.js';
 import { parseQuery } from '../parser/parse.js';
-import { assertSupported, formatOfFiles, formatOfName } from '../sources/file-names.js';
-import { locationOf, withoutAccess, withResolvedPaths } from '../sources/file-system.js';
-import { isFormatName, loadFormat } from '../sources/formats.js';
-import { assertKnownOptions, assertNoFileOptions } from '../sources/known-options.js';
-import { asNamedIn } from '../sources/like-spark.js';
+import { withResolvedPaths } from '../sources/file-system.js';
+import { assertNoFileOptions } from '../sources/known-options.js';
 import type { ListedFile, ListRequest } from '../sources/list-files.js';
+import { listFiles } from '../sources/list-files.js';
+import type { Location } from '../sources/stores/store.js';
 import type { Engine } from './engine.js';
+import type { Mention, Place } from './mentions.js';
+import { mentionsIn } from './mentions.js';
+import { assertKnownIn, hasDeltaLog, tableAtPath } from './path-tables.js';
 import { providerFor } from './providers/choose.js';
-import type { TableProvider } from './providers/provider.js';
+import { isExternalDelta } from './providers/delta.js';
+import type { ProviderScope, TableProvider } from './providers/provider.js';
 import { withRefreshIds } from './providers/refreshed-paths.js';
 import type { SessionState, TemporaryObject, TemporaryView } from './session-state.js';
+import { asOfOptions, noTimeTravel, travelsInTime } from './time-travel.js';
 
 export type NamedObject = Definition | TemporaryObject;
 
-/** Where names are looked up: a view sees what it saw when it was made. `views` are those being expanded. */
-type Place = Readonly<{
-  database: string;
-  seesTemporary(name: string): boolean;
-  views: readonly string[];
-  /** Set where a name that meant a temporary view must never come to mean a stored object. */
-  isRestored?: boolean;
-}>;
-
 const parsedViews = new WeakMap<ViewDefinition, Query>();
-
-type Mention = Readonly<{ table: TableQuery; binding?: NameBinding }>;
-
-/** The table names in a query. Two DataFrames may share one tree, and bind its names differently. */
-function mentionsIn(query: Query): Mention[] {
-  const nodes = nodesIn([query], ['Frame']);
-  const tablesAmong = (own: readonly SyntaxNode[]) => own.filter((node) => node.kind === 'Table');
-  const inFrames = framesAmong(nodes).flatMap(({ step, binding }) =>
-    tablesAmong(nodesIn([step], ['Frame'])).map((table) => ({ table, binding })),
-  );
-  return [...tablesAmong(nodes).map((table) => ({ table })), ...inFrames];
-}
 
 const nameKey = (parts: QualifiedName) => JSON.stringify(parts).toLowerCase();
 
@@ -81,15 +55,23 @@ export class NameLoader {
   readonly loadedTables = new Map<TableSnapshot, TableProvider>();
   readonly #place: Place;
   readonly #listings = new Map<string, Promise<ListedFile[]>>();
+  readonly #looks = new Map<string, Promise<unknown>>();
   readonly #loaded = new Map<NamedObject, Promise<Resolved>>();
 
   constructor(
     private readonly engine: Engine,
     state: SessionState,
+    /** For the constants in `AS OF`. A loader that only looks up names needs none. */
+    private readonly analyzerInputs?: (names: Names) => Inputs,
   ) {
     this.snapshot = engine.catalog.snapshot;
     this.state = { ...state };
-    this.#place = { database: state.database, seesTemporary: () => true, views: [] };
+    this.#place = {
+      database: state.database,
+      seesTemporary: () => true,
+      views: [],
+      routines: this.routinesAt(state.database, true),
+    };
   }
 
   /** The database and name that a stored object of this name has. */
@@ -144,6 +126,7 @@ export class NameLoader {
         routine && {
           routine,
           qualifiedName,
+          isTemporary: temporary !== undefined,
           routines: this.routinesAt(routine.searchDatabase, temporary !== undefined, [...active, name]),
         }
       );
@@ -165,18 +148,24 @@ export class NameLoader {
 
   /** A name that cannot be loaded fails only if the analyzer asks for it, since it may turn out to be a CTE's. */
   async namesFor(query: Query, place = this.#place): Promise<Names> {
-    const mentions = mentionsIn(query);
-    const loaded = await Promise.all(
-      mentions.map((mention) => this.#loadName(mention, place).catch((error: Error) => error)),
-    );
+    const mentions = mentionsIn(query, place);
+    const loaded = await Promise.all(mentions.map((mention) => this.#loadName(mention).catch((error: Error) => error)));
     const outcomes = new Map<NameBinding | undefined, Map<TableQuery, Resolved | Error | undefined>>();
     for (const [i, { table, binding }] of mentions.entries())
       outcomes.set(binding, (outcomes.get(binding) ?? new Map()).set(table, loaded[i]));
+    const inBodies = new Set(mentions.filter((mention) => mention.place !== place).map(({ table }) => table));
     return (table, binding) => {
-      const outcome = outcomes.get(binding)?.get(table);
+      // A name in the body of a table function has no binding, also where a DataFrame calls that.
+      const outcome =
+        outcomes.get(binding)?.get(table) ?? (inBodies.has(table) ? outcomes.get(undefined)?.get(table) : undefined);
       if (!outcome || outcome instanceof Error) throw outcome ?? this.notFound(table.name);
       return outcome;
     };
+  }
+
+  /** For trying a function that does not exist yet. */
+  namesWithRoutines(query: Query, routines: Routines): Promise<Names> {
+    return this.namesFor(query, { ...this.#place, routines });
   }
 
   load(object: NamedObject, views: readonly string[] = []): Promise<Resolved> {
@@ -188,16 +177,28 @@ export class NameLoader {
   }
 
   providerOf(table: TableDefinition): TableProvider {
-    return providerFor(table, {
-      engine: this.engine,
-      settings: this.state.settings,
-      catalog: this.snapshot,
-      list: (request) => this.#list(request),
-    });
+    return providerFor(table, this.#scope());
   }
 
   async snapshotOf(table: TableDefinition): Promise<TableSnapshot> {
     return this.providerOf(table).snapshot();
+  }
+
+  /** For statements that take a path in place of a name. */
+  async objectOf(table: TableQuery): Promise<NamedObject> {
+    const object = (table.isPath ? undefined : this.find(table.name)) ?? (await tableAtPath(table, {}, this.#scope()));
+    if (!object) throw this.notFound(table.name, table.span);
+    return object;
+  }
+
+  #scope(): ProviderScope {
+    return {
+      engine: this.engine,
+      settings: this.state.settings,
+      catalog: this.snapshot,
+      list: (request) => this.#list(request),
+      look: (key, find) => this.#look(key, find),
+    };
   }
 
   #identify(object: NamedObject): Pick<Resolved, 'origin' | 'qualifier'> {
@@ -207,75 +208,52 @@ export class NameLoader {
     };
   }
 
-  async #loadName({ table, binding }: Mention, place: Place): Promise<Resolved | undefined> {
-    const { name: parts, isPath, options } = table;
+  async #loadName({ table: mentioned, binding, place }: Mention): Promise<Resolved | undefined> {
     // A view's options were checked when it was made, perhaps by an earlier release that let more pass.
-    const unchecked = (place.views.length === 0 && options) || {};
-    const { settings } = this.state;
-    const assertKnown = (format: string, ownNames?: string[]) =>
-      assertKnownOptions(format, { likespark: String(settings.get('hearth.files.likeSpark')), ...unchecked }, ownNames);
-    if (isPath) {
-      const given = { detect: 'true', ...options };
-      const paths = [parts[0], ...(table.morePaths ?? [])];
-      const [first, ...others] = await mapOverlapping(paths, (path) =>
-        this.#pathTable(path, options?.format, given, table.hasDefaultFormat),
-      );
-      assertKnown(first.format, ['format']);
-      const id = [first, ...others].map((atPath) => atPath.id).join('\0');
-      return this.load({
-        ...first,
-        id,
-        morePaths: others.map((atPath) => atPath.options.path),
-        columns: table.columns,
-      });
-    }
-    const object =
-      (binding?.temporary.get(nameKey(parts)) as NamedObject | undefined) ??
-      this.find(parts, binding ? { ...place, database: binding.database, seesTemporary: () => false } : place);
-    if (object && options && object.kind === 'table' && !isManaged(object)) {
-      assertKnown(object.format);
-      return this.#loadTable(object, {
-        ...object,
-        options: withResolvedPaths({ ...object.options, ...options, path: object.options.path }, settings),
-      });
-    }
-    if (object) {
+    const unchecked = (place.views.length === 0 && mentioned.options) || {};
+    const table = this.#withAsOfOptions(mentioned, place);
+    const { name: parts, isPath, options, asOf } = table;
+    const named = isPath
+      ? undefined
+      : ((binding?.temporary.get(nameKey(parts)) as NamedObject | undefined) ??
+        this.find(parts, binding ? { ...place, database: binding.database, seesTemporary: () => false } : place));
+    const object = named ?? (await tableAtPath(table, unchecked, this.#scope()));
+    if (!object) return undefined;
+    if (asOf && !(object.kind === 'table' && isExternalDelta(object))) throw noTimeTravel(object.name, table.span);
+    if (!named) return this.load(object);
+    if (!options || object.kind !== 'table' || isManaged(object)) {
       assertNoFileOptions(unchecked, 'a view or a managed table');
       return this.load(object, place.views);
     }
-    if (parts.length !== 2 || !isFormatName(parts[0])) return undefined;
-    await loadFormat(parts[0]);
-    assertKnown(parts[0].toLowerCase());
-    return this.load(await this.#pathTable(parts[1], parts[0], options ?? {}));
+    assertKnownIn(this.state.settings, object.format, unchecked);
+    const merged = withResolvedPaths({ ...object.options, ...options, path: object.options.path }, this.state.settings);
+    // An earlier version is not the table, whose cache entry or snapshot must not stand in for it.
+    const id = travelsInTime(options) ? `${object.id}@${options.versionasof ?? options.timestampasof}` : object.id;
+    return this.#loadTable({ ...object, id, options: merged });
   }
 
-  async #pathTable(
-    name: string,
-    named: string | undefined,
-    given: Options,
-    isDefault = false,
-  ): Promise<TableDefinition> {
-    const options = asNamedIn(this.state.settings, { ...given, path: name });
-    const { path } = options;
-    assertSupported(path);
-    const location = locationOf(path, given, this.state.settings);
-    const listed = named && !isDefault ? [] : await this.#list({ ...location, refusesLakeTables: true });
-    const paths = listed.map(({ file }) => file.path);
-    const format = named?.toLowerCase() ?? formatOfName(path) ?? formatOfFiles(path, paths);
-    const id = `${format}:${path}:${digest(JSON.stringify(withoutAccess(given)))}`;
-    return { kind: 'table', id, database: '', name, format, options };
+  #withAsOfOptions(table: TableQuery, { parameters }: Place): TableQuery {
+    if (!table.asOf) return table;
+    const inputs = this.analyzerInputs!(({ name }) => {
+      throw this.notFound(name);
+    });
+    const options = asOfOptions(table.asOf, { ...inputs, parameters: parameters ?? inputs.parameters });
+    return { ...table, options: { ...table.options, ...options } };
   }
 
-  async #loadTable(object: TableDefinition, read = object): Promise<Resolved> {
-    const padded = new Map(
-      object.columns?.flatMap(({ name, declared }) =>
-        declared && hasPadding(declared) ? [[name, declared] as const] : [],
-      ),
-    );
-    const provider = this.providerOf(read);
+  isDeltaTable(location: Location): Promise<boolean> {
+    return hasDeltaLog(location, this.#scope());
+  }
+
+  async #loadTable(object: TableDefinition): Promise<Resolved> {
+    const provider = this.providerOf(object);
     const table = await provider.snapshot();
+    const { columns } = (await provider.shape?.()) ?? object;
+    const padded = new Map(
+      columns?.flatMap(({ name, declared }) => (declared && hasPadding(declared) ? [[name, declared] as const] : [])),
+    );
     this.loadedTables.set(table, provider);
-    return { kind: 'table', table, padded, ...this.#identify(object) };
+    return { kind: 'table', table, padded, partitionPlaces: object.partitionPlaces, ...this.#identify(object) };
   }
 
   async #loadView(view: ViewDefinition | TemporaryView, views: readonly string[]): Promise<Resolved> {
@@ -284,11 +262,14 @@ export class NameLoader {
     const query = view.kind === 'view' ? parsedViews.get(view)! : view.query;
     const parameters = view.kind === 'view' ? new Map() : view.parameters;
     const seesTemporary = (name: string) => view.kind === 'temporaryView' && view.temporaryNames.has(name);
+    const routines = this.routinesAt(view.searchDatabase ?? this.#place.database, view.kind !== 'view');
     const names = await this.namesFor(query, {
+      routines,
       database: view.searchDatabase ?? this.#place.database,
       seesTemporary,
       views,
       isRestored: view.kind === 'temporaryView' && view.isRestored,
+      parameters,
     });
     const resolved: ResolvedView = {
       kind: 'view',
@@ -296,7 +277,7 @@ export class NameLoader {
       parameters,
       columns: view.columns,
       queryColumns: view.queryColumns,
-      routines: this.routinesAt(view.searchDatabase ?? this.#place.database, view.kind !== 'view'),
+      routines,
       isStored: view.kind === 'view',
       names,
       ...this.#identify(view),
@@ -314,10 +295,19 @@ export class NameLoader {
   }
 
   async #listAllowed(location: ListRequest): Promise<ListedFile[]> {
-    const { listings, restrictions } = this.engine;
+    const { restrictions } = this.engine;
     restrictions.assertAllowed(location);
-    const files = await listings.list(location, this.state.settings.get('hearth.files.trustSeconds'));
-    restrictions.assertFilesAllowed(location, files);
+    const files = await this.#look(JSON.stringify(location), () => listFiles(location));
+    restrictions.assertFilesAllowed(
+      location,
+      files.map(({ file }) => file.path),
+    );
     return withRefreshIds(files, this.engine.catalog);
+  }
+
+  #look<T>(key: string, find: () => Promise<T>): Promise<T> {
+    const trustSeconds = this.state.settings.get('hearth.files.trustSeconds');
+    if (!this.#looks.has(key)) this.#looks.set(key, this.engine.listings.share(key, trustSeconds, find));
+    return this.#looks.get(key) as Promise<T>;
   }
 }

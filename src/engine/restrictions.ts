@@ -3,7 +3,6 @@ import { SqlError } from '../core/errors.js';
 import { realPathOf } from '../core/real-path.js';
 import { SETTINGS, type SettingName, type Settings } from '../core/settings.js';
 import { resolvePath } from '../sources/file-system.js';
-import type { ListedFile } from '../sources/list-files.js';
 import { isRemote } from '../sources/paths.js';
 import { local } from '../sources/stores/local.js';
 import type { Location } from '../sources/stores/store.js';
@@ -84,8 +83,9 @@ export class Restrictions {
   }
 
   /** A folder that is allowed may hold links that lead out of it. */
-  assertFilesAllowed({ path }: Location, files: readonly ListedFile[]): void {
-    if (this.#roots && !files.every(({ file }) => this.#allows(file.path))) throw notAllowed(`${path} leads to files`);
+  assertFilesAllowed({ path }: Location, filePaths: Iterable<string>): void {
+    if (!this.#roots) return;
+    for (const filePath of filePaths) if (!this.#allows(filePath)) throw notAllowed(`${path} leads to files`);
   }
 
   /** A write may add or delete files anywhere below its target, so all of that must be allowed. */

@@ -46,7 +46,7 @@ export class StatementContext {
     private readonly avoidsCache = false,
   ) {
     this.settings = avoidsCache ? session.settings.with('hearth.cache.reuse', 'false') : session.settings;
-    this.loader = new NameLoader(engine, session);
+    this.loader = new NameLoader(engine, session, (names) => this.analyzerInputs(names));
   }
 
   /** The same statement, seeing what has been committed since it began. */

@@ -95,7 +95,8 @@ export class StatementRunner {
         // A cache may hold rows or columns that the statement does not need, and must not make it fail.
         const blamesCache: boolean =
           !avoidsCache && context.execution.hasFailedFill && !context.execution.isCancelled && !isTransient(error);
-        if (hasYielded || attempt >= MAX_ATTEMPTS || !(blamesCache || isTransient(error))) throw error;
+        const hasShownEffects = hasYielded || context.execution.hasCommittedPart;
+        if (hasShownEffects || attempt >= MAX_ATTEMPTS || !(blamesCache || isTransient(error))) throw error;
         avoidsCache ||= blamesCache;
         this.engine.listings.distrust();
       } finally {

@@ -5,7 +5,6 @@ const FEATURES: readonly (readonly [names: RegExp, feature: string])[] = [
   [/(^|_)variant(_|$)|^(try_)?parse_json$/, 'the VARIANT type'],
   [/^collat(e|ion)$/, 'collations'],
   [/^(hll|kll|theta)_|^approx_top_k|^count_min_sketch$/, 'sketches'],
-  [/^session_window$/, 'session windows'],
   [/^xpath(_|$)|_xml$/, 'XML'],
   [/^input_file_block_/, 'file blocks'],
   [/^((try_)?reflect|java_method)$/, 'calling Java'],

@@ -3,7 +3,7 @@
 import type { TableColumn } from '../core/declared-types.js';
 import type { Span } from '../core/errors.js';
 import type { DataType } from '../core/types.js';
-import type { Options, QualifiedName, Query, Term, WithQuery } from './syntax.js';
+import type { Options, QualifiedName, Query, TableQuery, Term, WithQuery } from './syntax.js';
 
 export type ObjectName = Readonly<{ parts: QualifiedName; span?: Span }>;
 /** Views and cache entries are stored as their text. */
@@ -34,11 +34,13 @@ export type MergeClause = Readonly<{
   action: 'update' | 'delete' | 'insert';
   assignments?: readonly Assignment[];
 }>;
-/** A function whose `body` is a SQL expression. The functions that it calls are looked up in `searchDatabase`. */
+/** A function whose `body` is a SQL expression or a query. The names in it are looked up in `searchDatabase`. */
 export type Routine = Readonly<{
   name: string;
   parameters: readonly TableColumn[];
   returns?: DataType;
+  /** Set for a table function. It is empty if the columns are those of the query. */
+  tableColumns?: readonly TableColumn[];
   body: string;
   comment?: string;
   searchDatabase: string;
@@ -87,6 +89,9 @@ type Statements = {
     columns?: readonly string[];
     query: Query;
   };
+  /** `FROM ... INSERT ... INSERT ...`. */
+  Inserts: { inserts: readonly (StatementOf<'Insert'> | StatementOf<'OverwriteDirectory'>)[] };
+  LoadData: { name: ObjectName; path: string; overwrite: boolean; partition: PartitionSpec };
   Update: RowChange & { assignments: readonly Assignment[]; condition?: Term };
   Delete: RowChange & { condition?: Term };
   Merge: RowChange & { source: Query; on: Term; clauses: readonly MergeClause[] };
@@ -104,7 +109,12 @@ type Statements = {
   AlterColumns: { name: ObjectName; changes: readonly ColumnChange[] };
   Annotate: NotesChange & { name: ObjectName; objectKind: ObjectKind };
   SetLocation: { name: ObjectName; path: string };
-  AddPartitions: { name: ObjectName; ifNotExists: boolean; partitions: readonly PartitionSpec[] };
+  SetSerde: { name: ObjectName; options: Options };
+  AddPartitions: {
+    name: ObjectName;
+    ifNotExists: boolean;
+    partitions: readonly Readonly<{ spec: PartitionSpec; location?: string }>[];
+  };
   DropPartitions: { name: ObjectName; ifExists: boolean; partitions: readonly PartitionSpec[] };
   RenamePartition: { name: ObjectName; from: PartitionSpec; to: PartitionSpec };
   /** ANALYZE TABLE and REPAIR TABLE, which only check their names. */
@@ -132,6 +142,8 @@ type Statements = {
   ShowProperties: { name: ObjectName; key?: string };
   ShowCreate: { name: ObjectName };
   DescribeTable: { name: ObjectName; isExtended: boolean; partition: PartitionSpec; column?: ObjectName };
+  DescribeDetail: { source: TableQuery };
+  DescribeHistory: { source: TableQuery; limit?: number };
   DescribeQuery: { query: Query };
   DescribeDatabase: { name: ObjectName; isExtended: boolean };
   DescribeFunction: { name: string; isExtended: boolean };

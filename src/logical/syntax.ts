@@ -89,6 +89,9 @@ export type Term =
 
 export type JoinKind = 'inner' | 'left' | 'right' | 'full' | 'semi' | 'anti';
 
+/** `VERSION AS OF` or `TIMESTAMP AS OF`. */
+export type AsOf = Readonly<{ kind: 'version' | 'timestamp'; term: Term }>;
+
 export type TableQuery = Node<
   'Table',
   {
@@ -97,6 +100,7 @@ export type TableQuery = Node<
     options?: Options;
     /** Further paths, whose files are read with those of the name as one table. */
     morePaths?: readonly string[];
+    asOf?: AsOf;
     /** Nobody named the `format` in the options. */
     hasDefaultFormat?: boolean;
     /** The schema to read a path with. */

@@ -1,8 +1,22 @@
 // ALTER TABLE and ALTER VIEW.
 import type { ColumnChange, ObjectName, Statement } from '../logical/statement.js';
-import { accept, choose, expect, list, maybe, on, otherwise, parenthesized, repeat, rule } from './grammar.js';
+import {
+  accept,
+  build,
+  choose,
+  expect,
+  list,
+  maybe,
+  on,
+  otherwise,
+  parenthesized,
+  repeat,
+  rule,
+  when,
+} from './grammar.js';
+import { serde } from './hive-storage.js';
 import { identifier, objectName, stringValue } from './names.js';
-import { properties, propertyKey } from './options.js';
+import { options, properties, propertyKey } from './options.js';
 import {
   AT_BODY,
   body,
@@ -53,10 +67,9 @@ const columnNames = rule('alteredColumns', () =>
 const partitions = rule('partitions', () => {
   const one = () => {
     expect('PARTITION');
-    const values = partitionValues();
-    maybe('LOCATION', () => choose(refused('LOCATION', 'A LOCATION for a partition')));
+    const partition = { spec: partitionValues(), location: when('LOCATION', () => stringValue()) };
     accept(',');
-    return values;
+    return partition;
   };
   const all = [one()];
   repeat('PARTITION', () => all.push(one()));
@@ -99,16 +112,24 @@ export const alter = rule(
       })),
       refused('REPLACE COLUMNS', 'REPLACE COLUMNS'),
       refused('ADD|DROP CONSTRAINT', 'A constraint'),
-      refused('SET SERDE|SERDEPROPERTIES', "Hive's storage clauses"),
+      on('SET SERDE', () => ({ kind: 'SetSerde', name, options: serde() })),
+      on('SET SERDEPROPERTIES', () => ({ kind: 'SetSerde', name, options: options() })),
       on('ADD', () => ({
         kind: 'AddPartitions',
         name,
         ifNotExists: accept('IF NOT EXISTS'),
         partitions: partitions(),
       })),
-      on('DROP', () => ({ kind: 'DropPartitions', name, ifExists: accept('IF EXISTS'), partitions: partitions() })),
+      on('DROP', () => {
+        const ifExists = accept('IF EXISTS');
+        const dropped = partitions();
+        return build(() => ({ kind: 'DropPartitions', name, ifExists, partitions: dropped.map(({ spec }) => spec) }));
+      }),
       on('PARTITION', () => {
         const from = partitionValues();
+        maybe('SET', () =>
+          choose(refused('SET', "Changing a partition's storage, instead of dropping and adding it,")),
+        );
         expect('RENAME TO');
         return { kind: 'RenamePartition', name, from, to: partitionSpec() };
       }),

@@ -5,7 +5,6 @@ import { callTerm, type FunctionTerm, type Term } from '../logical/syntax.js';
 import { aliasedExpression, expression, operation } from './expressions.js';
 import {
   type Alternative,
-  accept,
   at,
   build,
   choose,
@@ -21,7 +20,7 @@ import {
   when,
 } from './grammar.js';
 import { literalTerm } from './literals.js';
-import { identifier, NAME, stringValue } from './names.js';
+import { acceptPrefix, identifier, isFollowedLikeName, NAME, stringValue } from './names.js';
 import { sortItem } from './queries.js';
 import { dataType } from './types.js';
 
@@ -65,7 +64,7 @@ export const call = rule('call', (): Term => {
   const span = mark();
   const name = identifier();
   expect('(');
-  const distinct = accept('DISTINCT');
+  const distinct = acceptPrefix('DISTINCT');
   maybe(
     gate('all', () => at('ALL') && !at(',|)', 2)),
     () => expect('ALL'),
@@ -114,7 +113,7 @@ function hasKeyword(keyword: string): boolean {
   for (let distance = 3, depth = 1; depth > 0 && !at('<end>', distance); distance++) {
     if (at('(', distance)) depth++;
     else if (at(')', distance)) depth--;
-    else if (depth === 1 && at(`,|${keyword}`, distance)) return at(keyword, distance);
+    else if (depth === 1 && at(`,|${keyword}`, distance)) return at(keyword, distance) && !isFollowedLikeName(distance);
   }
   return false;
 }

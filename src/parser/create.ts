@@ -17,8 +17,10 @@ import {
   peek,
   repeat,
   rule,
+  syntaxError,
   when,
 } from './grammar.js';
+import { rowFormat, storedAs } from './hive-storage.js';
 import { identifier, NAME, objectName, stringValue } from './names.js';
 import { options, properties } from './options.js';
 import { QUERY_START } from './queries.js';
@@ -59,17 +61,20 @@ const tableDefinition = rule('tableDefinition', (creation: Creation): Statement 
     build(() => {
       if (seen.size === seen.add(peek().tokenType.name).size)
         throw new SqlError('DUPLICATE_CLAUSES', `${peek().tokenType.name} is given twice.`, spanOfToken(peek()));
+      if (seen.has('USING') && (seen.has('ROW') || seen.has('STORED')))
+        throw syntaxError(peek(), " A table has either USING or Hive's ROW FORMAT and STORED AS.");
     });
     const clause = choose<Partial<Table>>(
       on('USING', () => ({ format: list(identifier, '.').join('.') })),
-      on('STORED AS', () => ({ format: identifier() })),
+      ['STORED', () => ({ format: 'hive', options: { ...table.options, ...storedAs() } })],
+      ['ROW', () => ({ format: 'hive', options: { ...table.options, ...rowFormat() } })],
       on('OPTIONS', () => ({ options: { ...table.options, ...options() } })),
       on('LOCATION', () => ({ options: { ...table.options, path: stringValue() } })),
       on('PARTITIONED BY', () => ({ partitionedBy: parenthesized(() => list(partitionColumn)) })),
       on('COMMENT', () => ({ comment: stringValue() })),
       on('TBLPROPERTIES', () => ({ properties: properties() })),
       ['CLUSTERED|CLUSTER', arrangement],
-      refused('ROW|SKEWED|STORED', "Hive's storage clauses"),
+      refused('SKEWED', 'SKEWED BY'),
       refused('DEFAULT', 'A collation'),
     );
     table = { ...table, ...clause };
@@ -112,7 +117,8 @@ const database = rule('database', (): Statement => {
     const clause = choose<object>(
       on('COMMENT', () => ({ comment: stringValue() })),
       on('WITH DBPROPERTIES|PROPERTIES', () => ({ properties: properties() })),
-      refused('LOCATION', 'A LOCATION for a database, whose managed tables live in the store,'),
+      // Its managed tables are in the store all the same.
+      on('LOCATION <string>', () => ({})),
     );
     notes = { ...notes, ...clause };
   });

@@ -24,7 +24,7 @@ import {
   when,
 } from './grammar.js';
 import { literalAlternatives } from './literals.js';
-import { identifier, identifierList, NAME, objectName, optionalAlias } from './names.js';
+import { atPrefix, identifier, identifierList, isKeywordAsName, NAME, objectName, optionalAlias } from './names.js';
 import { AT_PREDICATE, predicate } from './predicates.js';
 import { AT_SUBQUERY, isSubqueryAt, subquery } from './queries.js';
 import { dataType } from './types.js';
@@ -66,7 +66,13 @@ const star = rule('star', (qualifier: QualifiedName, span: () => Span): Term => 
 const negation = rule('negation', (): Term => {
   const span = mark();
   return choose<Term>(
-    on('NOT|!', () => callTerm('not', [negation()], span())),
+    [
+      atPrefix('NOT|!'),
+      () => {
+        expect('NOT|!');
+        return callTerm('not', [negation()], span());
+      },
+    ],
     otherwise(() => {
       const value = operation(0);
       return maybe(AT_PREDICATE, () => predicate(value, span)) ?? value;
@@ -154,6 +160,11 @@ const unary = rule('unary', (): Term => {
           on('::', () => ({ kind: 'Cast', term, type: dataType(), orNull: false, span: span() })),
         );
       });
+      when(`: ${NAME}|[`, () =>
+        build(() => {
+          throw unsupported('A path into a VARIANT, for which there is get_json_object,', span());
+        }),
+      );
       when('COLLATE', () =>
         build(() => {
           throw unsupported('COLLATE', span());
@@ -201,7 +212,7 @@ const primary = rule('primary', (): Term => {
   const span = mark();
   return choose<Term>(
     ...literalAlternatives(span),
-    ['CASE', caseExpression],
+    [atPrefix('CASE'), caseExpression],
     [
       gate('exists', () => at('EXISTS') && isSubqueryAt(2)),
       () => {
@@ -236,7 +247,7 @@ const primary = rule('primary', (): Term => {
     ...specialCalls(span),
     [`${NAME} (`, () => windowed(call(), span)],
     [
-      gate('name', () => !at('FROM|SELECT|WHERE') || at('.', 2)),
+      gate('name', () => !at('FROM|SELECT|WHERE') || isKeywordAsName()),
       () => ({ kind: 'Name', parts: [identifier()], span: span() }),
     ],
   );

@@ -1,5 +1,6 @@
 // SHOW and DESCRIBE.
 import type { Statement } from '../logical/statement.js';
+import type { TableQuery } from '../logical/syntax.js';
 import {
   accept,
   at,
@@ -83,6 +84,14 @@ const AT_QUERY = gate(
   () => (at(`(|QUERY|${QUERY_START}`) && !at('TABLE') && !at('<end>', 2)) || at('QUERY TABLE'),
 );
 
+const tableOrPath = rule('tableOrPath', (): TableQuery => {
+  const span = mark();
+  return choose<TableQuery>(
+    ['<string>', () => ({ kind: 'Table', name: [stringValue()], isPath: true, span: span() })],
+    otherwise(() => ({ kind: 'Table', name: objectName().parts, span: span() })),
+  );
+});
+
 export const describe = rule(
   'describe',
   (): Statement =>
@@ -104,6 +113,21 @@ export const describe = rule(
         () => {
           expect(DATABASE);
           return { kind: 'DescribeDatabase', isExtended: accept('EXTENDED'), name: objectName() };
+        },
+      ],
+      [
+        `HISTORY <string>|${NAME}`,
+        () => {
+          expect('HISTORY');
+          const source = tableOrPath();
+          return { kind: 'DescribeHistory', source, limit: when('LIMIT <number>', ({ image }) => Number(image)) };
+        },
+      ],
+      [
+        `DETAIL <string>|${NAME}`,
+        () => {
+          expect('DETAIL');
+          return { kind: 'DescribeDetail', source: tableOrPath() };
         },
       ],
       [

@@ -42,7 +42,33 @@ const CLAUSE_PHRASES = [
   'INSERT INTO|OVERWRITE',
   `FOR (|${NAME}`,
 ];
-const atClause = () => CLAUSE_WORDS.has(peek().tokenType.name) || CLAUSE_PHRASES.some((phrase) => at(phrase));
+/** No clause, query or expression starts with one of these, so the keyword before it is a name. */
+const SYMBOLS_AFTER_A_NAME = [',|)|]|.|[|::', '=|==|<=>|<>|!=|<|<=|>|>=|/|%|&|^', '||'];
+
+/** These follow a name far more often than they are one. */
+const WORDS_AFTER_A_NAME = [
+  '<end>|+|-|*|AS|IS|IN|NOT|AND|OR|BETWEEN|LIKE|ASC|DESC|NULLS|WHEN|THEN|ELSE|END',
+  'FROM|WHERE|HAVING|LIMIT|UNION|JOIN|LEFT|INNER',
+  'GROUP|ORDER BY',
+];
+
+export const isFollowedLikeName = (distance = 1) => SYMBOLS_AFTER_A_NAME.some((phrase) => at(phrase, distance + 1));
+
+/** Whether the FROM, SELECT or WHERE at this distance, where an expression may start, is the name of a column. */
+export const isKeywordAsName = (distance = 1) =>
+  isFollowedLikeName(distance) || WORDS_AFTER_A_NAME.some((phrase) => at(phrase, distance + 1));
+
+/** For a keyword that an expression follows, such as NOT or DISTINCT: whether it comes next, and is no name. */
+export const atPrefix = (keyword: string) =>
+  gate(
+    `prefix ${keyword}`,
+    () => at(keyword) && !isFollowedLikeName() && !at('<end>', 2) && !(at('FROM', 2) && !isKeywordAsName(2)),
+  );
+
+export const acceptPrefix = (keyword: string) => maybe(atPrefix(keyword), () => expect(keyword)) !== undefined;
+
+const atClause = () =>
+  (CLAUSE_WORDS.has(peek().tokenType.name) && !at(',', 2)) || CLAUSE_PHRASES.some((phrase) => at(phrase));
 
 export const AT_ALIAS = gate('alias', () => at('AS') || (at(NAME) && !atClause()));
 

@@ -15,7 +15,7 @@ import { refuseUnsupported } from './refusals.js';
 import { assertParsableSize } from './size-limit.js';
 import { statement } from './statements.js';
 import { spanOfToken, tokenize } from './tokens.js';
-import { columnDefinitions, dataType } from './types.js';
+import { columnDefinitions, dataType, declaredType } from './types.js';
 
 const withoutBackticks = (text: string) => text.trim().replace(/^`(.*)`$/s, '$1');
 
@@ -62,6 +62,8 @@ export const parseQuery = (sql: string, parameters?: object): Query =>
 export const parseName = (text: string) => parseWith(objectName, text).parts;
 export const parseExpression = (sql: string): Term => parseWith(aliasedExpression, sql);
 export const parseDataType = (sql: string): DataType => parseWith(dataType, sql);
+/** It keeps the lengths of CHAR and VARCHAR. */
+export const parseDeclaredType = (sql: string): DataType => parseWith(declaredType, sql);
 const parseColumns = (sql: string): Field[] => parseWith(columnDefinitions, sql);
 
 /** A type, or a list of columns as a struct. */

@@ -21,7 +21,15 @@ import {
   when,
 } from './grammar.js';
 import { grouping } from './grouping.js';
-import { identifier, identifierList, NAME, objectName } from './names.js';
+import {
+  acceptPrefix,
+  identifier,
+  identifierList,
+  isFollowedLikeName,
+  isKeywordAsName,
+  NAME,
+  objectName,
+} from './names.js';
 import { pipeOperator } from './pipes.js';
 import { fromClause, inlineTable, lateralViews } from './relations.js';
 import { windowClause } from './windows.js';
@@ -35,9 +43,12 @@ export function afterParentheses(distance: number): number {
   return next;
 }
 
+const isNameAt = (distance: number) =>
+  at('FROM', distance) ? isKeywordAsName(distance) : isFollowedLikeName(distance);
+
 /** `((SELECT 1) UNION ...)` is a query, but `((SELECT 1) + 1)` and `((SELECT 1) a JOIN ...)` are not. */
 export function isSubqueryAt(distance: number): boolean {
-  if (!at('( (', distance)) return at(`( ${QUERY_START}`, distance) && !at(',|)|.', distance + 2);
+  if (!at('( (', distance)) return at(`( ${QUERY_START}`, distance) && !isNameAt(distance + 1);
   return (
     isSubqueryAt(distance + 1) &&
     (at(')|UNION|INTERSECT|EXCEPT|MINUS|ORDER|SORT|CLUSTER|DISTRIBUTE|LIMIT|OFFSET', afterParentheses(distance + 1)) ||
@@ -174,7 +185,7 @@ function setOperations(keywords: string, operand: () => Query): Query {
 
 export const selectClause = rule('selectClause', (): Pick<SelectQuery, 'distinct' | 'items'> => {
   expect('SELECT');
-  const distinct = accept('DISTINCT');
+  const distinct = acceptPrefix('DISTINCT');
   maybe(
     gate('all', () => at('ALL') && !at(',|FROM|.|AS', 2)),
     () => expect('ALL'),

@@ -5,7 +5,8 @@ import { spanOfToken } from './tokens.js';
 
 /** Patterns see the first words of a statement, in upper case. Without a feature, what they match names it. */
 const REFUSED: readonly (readonly [start: RegExp, feature?: string])[] = [
-  [/^(LOAD DATA|CALL|GRANT|REVOKE|COMMIT|ROLLBACK|START TRANSACTION|LOCK|UNLOCK|EXPORT TABLE|IMPORT TABLE|DFS)\b/],
+  [/^(CALL|GRANT|REVOKE|COMMIT|ROLLBACK|START TRANSACTION|LOCK|UNLOCK|EXPORT TABLE|IMPORT TABLE|DFS)\b/],
+  [/^(RESTORE|CONVERT TO DELTA|GENERATE|REORG TABLE|FSCK)\b/, "Changing a Delta Lake table's log"],
   [/^(ADD|LIST) (JAR|FILE|ARCHIVE)S?\b/],
   [/^(CREATE|DROP|ALTER|SHOW) (INDEX|INDEXES|ROLE|ROLES|PROCEDURE|PROCEDURES|LOCKS|GRANT)\b/],
   [/^(\w+ : )?BEGIN\b/, 'SQL scripting (BEGIN ... END)'],

@@ -1,6 +1,7 @@
 // What FROM reads: tables, subqueries, inline tables, table functions and their joins.
 import { SqlError } from '../core/errors.js';
 import { DOUBLE, isNumeric } from '../core/types.js';
+import type { AsOf } from '../logical/syntax.js';
 import {
   callTerm,
   type FunctionTerm,
@@ -10,7 +11,7 @@ import {
   type Term,
 } from '../logical/syntax.js';
 import { callArguments } from './calls.js';
-import { expression } from './expressions.js';
+import { expression, operation } from './expressions.js';
 import {
   accept,
   at,
@@ -55,6 +56,22 @@ const inlineOptions = () =>
     expect('WITH');
     return options();
   });
+
+const AS_OF = 'VERSION|SYSTEM_VERSION|TIMESTAMP|SYSTEM_TIME AS OF';
+const AT_AS_OF = gate('as of', () => at(AS_OF) || at(`FOR ${AS_OF}`));
+
+const asOf = rule('asOf', (): AsOf => {
+  accept('FOR');
+  const isVersion = choose(
+    on('VERSION|SYSTEM_VERSION', () => true),
+    on('TIMESTAMP|SYSTEM_TIME', () => false),
+  );
+  expect('AS OF');
+  return { kind: isVersion ? 'version' : 'timestamp', term: operation(1) };
+});
+
+/** What may follow the name or path of a table. */
+const readingClauses = () => ({ asOf: maybe(AT_AS_OF, asOf), options: inlineOptions() });
 
 function fractionOf(amount: Term, whole: number): number {
   const isNumber = amount.kind === 'Literal' && isNumeric(amount.type);
@@ -110,11 +127,11 @@ export const relationPrimary = rule('relationPrimary', (): Query => {
       '<string>',
       () =>
         aliased(
-          maybeSampled({ kind: 'Table', name: [stringValue()], isPath: true, options: inlineOptions(), span: span() }),
+          maybeSampled({ kind: 'Table', name: [stringValue()], isPath: true, ...readingClauses(), span: span() }),
         ),
     ],
     otherwise(() =>
-      aliased(maybeSampled({ kind: 'Table', name: objectName().parts, options: inlineOptions(), span: span() })),
+      aliased(maybeSampled({ kind: 'Table', name: objectName().parts, ...readingClauses(), span: span() })),
     ),
   );
 });

@@ -17,9 +17,11 @@ import {
   on,
   otherwise,
   parenthesized,
+  repeat,
   rule,
   when,
 } from './grammar.js';
+import { rowFormat, storedAs } from './hive-storage.js';
 import { describe, show } from './inspection.js';
 import { identifier, identifierList, NAME, objectName, stringValue } from './names.js';
 import { options, properties, propertyKey } from './options.js';
@@ -53,15 +55,51 @@ const insert = rule('insert', (source?: Query): StatementOf<'Insert'> => {
     ifNotExists,
     byName,
     columns,
-    query: choose([gate('source', () => source !== undefined), () => selectFrom(source!)], otherwise(query)),
+    query: insertedQuery(source),
   };
 });
 
-const fromInsert = rule('fromInsert', (): StatementOf<'Insert'> => {
+type Write = StatementOf<'Insert'> | StatementOf<'OverwriteDirectory'>;
+
+const fromInsert = rule('fromInsert', (): Write | StatementOf<'Inserts'> => {
   expect('FROM');
-  const first = insert(fromClause());
-  maybe('INSERT', () => choose(refused('INSERT', 'More than one INSERT in a statement')));
-  return first;
+  const source = fromClause();
+  const write = () =>
+    choose<Write>(
+      [AT_DIRECTORY, () => overwriteDirectory(source)],
+      otherwise(() => insert(source)),
+    );
+  const inserts = [write()];
+  repeat('INSERT', () => inserts.push(write()));
+  return inserts.length === 1 ? inserts[0] : { kind: 'Inserts', inserts };
+});
+
+/** `source` is a FROM clause that came first. */
+const insertedQuery = (source: Query | undefined) =>
+  choose([gate('source', () => source !== undefined), () => selectFrom(source!)], otherwise(query));
+
+const loadData = rule('loadData', (): Statement => {
+  accept('LOCAL');
+  expect('INPATH');
+  const path = stringValue();
+  const overwrite = accept('OVERWRITE');
+  expect('INTO TABLE');
+  return { kind: 'LoadData', path, overwrite, name: objectName(), partition: partitionSpec() };
+});
+
+/** Delta Lake's clauses only say how to arrange the files, and which old ones to keep. */
+const optimize = rule('optimize', (): Statement => {
+  const name = objectName();
+  accept('FULL');
+  when('WHERE', () => expression());
+  when('ZORDER BY', () => list(expression));
+  return { kind: 'Optimize', name };
+});
+
+const vacuum = rule('vacuum', (): Statement => {
+  const name = choose(refused('<string>', 'VACUUM of a Delta Lake table in files of its own'), otherwise(objectName));
+  accept('RETAIN <number> HOURS');
+  return accept('DRY RUN') ? { kind: 'Maintain', name } : { kind: 'Vacuum', name };
 });
 
 /** Whether the statement starts with this word, and writes. */
@@ -84,17 +122,19 @@ type RowChangeKind = 'Update' | 'Delete' | 'Merge';
 
 const withWrite = rule('withWrite', (): Statement => {
   const common = withClause();
-  const write = choose<StatementOf<'Insert'> | Extract<Statement, { kind: 'OverwriteDirectory' | RowChangeKind }>>(
-    [AT_DIRECTORY, overwriteDirectory],
+  const write = choose<Write | Extract<Statement, { kind: 'Inserts' | RowChangeKind }>>(
+    [AT_DIRECTORY, () => overwriteDirectory()],
     ['INSERT', () => insert()],
     ['FROM', fromInsert],
     ['UPDATE', update],
     ['DELETE', deleteFrom],
     ['MERGE', merge],
   );
-  return build(() =>
-    'query' in write ? { ...write, query: { kind: 'With', ...common!, body: write.query } } : { ...write, common },
-  );
+  const within = (one: Write): Write => ({ ...one, query: { kind: 'With', ...common!, body: one.query } });
+  return build(() => {
+    if (write.kind === 'Inserts') return { ...write, inserts: write.inserts.map(within) };
+    return 'query' in write ? within(write) : { ...write, common };
+  });
 });
 
 const AT_DIRECTORY = gate(
@@ -102,15 +142,19 @@ const AT_DIRECTORY = gate(
   () => at('INSERT OVERWRITE LOCAL DIRECTORY') || at('INSERT OVERWRITE DIRECTORY <string>|USING'),
 );
 
-const overwriteDirectory = rule('overwriteDirectory', (): StatementOf<'OverwriteDirectory'> => {
+const overwriteDirectory = rule('overwriteDirectory', (source?: Query): StatementOf<'OverwriteDirectory'> => {
   expect('INSERT OVERWRITE');
   accept('LOCAL');
   expect('DIRECTORY');
   const path = maybe('<string>', stringValue);
-  expect('USING');
-  const format = identifier();
-  const given = when('OPTIONS', () => options());
-  return { kind: 'OverwriteDirectory', format, options: { ...given, ...(path && { path }) }, query: query() };
+  const format = when('USING', () => list(identifier, '.').join('.')) ?? 'hive';
+  const given = { ...when('OPTIONS', () => options()), ...maybe('ROW', rowFormat), ...maybe('STORED', storedAs) };
+  return {
+    kind: 'OverwriteDirectory',
+    format,
+    options: { ...given, ...(path && { path }) },
+    query: insertedQuery(source),
+  };
 });
 
 const copy = rule('copy', (): Statement => {
@@ -170,7 +214,7 @@ const alterDatabase = rule('alterDatabase', (): Statement => {
   return choose<Statement>(
     on('SET DBPROPERTIES|PROPERTIES', () => ({ ...head, properties: properties() })),
     on('UNSET DBPROPERTIES|PROPERTIES', () => ({ ...head, unset: parenthesized(() => list(propertyKey)) })),
-    refused('SET LOCATION', 'A LOCATION for a database, whose managed tables live in the store,'),
+    on('SET LOCATION <string>', () => head),
   );
 });
 
@@ -244,14 +288,15 @@ export const statement = rule(
         statement: statement(),
       })),
       on('CREATE', () => create()),
-      [AT_DIRECTORY, overwriteDirectory],
+      [AT_DIRECTORY, () => overwriteDirectory()],
+      on('LOAD DATA', () => loadData()),
       on('COPY', () => copy()),
       ['INSERT', () => insert()],
       ['UPDATE', update],
       ['DELETE', deleteFrom],
       ['MERGE', merge],
-      on('OPTIMIZE', () => ({ kind: 'Optimize', name: objectName() })),
-      on('VACUUM', () => ({ kind: 'Vacuum', name: objectName() })),
+      on('OPTIMIZE', () => optimize()),
+      on('VACUUM', () => vacuum()),
       [gate('from write', () => leadsToWrite('FROM')), fromInsert],
       [gate('with write', () => leadsToWrite('WITH')), withWrite],
       on('ALTER TABLE|VIEW', (word) => alter(objectName(), kindOf(word))),

@@ -64,7 +64,7 @@ export async function dataFiles(
   const chosen = withDataNames(reached, format, options)
     .filter(({ modifiedMs }) => modifiedMs > afterMs && modifiedMs < beforeMs)
     .map((listed) => (basePath === undefined ? listed : { ...listed, folders: foldersFrom(basePath, listed) }));
-  for (const { file } of chosen) assertSupported(file.path);
+  for (const { file } of chosen) assertSupported(file.path, format);
   if (format !== 'sqlite' || chosen.some(({ file }) => isRemote(file.path))) return chosen;
   return Promise.all(chosen.map(withLog));
 }

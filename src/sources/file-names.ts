@@ -18,7 +18,7 @@ const FORMATS = new Map(
 
 const HINTS: readonly (readonly [extensions: RegExp, hint: string])[] = [
   [/^(xls[xmb]?|ods|numbers|excel)$/, 'Save the sheet as CSV.'],
-  [/^(orc|avro|xml|delta|iceberg|hudi|duckdb)$/, 'Convert it to Parquet.'],
+  [/^(orc|avro|xml|iceberg|hudi|duckdb)$/, 'Convert it to Parquet.'],
   [/^(zip|tar|tgz|7z|rar|bz2|xz|zst|lz4)$/, 'Unpack it first; CSV and JSON may be gzipped.'],
 ];
 const NOT_DATA =
@@ -29,12 +29,15 @@ const extensionOf = (path: string) => /\.([\w-]+)$/.exec(path.toLowerCase().repl
 export const formatOfName = (path: string): string | undefined => FORMATS.get(extensionOf(path));
 export const hintFor = (extension: string) => HINTS.find(([extensions]) => extensions.test(extension))?.[1];
 
+export const readsAnyText = (format: string) => format === 'text' || format === 'hive';
+
 /** Whether the name says that the file is something else than data in this format. A name may leave that open. */
 export function isForeign(path: string, format: string): boolean {
+  if (format === 'binaryfile') return false;
   const extension = extensionOf(path);
   const named = formatOfName(path);
-  if (named) return named !== format && !(format === 'text' && (named === 'csv' || named === 'json'));
-  const isText = format === 'csv' || format === 'json' || format === 'text';
+  if (named) return named !== format && !(readsAnyText(format) && (named === 'csv' || named === 'json'));
+  const isText = format === 'csv' || format === 'json' || readsAnyText(format);
   // Archives may hold data, so skipping them in silence would lose rows.
   const isOtherKind = HINTS.slice(0, -1).some(([extensions]) => extensions.test(extension));
   return (
@@ -48,11 +51,11 @@ export function isForeign(path: string, format: string): boolean {
 /** Whether the name says that the file is data in this format, as Hearth, Spark and Hive name it. */
 export const isOwn = (path: string, format: string) =>
   formatOfName(path) === format ||
-  (format === 'text' && /^part-.*\.txt(\.gz)?$/.test(nameOf(path))) ||
+  (readsAnyText(format) && /^part-.*\.txt(\.gz)?$/.test(nameOf(path))) ||
   /^(part-[\w-]+|\d+_\d+)$/.test(nameOf(path));
 
-export function assertSupported(path: string): void {
-  const hint = hintFor(extensionOf(path));
+export function assertSupported(path: string, format?: string): void {
+  const hint = format === 'binaryfile' ? undefined : hintFor(extensionOf(path));
   if (hint) throw new SqlError('DATA_SOURCE_NOT_FOUND', `The format of ${path} is not supported. ${hint}`);
 }
 

@@ -87,6 +87,20 @@ const BY_FORMAT: Readonly<Record<string, Known>> = {
     },
   },
   text: { names: words('wholetext lineSep encoding charset'), restrictions: {} },
+  delta: {
+    names: words('versionAsOf timestampAsOf'),
+    restrictions: {
+      readChangeFeed: only('false'),
+      readChangeData: only('false'),
+      ...Object.fromEntries(
+        words('pathGlobFilter modifiedBefore modifiedAfter').map((name) => [
+          name,
+          refused('The log chooses the files.'),
+        ]),
+      ),
+    },
+  },
+  binaryfile: { names: [], restrictions: {} },
   arrow: { names: [], restrictions: {} },
   sqlite: { names: [...VALUE_TEXT, 'table', 'dbtable', 'enableDateTimeParsingFallback'], restrictions: {} },
 };

@@ -12,8 +12,10 @@ type LakeTable = Readonly<{ kind: Kind; path: string }>;
 /** A folder that may be a table, and the names that lead to it from the listed one. */
 type Sighting = Readonly<{ kind: Kind; names: readonly string[] }>;
 
+export const DELTA_LOG = '_delta_log';
+
 const KINDS: readonly Kind[] = [
-  { name: 'a Delta Lake table', logFolder: '_delta_log' },
+  { name: 'a Delta Lake table', logFolder: DELTA_LOG },
   { name: 'a Hudi table', logFolder: '.hoodie' },
   { name: 'an Iceberg table', logFolder: 'metadata', logFile: /\.metadata\.json(\.gz)?$|^version-hint\.text$/ },
 ];
@@ -21,14 +23,17 @@ const KINDS: readonly Kind[] = [
 async function exists({ kind, path }: LakeTable, location: Location): Promise<boolean> {
   const log = { ...location, path: joinPath(path, [kind.logFolder]) };
   try {
-    const children = await (await storeOf(log)).listChildren(log, '');
-    return children !== undefined && (!kind.logFile || children.some(({ name }) => kind.logFile!.test(name)));
+    const store = await storeOf(log);
+    if (!kind.logFile) return await store.isFolder(log);
+    return (await store.listChildren(log, ''))?.some(({ name }) => kind.logFile!.test(name)) ?? false;
   } catch (error) {
     if (!isForbidden(error)) throw unreadable(log.path, error);
     // A disk refuses only what is there. S3 refuses whatever lies outside the prefixes that we may list.
     return !isRemote(log.path) && !kind.logFile;
   }
 }
+
+export const isDeltaTable = (location: Location) => exists({ kind: KINDS[0], path: location.path }, location);
 
 /** Finds the tables that a listing lies in or holds. */
 export class LakeTableSearch {
@@ -53,11 +58,12 @@ export class LakeTableSearch {
       ...around.filter(({ kind, names }) => names[0] !== kind.logFolder),
       ...this.#possibleTablesWithin(readsData),
     ]);
-    if (table)
-      throw new SqlError(
-        'DATA_SOURCE_NOT_FOUND',
-        `${table.path} is ${table.kind.name}, which Hearth cannot read. Its files may hold deleted rows; to read them all the same, name the format 'parquet'.`,
-      );
+    if (!table) return;
+    const limit = table.kind.logFolder === DELTA_LOG ? 'is read only as a whole, by that path' : 'Hearth cannot read';
+    throw new SqlError(
+      'DATA_SOURCE_NOT_FOUND',
+      `${table.path} is ${table.kind.name}, which ${limit}. Its files may hold deleted rows; to read them all the same, name the format 'parquet'.`,
+    );
   }
 
   async assertWritable(): Promise<void> {

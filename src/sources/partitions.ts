@@ -50,12 +50,14 @@ function entriesOf(folders: readonly string[]): [name: string, text: string | nu
  * takes any digits for a number.
  */
 export function inferPartitionColumns(files: readonly TableFile[], zone: TimeZone, isLikeSpark = false): Field[] {
-  const texts = new Map<string, Set<string>>();
+  // A name that is spelled in several cases keeps the first.
+  const columns = new Map<string, Readonly<{ name: string; values: Set<string> }>>();
   for (const [name, text] of files.flatMap(({ folders }) => entriesOf(folders))) {
-    if (!texts.has(name)) texts.set(name, new Set());
-    if (text !== null) texts.get(name)!.add(text);
+    const key = name.toLowerCase();
+    if (!columns.has(key)) columns.set(key, { name, values: new Set() });
+    if (text !== null) columns.get(key)!.values.add(text);
   }
-  return [...texts].map(([name, values]) => {
+  return [...columns.values()].map(({ name, values }) => {
     const fitting = [INT, BIGINT, DOUBLE, DATE, TIMESTAMP].find((type) => {
       const convert = converterOf(STRING, type, zone, true);
       const readsBack = (text: string) => partitionText(convert(text), type, zone) === text;

@@ -126,7 +126,7 @@ function withAllColumns(
  * Gives the `output` columns, which are among the request's, of the rows that pass its tests. The file's version is
  * checked after reading each batch and before giving it, so no row of a changed file gets out.
  */
-export async function* scanSplit(request: SplitRequest, output: readonly number[]): AsyncIterable<ScannedRows> {
+async function* scanPart(request: SplitRequest, output: readonly number[]): AsyncIterable<ScannedRows> {
   const { split, tests = [] } = request;
   const origins = originsOf(request);
   const assertSameFile = () => (split.batch ? undefined : assertUnchanged(split.file));
@@ -145,6 +145,18 @@ export async function* scanSplit(request: SplitRequest, output: readonly number[
   }
   await assertSameFile();
 }
+
+/** A split of a Delta Lake table is made without opening its file, and may hold any number of row groups. */
+async function* scanDeltaSplit(request: SplitRequest, output: readonly number[]): AsyncIterable<ScannedRows> {
+  const { parquetRequestsOf } = await import('./delta/parts.js');
+  const parts = await parquetRequestsOf(request).catch((error) =>
+    Promise.reject(unreadable(request.split.file.path, error)),
+  );
+  for (const part of parts) yield* scanPart(part, output);
+}
+
+export const scanSplit: typeof scanPart = (request, output) =>
+  request.format === 'delta' ? scanDeltaSplit(request, output) : scanPart(request, output);
 
 /** The batches last as long as the job. */
 export async function* readSplit(request: SplitRequest): AsyncIterable<Batch> {

@@ -7,14 +7,13 @@ import { field, STRING } from '../core/types.js';
 import { bufferOf } from '../core/value-text.js';
 import type { Options } from '../logical/syntax.js';
 import type { FileFormat, FormatWriter } from './format.js';
-import { flagOption } from './options.js';
+import { flagOption, invalidOption, textOption } from './options.js';
+import { endOfLines, linesIn, USUAL_LINE_BYTES } from './text/lines.js';
 import type { ByteRange, TextSource, Window } from './text/source.js';
-import { CR, estimateRows, LF, lineEndOf, maxStringBytes, openText, scanWindows, splitRanges } from './text/source.js';
+import { estimateRows, maxStringBytes, openText, scanWindows, splitRanges } from './text/source.js';
 import { textEncoder } from './text/value-formatters.js';
 
 type Location = Readonly<{ source: TextSource; range: ByteRange }>;
-
-const USUAL_LINE_BYTES = 80;
 
 const isWhole = (options: Options) => flagOption(options, 'wholetext') === true;
 
@@ -23,19 +22,10 @@ function assertOneString(schema: readonly Field[]): void {
     throw new SqlError('UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE', 'The format text holds exactly one column, a STRING.');
 }
 
-/** A CR in the last place may be half of a CRLF, so it ends no line yet. */
-function endOfLines(bytes: Uint8Array): number {
-  const buffer = bufferOf(bytes);
-  return Math.max(buffer.lastIndexOf(LF), buffer.subarray(0, -1).lastIndexOf(CR)) + 1;
-}
-
-function linesIn({ bytes, isLast }: Window) {
-  const byteCount = isLast ? bytes.length : endOfLines(bytes);
-  const texts = bufferOf(bytes)
-    .toString('utf8', 0, byteCount)
-    .split(/\r\n|\r|\n/);
-  if (texts.at(-1) === '') texts.pop();
-  return { texts, byteCount };
+function separatorOf(options: Options): string | undefined {
+  const separator = textOption(options, 'lineSep');
+  if (separator === '') throw invalidOption('lineSep', separator, 'at least one character');
+  return separator;
 }
 
 const wholeTextIn = ({ bytes, isLast }: Window) =>
@@ -45,7 +35,7 @@ const writer: FormatWriter = {
   canHold: ({ kind }) => kind === 'string',
   createEncoder(schema, options) {
     assertOneString(schema);
-    const lineEnd = lineEndOf(options);
+    const lineEnd = separatorOf(options) ?? '\n';
     return textEncoder(options, '', (batch) =>
       rowsOf(batch, [STRING])
         .map(([text]) => (text ?? '') + lineEnd)
@@ -60,9 +50,11 @@ export const format: FileFormat = {
 
   async splitsOf(file, schema, options) {
     assertOneString(schema);
-    const source = await openText(file, options, maxStringBytes());
+    const separator = separatorOf(options);
+    const { linesep: _, ...others } = options;
+    const source = await openText(file, others, maxStringBytes());
     const all = { start: source.start };
-    const ranges = isWhole(options) ? [all] : await splitRanges(source, all, endOfLines);
+    const ranges = isWhole(options) ? [all] : await splitRanges(source, all, (bytes) => endOfLines(bytes, separator));
     return ranges.map((range) => ({
       rowCount: estimateRows(source, range, USUAL_LINE_BYTES),
       location: { source, range } satisfies Location,
@@ -71,7 +63,8 @@ export const format: FileFormat = {
 
   async *read({ split, options, ordinals }) {
     const { source, range } = split.location as Location;
-    for await (const { texts } of scanWindows(source, range, isWhole(options) ? wholeTextIn : linesIn))
+    const textsIn = isWhole(options) ? wholeTextIn : (window: Window) => linesIn(window, separatorOf(options));
+    for await (const { texts } of scanWindows(source, range, textsIn))
       if (texts.length > 0) yield { rowCount: texts.length, columns: ordinals.map(() => vectorOf(texts, STRING)) };
   },
 

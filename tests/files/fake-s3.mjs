@@ -14,7 +14,7 @@ function listing({ objects, pageSize, listedTag }, query) {
   const folderOf = (key) => query.has('delimiter') && /^[^/]*\//.exec(key.slice(prefix.length))?.[0];
   const keys = [...objects.keys()].filter((key) => key.startsWith(prefix)).sort();
   const names = [...new Set(keys.map((key) => (folderOf(key) ? prefix + folderOf(key) : key)))];
-  const rest = names.filter((name) => name > (query.get('continuation-token') ?? ''));
+  const rest = names.filter((name) => name > (query.get('continuation-token') ?? query.get('start-after') ?? ''));
   const page = rest.slice(0, Number(query.get('max-keys') ?? pageSize));
   const items = page.map((name) => {
     if (folderOf(name)) return element('CommonPrefixes', element('Prefix', name));

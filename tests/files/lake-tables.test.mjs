@@ -16,12 +16,15 @@ describe.for([
   test('is not read as plain files unless the format is named', async ({ w }) => {
     await makeTable(w);
     const refusal = new RegExp(`lake/t is an? ${kind} table`);
-    for (const path of ['lake/t', 'lake', 'lake/t/data/k=1', 'lake/t/d*/*/*.parquet', 'lake/**/*.parquet', 'link'])
+    for (const path of ['lake', 'lake/t/data/k=1', 'lake/t/d*/*/*.parquet', 'lake/**/*.parquet', 'link'])
       await expect(w.rows(`SELECT * FROM '~/${path}'`), path).rejects.toThrow(refusal);
-    await expect(w.session.read.load(w.path('lake/t')).count()).rejects.toThrow(refusal);
-    await expect(w.query("CREATE TABLE t LOCATION '~/lake/t'")).rejects.toThrow(refusal);
+    // A Delta Lake table is read by its log, which here is not a valid one.
+    const ofWhole = kind === 'Delta Lake' ? /DELTA_STATE_RECOVER_ERROR/ : refusal;
+    await expect(w.rows("SELECT * FROM '~/lake/t'")).rejects.toThrow(ofWhole);
+    await expect(w.session.read.load(w.path('lake/t')).count()).rejects.toThrow(ofWhole);
+    await expect(w.query("CREATE TABLE t LOCATION '~/lake/t'")).rejects.toThrow(ofWhole);
     await expect(w.rows("SELECT * FROM parquet.`~/lake/t` UNION ALL SELECT * FROM '~/lake/t'")).rejects.toThrow(
-      refusal,
+      ofWhole,
     );
     expect(await w.rows('SELECT v FROM parquet.`~/lake/t`')).toEqual([[1]]);
     expect(await w.rows("SELECT v FROM '~/lake/t' WITH (format 'parquet')")).toEqual([[1]]);

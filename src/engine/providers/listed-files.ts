@@ -1,13 +1,14 @@
 // A table whose rows are in the files at a path. Each statement lists them anew.
 
 import type { TableDefinition } from '../../catalog/definitions.js';
-import { labelOf } from '../../catalog/definitions.js';
+import { fileOptionsOf, labelOf } from '../../catalog/definitions.js';
 import { mapOverlapping } from '../../core/map-overlapping.js';
 import { dataFiles } from '../../sources/data-files.js';
 import { locationOf, withoutAccess } from '../../sources/file-system.js';
 import { loadFileTable } from '../../sources/file-table.js';
 import type { Surveyor } from '../../sources/format.js';
 import { readingOptions } from '../../sources/like-spark.js';
+import { inHivePartitions } from './partition-locations.js';
 import { type ProviderScope, type TableProvider, zoneOf } from './provider.js';
 import { markRefreshed } from './refreshed-paths.js';
 
@@ -20,8 +21,9 @@ export function listedFilesProvider(table: TableDefinition, scope: ProviderScope
   async function snapshot() {
     const paths = [table.options.path, ...(table.morePaths ?? [])];
     const places = paths.map((path) => locationOf(path, table.options, settings));
-    const listed = (await mapOverlapping(places, (place) => scope.list(place))).flat();
-    const options = readingOptions(format, withoutAccess(table.options), listed);
+    const found = await mapOverlapping(places, (place) => scope.list(place));
+    const listed = await inHivePartitions(found.flat(), table, scope);
+    const options = readingOptions(format, withoutAccess(fileOptionsOf(table)), listed);
     const files = await dataFiles(listed, format, options, zoneOf(scope));
     const location = places
       .map(({ path, access }) => [path, access?.['fs.s3a.endpoint']].filter(Boolean).join(' at '))

@@ -21,14 +21,20 @@ export function markRefreshed({ splits }: TableSnapshot, catalog: Catalog): void
   if (stamped.length > 0) catalog.markRefreshed(commonPathOf(stamped.map(({ file }) => file.path)));
 }
 
-export function withRefreshIds(files: ListedFile[], { refreshIds }: Catalog): ListedFile[] {
-  if (refreshIds.size === 0) return files;
+/** Gives what tells of all refreshes of a path and of the folders above it. It is empty if there were none. */
+export function refreshIdsOf({ refreshIds }: Catalog): (path: string) => string {
   const idsByFolder = new Map<string, string>();
   const idsAt = (path: string): string => {
     const folder = dirname(path);
     if (!idsByFolder.has(folder)) idsByFolder.set(folder, folder === path ? '' : idsAt(folder));
     return idsByFolder.get(folder)! + (refreshIds.get(path) ?? '');
   };
+  return idsAt;
+}
+
+export function withRefreshIds(files: ListedFile[], catalog: Catalog): ListedFile[] {
+  if (catalog.refreshIds.size === 0) return files;
+  const idsAt = refreshIdsOf(catalog);
   return files.map((listed) => {
     const refreshId = idsAt(listed.file.path);
     return refreshId ? { ...listed, file: { ...listed.file, refreshId } } : listed;

@@ -25,6 +25,7 @@ export type Element = Readonly<{
   annotation?: string;
   precision: number;
   scale: number;
+  fieldId?: number;
   /** Present if its days before 15 October 1582 are those of the Julian calendar: the zone in which they were counted. */
   julianZone?: string;
   /** Present if the file's Arrow schema says that the integers are durations. */
@@ -92,6 +93,7 @@ const elementOf = (element: Thrift): Element => ({
   annotation: annotationOf(element.field_10 ?? {}) ?? ConvertedTypes[element.field_6],
   precision: element.field_10?.field_5?.field_2 ?? element.field_8,
   scale: element.field_10?.field_5?.field_1 ?? element.field_7 ?? 0,
+  fieldId: element.field_9,
 });
 
 const rangeOf = (offset: bigint | undefined, byteCount: number | undefined): ByteRange | undefined =>

@@ -2,7 +2,7 @@ import { pauser } from '../../core/pauses.js';
 import { runCountOf, runEnd, runFirst, sizeOf, spanOf, within } from '../../core/row-set.js';
 import { type Field, field, VOID } from '../../core/types.js';
 import type { FileVersion } from '../../logical/table.js';
-import type { FileFormat } from '../format.js';
+import type { FileFormat, FilePart } from '../format.js';
 import { oncePerVersion } from '../per-file.js';
 import { canRead, type FileColumn, mergingSchemas, positionsOf, typeMismatch } from '../schema-merge.js';
 import { candidateRows } from './candidates.js';
@@ -13,7 +13,7 @@ import { isAllNull, statisticsOf } from './statistics.js';
 
 const MAX_REMEMBERED_FOOTERS = 64;
 
-const footerOf = oncePerVersion(readFooter, MAX_REMEMBERED_FOOTERS);
+export const footerOf = oncePerVersion(readFooter, MAX_REMEMBERED_FOOTERS);
 const schemaOf = oncePerVersion(async (file): Promise<FileColumn[]> => {
   const footer = await footerOf(file);
   const columns = columnsOf(footer);
@@ -48,27 +48,29 @@ function matchedColumns(file: FileVersion, footer: Footer, schema: readonly Fiel
   });
 }
 
+/** Those that have rows. */
+export async function rowGroupsOf(file: FileVersion, footer: Footer, schema: readonly Field[]): Promise<FilePart[]> {
+  const columns = matchedColumns(file, footer, schema);
+  const groups = footer.rowGroups.filter(({ rowCount }) => rowCount > 0);
+  const pause = pauser();
+  const statistics: ReturnType<typeof statisticsOf>[] = [];
+  for (const [i, column] of columns.entries()) {
+    statistics.push(statisticsOf(groups, column, schema[i].type));
+    await pause();
+  }
+  return groups.map(({ rowCount, chunks }, i) => ({
+    rowCount,
+    location: { columns, chunks } satisfies Location,
+    statistics: statistics.map((byGroup) => byGroup[i]),
+  }));
+}
+
 export const format: FileFormat = {
   usesTimeZone: false,
 
   inferSchema: mergingSchemas((file) => schemaOf(file)),
 
-  async splitsOf(file, schema) {
-    const footer = await footerOf(file);
-    const columns = matchedColumns(file, footer, schema);
-    const groups = footer.rowGroups.filter(({ rowCount }) => rowCount > 0);
-    const pause = pauser();
-    const statistics: ReturnType<typeof statisticsOf>[] = [];
-    for (const [i, column] of columns.entries()) {
-      statistics.push(statisticsOf(groups, column, schema[i].type));
-      await pause();
-    }
-    return groups.map(({ rowCount, chunks }, i) => ({
-      rowCount,
-      location: { columns, chunks } satisfies Location,
-      statistics: statistics.map((byGroup) => byGroup[i]),
-    }));
-  },
+  splitsOf: async (file, schema) => rowGroupsOf(file, await footerOf(file), schema),
 
   async *read(request) {
     const group = new RowGroupReader(request);

@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import * as fs from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
+import { LruMap } from '../../core/lru.js';
 import { pauser } from '../../core/pauses.js';
 import type { FileVersion } from '../../logical/table.js';
 import { flushInBackground, flushToDevice, isQuickToFlush, makeDurableFolder, makeFolder } from './durability.js';
@@ -11,6 +12,8 @@ import { isBefore, stampIn, stampOf, stat, toMs, untrustedMs } from './stamps.js
 import type { Entry, EntryFilter, Store } from './store.js';
 
 const STAGING_PREFIX = '.hearth-staging-';
+const MAX_REMEMBERED_FOLDERS = 64;
+const MIN_REMEMBERED_NAMES = 200;
 
 type Found = Readonly<{ path: string; stats: fs.BigIntStats; names: readonly string[] }>;
 
@@ -65,6 +68,22 @@ const entryOf = ({ path, stats, names }: Found): Entry => ({
   identity: identityOf(stats),
 });
 
+const namesByFolder = new LruMap<string, Readonly<{ stamp: string; names: readonly string[] }>>(MAX_REMEMBERED_FOLDERS);
+
+/** A long list of names is kept for as long as the folder's stamp shows that none has come or gone. */
+function namesIn(folder: string): readonly string[] | undefined {
+  // Most of the folders that are asked for are absent, and `stat` says so without the cost of an exception.
+  const stats = stat(folder);
+  if (!stats) return undefined;
+  const stamp = stampOf(stats);
+  const known = namesByFolder.get(folder);
+  if (known?.stamp === stamp) return known.names;
+  const isSettled = isBefore(stats.ctimeNs, Date.now());
+  const names = fs.readdirSync(folder);
+  if (isSettled && names.length >= MIN_REMEMBERED_NAMES) namesByFolder.set(folder, { stamp, names });
+  return names;
+}
+
 function realPath(path: string): string {
   const real = unlessAbsent(() => fs.realpathSync(path));
   return real ?? (dirname(path) === path ? path : join(realPath(dirname(path)), basename(path)));
@@ -102,17 +121,24 @@ export const local: Store = {
     return { entries: pass.found.map(entryOf), isSnapshot: pass.isSnapshot };
   },
 
-  async listChildren({ path }, prefix) {
-    // Most of the folders that are asked for are absent, and `stat` says so without the cost of an exception.
-    const names = unlessAbsent(() => stat(path) && fs.readdirSync(path));
-    return names
-      ?.filter((name) => name.startsWith(prefix))
+  async listChildren({ path }, prefix, after = '') {
+    return unlessAbsent(() => namesIn(path))
+      ?.filter((name) => name > after && name.startsWith(prefix))
       .sort()
       .map((name) => {
         const stats = stat(join(path, name));
-        return { name, file: stats?.isFile() ? fileOf(join(path, name), stats) : undefined };
+        return stats?.isFile()
+          ? { name, file: fileOf(join(path, name), stats), modifiedMs: toMs(stats.mtimeNs) }
+          : { name };
       });
   },
+
+  async fileAt({ path }) {
+    const stats = unlessAbsent(() => stat(path));
+    return stats?.isFile() ? entryOf({ path, stats, names: [] }) : undefined;
+  },
+
+  isFolder: async ({ path }) => unlessAbsent(() => stat(path))?.isDirectory() ?? false,
 
   realPath,
 

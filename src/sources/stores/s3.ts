@@ -74,10 +74,15 @@ function keyPrefixOf(folder: Location): string {
   return Key && `${Key}/`;
 }
 
-async function* pagesOf(location: Location, Prefix: string, Delimiter?: string): AsyncIterable<S3.ListObjectsV2Output> {
+async function* pagesOf(
+  location: Location,
+  Prefix: string,
+  Delimiter?: string,
+  StartAfter?: string,
+): AsyncIterable<S3.ListObjectsV2Output> {
   const { client, object } = open(location);
   try {
-    yield* sdk().paginateListObjectsV2({ client }, { Bucket: object.Bucket, Prefix, Delimiter });
+    yield* sdk().paginateListObjectsV2({ client }, { Bucket: object.Bucket, Prefix, Delimiter, StartAfter });
   } catch (error) {
     throw refused(location.path, error);
   }
@@ -143,17 +148,28 @@ export const s3: Store = {
     return { entries: object && [object], isSnapshot: true };
   },
 
-  async listChildren(folder, namePrefix) {
+  async listChildren(folder, namePrefix, after) {
     const prefix = keyPrefixOf(folder);
     const children: Child[] = [];
-    for await (const { Contents = [], CommonPrefixes = [] } of pagesOf(folder, prefix + namePrefix, '/')) {
+    const pages = pagesOf(folder, prefix + namePrefix, '/', after && prefix + after);
+    for await (const { Contents = [], CommonPrefixes = [] } of pages) {
       for (const { Prefix } of CommonPrefixes) children.push({ name: Prefix!.slice(prefix.length, -1) });
       for (const listed of Contents) {
         const name = listed.Key!.slice(prefix.length);
-        children.push({ name, file: entryOf(folder, [name], listed).file });
+        const { file, modifiedMs } = entryOf(folder, [name], listed);
+        children.push({ name, file, modifiedMs });
       }
     }
-    return children.length > 0 ? children : undefined;
+    return children.length > 0 ? children.sort((a, b) => (a.name < b.name ? -1 : 1)) : undefined;
+  },
+
+  fileAt: objectAt,
+
+  async isFolder(location) {
+    const { client, object } = open(location);
+    const firstKey = { Bucket: object.Bucket, Prefix: keyPrefixOf(location), MaxKeys: 1 };
+    const { Contents = [] } = await request(location, client.send(new (sdk().ListObjectsV2Command)(firstKey)));
+    return Contents.length > 0;
   },
 
   realPath: (path) => path,

@@ -26,7 +26,7 @@ export type Listing = Readonly<{
 export type EntryFilter = (names: readonly string[]) => boolean;
 
 /** A file or folder directly in another. */
-export type Child = Readonly<{ name: string; file?: FileVersion }>;
+export type Child = Readonly<{ name: string; file?: FileVersion; modifiedMs?: number }>;
 
 /** A finished local file, and the path that it is to have. */
 export type Move = Readonly<{ stagedPath: string; path: string }>;
@@ -35,8 +35,14 @@ export type Move = Readonly<{ stagedPath: string; path: string }>;
 export interface Store {
   /** With `namePrefix`, the path is a folder, and what does not start with that prefix in it may be left out. */
   list(location: Location, filter: EntryFilter, namePrefix?: string): Promise<Listing>;
-  /** Those whose names start with `prefix`. Without a prefix, undefined says that there is no such folder. */
-  listChildren(folder: Location, prefix: string): Promise<Child[] | undefined>;
+  /**
+   * Those whose names start with `prefix` and sort after `after`, in that order. Without either, undefined says that
+   * there is no such folder.
+   */
+  listChildren(folder: Location, prefix: string, after?: string): Promise<Child[] | undefined>;
+  /** The file with exactly this path. */
+  fileAt(location: Location): Promise<Entry | undefined>;
+  isFolder(location: Location): Promise<boolean>;
   /** Where a path leads after links, also if its end does not exist yet. */
   realPath(path: string): string;
   /** The result may lie in `spare`, which must be long enough. */

@@ -9,6 +9,7 @@ import type { LentBatch } from '../../columnar/vector.js';
 import { SqlError } from '../../core/errors.js';
 import { mapOverlapping } from '../../core/map-overlapping.js';
 import { isNested, typeSql } from '../../core/types.js';
+import { readsAnyText } from '../file-names.js';
 import type { Encoder, FormatWriter, PlacedRows } from '../format.js';
 import { loadFormat } from '../formats.js';
 import { textOption } from '../options.js';
@@ -99,7 +100,7 @@ class FileSet {
   async create(folder: string): Promise<OpenFile> {
     const { format, options } = this.layout;
     const isGzip = format !== 'parquet' && textOption(options, 'compression')?.toLowerCase() === 'gzip';
-    const extension = (format === 'text' ? 'txt' : format) + (isGzip ? '.gz' : '');
+    const extension = (readsAnyText(format) ? 'txt' : format) + (isGzip ? '.gz' : '');
     // Files are read in the order of their names, which is then that of the writes.
     const number = String(this.written.length).padStart(6, '0');
     const name = `part-${this.#startedAt}-${number}-${randomUUID()}.${extension}`;
