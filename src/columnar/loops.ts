@@ -18,3 +18,6 @@ export function forEachIndex(body: Code): Code {
 
 /** 1 or 0. V8 compiles this without a branch, unlike `+flag` and `Number(flag)`. */
 export const bit = (flag: boolean) => (flag as unknown as number) | 0;
+
+/** A copy for a loop to read. What `map` gives changes its hidden class once the caller is compiled, and V8 then drops the loop. */
+export const uniform = <T>(items: readonly T[]): T[] => [...items];

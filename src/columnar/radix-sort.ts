@@ -2,6 +2,7 @@
 
 import type { DataType } from '../core/types.js';
 import { arena } from './allocator.js';
+import { bit } from './loops.js';
 import { sequence } from './select.js';
 import type { SortOrder } from './sort-words.js';
 import { type WordSource, wordSourcesOf } from './sort-words.js';
@@ -12,6 +13,10 @@ type SortKey = SortOrder & Readonly<{ expr: Readonly<{ type: DataType }> }>;
 
 const MAX_INSERTION_ROWS = 32;
 const MAX_DIGIT_BITS = 11;
+const SIGN_BIT = 1 << 31;
+
+/** Compares words as unsigned. With `>>> 0`, V8 compiles for small numbers and discards that code again and again. */
+const isBelow = (a: number, b: number) => (a ^ SIGN_BIT) < (b ^ SIGN_BIT);
 
 class Sorter {
   readonly rows: Int32Array;
@@ -68,7 +73,7 @@ class Sorter {
       const word = words[i];
       const row = rows[i];
       let at = i;
-      for (; at > start && words[at - 1] >>> 0 > word >>> 0; at--) {
+      for (; at > start && isBelow(word, words[at - 1]); at--) {
         words[at] = words[at - 1];
         rows[at] = rows[at - 1];
       }
@@ -87,7 +92,7 @@ class Sorter {
     let descents = 0;
     for (let i = start + 1; i < end; i++) {
       varying |= words[i] ^ words[i - 1];
-      descents |= +(words[i] >>> 0 < words[i - 1] >>> 0);
+      descents |= bit(isBelow(words[i], words[i - 1]));
     }
     if (descents === 0) return;
     const lowest = 31 - Math.clz32(varying & -varying);

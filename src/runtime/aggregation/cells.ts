@@ -1,7 +1,7 @@
 // COUNT, SUM, MIN and MAX of numbers. They share one array in which a group's cells lie side by side, so that a row
 // costs one cache miss however many aggregates it feeds. Integers beyond the safe range go to a state on the side.
 import { arena, grown, scratch } from '../../columnar/allocator.js';
-import { bit } from '../../columnar/loops.js';
+import { bit, uniform } from '../../columnar/loops.js';
 import { unlessEmpty } from '../../columnar/null-flags.js';
 import { nullsOf, sequence } from '../../columnar/select.js';
 import { inSlices } from '../../columnar/slices.js';
@@ -225,7 +225,16 @@ export class Cells {
       arg ? [indexesOf(arg), (baseOf(arg) as NumberVector).values, baseOf(arg).nulls] : [null, null, null],
     );
     const numbers = this.#numbers.subarray(cells[0].offset);
-    inSlices(this.#loops.get(key)!, groups.length, cells, arrays, groups, numbers, this.#cells.length, prefetch);
+    inSlices(
+      this.#loops.get(key)!,
+      groups.length,
+      cells,
+      uniform(arrays),
+      groups,
+      numbers,
+      this.#cells.length,
+      prefetch,
+    );
   }
 
   #reserve(groupCount: number): void {

@@ -15,6 +15,9 @@ const MAX_PARTIAL_BYTES = 64 << 20;
 /** With this many groups, a partial aggregation decides whether to leave the grouping to the final one. */
 const TRIAL_GROUPS = 1 << 16;
 const TRIAL_GROUPS_WITH_VALUES = 1 << 14;
+/** If hardly a key has come twice, it decides sooner. */
+const EARLY_TRIAL_GROUPS = 1 << 14;
+const MAX_EARLY_SHARE = 0.985;
 /** It does so if it has more groups for each row than this. */
 const MAX_USEFUL_SHARE = 0.8;
 /** A partition with more rows than this most likely has a few large groups. */
@@ -48,7 +51,8 @@ export function aggregateStep(plan: HashAggregate, input: readonly Column[], nex
 
   function paysToGroup(): boolean {
     if (aggregates.keepsValues) return groups.count < TRIAL_GROUPS_WITH_VALUES;
-    return groups.count < TRIAL_GROUPS || groups.isDirect || groups.count < rowCount * MAX_USEFUL_SHARE;
+    if (groups.count < EARLY_TRIAL_GROUPS || groups.isDirect) return true;
+    return groups.count < rowCount * (groups.count < TRIAL_GROUPS ? MAX_EARLY_SHARE : MAX_USEFUL_SHARE);
   }
 
   return {

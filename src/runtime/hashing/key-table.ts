@@ -2,6 +2,7 @@
 // The table finds ids in the cheapest way that its keys so far allow, and changes to another when they call for it.
 
 import { arena, grown, scratch, withScratch } from '../../columnar/allocator.js';
+import { uniform } from '../../columnar/loops.js';
 import { inSlices } from '../../columnar/slices.js';
 import { numberRange } from '../../columnar/statistics.js';
 import { NOT_FOUND } from '../../columnar/text-set.js';
@@ -54,7 +55,8 @@ function runLoop(action: Action, table: KeyTable, words: readonly Int32Array[], 
   const { keys, slots, lookup } = table;
   const ranges = Int32Array.from(table.ranges.flatMap(({ first, count }) => [first, count]));
   const size = Int32Array.of(table.size);
-  const outcome = inSlices(keyLoopFor(action, lookup, keys.length), ids.length, keys, slots, ranges, size, words, ids);
+  const loop = keyLoopFor(action, lookup, keys.length);
+  const outcome = inSlices(loop, ids.length, uniform(keys), slots, ranges, size, uniform(words), ids);
   table.size = size[0];
   return outcome === 0;
 }

@@ -42,7 +42,7 @@ type Numbered = Readonly<{
 /** A key index needs room for a whole batch of new keys, so larger batches would make it grow needlessly. */
 const MAX_BATCH_ROWS = 64 * 1024;
 /** Most builds have a key for each row, but a table for more than this many would be a waste if they do not. */
-const MAX_EXPECTED_KEYS = 1 << 18;
+const MAX_EXPECTED_KEYS = 1 << 19;
 
 /** The rows in which no key that must be present is NULL. Undefined when that is all of them. */
 function rowsWithKeys(vectors: readonly Vector[], keys: readonly JoinKey[]): Int32Array | undefined {

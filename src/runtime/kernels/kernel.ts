@@ -1,6 +1,7 @@
 // A generated loop that computes a node from the vectors of its leaves.
 
 import { scratch } from '../../columnar/allocator.js';
+import { uniform } from '../../columnar/loops.js';
 import { newFlags, unlessEmpty } from '../../columnar/null-flags.js';
 import type { Room } from '../../columnar/room.js';
 import type { SliceLoop } from '../../columnar/slices.js';
@@ -97,7 +98,7 @@ export class Kernel {
 
   #run(leaves: readonly Vector[], { rowCount, room }: Scope, target: unknown, nulls: Nulls, left: LeftRows): number {
     const args = this.#arguments.map((argument, i) => (i === this.#resultBuilder ? target : argument(leaves, room)));
-    return inSlices(this.#loop, rowCount, args, target, nulls, left);
+    return inSlices(this.#loop, rowCount, uniform(args), target, nulls, left);
   }
 
   /** Undefined if it gave up. The values of the rows that it left are arbitrary. */

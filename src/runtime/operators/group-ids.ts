@@ -3,7 +3,7 @@
 // spares all but a few rows the key index.
 
 import { scratch } from '../../columnar/allocator.js';
-import { forEachIndex } from '../../columnar/loops.js';
+import { forEachIndex, uniform } from '../../columnar/loops.js';
 import { gather, slice } from '../../columnar/select.js';
 import type { SliceLoop } from '../../columnar/slices.js';
 import { inSlices } from '../../columnar/slices.js';
@@ -121,7 +121,7 @@ export class GroupIds {
   #fillIds(keys: readonly IndexedVector[], ids: Int32Array): void {
     const { known, loops } = this.#combinations!;
     const missed = scratch.allocate(Int32Array, ids.length * 2);
-    const rows = keys.map((key) => key.rows);
+    const rows = uniform(keys.map((key) => key.rows));
     const sizes = Int32Array.from(keys, ({ base }) => base.length);
     const run = (loop: Loop) => inSlices(loop, ids.length, rows, sizes, known, ids, missed);
     if (run(loops.lookUp) === 0) return;
