@@ -43,6 +43,9 @@ const PAGE_BYTES = 1 << 20;
 const MAX_BOUND_BYTES = 48;
 /** The value of `boundary_order` that promises none. */
 const UNORDERED = 0;
+/** Snappy takes a tenth off random ids, and makes reading them half as slow again. */
+const MAX_USEFUL_COMPRESSED_SHARE = 0.85;
+const MIN_TELLING_PAGE_BYTES = 64 << 10;
 
 type PageFacts = Readonly<{ valueCount: number; nullCount: number; bounds?: Bounds }>;
 
@@ -66,12 +69,15 @@ export class ChunkWriter {
   #entries: PlainValues | undefined;
   #byteCount = 0;
   #uncompressedBytes = 0;
+  #codec: CompressionCodec;
 
+  /** Without a `chosenCodec` it uses Snappy, unless that hardly shrinks the first page. */
   constructor(
     private readonly leaf: ShreddedLeaf,
-    private readonly codec: CompressionCodec,
+    private readonly chosenCodec: CompressionCodec | undefined,
     private readonly region: Region,
   ) {
+    this.#codec = chosenCodec ?? 'SNAPPY';
     const storage = storageOf(leaf.type)!;
     this.#element = { ...storage, name: leaf.path.at(-1)!, type: storage.type! };
   }
@@ -142,7 +148,13 @@ export class ChunkWriter {
   }
 
   #writePage(fields: Pick<PageHeader, 'type'> & Partial<PageHeader>, bytes: Uint8Array): void {
-    const stored = compress(bytes, this.codec);
+    let stored = compress(bytes, this.#codec);
+    const mayChoose =
+      !this.chosenCodec && this.output.length === 0 && !this.#entries && bytes.length >= MIN_TELLING_PAGE_BYTES;
+    if (mayChoose && stored.length > bytes.length * MAX_USEFUL_COMPRESSED_SHARE) {
+      this.#codec = 'UNCOMPRESSED';
+      stored = compress(bytes, this.#codec);
+    }
     const header = new ByteWriter(64);
     writePageHeader(header, {
       ...fields,
@@ -190,7 +202,7 @@ export class ChunkWriter {
         type: this.#element.type,
         encodings: this.#entries ? ['PLAIN', 'RLE', 'RLE_DICTIONARY'] : ['PLAIN', 'RLE'],
         path_in_schema: [...path],
-        codec: this.codec,
+        codec: this.#codec,
         num_values: BigInt(count),
         total_compressed_size: BigInt(this.#byteCount),
         total_uncompressed_size: BigInt(this.#uncompressedBytes),

@@ -34,7 +34,7 @@ const CODECS = {
 async function encodeRowGroup(
   { rowCount, columns }: Batch,
   schema: readonly Field[],
-  codec: CompressionCodec,
+  codec: CompressionCodec | undefined,
 ): Promise<EncodedRows> {
   const pause = pauser();
   const output: Uint8Array[][] = [];
@@ -133,8 +133,8 @@ export const writer: FormatWriter = {
   canHold: (type) => !containsType(type, isUnstorable),
 
   createEncoder(schema, options) {
-    const codec =
-      CODECS[choiceOption(options, 'compression', Object.keys(CODECS) as (keyof typeof CODECS)[]) ?? 'snappy'];
+    const chosen = choiceOption(options, 'compression', Object.keys(CODECS) as (keyof typeof CODECS)[]);
+    const codec = chosen && CODECS[chosen];
     return {
       head: () => Buffer.from(MAGIC),
       encode: (batch) => encodeRowGroup(batch, schema, codec),
