@@ -24,6 +24,8 @@ const STATE_NAMES: Readonly<Record<string, string>> = {
   $histogram_bins: 'histogram_numeric',
 };
 
+const labelIn = ({ tables }: Part, table: string) => tables.get(table)!.label.replace(/^spark_catalog\.default\./, '');
+
 const partsUnder = (part: Part): Part[] =>
   scansOf(part.query).flatMap((scan) =>
     scan.kind === 'InMemoryTableScan' && isChanging(scan.relation) ? scan.relation.part : [],
@@ -83,7 +85,7 @@ function reasonFor(table: string, part: Part): string {
   const obstacle = nodes.map(obstacleIn).find(Boolean);
   if (obstacle) return obstacle;
   const mentions = scansOf(part.query).filter((scan) => tablesOf([scan]).has(table));
-  if (mentions.length > 1) return `it reads ${part.tables.get(table)!.label} more than once`;
+  if (mentions.length > 1) return `it reads ${labelIn(part, table)} more than once`;
   if (nodes.some(({ kind, inputs }) => kind === 'Union' && inputs.length > 2)) return 'its union has too many branches';
   if (part.kind === 'rowWise') return 'its rows are all matched against a table that changes';
   return nodes.some(({ kind }) => kind === 'HashJoin')
@@ -99,7 +101,7 @@ export function refreshMethodOfPart(top: Part): RefreshMethod {
     if (dear) reasons.set(table, reasonFor(table, dear));
     else incrementalTables.add(table);
   }
-  const labelsOf = (tables: Iterable<string>) => [...tables].map((table) => top.tables.get(table)!.label).join(' or ');
+  const labelsOf = (tables: Iterable<string>) => [...tables].map((table) => labelIn(top, table)).join(' or ');
   const [reason] = reasons.values();
   let description = 'Never: it reads no table.';
   if (reason) description = `As a whole, because ${reason}.`;
