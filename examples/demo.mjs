@@ -23,7 +23,9 @@ async function ask(label) {
   const result = await session.query(question);
   const { elapsedMs, sourceRows } = result.metrics;
   const tripCount = result.rows().reduce((sum, { trips }) => sum + trips, 0);
-  console.log(`${label}: ${tripCount} long trips, in ${elapsedMs.toFixed(1)} ms, from ${sourceRows} rows of the tables`);
+  console.log(
+    `${label}: ${tripCount} long trips, in ${elapsedMs.toFixed(1)} ms, from ${sourceRows} rows of the tables`,
+  );
   return result;
 }
 

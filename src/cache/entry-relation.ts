@@ -17,7 +17,7 @@ import type { Definition } from './definition.js';
 import type { Entry } from './entry.js';
 import { cutPlan, uncutPlan } from './refresh/cut-plan.js';
 import type { Part } from './refresh/part.js';
-import { pendingWorkOf } from './refresh/pending-work.js';
+import { pendingShareOf, pendingWorkOf } from './refresh/pending-work.js';
 import type { CachedRows } from './rows/cached-rows.js';
 import type { Sources } from './sources.js';
 import { haveLikeSizes, versionOf } from './sources.js';
@@ -45,8 +45,7 @@ export function missingShareOf({ rows, definition }: Entry, sources: Sources): n
   if (!rows) return 1;
   const missingShare = rows.missingShare();
   if (rows.version === versionOf(definition.sources, sources)) return missingShare;
-  const { pending, total } = pendingWorkOf(rows, sources);
-  return Math.max(missingShare, pending / Math.max(1, total));
+  return Math.max(missingShare, pendingShareOf(rows, sources));
 }
 
 export class EntryRelation implements CachedRelation {

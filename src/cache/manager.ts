@@ -23,12 +23,11 @@ import type { Match } from './matching.js';
 import { CacheMatcher } from './matching.js';
 import { BackgroundRefreshes } from './refresh/background.js';
 import { refreshMethodOfPart } from './refresh/method.js';
-import type { PartInputs } from './refresh/part-rows.js';
 import { PartRows } from './refresh/part-rows.js';
 import type { CachedRows, RowServices, RowsSpec } from './rows/cached-rows.js';
 import { emptyUsage } from './rows/cached-rows.js';
 import type { Sources } from './sources.js';
-import { overSources, sourcesOf } from './sources.js';
+import { sourcesOf } from './sources.js';
 
 export type CacheServices = RowServices &
   Readonly<{
@@ -122,7 +121,7 @@ export class CacheManager {
     sources?: Sources,
   ): BoundQuery<CachedRows> {
     this.#redefine(definitions);
-    const { rowsOf } = this.#inputsFor(sources, settings);
+    const rowsOf = (relation: CachedRelation) => this.#rowsOver(sources, relation, settings);
     return { query, rows: new Map(cachedRelationsOf(query).map((relation) => [relation, rowsOf(relation)])) };
   }
 
@@ -234,15 +233,12 @@ export class CacheManager {
     }
   }
 
-  /** What a plan reads in these versions of its tables, or without them in those that it was made for. */
-  #inputsFor(sources: Sources | undefined, settings: Settings): PartInputs {
-    const rowsOf = (relation: CachedRelation) => {
-      if (!(relation instanceof EntryRelation)) return (relation as Checkpoint).rows;
-      if (!sources || relation.sources === sources || relation.definition.isSnapshot)
-        return this.#rowsOf(relation, settings);
-      return this.#rowsOf(new CacheMatcher(this.#index, settings).relationOver(relation.entry, sources), settings);
-    };
-    return { overTables: (query) => (sources ? overSources(query, sources) : query), rowsOf };
+  /** The rows for these versions of the tables, or without them for those that the relation was made for. */
+  #rowsOver(sources: Sources | undefined, relation: CachedRelation, settings: Settings): CachedRows {
+    if (!(relation instanceof EntryRelation)) return (relation as Checkpoint).rows;
+    if (!sources || relation.sources === sources || relation.definition.isSnapshot)
+      return this.#rowsOf(relation, settings);
+    return this.#rowsOf(new CacheMatcher(this.#index, settings).relationOver(relation.entry, sources), settings);
   }
 
   #rowsOf(relation: EntryRelation, settings: Settings): CachedRows {
@@ -266,7 +262,8 @@ export class CacheManager {
       folders: () => this.services.foldersFor(settings),
       lossError: entry.spec.isManual ? () => lostSnapshot(displayNameOf(entry)) : undefined,
     };
-    entry.rows = entry.parts.advance(fillPlan.top, spec, this.#inputsFor(sources, settings));
+    const rowsOf = (read: CachedRelation) => this.#rowsOver(sources, read, settings);
+    entry.rows = entry.parts.advance(fillPlan.top, spec, { sources, rowsOf });
     entry.fillPlan = fillPlan;
     return entry.rows;
   }

@@ -134,7 +134,7 @@ test('new rows with new keys leave the rest of a join as it is', async () => {
   expect(await rowsReadBy(session, sql)).toBe(5);
   await session.query('INSERT INTO buyers VALUES (300, 7)');
   await session.query(`INSERT INTO sales ${salesOf(3000, 3010)}`);
-  expect(await rowsReadBy(session, sql)).toBe(300 + 10);
+  expect(await rowsReadBy(session, sql)).toBe(1 + 10);
   await session.query('INSERT INTO buyers VALUES (0, 8)');
   expect(await rowsReadBy(session, sql)).toBeLessThanOrEqual(301 + 3015);
 });

@@ -3,12 +3,12 @@
 
 import { digest } from '../../logical/canonical.js';
 import type { CachedRelation } from '../../logical/table.js';
-import type { PhysicalQuery } from '../../physical/plan.js';
 import { TABLE_SHARE } from '../../runtime/memory/spill-policy.js';
 import type { BoundQuery } from '../../runtime/pipeline/scans.js';
 import { type CachedRows, emptyUsage, type Role, type RowServices, type RowsSpec } from '../rows/cached-rows.js';
 import { FollowingRows } from '../rows/following-rows.js';
 import { KeptSteps } from '../rows/kept-steps.js';
+import type { Lineage } from '../rows/lineage.js';
 import { lineageOf, versionOfScan } from '../rows/lineage.js';
 import { MergedRows } from '../rows/merged-rows.js';
 import { Merger } from '../rows/merger.js';
@@ -16,12 +16,14 @@ import { PartitionedRows } from '../rows/partitioned-rows.js';
 import { RangedRows } from '../rows/ranged-rows.js';
 import { UnionRows } from '../rows/union-rows.js';
 import { WholeRows } from '../rows/whole-rows.js';
+import type { Sources } from '../sources.js';
+import { overSources } from '../sources.js';
 import { PartRelation } from './cut-plan.js';
 import { type Part, scansOf } from './part.js';
 
 /** One version of what an entry reads. */
 export type PartInputs = Readonly<{
-  overTables(query: PhysicalQuery): PhysicalQuery;
+  sources: Sources;
   /** For another entry or a checkpoint. */
   rowsOf(relation: CachedRelation): CachedRows;
 }>;
@@ -53,7 +55,7 @@ export class PartRows {
     const next = new Map<string, Held>();
     const rowsOf = (part: Part, use: Use): CachedRows => {
       const key = heldKeyOf(part, use);
-      if (!next.has(key)) next.set(key, this.#advancePart(part, use, bind(part, use), spec));
+      if (!next.has(key)) next.set(key, this.#advancePart(part, use, bind(part, use), spec, inputs.sources));
       return next.get(key)!.rows;
     };
     const bind = (part: Part, use: Use): BoundQuery<CachedRows> => {
@@ -66,7 +68,7 @@ export class PartRows {
         const { relation } = scan;
         rows.set(relation, relation instanceof PartRelation ? rowsOf(relation.part, below) : inputs.rowsOf(relation));
       }
-      return { query: inputs.overTables(part.query), rows };
+      return { query: overSources(part.query, inputs.sources), rows };
     };
     const result = rowsOf(top, { role: 'result' });
     // The new rows have taken hold by now, so the blocks that did not change stay.
@@ -90,7 +92,7 @@ export class PartRows {
     this.#held.clear();
   }
 
-  #advancePart(part: Part, use: Use, plan: BoundQuery<CachedRows>, ofEntry: RowsSpec): Held {
+  #advancePart(part: Part, use: Use, plan: BoundQuery<CachedRows>, ofEntry: RowsSpec, sources: Sources): Held {
     const { role } = use;
     const old = this.#held.get(heldKeyOf(part, use));
     let spec = ofEntry;
@@ -103,25 +105,30 @@ export class PartRows {
     if (role === 'support') spec = { ...spec, isAutomatic: true, usage: emptyUsage(), dictionaries: undefined };
     const steps = old?.steps ?? new KeptSteps(this.services.store);
     if (part.followed.size === 0) steps.close();
-    const rows = this.#newRows(part, use, spec, plan, steps, old?.rows);
+    const lineage = part.kind === 'rowWise' ? lineageOf(part, plan, sources, steps) : undefined;
+    const rows = lineage
+      ? this.#rowWiseRows(use, spec, plan, lineage, old?.rows)
+      : this.#otherRows(part, spec, plan, old?.rows);
     rows.own();
     return { role, rows, steps };
   }
 
-  #newRows(
-    part: Part,
-    { merger }: Use,
-    spec: RowsSpec,
-    plan: BoundQuery<CachedRows>,
-    steps: KeptSteps,
-    previous: CachedRows | undefined,
-  ): CachedRows {
+  #otherRows(part: Part, spec: RowsSpec, plan: BoundQuery<CachedRows>, previous: CachedRows | undefined): CachedRows {
     const { services } = this;
-    if (part.kind === 'whole') return new WholeRows(spec, plan, services);
     if (part.kind === 'union') return new UnionRows(spec, plan, services);
     if (part.kind === 'merged')
       return new MergedRows(spec, plan, services, part.key, new Merger(part.query.root), previous);
-    const lineage = lineageOf(part, plan, steps);
+    return new WholeRows(spec, plan, services);
+  }
+
+  #rowWiseRows(
+    { merger }: Use,
+    spec: RowsSpec,
+    plan: BoundQuery<CachedRows>,
+    lineage: Lineage,
+    previous: CachedRows | undefined,
+  ): CachedRows {
+    const { services } = this;
     const { driver } = lineage;
     const isNumbered = driver.kind === 'FileScan' && driver.table.numbered !== undefined;
     const isEager = driver.kind === 'InMemoryTableScan' && !plan.rows.get(driver.relation)!.isLazy;

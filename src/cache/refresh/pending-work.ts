@@ -5,6 +5,8 @@ import { splitKeyOf, type TableSnapshot } from '../../logical/table.js';
 import type { PhysicalQuery } from '../../physical/plan.js';
 import { partitionTest } from '../../runtime/pipeline/scans.js';
 import type { CachedRows } from '../rows/cached-rows.js';
+import { unaffectedIn } from '../rows/join-bounds.js';
+import { hasChanged } from '../rows/source-changes.js';
 import { type Sources, tableIn } from '../sources.js';
 import { inputsOf, isScan, type Scan, scansOf } from './part.js';
 
@@ -27,14 +29,8 @@ function workOfScan(scan: Scan, sources: Sources, skipsSplits: boolean): number 
 export const workOfQuery = (query: PhysicalQuery, sources: Sources) =>
   scansOf(query).reduce((sum, scan) => sum + workOfScan(scan, sources, true), 0);
 
-function hasChanged(scan: Scan, reader: CachedRows, sources: Sources): boolean {
-  if (scan.kind === 'FileScan') return tableIn(sources, scan.table).version !== scan.table.version;
-  const rows = reader.plan.rows.get(scan.relation)!;
-  return !rows.isSnapshot() && scansOf(rows.plan.query).some((below) => hasChanged(below, rows, sources));
-}
-
 /** The share of a table's rows that row-wise rows would have to read. They were made from the version `before`. */
-function unseenShareOf(table: TableSnapshot, before: TableSnapshot, rows: CachedRows): number {
+function unseenShareOfTable(table: TableSnapshot, before: TableSnapshot, rows: CachedRows): number {
   let seenCount = 0;
   if (table.numbered) {
     const blocks = rows.blocks();
@@ -50,36 +46,59 @@ function unseenShareOf(table: TableSnapshot, before: TableSnapshot, rows: Cached
   return 1 - seenCount / Math.max(1, table.statistics().rowCount);
 }
 
+/** The share of the driver's rows that the changes to the other inputs may concern. */
+function affectedShareOf(driver: Scan, rows: CachedRows, sources: Sources): number {
+  const isUnaffected = unaffectedIn(sources, rows);
+  const pieces =
+    driver.kind === 'FileScan'
+      ? driver.table.splits
+      : rows.plan.rows
+          .get(driver.relation)!
+          .blocks()
+          .map((block) => block?.summary ?? { rowCount: 1, statistics: undefined });
+  const rowCountOf = (some: readonly { rowCount: number }[]) => some.reduce((sum, { rowCount }) => sum + rowCount, 0);
+  return 1 - rowCountOf(pieces.filter(({ statistics }) => isUnaffected(statistics))) / Math.max(1, rowCountOf(pieces));
+}
+
 /** The work of following the changes since these rows were made, and that of computing them afresh. */
 export type PendingWork = Readonly<{ pending: number; total: number }>;
 
+const NO_WORK: PendingWork = { pending: 0, total: 0 };
+
+const shareOf = ({ pending, total }: PendingWork) => pending / Math.max(1, total);
+
+/** The share of the driver's rows that are new to row-wise rows. */
+function unseenShareOf(driver: Scan, rows: CachedRows, sources: Sources): number {
+  if (!hasChanged(driver, rows, sources)) return 0;
+  if (driver.kind === 'FileScan') return unseenShareOfTable(tableIn(sources, driver.table), driver.table, rows);
+  return pendingShareOf(rows.plan.rows.get(driver.relation)!, sources);
+}
+
 export function pendingWorkOf(rows: CachedRows, sources: Sources): PendingWork {
+  if (rows.isSnapshot()) return NO_WORK;
   const { query } = rows.plan;
   const { driver, others } = rows.kind === 'rowWise' ? inputsOf(query) : { driver: undefined, others: scansOf(query) };
-  const changes = (scan: Scan) => hasChanged(scan, rows, sources);
+  // Merging costs little beside reading.
   const onlyMerges = rows.kind === 'merged' || rows.kind === 'union';
-  const isRedone = !onlyMerges && others.some(changes);
+  const haveOthersChanged = !onlyMerges && others.some((scan) => hasChanged(scan, rows, sources));
   let pending = 0;
   let total = 0;
-  for (const scan of driver && isScan(driver) ? [driver, ...others] : others) {
+  const add = (scan: Scan, share: number) => {
+    const read = scan.kind === 'InMemoryTableScan' ? rows.plan.rows.get(scan.relation)!.latest() : undefined;
+    const below = read ? pendingWorkOf(read, sources) : NO_WORK;
     let own = 0;
-    let changedShare = 0;
-    if (scan.kind === 'FileScan') {
-      own = workOfScan(scan, sources, isRedone);
-      if (scan === driver && changes(scan))
-        changedShare = unseenShareOf(tableIn(sources, scan.table), scan.table, rows);
-    } else {
-      const read = rows.plan.rows.get(scan.relation)!;
-      const latest = read.latest();
-      const below = latest.isSnapshot() ? { pending: 0, total: 0 } : pendingWorkOf(latest, sources);
-      own = onlyMerges ? 0 : latest.statistics().rowCount * scan.ordinals.length * MEMORY_COST;
-      const unseen = latest === read || read.isSnapshot() ? below : pendingWorkOf(read, sources);
-      changedShare = unseen.pending / Math.max(1, unseen.total);
-      pending += below.pending;
-      total += below.total;
-    }
-    total += own;
-    pending += own * (isRedone ? 1 : changedShare);
-  }
+    if (scan.kind === 'FileScan') own = workOfScan(scan, sources, share >= 1);
+    else if (!onlyMerges) own = read!.statistics().rowCount * scan.ordinals.length * MEMORY_COST;
+    pending += below.pending + own * Math.min(1, share);
+    total += below.total + own;
+  };
+  for (const scan of others) add(scan, haveOthersChanged ? 1 : 0);
+  if (driver && isScan(driver))
+    add(
+      driver,
+      unseenShareOf(driver, rows, sources) + (haveOthersChanged ? affectedShareOf(driver, rows, sources) : 0),
+    );
   return { pending, total };
 }
+
+export const pendingShareOf = (rows: CachedRows, sources: Sources) => shareOf(pendingWorkOf(rows, sources));

@@ -141,6 +141,12 @@ export class KeptSteps {
     return steps;
   }
 
+  stepsForOneUse(plan: BoundQuery<CachedRows>, user: Execution): Promise<Steps> {
+    const unkept = new KeptSteps(this.store);
+    unkept.close();
+    return unkept.stepsFor('', plan, user);
+  }
+
   drop(): void {
     this.#latest?.drop();
     this.#latest = undefined;

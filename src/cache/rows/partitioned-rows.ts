@@ -13,9 +13,9 @@ import type { RowServices, RowsSpec } from './cached-rows.js';
 import { CachedRows } from './cached-rows.js';
 import { withSplits } from './fill-scans.js';
 import { sourceThrough } from './filler.js';
+import { unaffectedIn } from './join-bounds.js';
 import type { Lineage } from './lineage.js';
 import type { Piece } from './pieces.js';
-import { unaffectedBetween } from './unaffected.js';
 
 /** A piece of the driver. */
 type Input = Piece &
@@ -116,7 +116,7 @@ export class PartitionedRows extends CachedRows {
   #namesThatStandIn(later: PartitionedRows): (input: Input) => string | undefined {
     const names = new Map(this.#inputs.map(({ name }, partition) => [name, this.#pieces[partition].name]));
     if (this.lineage.prefix === later.lineage.prefix) return ({ name }) => names.get(name);
-    const isUnaffected = unaffectedBetween(this.plan, later.plan);
+    const isUnaffected = unaffectedIn(later.lineage.sources, this);
     return ({ name, statistics }) => (isUnaffected(statistics) ? names.get(name) : undefined);
   }
 }

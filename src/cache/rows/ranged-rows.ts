@@ -16,11 +16,11 @@ import { inputOfBlock, withSelection } from './blocks.js';
 import { CachedRows, type RowServices, type RowsSpec } from './cached-rows.js';
 import { withSplits } from './fill-scans.js';
 import { directSource, type Filler, sourceThrough } from './filler.js';
+import { unaffectedIn } from './join-bounds.js';
 import type { Lineage } from './lineage.js';
 import type { Merger } from './merger.js';
 import type { Piece } from './pieces.js';
 import { planRanges, type RangeBlock, rangeBlockNamed } from './range-plan.js';
-import { unaffectedBetween } from './unaffected.js';
 
 /** A change of up to this many rows is applied before a scan begins, so that the scan finds every block. */
 const MAX_EAGER_ROWS = 1 << 16;
@@ -36,6 +36,7 @@ export class RangedRows extends CachedRows {
   #foundOnDisk: readonly string[];
   #isCatchingUp: boolean;
   #pendingRows: number | undefined;
+  readonly #hasNewJoinInputs: boolean;
 
   /** A `merger` makes fewer rows of small blocks that are put together. */
   constructor(
@@ -60,6 +61,8 @@ export class RangedRows extends CachedRows {
     this.#ranges = planRanges({ prefix, version, numbered, findBlock }, [...inherited, ...stored]);
     this.store.reference(this.#ranges.flatMap(({ parts = [] }) => parts.map(({ name }) => name)));
     this.#isCatchingUp = inherited.length + stored.length > 0;
+    this.#hasNewJoinInputs =
+      previous instanceof RangedRows && previous.lineage.prefix !== prefix && inherited.length > 0;
   }
 
   override own(): void {
@@ -109,7 +112,7 @@ export class RangedRows extends CachedRows {
 
   #rangesThatStandIn(later: RangedRows): readonly RangeBlock[] {
     if (this.lineage.prefix === later.lineage.prefix) return this.#ranges;
-    const isUnaffected = unaffectedBetween(this.plan, later.plan);
+    const isUnaffected = unaffectedIn(later.lineage.sources, this);
     return this.#ranges.filter(({ seriesId, first, end }) =>
       this.#numbered.splitsOf(seriesId, rowRange(first, end)).every(({ split }) => isUnaffected(split.statistics)),
     );
@@ -142,9 +145,15 @@ export class RangedRows extends CachedRows {
   async #fromTable(partition: number, filler: Filler): Promise<Block> {
     const { seriesId, first, end, liveCount } = this.#ranges[partition];
     this.#pendingRows ??= this.#rowCountOf(this.#missingPartitions().filter((i) => !this.#ranges[i].parts));
-    const steps = await this.lineage.stepsFor(filler);
     const table = await this.#numbered.compacted();
     const splits = table.numbered!.splitsOf(seriesId, rowRange(first, end)).map(({ split }) => split);
+    const isOnlyGap = this.#pendingRows === liveCount;
+    const steps = await (this.#hasNewJoinInputs && isOnlyGap
+      ? this.lineage.narrowStepsFor(
+          filler,
+          splits.map(({ statistics }) => statistics),
+        )
+      : this.lineage.stepsFor(filler));
     const morsels = fileMorsels({ ...this.#driver, table: withSplits(table, splits) }, steps.isNeeded);
     const source = sourceThrough(steps, morsels, Math.max(this.#pendingRows, liveCount));
     return filler.compute(source, this.#destinationOf(partition));
