@@ -2,6 +2,7 @@
 
 import { isRepeatable, readsClockOrSeed, readsUnversioned } from '../cache/definition.js';
 import type { StatementOf } from '../logical/statement.js';
+import type { TableSnapshot } from '../logical/table.js';
 import type { BoundQuery } from '../runtime/pipeline/scans.js';
 import type { Basis, PlannedQuery } from './recent-plans.js';
 import type { StatementContext } from './statement-context.js';
@@ -9,10 +10,13 @@ import type { StatementContext } from './statement-context.js';
 /** `isVolatile`: it holds the clock or a fresh seed, which normalizing may have folded into constants. */
 export type PreparedQuery = Readonly<{ planned: PlannedQuery; bound: BoundQuery; isVolatile: boolean }>;
 
+/** A table's identity may outlast the renaming of a column. */
+const layoutKeyOf = ({ identity, schema }: TableSnapshot) => JSON.stringify([identity, schema.map(({ name }) => name)]);
+
 function basisOf({ loader, settings }: StatementContext): Basis {
   const { database, temporary, functions, variables, routines } = loader.state;
   const { databases, objects } = loader.snapshot;
-  const loaded = [...loader.loadedViews, ...[...loader.loadedTables.keys()].map(({ identity }) => identity)];
+  const loaded = [...loader.loadedViews, ...[...loader.loadedTables.keys()].map(layoutKeyOf)];
   return new Set([settings, database, temporary, functions, variables, routines, databases, objects, ...loaded]);
 }
 

@@ -24,7 +24,7 @@ export type PlannedQuery = Readonly<{
   sources?: Sources;
 }>;
 
-/** The settings, definitions and identities of tables that analysis read. */
+/** The settings, definitions and layouts of tables that analysis read. */
 export type Basis = ReadonlySet<unknown>;
 
 type Kept = Readonly<{

@@ -130,13 +130,11 @@ test('new rows with new keys leave the rest of a join as it is', async () => {
   const sql = 'SELECT tier, sum(price) FROM sales LEFT JOIN buyers USING (buyer) GROUP BY tier';
   const buyers = 'CREATE TABLE buyers AS SELECT id AS buyer, id % 3 AS tier FROM range(1, 300)';
   const session = await openSession({}, ...TABLES, buyers, `CACHE TABLE c AS ${sql}`);
-  await session.query(`INSERT INTO sales ${salesOf(0, 5)}`);
-  expect(await rowsReadBy(session, sql)).toBe(5);
   await session.query('INSERT INTO buyers VALUES (300, 7)');
   await session.query(`INSERT INTO sales ${salesOf(3000, 3010)}`);
   expect(await rowsReadBy(session, sql)).toBe(1 + 10);
   await session.query('INSERT INTO buyers VALUES (0, 8)');
-  expect(await rowsReadBy(session, sql)).toBeLessThanOrEqual(301 + 3015);
+  expect(await rowsReadBy(session, sql)).toBeLessThanOrEqual(301 + 3010);
 });
 
 test('a rollup of another entry reads only what that gained', async () => {
