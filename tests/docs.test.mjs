@@ -30,13 +30,16 @@ test.each(['README.md', 'docs/tables.md'])('the program in %s prints what it say
   expect(output.trimEnd().split('\n')).toEqual(matches(program, /→ (.*)/g));
 });
 
-test.each(['docs/caching.md', 'docs/sql.md'])('the SQL in %s gives what it says', async (page) => {
-  const session = await openSession();
-  for (const [, sql, expected] of blocksOf(page, 'sql')
-    .join('')
-    .matchAll(/([\s\S]*?);\n(?:-- → (.*)\n)?/g)) {
-    expect((await session.query(sql)).format('hive'), sql).toContain(expected ?? '');
-    for (const name of matches(sql, /-- Reads (\w+)/g))
-      expect((await session.query(`EXPLAIN ${sql}`)).format('hive'), sql).toContain(`InMemoryTableScan ${name}`);
-  }
-});
+test.each(['docs/caching.md', 'docs/sql.md', 'docs/from-postgres.md'])(
+  'the SQL in %s gives what it says',
+  async (page) => {
+    const session = await openSession();
+    for (const [, sql, expected] of blocksOf(page, 'sql')
+      .join('')
+      .matchAll(/([\s\S]*?);\n(?:-- → (.*)\n)?/g)) {
+      expect((await session.query(sql)).format('hive'), sql).toContain(expected ?? '');
+      for (const name of matches(sql, /-- Reads (\w+)/g))
+        expect((await session.query(`EXPLAIN ${sql}`)).format('hive'), sql).toContain(`InMemoryTableScan ${name}`);
+    }
+  },
+);

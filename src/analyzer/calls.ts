@@ -1,6 +1,7 @@
 // Resolves function calls.
 
 import { SqlError, unsupported } from '../core/errors.js';
+import { adviceOnFunction } from '../core/habits.js';
 import { didYouMean } from '../core/suggest.js';
 import { timeZone } from '../core/time-zone.js';
 import { type ArrayType, BOOLEAN, INT } from '../core/types.js';
@@ -90,12 +91,10 @@ function noteName(term: FunctionTerm, args: readonly Expr[], call: Expr, { texts
 
 function unknownFunction(name: string, { context }: Scope): SqlError {
   const feature = missingFeatureOf(name);
-  return feature
-    ? unsupported(`\`${name}\`, like all else for ${feature},`)
-    : new SqlError(
-        'UNRESOLVED_ROUTINE',
-        `There is no function \`${name}\`.${didYouMean(name, [...(context.functions?.keys() ?? []), ...publicFunctionNames()])}`,
-      );
+  if (feature) return unsupported(`\`${name}\`, like all else for ${feature},`);
+  const advice =
+    adviceOnFunction(name) ?? didYouMean(name, [...(context.functions?.keys() ?? []), ...publicFunctionNames()]);
+  return new SqlError('UNRESOLVED_ROUTINE', `There is no function \`${name}\`.${advice}`);
 }
 
 export function resolveCall(written: FunctionTerm, scope: Scope, resolver: Resolver): Expr {

@@ -6,21 +6,25 @@ import { contains, type Expr } from '../logical/expression.js';
 import { isDeterministic } from '../logical/properties.js';
 import { rejectGroupingCalls } from './grouping.js';
 
-export type ConditionClause = 'WHERE' | 'ON' | 'HAVING' | 'FILTER';
+export type ConditionClause = 'WHERE' | 'ON' | 'HAVING' | 'FILTER' | 'QUALIFY';
 
 export function checkedCondition(condition: Expr, clause: ConditionClause, span: Span | undefined): Expr {
   if (condition.type.kind !== 'boolean') {
     const name = clause === 'ON' ? 'JOIN_CONDITION_IS_NOT_BOOLEAN_TYPE' : 'DATATYPE_MISMATCH.FILTER_NOT_BOOLEAN';
     throw new SqlError(name, `The condition of ${clause} must be BOOLEAN, but is ${typeSql(condition.type)}.`, span);
   }
-  if (contains(condition, 'Window')) {
+  if (clause !== 'QUALIFY' && contains(condition, 'Window')) {
     const conditions = {
       FILTER: 'INVALID_AGGREGATE_FILTER.CONTAINS_WINDOW_FUNCTION',
       ON: 'UNSUPPORTED_EXPR_FOR_OPERATOR',
       WHERE: '_LEGACY_ERROR_TEMP_1034',
       HAVING: '_LEGACY_ERROR_TEMP_1034',
     } as const;
-    throw new SqlError(conditions[clause], `${clause} cannot hold a window function. Compute it in a subquery.`, span);
+    throw new SqlError(
+      conditions[clause],
+      `${clause} cannot hold a window function. Use QUALIFY, or compute it in a subquery.`,
+      span,
+    );
   }
   if (clause === 'FILTER' && (contains(condition, 'Aggregate') || !isDeterministic(condition))) {
     const problem = isDeterministic(condition) ? 'CONTAINS_AGGREGATE' : 'NON_DETERMINISTIC';

@@ -3,6 +3,7 @@
 import { inDeclaredOrder } from '../catalog/definitions.js';
 import { limitOf } from '../core/declared-types.js';
 import { SqlError } from '../core/errors.js';
+import { adviceOnFunction } from '../core/habits.js';
 import { sameName } from '../core/names.js';
 import { someNode } from '../core/tree.js';
 import { BIGINT, field, typeSql } from '../core/types.js';
@@ -170,7 +171,10 @@ export function analyzeTableFunction(query: TableFunctionQuery, context: Context
   const found = name.toLowerCase() === 'range' ? undefined : context.routines(name.toLowerCase());
   if (found?.routine.tableColumns) return analyzeTableRoutine(query, found, context);
   if (name.toLowerCase() !== 'range')
-    throw new SqlError('UNRESOLVABLE_TABLE_VALUED_FUNCTION', `There is no table function \`${name}\`.`);
+    throw new SqlError(
+      'UNRESOLVABLE_TABLE_VALUED_FUNCTION',
+      `There is no table function \`${name}\`.${adviceOnFunction(name) ?? ''}`,
+    );
   if (args.length < 1 || args.length > 4) throw wrongArgumentCount('range', [1, 4], args.length);
   const values = args.map((term) => {
     const expr = resolveConstant(term, context);

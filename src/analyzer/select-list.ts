@@ -21,7 +21,7 @@ import { isDeterministic } from '../logical/properties.js';
 import type { QualifiedName, Term } from '../logical/syntax.js';
 import { extractWindows } from '../logical/windows.js';
 import type { Scope } from './context.js';
-import { resolveTerm } from './expressions.js';
+import { resolveCondition, resolveTerm } from './expressions.js';
 import { starItemsIn } from './frames/references.js';
 import { type Generator, isGeneratorCall, resolveGenerator } from './generators.js';
 import { isBareFunction } from './names.js';
@@ -113,6 +113,13 @@ export class SelectList {
     };
   }
 
+  /** QUALIFY sees what one more item would: the input's columns, and then the aliases. Its windows may use those too. */
+  resolveQualify(term: Term): Expr {
+    const condition = resolveCondition(term, this.#scope, 'QUALIFY');
+    this.#checkAliasUse(condition, term.span, ['Aggregate']);
+    return condition;
+  }
+
   /** Makes the item at `position` a step, so that others can read its value. */
   #asColumn(position: number): Column {
     const item = this.items[position];
@@ -160,13 +167,11 @@ export class SelectList {
     return fields.reduce<Expr>(fieldOf, alias.shared);
   }
 
-  #checkAliasUse(expr: Expr, span: Span | undefined): void {
+  #checkAliasUse(expr: Expr, span: Span | undefined, refusing: Expr['kind'][] = ['Aggregate', 'Window']): void {
     const isAlias = (node: Expr) => this.#aliases.some(({ shared }) => shared === node);
     const user =
       this.#steps.length > 0 &&
-      nodesOf(expr).find(
-        (node) => (node.kind === 'Aggregate' || node.kind === 'Window') && nodesOf<Expr>(node).some(isAlias),
-      );
+      nodesOf(expr).find((node) => refusing.includes(node.kind) && nodesOf<Expr>(node).some(isAlias));
     if (user)
       throw new SqlError(
         `UNSUPPORTED_FEATURE.LATERAL_COLUMN_ALIAS_IN_${user.kind === 'Window' ? 'WINDOW' : 'AGGREGATE_FUNC'}`,

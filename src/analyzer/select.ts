@@ -1,4 +1,4 @@
-// A query block: the select list with its GROUP BY, HAVING, DISTINCT and ORDER BY.
+// A query block: the select list with its GROUP BY, HAVING, QUALIFY, DISTINCT and ORDER BY.
 
 import { type Span, SqlError } from '../core/errors.js';
 import { replaceNodes } from '../core/tree.js';
@@ -15,7 +15,7 @@ import {
   substitute,
   TRUE,
 } from '../logical/expression.js';
-import { distinct, keepColumns, type Plan, project } from '../logical/plan.js';
+import { distinct, filter, keepColumns, type Plan, project } from '../logical/plan.js';
 import type { QualifiedName, SelectQuery, SortQuery, Term } from '../logical/syntax.js';
 import { extractWindows } from '../logical/windows.js';
 import { type Context, type Relation, type Scope, type ScopeColumn, visibleColumns } from './context.js';
@@ -49,6 +49,7 @@ function finishBlock(
   keys: readonly SortKey[],
   columns: readonly ScopeColumn[],
   isDistinct: boolean,
+  qualify: readonly Expr[],
 ): Plan {
   const output = items.map(({ column }) => column);
   const selected = new Map(
@@ -61,11 +62,8 @@ function finishBlock(
   const outputIds = idsOf(output);
   const extra = columnsIn(sortKeys.map(({ expr }) => expr)).filter(({ id }) => !outputIds.has(id));
   if (isDistinct && extra.length > 0) throw unresolvedColumn([extra[0].name], columns);
-  const [windowed, exprs] = extractWindows(
-    input,
-    items.map(({ expr }) => expr),
-  );
-  const projected = project(windowed, [
+  const [windowed, exprs] = extractWindows(input, [...items.map(({ expr }) => expr), ...qualify]);
+  const projected = project(filter(windowed, exprs.slice(items.length)), [
     ...output.map((column, i) => ({ column, expr: exprs[i] })),
     ...extra.map(passed),
   ]);
@@ -109,16 +107,18 @@ function scopeColumnsOf(items: readonly Item[], outputs: readonly Named[]): Scop
 
 export function analyzeSelect(query: SelectQuery, context: Context, ordering: Ordering = { keys: [] }): Relation {
   const terms = [...query.items, ...(query.groupBy ?? []), ...ordering.keys.map(({ term }) => term)];
+  if (query.qualify) terms.push(query.qualify);
   const source = withInputFile(context.analyzeQuery(query.from, context), terms);
   const [written, input] = withSessionWindow(...withTimeWindow(query, source, context), context);
   const select = written.pipe === 'AGGREGATE' ? withGroupsSelected(written, input) : written;
   const inputScope: Scope = { context, columns: input.columns, windows: select.windows };
   const list = new SelectList(select.items, inputScope, select.groupingSets !== undefined);
   if (select.pipe) checkPipedSelect(written, list);
+  const qualify = select.qualify ? [list.resolveQualify(select.qualify)] : [];
   const isGrouped =
     select.groupBy !== undefined ||
     select.having !== undefined ||
-    list.expressions.some((expr) => contains(expr, 'Aggregate'));
+    [...list.expressions, ...qualify].some((expr) => contains(expr, 'Aggregate'));
   const spelledOut = isGrouped ? list.items.map((item) => ({ ...item, expr: list.inlined(item.expr) })) : [];
   const groups = resolveGroups(select, spelledOut, inputScope);
   if (isGrouped || list.expressions.some((expr) => usesOuterAggregate(expr, context.outer)))
@@ -149,8 +149,9 @@ export function analyzeSelect(query: SelectQuery, context: Context, ordering: Or
     return { ...direction, expr: liftClause(substitute(expr, definitions), term) };
   });
 
+  const liftedQualify = qualify.map((expr) => lift(expr, select.qualify!.span));
   const rows = addSteps(grouping?.plan() ?? input.plan, conditions);
-  return { plan: finishBlock(rows, outputs, keys, columns, select.distinct === true), columns };
+  return { plan: finishBlock(rows, outputs, keys, columns, select.distinct === true, liftedQualify), columns };
 }
 
 export function analyzeSort(query: SortQuery, context: Context): Relation {

@@ -5,13 +5,14 @@ import type { Snapshot } from '../catalog/catalog.js';
 import { cancelled, SqlError } from '../core/errors.js';
 import type { StoragePage } from '../ui/server.js';
 import { Destination } from './destination.js';
+import { doubleQuoteHint } from './double-quotes.js';
 import { Exit, scriptLines } from './failures.js';
 import { Footer } from './footer.js';
 import type { Inspector } from './inspector.js';
 import { ProgressBar } from './progress.js';
 import { endsOf, type Mode, type Printed, printAll, printEnds } from './results.js';
 import { type Instruction, instructionsOf, isDotCommand, linesOf } from './script.js';
-import { isCapable } from './style.js';
+import { isCapable, tell } from './style.js';
 import { substituted } from './variables.js';
 
 export type ShellOptions = Readonly<{
@@ -101,10 +102,17 @@ export class Shell {
     if (isDotCommand(command)) return (await import('./dot-commands.js')).runDotCommand(command, this);
     const startedAt = performance.now();
     const previous = this.inspector.lastQuery;
-    const printed = await this.withProgress((bar) => this.#print(expanded, bar));
+    const quotingHint = async () => (this.hasFooter ? doubleQuoteHint(expanded, this.inspector) : undefined);
+    const printed = await this.withProgress((bar) => this.#print(expanded, bar)).catch(async (error) => {
+      const hint = error instanceof SqlError && !this.signal.aborted && (await quotingHint());
+      if (hint) error.message += `\n${hint}`;
+      throw error;
+    });
     const { lastQuery } = this.inspector;
-    if (this.hasFooter && !this.destination.isClosed)
-      await this.footer.print(printed, performance.now() - startedAt, lastQuery === previous ? undefined : lastQuery);
+    if (!this.hasFooter || this.destination.isClosed) return;
+    await this.footer.print(printed, performance.now() - startedAt, lastQuery === previous ? undefined : lastQuery);
+    const hint = await quotingHint();
+    if (hint) tell(hint, 'warning');
   }
 
   async #print(sql: string, bar: ProgressBar | undefined): Promise<Printed> {

@@ -1,5 +1,6 @@
 // The one error that users see.
 import { type Condition, sqlStateOf } from './conditions.js';
+import { adviceOnSyntax } from './habits.js';
 import { withSecretsBlanked } from './secrets.js';
 
 /** Offsets into the SQL text; `end` is exclusive. */
@@ -14,6 +15,8 @@ export type SerializedError = Readonly<{
 }>;
 
 const EXCERPT_RADIUS = 100;
+/** The classes of SQLSTATE for a statement that is written wrongly, as opposed to one that meets bad data. */
+const MISWRITTEN = /^(42|0A)/;
 const VALUE_TOO_LARGE =
   /^(Invalid string length|Cannot create a string longer|Array buffer allocation failed|(Map|Set) maximum size)/;
 
@@ -27,7 +30,7 @@ export class SqlError extends Error {
     /** Spark's error condition, such as `UNRESOLVED_COLUMN.WITH_SUGGESTION`. */
     readonly condition: Condition,
     /** The message without the condition and the excerpt. */
-    readonly reason: string,
+    public reason: string,
     public span?: Span,
     options?: ErrorOptions,
   ) {
@@ -45,6 +48,11 @@ export class SqlError extends Error {
     if (!this.span || this.position || this.span.start > statement.length) return this;
     const sql = withSecretsBlanked(statement);
     const { start, end } = this.span;
+    const advice = MISWRITTEN.test(this.sqlState) ? adviceOnSyntax(sql, start) : undefined;
+    if (advice && !this.reason.endsWith(advice)) {
+      this.reason += advice;
+      this.message += advice;
+    }
     const linesBefore = sql.slice(0, start).split('\n');
     const head = linesBefore.at(-1)!;
     const tail = sql.slice(start, start + EXCERPT_RADIUS).split(/\r?\n/)[0];

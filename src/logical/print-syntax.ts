@@ -62,7 +62,7 @@ function describe(query: Query): [label: string, children: readonly Query[]] {
     case 'Select': {
       const head = query.groupBy ? `Aggregate ${terms(query.groupBy)},` : 'Project';
       return [
-        `${head}${query.distinct ? ' DISTINCT' : ''} ${terms(query.items)}${query.having ? `, HAVING ${textOf(query.having)}` : ''}`,
+        `${head}${query.distinct ? ' DISTINCT' : ''} ${terms(query.items)}${query.having ? `, HAVING ${textOf(query.having)}` : ''}${query.qualify ? `, QUALIFY ${textOf(query.qualify)}` : ''}`,
         [query.from],
       ];
     }

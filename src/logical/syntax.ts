@@ -117,6 +117,8 @@ export type SelectQuery = Node<
     /** Each set lists some of the terms in `groupBy`. */
     groupingSets?: readonly (readonly Term[])[];
     having?: Term;
+    /** A condition on the rows after their window functions are computed, and before DISTINCT. */
+    qualify?: Term;
     windows?: readonly NamedWindow[];
     /** The pipe operator that it was written as. AGGREGATE also selects what it groups by. */
     pipe?: 'SELECT' | 'AGGREGATE';

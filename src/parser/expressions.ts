@@ -243,6 +243,7 @@ const primary = rule('primary', (): Term => {
     ],
     ['*', () => star([], span)],
     on('?', () => ({ kind: 'Parameter', name: nextPositionalParameter(), span: span() })),
+    on('<$number>', ({ image }) => ({ kind: 'Parameter', name: Number(image.slice(1)) - 1, span: span() })),
     on(':', () => ({ kind: 'Parameter', name: identifier(), span: span() })),
     ...specialCalls(span),
     [`${NAME} (`, () => windowed(call(), span)],

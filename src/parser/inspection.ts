@@ -20,6 +20,7 @@ import {
 import { identifier, NAME, objectName, stringValue } from './names.js';
 import { propertyKey } from './options.js';
 import { QUERY_START, query } from './queries.js';
+import { relationPrimary } from './relations.js';
 import { DATABASE, partitionSpec, refused } from './statement-parts.js';
 
 const inDatabase = () => when('IN|FROM', () => objectName());
@@ -130,6 +131,7 @@ export const describe = rule(
           return { kind: 'DescribeDetail', source: tableOrPath() };
         },
       ],
+      ['<string>', () => ({ kind: 'DescribeQuery', query: relationPrimary() })],
       [
         AT_QUERY,
         () => {

@@ -1,6 +1,7 @@
 // Numbers, strings, typed literals and intervals.
 import { digitCount, parseDecimal, rescale } from '../core/decimal.js';
 import { type Span, SqlError } from '../core/errors.js';
+import { adviceOnType } from '../core/habits.js';
 import { parseUnitList } from '../core/interval-parse.js';
 import {
   BIGINT,
@@ -81,7 +82,11 @@ function typedLiteral(name: string, text: string, span: Span): Term {
   }
   const type = SIMPLE_TYPES.get(name);
   if (type && isDatetime(type)) return specialDatetime(text, type, span) ?? { kind: 'TypedLiteral', text, type, span };
-  throw new SqlError('UNSUPPORTED_TYPED_LITERAL', `There are no literals of type ${name.toUpperCase()}.`, span);
+  throw new SqlError(
+    'UNSUPPORTED_TYPED_LITERAL',
+    `There are no literals of type ${name.toUpperCase()}.${adviceOnType(name) ?? ''}`,
+    span,
+  );
 }
 
 /** Words after which a string is an operand. */

@@ -67,10 +67,24 @@ export const atPrefix = (keyword: string) =>
 
 export const acceptPrefix = (keyword: string) => maybe(atPrefix(keyword), () => expect(keyword)) !== undefined;
 
-const atClause = () =>
-  (CLAUSE_WORDS.has(peek().tokenType.name) && !at(',', 2)) || CLAUSE_PHRASES.some((phrase) => at(phrase));
+const atClause = (distance = 1) =>
+  (CLAUSE_WORDS.has(peek(distance).tokenType.name) && !at(',', distance + 1)) ||
+  CLAUSE_PHRASES.some((phrase) => at(phrase, distance));
 
-export const AT_ALIAS = gate('alias', () => at('AS') || (at(NAME) && !atClause()));
+/** Spark has no QUALIFY clause, so the word stays an alias wherever what follows it can follow one. */
+function atQualifyClause(): boolean {
+  if (!at('QUALIFY')) return false;
+  let next = 2;
+  if (at(`( ${NAME}`, next)) {
+    let end = next + 2;
+    while (at(`, ${NAME}`, end)) end += 2;
+    if (at(')', end)) next = end + 1;
+  }
+  if (at('LEFT|RIGHT (', next)) return true;
+  return !(at(',|)|<end>|SET|WHEN|QUALIFY', next) || at('|>', next) || atClause(next));
+}
+
+export const AT_ALIAS = gate('alias', () => at('AS') || (at(NAME) && !atClause() && !atQualifyClause()));
 
 export const optionalAlias = () =>
   maybe(AT_ALIAS, () => {

@@ -46,14 +46,27 @@ export function parseStatement(sql: string, parameters?: object): Statement {
   return recentStatements.get(sql) ?? recentStatements.set(sql, parseAfresh(sql));
 }
 
+/** Both kinds take their values from one list, so a `?` would silently repeat the value of `$1`. */
+function refuseMixedParameters(tokens: readonly IToken[]): void {
+  const numbered = tokens.find(({ tokenType }) => tokenType.name === '<$number>');
+  if (numbered && tokens.some(({ image }) => image === '?'))
+    throw new SqlError(
+      'INVALID_QUERY_MIXED_QUERY_PARAMETERS',
+      'A statement takes either ? or numbered parameters such as $1, not both.',
+      spanOfToken(numbered),
+    );
+}
+
 function parseAfresh(sql: string, parameters?: object): Statement {
   assertParsableSize(sql);
   const tokens = tokenize(sql);
   while (tokens.at(-1)?.image === ';') tokens.pop();
   if (tokens.length === 0) throw new SqlError('PARSE_EMPTY_STATEMENT', 'The statement is empty.');
   refuseUnsupported(tokens);
-  const parsed =
-    freeFormStatement(sql, tokens) ?? parseWith(statement, sql, expandIdentifierClauses(tokens, parameters));
+  const freeForm = freeFormStatement(sql, tokens);
+  if (freeForm) return freeForm;
+  refuseMixedParameters(tokens);
+  const parsed = parseWith(statement, sql, expandIdentifierClauses(tokens, parameters));
   return parsed.kind === 'Query' ? { ...parsed, sql } : parsed;
 }
 

@@ -203,6 +203,7 @@ function clausesAfter(selected: Pick<SelectQuery, 'distinct' | 'items'>, source:
     ...groups,
     having: when('HAVING', () => expression()),
     windows: windowClause(),
+    qualify: when('QUALIFY', () => expression()),
   };
 }
 

@@ -38,6 +38,7 @@ const Numeral = createToken({
   name: '<number>',
   pattern: /(?:\d+\.\d*|\.\d+|\d+)(?:[eE][+-]?\d+)?(?:[bB][dD]|[lLsSyYdDfF])?(?!\w)/,
 });
+const NumberedParameter = createToken({ name: '<$number>', pattern: /\$[1-9]\d*(?!\w)/ });
 export const Word = createToken({ name: '<word>', pattern: /[\w\u00aa-\u1fff\u2070-\u2fff\u3040-\ufefe]+/ });
 
 /** `>>` is two tokens, since it also closes `array<array<int>>`. */
@@ -51,7 +52,7 @@ const keywords = new Map(
   KEYWORDS.map((name) => [name, Object.assign(createToken({ name, pattern: Lexer.NA }), { CATEGORIES: [Word] })]),
 );
 
-const lexed = [...skipped, Text, QuotedName, Numeral, Word, ...symbols, Unknown];
+const lexed = [...skipped, Text, QuotedName, Numeral, NumberedParameter, Word, ...symbols, Unknown];
 export const VOCABULARY: TokenType[] = [...lexed, ...keywords.values()];
 
 const lexer = new Lexer(VOCABULARY, { positionTracking: 'onlyOffset', skipValidations: true, safeMode: true });

@@ -2,6 +2,7 @@
 
 import { limitedString, withoutLimits } from '../core/declared-types.js';
 import { type Span, SqlError, unsupported } from '../core/errors.js';
+import { adviceOnType } from '../core/habits.js';
 import { DAY_TIME_UNITS } from '../core/interval-text.js';
 import * as types from '../core/types.js';
 import {
@@ -96,7 +97,12 @@ function namedType(name: string, sizes: readonly number[], span: Span): types.Da
     );
   if (name === 'time') throw timeIsUnsupported(span);
   const type = sizes.length === 0 ? SIMPLE_TYPES.get(name) : undefined;
-  if (!type) throw new SqlError('UNSUPPORTED_DATATYPE', `The data type ${name.toUpperCase()} is not supported.`, span);
+  if (!type)
+    throw new SqlError(
+      'UNSUPPORTED_DATATYPE',
+      `The data type ${name.toUpperCase()} is not supported.${adviceOnType(name) ?? ''}`,
+      span,
+    );
   return type;
 }
 

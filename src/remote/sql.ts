@@ -18,9 +18,11 @@ function markersIn(sql: string): Marker[] {
   for (const [i, { image, startOffset: start }] of tokens.entries()) {
     if (image === '(') isList.push(word(i - 1) === 'IN' && !/^(SELECT|WITH|VALUES|FROM)$/.test(word(i + 1)));
     if (image === ')') isList.pop();
-    if (image !== '?' && !image.startsWith(':')) continue;
+    const isNumbered = tokens[i].tokenType.name === '<$number>';
+    if (image !== '?' && !image.startsWith(':') && !isNumbered) continue;
     const last = image === ':' ? i + 1 : i;
-    const name = image === '?' ? position++ : tokens[last]?.image.replace(/^:/, '');
+    const index = isNumbered ? Number(image.slice(1)) - 1 : image === '?' ? position++ : undefined;
+    const name = index ?? tokens[last]?.image.replace(/^:/, '');
     const isListed = isList.at(-1) === true && '(,'.includes(word(i - 1)) && '),'.includes(word(last + 1));
     if (tokens[last])
       markers.push({ name, start, end: tokens[last].startOffset + tokens[last].image.length, isListed });
@@ -31,7 +33,7 @@ function markersIn(sql: string): Marker[] {
 const keyOf = (name: string | number) => (typeof name === 'number' ? `_${name + 1}` : name);
 
 /**
- * `text` is what the server sees. Each `?` gets a name, since Spark 4.1 shuffles more than four positional values.
+ * `text` is what the server sees. Each `?` or `$1` gets a name, since Spark 4.1 shuffles more than four positional values.
  * It takes no array in `IN (:ids)`, so there each element gets a marker of its own.
  */
 export function sqlRelation(

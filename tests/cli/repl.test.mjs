@@ -10,6 +10,21 @@ beforeAll(() => ensureInstalled(['tmux'], ['tmux']), 600_000);
 
 const tableLines = (text) => text.match(/^[│╭├╰].*/gm);
 
+test("a string in double quotes that is a column's name is pointed out", async () => {
+  const terminal = await openTerminal({ columns: 160 });
+  writeFileSync(join(terminal.folder, 'films.csv'), 'Major Genre,IMDB Rating\nDrama,7.5\n');
+  const hint = (name) => `"${name}" is a string. For the column, write \`${name}\`.`;
+  expect(await terminal.run(`SELECT "Major Genre" FROM 'films.csv';`)).toContain(hint('Major Genre'));
+  expect(await terminal.run(`SELECT 1 FROM 'films.csv' WHERE "imdb rating" > 7;`)).toContain(hint('imdb rating'));
+  expect(await terminal.run('WITH c AS (SELECT 1 AS total) SELECT * FROM c ORDER BY "total";')).toContain(
+    hint('total'),
+  );
+  await terminal.run("CREATE TABLE films AS FROM 'films.csv';");
+  expect(await terminal.run(`DELETE FROM films WHERE "Major Genre" = 'Drama';`)).toContain(hint('Major Genre'));
+  await terminal.run(`SELECT 'Major Genre', "kind" AS kind FROM films WHERE \`Major Genre\` = "Drama";`);
+  expect(terminal.text().match(/is a string/g)).toHaveLength(4);
+});
+
 describe('editing', () => {
   test('a statement spans lines, and comes back whole for editing', async () => {
     const terminal = await openTerminal();
