@@ -4,7 +4,9 @@ import type { Expr } from '../logical/expression.js';
 import { expressionsOf, type Plan } from '../logical/plan.js';
 import { isDeterministic } from '../logical/properties.js';
 import { allPlansOf } from '../logical/walk.js';
-import { nameOfLeaf } from '../optimizer/cache/miss.js';
+import { tryCachedPlan } from '../optimizer/cache/match.js';
+import type { Miss } from '../optimizer/cache/miss.js';
+import { nameOfLeaf, UNTRIED } from '../optimizer/cache/miss.js';
 import type { Definition } from './definition.js';
 import { displayNameOf, type Entry } from './entry.js';
 import type { Match } from './matching.js';
@@ -27,12 +29,23 @@ function snapshotReason(entry: Entry, { plan }: Definition): string {
 export function verdictsFor(
   entries: readonly Entry[],
   analyzed: Plan,
-  { used, misses, definitions }: Pick<Match, 'used' | 'misses'> & Partial<Pick<Match, 'definitions'>>,
+  {
+    normalized,
+    used,
+    misses,
+    definitions,
+  }: Pick<Match, 'normalized' | 'used' | 'misses'> & Partial<Pick<Match, 'definitions'>>,
   isReuseOn: boolean,
 ): Verdict[] {
   const sources = sourcesOf(analyzed);
   const definitionOf = (entry: Entry) => definitions?.get(entry) ?? entry.definition;
-  const reasonFor = (entry: Entry) => {
+  const missOf = (entry: Entry) => {
+    const miss = misses.get(entry);
+    if (miss !== UNTRIED) return miss;
+    const tried = tryCachedPlan(normalized, definitionOf(entry).plan);
+    return (!tried.isUsed && tried.miss) || miss;
+  };
+  const reasonFor = (entry: Entry, miss: Miss | undefined) => {
     const definition = definitionOf(entry);
     if (used.has(entry)) return 'The query reads it.';
     if (definition.isSnapshot) return snapshotReason(entry, definition);
@@ -40,15 +53,13 @@ export function verdictsFor(
     const foreign = [...definition.sources].find(([key]) => !sources.has(key));
     if (foreign) return `The cache also reads ${nameOfLeaf(foreign[1])}, which the query does not.`;
     if (entry.rows?.state === 'failed') return 'Filling it failed.';
-    return misses.get(entry)?.reason() ?? 'Another cache answers the part of the query that it covers.';
+    return miss?.reason() ?? 'Another cache answers the part of the query that it covers.';
   };
   return entries
     .filter((entry) => used.has(entry) || [...definitionOf(entry).sources.keys()].some((key) => sources.has(key)))
-    .map((entry) => ({
-      entry,
-      name: displayNameOf(entry),
-      used: used.has(entry),
-      reason: reasonFor(entry),
-      isNearMiss: used.size === 0 && misses.get(entry)?.isNear === true,
-    }));
+    .map((entry) => {
+      const miss = missOf(entry);
+      const isNearMiss = used.size === 0 && miss?.isNear === true;
+      return { entry, name: displayNameOf(entry), used: used.has(entry), reason: reasonFor(entry, miss), isNearMiss };
+    });
 }

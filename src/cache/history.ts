@@ -46,5 +46,5 @@ export const viewsOf = (records: readonly QueryRecord[]) =>
 export function pastVerdicts(record: QueryRecord, entries: readonly Entry[]): Verdict[] {
   const older = entries.filter(({ createdAt }) => createdAt < record.endedAt - record.elapsedMs);
   const known = new Set([...older, ...record.used, ...record.misses.keys()]);
-  return verdictsFor([...known], record.analyzed, record, record.isReuseOn);
+  return verdictsFor([...known], record.analyzed, { ...record, normalized: record.plan }, record.isReuseOn);
 }

@@ -121,7 +121,7 @@ export class CacheMatcher {
       const definition = this.#definitionOf(entry);
       if (entry.id >= beforeId || definition.isSnapshot) return false;
       if (![...definition.sources.keys()].every((key) => sources.has(key))) return false;
-      return named.has(entry.origin) || this.#relation(entry, sources).rows?.state !== 'failed';
+      return entry.rows?.state !== 'failed' || named.has(entry.origin) || !this.#relation(entry, sources).rows;
     };
     // An entry that has just got another definition is still indexed under the sources of its old one.
     const related = new Set([...this.entries.within(sources), ...this.definitions.keys()]);

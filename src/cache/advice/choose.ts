@@ -1,13 +1,12 @@
 // Chooses the few entries that would serve the recent queries best, beside those that there are.
 
 import type { Settings } from '../../core/settings.js';
-import { StorageLevel } from '../../core/storage-level.js';
 import { nodesOf } from '../../core/tree.js';
 import { isNumberLike } from '../../core/types.js';
 import type { Plan } from '../../logical/plan.js';
 import { outputOf } from '../../logical/plan.js';
 import { allPlansOf, withFreshColumns } from '../../logical/walk.js';
-import { useCachedPlans } from '../../optimizer/cache/match.js';
+import { tryCachedPlan } from '../../optimizer/cache/match.js';
 import { normalize } from '../../optimizer/optimize.js';
 import { EntryRelation } from '../entry-relation.js';
 import type { QueryRecord } from '../history.js';
@@ -42,10 +41,7 @@ const MIN_SHARE_LEFT = 0.2;
 
 /** The queries among `records` that an entry with this normalized plan would answer, in whole or in part. */
 export function answeredBy(plan: Plan, records: readonly QueryRecord[]): Set<QueryRecord> {
-  const statistics = () => ({ rowCount: 0, columns: [] });
-  const relation = { name: undefined, level: StorageLevel.NONE, identity: '', schema: outputOf(plan), statistics };
-  const candidates = [{ plan, cost: () => 0, relation: () => relation }];
-  return new Set(records.filter((record) => useCachedPlans(record.plan, candidates).used.size > 0));
+  return new Set(records.filter((record) => tryCachedPlan(record.plan, plan).isUsed));
 }
 
 const rematched = new WeakMap<QueryRecord, Readonly<{ changeCount: number; plan: Plan }>>();

@@ -1,7 +1,11 @@
 // What a proposal would have gained and cost over the recent queries, in milliseconds.
 
+import { isDatetime } from '../../core/types.js';
+import { outputOf } from '../../logical/plan.js';
+import { estimateOf } from '../../optimizer/estimates.js';
 import type { QueryRecord } from '../history.js';
 import { sourcesOf } from '../sources.js';
+import { valueCountOf } from './group-counts.js';
 import { runWorkOf } from './savings.js';
 import type { Proposal, Use } from './uses.js';
 import { fillWorkOf, USUAL_MS_PER_WORK, workOf } from './work.js';
@@ -9,9 +13,21 @@ import { fillWorkOf, USUAL_MS_PER_WORK, workOf } from './work.js';
 export type Price = Readonly<{ gainMs: number; fillMs: number; refreshCount: number; refreshMs: number }>;
 
 /** What following a small change takes, however small the entry is. */
-const SMALL_REFRESH_MS = 1;
-/** Merging the changes into a cached group. */
-const MERGED_GROUP_WORK = 1;
+const SMALL_REFRESH_MS = 2;
+/** Merging one value of a cached group again, and storing it. */
+const MERGED_VALUE_WORK = 10;
+/** New rows mostly have the latest times, so of a rollup by time only about this many buckets are merged with them. */
+const RECENT_BUCKETS = 2;
+
+function mergingWorkOf({ kind, plan, rowCount }: Proposal): number {
+  if (kind === 'rows') return 0;
+  const times = plan.kind === 'Aggregate' ? plan.groups.filter(({ expr }) => isDatetime(expr.type)) : [];
+  const bucketCount = Math.max(
+    RECENT_BUCKETS,
+    ...times.map(({ expr }) => valueCountOf(expr, estimateOf(plan.inputs[0]))),
+  );
+  return ((rowCount * RECENT_BUCKETS) / bucketCount) * outputOf(plan).length * MERGED_VALUE_WORK;
+}
 
 export const netMsOf = ({ gainMs, fillMs, refreshMs }: Price) => gainMs - fillMs - refreshMs;
 
@@ -67,7 +83,7 @@ export class Prices {
     }
     const msPerWork = totalMs / Math.max(1, totalWork);
     const fillMs = fillWorkOf(proposal.plan, proposal.rowCount) * msPerWork;
-    const mergingMs = proposal.kind === 'rows' ? 0 : proposal.rowCount * MERGED_GROUP_WORK * msPerWork;
+    const mergingMs = mergingWorkOf(proposal) * msPerWork;
     const changes = changesOf(proposal);
     const isSmall = (changed: string[]) => changed.every((table) => incrementalTables?.has(table) ?? true);
     const refreshMs = changes.reduce(

@@ -48,6 +48,8 @@ export type Need = Readonly<{
   measures: readonly AggregateCall[];
   /** Its measures cannot be merged, so it takes no other keys. */
   isExact: boolean;
+  /** Its measures keep their conditions, constants and all, so it serves only queries that have the same ones. */
+  isLiteral?: true;
   /** What the query joins to the rollup. */
   dimensions: readonly Plan[];
 }>;
@@ -166,12 +168,20 @@ function needsOver(use: Use<Aggregate>, block: SelectBlock, leaves: readonly Pla
   const aggregates = use.plan.aggregates.map(({ expr }) => substitute(expr, block.values) as AggregateCall);
   for (const expr of [...groups, ...(block.steps ?? []).flatMap(({ operator }) => expressionsOf(operator))])
     finder.addGroup(expr);
+  const groupKeys = [...finder.keys];
   const merges = aggregates.every((expr) => finder.addAggregate(expr));
   const dimensions = [...block.leaves.filter((leaf) => !leaves.includes(leaf)), ...stepInputsOf(block)];
   const shared = { use, leaves, joins, dimensions };
   const needs: Need[] = merges
     ? [{ ...shared, conditions, keys: finder.keys, measures: finder.measures, isExact: false }]
     : [];
+
+  // Conditions within aggregates take no keys if the aggregates are kept as they are.
+  if (
+    finder.keys.length > groupKeys.length &&
+    aggregates.every((expr) => rollsUpInAnyOrder(expr) && finder.isOwn(expr))
+  )
+    needs.push({ ...shared, conditions, keys: groupKeys, measures: aggregates, isExact: false, isLiteral: true });
 
   // The query's own groups for each value of its parameters are far fewer than the values of a DISTINCT.
   const isAlone =

@@ -120,8 +120,14 @@ class RollupMaker {
 
 type Cluster = Readonly<{ needs: readonly Need[]; proposal: Proposal; score: number }>;
 
-const mayMerge = ({ needs: [a] }: Cluster, { needs: [b] }: Cluster) =>
-  a.isExact ? b.isExact && keysText(allKeysOf(a)) === keysText(allKeysOf(b)) : !b.isExact;
+function mayMerge(one: Cluster, other: Cluster): boolean {
+  const [a] = one.needs;
+  const [b] = other.needs;
+  if (a.isExact || b.isExact) return a.isExact && b.isExact && keysText(allKeysOf(a)) === keysText(allKeysOf(b));
+  // One use can be served in several ways, and counts once.
+  const uses = new Set(one.needs.map(({ use }) => use));
+  return !other.needs.some(({ use }) => uses.has(use));
+}
 
 /** Every cluster on the way is a proposal. */
 function clustered(needs: readonly Need[], zone: string, scoreOf: (proposal: Proposal) => number): Proposal[] {
@@ -130,7 +136,9 @@ function clustered(needs: readonly Need[], zone: string, scoreOf: (proposal: Pro
     const proposal = maker.proposalFor(members);
     return { needs: members, proposal, score: scoreOf(proposal) };
   };
-  const shapes = groupedBy(needs, shapeOf).map(clusterOf);
+  const shapes = groupedBy(needs, shapeOf)
+    .filter((members) => members.length > 1 || !members[0].isLiteral)
+    .map(clusterOf);
   const all = shapes.sort((a, b) => b.score - a.score).slice(0, MAX_SHAPES);
   const live = new Set<Cluster>();
   let merges: { parts: readonly Cluster[]; merged: Cluster; gain: number }[] = [];

@@ -1,5 +1,6 @@
 // What past queries would have cost without the cache, and so what its entries have saved.
 
+import { LruMap } from '../../core/lru.js';
 import { nodesOf } from '../../core/tree.js';
 import type { Plan } from '../../logical/plan.js';
 import { expressionsOf, outputOf } from '../../logical/plan.js';
@@ -20,6 +21,23 @@ function readShareOf({ matched, rowsRead }: QueryRecord): number {
   return rowCount > 0 ? Math.min(1, rowsRead / rowCount) : 1;
 }
 
+const shapeKeys = new WeakMap<Plan, string>();
+
+/** Equal for queries that differ only in their constants. */
+function shapeKeyOf({ sql, plan, versions }: QueryRecord): string {
+  let key = shapeKeys.get(plan);
+  if (key === undefined) {
+    const namesIn = (node: Plan) =>
+      expressionsOf(node)
+        .flatMap(nodesOf)
+        .map((part) => ('name' in part ? part.name : ''));
+    const text = sql?.replace(/'[^']*'|\b\d+/g, '') ?? allPlansOf(plan).map((node) => `${node.kind} ${namesIn(node)}`);
+    key = `${[...versions.keys()]} ${text}`;
+    shapeKeys.set(plan, key);
+  }
+  return key;
+}
+
 /** By the matched plan, which a query that runs again shares with its earlier runs. */
 const knownWork = new WeakMap<Plan, RunWork>();
 
@@ -34,6 +52,23 @@ export function runWorkOf(record: QueryRecord): RunWork {
   return work;
 }
 
+/** Weighing a plan takes a good part of the time of a hit, so one weighing stands for this many hits of its shape. */
+const HITS_PER_SAMPLE = 8;
+const MAX_SAMPLES = 200;
+
+const samples = new WeakMap<Entry, LruMap<string, { work: RunWork; hitCount: number }>>();
+
+/** Takes a query that has just read some entries. */
+function sampleWork(record: QueryRecord): void {
+  const [entry] = record.used;
+  if (knownWork.has(record.matched)) return;
+  if (!samples.has(entry)) samples.set(entry, new LruMap(MAX_SAMPLES));
+  const key = `${record.used.size} ${Math.round(Math.log2(record.rowsRead + 1))} ${shapeKeyOf(record)}`;
+  const sample = samples.get(entry)!.get(key);
+  if (sample && sample.hitCount++ < HITS_PER_SAMPLE) knownWork.set(record.matched, sample.work);
+  else samples.get(entry)!.set(key, { work: runWorkOf(record), hitCount: 1 });
+}
+
 const fillWorks = new WeakMap<Plan, number>();
 
 /** How long a unit of work took when the entry was filled. */
@@ -46,23 +81,6 @@ function msPerWorkOf(entry: Entry, threads: number): number {
   return usage.fillMs / Math.min(threads, Math.max(1, rows.blocks().length)) / fillWorks.get(plan)!;
 }
 
-const shapeKeys = new WeakMap<Plan, string>();
-
-/** Equal for queries that differ only in their constants. */
-function shapeKeyOf({ plan }: QueryRecord): string {
-  if (!shapeKeys.has(plan)) {
-    const outline = (node: Plan) =>
-      expressionsOf(node).map((expr) => nodesOf(expr).map((part) => ('name' in part ? part.name : '')));
-    shapeKeys.set(
-      plan,
-      allPlansOf(plan)
-        .map((node) => `${node.kind === 'View' ? node.origin : node.kind}${outline(node)}`)
-        .join(),
-    );
-  }
-  return shapeKeys.get(plan)!;
-}
-
 /** How long a unit of work took the queries like this one that ran without the cache. The first runs are the slowest. */
 function measuredMsPerWork(record: QueryRecord, history: readonly QueryRecord[]): number | undefined {
   const alike = history.filter((other) => other.used.size === 0 && shapeKeyOf(other) === shapeKeyOf(record));
@@ -72,6 +90,8 @@ function measuredMsPerWork(record: QueryRecord, history: readonly QueryRecord[])
 
 /** Adds what the query has saved to the entries that it read. Filling and refreshing are taken off as they happen. */
 export function creditSavings(record: QueryRecord, history: readonly QueryRecord[], threads: number): void {
+  if (record.used.size === 0) return;
+  sampleWork(record);
   const entries = [...record.used].filter(({ definition }) => !definition.isSnapshot);
   for (const entry of record.used)
     if (entry.definition.isSnapshot && !record.hasFilled)

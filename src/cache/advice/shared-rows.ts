@@ -14,7 +14,7 @@ import { planOfBlock } from '../../optimizer/cache/steps.js';
 import { groupedBy } from './grouped-by.js';
 import type { Proposal, Use } from './uses.js';
 import { isJoinCondition, joinKeyOf, joinsStandAlone, mayBeKept } from './uses.js';
-import { CACHED_VALUE_WORK, joinWorkOf, rowCountOf, widthOf, workOfCalls } from './work.js';
+import { CACHED_VALUE_WORK, joinWorkOf, rowCountOf, totalWidthOf, workOfCalls } from './work.js';
 
 function pair(shared: SelectBlock, { plan }: Use): Pairing | undefined {
   const pairing = bestOf(shared, selectBlockOf(plan), (found) => found);
@@ -58,7 +58,7 @@ function proposalFor(alike: readonly Use[], uses: readonly Use[]): Proposal {
     const readIds = idsOf(columnsIn([...use.needs.map(({ id }) => values.get(id)!), ...pairing.residual]));
     const read = columns.filter((column) => readIds.has((pairing.translate(column) as Column).id));
     for (const column of read) needed.add(column);
-    const width = read.reduce((sum, column) => sum + widthOf(column), 0);
+    const width = totalWidthOf(read);
     const joining = pairing.otherLeaves.reduce((sum, leaf) => sum + joinWorkOf(rowCount, leaf), 0);
     const filtering = rowCount * pairing.residual.reduce((sum, condition) => sum + workOfCalls(condition), 0);
     return [{ use, workLeft: rowCount * width * CACHED_VALUE_WORK + joining + filtering }];
@@ -67,13 +67,23 @@ function proposalFor(alike: readonly Use[], uses: readonly Use[]): Proposal {
   return { kind: 'rows', plan: project(rows, kept.map(passed)), rowCount, served };
 }
 
+function columnsKeyOf({ plan, needs }: Use): string {
+  const { values, conditions } = selectBlockOf(plan);
+  return `${columnsIn([...needs.map(({ id }) => values.get(id)!), ...conditions])
+    .map(({ name }) => name)
+    .sort()}`;
+}
+
 export function proposeRows(blocks: readonly Use[]): Proposal[] {
   const uses = blocks.filter(({ record, plan }) => !record.isVolatile && joinsStandAlone(selectBlockOf(plan)));
   const byJoin = groupedBy(uses, ({ plan }) => joinKeyOf(selectBlockOf(plan)));
   return byJoin.flatMap((alike) => {
     const join = joinOf(selectBlockOf(alike[0].plan));
     const members = byJoin.filter(([use]) => pair(join, use)).flat();
-    return members.length > 1 ? [proposalFor(alike, members)] : [];
+    if (members.length < 2) return [];
+    // The columns that only some of the queries read may cost more to keep than those queries gain.
+    const narrower = groupedBy(alike, columnsKeyOf).filter((some) => some.length > 1 && some.length < members.length);
+    return [proposalFor(alike, members), ...narrower.map((some) => proposalFor(some, some))];
   });
 }
 

@@ -6,9 +6,10 @@ import type { DataType } from '../../core/types.js';
 import { isNested, isNumberLike } from '../../core/types.js';
 import { scalarFunction } from '../../functions/registry.js';
 import { isJavaScriptCall } from '../../logical/evaluate.js';
-import type { Call, Expr } from '../../logical/expression.js';
+import type { Call, Column, Expr } from '../../logical/expression.js';
+import { columnsIn, readsOnly } from '../../logical/expression.js';
 import type { Aggregate, Plan, Scan } from '../../logical/plan.js';
-import { expressionsOf, outputOf } from '../../logical/plan.js';
+import { expressionsOf, filter, outputIdsOf, outputOf } from '../../logical/plan.js';
 import type { Split } from '../../logical/table.js';
 import { subqueriesOf } from '../../logical/walk.js';
 import { selectBlockOf } from '../../optimizer/cache/select-block.js';
@@ -23,6 +24,8 @@ export const USUAL_MS_PER_WORK = 5e-6;
 export const CACHED_VALUE_WORK = 0.15;
 export const STORED_VALUE_WORK = 0.5;
 
+/** Parquet decodes the columns that no condition tests only for the rows that pass. */
+const SKIPPED_VALUE_WORK = 0.3;
 const PARSED_VALUE_WORK = 8;
 const JOINED_ROW_WORK = 3;
 /** Opening a second input and building a table of it, however small. */
@@ -34,7 +37,9 @@ const COSTLY_CALL_WORK = 50;
 /** Of a table with more splits, this many are asked whether a filter skips them. */
 const SAMPLED_SPLITS = 32;
 
-export const widthOf = ({ type }: Readonly<{ type: DataType }>) => (isNumberLike(type) ? 1 : isNested(type) ? 10 : 3);
+const widthOf = ({ type }: Readonly<{ type: DataType }>) => (isNumberLike(type) ? 1 : isNested(type) ? 10 : 3);
+
+export const totalWidthOf = (columns: readonly Column[]) => columns.reduce((sum, column) => sum + widthOf(column), 0);
 
 const largestLeaves = new WeakMap<Plan, number>();
 
@@ -87,11 +92,15 @@ function readShareOf({ table: { splits }, output, ordinals }: Scan, conditions: 
   return rowsIn(sample.filter(isRead)) / rowsIn(sample);
 }
 
-function workOfLeafRow(leaf: Plan, isNeeded: Needs): number {
+function workOfLeafRow(leaf: Plan, isNeeded: Needs, conditions: readonly Expr[]): number {
   const columns = outputOf(leaf);
-  const width = columns.filter(isNeeded).reduce((sum, column) => sum + widthOf(column), 0);
-  if (leaf.kind !== 'Scan') return width * CACHED_VALUE_WORK;
-  return leaf.table.format === 'parquet' ? width : columns.length * PARSED_VALUE_WORK;
+  const needed = columns.filter(isNeeded);
+  if (leaf.kind !== 'Scan') return totalWidthOf(needed) * CACHED_VALUE_WORK;
+  if (leaf.table.format !== 'parquet') return columns.length * PARSED_VALUE_WORK;
+  const own = conditions.filter((condition) => readsOnly(condition, outputIdsOf(leaf)));
+  const tested = totalWidthOf(columnsIn(own));
+  const passingShare = estimateOf(filter(leaf, own)).rowCount / Math.max(1, estimateOf(leaf).rowCount);
+  return tested + Math.max(0, totalWidthOf(needed) - tested) * Math.max(SKIPPED_VALUE_WORK, passingShare);
 }
 
 function workOfOperator(plan: Plan): number {
@@ -127,7 +136,7 @@ export function workOf(root: Plan, maxShare = 1, needs = outputOf(root)): number
     if (plan.inputs.length > 0) computing += workOfOperator(plan) / (topSorts.has(plan) ? SORTED_ROW_WORK : 1);
     else {
       const share = plan.kind === 'Scan' ? Math.min(maxShare, readShareOf(plan, conditions)) : maxShare;
-      reading += estimateOf(plan).rowCount * share * workOfLeafRow(plan, isNeeded);
+      reading += estimateOf(plan).rowCount * share * workOfLeafRow(plan, isNeeded, conditions);
     }
     for (const subquery of subqueriesOf(whole)) subqueries += workOf(subquery.plan, maxShare);
     return undefined;
@@ -141,4 +150,4 @@ export const joinWorkOf = (rowCount: number, other: Plan) =>
 
 /** The work of computing a plan and keeping its rows. */
 export const fillWorkOf = (plan: Plan, rowCount: number) =>
-  workOf(plan) + rowCount * outputOf(plan).reduce((sum, column) => sum + widthOf(column), 0) * STORED_VALUE_WORK;
+  workOf(plan) + rowCount * totalWidthOf(outputOf(plan)) * STORED_VALUE_WORK;

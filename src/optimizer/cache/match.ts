@@ -1,6 +1,8 @@
 // Puts InMemoryRelation in place of what the cache can answer, from the top down: a subtree that equals a cached plan,
 // and otherwise a block that one contains. Of several candidates the cheapest wins.
 
+import { once } from '../../core/once.js';
+import { StorageLevel } from '../../core/storage-level.js';
 import { nodesOf, someNode, transformDown } from '../../core/tree.js';
 import { aggregateFunction } from '../../functions/registry.js';
 import { planKey } from '../../logical/canonical.js';
@@ -12,9 +14,10 @@ import { mapSubqueries } from '../../logical/walk.js';
 import { estimateOf } from '../estimates.js';
 import { type Needs, rewriteByNeed, withoutUnneeded } from '../needs.js';
 import { type Answer, answerFromRows, type Wanted } from './containment.js';
-import { furthest, isDearer, Miss } from './miss.js';
+import { furthest, isDearer, Miss, UNTRIED } from './miss.js';
 import { answerFromGroups } from './rollup.js';
 import { type SelectBlock, selectBlockOf, withoutSorts } from './select-block.js';
+import { sieveFor } from './sieve.js';
 import { planOfBlock } from './steps.js';
 
 /** A cache entry all of whose sources the query reads. */
@@ -26,14 +29,14 @@ export interface Candidate {
   relation(): CachedRelation;
 }
 
-/** `misses` has, for each candidate that was tried, the attempt that got furthest. */
+/** `misses` has, for each candidate, the attempt that got furthest, or UNTRIED if the sieve ruled it out. */
 export type Matching<C> = Readonly<{ plan: Plan; used: ReadonlySet<C>; misses: ReadonlyMap<C, Miss> }>;
 
 /** What a node of the query needs: some columns of a block, or an aggregation of one. */
 type Question = Readonly<{ block: SelectBlock; wanted: Wanted }>;
 
 /** A way to answer a question from a candidate. */
-type Offer<C> = Readonly<{ answer: Answer; candidate: C; cost: number }>;
+type Offer<C> = Readonly<{ answer: Answer; candidate: C }>;
 
 /** A row from a file costs about this many from memory. */
 const SOURCE_COST = 5;
@@ -88,8 +91,12 @@ class Matcher<C extends Candidate> {
   readonly misses = new Map<C, Miss>();
   /** The cheapest candidate for each plan key. */
   readonly #byKey = new Map<string, C>();
+  /** How many columns the candidates have. A plan with another number needs no key, which is slow to make. */
+  readonly #widths: ReadonlySet<number>;
   /** The candidates that may contain a block of the query without being equal to it. */
   readonly #containing: readonly C[];
+  /** The scans that it has put in. The walk goes on into an answer, for the sake of the other tables in it. */
+  readonly #scans = new Set<Plan>();
   #dependsOnOrder: boolean | undefined;
 
   constructor(
@@ -100,17 +107,19 @@ class Matcher<C extends Candidate> {
       const rival = this.#byKey.get(planKey(candidate.plan));
       if (!rival || candidate.cost() < rival.cost()) this.#byKey.set(planKey(candidate.plan), candidate);
     }
+    this.#widths = new Set(candidates.map(({ plan }) => outputOf(plan).length));
     this.#containing = candidates.filter(({ plan }) => !isWholeTable(plan));
   }
 
   match(root: Plan, needs = outputOf(root)): Plan {
     const hopeless = new Set<Plan>();
     const matched = rewriteByNeed(root, needs, (plan, isNeeded) => {
-      const equal = this.#byKey.get(planKey(plan));
+      const equal = this.#equalTo(plan);
       if (equal) return this.#scan(equal, outputOf(plan));
       if (this.#containing.length === 0 || hopeless.has(plan)) return undefined;
+      if (selectBlockOf(plan).leaves.every((leaf) => this.#scans.has(leaf))) return undefined;
       const offers = questionsOf(plan, isNeeded).flatMap((question) => this.#offersFor(question));
-      const [best] = offers.sort((a, b) => a.cost - b.cost);
+      const [best] = offers.sort((a, b) => this.#costOf(a) - this.#costOf(b));
       if (best) return best.answer.build(this.#scan(best.candidate, best.answer.columns));
       // What fails for a whole block fails for its parts, which know less of their rows.
       for (const part of nodesInBlock(plan)) hopeless.add(part);
@@ -119,9 +128,19 @@ class Matcher<C extends Candidate> {
     return mapSubqueries(matched, (plan, { mode }) => this.match(plan, mode === 'exists' ? [] : undefined));
   }
 
+  #equalTo(plan: Plan): C | undefined {
+    return this.#widths.has(outputOf(plan).length) ? this.#byKey.get(planKey(plan)) : undefined;
+  }
+
+  #costOf({ answer, candidate }: Offer<C>): number {
+    return candidate.cost() + this.#joinCost(answer.otherLeaves) + edgeCost(answer);
+  }
+
   #scan(candidate: C, output: readonly Column[]): Plan {
     this.used.add(candidate);
-    return cachedScan(candidate.relation(), output, candidate.plan);
+    const scan = cachedScan(candidate.relation(), output, candidate.plan);
+    this.#scans.add(scan);
+    return scan;
   }
 
   #offersFor(question: Question): Offer<C>[] {
@@ -131,14 +150,13 @@ class Matcher<C extends Candidate> {
         const miss = outcome instanceof Miss ? outcome : isDearer();
         this.misses.set(candidate, furthest(this.misses.get(candidate) ?? miss, miss));
         if (outcome instanceof Miss) continue;
-        const cost = candidate.cost() + this.#joinCost(outcome.otherLeaves) + edgeCost(outcome);
-        offers.push({ answer: outcome, candidate, cost });
+        offers.push({ answer: outcome, candidate });
       }
     }
     // Where each table has an entry of its own, joining those is an offer too.
     const { leaves } = question.block;
-    if (offers.length === 0 || !leaves.every((leaf) => this.#byKey.has(planKey(leaf)))) return offers;
-    return offers.filter(({ cost }) => cost <= this.#joinCost(leaves));
+    if (offers.length === 0 || !leaves.every((leaf) => this.#equalTo(leaf))) return offers;
+    return offers.filter((offer) => this.#costOf(offer) <= this.#joinCost(leaves));
   }
 
   #attempts(candidate: C, { block: query, wanted }: Question): (Answer | Miss)[] {
@@ -160,7 +178,7 @@ class Matcher<C extends Candidate> {
   }
 
   #joinCost(leaves: readonly Plan[]): number {
-    const costOf = (leaf: Plan) => this.#byKey.get(planKey(leaf))?.cost() ?? computeCost(leaf);
+    const costOf = (leaf: Plan) => this.#equalTo(leaf)?.cost() ?? computeCost(leaf);
     return leaves.reduce((sum, leaf) => sum + costOf(leaf) * JOIN_COST, 0);
   }
 }
@@ -171,7 +189,20 @@ export const withoutViews = (root: Plan): Plan => mapSubqueries(transformDown(ro
 
 /** Takes a normalized plan, and also removes its View nodes. */
 export function useCachedPlans<C extends Candidate>(root: Plan, candidates: readonly C[]): Matching<C> {
-  const matcher = new Matcher(root, candidates);
-  const plan = candidates.length > 0 ? matcher.match(root) : withoutViews(root);
-  return { plan, used: matcher.used, misses: matcher.misses };
+  if (candidates.length === 0) return { plan: withoutViews(root), used: new Set(), misses: new Map() };
+  const sieve = once(() => sieveFor(root));
+  const promising = new Set(candidates.filter(({ plan }) => isWholeTable(plan) || sieve()(plan)));
+  const matcher = new Matcher(root, [...promising]);
+  for (const candidate of candidates) if (!promising.has(candidate)) matcher.misses.set(candidate, UNTRIED);
+  return { plan: matcher.match(root), used: matcher.used, misses: matcher.misses };
+}
+
+/** What matching one plan would give, if there were an entry with it and no other. The result cannot be run. */
+export function tryCachedPlan(root: Plan, cached: Plan): Readonly<{ isUsed: boolean; miss: Miss | undefined }> {
+  const statistics = () => ({ rowCount: 0, columns: [] });
+  const relation = { name: undefined, level: StorageLevel.NONE, identity: '', schema: outputOf(cached), statistics };
+  const candidate = { plan: cached, cost: () => 0, relation: () => relation };
+  const matcher = new Matcher(root, [candidate]);
+  matcher.match(root);
+  return { isUsed: matcher.used.size > 0, miss: matcher.misses.get(candidate) };
 }

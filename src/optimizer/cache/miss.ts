@@ -45,6 +45,8 @@ export function nameOfLeaf(leaf: Plan): string {
   }
 }
 
+/** Its reason is worked out only for whoever asks, with `tryCachedPlan`. */
+export const UNTRIED = new Miss(0, () => 'It lacks rows or columns that the query reads.');
 export const UNRELATED = new Miss(0, () => 'The query does not have its inputs.');
 
 export const lacksForm = (leaf: Plan) =>

@@ -52,6 +52,7 @@ function pairAggregates(cached: Aggregate, query: Aggregate): LeafPair | Miss {
   if (
     cachedBlock.leaves.length !== queryBlock.leaves.length ||
     (isGlobal && cached.groups.length > 0) ||
+    cached.groups.length > query.groups.length + queryBlock.conditions.filter((test) => isCall(test, '=')).length ||
     !query.aggregates.every(({ expr }) => isDeterministic(expr))
   )
     return lacksForm(cached);
@@ -83,7 +84,8 @@ function pairAggregates(cached: Aggregate, query: Aggregate): LeafPair | Miss {
 }
 
 function pairLeaves(cached: Plan, leaf: Plan): LeafPair | Miss {
-  if (planKey(cached) === planKey(leaf))
+  if (cached.kind !== leaf.kind) return UNRELATED;
+  if (outputOf(cached).length === outputOf(leaf).length && planKey(cached) === planKey(leaf))
     return { leaf, columns: outputOf(cached).map(({ id }, i) => [id, outputOf(leaf)[i]]), residual: [] };
   return cached.kind === 'Aggregate' && leaf.kind === 'Aggregate' ? pairAggregates(cached, leaf) : UNRELATED;
 }

@@ -68,8 +68,13 @@ export async function topRows(
 
   const done = new Map<Morsel, Batch[]>();
   let bound: Value | undefined;
-  for (let count = 1; bound === undefined && waiting.length > 0; count *= WAVE_GROWTH) {
-    const wave = waiting.splice(0, count);
+  let waveRows = 0;
+  while (bound === undefined && waiting.length > 0) {
+    // Waves grow by their rows, since the best morsel is often a table's few newest rows, and the next ones are large.
+    const wantedRows = waveRows * WAVE_GROWTH;
+    const wave: Candidate[] = [];
+    for (waveRows = 0; waveRows <= wantedRows && waiting.length > 0; waveRows += wave.at(-1)!.morsel.rowCount)
+      wave.push(waiting.shift()!);
     const separate = wave.map(({ pipeline, morsel }) => ({ ...pipeline, morsels: [morsel], holdings: [] }));
     const outputs = await collectStage(append(separate, sort), { kind: 'chunks', input: sort.input }, execution);
     for (const [i, { morsel }] of wave.entries()) done.set(morsel, outputs[i]);

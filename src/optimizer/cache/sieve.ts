@@ -1,0 +1,85 @@
+// Two quick tests that rule out most entries before any is matched: does the entry read the columns that the query does,
+// and does the query mention a constant within each range that the entry keeps? Ruling one out wrongly costs only a hit.
+
+import { once } from '../../core/once.js';
+import { nodesOf } from '../../core/tree.js';
+import { isDatetime, isFloating } from '../../core/types.js';
+import type { Expr, Literal } from '../../logical/expression.js';
+import { conjunctsOf } from '../../logical/expression.js';
+import type { Plan } from '../../logical/plan.js';
+import { expressionsOf, outputOf } from '../../logical/plan.js';
+import { allPlansOf, subqueriesOf } from '../../logical/walk.js';
+import { rewriteByNeed, withoutUnneeded } from '../needs.js';
+import { directReadingOf } from './time/time-functions.js';
+
+/** For each scan, by the key of its table, the ordinals of the columns that the plan reads of it. */
+type ColumnsRead = ReadonlyMap<string, readonly ReadonlySet<number>[]>;
+
+/** The values that a filter keeps of some column, with both ends. */
+type Range = Readonly<{ isTime: boolean; low: number | string; high: number | string }>;
+
+type Outline = Readonly<{ columns: ColumnsRead; ranges: readonly Range[] }>;
+
+function columnsReadBy(root: Plan, needs = outputOf(root), found = new Map<string, Set<number>[]>()): ColumnsRead {
+  rewriteByNeed(root, needs, (plan, isNeeded) => {
+    for (const { plan: inner, mode } of subqueriesOf(withoutUnneeded(plan, isNeeded)))
+      columnsReadBy(inner, mode === 'exists' ? [] : undefined, found);
+    if (plan.kind !== 'Scan') return undefined;
+    const ordinals = new Set(plan.ordinals.filter((_, i) => isNeeded(plan.output[i])));
+    found.set(plan.table.identity, [...(found.get(plan.table.identity) ?? []), ordinals]);
+    return undefined;
+  });
+  return found;
+}
+
+function comparableOf({ value, type }: Literal): number | string | undefined {
+  if (typeof value === 'string') return value;
+  if (typeof value !== 'number' && typeof value !== 'bigint') return undefined;
+  return Number(value) / 10 ** (type.kind === 'decimal' ? type.scale : 0);
+}
+
+/** `x >= 5` also follows from `x > 4`, so the range of a number is one wider at each end. */
+function rangeOf(condition: Expr): Range | undefined {
+  const [column, constant] = condition.inputs;
+  if (condition.kind !== 'Call' || !/^([<>]=?|=)$/.test(condition.name)) return undefined;
+  const value = column.kind === 'Column' && constant.kind === 'Literal' ? comparableOf(constant) : undefined;
+  if (typeof value === 'string') return condition.name === '=' ? { isTime: false, low: value, high: value } : undefined;
+  if (value === undefined || isFloating(column.type)) return undefined;
+  return {
+    isTime: isDatetime(column.type),
+    low: condition.name[0] === '<' ? Number.NEGATIVE_INFINITY : value - 1,
+    high: condition.name[0] === '>' ? Number.POSITIVE_INFINITY : value + 1,
+  };
+}
+
+const outlines = new WeakMap<Plan, Outline>();
+
+function outlineOf(cached: Plan): Outline {
+  let outline = outlines.get(cached);
+  if (!outline) {
+    const conditions = nodesOf(cached).flatMap((plan) => (plan.kind === 'Filter' ? conjunctsOf(plan.condition) : []));
+    outline = { columns: columnsReadBy(cached), ranges: conditions.flatMap((condition) => rangeOf(condition) ?? []) };
+    outlines.set(cached, outline);
+  }
+  return outline;
+}
+
+/** Whether a cached plan may answer some part of the query. */
+export function sieveFor(query: Plan): (cached: Plan) => boolean {
+  const wanted = columnsReadBy(query);
+  const nodes = once(() => allPlansOf(query).flatMap(expressionsOf).flatMap(nodesOf));
+  const constants = once(() => nodes().flatMap((node) => (node.kind === 'Literal' ? (comparableOf(node) ?? []) : [])));
+  // `year(d) = 2024` bounds a date without mentioning one.
+  const readsTimes = once(() => nodes().some((node) => directReadingOf(node) !== undefined));
+  const mayImply = ({ isTime, low, high }: Range) =>
+    (isTime && readsTimes()) ||
+    constants().some((value) => typeof value === typeof low && value >= low && value <= high);
+  const hasColumns = (table: string, held: ReadonlySet<number>) =>
+    wanted.get(table)?.some((ordinals) => [...ordinals].every((ordinal) => held.has(ordinal))) ?? true;
+  return (cached) => {
+    const { columns, ranges } = outlineOf(cached);
+    if (!ranges.every(mayImply)) return false;
+    for (const [table, scans] of columns) if (!scans.every((held) => hasColumns(table, held))) return false;
+    return true;
+  };
+}
