@@ -17,7 +17,7 @@ import type { Definition } from './definition.js';
 import type { Entry } from './entry.js';
 import { cutPlan, uncutPlan } from './refresh/cut-plan.js';
 import type { Part } from './refresh/part.js';
-import { pendingShareOf, pendingWorkOf } from './refresh/pending-work.js';
+import { pendingShareOf, pendingWorkOf, workOfQuery } from './refresh/pending-work.js';
 import type { CachedRows } from './rows/cached-rows.js';
 import type { Sources } from './sources.js';
 import { haveLikeSizes, versionOf } from './sources.js';
@@ -105,8 +105,13 @@ export class EntryRelation implements CachedRelation {
     return reading + (this.#keptRows() ? missingShareOf(this.entry, this.sources) : 1) * computeCost(plan);
   }
 
-  /** A guess at the cost of bringing the entry up to date, in values read from files. It leaves out a first fill. */
+  /**
+   * A guess at the cost of bringing the entry up to date, in values read from files. It leaves out a first fill that
+   * somebody asked for.
+   */
   pendingWork(): number {
+    const { spec, usage } = this.entry;
+    if (spec.isAutomatic && !usage.wasComplete) return workOfQuery(this.fillPlan.query, this.sources);
     const kept = this.#keptRows();
     if (!kept || this.definition.isSnapshot || !this.entry.usage.wasComplete) return 0;
     return (this.entry.backgroundWork ?? 0) + (this.rows ? 0 : pendingWorkOf(kept, this.sources).pending);

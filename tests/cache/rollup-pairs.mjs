@@ -188,6 +188,8 @@ export class Scene {
         '2.5',
         'tenant',
         '-amount',
+        'amount * tenant',
+        "if(kind = 'a', -1.5, 2) * amount",
         'coalesce(amount, 0)',
         'CAST(n AS BIGINT)',
         join ? 'kinds.weight' : '1L',
@@ -202,7 +204,7 @@ export class Scene {
       () => `${name()}(CASE WHEN ${test()} THEN ${value()} END)`,
       () => `${name()}(CASE WHEN ${test()} THEN ${value()} WHEN ${test()} THEN ${value()} ELSE ${value()} END)`,
       () => `${name()}(if(${test()}, ${value()}, ${value()}))`,
-      () => `count_if(${test()})`,
+      () => random.pick([`count_if(${test()})`, `count_if(${test()})`, `count(${time})`]),
       () => `count(DISTINCT ${random.pick(['kind', 'tenant', this.#ofTime(time)])})`,
       () => `${random.pick(['min', 'max'])}(${this.#ofTime(time)})`,
       () =>

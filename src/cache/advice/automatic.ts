@@ -13,7 +13,9 @@ import { viewsOf } from '../history.js';
 import type { Choice } from './choose.js';
 import { chooseEntries, estimatedBytesOf, isWellServed } from './choose.js';
 import { costsMoreThanItSaves } from './entry-advice.js';
-import { netMsOf, recordsOf } from './prices.js';
+import { groupedBy } from './grouped-by.js';
+import { lastingMsOf, recordsOf } from './prices.js';
+import { shapeKeyOf } from './savings.js';
 import type { AdviceScope } from './scope.js';
 
 /** An entry goes after this many queries without a hit, or more if the queries that led to it came further apart. */
@@ -23,8 +25,12 @@ const IDLE_GAPS = 3;
 const FIRST_LOOKS = 12;
 /** Later ones wait until queries have worked this many times as long as the last look, and longer if that found nothing. */
 const WORK_PER_LOOK = 10;
-const MAX_WORK_PER_LOOK = 160;
+const MAX_WORK_PER_LOOK = 40;
+/** Queries that have gone on for a while are likely to go on for this many times as long, and a fill may take that long to pay. */
+const EXPECTED_REPEATS = 2;
 const MAX_REJECTED = 100;
+const MIN_REPEATS = 3;
+const MIN_VARIED_QUERIES = 16;
 
 /** `cause` are the queries that led to the entry. */
 type Trial = {
@@ -37,6 +43,17 @@ type Trial = {
 function longestGap(records: readonly QueryRecord[], history: readonly QueryRecord[]): number {
   const places = records.map((record) => history.indexOf(record)).sort((a, b) => a - b);
   return Math.max(...places.map((place, i) => (places[i + 1] ?? history.length) - place));
+}
+
+/**
+ * Whether enough is known of the queries that lead to an entry. If there are others beside them, a dashboard may be in
+ * its first round, and what it keeps and what it varies shows only later.
+ */
+function isRipe(cause: readonly QueryRecord[], history: readonly QueryRecord[]): boolean {
+  if (cause.every(({ plan }) => planKey(plan) === planKey(cause[0].plan))) return true;
+  const repeats = Math.max(...groupedBy(cause, shapeKeyOf).map((alike) => alike.length));
+  const isAll = history.every((record) => record.rowsRead === 0 || cause.includes(record));
+  return repeats >= MIN_REPEATS || cause.length >= (isAll ? MIN_REPEATS : MIN_VARIED_QUERIES);
 }
 
 /** One for each session. */
@@ -57,9 +74,9 @@ export class AutomaticCache {
     this.#untilLookMs -= record.runMs;
     if (this.#untilLookMs > 0 && this.#lookCount >= FIRST_LOOKS) return;
     const startedAt = performance.now();
-    const hasAdded = this.#addEntries(scope);
+    const hasFound = this.#addEntries(scope);
     const isEarly = ++this.#lookCount <= FIRST_LOOKS;
-    this.#workPerLook = hasAdded || isEarly ? WORK_PER_LOOK : Math.min(MAX_WORK_PER_LOOK, this.#workPerLook * 2);
+    this.#workPerLook = hasFound || isEarly ? WORK_PER_LOOK : Math.min(MAX_WORK_PER_LOOK, this.#workPerLook * 2);
     this.#untilLookMs = (performance.now() - startedAt) * this.#workPerLook;
   }
 
@@ -76,15 +93,17 @@ export class AutomaticCache {
     for (const record of [...trial.cause, ...history.filter(({ used }) => used.has(entry))]) this.#spent.add(record);
   }
 
+  /** Gives whether anything pays, even if it is too early to add it. */
   #addEntries({ cache, pool, history, settings }: AdviceScope): boolean {
     let spareBytes = pool.freeBytes / 2;
     const accepts = (choice: Choice) =>
-      netMsOf(choice.price) > 0 &&
+      lastingMsOf(choice.price, EXPECTED_REPEATS) > 0 &&
       estimatedBytesOf(choice) <= spareBytes &&
       !this.#rejected.get(planKey(normalize(choice.plan)));
-    const trialCount = this.#trials.size;
+
     const records = history.filter((record) => !this.#spent.has(record));
-    for (const choice of chooseEntries(records, { cache, settings, accepts })) {
+    const choices = chooseEntries(records, { cache, settings, accepts });
+    for (const choice of choices.filter((one) => isRipe(recordsOf(one), records))) {
       const view: View = {
         kind: 'View',
         inputs: [withFreshColumns(choice.plan)],
@@ -106,6 +125,6 @@ export class AutomaticCache {
       const maxIdleQueries = Math.max(MIN_IDLE_QUERIES, longestGap(cause, history) * IDLE_GAPS);
       this.#trials.set(entry, { cause, maxIdleQueries, idleQueries: 0, hits: 0 });
     }
-    return this.#trials.size > trialCount;
+    return choices.length > 0;
   }
 }

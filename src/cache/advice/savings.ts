@@ -24,7 +24,7 @@ function readShareOf({ matched, rowsRead }: QueryRecord): number {
 const shapeKeys = new WeakMap<Plan, string>();
 
 /** Equal for queries that differ only in their constants. */
-function shapeKeyOf({ sql, plan, versions }: QueryRecord): string {
+export function shapeKeyOf({ sql, plan, versions }: QueryRecord): string {
   let key = shapeKeys.get(plan);
   if (key === undefined) {
     const namesIn = (node: Plan) =>

@@ -4,13 +4,14 @@
 
 import { asDecimal } from '../../core/decimal.js';
 import type { DataType } from '../../core/types.js';
-import { BIGINT, decimalType, isIntegral, isNumeric } from '../../core/types.js';
+import { BIGINT, decimalType, isIntegral, isNumeric, MAX_PRECISION } from '../../core/types.js';
 import { isLosslessCast } from '../../functions/cast/rules.js';
 import { aggregateFunction } from '../../functions/registry.js';
 import { ignoresDuplicates, rollsUpInAnyOrder, rollupOf } from '../../logical/aggregates.js';
 import { apply, builderFor, call, cast } from '../../logical/build.js';
 import type { AggregateCall, Column, Expr, Named } from '../../logical/expression.js';
 import { allOf, argumentsOf, isCall, isLiteral, literal } from '../../logical/expression.js';
+import { canFail } from '../../logical/properties.js';
 import type { Rewriter } from './rewriter.js';
 
 const countsRows = ({ name, inputs, distinct, filtered }: AggregateCall) =>
@@ -120,19 +121,30 @@ export class Partials {
     if (isLiteral(value, null)) return literal(null, wanted.type);
     const partialOf = (part: Expr) => this.#partialOf(aggregateOf(wanted, part));
     if (isCall(value, 'case')) return mapBranches(value, this.keys.tryRewrite, partialOf);
+    if (wanted.name === 'sum' && isCall(value, '*')) return this.#scaled(value, wanted.type, partialOf);
     return fromOperand(wanted, value, partialOf);
   }
 
+  /** The sum of a product, one of whose factors depends on the keys alone. Only exact decimals can neither round nor overflow. */
+  #scaled({ type: productType, inputs }: Expr, type: DataType, partialOf: PartialMap): Expr | undefined {
+    const isExact = (product: DataType) => product.kind === 'decimal' && product.precision < MAX_PRECISION;
+    if (!isExact(productType)) return undefined;
+    const factors = inputs.map(this.keys.tryRewrite);
+    const place = factors.findIndex((factor) => factor !== undefined);
+    // The factor is computed only for rows whose other operand is not NULL, so it must be safe for all.
+    const partial = place >= 0 && !canFail(factors[place]!) && partialOf(inputs[1 - place]);
+    const product = partial && call('*', partial, factors[place]!);
+    return product && isExact(product.type) ? cast(product, type) : undefined;
+  }
+
   #fromKeys(wanted: AggregateCall): Expr | undefined {
-    const inputs = wanted.inputs.map(this.keys.tryRewrite);
-    if (!inputs.every((input) => input !== undefined)) return undefined;
-    const [value] = inputs;
-    if (wanted.name === 'min' || wanted.name === 'max') return value;
-    if (wanted.name === 'sum' && isZero(value)) return cast(value, wanted.type);
-    if (!this.#rowCount) return undefined;
-    if (wanted.name === 'sum') return weighted(value, this.#rowCount, wanted.type);
-    if (wanted.name !== 'count') return undefined;
-    const isCounted = allOf(inputs.map((input) => call('isnotnull', input)));
-    return call('case', isCounted, this.#rowCount, literal(0n, BIGINT));
+    const { name, inputs, type } = wanted;
+    if (name === 'count') {
+      const isCounted = this.keys.tryRewrite(allOf(inputs.map((input) => call('isnotnull', input))));
+      return isCounted && this.#rowCount && call('case', isCounted, this.#rowCount, literal(0n, BIGINT));
+    }
+    const value = ['sum', 'min', 'max'].includes(name) ? this.keys.tryRewrite(inputs[0]) : undefined;
+    if (!value || name !== 'sum') return value;
+    return isZero(value) ? cast(value, type) : this.#rowCount && weighted(value, this.#rowCount, type);
   }
 }

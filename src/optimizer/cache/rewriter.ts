@@ -5,7 +5,7 @@ import { expressionKey } from '../../logical/canonical.js';
 import type { Column, Expr, Named } from '../../logical/expression.js';
 import type { Facts } from './facts.js';
 import type { Buckets } from './time/buckets.js';
-import { bucketsIn, comparisonFrom, functionFrom } from './time/buckets.js';
+import { bucketsIn, comparisonFrom, functionFrom, nullTestFrom } from './time/buckets.js';
 
 /** A column that the relation does not have, and the part of the query that needs it. */
 export class Lack {
@@ -67,7 +67,10 @@ export class Rewriter {
       return this.facts.equalsOf(node).find(({ id }) => !this.hidden.has(id)) ?? new Lack(node, node);
     const lack = inputs.find((input) => input instanceof Lack);
     if (!lack) return withInputs<Expr>(node, inputs as Expr[]);
-    if (this.buckets.length === 0) return lack;
-    return functionFrom(this.buckets, node) ?? comparisonFrom(this.buckets, node) ?? new Lack(lack.column, node);
+    const { buckets } = this;
+    const fromBuckets =
+      buckets.length > 0 &&
+      (functionFrom(buckets, node) ?? comparisonFrom(buckets, node) ?? nullTestFrom(buckets, node));
+    return fromBuckets || new Lack(lack.column, node);
   }
 }

@@ -84,6 +84,13 @@ export function functionFrom(all: readonly Buckets[], expr: Expr): Expr | undefi
   return undefined;
 }
 
+/** A time is NULL exactly if the start of its bucket is. */
+export function nullTestFrom(all: readonly Buckets[], test: Expr): Expr | undefined {
+  if (!isCall(test, 'isnull') && !isCall(test, 'isnotnull')) return undefined;
+  const buckets = all.find(({ reading }) => isSameTime(reading.time, test.inputs[0]));
+  return buckets && call(test.name, buckets.stored);
+}
+
 /** The key of the bucket that starts at this value of the time, if one does. */
 export function keyStartingAt({ key, reading }: Buckets, at: bigint): bigint | undefined {
   const value = valueAt(key, reading, at);
