@@ -137,6 +137,24 @@ test('new rows with new keys leave the rest of a join as it is', async () => {
   expect(await rowsReadBy(session, sql)).toBeLessThanOrEqual(301 + 3010);
 });
 
+test('a change to a small table is joined to the groups of a large one', async () => {
+  const sql = 'SELECT region, count(*), max(price) FROM sales LEFT JOIN shops USING (shop) GROUP BY region';
+  const session = await openSession(
+    {},
+    `CREATE TABLE sales AS ${salesOf(0, 60_000)}`,
+    TABLES[1],
+    `CACHE TABLE c AS ${sql}`,
+  );
+  await session.query('DELETE FROM shops WHERE shop = 3');
+  expect(await rowsReadBy(session, sql)).toBeLessThanOrEqual(7);
+  for (let round = 0; round < 6; round++) {
+    await session.query(`INSERT INTO sales ${salesOf(0, 9)}`);
+    expect(await rowsReadBy(session, sql)).toBe(9);
+  }
+  await session.query('INSERT INTO shops VALUES (3, 5), (4, 5)');
+  expect(await rowsReadBy(session, sql)).toBeLessThanOrEqual(9);
+});
+
 test('a rollup of another entry reads only what that gained', async () => {
   const session = await openSession({}, ...TABLES, 'CACHE TABLE sales', `CACHE TABLE c AS ${REPORT}`);
   for (let round = 0; round < 20; round++) {

@@ -17,7 +17,7 @@ import {
   tracksBuildRows,
 } from '../../physical/plan.js';
 import { type Branch, Branches } from './branches.js';
-import { inputsOf, isChanging, type Part, pathToDriver, scansOf, tablesOf } from './part.js';
+import { inputsOf, isChanging, type Part, pathToDriver, scansOf, tablesOf, withPathNode } from './part.js';
 import { queryKey } from './plan-key.js';
 import { overDistinctKeys, splitOuterJoin } from './unmatched-rows.js';
 
@@ -32,6 +32,8 @@ type Subqueries = PhysicalQuery['subqueries'];
 
 /** A guess at how many rows of its input make one group. */
 const ROWS_PER_GROUP = 10;
+/** A larger table has so many keys that one piece's groups are hardly fewer than its rows. */
+const MAX_SMALL_BUILD_BYTES = 1 << 20;
 const ROW_WISE_KINDS = ['Filter', 'Project', 'Generate', 'Expand', 'FileScan', 'InMemoryTableScan', 'Range'];
 
 /** A part as the part above it scans it. */
@@ -162,7 +164,10 @@ class Cutter {
     if (!partial) return undefined;
     const branches = all.of(partial.inputs[0]);
     const partialOf = (branch: Branch) =>
-      this.#branchPart({ ...branch, root: { ...partial, inputs: [branch.root] } }, subqueries);
+      this.#branchPart(
+        { ...branch, root: { ...partial, inputs: [this.#withKeptGroups(branch, subqueries)] } },
+        subqueries,
+      );
     const partials = this.#unionOf(branches.map(partialOf));
     if (partials.followed.size === 0) return undefined;
     const exchange = { ...final.inputs[0], inputs: [scanOf(partials, partial.output, 0)] };
@@ -170,6 +175,16 @@ class Cutter {
     const inputRows = branches.reduce((sum, { rowCount }) => sum + rowCount, 0);
     const groupCount = final.kind === 'HashAggregate' && final.groups.length > 0 ? inputRows / ROWS_PER_GROUP : 1;
     return scanOf(merged, final.output, final.kind === 'Sort' ? final.limit : groupCount);
+  }
+
+  /** Keeps the groups that the optimizer makes ahead of a join to small tables. A change to those then reads no rows. */
+  #withKeptGroups(branch: Branch, subqueries: Subqueries): PhysicalPlan {
+    const { root, isRowWise, rowCount, buildBytes } = branch;
+    const early = pathToDriver(root).find(({ kind }) => kind === 'HashAggregate');
+    if (!early || !isRowWise || buildBytes > MAX_SMALL_BUILD_BYTES) return root;
+    const groups = this.#branchPart({ ...branch, root: early }, subqueries);
+    if (groups.followed.size === 0) return root;
+    return withPathNode(root, early, scanOf(groups, early.output, rowCount / ROWS_PER_GROUP));
   }
 
   #branchPart({ root, isRowWise, buildBytes }: Branch, subqueries: Subqueries): Part {

@@ -61,6 +61,17 @@ export function pathToDriver(root: PhysicalPlan): PhysicalPlan[] {
   return path;
 }
 
+/** The plan with another node in place of one on the path to its driver. */
+export function withPathNode(root: PhysicalPlan, old: PhysicalPlan, replacement: PhysicalPlan): PhysicalPlan {
+  const path = pathToDriver(root);
+  let copy = replacement;
+  for (const parent of path.slice(0, path.indexOf(old)).reverse()) {
+    const probesRight = parent.kind === 'HashJoin' && parent.buildSide === 'left';
+    copy = { ...parent, inputs: parent.inputs.with(probesRight ? 1 : 0, copy) };
+  }
+  return copy;
+}
+
 /** The driver of a row-wise part, and its other scans. A shared query may make the driver one of those as well. */
 export function inputsOf(query: PhysicalQuery): Readonly<{ driver: PhysicalPlan; others: readonly Scan[] }> {
   const driver = pathToDriver(query.root).at(-1)!;

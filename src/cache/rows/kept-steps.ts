@@ -4,13 +4,13 @@
 
 import { StorageLevel } from '../../core/storage-level.js';
 import type { CachedRelation } from '../../logical/table.js';
-import type { InMemoryTableScan, PhysicalPlan } from '../../physical/plan.js';
+import type { PhysicalPlan } from '../../physical/plan.js';
 import type { Pipeline } from '../../runtime/pipeline/pipeline.js';
 import type { BoundQuery, PartitionTest, ScannableRows } from '../../runtime/pipeline/scans.js';
 import { pipelinesOf } from '../../runtime/run-plan.js';
 import { Execution } from '../../runtime/scheduler/execution.js';
 import type { BlockStore, Spare } from '../../storage/block-store.js';
-import { isScan, pathToDriver } from '../refresh/part.js';
+import { isScan, pathToDriver, withPathNode } from '../refresh/part.js';
 import type { CachedRows } from './cached-rows.js';
 import { overPresentFiles } from './fill-scans.js';
 
@@ -26,24 +26,17 @@ const STAND_IN: CachedRelation = {
 };
 
 function withStandInDriver(root: PhysicalPlan): PhysicalPlan {
-  const path = pathToDriver(root);
-  let original = path.pop()!;
-  const { output } = original;
-  const { ordinals, filters } = isScan(original) ? original : { ordinals: [...output.keys()], filters: [] };
-  const scan: InMemoryTableScan = {
+  const driver = pathToDriver(root).at(-1)!;
+  const { output } = driver;
+  const { ordinals, filters } = isScan(driver) ? driver : { ordinals: [...output.keys()], filters: [] };
+  return withPathNode(root, driver, {
     kind: 'InMemoryTableScan',
     inputs: [],
     output,
     relation: STAND_IN,
     ordinals,
     filters,
-  };
-  let copy: PhysicalPlan = scan;
-  for (const parent of path.reverse()) {
-    copy = { ...parent, inputs: parent.inputs.with(parent.inputs.indexOf(original), copy) };
-    original = parent;
-  }
-  return copy;
+  });
 }
 
 async function prepare({ query, rows }: BoundQuery<CachedRows>, execution: Execution): Promise<Steps> {
