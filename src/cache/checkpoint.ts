@@ -9,8 +9,9 @@ import type { CachedRelation, TableStatistics } from '../logical/table.js';
 import type { PhysicalPlan } from '../physical/plan.js';
 import type { BoundQuery } from '../runtime/pipeline/scans.js';
 import type { Execution } from '../runtime/scheduler/execution.js';
-import type { CachedRows, RowServices, RowsSpec } from './rows/cached-rows.js';
-import { emptyUsage } from './rows/cached-rows.js';
+import type { CachedRows } from './rows/cached-rows.js';
+import type { RowServices, RowsSpec } from './rows/rows-spec.js';
+import { emptyUsage } from './rows/rows-spec.js';
 import { WholeRows } from './rows/whole-rows.js';
 
 export type CheckpointSpec = Pick<RowsSpec, 'level' | 'settings' | 'folders' | 'estimatedRows'> &

@@ -92,7 +92,9 @@ export class EntryRelation implements CachedRelation {
   }
 
   statistics(): TableStatistics {
-    return this.rows?.statistics() ?? { rowCount: this.fillPlan.estimatedRows, columns: [] };
+    // While the sources are of about the same size, the rows of an earlier version tell more than an estimate.
+    const rows = this.rows ?? (this.fillPlan === this.entry.fillPlan ? this.entry.rows : undefined);
+    return rows?.statistics() ?? { rowCount: this.fillPlan.estimatedRows, columns: [] };
   }
 
   /** What reading it would cost, in rows read from memory, with the filling of what is missing. */

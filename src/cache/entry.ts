@@ -7,7 +7,8 @@ import type { Definition } from './definition.js';
 import type { Dictionaries } from './dictionaries.js';
 import type { FillPlan } from './entry-relation.js';
 import type { PartRows } from './refresh/part-rows.js';
-import type { CachedRows, Usage } from './rows/cached-rows.js';
+import type { CachedRows } from './rows/cached-rows.js';
+import type { Usage } from './rows/rows-spec.js';
 import type { Sources } from './sources.js';
 
 export type EntrySpec = Readonly<{

@@ -24,8 +24,9 @@ import { CacheMatcher } from './matching.js';
 import { BackgroundRefreshes } from './refresh/background.js';
 import { refreshMethodOfPart } from './refresh/method.js';
 import { PartRows } from './refresh/part-rows.js';
-import type { CachedRows, RowServices, RowsSpec } from './rows/cached-rows.js';
-import { emptyUsage } from './rows/cached-rows.js';
+import type { CachedRows } from './rows/cached-rows.js';
+import type { RowServices, RowsSpec } from './rows/rows-spec.js';
+import { emptyUsage } from './rows/rows-spec.js';
 import type { Sources } from './sources.js';
 import { sourcesOf } from './sources.js';
 
@@ -138,8 +139,14 @@ export class CacheManager {
     const { spec, definition, fillPlan } = entry;
     if (spec.isManual) return 'Only by REFRESH TABLE.';
     if (definition.isSnapshot) return 'As a whole, because it is a snapshot.';
-    const plan = fillPlan ?? new CacheMatcher(this.#index, settings).relationOver(entry, definition.sources).fillPlan;
-    return refreshMethodOfPart(plan.top).description;
+    try {
+      const plan = fillPlan ?? new CacheMatcher(this.#index, settings).relationOver(entry, definition.sources).fillPlan;
+      return refreshMethodOfPart(plan.top).description;
+    } catch (error) {
+      // A lazy entry is first planned when it is read, and that statement reports what is wrong with it.
+      if (error instanceof SqlError) return 'Unknown, because it cannot be planned.';
+      throw error;
+    }
   }
 
   /** Stops the refreshes in the background. */
@@ -248,7 +255,7 @@ export class CacheManager {
     const spec: RowsSpec = {
       role: 'result',
       isRefresh: entry.usage.wasFilled,
-      latest: () => entry.rows,
+
       name: entry.spec.name,
       level: entry.spec.level,
       identity,

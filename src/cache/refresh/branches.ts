@@ -18,7 +18,7 @@ export type Branch = Readonly<{
 }>;
 
 /** A wider union is computed as a whole, since each branch has its own blocks and join tables. */
-const MAX_BRANCHES = 32;
+export const MAX_BRANCHES = 32;
 const BUILD_BYTES_PER_ROW = 24;
 const BUILD_BYTES_PER_VALUE = 12;
 

@@ -6,6 +6,7 @@ import { withoutViews } from '../../optimizer/cache/match.js';
 import { optimize } from '../../optimizer/optimize.js';
 import { allNodesOf, type PhysicalPlan, tracksBuildRows } from '../../physical/plan.js';
 import { planQuery } from '../../physical/planner.js';
+import { MAX_BRANCHES } from './branches.js';
 import { cutPlan } from './cut-plan.js';
 import { inputsOf, isChanging, type Part, type Scan, scansOf, tablesOf } from './part.js';
 
@@ -42,18 +43,12 @@ function partsRedoneBy(table: string, top: Part): Part[] {
   return [...reached].filter((part) => tablesOf(changing(part)).has(table));
 }
 
-/** Whether the part reads as many rows as the table has. What it reads of a merged part is far less. */
-function readsAsMuchAs(table: string, part: Part): boolean {
-  const { rowCount } = part.tables.get(table)!;
-  const isMerged = (below: Part): boolean =>
-    below.kind === 'merged' || (partsUnder(below).length > 0 && !readsRows(below));
-  const readsRows = (reader: Part): boolean =>
-    scansOf(reader.query).some((scan) =>
-      scan.kind === 'FileScan'
-        ? scan.table.statistics().rowCount >= rowCount
-        : isChanging(scan.relation) && !isMerged(scan.relation.part) && readsRows(scan.relation.part),
-    );
-  return readsRows(part);
+/** Whether the part reads the table's rows, or as many of another. What it reads of a merged part is far less. */
+function readsRows(part: Part, table: string, rowCount: number): boolean {
+  if (part.kind === 'merged') return false;
+  const isLarge = (scan: Scan) =>
+    scan.kind === 'FileScan' && (scan.table.identity === table || scan.table.statistics().rowCount >= rowCount);
+  return scansOf(part.query).some(isLarge) || partsUnder(part).some((below) => readsRows(below, table, rowCount));
 }
 
 function obstacleIn(plan: PhysicalPlan): string | undefined {
@@ -86,7 +81,8 @@ function reasonFor(table: string, part: Part): string {
   if (obstacle) return obstacle;
   const mentions = scansOf(part.query).filter((scan) => tablesOf([scan]).has(table));
   if (mentions.length > 1) return `it reads ${labelIn(part, table)} more than once`;
-  if (nodes.some(({ kind, inputs }) => kind === 'Union' && inputs.length > 2)) return 'its union has too many branches';
+  if (nodes.some(({ kind, inputs }) => kind === 'Union' && inputs.length > MAX_BRANCHES))
+    return 'its union has too many branches';
   if (part.kind === 'rowWise') return 'its rows are all matched against a table that changes';
   return nodes.some(({ kind }) => kind === 'HashJoin')
     ? 'its joins may be too large to keep in memory'
@@ -96,8 +92,8 @@ function reasonFor(table: string, part: Part): string {
 export function refreshMethodOfPart(top: Part): RefreshMethod {
   const incrementalTables = new Set<string>();
   const reasons = new Map<string, string>();
-  for (const table of top.tables.keys()) {
-    const dear = partsRedoneBy(table, top).findLast((part) => readsAsMuchAs(table, part));
+  for (const [table, { rowCount }] of top.tables) {
+    const dear = partsRedoneBy(table, top).findLast((part) => readsRows(part, table, rowCount));
     if (dear) reasons.set(table, reasonFor(table, dear));
     else incrementalTables.add(table);
   }

@@ -5,15 +5,17 @@ import { digest } from '../../logical/canonical.js';
 import type { CachedRelation } from '../../logical/table.js';
 import { TABLE_SHARE } from '../../runtime/memory/spill-policy.js';
 import type { BoundQuery } from '../../runtime/pipeline/scans.js';
-import { type CachedRows, emptyUsage, type Role, type RowServices, type RowsSpec } from '../rows/cached-rows.js';
+import type { CachedRows } from '../rows/cached-rows.js';
 import { FollowingRows } from '../rows/following-rows.js';
 import { KeptSteps } from '../rows/kept-steps.js';
 import type { Lineage } from '../rows/lineage.js';
 import { lineageOf, versionOfScan } from '../rows/lineage.js';
-import { MergedRows } from '../rows/merged-rows.js';
-import { Merger } from '../rows/merger.js';
+import { MergedRows } from '../rows/merging/merged-rows.js';
+import { Merger } from '../rows/merging/merger.js';
 import { PartitionedRows } from '../rows/partitioned-rows.js';
 import { RangedRows } from '../rows/ranged-rows.js';
+import type { Role, RowServices, RowsSpec } from '../rows/rows-spec.js';
+import { emptyUsage } from '../rows/rows-spec.js';
 import { UnionRows } from '../rows/union-rows.js';
 import { WholeRows } from '../rows/whole-rows.js';
 import type { Sources } from '../sources.js';
@@ -99,7 +101,7 @@ export class PartRows {
     if (role !== 'result') {
       const identity = digest(`${part.key} ${scansOf(plan.query).map((scan) => versionOfScan(scan, plan))}`);
       if (old?.rows.identity === identity && old.rows.state === 'usable') return old;
-      spec = { ...ofEntry, identity, role, latest: undefined };
+      spec = { ...ofEntry, identity, role };
     }
     // Supporting rows take only spare memory, and their time is counted by the rows that wait for them.
     if (role === 'support') spec = { ...spec, isAutomatic: true, usage: emptyUsage(), dictionaries: undefined };

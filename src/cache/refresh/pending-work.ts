@@ -1,9 +1,11 @@
 // Guesses at what bringing cached rows up to date would cost, and at what a query would. The unit is one value read
 // from a file. No answer depends on them.
 
+import type { CachedRelation } from '../../logical/table.js';
 import { splitKeyOf, type TableSnapshot } from '../../logical/table.js';
 import type { PhysicalQuery } from '../../physical/plan.js';
 import { partitionTest } from '../../runtime/pipeline/scans.js';
+import type { Entry } from '../entry.js';
 import type { CachedRows } from '../rows/cached-rows.js';
 import { unaffectedIn } from '../rows/join-bounds.js';
 import { hasChanged } from '../rows/source-changes.js';
@@ -63,6 +65,12 @@ function affectedShareOf(driver: Scan, rows: CachedRows, sources: Sources): numb
 /** The work of following the changes since these rows were made, and that of computing them afresh. */
 export type PendingWork = Readonly<{ pending: number; total: number }>;
 
+/** Another entry may have caught up since these rows read it. */
+function latestRowsOf(relation: CachedRelation, reader: CachedRows): CachedRows {
+  const { entry } = relation as { entry?: Entry };
+  return entry?.rows ?? reader.plan.rows.get(relation)!;
+}
+
 const NO_WORK: PendingWork = { pending: 0, total: 0 };
 
 const shareOf = ({ pending, total }: PendingWork) => pending / Math.max(1, total);
@@ -84,7 +92,7 @@ export function pendingWorkOf(rows: CachedRows, sources: Sources): PendingWork {
   let pending = 0;
   let total = 0;
   const add = (scan: Scan, share: number) => {
-    const read = scan.kind === 'InMemoryTableScan' ? rows.plan.rows.get(scan.relation)!.latest() : undefined;
+    const read = scan.kind === 'InMemoryTableScan' ? latestRowsOf(scan.relation, rows) : undefined;
     const below = read ? pendingWorkOf(read, sources) : NO_WORK;
     let own = 0;
     if (scan.kind === 'FileScan') own = workOfScan(scan, sources, share >= 1);

@@ -1,10 +1,8 @@
 // The rows of one cached plan over one version of its sources. Queries share its fills.
 // It keeps blocks only while someone uses it: its cache entry, or a query that is reading it.
 
-import type { RetiredFiles } from '../../catalog/retired-files.js';
 import { isTransient, SqlError } from '../../core/errors.js';
 import { mapOverlapping } from '../../core/map-overlapping.js';
-import type { Settings } from '../../core/settings.js';
 import type { StorageLevel } from '../../core/storage-level.js';
 import type { Field } from '../../core/types.js';
 import type { TableStatistics } from '../../logical/table.js';
@@ -16,66 +14,12 @@ import { Execution } from '../../runtime/scheduler/execution.js';
 import type { Block, BlockOwner } from '../../storage/block.js';
 import { isLossOf } from '../../storage/block-reader.js';
 import type { BlockStore } from '../../storage/block-store.js';
-import type { Dictionaries } from '../dictionaries.js';
 import type { Part } from '../refresh/part.js';
 import { inputOfBlock, isWorthPromoting, statisticsOfBlocks } from './blocks.js';
 import { directSource, Filler } from './filler.js';
 import { Fills } from './fills.js';
 import type { Piece } from './pieces.js';
-
-/** Counts that carry over from one version of an entry to the next. */
-export type Usage = {
-  hits: number;
-  savedMs: number;
-  evictions: number;
-  fillMs: number;
-  wasFilled: boolean;
-  /** Whether it has ever had all of its blocks. */
-  wasComplete: boolean;
-  /** How often it has followed a change to its sources, and how long that took in all. */
-  refreshes: number;
-  refreshMs: number;
-};
-
-export const emptyUsage = (): Usage => ({
-  hits: 0,
-  savedMs: 0,
-  evictions: 0,
-  fillMs: 0,
-  wasFilled: false,
-  wasComplete: false,
-  refreshes: 0,
-  refreshMs: 0,
-});
-
-export type RowServices = Readonly<{ runtime: Runtime; store: BlockStore; retiredFiles: RetiredFiles }>;
-
-/** The rows of an entry, those of one branch of its union, or those that only serve to make others. */
-export type Role = 'result' | 'branch' | 'support';
-
-export type RowsSpec = Readonly<{
-  role: Role;
-  /** Whether its entry has had rows for an earlier version. */
-  isRefresh: boolean;
-  /** The rows that its entry has now. */
-  latest?(): CachedRows | undefined;
-  name: string | undefined;
-  level: StorageLevel;
-  /** Two CachedRows have the same identity if they hold the same rows, also in different processes. */
-  identity: string;
-  version: string;
-  /** Its rows cannot be computed again, so they are never dropped. */
-  isSnapshot: boolean;
-  isAutomatic: boolean;
-  estimatedRows: number;
-  usage: Usage;
-  /** They too carry over from one version of an entry to the next. */
-  dictionaries?: Dictionaries;
-  settings: Settings;
-  folders(): readonly string[];
-  /** For rows that must never be replaced unasked: what their readers get once a block is lost. */
-  lossError?(): SqlError;
-}>;
+import type { RowServices, RowsSpec } from './rows-spec.js';
 
 /** 'failed': its plan fails on these versions of its sources. 'lost': it is a snapshot, and a block of it is gone. */
 export type RowsState = 'usable' | 'failed' | 'lost';
@@ -150,7 +94,7 @@ export abstract class CachedRows implements ScannableRows, BlockOwner {
   folders = () => this.spec.folders();
   isAutomatic = () => this.spec.isAutomatic;
   isSnapshot = () => this.spec.isSnapshot;
-  latest = (): CachedRows => this.spec.latest?.() ?? this;
+
   isBeingRead = () => this.#readers.size > 0;
 
   onEvicted(): void {

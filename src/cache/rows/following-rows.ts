@@ -4,10 +4,11 @@
 import { digest } from '../../logical/canonical.js';
 import type { InMemoryTableScan } from '../../physical/plan.js';
 import type { BoundQuery } from '../../runtime/pipeline/scans.js';
-import type { CachedRows, RowServices, RowsSpec } from './cached-rows.js';
+import type { CachedRows } from './cached-rows.js';
 import { EagerRows, type RunBlock } from './eager-rows.js';
 import { type Filler, sourceThrough } from './filler.js';
 import type { Lineage } from './lineage.js';
+import type { RowServices, RowsSpec } from './rows-spec.js';
 
 export class FollowingRows extends EagerRows {
   readonly kind = 'rowWise';

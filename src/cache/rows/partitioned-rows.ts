@@ -9,13 +9,13 @@ import { type BoundQuery, fileMorsels, type PartitionTest, rangeMorsels } from '
 import type { PartitionStatistics } from '../../runtime/pipeline/skipping.js';
 import type { Execution } from '../../runtime/scheduler/execution.js';
 import type { Block } from '../../storage/block.js';
-import type { RowServices, RowsSpec } from './cached-rows.js';
 import { CachedRows } from './cached-rows.js';
 import { withSplits } from './fill-scans.js';
 import { sourceThrough } from './filler.js';
 import { unaffectedIn } from './join-bounds.js';
 import type { Lineage } from './lineage.js';
 import type { Piece } from './pieces.js';
+import type { RowServices, RowsSpec } from './rows-spec.js';
 
 /** A piece of the driver. */
 type Input = Piece &

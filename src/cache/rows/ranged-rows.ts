@@ -13,14 +13,15 @@ import type { Block } from '../../storage/block.js';
 import { isLossOf } from '../../storage/block-reader.js';
 import { pathToDriver } from '../refresh/part.js';
 import { inputOfBlock, withSelection } from './blocks.js';
-import { CachedRows, type RowServices, type RowsSpec } from './cached-rows.js';
+import { CachedRows } from './cached-rows.js';
 import { withSplits } from './fill-scans.js';
 import { directSource, type Filler, sourceThrough } from './filler.js';
 import { unaffectedIn } from './join-bounds.js';
 import type { Lineage } from './lineage.js';
-import type { Merger } from './merger.js';
+import type { Merger } from './merging/merger.js';
 import type { Piece } from './pieces.js';
 import { planRanges, type RangeBlock, rangeBlockNamed } from './range-plan.js';
+import type { RowServices, RowsSpec } from './rows-spec.js';
 
 /** A change of up to this many rows is applied before a scan begins, so that the scan finds every block. */
 const MAX_EAGER_ROWS = 1 << 16;

@@ -4,8 +4,9 @@ import type { InMemoryTableScan } from '../../physical/plan.js';
 import type { BoundQuery, PartitionTest, ScanMorsel } from '../../runtime/pipeline/scans.js';
 import type { Execution } from '../../runtime/scheduler/execution.js';
 import type { Block } from '../../storage/block.js';
-import { CachedRows, type RowServices, type RowsSpec } from './cached-rows.js';
+import { CachedRows } from './cached-rows.js';
 import type { Piece } from './pieces.js';
+import type { RowServices, RowsSpec } from './rows-spec.js';
 
 export class UnionRows extends CachedRows {
   readonly kind = 'union';

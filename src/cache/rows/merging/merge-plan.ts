@@ -1,9 +1,9 @@
 // Decides which merged blocks a change leaves as they are, which are cut in two, and which are merged with it.
 
-import { mergeGroups, packedGroups } from '../../core/merge-groups.js';
-import type { Column } from '../../logical/expression.js';
-import type { Block } from '../../storage/block.js';
-import { guessedBytesOf } from './blocks.js';
+import { mergeGroups, packedGroups } from '../../../core/merge-groups.js';
+import type { Column } from '../../../logical/expression.js';
+import type { Block } from '../../../storage/block.js';
+import { guessedBytesOf } from '../blocks.js';
 import { type Boundary, boundaryOf, mayShareGroups, type Statistics, shareBeyond } from './group-bounds.js';
 
 export type MergePlan = Readonly<{

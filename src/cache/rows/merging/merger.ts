@@ -1,14 +1,14 @@
 // Runs the final step of an aggregate or a top-N on chosen blocks. Its own result has the layout of its input.
 
-import { aggregateFunction } from '../../functions/registry.js';
-import { type Column, type Expr, newColumn, TRUE } from '../../logical/expression.js';
-import type { CachedRelation } from '../../logical/table.js';
-import type { HashJoin, InMemoryTableScan, PhysicalPlan } from '../../physical/plan.js';
-import { append, type Morsel, type Pipeline, pipelineOf, rowCountOf } from '../../runtime/pipeline/pipeline.js';
-import type { ScannableRows } from '../../runtime/pipeline/scans.js';
-import type { StepSpec } from '../../runtime/pipeline/steps.js';
-import { pipelinesOf } from '../../runtime/run-plan.js';
-import { type BlockSource, type Filler, sourceOf } from './filler.js';
+import { aggregateFunction } from '../../../functions/registry.js';
+import { type Column, type Expr, newColumn, TRUE } from '../../../logical/expression.js';
+import type { CachedRelation } from '../../../logical/table.js';
+import type { HashJoin, InMemoryTableScan, PhysicalPlan } from '../../../physical/plan.js';
+import { append, type Morsel, type Pipeline, pipelineOf, rowCountOf } from '../../../runtime/pipeline/pipeline.js';
+import type { ScannableRows } from '../../../runtime/pipeline/scans.js';
+import type { StepSpec } from '../../../runtime/pipeline/steps.js';
+import { pipelinesOf } from '../../../runtime/run-plan.js';
+import { type BlockSource, type Filler, sourceOf } from '../filler.js';
 import type { Statistics } from './group-bounds.js';
 
 /** Up to this many rows and bytes, one task merges them all. */

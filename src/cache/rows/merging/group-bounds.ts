@@ -2,12 +2,12 @@
 // New rows mostly belong to the latest day or the highest ids. Once the earlier groups have been put into blocks of
 // their own, a refresh merges only the few that are left.
 
-import { type ColumnStatistics, mergeStatistics } from '../../columnar/statistics.js';
-import { isFloating } from '../../core/types.js';
-import { comparatorOf, type Value } from '../../core/values.js';
-import { call } from '../../logical/build.js';
-import { anyOf, type Column, type Expr, literal } from '../../logical/expression.js';
-import type { Block } from '../../storage/block.js';
+import { type ColumnStatistics, mergeStatistics } from '../../../columnar/statistics.js';
+import { isFloating } from '../../../core/types.js';
+import { comparatorOf, type Value } from '../../../core/values.js';
+import { call } from '../../../logical/build.js';
+import { anyOf, type Column, type Expr, literal } from '../../../logical/expression.js';
+import type { Block } from '../../../storage/block.js';
 
 /** By column, of which the grouping columns come first. */
 export type Statistics = readonly ColumnStatistics[];

@@ -3,25 +3,29 @@
 // again from the partials that remain. So minimums stay right, and floating sums do not drift.
 
 import { randomUUID } from 'node:crypto';
-import { mapOverlapping } from '../../core/map-overlapping.js';
-import type { Morsel } from '../../runtime/pipeline/pipeline.js';
-import type { BoundQuery } from '../../runtime/pipeline/scans.js';
-import type { Execution } from '../../runtime/scheduler/execution.js';
-import type { Block } from '../../storage/block.js';
-import { isLossOf } from '../../storage/block-reader.js';
-import { guessedBytesOf, inputOfBlock } from './blocks.js';
-import type { CachedRows, RowServices, RowsSpec } from './cached-rows.js';
-import { EagerRows, type RunBlock } from './eager-rows.js';
-import { type BlockSource, directSource, type Filler, sourceOf } from './filler.js';
+import { mapOverlapping } from '../../../core/map-overlapping.js';
+import type { Morsel } from '../../../runtime/pipeline/pipeline.js';
+import type { BoundQuery } from '../../../runtime/pipeline/scans.js';
+import type { Execution } from '../../../runtime/scheduler/execution.js';
+import type { Block } from '../../../storage/block.js';
+import { isLossOf } from '../../../storage/block-reader.js';
+import { guessedBytesOf, inputOfBlock } from '../blocks.js';
+import type { CachedRows } from '../cached-rows.js';
+import { EagerRows, type RunBlock } from '../eager-rows.js';
+import { type BlockSource, directSource, type Filler, sourceOf } from '../filler.js';
+import { changeBetween, type MergedPiece } from '../pieces.js';
+import type { RowServices, RowsSpec } from '../rows-spec.js';
 import { combinedStatistics, isBefore, isBeyond, type Statistics, shareBeyond } from './group-bounds.js';
 import { type MergePlan, planAddition, planRemoval, rowCountOfBlocks, SMALL_ROWS } from './merge-plan.js';
 import type { Merger } from './merger.js';
-import { changeBetween, type MergedPiece } from './pieces.js';
 
 /** What one run left: its blocks, and the pieces that they were merged from. Its last block carries this to disk. */
 type Run = Readonly<{ identity: string; number: number; names: readonly string[]; pieces: readonly MergedPiece[] }>;
 
 type Outcome = Block | BlockSource;
+
+/** With fewer known groups for each added one, merging them all is as quick as looking the added ones up. */
+const MIN_KNOWN_PER_ADDED = 4;
 
 const bytesOf = (blocks: readonly (Block | undefined)[]) =>
   blocks.reduce((sum, block) => sum + (block ? guessedBytesOf(block) : Number.POSITIVE_INFINITY), 0);
@@ -59,14 +63,15 @@ export class MergedRows extends EagerRows {
 
   protected async planRun(filler: Filler): Promise<RunBlock[]> {
     await this.#partials.startReading(filler.execution);
+    const merged = this.#partials.pieces()!;
     const outcomes = (await this.#fromLastRun(filler)) ?? (await this.#fromPartials(filler));
+    // Partials that lost a block meanwhile have been cut anew, and their partitions are no longer the ones that were meant.
+    if (this.#partials.pieces()?.some(({ name }, i) => name !== merged[i]?.name) ?? true) throw this.lossError();
     const names = outcomes.map((outcome) =>
       'summary' in outcome ? outcome.summary.name : `${this.key}.${randomUUID()}`,
     );
     const blocks = this.#partials.blocks();
-    const pieces = this.#partials
-      .pieces()!
-      .map((piece, i) => ({ ...piece, statistics: blocks[i]?.summary.statistics }));
+    const pieces = merged.map((piece, i) => ({ ...piece, statistics: blocks[i]?.summary.statistics }));
     const run = { identity: this.identity, number: (this.#lastRun?.number ?? 0) + 1, names, pieces };
     this.#plannedRun = run;
     // Another process may have a store with another history, in which the numbers of a span mean other rows.
@@ -90,6 +95,8 @@ export class MergedRows extends EagerRows {
     const { groups, dependsOnOrder } = this.merger;
     const blocks = this.#lastRun?.names.map((name) => this.store.find(name, this));
     if (!blocks?.every((block) => block !== undefined)) return undefined;
+    // If its entry has moved on, it has let go of them.
+    this.inherit(this.#lastRun!.names);
     for (const block of blocks) execution.onEnd(this.store.pin(block));
 
     const { added, removed, isAtEnd } = changeBetween(this.#lastRun!.pieces, this.#partials.pieces()!);
@@ -108,12 +115,8 @@ export class MergedRows extends EagerRows {
     const plan = planAddition(groups, blocks, change);
     const morsels = added.flatMap((partition) => this.#partialMorsels(partition, execution));
     const large = plan.touched.filter(({ summary }) => summary.rowCount >= SMALL_ROWS);
-    if (
-      this.merger.hasOnlyGroups &&
-      change &&
-      rowCountOfBlocks(large) > rowCountOfBlocks(withRows) * 4 &&
-      !plan.boundary
-    )
+    const isFewAmongMany = !plan.boundary && rowCountOfBlocks(large) > rowCountOfBlocks(withRows) * MIN_KNOWN_PER_ADDED;
+    if (this.merger.hasOnlyGroups && change && isFewAmongMany)
       return this.#withNewGroups(blocks, large, morsels, change, filler);
     const rows = [...this.#morselsOf(plan.touched, execution), ...morsels];
     const byteCount = bytesOf([...plan.touched, ...withRows]);
