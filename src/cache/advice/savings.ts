@@ -98,9 +98,11 @@ export function creditSavings(record: QueryRecord, history: readonly QueryRecord
       entry.usage.savedMs += snapshotSavingOf(entry, record, threads);
   if (entries.length === 0) return;
   const { actual, uncached } = runWorkOf(record);
-  const msPerWork =
-    measuredMsPerWork(record, history) ?? Math.min(...entries.map((entry) => msPerWorkOf(entry, threads)));
-  const savedMs = Math.max(0, uncached - actual) * msPerWork;
+  const measured = measuredMsPerWork(record, history);
+  const msPerWork = measured ?? Math.min(...entries.map((entry) => msPerWorkOf(entry, threads)));
+  // Only times that were both measured can be compared.
+  const isTimed = measured !== undefined && !record.hasFilled;
+  const savedMs = isTimed ? uncached * msPerWork - record.runMs : Math.max(0, uncached - actual) * msPerWork;
   for (const { usage } of entries) usage.savedMs += savedMs / entries.length;
 }
 

@@ -13,7 +13,7 @@ export type Cached = Readonly<{ block: SelectBlock; output: readonly Column[] }>
 export type Answer = Readonly<{
   columns: readonly Column[];
   otherLeaves: readonly Plan[];
-  edges?: readonly SelectBlock[];
+  edges?: SelectBlock;
   build(scan: Plan): Plan;
 }>;
 

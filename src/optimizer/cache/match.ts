@@ -49,8 +49,7 @@ export function computeCost(root: Plan): number {
   return leaves.reduce((sum, leaf) => sum + estimateOf(leaf).rowCount * SOURCE_COST, 0);
 }
 
-const edgeCost = ({ edges = [] }: Answer) =>
-  edges.reduce((sum, edge) => sum + estimateOf(planOfBlock(edge)).rowCount * JOIN_COST, 0);
+const edgeCost = ({ edges }: Answer) => (edges ? estimateOf(planOfBlock(edges)).rowCount * JOIN_COST : 0);
 
 /** The exact match of its scan finds a whole table, at no cost in planning. */
 function isWholeTable(plan: Plan): boolean {

@@ -16,7 +16,7 @@ import type { SelectBlock } from './select-block.js';
 import { selectBlockOf } from './select-block.js';
 import { openingsOf, stepInputsOf } from './steps.js';
 import type { Cut } from './time/ragged-edges.js';
-import { aggregateOfEdge, cutAtBuckets, inParts } from './time/ragged-edges.js';
+import { aggregateOfEdges, cutAtBuckets, inParts } from './time/ragged-edges.js';
 
 /** A cached aggregation. All expressions read only the columns of the leaves of `rows`. */
 type Rollup = Readonly<{
@@ -126,7 +126,7 @@ function mergeWithEdges(rollup: Rollup, { whole, edges }: Cut, wanted: Aggregate
   return {
     ...answer,
     edges,
-    build: (scan) => parts.merge([answer.build(scan), ...edges.map((edge) => aggregateOfEdge(edge, parts.part))]),
+    build: (scan) => parts.merge([answer.build(scan), aggregateOfEdges(edges, parts.part)]),
   };
 }
 

@@ -2,12 +2,12 @@
 
 import { ignoresDuplicates, rollsUpInAnyOrder, rollupOf } from '../../../logical/aggregates.js';
 import type { AggregateCall, Expr, Named } from '../../../logical/expression.js';
-import { allOf, named, newColumn, substitute } from '../../../logical/expression.js';
+import { allOf, anyOf, named, newColumn, substitute } from '../../../logical/expression.js';
 import type { Aggregate, Plan } from '../../../logical/plan.js';
 import { aggregate, outputOf } from '../../../logical/plan.js';
 import { canFail } from '../../../logical/properties.js';
 import { withFreshColumns } from '../../../logical/walk.js';
-import type { Facts } from '../facts.js';
+import { Facts } from '../facts.js';
 import type { SelectBlock } from '../select-block.js';
 import { planOfBlock } from '../steps.js';
 import type { Bound } from './bounds.js';
@@ -15,8 +15,8 @@ import { boundsOf, bucketAround, conditionOf } from './bounds.js';
 import type { Buckets } from './buckets.js';
 import { boundWithin, keyStartingAt } from './buckets.js';
 
-/** Blocks that together have the rows of one, each once. */
-export type Cut = Readonly<{ whole: SelectBlock; edges: readonly SelectBlock[] }>;
+/** Two blocks that together have the rows of one, each once. Both edges are in one, since some files are read whole. */
+export type Cut = Readonly<{ whole: SelectBlock; edges: SelectBlock }>;
 
 /** The nearest start of a bucket that is within the bound. */
 function innerStart(buckets: Buckets, { at, isLower }: Bound): bigint | undefined {
@@ -35,21 +35,22 @@ export function cutAtBuckets(block: SelectBlock, buckets: Buckets, facts: Facts)
   const ascending = boundsByCondition.flat().sort((a, b) => Number(a.at - b.at));
   const tightest = [ascending.findLast(({ isLower }) => isLower), ascending.find(({ isLower }) => !isLower)];
   const inner: Bound[] = [];
-  const edges: SelectBlock[] = [];
+  const outside: Expr[] = [];
   for (const bound of tightest.filter((found) => found !== undefined)) {
     const at = innerStart(buckets, bound);
     if (at === undefined) return undefined;
     inner.push({ ...bound, at });
-    const outside = conditionOf({ ...bound, at, isLower: !bound.isLower });
-    if (at !== bound.at) edges.push({ ...block, conditions: [...block.conditions, outside] });
+    if (at !== bound.at) outside.push(conditionOf({ ...bound, at, isLower: !bound.isLower }));
   }
-  if (edges.length === 0 || (inner.length === 2 && inner[0].at >= inner[1].at)) return undefined;
+  // The edges of an earlier cut have no whole bucket either.
+  if (outside.length === 0 || new Facts(block.conditions).implies(anyOf(outside))) return undefined;
+  if (inner.length === 2 && inner[0].at >= inner[1].at) return undefined;
   // Each condition keeps its place, where it may guard others.
   const conditions = block.conditions.map((condition, i) => {
     const sides = boundsByCondition[i].map(({ isLower }) => inner.find((bound) => bound.isLower === isLower)!);
     return sides.length > 0 ? allOf(sides.map(conditionOf)) : condition;
   });
-  return { whole: { ...block, conditions }, edges };
+  return { whole: { ...block, conditions }, edges: { ...block, conditions: [...block.conditions, anyOf(outside)] } };
 }
 
 /** `part` aggregates some of the rows, and `merge` makes the whole result from the results for all parts. */
@@ -90,8 +91,11 @@ export function inParts(whole: Aggregate): Parts | undefined {
   };
 }
 
-/** The aggregation of an edge, with columns of its own. */
-export function aggregateOfEdge(edge: SelectBlock, { groups, aggregates }: Aggregate): Plan {
-  const inline = <E extends Expr>({ column, expr }: Named<E>) => ({ column, expr: substitute(expr, edge.values) as E });
-  return withFreshColumns(aggregate(planOfBlock(edge), groups.map(inline), aggregates.map(inline)));
+/** The aggregation of the edges, with columns of its own. */
+export function aggregateOfEdges(edges: SelectBlock, { groups, aggregates }: Aggregate): Plan {
+  const inline = <E extends Expr>({ column, expr }: Named<E>) => ({
+    column,
+    expr: substitute(expr, edges.values) as E,
+  });
+  return withFreshColumns(aggregate(planOfBlock(edges), groups.map(inline), aggregates.map(inline)));
 }
