@@ -16,6 +16,13 @@ export { Session, type SessionOptions } from './api/session.js';
 export { type SqlText, sql } from './api/sql-tag.js';
 export { type Position, SqlError } from './core/errors.js';
 export { StorageLevel } from './core/storage-level.js';
+export type {
+  CacheHitMessage,
+  CacheMissMessage,
+  CacheWorkMessage,
+  StatementEndMessage,
+  StatementStartMessage,
+} from './engine/channels.js';
 export type { MemoryUsage } from './engine/engine.js';
 export type { Parameter, ParameterValues } from './engine/parameters.js';
 export type { QueryOptions } from './engine/statement-runner.js';

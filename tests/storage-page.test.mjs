@@ -36,6 +36,11 @@ test('the page ends with close() or with its session', async () => {
   await expect(session.serveUi()).rejects.toThrow('SESSION_CLOSED');
 });
 
+test.each(['abc', '4040', 1.5, -1, 65536, null])('the port %s is refused', async (port) => {
+  const session = await openSession();
+  await expect(session.serveUi({ port })).rejects.toThrow('not a number from 0 to 65535');
+});
+
 test('secret options stay off the page, EXPLAIN and errors', async () => {
   const path = join(temporaryFolder(), 'a.csv');
   writeFileSync(path, 'a\n1\n');

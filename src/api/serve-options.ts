@@ -44,11 +44,17 @@ const SERVE_OPTIONS: OptionRules<ServeOptions> = {
 
 const invalid = (reason: string) => new SqlError('INVALID_ARGUMENT', `The option ${reason}.`);
 
+/** Node would take a string as the path of a socket file. */
+export function checkPort(port: number): void {
+  const given = typeof port === 'string' ? `'${port}'` : port;
+  if (!Number.isInteger(port) || port < 0 || port > 65535)
+    throw invalid(`port is ${given}, not a number from 0 to 65535`);
+}
+
 export function checkedServeOptions(options: ServeOptions): CheckedServeOptions {
   checkOptions('serve', options, SERVE_OPTIONS);
   const { port = DEFAULT_PORT, host = 'localhost', tls } = options;
-  if (!Number.isInteger(port) || port < 0 || port > 65535)
-    throw invalid(`port is ${port}, not a number from 0 to 65535`);
+  checkPort(port);
   if (typeof host !== 'string' || host === '') throw invalid('host is the name or the address to listen at');
   checkOptions('tls', tls, { cert: ANY_VALUE, key: ANY_VALUE });
   if (tls && !(tls.cert && tls.key)) throw invalid('tls needs both a cert and a key');

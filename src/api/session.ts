@@ -35,7 +35,7 @@ import { localOnly } from './remote/local-only.js';
 import type { RemoteBackend } from './remote/remote-backend.js';
 import type { Result, Row } from './results/result.js';
 import type { ConnectServer, ServeOptions } from './serve-options.js';
-import { checkedServeOptions } from './serve-options.js';
+import { checkedServeOptions, checkPort } from './serve-options.js';
 import { type SqlText, textAndParameters } from './sql-tag.js';
 
 export type SessionOptions = RestrictionOptions &
@@ -148,7 +148,8 @@ export class Session {
   /** Copies the store, as it is now, into a folder that `Session.open` can open. Writers go on meanwhile. */
   async backup(folder: string, options: ActionOptions = {}): Promise<void> {
     checkOptions('backup', options, ACTION_OPTIONS);
-    await this.#local('backup()').runner.run(options, (context) => backUpStore(folder, context));
+    const subject = { description: `Backup to ${folder}` };
+    await this.#local('backup()').runner.run({ ...options, subject }, (context) => backUpStore(folder, context));
   }
 
   /** A query as a lazy DataFrame. */
@@ -220,7 +221,9 @@ export class Session {
   /** Serves the Storage page on 127.0.0.1 until it or the session is closed. Without `port`, any free one is used. */
   async serveUi(options: Readonly<{ port?: number }> = {}): Promise<StoragePage> {
     checkOptions('serveUi', options, { port: ANY_VALUE });
-    return (await import('../ui/serve.js')).serveUi(this.#local('The Storage page').runner, options.port);
+    const { port = 0 } = options;
+    checkPort(port);
+    return (await import('../ui/serve.js')).serveUi(this.#local('The Storage page').runner, port);
   }
 
   /** Serves Spark Connect until the server or the session is closed. Each client gets what `newSession()` would give. */

@@ -34,6 +34,7 @@ export type CacheServices = RowServices &
   Readonly<{
     foldersFor(settings: Settings): readonly string[];
     onDropped(entry: Entry): void;
+    onRefreshedInBackground(execution: Execution): void;
   }>;
 
 /** An entry that lacks no more than this share of its work costs about as much to read as a full one. */
@@ -55,7 +56,7 @@ export class CacheManager {
   readonly #background: BackgroundRefreshes;
 
   constructor(private readonly services: CacheServices) {
-    this.#background = new BackgroundRefreshes(services.runtime);
+    this.#background = new BackgroundRefreshes(services.runtime, services.onRefreshedInBackground);
   }
 
   get entries(): Entry[] {
@@ -254,6 +255,7 @@ export class CacheManager {
     entry.dictionaries ??= new Dictionaries(this.services.runtime, this.services.store);
     const spec: RowsSpec = {
       role: 'result',
+      entry,
       isRefresh: entry.usage.wasFilled,
 
       name: entry.spec.name,

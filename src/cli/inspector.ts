@@ -71,7 +71,7 @@ export class LocalInspector {
   /** Gives at least one output, and computes only a little ahead of the reader. */
   async *stream(sql: string, options: QueryOptions): AsyncGenerator<Output> {
     try {
-      yield* this.#runner.stream(options, (context) => outputsOf(sql, context));
+      yield* this.#runner.stream({ ...options, subject: { sql } }, (context) => outputsOf(sql, context));
     } catch (error) {
       throw toSqlError(error).locate(sql);
     }
@@ -84,7 +84,8 @@ export class LocalInspector {
     reduce: (outputs: AsyncIterable<Output>) => Promise<T>,
   ): Promise<T> {
     try {
-      return (await this.#runner.run(options, (context) => reduce(outputsOf(sql, context)))).value;
+      return (await this.#runner.run({ ...options, subject: { sql } }, (context) => reduce(outputsOf(sql, context))))
+        .value;
     } catch (error) {
       throw toSqlError(error).locate(sql);
     }

@@ -1,10 +1,10 @@
 // The tables that dot commands print about the store.
 
+import { contentsOf } from '../cache/entry.js';
 import { bytesText, countText, durationText } from '../core/quantities.js';
 import { type DataType, isNested, isNumeric, typeName } from '../core/types.js';
 import type { QueryOptions } from '../engine/statement-runner.js';
 import { identifierSql } from '../logical/expression-sql.js';
-import { entrySnapshot } from '../ui/take-snapshot.js';
 import type { Inspector, Relation } from './inspector.js';
 import type { Excerpt } from './tables/fit.js';
 import type { Cell } from './tables/grid.js';
@@ -44,18 +44,19 @@ export async function schemaReport(inspector: Inspector, source: string): Promis
 
 export const cacheReport = ({ engine }: Inspector): Excerpt => ({
   columns: [...left('name', 'level'), ...right('cached', 'rows', 'memory', 'disk', 'hits', 'saved')],
-  rows: engine.cache.entries
-    .map(entrySnapshot)
-    .map(({ name, level, partitions, rowCount, memoryBytes, diskBytes, hits, savedMs }) => [
-      name,
-      level,
-      `${partitions.filter((place) => place !== 'missing').length}/${partitions.length}`,
+  rows: engine.cache.entries.map((entry) => {
+    const { blocks, rowCount, memoryBytes, diskBytes } = contentsOf(entry);
+    return [
+      engine.nameOf(entry),
+      entry.spec.level.name,
+      `${blocks.filter(Boolean).length}/${blocks.length}`,
       countText(rowCount),
       bytesText(memoryBytes),
       bytesText(diskBytes),
-      countText(hits),
-      durationText(savedMs),
-    ]),
+      countText(entry.usage.hits),
+      durationText(entry.usage.savedMs),
+    ];
+  }),
 });
 
 const MEAN_DIGITS = 6;

@@ -3,6 +3,7 @@
 import { adviceFor } from '../cache/advice/advisor.js';
 import { contentsOf, displayNameOf, type Entry } from '../cache/entry.js';
 import { verdictsFor } from '../cache/explanation.js';
+import { BYPASSED } from '../cache/refresh/bypass.js';
 import { BIGINT, BOOLEAN, field, STRING, TIMESTAMP } from '../core/types.js';
 import type { Value } from '../core/values.js';
 import { adviceScopeOf } from '../engine/advice-scope.js';
@@ -13,8 +14,6 @@ const text = (name: string) => field(name, STRING, false);
 const count = (name: string) => field(name, BIGINT, false);
 
 const COUNTS = ['partitions', 'cached_partitions', 'rows', 'memory_bytes', 'disk_bytes', 'hits', 'saved_ms'];
-const BYPASSED =
-  'It is out of date, and refreshing it would take longer than the query does without it. It refreshes in the background after such a query.';
 
 const whole = (value: number) => BigInt(Math.round(value));
 

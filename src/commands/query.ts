@@ -28,10 +28,12 @@ async function start(statement: StatementOf<'Query'>, context: StatementContext)
   const { execution, session, settings } = context;
   const startedAt = performance.now();
   const { planned, bound, isVolatile } = await prepareQuery(statement, context);
+  context.record?.noteRows(0);
   const { analyzed, physical, match } = planned;
   const plannedAt = performance.now();
   const finish = (rowCount: number, idleMs = 0) => {
     const endedAt = performance.now();
+    context.record?.noteRows(rowCount);
     const { metrics } = execution;
     const record = {
       sql: statement.sql,
@@ -72,9 +74,10 @@ export async function* streamQuery(statement: StatementOf<'Query'>, context: Sta
   let idleMs = 0;
   for await (const batch of streamBatches(bound, context.execution)) {
     const pausedAt = performance.now();
+    rowCount += batch.rowCount;
+    context.record?.noteRows(rowCount);
     if (batch.rowCount > 0) yield { schema, batches: [batch] };
     idleMs += performance.now() - pausedAt;
-    rowCount += batch.rowCount;
   }
   finish(rowCount, idleMs);
   if (rowCount === 0) yield { schema, batches: [] };

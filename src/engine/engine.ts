@@ -2,9 +2,13 @@
 
 import { availableParallelism, totalmem } from 'node:os';
 import { join } from 'node:path';
+import type { Entry } from '../cache/entry.js';
+import { displayNameOf } from '../cache/entry.js';
+import { entryUsesOf } from '../cache/entry-uses.js';
 import { FrameEntries } from '../cache/frame-entries.js';
 import { CacheManager } from '../cache/manager.js';
 import type { Catalog, Change } from '../catalog/catalog.js';
+import { DEFAULT_DATABASE } from '../catalog/definitions.js';
 import { RetiredFiles } from '../catalog/retired-files.js';
 import { MemoryPool } from '../columnar/pool.js';
 import type { Settings } from '../core/settings.js';
@@ -14,6 +18,7 @@ import { WorkerPool } from '../runtime/scheduler/worker-pool.js';
 import { Listings } from '../sources/listings.js';
 import { BlockStore } from '../storage/block-store.js';
 import type { WrittenBlock } from '../storage/block-writer.js';
+import { publishCacheWork } from './channels.js';
 import { Compactor } from './compactor.js';
 import { DeferredWork } from './deferred-work.js';
 import { TableReaders } from './providers/managed.js';
@@ -57,6 +62,8 @@ export class Engine {
   readonly restoredViews = new Map<string, TemporaryView>();
   /** Global temporary views, by lower-case name. */
   readonly globalViews = new Map<string, TemporaryObject>();
+  /** The sums for the entries that are gone. */
+  readonly droppedUsage = { hits: 0, savedMs: 0, evictions: 0 };
   maxDiskBytes: number;
   sessionCount = 0;
 
@@ -90,8 +97,8 @@ export class Engine {
       store: this.store,
       retiredFiles: this.retiredFiles,
       foldersFor: (current) => this.blockFolders(current),
-      onDropped: ({ spec }) =>
-        spec.recordName !== undefined && !restrictions.isReadOnly && catalog.deleteCacheRecord(spec.recordName),
+      onDropped: (entry) => this.#forget(entry),
+      onRefreshedInBackground: ({ metrics }) => publishCacheWork(entryUsesOf(metrics), this),
     });
     this.frames = new FrameEntries(this.cache);
     this.plans = new RecentPlans(this.cache);
@@ -156,5 +163,22 @@ export class Engine {
       .get('spark.local.dir')
       .map((parent) => join(parent, `hearth-blocks-${digest(folder).slice(0, 12)}`));
     return local.length > 0 ? local : [join(folder, 'blocks')];
+  }
+
+  /** The name of an entry for people, with its database where the name alone could mean another. */
+  nameOf(entry: Entry): string {
+    const name = displayNameOf(entry);
+    const isItsObject = ({ id }: { id: string }) => id === entry.origin;
+    const object = this.catalog.snapshot.objects.get(entry.origin) ?? [...this.globalViews.values()].find(isItsObject);
+    if (!object?.database) return name;
+    const isShared = () => this.cache.entries.some((other) => other !== entry && displayNameOf(other) === name);
+    return object.database !== DEFAULT_DATABASE || isShared() ? `${object.database}.${name}` : name;
+  }
+
+  #forget({ spec, usage }: Entry): void {
+    this.droppedUsage.hits += usage.hits;
+    this.droppedUsage.savedMs += usage.savedMs;
+    this.droppedUsage.evictions += usage.evictions;
+    if (spec.recordName !== undefined && !this.restrictions.isReadOnly) this.catalog.deleteCacheRecord(spec.recordName);
   }
 }

@@ -41,6 +41,8 @@ export type NamedObject = Definition | TemporaryObject;
 
 const parsedViews = new WeakMap<ViewDefinition, Query>();
 
+const loadedFrom = new WeakMap<TableSnapshot, TableDefinition>();
+
 const nameKey = (parts: QualifiedName) => JSON.stringify(parts).toLowerCase();
 
 export class NameLoader {
@@ -184,6 +186,14 @@ export class NameLoader {
     return this.providerOf(table).snapshot();
   }
 
+  /** The version that a table has now, which some earlier statement loaded. */
+  async latestOf(table: TableSnapshot): Promise<TableSnapshot> {
+    const definition = loadedFrom.get(table);
+    if (!definition || table.isUnversioned) return table;
+    const stored = this.snapshot.objects.get(definition.id);
+    return this.snapshotOf(stored?.kind === 'table' && isManaged(stored) ? stored : definition);
+  }
+
   /** For statements that take a path in place of a name. */
   async objectOf(table: TableQuery): Promise<NamedObject> {
     const object = (table.isPath ? undefined : this.find(table.name)) ?? (await tableAtPath(table, {}, this.#scope()));
@@ -253,6 +263,7 @@ export class NameLoader {
       columns?.flatMap(({ name, declared }) => (declared && hasPadding(declared) ? [[name, declared] as const] : [])),
     );
     this.loadedTables.set(table, provider);
+    loadedFrom.set(table, object);
     return { kind: 'table', table, padded, partitionPlaces: object.partitionPlaces, ...this.#identify(object) };
   }
 

@@ -25,6 +25,7 @@ import { type NamedObject, NameLoader } from './name-loader.js';
 import { PivotFinder } from './pivot-finder.js';
 import type { PlannedQuery } from './recent-plans.js';
 import type { SessionState } from './session-state.js';
+import type { StatementRecord } from './statement-record.js';
 
 export class StatementContext {
   readonly settings: Settings;
@@ -44,6 +45,8 @@ export class StatementContext {
     readonly parameters: Parameters = new Map(),
     /** Set when filling a cache failed, so that the statement runs again without. */
     private readonly avoidsCache = false,
+    /** Absent for work that the user did not ask for as a statement. */
+    readonly record?: StatementRecord,
   ) {
     this.settings = avoidsCache ? session.settings.with('hearth.cache.reuse', 'false') : session.settings;
     this.loader = new NameLoader(engine, session, (names) => this.analyzerInputs(names));
@@ -51,12 +54,12 @@ export class StatementContext {
 
   /** The same statement, seeing what has been committed since it began. */
   refreshed(): StatementContext {
-    return new StatementContext(this.engine, this.session, this.execution, this.parameters, this.avoidsCache);
+    return this.withParameters(this.parameters);
   }
 
   /** The same statement, with parameters that are SQL values already. */
   withParameters(parameters: Parameters): StatementContext {
-    return new StatementContext(this.engine, this.session, this.execution, parameters, this.avoidsCache);
+    return new StatementContext(this.engine, this.session, this.execution, parameters, this.avoidsCache, this.record);
   }
 
   /** Throws if the statement is cancelled or out of time. A write calls it last before it makes anything visible. */
@@ -135,7 +138,9 @@ export class StatementContext {
   }
 
   /** Takes hold of the cached rows that the plan reads. Nothing may be awaited between planning and this. */
-  acquire({ match, physical, sources, bypassed = [] }: PlannedQuery): BoundQuery<CachedRows> {
+  acquire(planned: PlannedQuery): BoundQuery<CachedRows> {
+    const { match, physical, sources, bypassed = [] } = planned;
+    this.record?.notePlan(planned);
     const { cache } = this.engine;
     const bound = cache.acquire(match, physical, this.settings, sources);
     for (const relation of bypassed) cache.refreshAfter(this.execution, relation, this.settings);

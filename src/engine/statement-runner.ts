@@ -9,12 +9,18 @@ import { ProgressListener } from './progress-listener.js';
 import type { SessionState } from './session-state.js';
 import { StatementClock } from './statement-clock.js';
 import { StatementContext } from './statement-context.js';
+import { StatementLog } from './statement-log.js';
+import type { StatementRecord } from './statement-record.js';
+import type { Subject } from './subject.js';
 
 export type QueryOptions = Readonly<{
   params?: ParameterValues;
   signal?: AbortSignal;
   onProgress?: (progress: Progress) => void;
 }>;
+
+/** Work without a `subject` is Hearth's own, such as finding a schema or advice, and is neither logged nor published. */
+export type RunOptions = QueryOptions & Readonly<{ subject?: Subject }>;
 
 const MAX_ATTEMPTS = 3;
 const CLOSE_GRACE_MS = 1000;
@@ -26,7 +32,7 @@ type Handle = { release?(): void };
 const abandonedStreams = new FinalizationRegistry<Handle>((handle) => handle.release?.());
 
 export class StatementRunner {
-  readonly #running = new Map<Execution, Readonly<{ ended: Promise<void>; end(): Promise<void> }>>();
+  readonly #running = new Map<Execution, Readonly<{ ended: Promise<void>; abandon(): Promise<void> }>>();
   #closing: Promise<void> | undefined;
   readonly #closer = new AbortController();
   /** Aborts when the session begins to close. */
@@ -35,6 +41,7 @@ export class StatementRunner {
   constructor(
     readonly engine: Engine,
     readonly state: SessionState,
+    readonly log = new StatementLog(engine),
   ) {
     engine.sessionCount++;
   }
@@ -48,7 +55,7 @@ export class StatementRunner {
   }
 
   async run<T>(
-    options: QueryOptions,
+    options: RunOptions,
     work: (context: StatementContext) => Promise<T>,
   ): Promise<{ value: T; metrics: Metrics }> {
     const startedAt = performance.now();
@@ -62,28 +69,46 @@ export class StatementRunner {
   }
 
   /** Streams to a program, which may stall or go away without closing the stream. */
-  streamToProgram<T>(options: QueryOptions, work: Work<T>): AsyncGenerator<T> {
+  streamToProgram<T>(options: RunOptions, work: Work<T>): AsyncGenerator<T> {
     const handle: Handle = {};
     const stream = this.stream(options, work, this.state.settings.get('hearth.stream.idleSeconds'), handle);
     abandonedStreams.register(stream, handle);
     return stream;
   }
 
+  async *stream<T>(options: RunOptions, work: Work<T>, idleSeconds = 0, handle: Handle = {}): AsyncGenerator<T> {
+    const record = options.subject && this.log.begin(options.subject);
+    try {
+      yield* this.#attempts(options, work, idleSeconds, handle, record);
+    } catch (error) {
+      record?.end(toSqlError(error));
+      throw error;
+    } finally {
+      record?.end();
+    }
+  }
+
   /** A statement changes nothing until it succeeds, so it can start over as long as nothing has been given out. */
-  async *stream<T>(options: QueryOptions, work: Work<T>, idleSeconds = 0, handle: Handle = {}): AsyncGenerator<T> {
+  async *#attempts<T>(
+    options: QueryOptions,
+    work: Work<T>,
+    idleSeconds: number,
+    handle: Handle,
+    record: StatementRecord | undefined,
+  ): AsyncGenerator<T> {
     const clock = new StatementClock(this.engine.restrictions.timeoutMs, idleSeconds);
     let hasYielded = false;
     let avoidsCache = false;
     const listener = new ProgressListener(options.onProgress);
     for (let attempt = 1; ; attempt++) {
-      const { context, cancel, end } = this.#begin(options, avoidsCache, clock, listener);
-      handle.release = end;
+      const { context, cancel, end, abandon } = this.#begin(options, avoidsCache, clock, listener, record);
+      handle.release = abandon;
       try {
         clock.work(cancel);
         if (this.engine.deferred.isPending) await this.engine.deferred.settle(context.execution);
         for await (const value of work(context)) {
           hasYielded = true;
-          clock.waitForReader(end);
+          clock.waitForReader(abandon);
           yield value;
           if (context.execution.isCancelled) throw cancelled();
           clock.work(cancel);
@@ -117,11 +142,13 @@ export class StatementRunner {
     avoidsCache: boolean,
     clock: StatementClock,
     listener: ProgressListener,
-  ): { context: StatementContext; cancel(): void; end(): Promise<void> } {
+    record: StatementRecord | undefined,
+  ): { context: StatementContext; cancel(): void; end(): Promise<void>; abandon(): Promise<void> } {
     this.assertOpen();
     if (signal?.aborted) throw cancelled();
     const execution = new Execution(this.engine.runtime, this.state.settings);
-    const context = new StatementContext(this.engine, this.state, execution, parametersOf(params), avoidsCache);
+    const context = new StatementContext(this.engine, this.state, execution, parametersOf(params), avoidsCache, record);
+    record?.noteAttempt(execution);
     const cancel = () => execution.cancel();
     let markEnded: () => void;
     const ended = new Promise<void>((resolve) => {
@@ -135,18 +162,23 @@ export class StatementRunner {
       this.engine.retiredFiles.release(execution);
       markEnded();
     };
+    // Nobody may ever resume a stream that is ended from outside, so its record cannot wait for that.
+    const abandon = () => {
+      record?.end(clock.failure ?? cancelled());
+      return end();
+    };
     execution.onProgress = listener.tell;
     signal?.addEventListener('abort', cancel);
-    this.#running.set(execution, { ended, end });
+    this.#running.set(execution, { ended, abandon });
     this.engine.retiredFiles.hold(execution);
-    return { context, cancel, end };
+    return { context, cancel, end, abandon };
   }
 
   async #close(): Promise<void> {
     if (this.#running.size > 0) {
       await settledOrLate(Promise.all([...this.#running.values()].map(({ ended }) => ended)), CLOSE_GRACE_MS);
       // A stream that nobody reads on would never end by itself.
-      await Promise.all([...this.#running.values()].map(({ end }) => end()));
+      await Promise.all([...this.#running.values()].map(({ abandon }) => abandon()));
     }
     const { engine, state } = this;
     if (--engine.sessionCount === 0) return engine.close();

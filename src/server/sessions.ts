@@ -69,7 +69,8 @@ export class Sessions {
     if (request.serverSessionId && request.serverSessionId !== known?.serverSessionId) throw ended('SESSION_CHANGED');
     if (!known) {
       this.#makeRoom();
-      const runner = new StatementRunner(this.host.engine, newSessionState(this.#settingsFor(request)));
+      // With the host's log, the host's Storage page lists what its clients run.
+      const runner = new StatementRunner(this.host.engine, newSessionState(this.#settingsFor(request)), this.host.log);
       this.#slots.set(key, { session: new ClientSession(runner), peers: new Set(), usedAt: 0 });
     }
     return this.find(request, peer)!;

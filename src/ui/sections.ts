@@ -1,7 +1,10 @@
 // A snapshot as the sections of the Storage page. Elements that come and go have ids, by which updates find them.
+// One that a reader still has open stays on the page, and then shows its `data-gone`.
+import { createHash } from 'node:crypto';
 import { bytesText, countText, durationText, plural } from '../core/quantities.js';
 import { type Html, html } from './html.js';
-import type { AdviceSnapshot, EntrySnapshot, Place, PlanNode, QuerySnapshot, StorageSnapshot } from './snapshot.js';
+import type { AdviceSnapshot, EntrySnapshot, Place, StorageSnapshot } from './snapshot.js';
+import { planTree, statementRow } from './statement-rows.js';
 
 /** The places where a partition can be, from the quickest to read to the slowest. */
 const PLACE_NAMES: Record<Place, string> = {
@@ -12,7 +15,6 @@ const PLACE_NAMES: Record<Place, string> = {
 };
 const PLACES = Object.keys(PLACE_NAMES) as Place[];
 const MAX_CELLS = 512;
-const MAX_SUMMARY_LENGTH = 300;
 
 const sum = <T>(items: readonly T[], measure: (item: T) => number) =>
   items.reduce((total, item) => total + measure(item), 0);
@@ -27,39 +29,37 @@ const evictionsFigure = (count: number) => figure('Evictions', countText(count),
 const legendItem = (kind: string, label: string, value = '') =>
   html`<li><i class="${kind}"></i>${label}${value !== '' && html` <b>${value}</b>`}</li>`;
 
-function overview({ storePath, memory, entries }: StorageSnapshot): Html {
+const segment = (kind: string, byteCount: number, budgetBytes: number) =>
+  byteCount > 0 && html`<i id="bar-${kind}" class="${kind}" style="width:${(100 * byteCount) / budgetBytes}%"></i>`;
+
+const offHeapBar = ({ usedBytes, budgetBytes }: StorageSnapshot['offHeap']) =>
+  html`<div id="off-heap">
+    <p>Off-heap <b>${bytesText(usedBytes)}</b> of ${bytesText(budgetBytes)}</p>
+    <div class="bar">${segment('off-heap', usedBytes, Math.max(usedBytes, budgetBytes))}</div>
+  </div>`;
+
+function overview({ storePath, memory, offHeap, totals, entries }: StorageSnapshot): Html {
   const { budgetBytes, cacheBytes, executionBytes } = memory;
   const usedBytes = cacheBytes + executionBytes;
-  const segment = (kind: string, byteCount: number) =>
-    byteCount > 0 && html`<i id="bar-${kind}" class="${kind}" style="width:${(100 * byteCount) / budgetBytes}%"></i>`;
+  const diskBytes = sum(entries, (entry) => entry.diskBytes);
   return html`<section class="card overview">
     <div>
       <div class="heading"><h2>Memory</h2><span>${storePath ?? 'Temporary store'}</span></div>
       <p class="used"><b>${bytesText(usedBytes)}</b> of ${bytesText(budgetBytes)}</p>
-      <div class="bar">${segment('memory', cacheBytes)}${segment('execution', executionBytes)}</div>
+      <div class="bar">${segment('memory', cacheBytes, budgetBytes)}${segment('execution', executionBytes, budgetBytes)}</div>
       <ul class="legend">
         ${legendItem('memory', 'Cache', bytesText(cacheBytes))}
         ${legendItem('execution', 'Execution', bytesText(executionBytes))}
         ${legendItem('free', 'Free', bytesText(Math.max(0, budgetBytes - usedBytes)))}
-      </ul>
-    </div>
+      </ul>${offHeap.budgetBytes + offHeap.usedBytes > 0 && offHeapBar(offHeap)}</div>
     <dl>
-      ${figure('Hits', countText(sum(entries, ({ hits }) => hits)))}
-      ${savedFigure(sum(entries, ({ savedMs }) => savedMs))}
-      ${sizeFigure(
-        'On disk',
-        sum(entries, ({ diskBytes }) => diskBytes),
-      )}
-      ${evictionsFigure(sum(entries, ({ evictions }) => evictions))}
+      ${figure('Hits', countText(totals.hits))}
+      ${savedFigure(totals.savedMs)}
+      ${sizeFigure('On disk', diskBytes)}
+      ${evictionsFigure(totals.evictions)}
     </dl>
   </section>`;
 }
-
-const planTree = (nodes: readonly PlanNode[]): Html =>
-  html`<ul class="tree">${nodes.map(
-    ({ name, details, isCacheHit, children }) =>
-      html`<li><div class="node${isCacheHit && ' hit'}"><b>${name}</b>${isCacheHit && html`<em>cache hit</em>`}<code title="${details}">${details}</code></div>${children.length > 0 && planTree(children)}</li>`,
-  )}</ul>`;
 
 /** Where there are too many partitions to draw, a cell stands for several and shows the worst place among them. */
 function partitionMap(partitions: readonly Place[]): Html {
@@ -76,37 +76,53 @@ function partitionMap(partitions: readonly Place[]): Html {
   return html`<div class="map" role="img" aria-label="${description.join(', ')}">${cells}</div>`;
 }
 
-function entryCard(entry: EntrySnapshot): Html {
-  const { partitions } = entry;
+function shareOf({ partitions, failure, isOutOfDate, isManual, isRefreshing }: EntrySnapshot): Html {
+  const warning = (state: string, rest: string) => html`<b class="bad">${state}</b> · ${rest}`;
+  if (isOutOfDate && isManual) return warning('Behind its sources', 'REFRESH TABLE takes a new snapshot');
+  if (isOutOfDate) return warning('Out of date', 'the next query that reads it refreshes it');
+  if (failure !== undefined) return warning('Filling it failed', failure);
+  if (isRefreshing) return warning('Refreshing', 'in the background');
+  if (!partitions) return html`Not computed yet`;
+  if (partitions.length === 0) return html`<b>100%</b> cached · empty`;
   const cachedCount = sum(partitions, (place) => Number(place !== 'missing'));
-  const share =
-    partitions.length > 0
-      ? html`<b>${Math.floor((100 * cachedCount) / partitions.length)}%</b> cached · ${countText(cachedCount)} of ${plural(partitions.length, 'partition')}`
-      : 'Not computed yet';
-  return html`<article id="entry-${entry.id}" class="card entry">
+  const percent = Math.floor((100 * cachedCount) / partitions.length);
+  return html`<b>${percent}%</b> cached · ${countText(cachedCount)} of ${plural(partitions.length, 'partition')}`;
+}
+
+function entryCard(entry: EntrySnapshot): Html {
+  const { partitions, refreshes, refreshMs, refreshMethod, plan } = entry;
+  const planDetails = html`<details>
+    <summary aria-label="Plan of ${entry.name}">Plan</summary>
+    <p class="method"><b>Refreshing:</b> ${refreshMethod ?? ''}</p>
+    ${planTree(plan)}
+  </details>`;
+  return html`<article id="entry-${entry.id}" class="card entry${entry.isOutOfDate && ' behind'}" data-gone="No longer cached">
     <div class="heading">
       <h3>${entry.name}</h3>
       <span class="tag">${entry.level}</span>
       <span class="tag">${plural(entry.copies, 'copy', 'copies')}</span>
       ${entry.isSnapshot && html`<span class="tag">snapshot</span>`}
-      <span class="share">${share}</span>
     </div>
-    ${partitionMap(partitions.length > 0 ? partitions : ['missing'])}
+    <p class="share">${shareOf(entry)}</p>
+    ${partitions?.length ? partitionMap(partitions) : html`<div class="map"><i class="missing"></i></div>`}
     <dl>
       ${figure('Rows', countText(entry.rowCount))}
       ${sizeFigure('In memory', entry.memoryBytes)}
       ${sizeFigure('On disk', entry.diskBytes)}
+      ${evictionsFigure(entry.evictions)}
       ${figure('Hits', countText(entry.hits))}
       ${savedFigure(entry.savedMs)}
-      ${evictionsFigure(entry.evictions)}
-    </dl>
-    ${entry.plan.length > 0 && html`<details><summary>Plan</summary>${planTree(entry.plan)}</details>`}
-  </article>`;
+      ${figure('Refreshes', countText(refreshes), refreshes > 0 ? '' : 'none')}
+      ${figure('Refresh time', durationText(refreshMs), refreshes > 0 ? '' : 'none')}
+    </dl>${plan.length > 0 && planDetails}</article>`;
 }
 
-function adviceRow({ action, statement, savedMs, estimatedBytes, reason }: AdviceSnapshot): Html {
-  return html`<li>
-    <pre>${statement}</pre>
+function adviceRow({ action, statements, savedMs, estimatedBytes, reason }: AdviceSnapshot): Html {
+  const script = statements.join('\n');
+  // Another statement is another element, so what a reader has selected never changes into something else.
+  const id = `advice-${createHash('sha256').update(script).digest('hex').slice(0, 16)}`;
+  return html`<li id="${id}" data-gone="No longer advised">
+    <div class="script"><pre id="${id}-sql">${script}</pre><button type="button" class="copy" aria-describedby="${id}-sql" aria-live="polite">Copy</button></div>
     <p>${reason}</p>
     <dl>
       ${figure('Saves about', durationText(savedMs), savedMs >= 1 ? 'good' : 'none')}
@@ -115,35 +131,8 @@ function adviceRow({ action, statement, savedMs, estimatedBytes, reason }: Advic
   </li>`;
 }
 
-function queryRow({ id, sql = 'DataFrame', endedAt, elapsedMs, rowCount, hits, misses, plan }: QuerySnapshot): Html {
-  const outcome =
-    hits.length > 0
-      ? html`<span class="outcome hit" title="${hits.join(', ')}">hit · ${hits.join(', ')}</span>`
-      : misses.some(({ isNearMiss }) => isNearMiss)
-        ? html`<span class="outcome miss">near miss</span>`
-        : html`<span class="outcome">no cache</span>`;
-  return html`<details id="query-${id}" class="query">
-    <summary>
-      <time>${new Date(endedAt).toTimeString().slice(0, 8)}</time>
-      <code>${sql.slice(0, MAX_SUMMARY_LENGTH)}</code>
-      ${outcome}
-      <span class="rows">${plural(rowCount, 'row')}</span>
-      <span class="elapsed">${durationText(elapsedMs)}</span>
-    </summary>
-    <div>
-      <pre>${sql}</pre>
-      ${misses.map(({ name, reason }) => html`<p class="reason"><b>${name}</b> was not used. ${reason}</p>`)}
-      ${planTree(plan)}
-    </div>
-  </details>`;
-}
-
 export function contentOf(snapshot: StorageSnapshot): Html {
-  const { entries, advice, queries } = snapshot;
-  const adviceSection = html`<section id="advice">
-    <div class="heading"><h2>Advice</h2></div>
-    <ul class="card advice">${advice.map(adviceRow)}</ul>
-  </section>`;
+  const { entries, advice, statements } = snapshot;
   return html`${overview(snapshot)}<section id="entries">
     <div class="heading">
       <h2>Cached relations</h2>
@@ -154,8 +143,11 @@ export function contentOf(snapshot: StorageSnapshot): Html {
         ? entries.map(entryCard)
         : html`<p class="card empty">Nothing is cached. Run <code>CACHE TABLE name</code>, or call <code>persist()</code> on a DataFrame.</p>`
     }</div>
-  </section>${advice.length > 0 && adviceSection}<section id="queries">
-    <div class="heading"><h2>Recent queries</h2></div>
-    <div class="card">${queries.length > 0 ? queries.map(queryRow) : html`<p class="empty">No query has run yet.</p>`}</div>
+  </section><section id="advice">
+    <div class="heading"><h2>Advice</h2></div>
+    <ul class="card advice">${advice.length > 0 ? advice.map(adviceRow) : html`<li class="empty">Nothing to advise from the queries so far.</li>`}</ul>
+  </section><section id="statements">
+    <div class="heading"><h2>Recent statements</h2></div>
+    <div class="card">${statements.length > 0 ? statements.map(statementRow) : html`<p class="empty">No statement has run yet.</p>`}</div>
   </section>`;
 }

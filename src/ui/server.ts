@@ -39,7 +39,7 @@ const pageOf = (content: Html) => html`<!doctype html>
 <title>Storage · Hearth</title>
 <link rel="icon" href="data:image/svg+xml,${encodeURIComponent(FLAME)}">
 <style>${new Html(styles)}</style>
-<header>${new Html(FLAME)}<h1>Hearth <span>Storage</span></h1><p class="status" role="status">Live</p></header>
+<header>${new Html(FLAME)}<h1>Hearth <span>Storage</span></h1><p class="status" role="status">Live</p><button type="button" class="pause">Pause</button></header>
 <main>${content}</main>
 <script type="module">${new Html(script)}</script>
 </html>`;

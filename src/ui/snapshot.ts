@@ -1,6 +1,17 @@
 // What the Storage page shows: plain data, with secrets already masked.
 
-export type PlanNode = Readonly<{ name: string; details: string; isCacheHit: boolean; children: readonly PlanNode[] }>;
+import type { StatementStatus } from '../engine/statement-record.js';
+
+/** What became of a statement's use of an entry. A partial hit found some partitions and had to compute others. */
+export type CacheOutcome = 'hit' | 'partial hit' | 'refreshed' | 'filled' | 'fill failed';
+
+export type PlanNode = Readonly<{
+  name: string;
+  details: string;
+  /** Only the scan of a cache entry has one. */
+  outcome?: CacheOutcome | 'cached';
+  children: readonly PlanNode[];
+}>;
 
 export type Place = 'memory' | 'both' | 'disk' | 'missing';
 
@@ -11,8 +22,14 @@ export type EntrySnapshot = Readonly<{
   level: string;
   copies: number;
   isSnapshot: boolean;
-  /** Where each partition is. Empty until their number is known. */
-  partitions: readonly Place[];
+  isManual: boolean;
+  /** Whether its sources have changed since its rows were made. */
+  isOutOfDate: boolean;
+  isRefreshing: boolean;
+  /** Why filling it failed, if it did. */
+  failure: string | undefined;
+  /** Where each partition is. Absent until their number is known. */
+  partitions: readonly Place[] | undefined;
   rowCount: number;
   memoryBytes: number;
   diskBytes: number;
@@ -20,26 +37,37 @@ export type EntrySnapshot = Readonly<{
   /** The time that its hits saved, less the time of filling it, so it can be negative. */
   savedMs: number;
   evictions: number;
+  refreshes: number;
+  refreshMs: number;
+  /** How it follows changes, in words. Absent until it has a plan. */
+  refreshMethod: string | undefined;
   plan: readonly PlanNode[];
 }>;
 
-export type QuerySnapshot = Readonly<{
-  id: string;
-  /** Absent for a DataFrame. */
+export type UseSnapshot = Readonly<{ name: string; outcome: CacheOutcome; workMs: number; error: string | undefined }>;
+
+export type StatementSnapshot = Readonly<{
+  id: number;
   sql: string | undefined;
+  description: string | undefined;
+  status: StatementStatus;
+  error: string | undefined;
   /** Milliseconds since 1970. */
-  endedAt: number;
+  startedAt: number;
   elapsedMs: number;
-  rowCount: number;
-  /** The names of the entries that it read. */
-  hits: readonly string[];
+  /** The rows that a query gave, or that a write changed. */
+  rowCount: number | undefined;
+  isQuery: boolean;
+  uses: readonly UseSnapshot[];
   misses: readonly Readonly<{ name: string; reason: string; isNearMiss: boolean }>[];
   plan: readonly PlanNode[];
 }>;
 
 export type AdviceSnapshot = Readonly<{
+  /** That of its last statement. */
   action: 'CACHE' | 'UNCACHE';
-  statement: string;
+  /** To be run in this order. */
+  statements: readonly string[];
   savedMs: number;
   estimatedBytes: number;
   reason: string;
@@ -48,9 +76,13 @@ export type AdviceSnapshot = Readonly<{
 export type StorageSnapshot = Readonly<{
   /** Absent for a temporary store. */
   storePath: string | undefined;
+  /** Off-heap blocks under a budget of their own are not among `cacheBytes`. */
   memory: Readonly<{ budgetBytes: number; cacheBytes: number; executionBytes: number }>;
+  offHeap: Readonly<{ budgetBytes: number; usedBytes: number }>;
+  /** Since the store was opened, so with the entries that are gone. */
+  totals: Readonly<{ hits: number; savedMs: number; evictions: number }>;
   entries: readonly EntrySnapshot[];
   advice: readonly AdviceSnapshot[];
   /** Newest first. */
-  queries: readonly QuerySnapshot[];
+  statements: readonly StatementSnapshot[];
 }>;

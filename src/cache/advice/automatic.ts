@@ -37,7 +37,7 @@ type Trial = {
   readonly cause: readonly QueryRecord[];
   readonly maxIdleQueries: number;
   idleQueries: number;
-  hits: number;
+  reads: number;
 };
 
 function longestGap(records: readonly QueryRecord[], history: readonly QueryRecord[]): number {
@@ -83,8 +83,8 @@ export class AutomaticCache {
   /** Other sessions' hits count too. */
   #judge(entry: Entry, trial: Trial, { cache, history }: AdviceScope): void {
     const { usage, definition, origin } = entry;
-    trial.idleQueries = usage.hits > trial.hits ? 0 : trial.idleQueries + 1;
-    trial.hits = usage.hits;
+    trial.idleQueries = usage.reads > trial.reads ? 0 : trial.idleQueries + 1;
+    trial.reads = usage.reads;
     const hasFailed = usage.evictions > 0 || entry.rows?.state === 'failed' || costsMoreThanItSaves(entry);
     if (!hasFailed && trial.idleQueries < trial.maxIdleQueries && cache.byOrigin(origin) === entry) return;
     cache.drop(entry);
@@ -123,7 +123,7 @@ export class AutomaticCache {
       const cause = recordsOf(choice);
       const entry = cache.add(view, spec, settings, new Set(viewsOf(cause).map(({ origin }) => origin)));
       const maxIdleQueries = Math.max(MIN_IDLE_QUERIES, longestGap(cause, history) * IDLE_GAPS);
-      this.#trials.set(entry, { cause, maxIdleQueries, idleQueries: 0, hits: 0 });
+      this.#trials.set(entry, { cause, maxIdleQueries, idleQueries: 0, reads: 0 });
     }
     return choices.length > 0;
   }

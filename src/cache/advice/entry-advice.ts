@@ -54,13 +54,14 @@ export function entryAdvice(entry: Entry, scope: AdviceScope): Advice[] {
   const uncache = (reason: string, savedMs = 0): Advice => ({
     action: 'UNCACHE',
     statement: `UNCACHE TABLE ${name}`,
-    uses: usage.hits,
+    origin: entry.origin,
+    uses: usage.reads,
     savedMs,
     estimatedBytes: memoryBytes + diskBytes,
     reason,
   });
   const isBuiltOn = cache.entries.some((other) => other !== entry && other.definition.dependencies.has(entry.origin));
-  if (usage.hits === 0)
+  if (usage.reads === 0)
     return history.some(({ endedAt }) => endedAt > entry.createdAt) && !isBuiltOn
       ? [uncache('No query has used it.')]
       : [];

@@ -13,6 +13,8 @@ export type Advice = Readonly<{
   savedMs: number;
   estimatedBytes: number;
   reason: string;
+  /** The table or view whose entry it is about, if that exists already. Advice with one origin goes together. */
+  origin?: Origin;
 }>;
 
 export type AdviceScope = Readonly<{

@@ -10,7 +10,10 @@ export class BackgroundRefreshes {
   readonly #running = new Map<Entry, Execution>();
   readonly #ends = new Set<Promise<void>>();
 
-  constructor(private readonly runtime: Runtime) {}
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly onEnded: (execution: Execution) => void,
+  ) {}
 
   /** `work` is its guessed cost, which the entry shows until it is done. It starts when `after` ends. */
   add(entry: Entry, rows: CachedRows, work: number, settings: Settings, after: Execution): void {
@@ -40,5 +43,6 @@ export class BackgroundRefreshes {
     if (!execution.isCancelled && entry.rows === rows) await rows.fill(execution).catch(() => {});
     await execution.end();
     if (this.#running.get(entry) === execution) this.cancel(entry);
+    this.onEnded(execution);
   }
 }

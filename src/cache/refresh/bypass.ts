@@ -22,3 +22,6 @@ const workOf = (query: PhysicalQuery) =>
 
 export const isMuchQuicker = (direct: PhysicalQuery, cached: PhysicalQuery) =>
   workOf(direct) * MIN_GAIN < workOf(cached);
+
+export const BYPASSED =
+  'It is out of date, and refreshing it would take longer than the query does without it. It refreshes in the background after such a query.';

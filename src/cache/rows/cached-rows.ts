@@ -1,7 +1,7 @@
 // The rows of one cached plan over one version of its sources. Queries share its fills.
 // It keeps blocks only while someone uses it: its cache entry, or a query that is reading it.
 
-import { isTransient, SqlError } from '../../core/errors.js';
+import { isTransient, SqlError, toSqlError } from '../../core/errors.js';
 import { mapOverlapping } from '../../core/map-overlapping.js';
 import type { StorageLevel } from '../../core/storage-level.js';
 import type { Field } from '../../core/types.js';
@@ -14,6 +14,7 @@ import { Execution } from '../../runtime/scheduler/execution.js';
 import type { Block, BlockOwner } from '../../storage/block.js';
 import { isLossOf } from '../../storage/block-reader.js';
 import type { BlockStore } from '../../storage/block-store.js';
+import { type EntryUse, useOf } from '../entry-uses.js';
 import type { Part } from '../refresh/part.js';
 import { inputOfBlock, isWorthPromoting, statisticsOfBlocks } from './blocks.js';
 import { directSource, Filler } from './filler.js';
@@ -35,6 +36,8 @@ export abstract class CachedRows implements ScannableRows, BlockOwner {
   readonly createdAt = Date.now();
   /** Whether any block of it has been computed. */
   wasFilled = false;
+  /** Why its last fill failed. */
+  #failure: SqlError | undefined;
   /** Whether its pieces are known from the start, and each can be computed alone. */
   abstract readonly isLazy: boolean;
   abstract readonly kind: Part['kind'];
@@ -89,6 +92,10 @@ export abstract class CachedRows implements ScannableRows, BlockOwner {
 
   protected set state(state: RowsState) {
     this.#state = state;
+  }
+
+  get failure(): SqlError | undefined {
+    return this.#failure;
   }
 
   folders = () => this.spec.folders();
@@ -165,7 +172,7 @@ export abstract class CachedRows implements ScannableRows, BlockOwner {
 
   /** Its pieces and blocks then stay until the execution ends. */
   startReading(execution: Execution): Promise<void> {
-    if (this.spec.role === 'result' && !this.#readers.has(execution)) this.#countHit();
+    if (this.spec.role === 'result' && !this.#readers.has(execution)) this.#countRead(execution);
     return this.#startReading(execution);
   }
 
@@ -226,19 +233,27 @@ export abstract class CachedRows implements ScannableRows, BlockOwner {
   /** A fill that fails is not tried again by queries that can do without. */
   protected async awaitFill<T>(fill: Promise<T>, execution: Execution): Promise<T> {
     execution.hasFilled = true;
+    const use = this.#useBy(execution);
+    if (use) use.work ??= this.#isFollowingChange ? 'refresh' : 'fill';
     try {
       return await execution.waitFor(fill);
     } catch (error) {
       if (!execution.isCancelled && !isTransient(error)) {
         this.state = 'failed';
         execution.hasFailedFill = true;
+        this.#failure = toSqlError(error);
+        if (use) use.error = this.#failure;
       }
       throw error;
     }
   }
 
-  protected recordFill(elapsedMs: number, partitions: readonly number[], { metrics }: Execution): void {
+  protected recordFill(elapsedMs: number, partitions: readonly number[], execution: Execution): void {
     const { usage, isRefresh, role } = this.spec;
+    const { metrics } = execution;
+    const use = this.#useBy(execution);
+    if (use) use.workMs += elapsedMs;
+    if (use) use.partitionCount += partitions.length;
     const isRepeated = partitions.some((partition) => this.#computedPartitions.has(partition));
     if (!isRefresh && !isRepeated) usage.fillMs += elapsedMs;
     else if (role !== 'support') metrics.recomputedPartitions += partitions.length;
@@ -280,9 +295,24 @@ export abstract class CachedRows implements ScannableRows, BlockOwner {
     await this.spec.dictionaries?.prepare(blocks, this.schema, this.spec.settings);
   }
 
-  #countHit(): void {
+  get #isFollowingChange(): boolean {
+    return this.spec.isRefresh && !this.wasFilled;
+  }
+
+  #useBy(execution: Execution): EntryUse | undefined {
+    const { entry, role } = this.spec;
+    return entry && role !== 'support' ? useOf(entry, execution) : undefined;
+  }
+
+  #countRead(execution: Execution): void {
     const { usage } = this.spec;
-    usage.hits++;
+    // A refresh builds on the rows of the last version, unless the plan can only be computed as a whole.
+    const buildsOnOldRows = this.#isFollowingChange && this.kind !== 'whole';
+    const isHit = buildsOnOldRows || this.hasAnyBlock || this.isFilled;
+    usage.reads++;
+    if (isHit) usage.hits++;
+    const use = this.#useBy(execution);
+    if (use) use.read ??= isHit ? 'hit' : 'miss';
   }
 
   #reference(): void {

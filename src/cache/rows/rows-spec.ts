@@ -7,9 +7,12 @@ import type { StorageLevel } from '../../core/storage-level.js';
 import type { Runtime } from '../../runtime/scheduler/execution.js';
 import type { BlockStore } from '../../storage/block-store.js';
 import type { Dictionaries } from '../dictionaries.js';
+import type { Entry } from '../entry.js';
 
 /** Counts that carry over from one version of an entry to the next. */
 export type Usage = {
+  reads: number;
+  /** The reads that found rows. The one that fills a lazy entry is not among them. */
   hits: number;
   savedMs: number;
   evictions: number;
@@ -23,6 +26,7 @@ export type Usage = {
 };
 
 export const emptyUsage = (): Usage => ({
+  reads: 0,
   hits: 0,
   savedMs: 0,
   evictions: 0,
@@ -40,6 +44,8 @@ export type Role = 'result' | 'branch' | 'support';
 
 export type RowsSpec = Readonly<{
   role: Role;
+  /** Absent for a checkpoint. */
+  entry?: Entry;
   /** Whether its entry has had rows for an earlier version. */
   isRefresh: boolean;
   name: string | undefined;

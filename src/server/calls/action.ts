@@ -6,6 +6,8 @@ import { rowsOf } from '../../columnar/values.js';
 import type { Output } from '../../commands/output.js';
 import { runStatement } from '../../commands/run.js';
 import type { StatementContext } from '../../engine/statement-context.js';
+import type { Subject } from '../../engine/subject.js';
+import { subjectOf } from '../../engine/subject.js';
 import type { FrameQuery } from '../../logical/frame-syntax.js';
 import { outputOf } from '../../logical/plan.js';
 import type { Statement } from '../../logical/statement.js';
@@ -34,24 +36,24 @@ export class Action {
   }
 
   /** For a statement that reads no rows, so that nothing is observed. */
-  async prepare<T>(work: (context: StatementContext) => Promise<T>): Promise<T> {
-    return (await this.session.runner.run(this.options, work)).value;
+  async prepare<T>(work: (context: StatementContext) => Promise<T>, subject?: Subject): Promise<T> {
+    return (await this.session.runner.run({ ...this.options, subject }, work)).value;
   }
 
-  run<T>(work: (context: StatementContext) => Promise<T>): Promise<T> {
+  run<T>(subject: Subject, work: (context: StatementContext) => Promise<T>): Promise<T> {
     return this.prepare(async (context) => {
       await this.#begin(context);
       return work(context);
-    });
+    }, subject);
   }
 
   runStatement(statement: Statement): Promise<Output> {
-    return this.run((context) => runStatement(statement, context));
+    return this.run(subjectOf(statement), (context) => runStatement(statement, context));
   }
 
-  stream(work: (context: StatementContext) => AsyncIterable<Output>): AsyncIterable<Output> {
+  stream(subject: Subject, work: (context: StatementContext) => AsyncIterable<Output>): AsyncIterable<Output> {
     const begin = (context: StatementContext) => this.#begin(context);
-    return this.session.runner.streamToProgram(this.options, async function* (context) {
+    return this.session.runner.streamToProgram({ ...this.options, subject }, async function* (context) {
       await begin(context);
       yield* work(context);
     });

@@ -147,4 +147,4 @@ async function answerIn(context: StatementContext, request: OneOf<CatalogRequest
 }
 
 export const answerCatalog = (request: OneOf<CatalogRequests>, action: Action): Promise<Output> =>
-  action.run((context) => answerIn(context, request));
+  action.run({ description: `catalog.${request.kind}` }, (context) => answerIn(context, request));

@@ -9,6 +9,7 @@ import type { Output } from '../../commands/output.js';
 import { frameViewOf, putTemporary } from '../../commands/temporary.js';
 import { SqlError } from '../../core/errors.js';
 import { StorageLevel } from '../../core/storage-level.js';
+import { subjectOfFrame, subjectOfInsert } from '../../engine/subject.js';
 import { frameOf } from '../../logical/frame-syntax.js';
 import { parseName } from '../../parser/parse.js';
 import type { Message } from '../../remote/protocol.js';
@@ -59,7 +60,8 @@ async function checkpoint(
     throw new SqlError('INVALID_ARGUMENT', 'A checkpoint needs a storage level other than NONE.');
   const request = { isEager, level: isLocal ? localLevel : undefined };
   const id = randomUUID();
-  checkpoints.set(id, await action.run((context) => backend.checkpointIn(context, frame, request)));
+  const subject = subjectOfFrame(frame, 'Checkpoint of a DataFrame');
+  checkpoints.set(id, await action.run(subject, (context) => backend.checkpointIn(context, frame, request)));
   return { checkpoint: { relationId: { text: id } } };
 }
 
@@ -88,7 +90,9 @@ export async function runCommand(command: OneOf<Commands>, action: Action): Prom
     case 'insert': {
       const { table, rows, omitted } = command.insert;
       const source = batchSourceOf(arrowTableOf(rows), omitted);
-      await action.run((context) => insertBatches({ parts: parseName(table) }, source, context));
+      await action.run(subjectOfInsert(table), (context) =>
+        insertBatches({ parts: parseName(table) }, source, context),
+      );
       break;
     }
     default:

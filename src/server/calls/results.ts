@@ -13,6 +13,7 @@ import { toSqlError } from '../../core/errors.js';
 import type { DataType, Field } from '../../core/types.js';
 import { field, STRING } from '../../core/types.js';
 import { MAX_INT } from '../../core/values.js';
+import { subjectOfFrame } from '../../engine/subject.js';
 import { frameOf } from '../../logical/frame-syntax.js';
 import type { Message } from '../../remote/protocol.js';
 import { ipcOfBatches } from '../../remote/rows.js';
@@ -45,8 +46,8 @@ const textOutput = (name: string, text: string): Output => ({
 export async function* sqlOutputs({ statement, sql, parameters }: SqlRequest, action: Action): AsyncIterable<Output> {
   try {
     if (statement.kind === 'Query')
-      yield* action.stream((context) => streamQuery(statement, context.withParameters(parameters)));
-    else yield await action.run((context) => runStatement(statement, context.withParameters(parameters)));
+      yield* action.stream({ sql }, (context) => streamQuery(statement, context.withParameters(parameters)));
+    else yield await action.run({ sql }, (context) => runStatement(statement, context.withParameters(parameters)));
   } catch (error) {
     throw toSqlError(error).locate(sql);
   }
@@ -71,7 +72,7 @@ export async function* relationOutputs(relation: Relation, action: Action): Asyn
     if (!isFrame) return yield* sqlOutputs(request, action);
   }
   const query = await action.frameOf(relation);
-  yield* action.stream((context) => streamQuery({ kind: 'Query', query }, context));
+  yield* action.stream(subjectOfFrame(query), (context) => streamQuery({ kind: 'Query', query }, context));
 }
 
 function* slicesOf(batch: Batch): Iterable<Batch> {

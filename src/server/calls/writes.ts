@@ -5,6 +5,7 @@ import { writeFrame } from '../../api/dataframe/local/write.js';
 import { streamQuery } from '../../commands/query.js';
 import { runStatement } from '../../commands/run.js';
 import { SqlError, unsupported } from '../../core/errors.js';
+import { subjectOfFrame, subjectOfWrite } from '../../engine/subject.js';
 import type { FrameQuery } from '../../logical/frame-syntax.js';
 import { frameOf } from '../../logical/frame-syntax.js';
 import type { MergeClause, ObjectName } from '../../logical/statement.js';
@@ -35,7 +36,9 @@ export async function write(command: Commands['write'], action: Action): Promise
   const query = await action.frameOf(command.input);
   const format = command.format.toLowerCase() || 'parquet';
   if (format === 'noop') {
-    for await (const _ of action.stream((context) => streamQuery({ kind: 'Query', query }, context)));
+    for await (const _ of action.stream(subjectOfFrame(query), (context) =>
+      streamQuery({ kind: 'Query', query }, context),
+    ));
     return;
   }
   if (format === 'jdbc') throw unsupported('JDBC');
@@ -47,7 +50,7 @@ export async function write(command: Commands['write'], action: Action): Promise
       '_LEGACY_ERROR_TEMP_1309',
       "insertInto uses the table's own partition columns. Leave out partitionBy.",
     );
-  await action.run((context) => writeFrame(query, request, context));
+  await action.run(subjectOfWrite(query, request.target), (context) => writeFrame(query, request, context));
 }
 
 function columnNameIn(term: Term, role: string): QualifiedName {
@@ -67,7 +70,7 @@ export async function writeTo(command: Commands['writeTo'], action: Action): Pro
   const { mode, properties } = command;
   const { terms } = action.translation;
   const query = await action.frameOf(command.input);
-  await action.run((context) => {
+  await action.run(subjectOfWrite(query, { name: [command.table] }), (context) => {
     // The name is qualified, so that it cannot mean a temporary view.
     const name = { parts: context.loader.qualify(parseName(command.table)) };
     const insert = (rows: Query, partitionMode?: 'static' | 'dynamic') =>

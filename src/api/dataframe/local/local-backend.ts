@@ -23,6 +23,7 @@ import { NameLoader } from '../../../engine/name-loader.js';
 import { persistFrame, unpersistEqual } from '../../../engine/persist.js';
 import type { StatementContext } from '../../../engine/statement-context.js';
 import type { QueryOptions, StatementRunner } from '../../../engine/statement-runner.js';
+import { subjectOf, subjectOfFrame, subjectOfInsert, subjectOfWrite } from '../../../engine/subject.js';
 import { addFunction } from '../../../functions/registry.js';
 import { type FrameQuery, isOrderedByKeys, needsListedValues } from '../../../logical/frame-syntax.js';
 import type { Statement } from '../../../logical/statement.js';
@@ -109,15 +110,16 @@ export class LocalBackend implements Backend {
   }
 
   async run(given: Statement | string, options: QueryOptions = {}): Promise<Result> {
-    const statement = parsed(given, options);
     const { settings } = this.runner.state;
-    const { value, metrics } = await this.runner.run(options, (context) => runStatement(statement, context));
+    const { value, metrics } = await this.runner.run({ ...options, subject: subjectOf(given) }, (context) =>
+      runStatement(parsed(given, options), context),
+    );
     return new Result(value, metrics, settings);
   }
 
   stream(given: Statement | string, options: QueryOptions = {}): AsyncGenerator<RecordBatch> {
-    const statement = parsed(given, options);
-    return this.runner.streamToProgram(options, async function* (context) {
+    return this.runner.streamToProgram({ ...options, subject: subjectOf(given) }, async function* (context) {
+      const statement = parsed(given, options);
       const outputs =
         statement.kind === 'Query' ? streamQuery(statement, context) : [await runStatement(statement, context)];
       for await (const { schema, batches } of outputs) for (const batch of batches) yield toArrowBatch(batch, schema);
@@ -125,12 +127,16 @@ export class LocalBackend implements Backend {
   }
 
   async write(frame: FrameQuery, request: WriteRequest, options: ActionOptions = {}): Promise<Metrics> {
-    return (await this.runner.run(options, (context) => writeFrame(frame, request, context))).metrics;
+    const subject = subjectOfWrite(frame, request.target);
+    return (await this.runner.run({ ...options, subject }, (context) => writeFrame(frame, request, context))).metrics;
   }
 
   async insert(table: string, rows: TakenRows, options: ActionOptions): Promise<Metrics> {
     const name = { parts: parseName(table) };
-    return (await this.runner.run(options, (context) => insertBatches(name, batchSourceOf(rows), context))).metrics;
+    const subject = subjectOfInsert(table);
+    return (
+      await this.runner.run({ ...options, subject }, (context) => insertBatches(name, batchSourceOf(rows), context))
+    ).metrics;
   }
 
   createView(given: string, query: FrameQuery, replaces: boolean): void {
@@ -197,7 +203,10 @@ export class LocalBackend implements Backend {
   }
 
   async checkpoint(frame: FrameQuery, request: CheckpointRequest): Promise<FrameQuery['step']> {
-    const relation = await this.#inStatement((context) => this.checkpointIn(context, frame, request));
+    const subject = subjectOfFrame(frame, 'Checkpoint of a DataFrame');
+    const { value: relation } = await this.runner.run({ subject }, (context) =>
+      this.checkpointIn(context, frame, request),
+    );
     return { kind: 'Checkpoint', relation, isOrderedByKeys: isOrderedByKeys(frame) };
   }
 
