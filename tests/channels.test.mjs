@@ -81,6 +81,19 @@ test('the read that fills a lazy entry is no hit, and a fill that fails says why
   expect(await entriesOf(session)).toMatchObject([{ hits: 0 }, { hits: 0 }]);
 });
 
+test('a refresh in the background belongs to no statement', async () => {
+  const rows = 'SELECT id, id AS a, id AS b, id AS c, id AS d FROM range(250000)';
+  const session = await openSession({}, `CREATE TABLE t AS ${rows}`, 'CACHE TABLE t', `INSERT OVERWRITE t ${rows}`);
+  const messages = listen();
+  await session.query('SELECT max(a) FROM t');
+  await expect.poll(() => messages.length, { timeout: 60_000 }).toBe(4);
+  expect(messages.slice(1)).toMatchObject([
+    { on: 'miss', reason: expect.stringContaining('in the background') },
+    { on: 'end' },
+    { on: 'refresh', entry: 't', statementId: undefined },
+  ]);
+});
+
 test('every statement ends once, however it ends', async () => {
   const session = await openSession();
   const messages = listen();
@@ -115,11 +128,13 @@ test("DataFrames are described, and Hearth's own work is not published", async (
   const messages = listen();
   await session.sql('SELECT 1').collect();
   await session.sql('SELECT 2').count();
+  expect(() => session.sql('SELEC 3')).toThrow();
   await session.table('readings').schema();
   await session.table('readings').write.saveAsTable('copy');
   expect(endsAmong(messages)).toMatchObject([
     { sql: 'SELECT 1', description: undefined },
     { sql: 'SELECT 2', description: 'DataFrame' },
+    { sql: 'SELEC 3', status: 'failed' },
     { sql: undefined, description: 'Write to copy of a DataFrame from readings' },
   ]);
 });
@@ -128,8 +143,12 @@ test("a server's clients are heard, and listed on its page", async () => {
   const host = await openSession();
   const client = await openSession({ remote: (await host.serve({ port: 0 })).url, threads: undefined });
   const messages = listen();
-  await client.query('SELECT 6 * 7');
-  expect(endsAmong(messages).at(-1)).toMatchObject({ sql: 'SELECT 6 * 7', rowCount: 1 });
+  for (const sql of ['SELECT 6 * 7', 'SELEC 1', 'SELECT nothing']) await client.query(sql).catch(() => {});
+  expect(endsAmong(messages)).toMatchObject([
+    { sql: 'SELECT 6 * 7', rowCount: 1 },
+    { sql: 'SELEC 1', status: 'failed' },
+    { sql: 'SELECT nothing', status: 'failed' },
+  ]);
   expect(await (await fetch((await host.serveUi()).url)).text()).toContain('SELECT 6 * 7');
   await client.close();
 });

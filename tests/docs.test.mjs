@@ -20,7 +20,7 @@ test.each(pages)('the links and paths in %s exist', (page) => {
   expect([...links, ...paths].filter((path) => !existsSync(join(root, path)))).toEqual([]);
 });
 
-test.each(['README.md', 'docs/tables.md'])('the program in %s prints what it says', (page) => {
+test.each(['README.md', 'docs/tables.md', 'docs/diagnostics.md'])('the program in %s prints what it says', (page) => {
   const entry = new URL('../dist/index.js', import.meta.url);
   const program = blocksOf(page, 'js').join('').replace("'hearth-sql'", `'${entry}'`);
   const output = execFileSync(process.execPath, ['--input-type=module', '-e', program], {

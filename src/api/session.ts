@@ -165,6 +165,7 @@ export class Session {
         );
       return this.#frame(statement.query, { sql, parameters: parametersOf(params) });
     } catch (error) {
+      if (this.#backend instanceof LocalBackend) this.#backend.runner.log.noteRefused(sql, error);
       throw toSqlError(error).locate(sql);
     }
   }

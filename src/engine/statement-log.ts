@@ -1,5 +1,6 @@
 // A session's running and latest statements, for the Storage page.
 
+import { toSqlError } from '../core/errors.js';
 import { publishEnd, publishStart } from './channels.js';
 import type { Engine } from './engine.js';
 import { StatementRecord } from './statement-record.js';
@@ -25,6 +26,11 @@ export class StatementLog {
     this.#running.add(record);
     publishStart(record);
     return record;
+  }
+
+  /** For SQL that was found to be wrong before anything tried to run it. */
+  noteRefused(sql: string, error: unknown): void {
+    this.begin({ sql }).end(toSqlError(error));
   }
 
   readonly #onEnded = (record: StatementRecord) => {

@@ -1,5 +1,5 @@
 // Keeps the page current. It patches the document in place. What the reader holds, by having it open, selected or
-// focused, is never moved or removed, and stays at its place on the screen.
+// in the keyboard's focus, is never moved or removed, and stays at its place on the screen.
 const POLL_MS = 1000;
 const SILENCE_MS = 3000;
 const COPIED_MS = 2000;
@@ -15,7 +15,7 @@ function selectedNodes() {
 
 /** The most recent interest comes first. */
 function heldNodes() {
-  const nodes = [...selectedNodes(), document.activeElement, ...main.querySelectorAll('details[open]')];
+  const nodes = [...selectedNodes(), main.querySelector(':focus-visible'), ...main.querySelectorAll('details[open]')];
   return nodes.filter((node) => main.contains(node));
 }
 
@@ -46,13 +46,17 @@ function counterpartsOf(wantedNodes, parent) {
 function patchChildren(parent, wanted, held) {
   const wantedNodes = [...wanted.childNodes];
   const { counterparts, unpaired } = counterpartsOf(wantedNodes, parent);
+  // Cards stand side by side, so an open one would move sideways if one before it came or went.
+  const areCards = parent.matches('.entries');
+  const keepsPlace = (node) => areCards && node.matches(':has(~ * [open])');
   for (const node of unpaired) {
-    if (!isHeld(node, held)) node.remove();
+    if (!isHeld(node, held) && !keepsPlace(node)) node.remove();
     else if (node.dataset?.gone) node.classList.add('gone');
   }
   let next = parent.firstChild;
   for (const [i, present] of counterparts.entries()) {
     if (present) patch(present, wantedNodes[i], held);
+    while ((present || areCards) && unpaired.includes(next)) next = next.nextSibling;
     // Moving a node would take its focus and selection, so the others move around it.
     if (present && (present === next || isHeld(present, held))) next = present.nextSibling;
     else parent.insertBefore(present ?? wantedNodes[i], next);
@@ -69,7 +73,7 @@ let owedPixels = 0;
 
 /** Where the page cannot scroll far enough, it gets blank room above or below, until nothing on the screen is held. */
 function keepingInPlace(anchor, change) {
-  const { style } = document.body;
+  const { style } = main;
   if (!anchor) {
     style.minHeight = '';
     style.paddingTop = '';
@@ -81,7 +85,7 @@ function keepingInPlace(anchor, change) {
   const target = scrollY + anchor.getBoundingClientRect().top - wantedTop - roomAbove;
   if (Math.abs(target + roomAbove - scrollY) >= 1) {
     style.paddingTop = `${Math.max(0, -target)}px`;
-    style.minHeight = `${Math.max(0, target) + innerHeight}px`;
+    style.minHeight = `${Math.max(0, target) + innerHeight - main.offsetTop}px`;
     scrollTo(scrollX, Math.max(0, target));
   }
   owedPixels = anchor.getBoundingClientRect().top - wantedTop;

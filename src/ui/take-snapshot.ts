@@ -48,8 +48,11 @@ function fillNodesOf(fillPlan: FillPlan, engine: Engine): PlanNode[] {
   return drawnFills.get(fillPlan)!;
 }
 
-function entrySnapshot(entry: Entry, isOutOfDate: boolean, { engine, state }: StatementRunner): EntrySnapshot {
-  const { id, spec, usage, definition, rows, fillPlan } = entry;
+function entrySnapshot(entry: Entry, haveSourcesChanged: boolean, { engine, state }: StatementRunner): EntrySnapshot {
+  const { id, spec, usage, definition, fillPlan } = entry;
+  const isOutOfDate = haveSourcesChanged && (entry.rows!.hasAnyBlock || entry.rows!.isFilled);
+  // An entry that never got rows for the old sources starts afresh with the new ones.
+  const rows = haveSourcesChanged && !isOutOfDate ? undefined : entry.rows;
   const { blocks, ...sizes } = contentsOf(entry);
   return {
     id,

@@ -132,6 +132,19 @@ test('an open plan keeps its place while the page changes above it, and goes onl
   await row.waitFor({ state: 'detached' });
 });
 
+test('an open card keeps its place when it and the one beside it are uncached', async () => {
+  const session = await openSession({}, ...['a', 'b', 'c'].map((name) => `CACHE TABLE ${name} AS SELECT '${name}'`));
+  const { page } = await openPage(session);
+  const summary = page.getByLabel('Plan of b');
+  await summary.click();
+  const place = await summary.boundingBox();
+  await run(session, 'UNCACHE TABLE a', 'UNCACHE TABLE b');
+  await soon(() => page.locator('.gone h3').allInnerTexts()).toEqual(['a', 'b']);
+  expect(await summary.boundingBox()).toEqual(place);
+  await summary.click();
+  await soon(() => page.locator('h3').allInnerTexts()).toEqual(['c']);
+});
+
 test('selected advice stays what and where it is', async () => {
   const session = await openSession({}, ...SETUP, 'SELECT 1');
   const { page } = await openPage(session);

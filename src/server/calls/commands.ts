@@ -30,7 +30,12 @@ async function runSql({ relation: encoded }: Commands['sql'], action: Action): P
   const request = await sqlRequestOf(decodeRequest<Relation>('Relation', encoded), action.translation);
   const { statement, ...source } = request;
   if (statement.kind === 'Query') {
-    await action.prepare((context) => context.analyze(frameOf(statement.query, [], source)));
+    try {
+      await action.prepare((context) => context.analyze(frameOf(statement.query, [], source)));
+    } catch (error) {
+      action.session.runner.log.noteRefused(source.sql, error);
+      throw error;
+    }
     return { sqlResult: { relation: encoded } };
   }
   const outputs: Output[] = [];

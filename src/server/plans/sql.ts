@@ -60,6 +60,7 @@ export async function sqlRequestOf(relation: Relation, translation: Translation)
   try {
     return { statement: withTables(parseStatement(message.text, values), tables), sql: message.text, parameters };
   } catch (error) {
+    translation.session.runner.log.noteRefused(message.text, error);
     throw toSqlError(error).locate(message.text);
   }
 }
