@@ -114,6 +114,30 @@ test('a removed file costs no reading, and a new one its own', async () => {
   expect(await rowsReadBy(session, sql)).toBe(1);
 });
 
+test('many small files are kept in runs, which outlast a restart', async () => {
+  const path = temporaryFolder();
+  const folder = temporaryFolder();
+  const write = (name, n) => writeFileSync(join(folder, `${name}.csv`), `n\n${n}\n`);
+  for (let n = 1000; n < 1200; n++) write(n, n);
+  const sql = `SELECT sum(n), hash(collect_list(n)) FROM '${folder}'`;
+  const unordered = `SELECT max(n) FROM '${folder}'`;
+  const first = await openSession({ path }, `CACHE TABLE c AS ${sql}`, `CACHE TABLE d AS ${unordered}`);
+  write(2000, 1);
+  expect([await rowsReadBy(first, sql), await rowsReadBy(first, unordered)]).toEqual([1, 1]);
+  await first.close();
+  expect(filesUnder(path, '.block').length).toBeLessThan(130);
+
+  const second = await openSession({ path });
+  write(2001, 2);
+  expect([await rowsReadBy(second, sql), await rowsReadBy(second, unordered)]).toEqual([1, 1]);
+  rmSync(join(folder, '1101.csv'));
+  expect([await rowsReadBy(second, sql), await rowsReadBy(second, unordered)]).toEqual([3, 3]);
+  // A list must have its values in the order of the files.
+  write('1001a', 3);
+  expect(await rowsReadBy(second, unordered)).toBe(1);
+  expect(await rowsReadBy(second, sql)).toBe(5);
+});
+
 test('a delete reads again only the ranges that lost a row', async () => {
   const session = await openSession(
     {},

@@ -138,6 +138,6 @@ export class PartRows {
     if (spec.isSnapshot && (isNumbered || isEager)) return new WholeRows(spec, plan, services);
     if (isNumbered) return new RangedRows(spec, plan, services, lineage, merger, previous);
     if (isEager) return new FollowingRows(spec, plan, services, lineage, previous);
-    return new PartitionedRows(spec, plan, services, lineage, previous);
+    return new PartitionedRows(spec, plan, services, lineage, merger, previous);
   }
 }

@@ -2,8 +2,9 @@
 // it is first needed, may be dropped and computed again alone, and serves every version in which its input is the same.
 
 import { digest } from '../../logical/canonical.js';
+import type { Split } from '../../logical/table.js';
 import { splitKeyOf } from '../../logical/table.js';
-import type { PhysicalPlan } from '../../physical/plan.js';
+import type { FileScan, PhysicalPlan } from '../../physical/plan.js';
 import type { Morsel } from '../../runtime/pipeline/pipeline.js';
 import { type BoundQuery, fileMorsels, type PartitionTest, rangeMorsels } from '../../runtime/pipeline/scans.js';
 import type { PartitionStatistics } from '../../runtime/pipeline/skipping.js';
@@ -14,37 +15,47 @@ import { withSplits } from './fill-scans.js';
 import { sourceThrough } from './filler.js';
 import { unaffectedIn } from './join-bounds.js';
 import type { Lineage } from './lineage.js';
+import type { Merger } from './merging/merger.js';
 import type { Piece } from './pieces.js';
 import type { RowServices, RowsSpec } from './rows-spec.js';
+import { runsOf } from './split-runs.js';
 
 /** A piece of the driver. */
 type Input = Piece &
   Readonly<{
     rowCount: number;
-    statistics?: PartitionStatistics;
+    splitKeys?: readonly string[];
+    /** Of each split or block in it. */
+    statistics: readonly (PartitionStatistics | undefined)[];
     morsels(isNeeded: PartitionTest, execution: Execution): Promise<Morsel[]> | Morsel[];
   }>;
+
+function inputOfSplits(scan: FileScan, splits: readonly Split[], partition: number): Input {
+  const splitKeys = splits.map(splitKeyOf);
+  return {
+    name: splitKeys.join('\n'),
+    splitKeys,
+    rowCount: splits.reduce((sum, { rowCount }) => sum + rowCount, 0),
+    statistics: splits.map(({ statistics }) => statistics),
+    morsels: (isNeeded) =>
+      fileMorsels({ ...scan, table: withSplits(scan.table, splits) }, isNeeded).map((morsel) => ({
+        ...morsel,
+        partition,
+      })),
+  };
+}
 
 function piecesOfDriver(driver: PhysicalPlan, plan: BoundQuery<CachedRows>): Input[] {
   switch (driver.kind) {
     case 'FileScan':
-      return driver.table.splits.map((split, partition) => ({
-        name: splitKeyOf(split),
-        rowCount: split.rowCount,
-        statistics: split.statistics,
-        morsels: (isNeeded) =>
-          fileMorsels({ ...driver, table: withSplits(driver.table, [split]) }, isNeeded).map((morsel) => ({
-            ...morsel,
-            partition,
-          })),
-      }));
+      return driver.table.splits.map((split, i) => inputOfSplits(driver, [split], i));
     case 'InMemoryTableScan': {
       const rows = plan.rows.get(driver.relation)!;
       const blocks = rows.blocks();
       return rows.pieces()!.map((piece, partition) => ({
         ...piece,
         rowCount: blocks[partition]?.summary.rowCount ?? piece.span?.liveCount ?? rows.guessedPartitionRows,
-        statistics: blocks[partition]?.summary.statistics,
+        statistics: [blocks[partition]?.summary.statistics],
         async morsels(isNeeded, execution) {
           await rows.startReading(execution);
           return rows.morselsAt(partition, driver.ordinals, execution, isNeeded);
@@ -55,6 +66,7 @@ function piecesOfDriver(driver: PhysicalPlan, plan: BoundQuery<CachedRows>): Inp
       return rangeMorsels(driver).map((morsel, i) => ({
         name: `${i}`,
         rowCount: morsel.rowCount,
+        statistics: [undefined],
         morsels: () => [morsel],
       }));
     default:
@@ -67,6 +79,10 @@ export class PartitionedRows extends CachedRows {
   readonly isLazy = true;
   readonly #inputs: readonly Input[];
   readonly #pieces: readonly Piece[];
+  /** Whether a partition may have several splits. Its block then notes which, for a later process. */
+  readonly #hasRuns: boolean;
+  /** The runs from an earlier process. Those that it has no use for go once it is owned. */
+  #foundOnDisk: readonly string[] = [];
   #pendingRows: number | undefined;
 
   constructor(
@@ -74,16 +90,35 @@ export class PartitionedRows extends CachedRows {
     plan: BoundQuery<CachedRows>,
     services: RowServices,
     private readonly lineage: Lineage,
+    merger: Merger | undefined,
     previous: CachedRows | undefined,
   ) {
     super(spec, plan, services);
-    const { prefix, driver } = lineage;
-    this.#inputs = piecesOfDriver(driver, plan);
-    const standingNameOf = previous instanceof PartitionedRows ? previous.#namesThatStandIn(this) : undefined;
+    const { prefix, driver, sources } = lineage;
+    const earlier = previous instanceof PartitionedRows ? previous : undefined;
+    const isUnaffected = earlier && earlier.lineage.prefix !== prefix ? unaffectedIn(sources, earlier) : () => true;
+    const stands = ({ statistics }: Input) => statistics.every(isUnaffected);
+    const earlierInputs = earlier ? earlier.#inputs : [];
+
+    this.#hasRuns = driver.kind === 'FileScan' && spec.role === 'support';
+    if (driver.kind === 'FileScan' && this.#hasRuns) {
+      const known = [...earlierInputs.filter(stands).map(({ splitKeys }) => splitKeys!), ...this.#runsOnDisk()];
+      const runs = runsOf(driver.table.splits, known, merger?.dependsOnOrder === true);
+      this.#inputs = runs.map((run, i) => inputOfSplits(driver, run, i));
+    } else this.#inputs = piecesOfDriver(driver, plan);
+
+    const earlierNames = new Map(earlierInputs.map(({ name }, i) => [name, earlier!.#pieces[i].name]));
+    const newNameOf = ({ name }: Input) => (this.#hasRuns ? `${prefix}.${digest(name)}` : digest(`${prefix} ${name}`));
     this.#pieces = this.#inputs.map((input) => ({
-      name: standingNameOf?.(input) ?? digest(`${prefix} ${input.name}`),
+      name: (stands(input) && earlierNames.get(input.name)) || newNameOf(input),
       span: input.span && { ...input.span, lineage: prefix + input.span.lineage },
     }));
+  }
+
+  override own(): void {
+    super.own();
+    this.store.release(this.#foundOnDisk);
+    this.#foundOnDisk = [];
   }
 
   override pieces(): readonly Piece[] {
@@ -105,18 +140,21 @@ export class PartitionedRows extends CachedRows {
       const steps = await this.lineage.stepsFor(filler);
       const morsels = await input.morsels(steps.isNeeded, filler.execution);
       const source = sourceThrough(steps, morsels, Math.max(this.#pendingRows, input.rowCount));
-      const block = await filler.compute(source, this.store.destinationFor(this.#pieces[partition].name, this));
+      const destination = this.store.destinationFor(this.#pieces[partition].name, this);
+      const block = await filler.compute(source, {
+        ...destination,
+        notes: this.#hasRuns ? input.splitKeys : undefined,
+      });
       this.recordFill(block.costMs / this.threads, [partition], filler.execution);
       return block;
     });
     return this.awaitFill(fill, execution);
   }
 
-  /** Gives, for a piece of a later version's driver, the name of the block that has its rows. */
-  #namesThatStandIn(later: PartitionedRows): (input: Input) => string | undefined {
-    const names = new Map(this.#inputs.map(({ name }, partition) => [name, this.#pieces[partition].name]));
-    if (this.lineage.prefix === later.lineage.prefix) return ({ name }) => names.get(name);
-    const isUnaffected = unaffectedIn(later.lineage.sources, this);
-    return ({ name, statistics }) => (isUnaffected(statistics) ? names.get(name) : undefined);
+  #runsOnDisk(): string[][] {
+    this.#foundOnDisk = this.storedNames(this.lineage.prefix);
+    this.store.reference(this.#foundOnDisk);
+    const notes = this.#foundOnDisk.map((name) => this.store.find(name, this)?.summary.notes as string[] | undefined);
+    return notes.filter((splitKeys) => splitKeys !== undefined);
   }
 }
