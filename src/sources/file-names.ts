@@ -9,6 +9,7 @@ const FORMAT_EXTENSIONS = {
   json: 'json jsonl ndjson',
   arrow: 'arrow arrows feather ipc',
   sqlite: 'sqlite sqlite3 db db3',
+  xlsx: 'xlsx xlsm',
 };
 const FORMATS = new Map(
   Object.entries(FORMAT_EXTENSIONS).flatMap(([format, extensions]) =>
@@ -17,7 +18,8 @@ const FORMATS = new Map(
 );
 
 const HINTS: readonly (readonly [extensions: RegExp, hint: string])[] = [
-  [/^(xls[xmb]?|ods|numbers|excel)$/, 'Save the sheet as CSV.'],
+  [/^(xlsb?|ods|numbers)$/, 'Save the sheet as CSV or .xlsx.'],
+  [/^excel$/, "The format of workbooks is called 'xlsx'."],
   [/^(orc|avro|xml|iceberg|hudi|duckdb)$/, 'Convert it to Parquet.'],
   [/^(zip|tar|tgz|7z|rar|bz2|xz|zst|lz4)$/, 'Unpack it first; CSV and JSON may be gzipped.'],
 ];
@@ -34,6 +36,8 @@ export const readsAnyText = (format: string) => format === 'text' || format === 
 /** Whether the name says that the file is something else than data in this format. A name may leave that open. */
 export function isForeign(path: string, format: string): boolean {
   if (format === 'binaryfile') return false;
+  // Excel keeps such a file beside a workbook that is open.
+  if (format === 'xlsx' && nameOf(path).startsWith('~$')) return true;
   const extension = extensionOf(path);
   const named = formatOfName(path);
   if (named) return named !== format && !(readsAnyText(format) && (named === 'csv' || named === 'json'));
@@ -62,6 +66,9 @@ export function assertSupported(path: string, format?: string): void {
 /** The format of the files at `path`, which may be a folder or a pattern. */
 export function formatOfFiles(path: string, files: readonly string[]): string {
   const formats = new Set(files.flatMap((file) => formatOfName(file) ?? []));
+  // A workbook beside other data is usually a report on it, or the source that it was saved from.
+  if (formats.size > 1 || files.some((file) => extensionOf(file) === 'txt' && !isForeign(file, 'csv')))
+    formats.delete('xlsx');
   if (formats.size === 1) return [...formats][0];
   if (formats.size === 0) for (const file of files) assertSupported(file);
   if (formats.size === 0 && files.some((file) => extensionOf(file) === 'txt')) return 'csv';

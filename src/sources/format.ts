@@ -70,11 +70,13 @@ export type PlacedRows = Readonly<{ offset: number; summary?: Uint8Array }>;
  * encode the batches of one file.
  */
 export interface Encoder {
+  /** For a format whose files cannot hold more. */
+  readonly maxRows?: number;
   head(): Uint8Array;
   /** It lets the event loop turn from time to time. */
   encode(batch: Batch): Promise<EncodedRows>;
   /** `end` is where the tail comes to lie. */
-  tail(parts: readonly PlacedRows[], end: number): Uint8Array;
+  tail(parts: readonly PlacedRows[], end: number): Uint8Array | Promise<Uint8Array>;
 }
 
 export interface FormatWriter {

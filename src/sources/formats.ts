@@ -9,6 +9,7 @@ const LOADERS = new Map<string, () => Promise<{ format: FileFormat }>>([
   ['parquet', () => import('./parquet/format.js')],
   ['arrow', () => import('./arrow-format.js')],
   ['sqlite', () => import('./sqlite-format.js')],
+  ['xlsx', () => import('./xlsx/format.js')],
   ['csv', () => import('./csv/format.js')],
   ['json', () => import('./json/format.js')],
   ['text', () => import('./text-format.js')],

@@ -55,7 +55,7 @@ const BY_FORMAT: Readonly<Record<string, Known>> = {
       ...FOR_TEXT.names,
       ...words(`sep delimiter quote escape comment enforceSchema preferDate nullValue emptyValue
         ignoreLeadingWhiteSpace ignoreTrailingWhiteSpace maxColumns maxCharsPerColumn inputBufferSize columnPruning
-        quoteAll escapeQuotes codec skipRows skipBlankRows unitsRow totalsRow escapeFormulas`),
+        quoteAll escapeQuotes codec skipRows skipBlankRows unitsRow totalsRow escapeFormulas bom`),
     ],
     restrictions: {
       ...FOR_TEXT.restrictions,
@@ -102,6 +102,10 @@ const BY_FORMAT: Readonly<Record<string, Known>> = {
   },
   binaryfile: { names: [], restrictions: {} },
   arrow: { names: [], restrictions: {} },
+  xlsx: {
+    names: [...VALUE_TEXT, ...words('sheet range skipRows unitsRow totalsRow nullValue mode')],
+    restrictions: {},
+  },
   sqlite: { names: [...VALUE_TEXT, 'table', 'dbtable', 'enableDateTimeParsingFallback'], restrictions: {} },
 };
 

@@ -19,9 +19,9 @@ test('folders, patterns and partitions', async ({ w }) => {
 });
 
 test('other formats are refused with a hint', async ({ w }) => {
-  w.write('t.xlsx', 'PK');
+  w.write('t.xls', 'PK');
   w.write('t.dat', 'a\n1\n');
-  await expect(w.rows("SELECT * FROM '~/t.xlsx'")).rejects.toThrow(/Save the sheet as CSV/);
+  await expect(w.rows("SELECT * FROM '~/t.xls'")).rejects.toThrow(/Save the sheet as CSV/);
   await expect(w.rows('SELECT * FROM orc.`~/t`')).rejects.toThrow(/ORC files .* Convert the data to Parquet/);
   await expect(w.rows("SELECT * FROM '~/t.dat'")).rejects.toThrow(/option `format`/);
   expect(await w.rows("SELECT * FROM '~/t.dat' WITH (format 'csv')")).toEqual([[1]]);

@@ -10,11 +10,12 @@ import { type TextSource, tailOf } from '../text/source.js';
 import { isFilled, kindOf } from './cells.js';
 
 type Cells = readonly string[];
+type Source = Pick<TextSource, 'file'>;
 
 const TOTAL = /^\s*((grand )?totals?|sum|summe|gesamt|totale|totaal|totalt|suma)\s*:?\s*$/i;
 const MAX_UNIT_LENGTH = 10;
 
-function isSkipped(option: 'unitsRow' | 'totalsRow', cells: Cells, { file }: TextSource, options: Options): boolean {
+function isSkipped(option: 'unitsRow' | 'totalsRow', cells: Cells, { file }: Source, options: Options): boolean {
   const choice = choiceOption(options, option, ['skip', 'keep']);
   if (choice) return choice === 'skip';
   throw new SqlError(
@@ -27,7 +28,7 @@ const isLookedFor = (option: string, options: Options) =>
   detects(options) || choiceOption(options, option, ['skip', 'keep']) !== undefined;
 
 /** `rows` follow the header. A row of units has short words above columns of numbers, and nothing else. */
-export function skipsUnits([first, ...rest]: readonly Cells[], source: TextSource, options: Options): boolean {
+export function skipsUnits([first, ...rest]: readonly Cells[], source: Source, options: Options): boolean {
   if (!isLookedFor('unitsRow', options) || rest.length === 0 || first.length < 2) return false;
   const isUnit = (cell: string, i: number) =>
     cell.length <= MAX_UNIT_LENGTH &&
@@ -37,7 +38,21 @@ export function skipsUnits([first, ...rest]: readonly Cells[], source: TextSourc
   return first.every((cell, i) => !isFilled(cell) || isUnit(cell, i)) && isSkipped('unitsRow', first, source, options);
 }
 
-/** Where the data ends, if a row of totals is to be skipped. That is the last row, with a label and then only numbers. */
+/** `rows` are the last ones. A row of totals ends them, with a label and then only numbers. */
+export function skipsTotals(rows: readonly Cells[], source: Source, options: Options): boolean {
+  if (rows.length < 3) return false;
+  const last = rows.at(-1)!;
+  const [label, ...values] = last.filter(isFilled);
+  // A label that other rows have too is a category.
+  const isTotals =
+    TOTAL.test(label) &&
+    values.length > 0 &&
+    values.every((value) => /\d/.test(value)) &&
+    !rows.slice(0, -1).some((cells) => cells.find(isFilled) === label);
+  return isTotals && isSkipped('totalsRow', last, source, options);
+}
+
+/** Where the data ends, if a row of totals is to be skipped. */
 export async function endBeforeTotals(
   source: TextSource,
   dialect: CsvDialect,
@@ -53,16 +68,8 @@ export async function endBeforeTotals(
     const records = new CsvRecords(dialect).scan({ ...tail, bytes: tail.bytes.subarray(index, index + line.length) });
     const cells = records.count === 1 && records.problems.size === 0 ? records.cellsOf(0) : [line];
     const isComment = cells.length === 1 && line.startsWith('#');
-    return cells.some(isFilled) && !isComment ? [{ index, cells, filled: cells.filter(isFilled) }] : [];
+    return cells.some(isFilled) && !isComment ? [{ index, cells }] : [];
   });
-  const last = lines.pop();
-  if (!last || lines.length < 2) return undefined;
-  const [label, ...values] = last.filled;
-  // A label that other rows have too is a category.
-  const isTotals =
-    TOTAL.test(label) &&
-    values.length > 0 &&
-    values.every((value) => /\d/.test(value)) &&
-    !lines.some(({ filled }) => filled[0] === label);
-  return isTotals && isSkipped('totalsRow', last.cells, source, options) ? tail.offset + last.index : undefined;
+  const rows = lines.map(({ cells }) => cells);
+  return skipsTotals(rows, source, options) ? tail.offset + lines.at(-1)!.index : undefined;
 }

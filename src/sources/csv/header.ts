@@ -2,6 +2,8 @@
 import { isFilled, kindOf } from './cells.js';
 import type { SampleRow } from './sample.js';
 
+type Row = Pick<SampleRow, 'cells'>;
+
 const COMPARED_ROWS = 20;
 const YEAR = /^\s*(19|20)\d\d\s*$/;
 /** The usual ways to write that a value is missing. They say nothing of a column's type. */
@@ -15,7 +17,7 @@ type Sign = 'name' | 'value' | 'year' | undefined;
 
 const isTelling = (cell: string | undefined): cell is string => isFilled(cell) && !MISSING.test(cell!);
 
-function signsOf([first, ...rest]: readonly SampleRow[]): Sign[] {
+function signsOf([first, ...rest]: readonly Row[]): Sign[] {
   const compared = rest.slice(0, COMPARED_ROWS);
   return first.cells.map((cell, position) => {
     if (!isTelling(cell)) return undefined;
@@ -33,7 +35,7 @@ function areSeries(years: readonly number[]): boolean {
   return isEven && (years.length > 2 || Math.abs(step) === 1);
 }
 
-export function firstRowRole(rows: readonly SampleRow[]): 'header' | 'data' | 'doubtful' {
+export function firstRowRole(rows: readonly Row[]): 'header' | 'data' | 'doubtful' {
   const { cells } = rows[0];
   if (!cells.some((cell) => kindOf([cell]))) return 'header';
   const signs = signsOf(rows);
@@ -45,7 +47,7 @@ export function firstRowRole(rows: readonly SampleRow[]): 'header' | 'data' | 'd
 }
 
 /** A first row of text is taken for a header, but only the types below it can prove that it is one. */
-export const hasProvenHeader = (rows: readonly SampleRow[]) =>
+export const hasProvenHeader = (rows: readonly Row[]) =>
   rows.length > 0 &&
   firstRowRole(rows) === 'header' &&
   signsOf(rows).some((sign) => sign === 'name' || sign === 'year');

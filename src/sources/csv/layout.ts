@@ -98,7 +98,7 @@ function candidateFor(
 }
 
 /** As in Spark, a name that occurs twice gets its position. */
-function namesFrom(cells: readonly string[]): string[] {
+export function namesFrom(cells: readonly string[]): string[] {
   const names = cells.map((cell) => cell.trim());
   const counts = new Map<string, number>();
   for (const name of names) counts.set(name.toLowerCase(), (counts.get(name.toLowerCase()) ?? 0) + 1);

@@ -89,7 +89,9 @@ export const writer: FormatWriter = {
       (flagOption(options, 'header') ?? detects(options))
         ? schema.map(({ name }) => textCell(name)).join(delimiter) + lineEnd
         : '';
-    return textEncoder(options, header, ({ rowCount, columns }) => {
+    // Without the mark, Excel reads UTF-8 as the system's old code page.
+    const byteOrderMark = flagOption(options, 'bom') ? '\ufeff' : '';
+    return textEncoder(options, byteOrderMark + header, ({ rowCount, columns }) => {
       const readers = columns.map((column, i) => readerOf(column, schema[i].type));
       return Array.from({ length: rowCount }, (_, row) => {
         const line = readers.map((read, i) => cells[i](read(row))).join(delimiter);

@@ -96,7 +96,7 @@ export async function runEncoding(
 ): Promise<EncodedPartition[] | Uint8Array> {
   try {
     if (request.kind === 'rows') return await encodeRows(request, assertWanted);
-    return (await encoderFor(request.layout)).tail(request.parts, request.end);
+    return await (await encoderFor(request.layout)).tail(request.parts, request.end);
   } catch (error) {
     throw writeFailed(error as Error);
   }

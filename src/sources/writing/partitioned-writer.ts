@@ -54,7 +54,10 @@ const MIN_LOAD_BYTES = PART_BYTES * 0.75;
 export async function writerFor(spec: WriteSpec): Promise<FormatWriter> {
   const writer = await (await loadFormat(spec.format)).loadWriter?.();
   if (!writer)
-    throw new SqlError('UNSUPPORTED_FEATURE', `The format ${spec.format} is only read. Write parquet, csv or json.`);
+    throw new SqlError(
+      'UNSUPPORTED_FEATURE',
+      `The format ${spec.format} is only read. Write parquet, csv, json or xlsx.`,
+    );
   const stored = storedColumnsOf(spec);
   for (const { name, type } of stored)
     if (!writer.canHold(type))
@@ -93,6 +96,11 @@ class FileSet {
       file.parts.push({ offset: file.byteCount, summary });
       file.rowCount += rowCount;
       file.byteCount += bytes.length;
+      if (file.rowCount > (this.encoder.maxRows ?? Number.POSITIVE_INFINITY))
+        throw new SqlError(
+          'LIMIT_EXCEEDED.FILE_ROWS',
+          `One ${this.layout.format} file holds at most ${this.encoder.maxRows} such rows. Write another format, or a folder with \`maxRecordsPerFile\`.`,
+        );
       await appendFile(file.path, bytes);
     }
   }
@@ -124,7 +132,7 @@ class FileSet {
     const tail =
       this.host && summaryBytes > MAX_INLINE_SUMMARY_BYTES
         ? ((await this.host.encode({ kind: 'tail', layout: this.layout, parts, end })) as Uint8Array)
-        : this.encoder.tail(parts, end);
+        : await this.encoder.tail(parts, end);
     if (tail.length > 0) await appendFile(path, tail);
   }
 }
