@@ -17,6 +17,7 @@ await build({
   entryPoints: {
     'lazy-require': 'src/core/lazy-require.ts',
     index: 'src/index.ts',
+    kysely: 'src/api/kysely/dialect.ts',
     cli: 'src/cli/main.ts',
     'hearth-worker': 'src/runtime/scheduler/worker.ts',
   },
@@ -29,7 +30,9 @@ await build({
   lineLimit: 200,
   platform: 'node',
   target: 'node20',
-  external: Object.keys(manifest.dependencies).filter((name) => !BUNDLED.includes(name)),
+  external: Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies }).filter(
+    (name) => !BUNDLED.includes(name),
+  ),
   loader: { '.proto': 'file' },
   plugins: [assembly],
   define: { PACKAGE_VERSION: JSON.stringify(manifest.version), SOURCE_DIGEST: JSON.stringify(digest.digest('hex')) },

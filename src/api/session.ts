@@ -8,6 +8,7 @@ import { restoreCache } from '../commands/cache-records.js';
 import { SqlError, toSqlError } from '../core/errors.js';
 import { parseBytes, Settings } from '../core/settings.js';
 import { Engine, type MemoryUsage } from '../engine/engine.js';
+import type { ParametersIn } from '../engine/parameters.js';
 import { parametersOf } from '../engine/parameters.js';
 import { ProgressListener } from '../engine/progress-listener.js';
 import { type RestrictionOptions, Restrictions } from '../engine/restrictions.js';
@@ -24,6 +25,7 @@ import { Column, valueTerm } from './dataframe/column.js';
 import { SessionConf } from './dataframe/conf.js';
 import { DataFrame } from './dataframe/dataframe.js';
 import { type Argument, callOf } from './dataframe/function-calls.js';
+import type { FunctionFor } from './dataframe/local/function-arguments.js';
 import type { FunctionOptions, JavaScriptFunction } from './dataframe/local/javascript-function.js';
 import { LocalBackend } from './dataframe/local/local-backend.js';
 import { type LocalData, type LocalSchema, localRows } from './dataframe/local-rows.js';
@@ -112,7 +114,10 @@ export class Session {
   }
 
   /** Runs one statement, and holds all of its rows. */
-  async query<R = Row>(statement: string | SqlText, options: QueryOptions = {}): Promise<Result<R>> {
+  async query<R = Row, P extends ParametersIn<P> = object>(
+    statement: string | SqlText,
+    options: QueryOptions<P> = {},
+  ): Promise<Result<R>> {
     checkOptions('query', options, QUERY_OPTIONS);
     const [sql, params] = textAndParameters(statement, options.params);
     const listener = new ProgressListener(options.onProgress);
@@ -125,7 +130,10 @@ export class Session {
   }
 
   /** Runs one statement, computing its rows only a little ahead of the reader. */
-  async *stream(statement: string | SqlText, options: QueryOptions = {}): AsyncGenerator<RecordBatch> {
+  async *stream<P extends ParametersIn<P> = object>(
+    statement: string | SqlText,
+    options: QueryOptions<P> = {},
+  ): AsyncGenerator<RecordBatch> {
     checkOptions('stream', options, QUERY_OPTIONS);
     const [sql, params] = textAndParameters(statement, options.params);
     const listener = new ProgressListener(options.onProgress);
@@ -153,7 +161,10 @@ export class Session {
   }
 
   /** A query as a lazy DataFrame. */
-  sql(query: string | SqlText, options: Pick<QueryOptions, 'params'> = {}): DataFrame {
+  sql<P extends ParametersIn<P> = object>(
+    query: string | SqlText,
+    options: Pick<QueryOptions<P>, 'params'> = {},
+  ): DataFrame {
     checkOptions('sql', options, { params: ANY_VALUE });
     const [sql, params] = textAndParameters(query, options.params);
     try {
@@ -203,8 +214,16 @@ export class Session {
 
   /** `register` makes a function callable from this session's SQL, and gives its form for DataFrames. */
   readonly udf = {
-    register: (name: string, implementation: JavaScriptFunction, options: FunctionOptions) => {
-      const definitionName = this.#local('A JavaScript function').registerFunction(name, implementation, options);
+    register: <const O extends FunctionOptions>(
+      name: string,
+      implementation: FunctionFor<O>,
+      options: O & { [Name in Exclude<keyof O, keyof FunctionOptions>]: never },
+    ) => {
+      const definitionName = this.#local('A JavaScript function').registerFunction(
+        name,
+        implementation as JavaScriptFunction,
+        options,
+      );
       return (...args: Argument[]) => new Column(callOf(definitionName, args));
     },
   };

@@ -10,24 +10,50 @@ export class SqlText {
   ) {}
 }
 
-/** A value may be another `sql` text, which is spliced in. Backslashes reach SQL as they are typed. */
-export function sql({ raw }: TemplateStringsArray, ...holes: readonly (Parameter | SqlText)[]): SqlText {
-  const typed = raw.map((part) => part.replaceAll('\\`', '`'));
-  const [parts, values]: [string[], Parameter[]] = [[typed[0]], []];
-  holes.forEach((hole, i) => {
+type Hole = Parameter | SqlText;
+
+/** There is one more text than there are holes. */
+function spliced(texts: readonly string[], holes: readonly Hole[]): SqlText {
+  const parts = [texts[0]];
+  const values: Parameter[] = [];
+  for (const [i, hole] of holes.entries()) {
     const inner = hole instanceof SqlText ? hole : new SqlText(['', ''], [hole]);
-    parts.push(parts.pop() + inner.parts[0], ...inner.parts.slice(1));
-    parts.push(parts.pop() + typed[i + 1]);
-    values.push(...inner.values);
-  });
+    parts[parts.length - 1] += inner.parts[0];
+    for (const part of inner.parts.slice(1)) parts.push(part);
+    for (const value of inner.values) values.push(value);
+    parts[parts.length - 1] += texts[i + 1];
+  }
   return new SqlText(parts, values);
 }
 
+/** A value may be another `sql` text, which is spliced in. Backslashes reach SQL as they are typed. */
+export function sql({ raw }: TemplateStringsArray, ...holes: readonly Hole[]): SqlText {
+  const typed = raw.map((part) => part.replaceAll('\\`', '`'));
+  return spliced(typed, holes);
+}
+
+/** Values or `sql` texts with commas between them, or with another separator, which is a `sql` text too. */
+sql.join = (items: readonly Hole[], separator: SqlText = sql`, `): SqlText => {
+  if (!Array.isArray(items) || !(separator instanceof SqlText))
+    throw new SqlError(
+      'INVALID_ARGUMENT',
+      'sql.join takes an array, and a separator with the sql tag, such as sql` AND `.',
+    );
+  // Giving no text could leave a valid statement that lacks its conditions.
+  if (items.length === 0)
+    throw new SqlError(
+      'INVALID_ARGUMENT',
+      'sql.join needs at least one item. For IN, pass the array itself, which may be empty.',
+    );
+  const holes = Array.from(items).flatMap((item, i): Hole[] => (i === 0 ? [item] : [separator, item]));
+  return spliced(new Array(holes.length + 1).fill(''), holes);
+};
+
 export function textAndParameters(
   given: string | SqlText,
-  params: ParameterValues | undefined,
+  params: object | undefined,
 ): [string, ParameterValues | undefined] {
-  if (typeof given === 'string') return [given, params];
+  if (typeof given === 'string') return [given, params as ParameterValues | undefined];
   if (!(given instanceof SqlText))
     throw new SqlError('INVALID_ARGUMENT', 'A statement is a string, or a template with the sql tag.');
   if (params) throw new SqlError('INVALID_ARGUMENT', 'A template with the sql tag brings its own parameters.');

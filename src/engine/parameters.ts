@@ -22,8 +22,11 @@ import { commonType } from '../functions/coercion.js';
 import { type Literal, literal } from '../logical/expression.js';
 
 export type Parameter = number | bigint | string | boolean | null | Date | Uint8Array | readonly Parameter[];
-/** By name for `:name`, or in order for `?`. */
+/** By name for `:name`, or in order for `?` and `$1`. */
 export type ParameterValues = Readonly<Record<string, Parameter>> | readonly Parameter[];
+
+/** An interface has no index signature, so it is no `ParameterValues`. This checks it property by property. */
+export type ParametersIn<P> = object & { readonly [Name in keyof P]: Parameter };
 
 /** Whole numbers take the type that they would as literals, so that they match the cache in the same way. */
 export function literalOf(value: Parameter, label: string): Literal {

@@ -13,8 +13,8 @@ import { StatementLog } from './statement-log.js';
 import type { StatementRecord } from './statement-record.js';
 import type { Subject } from './subject.js';
 
-export type QueryOptions = Readonly<{
-  params?: ParameterValues;
+export type QueryOptions<P = ParameterValues> = Readonly<{
+  params?: P;
   signal?: AbortSignal;
   onProgress?: (progress: Progress) => void;
 }>;

@@ -110,9 +110,9 @@ export class FrameActions {
     return (await this.#firstRows(1)).rowCount === 0;
   }
 
-  async toArrow(options?: ActionOptions): Promise<Table> {
-    checkOptions('toArrow', options, ACTION_OPTIONS);
-    return (await this.run(options)).toArrow();
+  async toArrow(options?: RowOptions): Promise<Table> {
+    const { action, values } = splitOptions('toArrow', options);
+    return (await this.run(action)).toArrow(values);
   }
 
   /** Arrow record batches, computed only a little ahead of the reader. */

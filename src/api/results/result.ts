@@ -10,6 +10,7 @@ import { type TimeZone, timeZone, UTC } from '../../core/time-zone.js';
 import { holdsInstants, typeName } from '../../core/types.js';
 import type { Metrics } from '../../runtime/scheduler/execution.js';
 import { checkOptions, VALUE_OPTIONS } from '../option-checks.js';
+import { retyped } from './arrow-options.js';
 import { assertFitsHeap } from './heap-size.js';
 import { jsConverter, type ValueOptions } from './js-values.js';
 import { formatRows, TEXT_FORMATS, type TextFormat } from './text-formats.js';
@@ -20,6 +21,17 @@ const FORMATTING_COPIES = 3;
 export type Row = Record<string, unknown>;
 /** `type` is Spark's `catalogString`, such as `decimal(10,2)`. */
 export type ResultColumn = Readonly<{ name: string; type: string; nullable: boolean }>;
+
+/** An object could hold only one of two such columns. */
+export function refuseRepeatedNames(columns: readonly Readonly<{ name: string }>[]): void {
+  const lastPositions = new Map(columns.map(({ name }, i) => [name, i]));
+  const repeated = columns.find(({ name }, i) => lastPositions.get(name) !== i);
+  if (repeated)
+    throw new SqlError(
+      'COLUMN_ALREADY_EXISTS',
+      `More than one column is called \`${repeated.name}\`. Rename one, or use arrays().`,
+    );
+}
 
 /** Opens a result to the parts of the API that print it in their own way. */
 export let contentsOf: (result: Result<unknown>) => Output & Readonly<{ zone(): TimeZone }>;
@@ -48,14 +60,8 @@ export class Result<R = Row> {
   /** One object per row. */
   rows(options?: ValueOptions): R[] {
     checkOptions('rows', options, VALUE_OPTIONS);
+    refuseRepeatedNames(this.columns);
     const names = this.columns.map(({ name }) => name);
-    const lastPositions = new Map(names.map((name, i) => [name, i]));
-    const repeated = names.find((name, i) => lastPositions.get(name) !== i);
-    if (repeated !== undefined)
-      throw new SqlError(
-        'COLUMN_ALREADY_EXISTS',
-        `More than one column is called \`${repeated}\`. Rename one, or use arrays().`,
-      );
     return this.#converted(options, (values) => Object.fromEntries(values.map((value, i) => [names[i], value])) as R);
   }
 
@@ -65,8 +71,11 @@ export class Result<R = Row> {
     return this.#converted(options, (values) => values);
   }
 
-  toArrow(): Table {
-    return toArrowTable(this.#output.batches, this.#output.schema);
+  /** Columns have the Arrow types that Spark gives them, except where an option that is given asks for numbers or text. */
+  toArrow(options?: ValueOptions): Table {
+    checkOptions('toArrow', options, VALUE_OPTIONS);
+    const { batches, schema } = retyped(this.#output, () => this.#zone(), options ?? {});
+    return toArrowTable(batches, schema);
   }
 
   format(format: TextFormat = 'table'): string {
