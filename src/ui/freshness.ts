@@ -1,12 +1,14 @@
 // Which entries are behind their sources. An entry learns that only from a query, so the page has to look for itself.
 
 import type { Entry } from '../cache/entry.js';
+import { EntryRelation } from '../cache/entry-relation.js';
 import type { CachedRows } from '../cache/rows/cached-rows.js';
 import type { Sources } from '../cache/sources.js';
 import { versionOf } from '../cache/sources.js';
 import { settledOrLate } from '../core/pauses.js';
 import type { StatementContext } from '../engine/statement-context.js';
 import type { StatementRunner } from '../engine/statement-runner.js';
+import type { Plan } from '../logical/plan.js';
 
 /** A look may list a large folder or a bucket, so the next one waits this many times as long as it took. */
 const REST_PER_LOOK = 50;
@@ -28,12 +30,22 @@ export class Freshness {
 
   constructor(private readonly runner: StatementRunner) {}
 
-  readonly isOutOfDate = ({ rows }: Entry): boolean =>
-    rows !== undefined && this.#looks.get(rows)?.isOutOfDate === true;
+  readonly isOutOfDate = ({ rows, definition }: Entry): boolean => {
+    if (!rows) return false;
+    const readsOldSnapshot = [...definition.sources.values()].some((leaf) => this.#isOldSnapshot(leaf));
+    return readsOldSnapshot || this.#looks.get(rows)?.isOutOfDate === true;
+  };
 
   async update(): Promise<void> {
     const looks = this.runner.engine.cache.entries.map((entry) => this.#lookAt(entry));
     await settledOrLate(Promise.all(looks), MAX_WAIT_MS);
+  }
+
+  /** A snapshot is itself the source of the entries that are built on it. It is old if it was or will be taken anew. */
+  #isOldSnapshot(leaf: Plan): boolean {
+    if (leaf.kind !== 'InMemoryRelation' || !(leaf.relation instanceof EntryRelation)) return false;
+    const { rows, entry } = leaf.relation;
+    return !rows || (!entry.spec.isManual && this.isOutOfDate(entry));
   }
 
   async #lookAt(entry: Entry): Promise<void> {

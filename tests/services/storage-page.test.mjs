@@ -310,6 +310,25 @@ test('a card says that its table or folder has changed, and then shows the refre
   expect((await marksOn(page))[0]).toBe('refreshed · high');
 });
 
+test('an entry on a snapshot is out of date only if the snapshot will be taken anew', async () => {
+  const session = await openSession(
+    {},
+    SETUP[0],
+    'CACHE TABLE drawn AS SELECT rand() AS n FROM readings',
+    'CACHE TABLE on_drawn AS SELECT sum(n) FROM drawn',
+    "CACHE TABLE frozen OPTIONS ('refresh' 'manual') AS SELECT id FROM readings",
+    'CACHE TABLE on_frozen AS SELECT sum(id) FROM frozen',
+    'INSERT INTO readings VALUES (1000, 9)',
+  );
+  const { page } = await openPage(session);
+  await soon(() => page.locator('.share b').allInnerTexts()).toEqual([
+    'Out of date',
+    'Out of date',
+    'Behind its sources',
+    '100%',
+  ]);
+});
+
 test('off-heap blocks count against their own budget', async () => {
   const session = await openSession(
     { memory: '16MB', settings: { 'spark.memory.offHeap.size': '64MB' } },
