@@ -42,9 +42,8 @@ export function remember(history: QueryRecord[], record: QueryRecord): void {
 export const viewsOf = (records: readonly QueryRecord[]) =>
   records.flatMap(({ plan }) => allPlansOf(plan)).filter((plan): plan is View => plan.kind === 'View');
 
-/** The verdicts on the entries that existed when the query ran. Wording them waits until somebody asks. */
-export function pastVerdicts(record: QueryRecord, entries: readonly Entry[]): Verdict[] {
-  const older = entries.filter(({ createdAt }) => createdAt < record.endedAt - record.elapsedMs);
-  const known = new Set([...older, ...record.used, ...record.misses.keys()]);
+/** The verdicts on the entries that the query read or tried. Wording them waits until somebody asks. */
+export function pastVerdicts(record: QueryRecord): Verdict[] {
+  const known = new Set([...record.used, ...record.misses.keys()]);
   return verdictsFor([...known], record.analyzed, { ...record, normalized: record.plan }, record.isReuseOn);
 }

@@ -42,7 +42,7 @@ export class Footer {
   }
 
   #nearMiss(query: QueryRecord): string | undefined {
-    const verdict = query.misses.size > 0 ? pastVerdicts(query, []).find(({ isNearMiss }) => isNearMiss) : undefined;
+    const verdict = query.misses.size > 0 ? pastVerdicts(query).find(({ isNearMiss }) => isNearMiss) : undefined;
     return verdict && `Cache ${verdict.name} was not used. ${verdict.reason}`;
   }
 
