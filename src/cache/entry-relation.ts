@@ -2,6 +2,7 @@
 // It describes rows and holds none. The CacheManager finds or makes them when the plan is about to run.
 
 import { randomUUID } from 'node:crypto';
+import { once } from '../core/once.js';
 import type { StorageLevel } from '../core/storage-level.js';
 import type { Field } from '../core/types.js';
 import { typeSql } from '../core/types.js';
@@ -16,6 +17,8 @@ import { cachedRelationsOf } from '../physical/plan.js';
 import type { Definition } from './definition.js';
 import type { Entry } from './entry.js';
 import { cutPlan, uncutPlan } from './refresh/cut-plan.js';
+import type { RefreshMethod } from './refresh/method.js';
+import { refreshMethodOfPart } from './refresh/method.js';
 import type { Part } from './refresh/part.js';
 import { pendingShareOf, pendingWorkOf, workOfQuery } from './refresh/pending-work.js';
 import type { CachedRows } from './rows/cached-rows.js';
@@ -25,7 +28,14 @@ import { haveLikeSizes, versionOf } from './sources.js';
 export type PlannedFill = Readonly<{ query: PhysicalQuery; estimatedRows: number }>;
 
 /** How the rows would be computed. It may read older entries. It serves later versions of its sources too. */
-export type FillPlan = PlannedFill & Readonly<{ contentKey: string; top: Part; entriesRead: readonly EntryRelation[] }>;
+export type FillPlan = PlannedFill &
+  Readonly<{
+    contentKey: string;
+    busyTable: string | undefined;
+    top: Part;
+    method(): RefreshMethod;
+    entriesRead: readonly EntryRelation[];
+  }>;
 
 /** Decoding a row costs about this many times as much as reading it in place. */
 const DECODE_COST = 3;
@@ -128,15 +138,19 @@ export class EntryRelation implements CachedRelation {
     const { contentKey, entry } = this;
     const planned = this.planFill();
     const { query } = planned;
+    const { maxBuildBytes, busyTable } = entry.parts;
     // A manual snapshot is taken at once, since its sources may be gone when a partition is first read.
     const top = this.definition.isSnapshot
       ? uncutPlan(query, contentKey, !entry.spec.isManual)
-      : cutPlan(query, { contentKey, maxBuildBytes: entry.parts.maxBuildBytes });
+      : cutPlan(query, { contentKey, maxBuildBytes, busyTable });
     const entriesRead = cachedRelationsOf(query).filter((relation) => relation instanceof EntryRelation);
-    return { ...planned, contentKey, top, entriesRead };
+    return { ...planned, contentKey, busyTable, top, method: once(() => refreshMethodOfPart(top)), entriesRead };
   }
 
-  #canUse({ contentKey, top, entriesRead }: FillPlan): boolean {
+  #canUse({ contentKey, busyTable, top, method, entriesRead }: FillPlan): boolean {
+    const busyNow = this.entry.parts.busyTable;
+    const mayTurnJoins = busyNow !== busyTable && top.tables.size > 1;
+    if (mayTurnJoins && !(busyNow && method().incrementalTables.has(busyNow))) return false;
     const isUnchanged = ({ entry, definition }: EntryRelation) =>
       !entry.isDropped && entry.definition.key === definition.key && entry.rows?.state !== 'failed';
     return contentKey === this.contentKey && entriesRead.every(isUnchanged) && haveLikeSizes(top.tables, this.sources);

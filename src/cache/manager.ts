@@ -22,7 +22,7 @@ import { EntryRelation, keepsRows, missingShareOf } from './entry-relation.js';
 import type { Match } from './matching.js';
 import { CacheMatcher } from './matching.js';
 import { BackgroundRefreshes } from './refresh/background.js';
-import { refreshMethodOfPart } from './refresh/method.js';
+import { BYPASSED } from './refresh/bypass.js';
 import { PartRows } from './refresh/part-rows.js';
 import type { CachedRows } from './rows/cached-rows.js';
 import type { RowServices, RowsSpec } from './rows/rows-spec.js';
@@ -92,8 +92,9 @@ export class CacheManager {
     readsFilesOf?: ReadonlySet<Origin>,
     avoided: readonly EntryRelation[] = [],
   ): Match {
-    const entries = avoided.length > 0 ? without(this.#index, avoided) : this.#index;
-    return new CacheMatcher(entries, settings, readsFilesOf).match(analyzed);
+    if (avoided.length === 0) return new CacheMatcher(this.#index, settings, readsFilesOf).match(analyzed);
+    const match = new CacheMatcher(without(this.#index, avoided), settings, readsFilesOf).match(analyzed);
+    return { ...match, misses: new Map([...match.misses, ...avoided.map(({ entry }) => [entry, BYPASSED] as const)]) };
   }
 
   /** What a plan that was normalized for an earlier match would read now. */
@@ -142,7 +143,7 @@ export class CacheManager {
     if (definition.isSnapshot) return 'As a whole, because it is a snapshot.';
     try {
       const plan = fillPlan ?? new CacheMatcher(this.#index, settings).relationOver(entry, definition.sources).fillPlan;
-      return refreshMethodOfPart(plan.top).description;
+      return plan.method().description;
     } catch (error) {
       // A lazy entry is first planned when it is read, and that statement reports what is wrong with it.
       if (error instanceof SqlError) return 'Unknown, because it cannot be planned.';

@@ -3,7 +3,6 @@
 import { adviceFor } from '../cache/advice/advisor.js';
 import { contentsOf, displayNameOf, type Entry } from '../cache/entry.js';
 import { verdictsFor } from '../cache/explanation.js';
-import { BYPASSED } from '../cache/refresh/bypass.js';
 import { BIGINT, BOOLEAN, field, STRING, TIMESTAMP } from '../core/types.js';
 import type { Value } from '../core/values.js';
 import { adviceScopeOf } from '../engine/advice-scope.js';
@@ -54,17 +53,12 @@ export const explainCache: Command<'ExplainCache'> = async ({ query }, context) 
     settings,
   } = context;
   const analyzed = await context.analyze(query);
-  const { match, bypassed = [] } = context.plan(analyzed);
+  const { match } = context.plan(analyzed);
   const verdicts = verdictsFor(cache.entries, analyzed, match, settings.get('hearth.cache.reuse'));
-  const isBypassed = (entry: Entry) => bypassed.some((relation) => relation.entry === entry);
+
   return outputOfRows(
     [text('name'), field('used', BOOLEAN, false), text('reason'), text('refresh')],
-    verdicts.map(({ entry, name, used, reason }) => [
-      name,
-      used,
-      isBypassed(entry) ? BYPASSED : reason,
-      cache.refreshDescriptionOf(entry, settings),
-    ]),
+    verdicts.map(({ entry, name, used, reason }) => [name, used, reason, cache.refreshDescriptionOf(entry, settings)]),
   );
 };
 

@@ -4,7 +4,6 @@
 import type { Entry } from '../cache/entry.js';
 import { type EntryUses, entryUsesOf } from '../cache/entry-uses.js';
 import { verdictsFor } from '../cache/explanation.js';
-import { BYPASSED } from '../cache/refresh/bypass.js';
 import type { SqlError } from '../core/errors.js';
 import { withoutSecrets } from '../core/secrets.js';
 import type { Plan } from '../logical/plan.js';
@@ -80,19 +79,19 @@ export class StatementRecord {
   /** Why it did not use the others of these entries that share a source with it. */
   missesAmong(entries: readonly Entry[]): EntryMiss[] {
     if (!this.plan) return [];
-    const { analyzed, match, bypassed = [] } = this.plan;
+    const { analyzed, match } = this.plan;
     const { uses } = this;
     const older = entries.filter(({ createdAt }) => createdAt < this.#beganAt);
     const unused = [...new Set([...older, ...match.misses.keys()])].filter((entry) => !uses.has(entry));
     const isReuseOn = this.#attempts[0].settings.get('hearth.cache.reuse');
     const hasAvoidedCache = [...uses.values()].some(({ error }) => error);
-    const isBypassed = (entry: Entry) => bypassed.some((relation) => relation.entry === entry);
+
     return verdictsFor(unused, analyzed, match, isReuseOn)
       .filter(({ used }) => !used)
       .map(({ entry, reason, isNearMiss }) => {
         if (hasAvoidedCache)
           return { entry, reason: 'The statement ran without the cache, after a fill failed.', isNearMiss };
-        return { entry, reason: isBypassed(entry) ? BYPASSED : reason, isNearMiss };
+        return { entry, reason: reason, isNearMiss };
       });
   }
 

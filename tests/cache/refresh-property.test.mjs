@@ -12,6 +12,8 @@ const FIRST_SEED = Number(process.env.SEED ?? 1);
 const SEEDS = Array.from({ length: Number(process.env.SEEDS ?? 10) }, (_, i) => FIRST_SEED + i);
 const SHAPES_PER_SEED = 5;
 const STEPS = 16;
+/** Only a long run has tables of several ranges, which are also large enough to be grouped ahead of a join. */
+const SIZES = process.env.SEEDS ? [400, 3000, 15_000, 15_000, 140_000] : [400, 3000, 15_000];
 const LEVELS = ['MEMORY_AND_DISK', 'MEMORY_AND_DISK', 'MEMORY_ONLY', 'MEMORY_AND_DISK_SER', 'DISK_ONLY'];
 
 const answerOf = (result) => result.format('hive').split('\n').sort();
@@ -86,7 +88,7 @@ class World {
   }
 
   async create() {
-    const rows = this.newRows(this.random.pick([400, 3000, 15_000]));
+    const rows = this.newRows(this.random.pick(SIZES));
     if (this.hasFiles) {
       mkdirSync(join(this.folder, 'facts'));
       await this.writeFile(rows);

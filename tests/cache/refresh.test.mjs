@@ -161,6 +161,23 @@ test('new rows with new keys leave the rest of a join as it is', async () => {
   expect(await rowsReadBy(session, sql)).toBeLessThanOrEqual(301 + 3010);
 });
 
+test.each(['JOIN', 'LEFT JOIN'])('a table that keeps growing comes to drive its %s to a larger one', async (join) => {
+  const sql = `SELECT shop, sum(stars) FROM reviews ${join} sales USING (id) GROUP BY shop`;
+  const reviews = 'CREATE TABLE reviews AS SELECT id * 3 AS id, id % 5 AS stars FROM range(600)';
+  const session = await openSession({}, ...TABLES, reviews, `CACHE TABLE c AS ${sql}`);
+  const read = [];
+  for (let round = 0; round < 6; round++) {
+    await session.query('INSERT INTO reviews VALUES (5, 1), (7000, 2)');
+    read.push(await rowsReadBy(session, sql));
+  }
+  expect(read.slice(-2)).toEqual([2, 2]);
+  for (let round = 0; round < 3; round++) {
+    await session.query(`INSERT INTO sales ${salesOf(7000, 7001)}`);
+    await ask(session, sql);
+  }
+  expect((await entriesOf(session))[0].refresh).toContain('the rows that change in sales.');
+});
+
 test('a change to a small table is joined to the groups of a large one', async () => {
   const sql = 'SELECT region, count(*), max(price) FROM sales LEFT JOIN shops USING (shop) GROUP BY region';
   const session = await openSession(
@@ -187,6 +204,15 @@ test('a rollup of another entry reads only what that gained', async () => {
     expect(sourceRows).toBe(5);
     expect(cacheRows).toBeLessThan(200);
   }
+});
+
+test('a long chain of entries follows a new row', async () => {
+  const session = await openSession({}, ...TABLES, 'CACHE TABLE c0 AS SELECT id, price FROM sales');
+  for (let link = 1; link <= 40; link++)
+    await session.query(`CACHE TABLE c${link} AS SELECT id, price + 1 AS price FROM c${link - 1}`);
+  await session.query(`INSERT INTO sales ${salesOf(0, 1)}`);
+  const result = await session.query('SELECT count(*), min(price) FROM c40');
+  expect([result.arrays(), result.metrics.sourceRows]).toEqual([[[3001, 40]], 1]);
 });
 
 test.each([

@@ -15,6 +15,15 @@ export type Branch = Readonly<{
   rowCount: number;
   /** A bound on the size of the join tables that its driver's rows probe. They cannot spill. */
   buildBytes: number;
+  /** Whether its driver reads the only table that keeps changing. */
+  isBusy: boolean;
+}>;
+
+export type BranchOptions = Readonly<{
+  /** A plan whose join tables may be larger is run as a whole, so that they can spill. */
+  maxBuildBytes: number;
+  /** The identity of the only table that keeps changing, if that is known. */
+  busyTable?: string;
 }>;
 
 /** A wider union is computed as a whole, since each branch has its own blocks and join tables. */
@@ -22,10 +31,16 @@ export const MAX_BRANCHES = 32;
 const BUILD_BYTES_PER_ROW = 24;
 const BUILD_BYTES_PER_VALUE = 12;
 
+/** A table that keeps changing drives a join to one that never has, even if that is this many times as large. */
+const BUSY_WEIGHT = 16;
+
 const rowCountOf = (branches: readonly Branch[]) => branches.reduce((sum, { rowCount }) => sum + rowCount, 0);
 
+const weightOf = (branches: readonly Branch[]) =>
+  rowCountOf(branches) * (branches.some(({ isBusy }) => isBusy) ? BUSY_WEIGHT : 1);
+
 /** The planner's own margin: between tables of about one size, its choice of sides stands. */
-const isClearlyLarger = (a: readonly Branch[], b: readonly Branch[]) => rowCountOf(a) > rowCountOf(b) * 1.2 + 100;
+const isClearlyLarger = (a: readonly Branch[], b: readonly Branch[]) => weightOf(a) > weightOf(b) * 1.2 + 100;
 
 /** `input` with the columns at these positions, under other ids. */
 function renamed(input: PhysicalPlan, output: readonly Column[], positions: readonly number[]): PhysicalPlan {
@@ -33,8 +48,8 @@ function renamed(input: PhysicalPlan, output: readonly Column[], positions: read
   return { kind: 'Project', inputs: [input], output, items };
 }
 
-function leafOf(root: PhysicalPlan, rowCount: number, isRowWise = true): Branch[] {
-  return [{ root, isRowWise, rowCount, buildBytes: 0 }];
+function leafOf(root: PhysicalPlan, rowCount: number, isRowWise = true, isBusy = false): Branch[] {
+  return [{ root, isRowWise, rowCount, buildBytes: 0, isBusy }];
 }
 
 export class Branches {
@@ -42,7 +57,7 @@ export class Branches {
 
   /** `splitJoin` writes a join that gives the unmatched rows of its build side as a plan that does not, if it can. */
   constructor(
-    private readonly maxBuildBytes: number,
+    private readonly options: BranchOptions,
     private readonly splitJoin: (join: HashJoin) => PhysicalPlan | undefined,
   ) {}
 
@@ -55,10 +70,12 @@ export class Branches {
     const aboveEach = () => inputs[0].map((branch) => ({ ...branch, root: { ...plan, inputs: [branch.root] } }));
     switch (plan.kind) {
       case 'FileScan':
-        return leafOf(plan, plan.table.statistics().rowCount);
+        return leafOf(plan, plan.table.statistics().rowCount, true, plan.table.identity === this.options.busyTable);
       case 'InMemoryTableScan': {
         const { relation } = plan;
-        return leafOf(plan, relation.statistics().rowCount, !isChanging(relation) || relation.part.kind !== 'whole');
+        const part = isChanging(relation) ? relation.part : undefined;
+        const isBusy = part?.followed.has(this.options.busyTable ?? '');
+        return leafOf(plan, relation.statistics().rowCount, part?.kind !== 'whole', isBusy);
       }
       case 'Range':
         return leafOf(plan, rangeLength(plan));
@@ -98,7 +115,7 @@ export class Branches {
     const mayTurn = !tracksBuildRows(turned) && built.some(isRowWise) && probing.every(isRowWise);
     if (mayTurn && isClearlyLarger(built, probing)) {
       const branches = this.#probing(turned, built, probing);
-      if (branches.every(({ buildBytes }) => buildBytes <= this.maxBuildBytes)) return branches;
+      if (branches.every(({ buildBytes }) => buildBytes <= this.options.maxBuildBytes)) return branches;
     }
     if (!tracksBuildRows(join)) return this.#probing(join, probing, built);
     const split = this.splitJoin(join);

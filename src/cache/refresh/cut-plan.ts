@@ -16,17 +16,14 @@ import {
   type PhysicalQuery,
   tracksBuildRows,
 } from '../../physical/plan.js';
+import type { BranchOptions } from './branches.js';
 import { type Branch, Branches } from './branches.js';
 import { inputsOf, isChanging, type Part, pathToDriver, scansOf, tablesOf, withPathNode } from './part.js';
 import { queryKey } from './plan-key.js';
 import { overDistinctKeys, splitOuterJoin } from './unmatched-rows.js';
 
-export type CutOptions = Readonly<{
-  /** Stands for the entry's definition. */
-  contentKey: string;
-  /** A plan whose join tables may be larger is run as a whole, so that they can spill. */
-  maxBuildBytes: number;
-}>;
+/** `contentKey` stands for the entry's definition. */
+export type CutOptions = BranchOptions & Readonly<{ contentKey: string }>;
 
 type Subqueries = PhysicalQuery['subqueries'];
 
@@ -138,7 +135,7 @@ class Cutter {
   }
 
   #branchesUnder(subqueries: Subqueries): Branches {
-    const branches: Branches = new Branches(this.options.maxBuildBytes, (join) =>
+    const branches: Branches = new Branches(this.options, (join) =>
       splitOuterJoin(join, (final) => this.#scanOfMerged(final, subqueries, branches)),
     );
     return branches;

@@ -32,23 +32,27 @@ const partsUnder = (part: Part): Part[] =>
     scan.kind === 'InMemoryTableScan' && isChanging(scan.relation) ? scan.relation.part : [],
   );
 
+/** The parts that can be reached from the top by way of those that `isEntered`. Entries may share what they read. */
+function partsFrom(top: Part, isEntered: (part: Part) => boolean): Part[] {
+  const reached = new Set([top]);
+  for (const part of reached) for (const below of partsUnder(part).filter(isEntered)) reached.add(below);
+  return [...reached];
+}
+
 /** The parts that a change to the table computes again from all of their inputs. */
 function partsRedoneBy(table: string, top: Part): Part[] {
-  const reached = new Set([top]);
-  for (const part of reached) for (const below of partsUnder(part)) reached.add(below);
   const changing = (part: Part): readonly Scan[] => {
     if (part.kind === 'whole') return scansOf(part.query);
     return part.kind === 'rowWise' ? inputsOf(part.query).others : [];
   };
-  return [...reached].filter((part) => tablesOf(changing(part)).has(table));
+  return partsFrom(top, () => true).filter((part) => tablesOf(changing(part)).has(table));
 }
 
 /** Whether the part reads the table's rows, or as many of another. What it reads of a merged part is far less. */
 function readsRows(part: Part, table: string, rowCount: number): boolean {
-  if (part.kind === 'merged') return false;
   const isLarge = (scan: Scan) =>
     scan.kind === 'FileScan' && (scan.table.identity === table || scan.table.statistics().rowCount >= rowCount);
-  return scansOf(part.query).some(isLarge) || partsUnder(part).some((below) => readsRows(below, table, rowCount));
+  return partsFrom(part, ({ kind }) => kind !== 'merged').some(({ query }) => scansOf(query).some(isLarge));
 }
 
 function obstacleIn(plan: PhysicalPlan): string | undefined {

@@ -35,16 +35,28 @@ type Held = Readonly<{ role: Role; rows: CachedRows; steps: KeptSteps }>;
 /** What a part is to the entry, and what merges its rows if they are partial. */
 type Use = Readonly<{ role: Role; merger?: Merger }>;
 
+/** Letting another table drive costs more than computing the entry once, so a single change is no reason to. */
+const MIN_CHANGES_OF_BUSY = 3;
+
 const heldKeyOf = ({ key }: Part, { role }: Use) => `${role} ${key}`;
 
 export class PartRows {
   #held = new Map<string, Held>();
+  /** By table: its version in the last rows, and how often it has had another. */
+  readonly #tables = new Map<string, Readonly<{ version: string; changeCount: number }>>();
 
   constructor(private readonly services: RowServices) {}
 
   /** How large the join tables of a part may be. */
   get maxBuildBytes(): number {
     return this.services.runtime.pool.budgetBytes * TABLE_SHARE;
+  }
+
+  /** The identity of a table that keeps changing, if no other has changed. */
+  get busyTable(): string | undefined {
+    const changed = [...this.#tables].filter(([, { changeCount }]) => changeCount > 0);
+    const isBusy = changed.length === 1 && changed[0][1].changeCount >= MIN_CHANGES_OF_BUSY;
+    return isBusy ? changed[0][0] : undefined;
   }
 
   /** The rows of the parts that only serve to make others. */
@@ -54,6 +66,7 @@ export class PartRows {
 
   /** Moves to a new version, and gives the rows of `top`, which `spec` describes. It computes nothing. */
   advance(top: Part, spec: RowsSpec, inputs: PartInputs): CachedRows {
+    this.#countChanges(top, inputs.sources);
     const next = new Map<string, Held>();
     const rowsOf = (part: Part, use: Use): CachedRows => {
       const key = heldKeyOf(part, use);
@@ -92,6 +105,15 @@ export class PartRows {
       steps.close();
     }
     this.#held.clear();
+  }
+
+  #countChanges({ tables }: Part, sources: Sources): void {
+    for (const identity of tables.keys()) {
+      const leaf = sources.get(identity);
+      const known = this.#tables.get(identity);
+      if (leaf?.kind !== 'Scan' || leaf.table.version === known?.version) continue;
+      this.#tables.set(identity, { version: leaf.table.version, changeCount: known ? known.changeCount + 1 : 0 });
+    }
   }
 
   #advancePart(part: Part, use: Use, plan: BoundQuery<CachedRows>, ofEntry: RowsSpec, sources: Sources): Held {

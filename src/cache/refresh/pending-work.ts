@@ -71,19 +71,26 @@ function latestRowsOf(relation: CachedRelation, reader: CachedRows): CachedRows 
   return entry?.rows ?? reader.plan.rows.get(relation)!;
 }
 
+/** The rows that one guess has come to already, since many ways may lead to one entry. */
+type Known = Map<CachedRows, PendingWork>;
+
 const NO_WORK: PendingWork = { pending: 0, total: 0 };
 
 const shareOf = ({ pending, total }: PendingWork) => pending / Math.max(1, total);
 
 /** The share of the driver's rows that are new to row-wise rows. */
-function unseenShareOf(driver: Scan, rows: CachedRows, sources: Sources): number {
+function unseenShareOf(driver: Scan, rows: CachedRows, sources: Sources, known: Known): number {
   if (!hasChanged(driver, rows, sources)) return 0;
   if (driver.kind === 'FileScan') return unseenShareOfTable(tableIn(sources, driver.table), driver.table, rows);
-  return pendingShareOf(rows.plan.rows.get(driver.relation)!, sources);
+  return shareOf(pendingWorkOf(rows.plan.rows.get(driver.relation)!, sources, known));
 }
 
-export function pendingWorkOf(rows: CachedRows, sources: Sources): PendingWork {
-  if (rows.isSnapshot()) return NO_WORK;
+export function pendingWorkOf(rows: CachedRows, sources: Sources, known: Known = new Map()): PendingWork {
+  if (!known.has(rows)) known.set(rows, rows.isSnapshot() ? NO_WORK : guessedWorkOf(rows, sources, known));
+  return known.get(rows)!;
+}
+
+function guessedWorkOf(rows: CachedRows, sources: Sources, known: Known): PendingWork {
   const { query } = rows.plan;
   const { driver, others } = rows.kind === 'rowWise' ? inputsOf(query) : { driver: undefined, others: scansOf(query) };
   // Merging costs little beside reading.
@@ -93,7 +100,7 @@ export function pendingWorkOf(rows: CachedRows, sources: Sources): PendingWork {
   let total = 0;
   const add = (scan: Scan, share: number) => {
     const read = scan.kind === 'InMemoryTableScan' ? latestRowsOf(scan.relation, rows) : undefined;
-    const below = read ? pendingWorkOf(read, sources) : NO_WORK;
+    const below = read ? pendingWorkOf(read, sources, known) : NO_WORK;
     let own = 0;
     if (scan.kind === 'FileScan') own = workOfScan(scan, sources, share >= 1);
     else if (!onlyMerges) own = read!.statistics().rowCount * scan.ordinals.length * MEMORY_COST;
@@ -104,7 +111,7 @@ export function pendingWorkOf(rows: CachedRows, sources: Sources): PendingWork {
   if (driver && isScan(driver))
     add(
       driver,
-      unseenShareOf(driver, rows, sources) + (haveOthersChanged ? affectedShareOf(driver, rows, sources) : 0),
+      unseenShareOf(driver, rows, sources, known) + (haveOthersChanged ? affectedShareOf(driver, rows, sources) : 0),
     );
   return { pending, total };
 }

@@ -6,12 +6,21 @@ import { type Scan, scansOf } from '../refresh/part.js';
 import { type Sources, tableIn } from '../sources.js';
 import type { CachedRows } from './cached-rows.js';
 
-/** Whether a scan of the reader's plan may give other rows over these sources. */
-export function hasChanged(scan: Scan, reader: CachedRows, sources: Sources): boolean {
-  if (scan.kind === 'FileScan') return tableIn(sources, scan.table).version !== scan.table.version;
+const knownTables = new WeakMap<CachedRows, ReadonlySet<TableSnapshot>>();
+
+function tablesBehind(scan: Scan, reader: CachedRows): ReadonlySet<TableSnapshot> {
+  if (scan.kind === 'FileScan') return new Set([scan.table]);
   const rows = reader.plan.rows.get(scan.relation)!;
-  return !rows.isSnapshot() && scansOf(rows.plan.query).some((below) => hasChanged(below, rows, sources));
+  if (!knownTables.has(rows)) {
+    const scans = rows.isSnapshot() ? [] : scansOf(rows.plan.query);
+    knownTables.set(rows, new Set(scans.flatMap((below) => [...tablesBehind(below, rows)])));
+  }
+  return knownTables.get(rows)!;
 }
+
+/** Whether a scan of the reader's plan may give other rows over these sources. */
+export const hasChanged = (scan: Scan, reader: CachedRows, sources: Sources) =>
+  [...tablesBehind(scan, reader)].some((table) => tableIn(sources, table).version !== table.version);
 
 function numberedSplitsOnlyIn(own: NumberedRows, other: NumberedRows): Split[] {
   const otherEnds = new Map(other.series().map(({ id, end }) => [id, end]));
