@@ -6,6 +6,7 @@ import { findNamed, sameName } from '../core/names.js';
 import type { DataType } from '../core/types.js';
 import { CALENDAR_INTERVAL, INT, quoteIdentifier, TIMESTAMP } from '../core/types.js';
 import { wrongArgumentCount } from '../functions/overloads.js';
+import { findFunction } from '../functions/registry.js';
 import { expressionKey } from '../logical/canonical.js';
 import { contains } from '../logical/expression.js';
 import { positionalArguments } from '../logical/named-arguments.js';
@@ -89,9 +90,7 @@ export function withSessionWindow(select: SelectQuery, input: Relation, context:
   const { items, groupBy, groupingSets } = select;
   const calls = callsIn([...items, ...(groupBy ?? [])], NAME);
   if (calls.length === 0) return [select, input];
-  const argumentLists = calls.map((call) =>
-    positionalArguments(call, { parameterNames: ['timeColumn', 'gapDuration'] }),
-  );
+  const argumentLists = calls.map((call) => positionalArguments(call, findFunction(NAME)!));
   const wrong = argumentLists.find(({ length }) => length !== 2);
   if (wrong) throw wrongArgumentCount(NAME, [2, 2], wrong.length);
   const keyOf = (args: readonly Term[]) =>

@@ -8,6 +8,7 @@ import type { TemporaryView } from '../engine/session-state.js';
 import type { StatementContext } from '../engine/statement-context.js';
 import type { View } from '../logical/plan.js';
 import type { QueryText, StatementOf } from '../logical/statement.js';
+import { isPathName } from '../sources/formats.js';
 import { recordOf } from './cache-records.js';
 import type { Command } from './output.js';
 import { analyzerOf, putTemporary, setTemporary } from './temporary.js';
@@ -77,7 +78,7 @@ export const cacheTable: Command<'Cache'> = async (statement, context) => {
       name.span,
     );
   const created = body && (await cachedViewOf(name.parts[0].toLowerCase(), body, context));
-  const object = created ?? context.require(name);
+  const object = created ?? (await context.requireOrAtPath(name));
   if (created) await putTemporary(created, false, context);
   try {
     if (level !== StorageLevel.NONE) await cacheObject(statement, object, level, context);
@@ -94,7 +95,7 @@ export const uncacheTable: Command<'Uncache'> = async ({ name, ifExists }, conte
     loader,
     settings,
   } = context;
-  const object = loader.find(name.parts);
+  const object = isPathName(name.parts) ? await context.requireOrAtPath(name) : loader.find(name.parts);
   const unnamed = cache.entries.find(
     (entry) => entry.spec.name === undefined && displayNameOf(entry) === name.parts.join('.'),
   );
@@ -128,7 +129,7 @@ export const refresh: Command<'Refresh'> = async ({ name }, outer) => {
   listings.distrust();
   if (!name) return;
   const context = outer.refreshed();
-  const object = context.require(name);
+  const object = await context.requireOrAtPath(name);
   await refreshSources(object, context);
   for (const entry of cache.entries) {
     const { isSnapshot, dependencies } = entry.definition;

@@ -82,7 +82,7 @@ function describeColumn(column: TableColumn, isExtended: boolean): Output {
 }
 
 export const describeTable: Command<'DescribeTable'> = async ({ name, isExtended, partition, column }, context) => {
-  const object = await context.loader.objectOf({ kind: 'Table', name: name.parts, span: name.span });
+  const object = await context.requireOrAtPath(name);
   const { columns, partitionedBy } = await shapeOf(object, context);
   if (column) return describeColumn(columnNamed(columns, column.parts.join('.')), isExtended);
   if (partition.length > 0 && (await matchingPartitions(name, partition, context)).length === 0)

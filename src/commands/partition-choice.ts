@@ -65,6 +65,10 @@ export function inPartition(values: ReadonlyMap<Field, Literal>, context: Statem
 /** The partitions that an overwrite replaces: those of a test, or those for which it has rows. */
 export type Overwrite = PartitionTest | 'dynamic';
 
+export const partitionModeOf = (options: Options, { settings }: StatementContext) =>
+  choiceOption(options, 'partitionOverwriteMode', ['static', 'dynamic']) ??
+  settings.get('spark.sql.sources.partitionOverwriteMode');
+
 /** `fixed` are the partition columns to which the statement gives a value. */
 export function overwriteOf(
   fixed: ReadonlyMap<Field, Literal>,
@@ -72,9 +76,7 @@ export function overwriteOf(
   options: Options,
   context: StatementContext,
 ): Overwrite {
-  const mode =
-    choiceOption(options, 'partitionOverwriteMode', ['static', 'dynamic']) ??
-    context.settings.get('spark.sql.sources.partitionOverwriteMode');
+  const mode = partitionModeOf(options, context);
   return mode === 'dynamic' && fixed.size < layout.partitionColumnCount ? 'dynamic' : inPartition(fixed, context);
 }
 

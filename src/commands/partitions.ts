@@ -4,6 +4,7 @@ import { SqlError, unsupported } from '../core/errors.js';
 import type { TimeZone } from '../core/time-zone.js';
 import { timeZone } from '../core/time-zone.js';
 import type { Value } from '../core/values.js';
+import { isExternalDelta } from '../engine/providers/delta.js';
 import type { StatementContext } from '../engine/statement-context.js';
 import { call } from '../logical/build.js';
 import { named } from '../logical/expression.js';
@@ -190,6 +191,8 @@ export async function matchingPartitions(
   context: StatementContext,
 ): Promise<string[]> {
   const target = await targetOf(name, context);
+  if (isExternalDelta(target.table))
+    throw unsupported('Listing the partitions of a Delta Lake table, other than by SELECT DISTINCT,');
   if (target.layout.partitionColumnCount === 0)
     throw new SqlError(
       'INVALID_PARTITION_OPERATION.PARTITION_SCHEMA_IS_EMPTY',

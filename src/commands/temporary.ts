@@ -5,6 +5,7 @@ import type { EntrySpec } from '../cache/entry.js';
 import { GLOBAL_DATABASE } from '../catalog/definitions.js';
 import { SqlError } from '../core/errors.js';
 import type { NamedObject } from '../engine/name-loader.js';
+import { isAtPath } from '../engine/path-tables.js';
 import type { SessionState, TemporaryObject, TemporaryView } from '../engine/session-state.js';
 import type { StatementContext } from '../engine/statement-context.js';
 import type { FrameQuery } from '../logical/frame-syntax.js';
@@ -16,9 +17,11 @@ export const temporaryObjects = ({ engine, session }: StatementContext) => [
 ];
 
 /** Follows the object through renames, for as long as it exists. */
-export function analyzerOf({ id }: NamedObject, origin: StatementContext): EntrySpec['analyze'] {
+export function analyzerOf(named: NamedObject, origin: StatementContext): EntrySpec['analyze'] {
+  const { id } = named;
   return async () => {
     const context = origin.refreshed();
+    if (named.kind === 'table' && isAtPath(named)) return context.analyzeObject(named);
     const object =
       context.engine.catalog.snapshot.objects.get(id) ??
       temporaryObjects(context).find((candidate) => candidate.id === id);

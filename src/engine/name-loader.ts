@@ -115,6 +115,8 @@ export class NameLoader {
   /** Finds SQL functions. `active` names those that are being expanded, which must not be called again. */
   routinesAt(database: string, seesTemporary: boolean, active: readonly string[] = []): Routines {
     return (name) => {
+      const [parent, own] = name.split('.');
+      if (own !== undefined && this.snapshot.databases.has(parent)) return this.routinesAt(parent, false, active)(own);
       if (active.includes(name))
         throw new SqlError(
           'USER_DEFINED_FUNCTIONS.CYCLIC_FUNCTION_REFERENCE',
@@ -141,11 +143,11 @@ export class NameLoader {
       ...this.snapshot.objects.values(),
       ...this.engine.restoredViews.values(),
     ].map(({ name }) => name);
-    return new SqlError(
-      'TABLE_OR_VIEW_NOT_FOUND',
-      `There is no table or view ${quotedName(parts)}.${didYouMean(parts.at(-1)!, known)}`,
-      span,
-    );
+    const hint =
+      parts.length > 2 && parts[0].toLowerCase() !== CATALOG_NAME
+        ? ` The only catalog is ${CATALOG_NAME}; those for Iceberg or JDBC are not supported.`
+        : didYouMean(parts.at(-1)!, known);
+    return new SqlError('TABLE_OR_VIEW_NOT_FOUND', `There is no table or view ${quotedName(parts)}.${hint}`, span);
   }
 
   /** A name that cannot be loaded fails only if the analyzer asks for it, since it may turn out to be a CTE's. */

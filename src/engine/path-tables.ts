@@ -49,6 +49,9 @@ async function formatAt(location: Location, { name, isDefault }: NamedFormat, sc
   return named ?? formatOfName(path) ?? formatOfFiles(path, paths);
 }
 
+/** Whether `pathTable` made it, so that it is in no catalog. */
+export const isAtPath = ({ id, format }: TableDefinition) => id.startsWith(`${format}:`);
+
 async function pathTable(
   name: string,
   named: NamedFormat,

@@ -81,6 +81,11 @@ export class StatementContext {
     return object;
   }
 
+  /** Also takes a name such as ``delta.`path` ``. */
+  requireOrAtPath({ parts, span }: ObjectName): Promise<NamedObject> {
+    return this.loader.objectOf({ kind: 'Table', name: parts, span });
+  }
+
   analyzerInputs(names: Names): Inputs {
     return {
       names,

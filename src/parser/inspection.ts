@@ -54,7 +54,11 @@ export const show = rule(
         name: objectName(),
         key: maybe('(', () => parenthesized(propertyKey)),
       })),
-      on('CREATE TABLE', () => ({ kind: 'ShowCreate', name: objectName() })),
+      on('CREATE TABLE', () => {
+        const name = objectName();
+        maybe('AS SERDE', () => choose(refused('AS SERDE', 'SHOW CREATE TABLE ... AS SERDE')));
+        return { kind: 'ShowCreate', name };
+      }),
       otherwise(() => {
         const isUserOnly = accept('USER');
         accept('ALL|SYSTEM');

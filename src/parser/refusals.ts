@@ -7,6 +7,9 @@ import { spanOfToken } from './tokens.js';
 const REFUSED: readonly (readonly [start: RegExp, feature?: string])[] = [
   [/^(CALL|GRANT|REVOKE|COMMIT|ROLLBACK|START TRANSACTION|LOCK|UNLOCK|EXPORT TABLE|IMPORT TABLE|DFS)\b/],
   [/^(RESTORE|CONVERT TO DELTA|GENERATE|REORG TABLE|FSCK)\b/, "Changing a Delta Lake table's log"],
+  [/^CREATE .*\b(SHALLOW|DEEP) CLONE\b/, "Delta Lake's CLONE"],
+  [/^ALTER TABLE .*\bSET FILEFORMAT\b/, 'SET FILEFORMAT'],
+  [/^REPLACE TABLE\b/, 'REPLACE TABLE, for which there is CREATE OR REPLACE TABLE,'],
   [/^(ADD|LIST) (JAR|FILE|ARCHIVE)S?\b/],
   [/^(CREATE|DROP|ALTER|SHOW) (INDEX|INDEXES|ROLE|ROLES|PROCEDURE|PROCEDURES|LOCKS|GRANT)\b/],
   [/^(\w+ : )?BEGIN\b/, 'SQL scripting (BEGIN ... END)'],
@@ -17,7 +20,7 @@ const REFUSED: readonly (readonly [start: RegExp, feature?: string])[] = [
 
 export function refuseUnsupported(tokens: readonly IToken[]): void {
   const start = tokens
-    .slice(0, 6)
+    .slice(0, 12)
     .map(({ image }) => image.toUpperCase())
     .join(' ');
   for (const [pattern, feature] of REFUSED) {

@@ -114,11 +114,11 @@ export const relationPrimary = rule('relationPrimary', (): Query => {
     ['(', () => aliased(maybeSampled(parenthesized(joinedRelations)))],
     [gate('values', () => at('VALUES') && !at('<end>|)|,|.', 2)), inlineTable],
     [
-      `${NAME} (`,
+      gate('function', () => at(`${NAME} (`) || at(`${NAME} . ${NAME} (`)),
       () =>
         aliased({
           kind: 'TableFunction',
-          name: identifier(),
+          name: list(identifier, '.').join('.'),
           ...parenthesized(callArguments),
           span: span(),
         }),

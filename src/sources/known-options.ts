@@ -88,8 +88,10 @@ const BY_FORMAT: Readonly<Record<string, Known>> = {
   },
   text: { names: words('wholetext lineSep encoding charset'), restrictions: {} },
   delta: {
-    names: words('versionAsOf timestampAsOf'),
+    names: words('versionAsOf timestampAsOf overwriteSchema optimizeWrite userMetadata'),
     restrictions: {
+      replaceWhere: refused('Use DELETE and INSERT, or MERGE.'),
+      txnAppId: refused('A write that is repeated would add its rows again.'),
       readChangeFeed: only('false'),
       readChangeData: only('false'),
       ...Object.fromEntries(

@@ -157,3 +157,10 @@ describe("Spark's options", () => {
     await expect(w.query("COPY (SELECT 1 a) TO '~/u.csv' (charset 'UTF-16')")).rejects.toThrow(/encoding/);
   });
 });
+
+test('a header of two rows is not read as data', async ({ w }) => {
+  w.write('t.csv', 'Person,,Sums\nid,name,amount\n1,Ann,2.5\n2,Bo,3.5\n');
+  await expect(w.rows("SELECT * FROM '~/t.csv'")).rejects.toThrow(/'id, name, amount'.*skipRows/);
+  expect(await w.columns("SELECT * FROM '~/t.csv' WITH (skipRows 1)")).toBe('id int, name string, amount double');
+  expect(await w.rows("SELECT * FROM '~/t.csv' WITH (skipRows 0)")).toHaveLength(3);
+});

@@ -54,6 +54,18 @@ describe('a cache', () => {
     expect(await sumAndCost(w.session)).toEqual([25_951, 0]);
   });
 
+  test('can be made of a path, and refreshed by it', async ({ w }) => {
+    const { t, adds } = await threeVersions(w);
+    await w.query('CACHE TABLE delta.`~/t`');
+    t.commit(removing(adds[0]));
+    expect(await sumAndCost(w.session)).toEqual([39_900, 0]);
+    await t.file(ids(0, 1), { name: adds[1].add.path });
+    await w.query('REFRESH TABLE delta.`~/t`');
+    expect(await sumAndCost(w.session)).toEqual([24_950, 101]);
+    await w.query('UNCACHE TABLE delta.`~/t`');
+    expect(await w.rows('SHOW CACHE')).toEqual([]);
+  });
+
   test('lists no data and reads only new commits', async ({ w }) => {
     const { t } = await threeVersions(w);
     await w.query("CREATE TEMPORARY VIEW v AS SELECT * FROM '~/t'");
@@ -219,6 +231,17 @@ test('nothing writes to a Delta Lake table, and dropping it leaves its files', a
   );
   await w.query('DROP TABLE t PURGE');
   expect(readdirSync(w.path('.'), { recursive: true })).toEqual(before);
+});
+
+test('a DataFrame overwrites no more of a managed table than Delta Lake would', async ({ w }) => {
+  const writerOf = (rows) =>
+    w.session.sql(`SELECT * FROM VALUES ${rows} v(day, n)`).write.format('delta').mode('overwrite').partitionBy('day');
+  await writerOf("('mon', 1), ('tue', 2)").option('overwriteSchema', 'true').saveAsTable('t');
+  await writerOf("('tue', 3)").option('partitionOverwriteMode', 'dynamic').saveAsTable('t');
+  await expect(writerOf("('tue', 4)").option('replaceWhere', "day = 'tue'").saveAsTable('t')).rejects.toThrow(
+    /replaceWhere/,
+  );
+  expect((await w.rows('SELECT * FROM t ORDER BY n')).flat()).toEqual(['mon', 1, 'tue', 3]);
 });
 
 test('allowedPaths bounds the files that a log may name', async ({ w }) => {

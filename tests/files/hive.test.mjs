@@ -236,6 +236,8 @@ test('what stays out is refused by its name', async ({ w }) => {
     "CREATE TABLE t USING jdbc OPTIONS (url 'jdbc:x', dbtable 't')": /JDBC/,
     "CREATE TEMPORARY VIEW t USING org.apache.spark.sql.jdbc OPTIONS (url 'jdbc:x')": /JDBC/,
     'SELECT * FROM jdbc.t': /JDBC/,
+    'SELECT * FROM lake.shop.orders': /Iceberg/,
+    'CREATE OR REPLACE TABLE shop.t SHALLOW CLONE u': /CLONE/,
     'SELECT raw:owner.name FROM t': /VARIANT/,
     "SELECT raw:['owner'] FROM t": /VARIANT/,
   };

@@ -22,7 +22,7 @@ const TEXT_POSITIONS: readonly (readonly [positions: readonly number[], names: s
   ],
   [[2], 'array_insert lag lead lpad rpad'],
   [[1, 2], 'array_join regexp_extract regexp_replace translate'],
-  [[1, 2, 3], 'window'],
+  [[1, 2, 3], 'session_window window'],
 ];
 const textPositions = new Map(
   TEXT_POSITIONS.flatMap(([positions, names]) => names.split(/\s+/).map((name) => [name, positions])),

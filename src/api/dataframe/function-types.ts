@@ -623,6 +623,8 @@ export interface SqlFunctions {
   sequence(...args: [A, A, A?]): Column;
   /** The user that runs the process. */
   session_user(...args: []): Column;
+  /** The window from a timestamp until `gapDuration` after it, as a struct of `start` and `end`. In GROUP BY, the windows that touch within a group are joined into one session. A row is dropped if its time is NULL or its gap is not positive. */
+  session_window(...args: [A, A]): Column;
   /** The SHA1 digest, in hexadecimal. */
   sha(...args: [A]): Column;
   /** The SHA1 digest, in hexadecimal. */

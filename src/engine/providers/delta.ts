@@ -63,7 +63,14 @@ export class DeltaProvider implements TableProvider {
   async shape(): Promise<Shape> {
     const { location, state } = await this.open();
     const { columns, partitionOrdinals } = (await loadDelta()).deltaSchemaOf(state, location);
-    return { columns, partitionedBy: partitionOrdinals.map((ordinal) => columns[ordinal].name) };
+    const plain = columns.map(({ name, type, nullable, declared, comment }) => ({
+      name,
+      type,
+      nullable,
+      declared,
+      comment,
+    }));
+    return { columns: plain, partitionedBy: partitionOrdinals.map((ordinal) => columns[ordinal].name) };
   }
 
   /** The log, and the version of it that the statement sees. */

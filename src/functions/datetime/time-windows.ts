@@ -54,6 +54,17 @@ export const window = defineMacro({
   examples: { "window(TIMESTAMP_NTZ '2024-05-01 09:20:00', '15 minutes').start": '2024-05-01 09:15:00' },
 });
 
+export const sessionWindow = defineMacro({
+  name: 'session_window',
+  doc: 'The window from a timestamp until `gapDuration` after it, as a struct of `start` and `end`. In GROUP BY, the windows that touch within a group are joined into one session. A row is dropped if its time is NULL or its gap is not positive.',
+  arity: [2, 2],
+  parameterNames: ['timeColumn', 'gapDuration'],
+  expand() {
+    throw new SqlError('UNSUPPORTED_EXPR_FOR_OPERATOR', '`session_window` belongs in a select list or in GROUP BY.');
+  },
+  examples: { "session_window(TIMESTAMP_NTZ '2024-05-01 09:20:00', '15 minutes').end": '2024-05-01 09:35:00' },
+});
+
 export const explodeWindows = defineMacro({
   name: '$explode_windows',
   arity: [2, 4],

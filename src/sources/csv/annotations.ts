@@ -5,7 +5,7 @@ import { type CsvDialect, CsvRecords } from '../../core/csv-records.js';
 import { SqlError } from '../../core/errors.js';
 import { bufferOf } from '../../core/value-text.js';
 import type { Options } from '../../logical/syntax.js';
-import { choiceOption, detects } from '../options.js';
+import { choiceOption, detects, textOption } from '../options.js';
 import { type TextSource, tailOf } from '../text/source.js';
 import { isFilled, kindOf } from './cells.js';
 
@@ -36,6 +36,25 @@ export function skipsUnits([first, ...rest]: readonly Cells[], source: Source, o
     !kindOf([cell]) &&
     kindOf(rest.map((cells) => cells[i])) !== undefined;
   return first.every((cell, i) => !isFilled(cell) || isUnit(cell, i)) && isSkipped('unitsRow', first, source, options);
+}
+
+/** Cells that span several columns leave gaps in the upper row of a header. The lower one has a word for every column. */
+export function assertOneHeaderRow(
+  header: Cells,
+  [first, ...rest]: readonly Cells[],
+  { file }: TextSource,
+  options: Options,
+): void {
+  const isOpen = detects(options) && ['skipRows', 'header'].every((name) => textOption(options, name) === undefined);
+  // A gap in the first place only is what pandas leaves above its index.
+  if (!isOpen || rest.length < 2 || header.slice(1).every(isFilled)) return;
+  const isAllWords = first.length === header.length && first.every((cell) => isFilled(cell) && !kindOf([cell]));
+  const typedCount = first.filter((_, i) => kindOf(rest.map((cells) => cells[i])) !== undefined).length;
+  if (isAllWords && typedCount > 0)
+    throw new SqlError(
+      'UNABLE_TO_INFER_SCHEMA',
+      `In ${file.path}, the row '${first.join(', ')}' may be data or the lower row of a header. Set the option \`skipRows\` to the number of lines above the names.`,
+    );
 }
 
 /** `rows` are the last ones. A row of totals ends them, with a label and then only numbers. */

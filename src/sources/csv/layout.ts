@@ -17,7 +17,7 @@ import {
   type TextSource,
   type Window,
 } from '../text/source.js';
-import { endBeforeTotals, skipsUnits } from './annotations.js';
+import { assertOneHeaderRow, endBeforeTotals, skipsUnits } from './annotations.js';
 import { isFilled } from './cells.js';
 import { delimiterOf, givenDialect, suitedDialect } from './dialect.js';
 import { firstRowRole } from './header.js';
@@ -176,6 +176,7 @@ export const layoutOf = oncePerVersion(async (file, options: Options): Promise<L
     if (!hasHeader) return table.start;
     const cellsBelow = rows.slice(1).map((row) => row.cells);
     if (skipsUnits(cellsBelow, source, options)) return rows[2].start;
+    assertOneHeaderRow(cells, cellsBelow, source, options);
     return rows[0].start + new CsvRecords(dialect).scan(windowFrom(sample, rows[0].start), 1).byteCount;
   };
   return {

@@ -1,5 +1,6 @@
 // A DataFrame's writes, as the statements that SQL has for them.
 
+import { partitionModeOf } from '../../../commands/partition-choice.js';
 import { runStatement } from '../../../commands/run.js';
 import { saveToPath } from '../../../commands/save.js';
 import type { StatementContext } from '../../../engine/statement-context.js';
@@ -39,9 +40,17 @@ export async function writeFrame(
   }
   // The name is qualified, so that it cannot mean a temporary view.
   const name = { parts: loader.qualify(target.name) };
-  if (mode === 'append' && loader.find(name.parts)) {
+  const old = loader.find(name.parts);
+  // Unlike Spark's own formats, Delta Lake then keeps the table, and the partitions that get no rows.
+  const keepsPartitions =
+    old?.kind === 'table' && old.format === 'delta' && partitionModeOf(options, context) === 'dynamic';
+  if (old && (mode === 'append' || (mode === 'overwrite' && keepsPartitions))) {
     const columns = outputOf(await context.analyze(query)).map((column) => column.name);
-    await runStatement({ kind: 'Insert', name, overwrite: false, partition: [], columns, query }, context);
+    const overwrite = mode === 'overwrite';
+    await runStatement(
+      { kind: 'Insert', name, overwrite, partitionMode: 'dynamic', partition: [], columns, query },
+      context,
+    );
     return;
   }
   const existence = { replace: mode === 'overwrite', ifNotExists: mode === 'ignore' };
