@@ -76,4 +76,10 @@ export function isSmall(pipelines: readonly Pipeline[], { runtime, account, sett
   return work <= settings.get('hearth.execution.inlineRows') * share;
 }
 
-export const isQuick = ({ pipeline }: TaskPlan) => workOf(pipeline) <= MAX_QUICK_WORK;
+/** It is asked for each task, and working it out takes a pass over all morsels of the pipeline. */
+const quickness = new WeakMap<Pipeline, boolean>();
+
+export function isQuick({ pipeline }: TaskPlan): boolean {
+  if (!quickness.has(pipeline)) quickness.set(pipeline, workOf(pipeline) <= MAX_QUICK_WORK);
+  return quickness.get(pipeline)!;
+}
