@@ -20,7 +20,11 @@ export function persistFrame(frame: FrameQuery, level: StorageLevel, engine: Eng
     const view = await viewOf(frame, context).catch(() => undefined);
     if (frames.requestOf(frame) !== request) return;
     if (!view && execution.isCancelled) throw cancelled();
-    const analyze = () => viewOf(frame, context.refreshed());
+    const analyze = async () => {
+      // The execution has ended by then, so loading names must not wait on it.
+      const later = context.refreshed();
+      return viewIn(await later.analyzeWith(await later.loader.namesFor(frame), frame, frame));
+    };
     if (view) frames.grant(request, view, { analyze, session }, context.settings);
     else frames.forget(frame);
   });

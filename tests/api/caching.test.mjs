@@ -187,3 +187,11 @@ describe('JavaScript functions', () => {
     expect(calls).toBe(expected);
   });
 });
+
+test('VACUUM fills a persisted DataFrame again', async () => {
+  const session = await openSession({}, 'CREATE TABLE t AS SELECT id, id % 3 AS k FROM range(10)');
+  await session.table('t').groupBy('k').count().cache().collect();
+  await session.query('DELETE FROM t WHERE id = 1');
+  await session.query('VACUUM t');
+  expect((await session.query('SHOW CACHE')).rows()).toMatchObject([{ rows: 3 }]);
+});
