@@ -1,7 +1,7 @@
 // The scheduler and the two forms of cached rows, on the calling thread and without SQL.
 import { expect, onTestFinished, test } from 'vitest';
-import { emptyUsage } from '../../src/cache/rows/cached-rows.ts';
 import { PartitionedRows } from '../../src/cache/rows/partitioned-rows.ts';
+import { emptyUsage } from '../../src/cache/rows/rows-spec.ts';
 import { WholeRows } from '../../src/cache/rows/whole-rows.ts';
 import { RetiredFiles } from '../../src/catalog/retired-files.ts';
 import { MemoryPool } from '../../src/columnar/pool.ts';
