@@ -1,37 +1,29 @@
 // Installs the package as its users do, into projects outside the checkout.
-import { execFileSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { createInterface } from 'node:readline';
 import { pathToFileURL } from 'node:url';
 import { buildSync } from 'esbuild';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import {
+  asInCheckout,
+  createProject,
+  packed,
+  programsIn,
+  promisedOutputOf,
+  root,
+  run,
+  writeInto,
+} from './projects.mjs';
 
-const root = join(import.meta.dirname, '../..');
 const scratch = mkdtempSync(join(tmpdir(), 'hearth-install-'));
 afterAll(() => rmSync(scratch, { recursive: true, force: true }));
 
-const run = (cwd, command, ...args) =>
-  execFileSync(command, args, { cwd, encoding: 'utf8', timeout: 500_000, stdio: 'pipe' }).trim();
-
-/** In a clone, so that packing cannot rebuild the dist/ that other tests use. Both ways install the last commit. */
-function packed() {
-  const clone = join(scratch, 'clone');
-  run(scratch, 'git', 'clone', '--quiet', root, clone);
-  symlinkSync(join(root, 'node_modules'), join(clone, 'node_modules'));
-  return join(clone, run(clone, 'npm', 'pack', '--silent').split('\n').at(-1));
-}
-
-/** Where better-sqlite3 cannot download its binary, each install would compile it for minutes. It gets the checkout's. */
-beforeAll(() => {
-  const sqlite = join(root, 'node_modules/better-sqlite3');
-  const { version } = JSON.parse(readFileSync(join(sqlite, 'package.json'), 'utf8'));
-  const name = `better-sqlite3-v${version}-node-v${process.versions.modules}-${process.platform}-${process.arch}.tar.gz`;
-  run(sqlite, 'tar', '-czf', join(scratch, name), 'build/Release/better_sqlite3.node');
-  process.env.npm_config_better_sqlite3_local_prebuilds = scratch;
-});
-
-const SOURCES = { 'npm pack': packed, 'a git URL': () => `git+${pathToFileURL(root)}` };
+/** Both ways install the last commit. */
+const SOURCES = { 'npm pack': () => packed(scratch), 'a git URL': () => `git+${pathToFileURL(root)}` };
 
 const STATEMENTS = [
   "CREATE TABLE sales AS SELECT * FROM 'sales.csv'",
@@ -63,7 +55,7 @@ const TYPED_PROGRAM = `
 
 describe.each(Object.keys(SOURCES))('installed from %s', (source) => {
   const project = join(scratch, source.replaceAll(' ', '-'));
-  const write = (name, text) => writeFileSync(join(project, name), text);
+  const write = (name, text) => writeInto(project, name, text);
   const node = (file) => run(project, process.execPath, file);
 
   function bundled(outfile, options) {
@@ -81,23 +73,37 @@ describe.each(Object.keys(SOURCES))('installed from %s', (source) => {
   }
 
   beforeAll(() => {
-    mkdirSync(project);
-    write(
-      'package.json',
-      '{ "private": true, "type": "module", "allowScripts": { "better-sqlite3": true, "hearth-sql": true } }',
-    );
+    createProject(project, [SOURCES[source](), asInCheckout('@types/node')]);
     write('sales.csv', 'city,amount\nOslo,30\nLima,12\n');
-    const nodeTypes = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8')).devDependencies['@types/node'];
-    run(
-      project,
-      'npm',
-      'install',
-      '--no-audit',
-      '--no-fund',
-      '--prefer-offline',
-      SOURCES[source](),
-      `@types/node@${nodeTypes}`,
+  });
+
+  test("the README's program prints what it says", () => {
+    const program = programsIn('README.md').join('');
+    write('readme.js', program);
+    expect(node('readme.js')).toBe(promisedOutputOf(program));
+  });
+
+  test('hearth serve answers a client, and reads a workbook that it wrote', async () => {
+    const server = spawn('node_modules/.bin/hearth', ['serve', '--port', '0'], {
+      cwd: project,
+      stdio: ['ignore', 'pipe', 'inherit'],
+    });
+    const ended = once(server, 'exit');
+    onTestFinished(() => {
+      server.kill();
+      return ended;
+    });
+    const [url] = await once(createInterface(server.stdout), 'line');
+    write(
+      'client.js',
+      `import { Session } from 'hearth-sql';
+       const session = await Session.open({ remote: process.argv[2] });
+       await session.query("COPY (FROM 'sales.csv') TO 'sales.xlsx'");
+       const { total } = await session.sql("SELECT sum(amount) AS total FROM 'sales.xlsx' WHERE amount > $1", { params: [1] }).first();
+       console.log(String(total));
+       await session.close();`,
     );
+    expect(run(project, process.execPath, 'client.js', url)).toBe('42');
   });
 
   test('the command runs', () => {
