@@ -7,6 +7,7 @@ import { timeZone } from '../core/time-zone.js';
 import { type ArrayType, BOOLEAN, INT } from '../core/types.js';
 import { valueSql } from '../core/value-text.js';
 import type { Value } from '../core/values.js';
+import { lastWinName } from '../functions/collection/last-key-wins.js';
 import type { AggregateFunction, Builder, FunctionDefinition } from '../functions/definition.js';
 import { findFunction, publicFunctionNames } from '../functions/registry.js';
 import { missingFeatureOf } from '../functions/unsupported.js';
@@ -108,8 +109,10 @@ export function resolveCall(written: FunctionTerm, scope: Scope, resolver: Resol
     definition.kind === 'scalar' && definition.lambdaParameters
       ? resolveWithLambdas(term, definition, scope, resolver)
       : resolveArguments(term, inner, resolver);
+  const lastKeyWins = scope.context.settings.get('spark.sql.mapKeyDedupPolicy') === 'LAST_WIN';
+  const twin = lastKeyWins ? findFunction(lastWinName(definition.name)) : undefined;
   const call = build.apply(
-    definition.name,
+    (twin ?? definition).name,
     definition.kind === 'aggregate'
       ? withClauses(args, term, definition, build, (key) => resolver.resolveTerm(key, inner))
       : paddedOperands(definition.name, args),

@@ -6,7 +6,7 @@ import { SqlError } from '../core/errors.js';
 import { adviceOnFunction } from '../core/habits.js';
 import { sameName } from '../core/names.js';
 import { someNode } from '../core/tree.js';
-import { BIGINT, field, typeSql } from '../core/types.js';
+import { BIGINT, BOOLEAN, field, STRING, typeSql } from '../core/types.js';
 import type { Value } from '../core/values.js';
 import { canPassAs } from '../functions/coercion.js';
 import { wrongArgumentCount } from '../functions/overloads.js';
@@ -16,6 +16,7 @@ import type { Expr } from '../logical/expression.js';
 import { named, newColumn, passed } from '../logical/expression.js';
 import { ONE_ROW, outputOf, type Plan, project } from '../logical/plan.js';
 import type { TableFunctionQuery, TableQuery, Term } from '../logical/syntax.js';
+import { KEYWORDS } from '../parser/keywords.js';
 import {
   type Context,
   constantIn,
@@ -162,6 +163,14 @@ function valuesWhilePlanning(rows: readonly (readonly Expr[])[], context: Contex
   }
 }
 
+/** The words that Hearth's grammar knows. As in Spark by default, none is reserved. */
+function keywordsTable({ name, args }: TableFunctionQuery): Relation {
+  if (args.length > 0) throw wrongArgumentCount(name, [0, 0], args.length);
+  const output = [newColumn(field('keyword', STRING, false)), newColumn(field('reserved', BOOLEAN, false))];
+  const rows = KEYWORDS.map((keyword) => [keyword, false]);
+  return { plan: { kind: 'Values', inputs: [], output, rows }, columns: scopeOf(output) };
+}
+
 export function analyzeTableFunction(query: TableFunctionQuery, context: Context): Relation {
   const { name, args } = query;
   if (isGeneratorName(name)) {
@@ -170,6 +179,7 @@ export function analyzeTableFunction(query: TableFunctionQuery, context: Context
   }
   const found = name.toLowerCase() === 'range' ? undefined : context.routines(name.toLowerCase());
   if (found?.routine.tableColumns) return analyzeTableRoutine(query, found, context);
+  if (name.toLowerCase() === 'sql_keywords') return keywordsTable(query);
   if (name.toLowerCase() !== 'range')
     throw new SqlError(
       'UNRESOLVABLE_TABLE_VALUED_FUNCTION',

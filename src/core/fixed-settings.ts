@@ -33,7 +33,7 @@ export const FIXED_SETTINGS: ReadonlyMap<string, string> = new Map([
     parquet.datetimeRebaseModeInWrite parquet.int96RebaseModeInRead parquet.int96RebaseModeInWrite`,
   ),
   ...withValue('ANSI', 'storeAssignmentPolicy'),
-  ...withValue('EXCEPTION', 'mapKeyDedupPolicy'),
+
   ...withValue('TIMESTAMP_LTZ', 'timestampType'),
   ...withValue('UTF-8', 'binaryOutputStyle'),
   ...withValue('_corrupt_record', 'columnNameOfCorruptRecord'),

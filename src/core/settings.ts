@@ -55,6 +55,11 @@ export const SETTINGS = {
     (text) => (['static', 'dynamic'] as const).find((mode) => mode === text.toLowerCase()),
     'What an overwrite replaces: with STATIC all partitions that match, with DYNAMIC those for which it has rows.',
   ),
+  'spark.sql.mapKeyDedupPolicy': define(
+    'EXCEPTION',
+    (text) => (['EXCEPTION', 'LAST_WIN'] as const).find((policy) => policy === text.toUpperCase()),
+    'What a function that builds a map does with a repeated key: EXCEPTION fails, and LAST_WIN keeps the last value.',
+  ),
   'spark.local.dir': define(
     '',
     (text) => text.split(',').filter(Boolean),

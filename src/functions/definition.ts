@@ -12,7 +12,13 @@ import type { Emitter, MaybeNull, Operand } from './code.js';
 export type Argument = Readonly<{ type: DataType; nullable: boolean; constant?: Value; isLiteral?: boolean }>;
 
 /** A call whose arguments have been cast to its parameters. */
-export type BoundCall = Readonly<{ args: readonly Argument[]; type: DataType; zone: TimeZone }>;
+export type BoundCall = Readonly<{
+  args: readonly Argument[];
+  type: DataType;
+  zone: TimeZone;
+  /** Set for a function that builds a map, if a repeated key is no error. */
+  lastKeyWins?: boolean;
+}>;
 
 /** A family of types. `convert` gives the member to which another type is implicitly cast, if there is one. */
 export type TypeClass = Readonly<{

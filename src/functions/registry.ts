@@ -50,5 +50,5 @@ export function addFunction(definition: ScalarFunction): () => void {
   return () => byName.delete(definition.name);
 }
 
-/** A user's function has a number after its name, which makes it unique. */
-export const writtenName = (name: string) => name.replace(/#\d+$/, '');
+/** A user's function has a number after its name, which makes it unique, and the twin of a built-in one has a word. */
+export const writtenName = (name: string) => name.replace(/#\w+$/, '');

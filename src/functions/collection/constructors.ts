@@ -57,8 +57,8 @@ export const map = defineScalar({
     mapType(requireMapKey(typeOfAll(keysIn(args))!), typeOfAll(valuesIn(args))!, anyNullable(valuesIn(args))),
   nullable: 'never',
   seesNulls: true,
-  bind({ type }) {
-    const build = mapBuilder(type);
+  bind(call) {
+    const build = mapBuilder(call);
     return (...values: Value[]) => build(keysIn(values).map((key, i) => [key, values[i * 2 + 1]]));
   },
   bindVector:
@@ -94,8 +94,8 @@ export const mapFromArrays = defineScalar({
   returns: ([keys, values]) =>
     mapType(requireMapKey(arrayOf(keys).element), arrayOf(values).element, arrayOf(values).containsNull),
   nullable: 'withArguments',
-  bind({ type }) {
-    const build = mapBuilder(type);
+  bind(call) {
+    const build = mapBuilder(call);
     return (keys: Elements, values: Elements) => {
       if (keys.length === values.length) return build(keys.map((key, i) => [key, values[i]]));
       throw new SqlError('_LEGACY_ERROR_TEMP_2128', `There are ${keys.length} keys but ${values.length} values.`);
@@ -126,8 +126,8 @@ export const mapFromEntries = defineScalar({
     return mapType(requireMapKey(key.type), value.type, value.nullable);
   },
   nullable: ([entries]) => entries.nullable || arrayOf(entries).containsNull,
-  bind({ type }) {
-    const build = mapBuilder(type);
+  bind(call) {
+    const build = mapBuilder(call);
     return (entries: Elements) => (entries.includes(null) ? null : build(entries as Elements[]));
   },
   bindVector:

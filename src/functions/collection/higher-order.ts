@@ -248,8 +248,8 @@ export const transformKeys = defineScalar({
   lambdaParameters: ofEntry,
   params: [ANY_MAP, ANY],
   returns: ([map, lambda]) => ({ ...mapOf(map), key: requireMapKey(lambda.type) }),
-  ...over(1, ({ type }) => {
-    const build = mapBuilder(type);
+  ...over(1, (call) => {
+    const build = mapBuilder(call);
     return (map: MapValue, lambda: LambdaValue) => build(map.map(([key, value]) => [lambda(key, value), value]));
   }),
   bindLazyVector: withNewKeys,

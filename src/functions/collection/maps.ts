@@ -58,8 +58,8 @@ export const mapConcat = defineScalar({
   coerce: (args) => (args.every(({ type }) => type.kind === 'map') ? toCommonType(args) : undefined),
   returns: (args) => (args.length > 0 ? commonType(args.map(({ type }) => type))! : mapType(STRING, STRING)),
   nullable: 'withArguments',
-  bind({ type }) {
-    const build = mapBuilder(type);
+  bind(call) {
+    const build = mapBuilder(call);
     return (...maps: MapValue[]) => build(maps.flat());
   },
   bindVector:

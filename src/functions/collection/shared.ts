@@ -12,7 +12,7 @@ import {
 } from '../../core/types.js';
 import { type Comparator, equalityKeyOf, identityKey, type MapValue, type Value } from '../../core/values.js';
 import { widerType } from '../coercion.js';
-import type { Argument } from '../definition.js';
+import type { Argument, BoundCall } from '../definition.js';
 
 export type Elements = readonly Value[];
 
@@ -45,17 +45,24 @@ export function requireMapKey(type: DataType): DataType {
   throw new SqlError('DATATYPE_MISMATCH.INVALID_MAP_KEY_TYPE', 'The key of a map cannot be or contain a map.');
 }
 
-/** Makes maps from entries, and refuses NULL and repeated keys. */
-export function mapBuilder(type: DataType): (entries: readonly (readonly Value[])[]) => MapValue {
+/** Makes maps from entries, and refuses NULL keys. A repeated key is refused too, or keeps its place and takes the later value. */
+export function mapBuilder({ type, lastKeyWins }: BoundCall): (entries: readonly (readonly Value[])[]) => MapValue {
   const keyOf = equalityKeyOf((type as MapType).key);
   return (entries) => {
-    const seen = new Set<unknown>();
-    return entries.map(([key, value]) => {
+    const byKey = new Map<unknown, [Value, Value]>();
+    for (const [key, value] of entries) {
       if (key === null) throw new SqlError('NULL_MAP_KEY', 'The key of a map cannot be NULL.');
-      if (seen.size === seen.add(keyOf(key)).size)
-        throw new SqlError('DUPLICATED_MAP_KEY', `The map has the key ${identityKey(key)} twice.`);
-      return [key === 0 ? 0 : key, value];
-    });
+      const equalityKey = keyOf(key);
+      const earlier = byKey.get(equalityKey);
+      if (!earlier) byKey.set(equalityKey, [key === 0 ? 0 : key, value]);
+      else if (lastKeyWins) earlier[1] = value;
+      else
+        throw new SqlError(
+          'DUPLICATED_MAP_KEY',
+          `The map has the key ${identityKey(key)} twice. To keep the last value, set spark.sql.mapKeyDedupPolicy to LAST_WIN.`,
+        );
+    }
+    return [...byKey.values()];
   };
 }
 

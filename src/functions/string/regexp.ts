@@ -255,8 +255,8 @@ export const strToMap = defineScalar({
   optional: 2,
   returns: mapType(STRING, STRING),
   ...MATCHING,
-  bind({ type }) {
-    const build = mapBuilder(type);
+  bind(call) {
+    const build = mapBuilder(call);
     return (text: string, between: string = ',', within: string = ':') =>
       build(splitAt(text, between).map((entry) => [...splitAt(entry, within, 2), null]));
   },
