@@ -85,7 +85,10 @@ function cachedRange(makeRows, traits = {}) {
   return { rows, read, loseBlock, pool: services.runtime.pool };
 }
 
-const partitioned = (...args) => new PartitionedRows(...args, ['first', 'second']);
+function partitioned(spec, plan, services) {
+  const stepsFor = async () => ({ pipeline: pipelineOf([])[0], isNeeded: () => true });
+  return new PartitionedRows(spec, plan, services, { prefix: 'range', driver: plan.query.root, stepsFor });
+}
 const whole = (...args) => new WholeRows(...args);
 
 test('partitioned rows compute what is read, and again only what is lost', async () => {
