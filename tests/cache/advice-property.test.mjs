@@ -75,3 +75,46 @@ test(`the advice for ${WORKLOADS} workloads`, { timeout: 0 }, async () => {
   }
   expect(advisedSources.size).toBe(SOURCES.length);
 });
+
+/** Aggregates whose partial states only automatic entries can hold. */
+const STATEFUL = [
+  'round(stddev(n), 6)',
+  'median(n)',
+  "median(CASE WHEN kind = 'a' THEN n END)",
+  'round(variance(n) FILTER (WHERE tenant > 0), 6)',
+  "approx_count_distinct(if(kind = 'b', amount, NULL))",
+  "bool_or(n > 3) FILTER (WHERE kind = 'c')",
+  'percentile(n, 0.25) FILTER (WHERE tenant > 5)',
+];
+
+test('hearth.cache.auto changes no answer', { timeout: 0 }, async () => {
+  const random = seeded(Number(process.env.SEED ?? 1));
+  let hits = 0;
+  for (let workload = 0; workload < WORKLOADS / 6; workload++) {
+    const scene = new Scene(random);
+    const setup = [...scene.setup(), 'INSERT INTO events SELECT events.* FROM events, range(60)'];
+    const plain = await openSession({}, ...setup);
+    const automatic = await openSession({}, ...setup, 'SET hearth.cache.auto = true');
+    const { drawQuery } = scene.drawRollup();
+    const withState = (sql) =>
+      sql.includes('PIVOT') ? sql : sql.replace('SELECT', `SELECT ${random.pick(STATEFUL)},`);
+    const panels = [
+      drawQuery(),
+      drawQuery(),
+      withState(drawQuery()),
+      withState('SELECT kind FROM events WHERE tenant = 1 GROUP BY kind'),
+    ];
+    for (let round = 0; round < 6; round++) {
+      const change = scene.change();
+      if (round > 3) for (const session of [plain, automatic]) await session.query(change);
+      for (const panel of panels) {
+        const sql = panel.replace(/tenant = \d/, `tenant = ${round % 3}`);
+        const expected = await answerOf(plain, sql);
+        if (typeof expected !== 'string') expect(await answerOf(automatic, sql), sql).toEqual(expected);
+      }
+    }
+    for (const entry of await entriesOf(automatic)) hits += entry.hits;
+    await Promise.all([plain.close(), automatic.close()]);
+  }
+  expect(hits).toBeGreaterThan(0);
+});
