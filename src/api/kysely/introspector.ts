@@ -25,7 +25,7 @@ export class CatalogIntrospector implements DatabaseIntrospector {
     return { tables: await this.getTables() };
   }
 
-  async #metadataOf({ name, namespace, tableType }: TableDescription): Promise<TableMetadata> {
+  async #metadataOf({ name, namespace, tableType }: TableDescription): Promise<TableMetadata & { isForeign: boolean }> {
     const sqlName = [...(namespace ?? []), name].map(quoteIdentifier).join('.');
     const columns = await this.session.catalog.listColumns(sqlName);
     const isView = tableType === 'VIEW' || tableType === 'TEMPORARY';
@@ -34,6 +34,8 @@ export class CatalogIntrospector implements DatabaseIntrospector {
       name,
       schema: namespace?.[0],
       isView,
+      // Kysely has this from 0.29 on.
+      isForeign: false,
       columns: columns.map((column) => ({
         name: column.name,
         dataType: column.dataType,
