@@ -15,6 +15,7 @@ import { pipelineOf } from '../../src/runtime/pipeline/pipeline.ts';
 import { morselOf } from '../../src/runtime/pipeline/scans.ts';
 import { Execution, Runtime } from '../../src/runtime/scheduler/execution.ts';
 import { collectStage, streamStage } from '../../src/runtime/scheduler/stage.ts';
+import { tasksOf } from '../../src/runtime/scheduler/task-planning.ts';
 import { WorkerPool } from '../../src/runtime/scheduler/worker-pool.ts';
 import { BlockStore } from '../../src/storage/block-store.ts';
 
@@ -115,4 +116,14 @@ test.each([partitioned, whole])('a snapshot that loses a block is lost for good'
   loseBlock();
   await expect(read()).rejects.toMatchObject({ condition: 'CACHE_SNAPSHOT_LOST' });
   expect(rows.state).toBe('lost');
+});
+
+test('a morsel that must be computed gets a task of its own, and the others stay in runs', () => {
+  const morsels = Array.from({ length: 8 }, (_, partition) => ({
+    partition,
+    rowCount: 1,
+    isExpensive: partition === 5,
+  }));
+  const tasks = tasksOf(pipelineOf(morsels)[0], 2);
+  expect(tasks.map((task) => task.morsels.map(({ partition }) => partition))).toEqual([[0, 1, 2, 3], [4], [5], [6, 7]]);
 });

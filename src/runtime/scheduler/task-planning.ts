@@ -54,14 +54,25 @@ export function balanced(pipeline: Pipeline, threads: number): Pipeline {
   return canCut ? { ...pipeline, morsels: morsels.flatMap(cut) } : pipeline;
 }
 
+/** An expensive morsel is a run of its own. */
+function cutAtExpensive(run: readonly Morsel[]): Morsel[][] {
+  const parts: Morsel[][] = [];
+  for (const [i, morsel] of run.entries()) {
+    if (i === 0 || morsel.isExpensive || run[i - 1].isExpensive) parts.push([]);
+    parts.at(-1)!.push(morsel);
+  }
+  return parts;
+}
+
 /** A task takes a run of morsels, which saves messages and lets partial aggregates shrink more. */
 export function tasksOf(pipeline: Pipeline, threads: number): TaskPlan[] {
   const { morsels } = pipeline;
   const perTask = morsels.every(({ isCached }) => isCached) ? CACHED_MORSELS_PER_TASK : MORSELS_PER_TASK;
   const wanted = Math.ceil(morsels.length / perTask / threads) * threads;
-  const count = morsels.some(({ isExpensive }) => isExpensive) ? morsels.length : Math.min(morsels.length, wanted);
+  const count = Math.min(morsels.length, wanted);
   const boundary = (i: number) => Math.round((i * morsels.length) / count);
-  return Array.from({ length: count }, (_, i) => ({ pipeline, morsels: morsels.slice(boundary(i), boundary(i + 1)) }));
+  const runs = Array.from({ length: count }, (_, i) => morsels.slice(boundary(i), boundary(i + 1)));
+  return runs.flatMap(cutAtExpensive).map((run) => ({ pipeline, morsels: run }));
 }
 
 export function streamedTasksOf(pipeline: Pipeline): TaskPlan[] {
