@@ -9,7 +9,7 @@ export default defineConfig(({ mode }) => ({
   test: {
     ...(mode === 'services'
       ? { include: [SERVICE_TESTS], fileParallelism: false, hookTimeout: 600_000 }
-      : { exclude: [...configDefaults.exclude, SERVICE_TESTS] }),
+      : { exclude: [...configDefaults.exclude, SERVICE_TESTS], maxWorkers: '100%' }),
     testTimeout: 120_000,
     setupFiles: ['tests/support/check-plans.mjs'],
     // Tests run the built package, since workers cannot load TypeScript.
