@@ -18,7 +18,6 @@ const QUERIES = {
     'SELECT sum(place * id) FROM (SELECT id, row_number() OVER (PARTITION BY k ORDER BY label, id) AS place FROM facts)',
   'inner join': 'SELECT count(*), sum(length(name) * id) FROM facts JOIN keys USING (k)',
   'full join': 'SELECT count(*), count(id), count(name), max(name) FROM facts FULL JOIN keys USING (k)',
-  'join on a range': 'SELECT count(*), max(name) FROM facts f JOIN keys ON keys.k BETWEEN f.id - 1 AND f.id + 1',
   'left join on alternatives':
     "SELECT count(*), count(name) FROM facts f LEFT JOIN keys ON keys.k = f.k OR name = concat('key ', f.id)",
   'anti join on a range':

@@ -87,6 +87,16 @@ const uncounted = (morsel: Morsel): Morsel => ({
   open: async () => ({ ...(await morsel.open()), onDone: undefined }),
 });
 
+/**
+ * A join that spills computes all of its rows before it gives one, and without keys those may be too many to wait for.
+ * The others without keys have one bucket, which is built in parts.
+ */
+const maySpill = ({ keys, alternatives, joinType }: HashJoin) =>
+  keys.length > 0 ||
+  joinType === 'semi' ||
+  joinType === 'anti' ||
+  (alternatives !== undefined && joinType !== 'mark' && joinType !== 'single');
+
 export class JoinStage {
   /** The join as it travels to workers. */
   readonly #spec: HashJoin;
@@ -140,9 +150,7 @@ export class JoinStage {
     if (this.#canBuildDirectly(rows)) return this.#build(rows[0]);
     const collected = await shuffle(rows, buildInputOf(plan).output, { kind: 'none' }, execution);
     const fits = tableBytesOf(allIn(collected.chunks)) <= execution.maxTableBytes;
-    // Without keys all rows fall into one bucket, which is then built in parts.
-    const mustStayWhole = plan.keys.length === 0 && (plan.joinType === 'mark' || plan.joinType === 'single');
-    return fits || mustStayWhole || execution.keepsPartitions ? this.#build(asOnePartition(collected)[0]) : collected;
+    return fits || !maySpill(plan) || execution.keepsPartitions ? this.#build(asOnePartition(collected)[0]) : collected;
   }
 
   #canBuildDirectly(pipelines: readonly Pipeline[]): boolean {
