@@ -110,7 +110,7 @@ test('an exception from onProgress is the error of its statement', async () => {
 test.each([
   ['SELECT size(sequence(1, 2000000))'],
   ['SELECT size(a) FROM VALUES (sequence(1, 2000000)) AS t(a)'],
-  ["SELECT max(md5(concat(repeat('a', 3000), n))) FROM range(10) LATERAL VIEW explode(sequence(id, 500)) AS n"],
+  ["SELECT max(md5(concat(repeat('a', 3000), n))) FROM range(2) LATERAL VIEW explode(sequence(id, 9000)) AS n"],
 ])('work that grows leaves the calling thread: %s', async (sql) => {
   const session = await openSession();
   let mostJobs = 0;

@@ -103,7 +103,7 @@ export const SETTINGS = {
   'hearth.execution.inlineRows': define(
     '20000',
     (text) => (text === '0' ? 0 : count(text)),
-    'Work on at most this many rows may run on the calling thread.',
+    'Work on at most this many rows may run on the calling thread, and twelve times as many of a small cache.',
   ),
   'hearth.execution.kernels': define(
     'auto',

@@ -25,7 +25,7 @@ import { exchangeByRange, sortPartitions } from './exchange/by-range.js';
 import type { Chunk } from './exchange/chunks.js';
 import { CHUNK_ROWS } from './exchange/chunks.js';
 import { coalesce, repartition } from './exchange/repartition.js';
-import { alreadyTogether, chunkMorselsOf, exchangeByHash, shuffle } from './exchange/shuffle.js';
+import { alreadyTogether, chunkMorselsOf, exchangeByHash, inOneTask, shuffle } from './exchange/shuffle.js';
 import { distributeFilters, type JoinFilter, settledFilters } from './join/join-filters.js';
 import { tooManyRows } from './join/join-probe.js';
 import { JoinStage } from './join/join-stage.js';
@@ -46,6 +46,7 @@ import { fileMorsels, localMorsel, morselOf, partitionTest, rangeMorsels, scanPi
 import type { StepSpec } from './pipeline/steps.js';
 import type { Execution } from './scheduler/execution.js';
 import { collectStage, overlapping, streamStage } from './scheduler/stage.js';
+import { readsFewCachedRows } from './scheduler/task-planning.js';
 import { topRows } from './sorting/top-rows.js';
 
 /** The rows of the subplans that a query has twice. They are held until it ends. */
@@ -180,6 +181,7 @@ class PlanRunner {
     if (requested) return coalesce(pipelines, output, requested.count, this.execution);
     return (
       alreadyTogether(pipelines) ??
+      inOneTask(pipelines, this.execution) ??
       (order
         ? exchangeByRange(pipelines, output, order, this.execution)
         : exchangeByHash(pipelines, output, keys, this.execution))
@@ -239,8 +241,10 @@ async function subqueryValue(
 export async function pipelinesOf(
   { query, rows }: BoundQuery,
   execution: Execution,
-  sharedRows: SharedRows = new Map(),
+  outerSharedRows?: SharedRows,
 ): Promise<Pipeline[]> {
+  const sharedRows = outerSharedRows ?? new Map();
+  if (!outerSharedRows) execution.isLight = readsFewCachedRows(query);
   const { root, subqueries } = query;
   const values = await overlapping(
     subqueries.map((subquery) => () => subqueryValue({ query: subquery, rows }, execution, sharedRows)),

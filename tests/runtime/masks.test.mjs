@@ -17,13 +17,6 @@ function integerCase(random, length) {
   const value = () => first + random.below(3000);
   const vector = numberVector(Int32Array.from({ length }, value), maybeNulls(random, length));
   const whenPresent = (passes) => (row) => !vector.nulls?.[row] && passes(vector.values[row]);
-  if (random.chance(0.5)) {
-    const keys = new Set(random.times(random.pick([1, 20, 2000]), value));
-    return {
-      masks: integerMasks(vector, bitmapOf(Int32Array.from(keys))),
-      passes: whenPresent((key) => keys.has(key)),
-    };
-  }
   const [low, high] = [value(), value()].sort((a, b) => a - b);
   const min = random.chance(0.3) ? -Infinity : low;
   const max = random.chance(0.3) ? Infinity : high;

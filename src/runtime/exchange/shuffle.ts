@@ -1,9 +1,14 @@
 import type { Column, Expr } from '../../logical/expression.js';
+import { isDeterministic } from '../../logical/properties.js';
+import { expressionsOfNode } from '../../physical/expressions.js';
 import type { Holding } from '../memory/holding.js';
+import { asOneMorsel } from '../pipeline/joined-morsels.js';
 import { type Morsel, type Pipeline, pipelineOf, sourceRowsOf } from '../pipeline/pipeline.js';
+import type { StepSpec } from '../pipeline/steps.js';
+import { remembersNoRows } from '../pipeline/steps.js';
 import type { Execution } from '../scheduler/execution.js';
 import { collectStage } from '../scheduler/stage.js';
-import { balanced } from '../scheduler/task-planning.js';
+import { balanced, isSmall } from '../scheduler/task-planning.js';
 import { allIn, type BucketRange, type Chunk, rowCountIn, weightIn } from './chunks.js';
 import type { Partitioning } from './partitioning.js';
 
@@ -67,6 +72,24 @@ export function alreadyTogether(pipelines: readonly Pipeline[]): Pipeline[] | un
   const [only] = filled;
   const rowCount = only && only.morsels[0].rowCount * (Number.isFinite(only.workPerRow) ? only.workPerRow : 1);
   return filled.length === 1 && only.morsels.length === 1 && rowCount <= MAX_UNSHUFFLED_ROWS ? filled : undefined;
+}
+
+/** Few cached rows are quicker through all their steps in one task than through the stages of an exchange. */
+export function inOneTask(pipelines: readonly Pipeline[], execution: Execution): Pipeline[] | undefined {
+  const filled = pipelines.filter(({ morsels }) => morsels.length > 0);
+  if (filled.length !== 1 || execution.keepsPartitions) return undefined;
+  const [pipeline] = filled;
+  const { morsels, steps, isPartitioned } = pipeline;
+  const ignoresPartitions = (step: StepSpec) =>
+    remembersNoRows(step) ||
+    (step.kind === 'HashAggregate' && step.isPartial) ||
+    (step.kind === 'Sort' && expressionsOfNode(step).every(isDeterministic));
+  const applies =
+    !isPartitioned &&
+    morsels.every(({ isCached, isInMemory }) => isCached && isInMemory) &&
+    steps.every(ignoresPartitions) &&
+    isSmall(filled, execution);
+  return applies ? [{ ...pipeline, morsels: [asOneMorsel(morsels)] }] : undefined;
 }
 
 export const bucketBitsFor = (rowCount: number) =>

@@ -11,28 +11,26 @@ import type { IntegerTest } from './integer-tests.js';
 type Kernels = Readonly<{
   prepare(): void;
   keepInRange(values: number, count: number, min: number, span: number, mask: number): void;
-  keepInBitmap(values: number, count: number, min: number, span: number, bits: number, mask: number): void;
   keepBytesIn(bytes: number, count: number, bits: number, mask: number): void;
   listRows(mask: number, count: number, first: number, target: number): number;
 }>;
 
-/** Integers pass if they lie in the range, and have their bit set where there are `bits`. Bytes pass by `bits` alone. */
+/** Integers pass if they lie in the range, and bytes if they have their bit set. */
 export type MaskTest =
-  | Readonly<{ kind: 'integers'; values: Int32Array; min: number; max: number; bits: Int32Array | undefined }>
+  | Readonly<{ kind: 'integers'; values: Int32Array; min: number; max: number }>
   | Readonly<{ kind: 'bytes'; values: Uint8Array; bits: Int32Array }>;
 
 /** A piece stays in the processor's nearest cache. */
 const PIECE_ROWS = 4096;
 const MAX_MASKED_ROWS = 1 << 17;
 const PAGE_BYTES = 1 << 16;
-const PAGE_COUNT = 20;
+const PAGE_COUNT = 2;
 
 /** The addresses of the parts of the memory. The kernels keep their table in the first page. */
 const VALUES = PAGE_BYTES;
 const ROWS = VALUES + PIECE_ROWS * 4;
 const MASK = ROWS + PIECE_ROWS * 4 + 64;
 const BITS = MASK + MAX_MASKED_ROWS / 8;
-const MAX_BITMAP_BYTES = PAGE_COUNT * PAGE_BYTES - BITS;
 
 const instance = once(() => {
   const memory = new WebAssembly.Memory({ initial: PAGE_COUNT, maximum: PAGE_COUNT });
@@ -53,13 +51,13 @@ const ONLY_ONE = bitsOfBytes((value) => value === 1, 2);
 const presence = ({ nulls }: NumberVector): MaskTest[] =>
   nulls ? [{ kind: 'bytes', values: nulls, bits: ONLY_ZERO }] : [];
 
-/** Undefined if the vector or the test has another form than the kernels take. */
-export function integerMasks(vector: Vector, { min, max, bits, isFolded }: IntegerTest): MaskTest[] | undefined {
+/** Undefined for a vector in another lane, and for a bitmap, which a plain loop tests as quickly. */
+export function integerMasks(vector: Vector, { min, max, bits }: IntegerTest): MaskTest[] | undefined {
   if (vector.form !== 'number' || !(vector.values instanceof Int32Array)) return undefined;
   const low = Math.max(min, -MAX_INT - 1);
   const high = Math.min(max, MAX_INT);
-  if (low > high || (bits && (isFolded || low !== min || bits.byteLength > MAX_BITMAP_BYTES))) return undefined;
-  return [...presence(vector), { kind: 'integers', values: vector.values, min: low, max: high, bits }];
+  if (low > high || bits) return undefined;
+  return [...presence(vector), { kind: 'integers', values: vector.values, min: low, max: high }];
 }
 
 /** For the rows in which a boolean is true. */
@@ -78,7 +76,7 @@ const roundedUp = (rowCount: number) => (rowCount + 63) & ~63;
 
 function applyTest(test: MaskTest, start: number, end: number): void {
   const { kernels, bytes, words } = instance();
-  if (test.bits) words.set(test.bits, BITS / 4);
+  if (test.kind === 'bytes') words.set(test.bits, BITS / 4);
   for (let first = start; first < end; first += PIECE_ROWS) {
     const values = test.values.subarray(first, Math.min(end, first + PIECE_ROWS));
     const count = roundedUp(values.length);
@@ -89,7 +87,6 @@ function applyTest(test: MaskTest, start: number, end: number): void {
     } else {
       words.set(values, VALUES / 4);
       kernels.keepInRange(VALUES, count, test.min, test.max - test.min, mask);
-      if (test.bits) kernels.keepInBitmap(VALUES, count, test.min, test.max - test.min, BITS, mask);
     }
   }
 }

@@ -48,7 +48,7 @@ const MIN_MASKED_SHARE = 0.1;
 const MIN_MASKED_ROWS = 256;
 /** An optional test that passes more is not worth its cost. */
 const MAX_OPTIONAL_SHARE = 0.6;
-const BITMAP_COST = 2.5;
+const BITMAP_COST = 2;
 const TEXT_COST = 15;
 /** A test of a shared dictionary is mostly a look-up, but one that misses the processor's cache. */
 const SHARED_COST = 6;

@@ -1,4 +1,6 @@
 import type { Extent } from '../../columnar/pool.js';
+import type { FileScan, InMemoryTableScan, PhysicalQuery } from '../../physical/plan.js';
+import { allNodesOf } from '../../physical/plan.js';
 import type { Holding } from '../memory/holding.js';
 import { type Morsel, type Pipeline, rowCountOf, workOf } from '../pipeline/pipeline.js';
 import { remembersNoRows } from '../pipeline/steps.js';
@@ -19,6 +21,9 @@ const MORSELS_PER_TASK = 8;
 const CACHED_MORSELS_PER_TASK = 32;
 /** A worker that has run before has compiled its loops, which the calling thread would have to do again. */
 const INLINE_SHARE_BESIDE_WARM_WORKER = 0.02;
+/** A query on few cached rows, as a dashboard's on a rollup, would wait longer for workers than its stages run. */
+const INLINE_SHARE_IN_MEMORY = 12;
+const MAX_LIGHT_ROWS = 1_000_000;
 /** A stage on this many rows takes milliseconds. */
 const MAX_QUICK_WORK = 300_000;
 
@@ -81,9 +86,13 @@ export function streamedTasksOf(pipeline: Pipeline): TaskPlan[] {
 }
 
 /** A worker takes 60 ms to start, so small work stays on the calling thread. */
-export function isSmall(pipelines: readonly Pipeline[], { runtime, account, settings }: Execution): boolean {
+export function isSmall(pipelines: readonly Pipeline[], { runtime, account, settings, isLight }: Execution): boolean {
   const work = pipelines.reduce((sum, pipeline) => sum + workOf(pipeline), 0);
-  const share = runtime.workers.hasWarmWorkerFor(account) ? INLINE_SHARE_BESIDE_WARM_WORKER : 1;
+  let share = runtime.workers.hasWarmWorkerFor(account) ? INLINE_SHARE_BESIDE_WARM_WORKER : 1;
+  if (isLight)
+    share = pipelines.every(({ morsels }) => morsels.every(({ isInMemory }) => isInMemory))
+      ? INLINE_SHARE_IN_MEMORY
+      : 1;
   return work <= settings.get('hearth.execution.inlineRows') * share;
 }
 
@@ -93,4 +102,15 @@ const quickness = new WeakMap<Pipeline, boolean>();
 export function isQuick({ pipeline }: TaskPlan): boolean {
   if (!quickness.has(pipeline)) quickness.set(pipeline, workOf(pipeline) <= MAX_QUICK_WORK);
   return quickness.get(pipeline)!;
+}
+
+/** Whether a query reads cached relations, and few rows in all. */
+export function readsFewCachedRows(query: PhysicalQuery): boolean {
+  const scans = allNodesOf(query).filter((node) => node.kind === 'FileScan' || node.kind === 'InMemoryTableScan');
+  const rowsOf = (scan: FileScan | InMemoryTableScan) =>
+    (scan.kind === 'FileScan' ? scan.table : scan.relation).statistics().rowCount;
+  return (
+    scans.some(({ kind }) => kind === 'InMemoryTableScan') &&
+    scans.reduce((sum, scan) => sum + rowsOf(scan), 0) <= MAX_LIGHT_ROWS
+  );
 }

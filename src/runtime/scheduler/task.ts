@@ -23,7 +23,11 @@ export type MorselInput =
   | Readonly<{ kind: 'range'; first: bigint; step: bigint; rowCount: number; hasColumn: boolean }>
   | Readonly<{ kind: 'buckets'; range: BucketRange }>
   | Readonly<{ kind: 'file'; request: SplitRequest }>
-  | Readonly<{ kind: 'block'; request: BlockRequest }>;
+  | Readonly<{ kind: 'block'; request: BlockRequest }>
+  | Readonly<{ kind: 'several'; inputs: readonly HeldInput[] }>;
+
+/** Rows that can be read without waiting. */
+export type HeldInput = Exclude<MorselInput, { kind: 'file' }>;
 
 export type Task = Readonly<{
   morsels: readonly Readonly<{ partition: number; input: MorselInput; rows?: readonly [number, number] }>[];
@@ -95,7 +99,7 @@ function* rangeBatches(
 }
 
 /** A function gives its batch in scratch space. */
-function batchesOf(input: Exclude<MorselInput, { kind: 'file' }>, batchRows: number): Iterable<Batch | (() => Batch)> {
+function batchesOf(input: HeldInput, batchRows: number): Iterable<Batch | (() => Batch)> {
   switch (input.kind) {
     case 'batches':
       return input.batches;
@@ -106,6 +110,8 @@ function batchesOf(input: Exclude<MorselInput, { kind: 'file' }>, batchRows: num
 
     case 'block':
       return [() => readBlock(input.request)];
+    case 'several':
+      return input.inputs.flatMap((part) => [...batchesOf(part, batchRows)]);
   }
 }
 

@@ -2,7 +2,7 @@
 // Addresses are those of arrays in the instance's memory. `count` is a multiple of 64.
 
 const GROUP_ROWS = 16;
-/** With fewer rows left in a group, it is cheaper to visit them one by one. */
+/** With fewer rows left of 64, it is cheaper to visit them one by one. */
 const MIN_DENSE_ROWS = 6;
 
 /** For each byte, the places of its set bits. */
@@ -47,37 +47,6 @@ export function keepBytesIn(bytes: usize, count: i32, bits: usize, mask: usize):
     const found = v128.or(i8x16.swizzle(lowHalf, places), i8x16.swizzle(highHalf, i8x16.sub(places, i8x16.splat(16))));
     const wanted = i8x16.swizzle(powers, v128.and(values, i8x16.splat(7)));
     keepGroup(mask, row, i8x16.bitmask(i8x16.eq(v128.and(found, wanted), wanted)));
-  }
-}
-
-function bitAt(bits: usize, offset: u32): u32 {
-  return (load<u32>(bits + ((offset >> 5) << 2)) >> offset) & 1;
-}
-
-function fourBits(values: v128, mins: v128, spans: v128, bits: usize): u32 {
-  // The rows outside the range have been dropped, but must still not be read beyond the bitmap.
-  const offsets = i32x4.min_u(i32x4.sub(values, mins), spans);
-  const first = bitAt(bits, i32x4.extract_lane(offsets, 0)) | (bitAt(bits, i32x4.extract_lane(offsets, 1)) << 1);
-  return (
-    first | (bitAt(bits, i32x4.extract_lane(offsets, 2)) << 2) | (bitAt(bits, i32x4.extract_lane(offsets, 3)) << 3)
-  );
-}
-
-/** Comes after `keepInRange` with the same range. `bits` has a bit for each value in that. */
-export function keepInBitmap(values: usize, count: i32, min: i32, span: u32, bits: usize, mask: usize): void {
-  const mins = i32x4.splat(min);
-  const spans = i32x4.splat(span);
-  for (let row = 0; row < count; row += GROUP_ROWS) {
-    const at = values + (row << 2);
-    const left: u32 = load<u16>(mask + (row >> 3));
-    let passed: u32 = 0;
-    if (popcnt(left) >= u32(MIN_DENSE_ROWS)) {
-      for (let i = 0; i < GROUP_ROWS; i += 4) passed |= fourBits(v128.load(at + (i << 2)), mins, spans, bits) << i;
-    } else {
-      for (let rest = left; rest !== 0; rest &= rest - 1)
-        passed |= bitAt(bits, load<i32>(at + (ctz(rest) << 2)) - min) << ctz(rest);
-    }
-    store<u16>(mask + (row >> 3), left & passed);
   }
 }
 
