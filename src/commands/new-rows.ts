@@ -59,7 +59,7 @@ const boundForWrite = (plan: Plan, isReplaced: TableTest, context: StatementCont
   context.acquire(context.plan(plan, replacedTablesIn(plan, isReplaced)));
 
 export const runForWrite = (plan: Plan, isReplaced: TableTest, context: StatementContext): AsyncGenerator<Batch> =>
-  streamBatches(boundForWrite(plan, isReplaced, context), context.execution);
+  streamBatches(boundForWrite(plan, isReplaced, context), context.execution, true);
 
 /** Checks the rows against the table's declared `columns`, if it has any, and counts them. */
 export async function* batchesOf(

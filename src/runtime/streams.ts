@@ -14,11 +14,16 @@ import { streamStage } from './scheduler/stage.js';
 /** For a consumer that wants copies, a task sends this much with its answer, which is the quickest way. */
 const MAX_SENT_BYTES = 16 << 20;
 
-async function* streamed(bound: BoundQuery, execution: Execution, maxSentBytes: number): AsyncGenerator<LentBatch> {
+async function* streamed(
+  bound: BoundQuery,
+  execution: Execution,
+  maxSentBytes: number,
+  takesAll: boolean,
+): AsyncGenerator<LentBatch> {
   const pipelines = await pipelinesOf(bound, execution);
   const limit = streamedPartLimit(pipelines, execution);
   const sink = { kind: 'stream', input: bound.query.root.output, limit, maxSentBytes } as const;
-  for await (const { output, free } of streamStage(pipelines, sink, execution)) {
+  for await (const { output, free } of streamStage(pipelines, sink, execution, takesAll)) {
     // The loop is one user of the task's memory, and each batch that is lent is another.
     let userCount = 1;
     const release = () => {
@@ -46,12 +51,12 @@ async function* streamed(bound: BoundQuery, execution: Execution, maxSentBytes: 
 }
 
 /** Workers can read these batches without a copy. One that is not released stays until the execution ends. */
-export const lendBatches = (bound: BoundQuery, execution: Execution) => streamed(bound, execution, 0);
+export const lendBatches = (bound: BoundQuery, execution: Execution) => streamed(bound, execution, 0, true);
 
-/** The batches are copies, which outlive the execution. */
-export async function* streamBatches(bound: BoundQuery, execution: Execution): AsyncGenerator<Batch> {
+/** The batches are copies, which outlive the execution. A consumer that `takesAll` gets every thread from the start. */
+export async function* streamBatches(bound: BoundQuery, execution: Execution, takesAll = false): AsyncGenerator<Batch> {
   const types = bound.query.root.output.map(({ type }) => type);
-  for await (const batch of streamed(bound, execution, MAX_SENT_BYTES)) {
+  for await (const batch of streamed(bound, execution, MAX_SENT_BYTES, takesAll)) {
     const copy = batch.release ? concatBatches([batch], types) : batch;
     batch.release?.();
     yield copy;

@@ -99,3 +99,15 @@ test.each(Array.from({ length: 40 }, (_, seed) => seed))('an index numbers keys 
     ...expected.keys(),
   ]);
 });
+
+test('a few texts are found among many, also those that share their length and ends', () => {
+  const texts = Array.from({ length: 5000 }, (_, i) => [null, '', `${i}`, `head${i}tail`, `${i}-${i * 7}`][i % 5]);
+  const sought = texts.filter((text, i) => text !== null && i % 101 < 3);
+  const index = new KeyIndex([STRING], false);
+  withScratch(() => {
+    const ids = index.add([vectorOf(sought, STRING)], sought.length);
+    const idOf = new Map(sought.map((text, i) => [text, ids[i]]));
+    const found = new KeyFinder([STRING], index.state).find([vectorOf(texts, STRING)], texts.length);
+    expect([...found]).toEqual(texts.map((text) => idOf.get(text) ?? -1));
+  });
+});

@@ -4,7 +4,7 @@
 import { scratch } from '../../columnar/allocator.js';
 import { concatFlat } from '../../columnar/concat.js';
 import { valueHashes } from '../../columnar/row-hashes.js';
-import { asInt32, flatten, gather, rowsInBase, slice } from '../../columnar/select.js';
+import { asInt32, flatten, gather, rowsInBase, scatter, slice } from '../../columnar/select.js';
 import { addTexts, findTexts, NOT_FOUND, textsOf } from '../../columnar/text-set.js';
 import { vectorOf } from '../../columnar/values.js';
 import type {
@@ -23,6 +23,7 @@ import type { DataType } from '../../core/types.js';
 import { isText } from '../../core/types.js';
 import { EntryMemo, repeatsEntries } from './entry-memo.js';
 import { firstRows, rowsWhere } from './ids.js';
+import { MAX_SIEVED_SIZE, TextSieve } from './text-sieve.js';
 
 /**
  * If the first keys came from a shared dictionary, its codes are taken over as they are, and so cost nothing. The codes
@@ -32,6 +33,8 @@ export type EntryCoding = Readonly<{ kind: 'entries'; shared: SharedVector | und
 
 /** Gives the ids of the fields of structs or of the elements of lists, or NOT_FOUND for those that are in no key. */
 export type PartIds = (parts: readonly Vector[], count: number) => Int32Array;
+
+const MIN_SIEVED_ROWS = 1024;
 
 const bytesOf = (words: Int32Array) => new Uint8Array(words.buffer, words.byteOffset, words.byteLength);
 
@@ -64,6 +67,9 @@ export class EntryCoder {
   readonly #memo = new EntryMemo();
   /** A row for each code of `own`, unless the set itself has the values. */
   readonly #examples: Vector[] = [];
+  #sieve: TextSieve | undefined;
+  /** Unset once most rows have passed the sieve. */
+  #maySieve = true;
 
   constructor(
     readonly coding: EntryCoding,
@@ -114,10 +120,31 @@ export class EntryCoder {
       if (ownCodes[i] !== NOT_FOUND) codes[others[i]] = shared.length + ownCodes[i];
   }
 
+  #findThroughSieve(texts: TextVector, codes: Int32Array): void {
+    const { own } = this.coding;
+    this.#sieve ??= new TextSieve(own);
+    const rows = this.#sieve.passing(texts);
+    this.#maySieve = rows.length * 2 < texts.length;
+    const found = scratch.allocate(Int32Array, rows.length);
+    findTexts(own, texts, rows, found);
+    scatter(found, rows, codes.fill(NOT_FOUND));
+  }
+
   #lookUpOwn(vector: Vector, codes: Int32Array): void {
     const { own } = this.coding;
     const known = own.size;
     const texts = identityTexts(vector, this.type, this.partIds);
+    const isFewInMany = own.size <= Math.min(MAX_SIEVED_SIZE, texts.length) && own.nullCode === NOT_FOUND;
+    if (
+      this.mode === 'find' &&
+      this.#maySieve &&
+      isFewInMany &&
+      texts.form === 'text' &&
+      texts.length >= MIN_SIEVED_ROWS
+    ) {
+      this.#findThroughSieve(texts, codes);
+      return;
+    }
     const hashes = isShared(texts) ? valueHashes(texts, this.type) : undefined;
     (this.mode === 'add' ? addTexts : findTexts)(own, baseOf(texts) as TextVector, rowsInBase(texts), codes, hashes);
     if (own.size > known && !isText(this.type))

@@ -99,6 +99,8 @@ export function fileMorsels({ table, ordinals, neededTypes }: FileScan, isNeeded
   return table.splits.flatMap((split, partition): ScanMorsel[] => {
     const { rowCount, statistics } = split;
     const open = () => ({ input: { kind: 'file', request: requestFor(split) } as const });
-    return isNeeded(statistics) ? [{ partition, rowCount, statistics, open }] : [];
+    // Whole pages are decoded, however few of their rows are selected.
+    const weight = split.selection?.storedRowCount;
+    return isNeeded(statistics) ? [{ partition, rowCount, weight, statistics, open }] : [];
   });
 }

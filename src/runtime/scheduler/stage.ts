@@ -54,6 +54,7 @@ export async function* streamStage<K extends SinkKind>(
   pipelines: readonly Pipeline[],
   sink: SinkSpec & { kind: K },
   execution: Execution,
+  takesAll = false,
 ): AsyncGenerator<Readonly<{ output: SinkOutput<K>; free(): void }>> {
   const isInline = isSmall(pipelines, execution);
   const tasks = pipelines.flatMap(streamedTasksOf);
@@ -71,7 +72,7 @@ export async function* streamStage<K extends SinkKind>(
   execution.expectTasks(tasks.length);
   for (const [done, task] of tasks.entries()) {
     // A consumer that stops early mostly does so at once, so the lead grows with what it has taken.
-    const lead = Math.min(tasksAtOnce(isInline, execution), done + 1);
+    const lead = Math.min(tasksAtOnce(isInline, execution), takesAll ? tasks.length : done + 1);
     started.push(...tasks.slice(done + started.length, done + lead).map(start));
     for (let running = started.shift(); running; ) {
       const { holding } = running;
