@@ -38,7 +38,7 @@ function copyLoopsOf(body: Code): (source: Lane, rows: Rows, target: Lane) => vo
   };
 }
 
-const pickInto = copyLoopsOf(js`target[i] = source[rows[i]];`);
+export const pickInto = copyLoopsOf(js`target[i] = source[rows[i]];`);
 
 /** Takes values, the place of each, and the array in which those places are. */
 export const scatter = copyLoopsOf(js`target[rows[i]] = source[i];`);

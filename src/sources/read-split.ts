@@ -87,6 +87,18 @@ function numbersOf(batch: LazyBatch, numbers: RowSet, positions: RowSet | undefi
   return byRow;
 }
 
+/** Searching for one row's number takes as long as listing this many. */
+const ROWS_PER_SOUGHT_NUMBER = 50;
+
+function numbersAt(rows: Int32Array, batch: LazyBatch, numbers: RowSet, positions: RowSet | undefined): Float64Array {
+  const found = batch.allocator.allocate(Float64Array, rows.length);
+  for (let i = 0; i < rows.length; i++) {
+    const position = batch.firstRow + rows[i];
+    found[i] = numberAt(numbers, positions ? rankOf(positions, position) : position);
+  }
+  return found;
+}
+
 /** Adds the columns that are not stored. */
 function withAllColumns(
   stored: LazyBatch,
@@ -112,7 +124,10 @@ function withAllColumns(
             return indexedVector(vectorOf([origin.value], schema[ordinal].type), zeros);
           }
           case 'numbers': {
-            const numbers = numbersOf(stored, origin.numbers, split.selection?.positions);
+            const positions = split.selection?.positions;
+            if (rows && rows.length * ROWS_PER_SOUGHT_NUMBER < stored.rowCount)
+              return numberVector(numbersAt(rows, stored, origin.numbers, positions));
+            const numbers = numbersOf(stored, origin.numbers, positions);
             return numberVector(rows ? pick(numbers, rows, allocator) : numbers);
           }
         }

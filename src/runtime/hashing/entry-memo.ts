@@ -2,7 +2,7 @@
 
 import { arena, scratch } from '../../columnar/allocator.js';
 import { bit } from '../../columnar/loops.js';
-import { asInt32 } from '../../columnar/select.js';
+import { asInt32, pickInto } from '../../columnar/select.js';
 import { inSlices } from '../../columnar/slices.js';
 import type { IndexedVector, Vector } from '../../columnar/vector.js';
 import { indexedVector, isDictionary, isShared } from '../../columnar/vector.js';
@@ -56,6 +56,7 @@ export class EntryMemo {
   /** A shared dictionary arrives as another object with each partition, and is known by its id. */
   #identity: unknown;
   #known = new Int32Array(0);
+  #unknownCount = 0;
 
   /** `compute` gets the entries that are new, in the order of their first rows, and writes a result of -1 or more for each. */
   fill(vector: IndexedVector, results: Int32Array, compute: (fresh: IndexedVector, results: Int32Array) => void): void {
@@ -65,6 +66,11 @@ export class EntryMemo {
       this.#identity = identity;
       if (base.length > this.#known.length) this.#known = arena.allocate(Int32Array, base.length);
       this.#known.fill(UNKNOWN, 0, base.length);
+      this.#unknownCount = base.length;
+    }
+    if (this.#unknownCount === 0) {
+      pickInto(this.#known, vector.rows, results);
+      return;
     }
     const entries = asInt32(vector.rows);
     const unknownRows = inSlices(lookUp, length, entries, this.#known, results);
@@ -74,6 +80,7 @@ export class EntryMemo {
     const computed = scratch.allocate(Int32Array, fresh.length);
     compute(indexedVector(base, fresh), computed);
     inSlices(remember, fresh.length, fresh, computed, this.#known);
+    this.#unknownCount -= fresh.length;
     inSlices(lookUp, length, entries, this.#known, results);
   }
 }
