@@ -19,6 +19,8 @@ export type TaskPlan = Readonly<{
 /** Cached morsels are quick, so that the wait between two tasks would count. */
 const MORSELS_PER_TASK = 8;
 const CACHED_MORSELS_PER_TASK = 32;
+/** A worker that has run before has compiled its loops, which the calling thread would have to do again. */
+const INLINE_SHARE_BESIDE_WARM_WORKER = 0.02;
 /** A query on few cached rows, as a dashboard's on a rollup, would wait longer for workers than its stages run. */
 const INLINE_SHARE_IN_MEMORY = 12;
 const MAX_LIGHT_ROWS = 1_000_000;
@@ -84,10 +86,12 @@ export function streamedTasksOf(pipeline: Pipeline): TaskPlan[] {
 }
 
 /** A worker takes 60 ms to start, so small work stays on the calling thread. */
-export function isSmall(pipelines: readonly Pipeline[], { settings, isLight }: Execution): boolean {
+export function isSmall(pipelines: readonly Pipeline[], { runtime, account, settings, isLight }: Execution): boolean {
   const work = pipelines.reduce((sum, pipeline) => sum + workOf(pipeline), 0);
   const isInMemory = ({ morsels }: Pipeline) => morsels.every((morsel) => morsel.isInMemory);
-  const share = isLight && pipelines.every(isInMemory) ? INLINE_SHARE_IN_MEMORY : 1;
+  let share = 1;
+  if (isLight && pipelines.every(isInMemory)) share = INLINE_SHARE_IN_MEMORY;
+  else if (!isLight && runtime.workers.hasWarmWorkerFor(account)) share = INLINE_SHARE_BESIDE_WARM_WORKER;
   return work <= settings.get('hearth.execution.inlineRows') * share;
 }
 

@@ -27,7 +27,7 @@ type Assignment = Readonly<{
   resolve(result: unknown): void;
   reject(error: unknown): void;
 }>;
-type Slot = { readonly worker: Worker; assignment?: Assignment; isStopping?: boolean };
+type Slot = { readonly worker: Worker; assignment?: Assignment; isStopping?: boolean; hasWorked?: boolean };
 
 /** How long a cancelled task may take to notice before its worker is replaced. */
 const CANCEL_GRACE_MS = 500;
@@ -57,6 +57,14 @@ export class WorkerPool {
       this.#waiting.get(owner)!.push({ owner, job, lease, isQuick, resolve, reject });
       this.#dispatch();
     });
+  }
+
+  /** Whether a job of this owner would get a worker that has run before, and wait for no other owner's jobs. */
+  hasWarmWorkerFor(owner: object): boolean {
+    const others = this.#running().filter((assignment) => assignment.owner !== owner);
+    const isAvailable = ({ hasWorked, isStopping, assignment }: Slot) =>
+      hasWorked && !isStopping && (!assignment || assignment.owner === owner);
+    return others.length < this.threads && [...this.#slots].some(isAvailable);
   }
 
   /** Those who have a job running or waiting. */
@@ -149,6 +157,7 @@ export class WorkerPool {
         return;
       }
       slot.assignment = undefined;
+      slot.hasWorked = true;
       slot.worker.unref();
       this.#dispatch();
       if (message.kind === 'done') assignment.resolve(message.result);
