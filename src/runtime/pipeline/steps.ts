@@ -19,6 +19,7 @@ import { partialAggregateStep } from '../aggregation/null-keys.js';
 import { type BuildSide, probeStep } from '../join/join-probe.js';
 import type { PlacedKeyFilter } from '../kernels/selection.js';
 import { aheadOfLimit } from '../operators/ahead-of-limit.js';
+import { coalescing } from '../operators/coalesce.js';
 import { expandStep, generateStep } from '../operators/generate.js';
 import { filterStep, limitStep, projectStep } from '../operators/row-wise.js';
 import type { BoundedSort } from '../operators/sort.js';
@@ -52,6 +53,9 @@ export const remembersNoRows = (step: StepSpec) =>
   step.kind === 'KeyFilter' ||
   step.kind === 'Meter' ||
   (ROW_WISE.includes(step.kind) && expressionsOfNode(step).every(isDeterministic));
+
+/** Whether a step can as well get the rows of several morsels together. */
+const takesRowsLate = (step: StepSpec) => remembersNoRows(step) || step.kind === 'HashAggregate';
 
 const failsByRow = (step: StepSpec) =>
   step.kind !== 'KeyFilter' &&
@@ -99,18 +103,27 @@ function createOperator(
 }
 
 /** Neighbouring key filters, and a Filter after them, become one step, which can then put the best test first. */
-export function createChain(specs: readonly StepSpec[], sink: Step, context: TaskContext, meters: Meters): Step {
+export function createChain(
+  specs: readonly StepSpec[],
+  sink: Step,
+  context: TaskContext,
+  meters: Meters,
+  mayHoldRows: boolean,
+): Step {
   const limitIndex = specs.findLastIndex(({ kind }) => kind === 'Limit');
+  const lastEagerIndex = specs.findLastIndex((step) => !takesRowsLate(step));
   let next = sink;
   for (let i = specs.length - 1; i >= 0; i--) {
     const spec = specs[i];
     const task = spec.partitionOffset ? shifted(context, spec.partitionOffset) : context;
     let create: (next: Step) => Step;
     if (spec.kind === 'Filter' || spec.kind === 'KeyFilter') {
+      const gathers = mayHoldRows && i > lastEagerIndex && i < specs.length - 1;
       const keyFilters: PlacedKeyFilter[] = spec.kind === 'KeyFilter' ? [spec] : [];
       for (let before = specs[i - 1]; before?.kind === 'KeyFilter'; before = specs[--i - 1]) keyFilters.push(before);
       const filter = spec.kind === 'Filter' ? spec : { condition: TRUE, output: spec.input };
-      create = (after) => filterStep(filter, keyFilters, spec.input, after, task);
+      create = (after) =>
+        filterStep(filter, keyFilters, spec.input, gathers ? coalescing(filter.output, after) : after, task);
     } else create = (after) => (spec.kind === 'Meter' ? meters.step(spec, after) : createOperator(spec, after, task));
     next = i < limitIndex && failsByRow(spec) ? aheadOfLimit(create, next) : create(next);
   }

@@ -170,7 +170,9 @@ export async function runTask(task: Task, lease: Lease): Promise<TaskResult> {
     const scanner = source?.kind === 'file' ? new FileScanner(task.steps, source.request.ordinals, context) : undefined;
     context.scan = scanner;
     context.partitionRows = source?.kind === 'buckets' ? rowCountIn(source.range) : undefined;
-    const head = createChain(scanner?.steps ?? task.steps, end, context, meters);
+    // A portion is known by its place in the input, and a file's scan has done the filtering.
+    const mayHoldRows = morsels.length > 1 && !portioner && source.kind === 'batches';
+    const head = createChain(scanner?.steps ?? task.steps, end, context, meters, mayHoldRows);
     reading: for (const { partition, input, rows } of morsels) {
       context.partition = partition;
       morselsBegun++;
