@@ -7,10 +7,12 @@ import { arraysOf, openSession } from '../../support/sessions.mjs';
 import { urlOf } from './cluster.mjs';
 
 const folder = join(import.meta.dirname, '../../../sql-tests');
-const scripts = readdirSync(folder, { recursive: true }).filter((file) => file.endsWith('.test'));
+const textOf = (file) => readFileSync(join(folder, file), 'utf8');
+/** Its answers are those of Spark with Hive support, which this cluster lacks. */
+const needsHive = (file) => /\b(STORED AS|ROW FORMAT)\b/.test(textOf(file));
+const scripts = readdirSync(folder, { recursive: true }).filter((file) => file.endsWith('.test') && !needsHive(file));
 const schemaOf = ({ columns }) => `struct<${columns.map(({ name, type }) => `${name}:${type}`)}>`;
 
-const textOf = (file) => readFileSync(join(folder, file), 'utf8');
 /** What such a script makes, other sessions see. */
 const isStoring = (file) => /^CREATE (OR REPLACE )?(TABLE|VIEW|FUNCTION|DATABASE|SCHEMA|GLOBAL)/im.test(textOf(file));
 
