@@ -4,10 +4,12 @@ import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 const MAX_BUSY_MS = 10;
 
 /** For a long loop on the calling thread. Awaiting the function that it gives lets the event loop turn when that is due. */
-export function pauser(): () => Promise<void> {
+export function pauser(maxBusyMs = MAX_BUSY_MS): () => Promise<void> {
   let pausedAt = performance.now();
   return async () => {
-    if (performance.now() - pausedAt < MAX_BUSY_MS) return;
+    if (performance.now() - pausedAt < maxBusyMs) return;
+    // After a callback of I/O, the first of these comes before the timers have had their turn.
+    await setImmediate();
     await setImmediate();
     pausedAt = performance.now();
   };

@@ -112,7 +112,10 @@ export class StatementContext {
   }
 
   async analyzeWith(names: Names, query: Query, marked?: FrameQuery): Promise<Plan> {
-    return analyze(query, await this.inputsFor(names, query, marked));
+    await this.execution.pause();
+    const plan = analyze(query, await this.inputsFor(names, query, marked));
+    await this.execution.pause();
+    return plan;
   }
 
   /** The analyzer's inputs for a query that may read DataFrames. */

@@ -20,6 +20,7 @@ async function* streamed(
   maxSentBytes: number,
   takesAll: boolean,
 ): AsyncGenerator<LentBatch> {
+  await execution.pause();
   const pipelines = await pipelinesOf(bound, execution);
   const limit = streamedPartLimit(pipelines, execution);
   const sink = { kind: 'stream', input: bound.query.root.output, limit, maxSentBytes } as const;
@@ -38,7 +39,10 @@ async function* streamed(
       if (output.length > 1) await setImmediate();
       if (execution.isCancelled) throw cancelled();
       if (part.path !== undefined) {
-        yield* readBuckets(allIn([part]));
+        for (const batch of readBuckets(allIn([part]))) {
+          await setImmediate();
+          yield batch;
+        }
         // Removing all of a task's files at once would stall the event loop.
         removeFile(part.path);
       } else {

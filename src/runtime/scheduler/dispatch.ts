@@ -14,7 +14,7 @@ import type { TaskPlan } from './task-planning.js';
 import { isQuick, isSmall } from './task-planning.js';
 
 /** Rows with many columns come in shorter batches, which so still fit the scratch space. */
-const MAX_BATCH_VALUES = 2 << 20;
+const MAX_BATCH_VALUES = 1 << 20;
 
 const holdingOf = ({ holding }: TaskPlan, execution: Execution) => holding ?? execution.lastingHolding;
 

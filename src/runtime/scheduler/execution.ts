@@ -1,6 +1,7 @@
 // One running query, or one cache fill: what it holds, what it has measured, and its end.
 
 import type { MemoryPool } from '../../columnar/pool.js';
+import { pauser } from '../../core/pauses.js';
 import type { Settings } from '../../core/settings.js';
 import type { Workspace } from '../memory/account.js';
 import { Account } from '../memory/account.js';
@@ -41,6 +42,8 @@ export class Runtime implements Workspace {
   }
 }
 
+const MAX_PHASES_MS = 25;
+
 const emptyMetrics = (): Metrics => ({
   elapsedMs: 0,
   sourceRows: 0,
@@ -52,6 +55,8 @@ const emptyMetrics = (): Metrics => ({
 
 export class Execution {
   readonly cancellation = new Cancellation();
+  /** Awaited between the phases of a statement, each of which takes a while for a very large one. */
+  readonly pause = pauser(MAX_PHASES_MS);
   /** It also stands for the execution as the owner of jobs in the worker pool. */
   readonly account: Account;
   onProgress: ((progress: Progress) => void) | undefined;

@@ -23,6 +23,7 @@ const CACHED_MORSELS_PER_TASK = 32;
 const INLINE_SHARE_BESIDE_WARM_WORKER = 0.02;
 /** A query on few cached rows, as a dashboard's on a rollup, would wait longer for workers than its stages run. */
 const INLINE_SHARE_IN_MEMORY = 12;
+const ORDINARY_COLUMNS = 32;
 const MAX_LIGHT_ROWS = 1_000_000;
 /** A stage on this many rows takes milliseconds. */
 const MAX_QUICK_WORK = 300_000;
@@ -85,9 +86,13 @@ export function streamedTasksOf(pipeline: Pipeline): TaskPlan[] {
   return pipeline.morsels.map((morsel) => ({ pipeline, morsels: [morsel], portion }));
 }
 
+/** A row with very many columns counts as several. */
+const widthFactorOf = ({ steps }: Pipeline) =>
+  steps.reduce((most, step) => Math.max(most, 'output' in step ? step.output.length / ORDINARY_COLUMNS : 1), 1);
+
 /** A worker takes 60 ms to start, so small work stays on the calling thread. */
 export function isSmall(pipelines: readonly Pipeline[], { runtime, account, settings, isLight }: Execution): boolean {
-  const work = pipelines.reduce((sum, pipeline) => sum + workOf(pipeline), 0);
+  const work = pipelines.reduce((sum, pipeline) => sum + workOf(pipeline) * widthFactorOf(pipeline), 0);
   const isInMemory = ({ morsels }: Pipeline) => morsels.every((morsel) => morsel.isInMemory);
   let share = 1;
   if (isLight && pipelines.every(isInMemory)) share = INLINE_SHARE_IN_MEMORY;

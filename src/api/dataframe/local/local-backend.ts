@@ -122,7 +122,12 @@ export class LocalBackend implements Backend {
       const statement = parsed(given, options);
       const outputs =
         statement.kind === 'Query' ? streamQuery(statement, context) : [await runStatement(statement, context)];
-      for await (const { schema, batches } of outputs) for (const batch of batches) yield toArrowBatch(batch, schema);
+      for await (const { schema, batches } of outputs) {
+        for (const batch of batches) {
+          await context.execution.pause();
+          yield toArrowBatch(batch, schema);
+        }
+      }
     });
   }
 
