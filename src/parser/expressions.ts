@@ -27,6 +27,7 @@ import { literalAlternatives } from './literals.js';
 import { atPrefix, identifier, identifierList, isKeywordAsName, NAME, objectName, optionalAlias } from './names.js';
 import { AT_PREDICATE, predicate } from './predicates.js';
 import { AT_SUBQUERY, isSubqueryAt, subquery } from './queries.js';
+import { Word } from './tokens.js';
 import { dataType } from './types.js';
 import { windowed } from './windows.js';
 
@@ -49,7 +50,7 @@ export const aliasedExpression = rule('aliasedExpression', (): Term => {
   return name === undefined ? term : { kind: 'Alias', term, name, span: term.span };
 });
 
-const AT_MULTI_ALIAS = gate('aliases', () => at(`AS ( ${NAME} ,|)`) || at(`( ${NAME} ,|)`));
+const AT_MULTI_ALIAS = gate('aliases', () => (at('AS (') && at(`${NAME} ,|)`, 3)) || (at('(') && at(`${NAME} ,|)`, 2)));
 
 const star = rule('star', (qualifier: QualifiedName, span: () => Span): Term => {
   expect('*');
@@ -208,8 +209,12 @@ const AT_LAMBDA = gate('lambda', () => {
   return at(`${NAME} ) ->`, distance);
 });
 
+/** Most primaries are names that are no keyword, and setting up all the alternatives for each would double the time. */
+const isAtPlainName = () => peek().tokenType === Word && !at('(|->|<string>', 2);
+
 const primary = rule('primary', (): Term => {
   const span = mark();
+  if (isAtPlainName()) return { kind: 'Name', parts: [identifier()], span: span() };
   return choose<Term>(
     ...literalAlternatives(span),
     [atPrefix('CASE'), caseExpression],

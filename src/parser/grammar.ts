@@ -188,11 +188,18 @@ export const on = <T>(phrase: string, body: (last: IToken) => T): Alternative<T>
 export const otherwise = <T>(body: () => T): Alternative<T> => [undefined, body];
 
 /** Takes the first alternative whose gate holds. */
-export const choose = <T>(...alternatives: Alternative<T>[]): T =>
-  grammar.oneOf(
+export function choose<T>(...alternatives: Alternative<T>[]): T {
+  // Chevrotain has nothing to decide where a phrase has matched, or only the last alternative is left.
+  const firstOpen = alternatives.findIndex(([test]) => test === undefined || !isShut(test));
+  if (firstOpen >= 0 && !grammar.RECORDING_PHASE) {
+    const [test, body] = alternatives[firstOpen];
+    if (typeof test === 'string' || (test === undefined && firstOpen === alternatives.length - 1)) return body();
+  }
+  return grammar.oneOf(
     `${labelOf(alternatives[0][0]!)} of ${alternatives.length}`,
     alternatives.map(([test, ALT]) => ({ GATE: test === undefined ? undefined : testOf(test), ALT })),
   );
+}
 
 export function list<T>(item: () => T, separator = ','): T[] {
   const items = [item()];

@@ -40,8 +40,15 @@ import { writeFrame } from './write.js';
 /** Whether a step can be analyzed without loading a table or running a query. */
 const standsAlone = (frame: FrameQuery) => !readsTables(frame.step) && !needsListedValues(frame);
 
-const parsed = (statement: Statement | string, { params }: QueryOptions) =>
-  typeof statement === 'string' ? parseStatement(statement, params) : statement;
+async function parsed(
+  given: Statement | string,
+  { params }: QueryOptions,
+  context: StatementContext,
+): Promise<Statement> {
+  const statement = typeof given === 'string' ? parseStatement(given, params) : given;
+  await context.execution.pause();
+  return statement;
+}
 
 export class LocalBackend implements Backend {
   /** The frames whose columns are known without reading anything. */
@@ -111,15 +118,15 @@ export class LocalBackend implements Backend {
 
   async run(given: Statement | string, options: QueryOptions = {}): Promise<Result> {
     const { settings } = this.runner.state;
-    const { value, metrics } = await this.runner.run({ ...options, subject: subjectOf(given) }, (context) =>
-      runStatement(parsed(given, options), context),
+    const { value, metrics } = await this.runner.run({ ...options, subject: subjectOf(given) }, async (context) =>
+      runStatement(await parsed(given, options, context), context),
     );
     return new Result(value, metrics, settings);
   }
 
   stream(given: Statement | string, options: QueryOptions = {}): AsyncGenerator<RecordBatch> {
     return this.runner.streamToProgram({ ...options, subject: subjectOf(given) }, async function* (context) {
-      const statement = parsed(given, options);
+      const statement = await parsed(given, options, context);
       const outputs =
         statement.kind === 'Query' ? streamQuery(statement, context) : [await runStatement(statement, context)];
       for await (const { schema, batches } of outputs) {
