@@ -72,6 +72,7 @@ export async function* batchesOf(
   const required = new Set(columns.filter(({ nullable }) => !nullable).map(({ name }) => name));
   const declared = layout.schema.map((column) => ({ ...column, nullable: !required.has(column.name) }));
   Object.assign(metrics, { insertedRows: 0, updatedRows: 0, deletedRows: 0 });
+  await context.execution.pause();
   const batches = 'kind' in rows ? lendBatches(boundForWrite(rows, isReplaced, context), context.execution) : rows;
   for await (const batch of batches) {
     assertNoForbiddenNull(batch, declared);
