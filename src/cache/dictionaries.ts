@@ -16,6 +16,7 @@ import type { Execution, Runtime } from '../runtime/scheduler/execution.js';
 import type { Job } from '../runtime/scheduler/jobs.js';
 import type { Block } from '../storage/block.js';
 import type { BlockStore, Spare } from '../storage/block-store.js';
+import { rowCountOfBlocks } from './rows/blocks.js';
 
 /** In a relation of this many batches, the columns whose values repeat get a dictionary. */
 const MIN_BATCHES = 8;
@@ -71,8 +72,6 @@ class ColumnDictionary implements Spare {
   }
 }
 
-const rowCountOf = (blocks: readonly Block[]) => blocks.reduce((sum, { summary }) => sum + summary.rowCount, 0);
-
 /** A column whose partitions have small dictionaries of their own is quick enough. */
 const needsCodes = (parts: readonly Vector[]) =>
   parts.filter(({ form }) => form === 'text' || form === 'wide').length * 2 > parts.length;
@@ -98,12 +97,12 @@ export class Dictionaries {
     const blocks = all.filter(
       (block): block is Block => block?.payload?.batch !== undefined && block.summary.rowCount > 0,
     );
-    const rowCount = rowCountOf(blocks);
+    const rowCount = rowCountOfBlocks(blocks);
     const batchCount = rowCount / settings.get('hearth.execution.batchRows');
     const isSmall = batchCount < MIN_BATCHES;
     const isDue = isSmall
       ? batchCount >= MIN_BATCHES_OF_SMALL && !this.#hasBuilt
-      : rowCountOf(blocks.filter((block) => !this.#seen.has(block))) > rowCount * MAX_UNSEEN_SHARE;
+      : rowCountOfBlocks(blocks.filter((block) => !this.#seen.has(block))) > rowCount * MAX_UNSEEN_SHARE;
     if (isDue && !all.includes(undefined) && !this.#isDropped)
       this.#preparing ??= this.#build(blocks, schema, isSmall).finally(() => {
         this.#preparing = undefined;
@@ -142,7 +141,8 @@ export class Dictionaries {
     blocks: readonly Block[],
   ): Promise<void> {
     const { store, runtime } = this;
-    const maxBytes = store.spareBytes / runtime.workers.threads - rowCountOf(blocks) * Int32Array.BYTES_PER_ELEMENT;
+    const maxBytes =
+      store.spareBytes / runtime.workers.threads - rowCountOfBlocks(blocks) * Int32Array.BYTES_PER_ELEMENT;
     if (maxBytes <= 0) return;
     let extent: Extent | undefined;
     const lease: Lease = (byteCount) => {

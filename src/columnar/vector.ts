@@ -138,3 +138,6 @@ export function storedChildTypes(type: DataType): DataType[] {
   if (type.kind === CALENDAR_INTERVAL.kind) return [INT, INT, BIGINT];
   return type.kind === 'struct' ? type.fields.map((child) => child.type) : [];
 }
+
+/** A shared dictionary arrives as another object with each partition, and is known by its id. */
+export const baseIdentityOf = ({ base }: IndexedVector): unknown => base.dictionary?.id ?? base;

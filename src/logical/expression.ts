@@ -160,3 +160,10 @@ function connect(name: string, inputs: readonly Expr[], whenEmpty: Expr): Expr {
 
 export const allOf = (conditions: readonly Expr[]) => connect('and', conditions, TRUE);
 export const anyOf = (conditions: readonly Expr[]) => connect('or', conditions, FALSE);
+
+/** Whether the condition is `column = constant`. */
+export const fixesColumn = (condition: Expr, { id }: Column) =>
+  isCall(condition, '=') &&
+  condition.inputs[0].kind === 'Column' &&
+  condition.inputs[0].id === id &&
+  condition.inputs[1].kind === 'Literal';

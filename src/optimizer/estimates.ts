@@ -2,7 +2,16 @@
 import type { ColumnStatistics } from '../columnar/statistics.js';
 import { foldUp } from '../core/tree.js';
 import { isFloating, isNumberLike } from '../core/types.js';
-import { type Column, columnsIn, conjunctsOf, type Expr, idsOf, isCall, type Named } from '../logical/expression.js';
+import {
+  type Column,
+  columnsIn,
+  conjunctsOf,
+  type Expr,
+  fixesColumn,
+  idsOf,
+  isCall,
+  type Named,
+} from '../logical/expression.js';
 import type { Union } from '../logical/plan.js';
 import { type Join, outputIdsOf, outputOf, type Plan, rangeLength } from '../logical/plan.js';
 import { splitJoinCondition } from './join-keys.js';
@@ -154,12 +163,6 @@ function estimateUnion(union: Union, inputs: readonly Estimate[]): Estimate {
   return leaf(union.output, rowCount, statisticsAt);
 }
 
-const isFixedBy = (condition: Expr, { id }: Column) =>
-  isCall(condition, '=') &&
-  condition.inputs[0].kind === 'Column' &&
-  condition.inputs[0].id === id &&
-  condition.inputs[1].kind === 'Literal';
-
 /** How many combinations of values the columns have in the plan's rows. Unlike a domain, it follows the filters below. */
 export function groupCountOf(plan: Plan, columns: readonly Column[], depth = 0): number {
   if (columns.length === 0) return 1;
@@ -170,7 +173,7 @@ export function groupCountOf(plan: Plan, columns: readonly Column[], depth = 0):
 
   if (plan.kind === 'Filter') {
     const conditions = conjunctsOf(plan.condition);
-    const varying = columns.filter((column) => !conditions.some((condition) => isFixedBy(condition, column)));
+    const varying = columns.filter((column) => !conditions.some((condition) => fixesColumn(condition, column)));
     count = inInput(plan.inputs[0], varying);
   } else if (plan.kind === 'Project') {
     const ids = idsOf(columns);

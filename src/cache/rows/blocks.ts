@@ -49,3 +49,6 @@ export function statisticsOfBlocks(summaries: readonly BlockSummary[], schema: r
     );
   return { rowCount: filled.reduce((sum, { rowCount }) => sum + rowCount, 0), columns: schema.map(columnOf) };
 }
+
+export const rowCountOfBlocks = (blocks: readonly Block[]) =>
+  blocks.reduce((sum, { summary }) => sum + summary.rowCount, 0);

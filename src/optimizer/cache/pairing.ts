@@ -1,7 +1,7 @@
 // Lays a cached block over a query's: which leaves are the same, and what the query still has to filter.
 import { expressionKey, planKey } from '../../logical/canonical.js';
 import type { Named } from '../../logical/expression.js';
-import { type Column, type Expr, idsOf, isCall, newColumn, substitute } from '../../logical/expression.js';
+import { type Column, type Expr, fixesColumn, idsOf, isCall, newColumn, substitute } from '../../logical/expression.js';
 import { type Aggregate, outputOf, type Plan } from '../../logical/plan.js';
 import { isDeterministic } from '../../logical/properties.js';
 import { equalMeansSame, Facts } from './facts.js';
@@ -33,12 +33,6 @@ function factsOf(block: SelectBlock): Facts {
   if (!factsByBlock.has(block)) factsByBlock.set(block, new Facts(block.conditions));
   return factsByBlock.get(block)!;
 }
-
-const fixes = (condition: Expr, { id }: Column) =>
-  isCall(condition, '=') &&
-  condition.inputs[0].kind === 'Column' &&
-  condition.inputs[0].id === id &&
-  condition.inputs[1].kind === 'Literal';
 
 /**
  * Two aggregations are one if they form the same groups from the same rows. The query may drop whole groups, and need not
@@ -74,7 +68,7 @@ function pairAggregates(cached: Aggregate, query: Aggregate): LeafPair | Miss {
     );
     const filters = residual.map(rewriter.rewrite);
     const isOneGroup = ({ column, expr }: Named) =>
-      wanted.has(keyOf(expr)) || filters.some((condition) => fixes(condition, column));
+      wanted.has(keyOf(expr)) || filters.some((condition) => fixesColumn(condition, column));
     if (!groups.every(isOneGroup) || (isGlobal && filters.length > 0)) return lacksForm(cached);
     if (rewriter.lack) return lacksGroup(rewriter);
     const columns = [...groups, ...cached.aggregates.map(paired)].map(({ id, column }) => [id, column] as const);

@@ -5,7 +5,7 @@ import type { Holding } from '../memory/holding.js';
 import { asOneMorsel } from '../pipeline/joined-morsels.js';
 import { type Morsel, type Pipeline, pipelineOf, sourceRowsOf } from '../pipeline/pipeline.js';
 import type { StepSpec } from '../pipeline/steps.js';
-import { remembersNoRows } from '../pipeline/steps.js';
+import { allowsAnyCuts } from '../pipeline/steps.js';
 import type { Execution } from '../scheduler/execution.js';
 import { collectStage } from '../scheduler/stage.js';
 import { balanced, isSmall } from '../scheduler/task-planning.js';
@@ -81,9 +81,7 @@ export function inOneTask(pipelines: readonly Pipeline[], execution: Execution):
   const [pipeline] = filled;
   const { morsels, steps, isPartitioned } = pipeline;
   const ignoresPartitions = (step: StepSpec) =>
-    remembersNoRows(step) ||
-    (step.kind === 'HashAggregate' && step.isPartial) ||
-    (step.kind === 'Sort' && expressionsOfNode(step).every(isDeterministic));
+    allowsAnyCuts(step) || (step.kind === 'Sort' && expressionsOfNode(step).every(isDeterministic));
   const applies =
     !isPartitioned &&
     morsels.every(({ isCached, isInMemory }) => isCached && isInMemory) &&

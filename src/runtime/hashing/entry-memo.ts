@@ -5,7 +5,7 @@ import { bit } from '../../columnar/loops.js';
 import { asInt32, pickInto } from '../../columnar/select.js';
 import { inSlices } from '../../columnar/slices.js';
 import type { IndexedVector, Vector } from '../../columnar/vector.js';
-import { indexedVector, isDictionary, isShared } from '../../columnar/vector.js';
+import { baseIdentityOf, indexedVector, isDictionary, isShared } from '../../columnar/vector.js';
 
 const UNKNOWN = -2;
 const PENDING = -3;
@@ -53,7 +53,6 @@ function remember(start: number, end: number, _: number, entries: Int32Array, re
 export const repeatsEntries = (vector: Vector): vector is IndexedVector => isShared(vector) || isDictionary(vector);
 
 export class EntryMemo {
-  /** A shared dictionary arrives as another object with each partition, and is known by its id. */
   #identity: unknown;
   #known = new Int32Array(0);
   #unknownCount = 0;
@@ -61,7 +60,7 @@ export class EntryMemo {
   /** `compute` gets the entries that are new, in the order of their first rows, and writes a result of -1 or more for each. */
   fill(vector: IndexedVector, results: Int32Array, compute: (fresh: IndexedVector, results: Int32Array) => void): void {
     const { base, length } = vector;
-    const identity = base.dictionary?.id ?? base;
+    const identity = baseIdentityOf(vector);
     if (identity !== this.#identity) {
       this.#identity = identity;
       if (base.length > this.#known.length) this.#known = arena.allocate(Int32Array, base.length);

@@ -9,7 +9,7 @@ import { inSlices } from '../../columnar/slices.js';
 import { numberRange } from '../../columnar/statistics.js';
 import { addTexts, createTextSet, textsOf } from '../../columnar/text-set.js';
 import type { FlatVector, IndexedVector, NumberVector, Rows, TextVector, Vector } from '../../columnar/vector.js';
-import { baseOf, indexedVector, numberVector } from '../../columnar/vector.js';
+import { baseIdentityOf, baseOf, indexedVector, numberVector } from '../../columnar/vector.js';
 import { fillWhere } from '../../columnar/words.js';
 import { SqlError } from '../../core/errors.js';
 import type { DataType } from '../../core/types.js';
@@ -29,9 +29,6 @@ const MAX_UNMERGED_ENTRIES = 256;
 /** A memo whose results take more starts over. */
 const MAX_RESULT_BYTES = 64 << 20;
 
-/** A shared dictionary arrives as another object with each partition, and is known by its id. */
-const identityOf = ({ base }: IndexedVector): unknown => base.dictionary?.id ?? base;
-
 function subtract(start: number, end: number, _: number, values: Int32Array, first: number, codes: Int32Array) {
   for (let row = start; row < end; row++) codes[row] = values[row] - first;
   return 0;
@@ -50,11 +47,11 @@ export class Repeats {
   /** The vector itself, if it is worth keeping results for the entries of its base. `batch` tells batches apart. */
   dictionaryOf(vector: Vector, batch: unknown): IndexedVector | undefined {
     if (vector.form !== 'indexed') return undefined;
-    const isSameBase = identityOf(vector) === this.#identity;
+    const isSameBase = baseIdentityOf(vector) === this.#identity;
     if (!isSameBase || batch !== this.#batch) {
       this.#earlierRows = isSameBase ? this.#earlierRows + this.#batchRows : 0;
       this.#batchRows = 0;
-      this.#identity = identityOf(vector);
+      this.#identity = baseIdentityOf(vector);
       this.#batch = batch;
     }
     this.#batchRows = Math.max(this.#batchRows, vector.length);
@@ -187,8 +184,8 @@ export class Memo {
   /** With `isEager`, all entries are computed at once. Otherwise that happens once the task looks set to meet many of them. */
   resultsOf(dictionary: IndexedVector, isEager: boolean, room: BatchRoom, compute: Compute): Vector {
     const { base, rows } = dictionary;
-    if (identityOf(dictionary) !== this.#identity) {
-      this.#identity = identityOf(dictionary);
+    if (baseIdentityOf(dictionary) !== this.#identity) {
+      this.#identity = baseIdentityOf(dictionary);
       this.#complete = undefined;
       this.#partial = undefined;
       this.#pickedCount = 0;

@@ -54,6 +54,10 @@ export const remembersNoRows = (step: StepSpec) =>
   step.kind === 'Meter' ||
   (ROW_WISE.includes(step.kind) && expressionsOfNode(step).every(isDeterministic));
 
+/** Whether a later step makes up for wherever the step's input is cut into tasks. */
+export const allowsAnyCuts = (step: StepSpec) =>
+  remembersNoRows(step) || (step.kind === 'HashAggregate' && step.isPartial);
+
 /** Whether a step can as well get the rows of several morsels together. */
 const takesRowsLate = (step: StepSpec) => remembersNoRows(step) || step.kind === 'HashAggregate';
 

@@ -3,7 +3,7 @@ import type { FileScan, InMemoryTableScan, PhysicalQuery } from '../../physical/
 import { allNodesOf } from '../../physical/plan.js';
 import type { Holding } from '../memory/holding.js';
 import { type Morsel, type Pipeline, rowCountOf, workOf } from '../pipeline/pipeline.js';
-import { remembersNoRows } from '../pipeline/steps.js';
+import { allowsAnyCuts } from '../pipeline/steps.js';
 import type { Execution } from './execution.js';
 import { firstPortionOf, type Portion } from './portions.js';
 
@@ -55,7 +55,7 @@ export function balanced(pipeline: Pipeline, threads: number): Pipeline {
     cutRows >= MIN_CUT_ROWS &&
     morsels.length < threads * 2 &&
     morsels.every(({ isInMemory, isCached }) => isInMemory && isCached) &&
-    steps.every((step) => remembersNoRows(step) || (step.kind === 'HashAggregate' && step.isPartial));
+    steps.every(allowsAnyCuts);
   const cut = (morsel: Morsel) => cutMorsel(morsel, Math.max(1, Math.round(morsel.rowCount / cutRows)));
   return canCut ? { ...pipeline, morsels: morsels.flatMap(cut) } : pipeline;
 }

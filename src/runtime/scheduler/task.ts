@@ -137,7 +137,7 @@ export async function runTask(task: Task, lease: Lease): Promise<TaskResult> {
     announce(byteCount: number) {
       if (task.onOutgrown) leaveIfOutgrown(byteCount);
       if (byteCount > task.settings.maxValueBytes) throw valuesTooLarge();
-      stateBytes = Math.max(stateBytes, byteCount);
+      context.noteState(byteCount);
     },
     noteState(byteCount: number) {
       stateBytes = Math.max(stateBytes, byteCount);

@@ -3,7 +3,7 @@
 import { mergeGroups, packedGroups } from '../../../core/merge-groups.js';
 import type { Column } from '../../../logical/expression.js';
 import type { Block } from '../../../storage/block.js';
-import { guessedBytesOf } from '../blocks.js';
+import { guessedBytesOf, rowCountOfBlocks } from '../blocks.js';
 import { type Boundary, boundaryOf, mayShareGroups, type Statistics, shareBeyond } from './group-bounds.js';
 
 export type MergePlan = Readonly<{
@@ -20,9 +20,6 @@ export type MergePlan = Readonly<{
 export const SMALL_ROWS = 2048;
 const IDEAL_ROWS = 1 << 17;
 const IDEAL_BYTES = 64 << 20;
-
-export const rowCountOfBlocks = (blocks: readonly Block[]) =>
-  blocks.reduce((sum, { summary }) => sum + summary.rowCount, 0);
 
 const weightOf = (block: Block) => Math.max(block.summary.rowCount / IDEAL_ROWS, guessedBytesOf(block) / IDEAL_BYTES);
 

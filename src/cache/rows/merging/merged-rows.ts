@@ -9,14 +9,14 @@ import type { BoundQuery } from '../../../runtime/pipeline/scans.js';
 import type { Execution } from '../../../runtime/scheduler/execution.js';
 import type { Block } from '../../../storage/block.js';
 import { isLossOf } from '../../../storage/block-reader.js';
-import { guessedBytesOf, inputOfBlock } from '../blocks.js';
+import { guessedBytesOf, inputOfBlock, rowCountOfBlocks } from '../blocks.js';
 import type { CachedRows } from '../cached-rows.js';
 import { EagerRows, type RunBlock } from '../eager-rows.js';
 import { type BlockSource, directSource, type Filler, sourceOf } from '../filler.js';
 import { changeBetween, type MergedPiece } from '../pieces.js';
 import type { RowServices, RowsSpec } from '../rows-spec.js';
 import { combinedStatistics, isBefore, isBeyond, type Statistics, shareBeyond } from './group-bounds.js';
-import { type MergePlan, planAddition, planRemoval, rowCountOfBlocks, SMALL_ROWS } from './merge-plan.js';
+import { type MergePlan, planAddition, planRemoval, SMALL_ROWS } from './merge-plan.js';
 import type { Merger } from './merger.js';
 
 /** What one run left: its blocks, and the pieces that they were merged from. Its last block carries this to disk. */
