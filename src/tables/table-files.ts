@@ -35,8 +35,9 @@ export async function partsOf(file: FileVersion, table: ManagedTable): Promise<F
 
 export const rowCountOf = (parts: readonly FilePart[]) => parts.reduce((sum, { rowCount }) => sum + rowCount, 0);
 
-function codecOf({ format, options: { compression } }: ManagedTable) {
-  return format === STORED_FORMAT && compression !== undefined ? { compression } : undefined;
+function writerOptionsOf({ format, options: { compression } }: ManagedTable): Record<string, string> {
+  const hasCodec = format === STORED_FORMAT && compression !== undefined;
+  return { deltaencodings: 'true', ...(hasCodec && { compression }) };
 }
 
 /** Says how to write rows that have all of the table's columns. */
@@ -46,7 +47,7 @@ export function writeSpecOf(table: ManagedTable): WriteSpec {
     format: STORED_FORMAT,
     schema: [...storedFieldsOf(table), ...partitionFields],
     partitionColumnCount: partitionFields.length,
-    options: { ...codecOf(table), maxrecordsperfile: String(MAX_FILE_ROWS) },
+    options: { ...writerOptionsOf(table), maxrecordsperfile: String(MAX_FILE_ROWS) },
     namesInstants: true,
   };
 }
@@ -63,7 +64,7 @@ export async function rewriteFile({ reads, table, path, isDurable }: RewriteRequ
   async function* batches(): AsyncIterable<Batch> {
     for (const read of reads) yield* readSplit(read);
   }
-  const options = { ...codecOf(table) };
+  const options = writerOptionsOf(table);
   const spec = { format: STORED_FORMAT, schema: storedFieldsOf(table), partitionColumnCount: 0, options };
   try {
     await writeFiles(batches(), spec, () => path, true);

@@ -70,6 +70,8 @@ export interface Kernels {
   encodePlainTexts(bytes: Address, offsets: Address, count: number, target: Address): void;
   packBits(source: Address, count: number, target: Address): void;
   encodeHybrid(source: Address, sourceWidth: number, count: number, width: number, target: Address): number;
+  encodeDeltas(source: Address, sourceWidth: number, count: number, target: Address): number;
+  listLengths(offsets: Address, count: number, target: Address): void;
   listUsedCodes(codes: Address, count: number, seen: Address, target: Address): number;
   assignCodes(
     bytes: Address,

@@ -44,7 +44,7 @@ export function packBits(source: usize, count: u32, target: usize): void {
   packGroups<u8>(source, count, 1, target);
 }
 
-function writeVarint(value: u32, target: usize): usize {
+export function writeVarint(value: u64, target: usize): usize {
   let to = target;
   let rest = value;
   for (; rest > 0x7f; rest >>= 7) store<u8>(to++, u8(rest | 0x80));

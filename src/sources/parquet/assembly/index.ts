@@ -3,6 +3,7 @@
 export { decodeDeltas, joinPrefixes, sumLengths } from './delta';
 export { assignCodes, findByteBounds, findNumberBounds } from './distinct';
 export { doublesToInt64, encodeHybrid, encodePlainTexts, int32ToInt64, listUsedCodes, packBits } from './encode';
+export { encodeDeltas, listLengths } from './encode-delta';
 export { decodeHybrid, unpackBits } from './hybrid';
 export { countEqual, findRow, listOffsets, markNulls, pickEntries, pickPresent } from './levels';
 export {

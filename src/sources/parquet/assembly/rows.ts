@@ -30,9 +30,11 @@ export function gather(source: usize, width: u32, rows: usize, rowWidth: u32, co
 function spreadValues<Value>(source: usize, nulls: usize, count: u32, filler: Value, target: usize): void {
   let from = source;
   for (let i: u32 = 0; i < count; i++) {
-    const isNull = usize(load<u8>(nulls + i));
-    store<Value>(target + i * sizeof<Value>(), select<Value>(filler, load<Value>(from), isNull));
-    from += (1 - isNull) * sizeof<Value>();
+    // V8 would make a branch of `select`, which NULLs at random places make slow.
+    const isPresent = 1 - u32(load<u8>(nulls + i));
+    const mask = (0 - i64(isPresent)) as Value;
+    store<Value>(target + i * sizeof<Value>(), filler ^ ((filler ^ load<Value>(from)) & mask));
+    from += isPresent * sizeof<Value>();
   }
 }
 

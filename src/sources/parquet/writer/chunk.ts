@@ -15,10 +15,13 @@ import { type Bound, type Bounds, boundsOf, joinBounds } from './bounds.js';
 import {
   dictionaryOf,
   dictionaryOfCodes,
+  type EncodedValues,
   encodeHybrid,
   encodePlain,
   entriesUsedBy,
+  inDeltaEncoding,
   plainValuesOf,
+  type WrittenEncoding,
 } from './encoders.js';
 import type { ShreddedLeaf } from './shred.js';
 import { storageOf } from './written-schema.js';
@@ -37,6 +40,13 @@ export type ChunkSummary = Readonly<{
   columnIndex?: Uint8Array;
 }>;
 
+export type ChunkOptions = Readonly<{
+  /** Without one it uses Snappy, unless that hardly shrinks the first page. */
+  codec: CompressionCodec | undefined;
+  /** They are smaller and quicker to read than compressed plain values, but older programs cannot read them. */
+  usesDeltaEncodings: boolean;
+}>;
+
 /** A reader can skip no less than a page. */
 const MAX_PAGE_ROWS = 16 * 1024;
 const PAGE_BYTES = 1 << 20;
@@ -45,7 +55,7 @@ const MAX_BOUND_BYTES = 48;
 const UNORDERED = 0;
 /** Snappy takes a tenth off random ids, and makes reading them half as slow again. */
 const MAX_USEFUL_COMPRESSED_SHARE = 0.85;
-const MIN_TELLING_PAGE_BYTES = 64 << 10;
+const MIN_TELLING_PAGE_BYTES = 8 << 10;
 
 type PageFacts = Readonly<{ valueCount: number; nullCount: number; bounds?: Bounds }>;
 
@@ -66,18 +76,18 @@ export class ChunkWriter {
   readonly #element;
   readonly #pages: WrittenPage[] = [];
   readonly #facts: PageFacts[] = [];
+  readonly #encodings = new Set<WrittenEncoding>(['PLAIN', 'RLE']);
   #entries: PlainValues | undefined;
   #byteCount = 0;
   #uncompressedBytes = 0;
   #codec: CompressionCodec;
 
-  /** Without a `chosenCodec` it uses Snappy, unless that hardly shrinks the first page. */
   constructor(
     private readonly leaf: ShreddedLeaf,
-    private readonly chosenCodec: CompressionCodec | undefined,
+    private readonly options: ChunkOptions,
     private readonly region: Region,
   ) {
-    this.#codec = chosenCodec ?? 'SNAPPY';
+    this.#codec = options.codec ?? 'SNAPPY';
     const storage = storageOf(leaf.type)!;
     this.#element = { ...storage, name: leaf.path.at(-1)!, type: storage.type! };
   }
@@ -118,17 +128,28 @@ export class ChunkWriter {
     return codedValues(codes);
   }
 
+  #encoded(values: StoredValues, region: Region): EncodedValues {
+    if (values.form === 'codes') {
+      const width = Math.max(1, bitWidthOf(this.#entries!.length - 1));
+      return {
+        encoding: 'RLE_DICTIONARY',
+        sections: [Uint8Array.of(width), encodeHybrid(values.codes, width, region)],
+      };
+    }
+    const { type: physical } = this.#element;
+    const deltas = this.options.usesDeltaEncodings ? inDeltaEncoding(values, physical, region) : undefined;
+    return deltas ?? { encoding: 'PLAIN', sections: [encodePlain(values, physical, region)] };
+  }
+
   #writeDataPage({ count, definitions, repetitions, values }: Entries<StoredValues>, region: Region): void {
     const { definedAt, depth, type } = this.leaf;
+    const { encoding, sections: valueSections } = this.#encoded(values, region);
     const sections = [
       ...(repetitions ? encodeLevels(repetitions, depth, region) : []),
       ...encodeLevels(definitions ?? region.allocate(Uint8Array, count).fill(definedAt), definedAt, region),
+      ...valueSections,
     ];
-    if (values.form === 'codes') {
-      const width = Math.max(1, bitWidthOf(this.#entries!.length - 1));
-      sections.push(Uint8Array.of(width), encodeHybrid(values.codes, width, region));
-    } else sections.push(encodePlain(values, this.#element.type, region));
-    const encoding = values.form === 'codes' ? 'RLE_DICTIONARY' : 'PLAIN';
+    this.#encodings.add(encoding);
     this.#writePage(
       {
         type: 'DATA_PAGE',
@@ -150,7 +171,7 @@ export class ChunkWriter {
   #writePage(fields: Pick<PageHeader, 'type'> & Partial<PageHeader>, bytes: Uint8Array): void {
     let stored = compress(bytes, this.#codec);
     const mayChoose =
-      !this.chosenCodec && this.output.length === 0 && !this.#entries && bytes.length >= MIN_TELLING_PAGE_BYTES;
+      !this.options.codec && this.output.length === 0 && !this.#entries && bytes.length >= MIN_TELLING_PAGE_BYTES;
     if (mayChoose && stored.length > bytes.length * MAX_USEFUL_COMPRESSED_SHARE) {
       this.#codec = 'UNCOMPRESSED';
       stored = compress(bytes, this.#codec);
@@ -200,7 +221,7 @@ export class ChunkWriter {
     return {
       metadata: {
         type: this.#element.type,
-        encodings: this.#entries ? ['PLAIN', 'RLE', 'RLE_DICTIONARY'] : ['PLAIN', 'RLE'],
+        encodings: [...this.#encodings],
         path_in_schema: [...path],
         codec: this.#codec,
         num_values: BigInt(count),

@@ -135,6 +135,40 @@ export function encodeHybrid(values: Rows, width: number, region: Region): Uint8
   );
 }
 
+export type WrittenEncoding = 'PLAIN' | 'RLE' | 'RLE_DICTIONARY' | 'DELTA_BINARY_PACKED' | 'DELTA_LENGTH_BYTE_ARRAY';
+
+/** A page's values in some encoding. */
+export type EncodedValues = Readonly<{ encoding: WrittenEncoding; sections: readonly Uint8Array[] }>;
+
+/** Differences take longer to read than plain integers, and so must save this much. */
+const MAX_USEFUL_DELTA_SHARE = 0.75;
+/** Covers the header and the padding of the last miniblock. */
+const DELTA_SPARE_BYTES = 4096;
+
+function encodeDeltas(integers: ArrayBufferView, count: number, region: Region): Uint8Array {
+  // Each block has a header, which takes far less than a byte for each value.
+  const target = region.allocate(Uint8Array, integers.byteLength + count + DELTA_SPARE_BYTES);
+  const width = integers.byteLength / count;
+  return target.subarray(0, region.kernels.encodeDeltas(integers.byteOffset, width, count, target.byteOffset));
+}
+
+/** Undefined for values that no delta encoding suits. */
+export function inDeltaEncoding(values: PlainValues, physical: ParquetType, region: Region): EncodedValues | undefined {
+  const { bytes, length } = values;
+  if (length === 0) return undefined;
+  if (values.form === 'text') {
+    const { offsets } = values;
+    const lengths = region.allocate(Int32Array, length);
+    region.kernels.listLengths(offsets.byteOffset, length, lengths.byteOffset);
+    const sections = [encodeDeltas(lengths, length, region), bytes.subarray(offsets[0], offsets[length])];
+    return { encoding: 'DELTA_LENGTH_BYTE_ARRAY', sections };
+  }
+  if (physical !== 'INT32' && physical !== 'INT64') return undefined;
+  const deltas = encodeDeltas(bytes, length, region);
+  if (deltas.length > bytes.length * MAX_USEFUL_DELTA_SHARE) return undefined;
+  return { encoding: 'DELTA_BINARY_PACKED', sections: [deltas] };
+}
+
 export function encodePlain(values: PlainValues, physical: ParquetType, region: Region): Uint8Array {
   const { bytes, length } = values;
   if (values.form === 'text') {

@@ -1,6 +1,5 @@
 // Writes Parquet: a row group per batch, with statistics, a page index, and checksums on the pages, indexes and footer.
 import { deserialize, serialize } from 'node:v8';
-import type { CompressionCodec } from 'hyparquet';
 import { ByteWriter, type ParquetWriter } from 'hyparquet-writer';
 import { writeMetadata } from 'hyparquet-writer/src/metadata.js';
 import type { Batch } from '../../../columnar/vector.js';
@@ -13,7 +12,7 @@ import { MAGIC } from '../footer.js';
 import { checksumOf, sealOf } from '../seal.js';
 import { SPARK_SCHEMA_KEY, toSparkType } from '../spark-schema.js';
 import { inWorkspace, withRegion } from '../workspace.js';
-import { type ChunkSummary, ChunkWriter, thriftBytesOf } from './chunk.js';
+import { type ChunkOptions, type ChunkSummary, ChunkWriter, thriftBytesOf } from './chunk.js';
 import { shred } from './shred.js';
 import { schemaElements, storageOf } from './written-schema.js';
 
@@ -34,7 +33,7 @@ const CODECS = {
 async function encodeRowGroup(
   { rowCount, columns }: Batch,
   schema: readonly Field[],
-  codec: CompressionCodec | undefined,
+  options: ChunkOptions,
 ): Promise<EncodedRows> {
   const pause = pauser();
   const output: Uint8Array[][] = [];
@@ -43,7 +42,7 @@ async function encodeRowGroup(
     const written = inWorkspace((region) =>
       shred(columns[i], name, type, region).map((leaf) =>
         withRegion(region.workspace, (own) => {
-          const writer = new ChunkWriter(leaf, codec, own);
+          const writer = new ChunkWriter(leaf, options, own);
           return { summary: writer.write(), output: writer.output };
         }),
       ),
@@ -134,10 +133,11 @@ export const writer: FormatWriter = {
 
   createEncoder(schema, options) {
     const chosen = choiceOption(options, 'compression', Object.keys(CODECS) as (keyof typeof CODECS)[]);
-    const codec = chosen && CODECS[chosen];
+    // Only managed tables ask for the delta encodings.
+    const chunkOptions = { codec: chosen && CODECS[chosen], usesDeltaEncodings: options.deltaencodings === 'true' };
     return {
       head: () => Buffer.from(MAGIC),
-      encode: (batch) => encodeRowGroup(batch, schema, codec),
+      encode: (batch) => encodeRowGroup(batch, schema, chunkOptions),
       tail: (parts, end) => tailOf(parts, end, schema),
     };
   },
