@@ -254,6 +254,8 @@ export class CacheManager {
     if (relation.rows) return relation.rows;
     const { entry, definition, identity, version, sources, fillPlan } = relation;
     entry.dictionaries ??= new Dictionaries(this.services.runtime, this.services.store);
+    // The last version tells more than the plan's estimate, which is often far too high for groups.
+    const knownRows = fillPlan === entry.fillPlan ? entry.rows?.statistics().rowCount : undefined;
     const spec: RowsSpec = {
       role: 'result',
       entry,
@@ -265,7 +267,7 @@ export class CacheManager {
       version,
       isSnapshot: definition.isSnapshot,
       isAutomatic: entry.spec.isAutomatic === true,
-      estimatedRows: fillPlan.estimatedRows,
+      estimatedRows: knownRows ?? fillPlan.estimatedRows,
       usage: entry.usage,
       dictionaries: entry.dictionaries,
       settings,

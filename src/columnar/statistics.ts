@@ -1,6 +1,8 @@
 // What is known of a column's values without reading them: for skipping partitions and estimating sizes.
+import { isAscii, isUtf8 } from 'node:buffer';
 import { type DataType, isBigValued, isFloating, isNumberLike } from '../core/types.js';
 import { comparatorOf, type Value } from '../core/values.js';
+import { rowOrderOf } from './compare-rows.js';
 import { readerOf } from './values.js';
 import { baseOf, type FlatVector, isDictionary, type Nulls, type NumberLane, type Vector } from './vector.js';
 
@@ -46,25 +48,38 @@ function boundsOf(vector: FlatVector, type: DataType): ColumnStatistics['bounds'
     if (isFloating(type) && Number.isNaN(min)) return [Number.NEGATIVE_INFINITY, Number.NaN];
     return isBigValued(type) ? [BigInt(min), BigInt(max)] : [min, max];
   }
-  const read = readerOf(vector, type, 0);
-  const compare = comparatorOf(type);
-  let [min, max]: Value[] = [null, null];
-  for (let row = 0; row < vector.length; row++) {
-    const value = read(row);
-    if (value !== null && (min === null || compare(value, min) < 0)) min = value;
-    if (value !== null && (max === null || compare(value, max) > 0)) max = value;
+  const { nulls, length } = vector;
+  const compare = rowOrderOf(vector, vector, type);
+  let least = nulls ? nulls.indexOf(0) : 0;
+  if (least < 0 || length === 0) return [null, null];
+  let greatest = least;
+  for (let row = least + 1; row < length; row++) {
+    if (nulls?.[row]) continue;
+    if (compare(row, least) < 0) least = row;
+    else if (compare(row, greatest) > 0) greatest = row;
   }
-  return [min, max];
+  const read = readerOf(vector, type, 0);
+  return [read(least), read(greatest)];
 }
 
 const MAX_BOUNDED_TEXTS = 1024;
 const MAX_BOUND_BYTES = 64 << 10;
 
+const isContinuationByte = (byte: number) => byte >> 6 === 0b10;
+
+/** Bounds are JavaScript strings, which keep the order of bytes only where those are UTF-8. */
+function isBoundedText(vector: FlatVector): boolean {
+  if (vector.form !== 'text' || vector.length > MAX_BOUNDED_TEXTS || vector.bytes.length > MAX_BOUND_BYTES)
+    return false;
+  const { bytes, offsets, length } = vector;
+  const used = bytes.subarray(offsets[0], offsets[length]);
+  return isAscii(used) || (isUtf8(used) && !offsets.some((start) => isContinuationByte(bytes[start])));
+}
+
 export function statisticsOf(vector: Vector, type: DataType): ColumnStatistics {
   const base = baseOf(vector);
-  const isSmallText = base.form === 'text' && base.length <= MAX_BOUNDED_TEXTS && base.bytes.length <= MAX_BOUND_BYTES;
   return {
-    bounds: isNumberLike(type) || (isSmallText && type.kind === 'string') ? boundsOf(base, type) : undefined,
+    bounds: isNumberLike(type) || (type.kind === 'string' && isBoundedText(base)) ? boundsOf(base, type) : undefined,
     mayHaveNull: base.nulls !== null,
     distinctCount: isDictionary(vector) ? base.length : undefined,
   };

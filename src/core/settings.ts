@@ -103,7 +103,7 @@ export const SETTINGS = {
   'hearth.execution.inlineRows': define(
     '20000',
     (text) => (text === '0' ? 0 : count(text)),
-    'Work on at most this many rows may run on the calling thread, and twelve times as many of a small cache.',
+    'Work on at most this many rows may run on the calling thread, and up to twelve times as many that are in memory.',
   ),
   'hearth.execution.kernels': define(
     'auto',
@@ -118,10 +118,13 @@ type SettingValue<N extends SettingName> = (typeof SETTINGS)[N] extends Definiti
 const isKnown = (name: string): name is SettingName => Object.hasOwn(SETTINGS, name);
 
 export class Settings {
+  readonly #parsed = new Map<SettingName, unknown>();
+
   constructor(readonly explicit: ReadonlyMap<string, string> = new Map()) {}
 
   get<N extends SettingName>(name: N): SettingValue<N> {
-    return SETTINGS[name].parse(this.text(name)!) as SettingValue<N>;
+    if (!this.#parsed.has(name)) this.#parsed.set(name, SETTINGS[name].parse(this.text(name)!));
+    return this.#parsed.get(name) as SettingValue<N>;
   }
 
   /** The value as it is shown to users, with secrets hidden. */

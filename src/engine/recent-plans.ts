@@ -10,7 +10,8 @@ import { LruMap } from '../core/lru.js';
 import type { Plan } from '../logical/plan.js';
 import type { Query } from '../logical/syntax.js';
 import type { TableSnapshot } from '../logical/table.js';
-import type { PhysicalQuery } from '../physical/plan.js';
+import { allPlansOf } from '../logical/walk.js';
+import { allNodesOf, type PhysicalQuery } from '../physical/plan.js';
 
 /** The steps from an analyzed plan to a physical one, none of which changes anything. */
 export type PlannedQuery = Readonly<{
@@ -36,7 +37,8 @@ type Kept = Readonly<{
   cacheState: readonly unknown[];
 }>;
 
-const MAX_PLANS = 100;
+/** Plans are weighed by their nodes. A dashboard has some hundred small ones, a text for each panel and each choice. */
+const MAX_NODES = 10_000;
 
 const haveSameMembers = (a: Basis, b: Basis) => a.size === b.size && [...a].every((member) => b.has(member));
 const haveSameItems = (a: readonly unknown[], b: readonly unknown[]) =>
@@ -56,7 +58,7 @@ function withVersions(sources: Sources, tables: readonly TableSnapshot[]): Sourc
 }
 
 export class RecentPlans {
-  readonly #kept = new LruMap<Query, Kept>(MAX_PLANS);
+  readonly #kept = new LruMap<Query, Kept>(MAX_NODES);
 
   constructor(private readonly cache: CacheManager) {}
 
@@ -85,6 +87,7 @@ export class RecentPlans {
     // The analyzer makes a table of its own for input_file_name(), which no later version can take the place of.
     const isDerived = (leaf: Plan) => leaf.kind === 'Scan' && !tables.includes(leaf.table);
     const onlyTables = hasReadRows || [...sources.values()].some(isDerived) ? tables : undefined;
-    this.#kept.set(query, { planned, sources, basis, onlyTables, cacheState: this.cache.stateFor(sources) });
+    const kept = { planned, sources, basis, onlyTables, cacheState: this.cache.stateFor(sources) };
+    this.#kept.set(query, kept, allPlansOf(planned.analyzed).length + allNodesOf(planned.physical).length);
   }
 }

@@ -36,14 +36,15 @@ function freeFormStatement(sql: string, tokens: readonly IToken[]): Statement | 
   };
 }
 
-/** Programs often run one text many times with different parameters, so recent statements are kept. */
-const recentStatements = new LruMap<string, Statement>(200);
 const MAX_REMEMBERED_LENGTH = 10_000;
+const MAX_REMEMBERED_CHARACTERS = 400_000;
+/** Programs often run one text many times, so recent statements are kept. */
+const recentStatements = new LruMap<string, Statement>(MAX_REMEMBERED_CHARACTERS);
 
 /** `parameters` are needed only by IDENTIFIER(:name). */
 export function parseStatement(sql: string, parameters?: object): Statement {
   if (sql.length > MAX_REMEMBERED_LENGTH || /identifier/i.test(sql)) return parseAfresh(sql, parameters);
-  return recentStatements.get(sql) ?? recentStatements.set(sql, parseAfresh(sql));
+  return recentStatements.get(sql) ?? recentStatements.set(sql, parseAfresh(sql), sql.length);
 }
 
 /** Both kinds take their values from one list, so a `?` would silently repeat the value of `$1`. */

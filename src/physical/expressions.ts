@@ -50,8 +50,35 @@ export function mapNodeExpressions(plan: PhysicalPlan, map: (expr: Expr) => Expr
   }
 }
 
-export function expressionsOfNode(plan: PhysicalPlan): Expr[] {
-  const exprs: Expr[] = [];
-  mapNodeExpressions(plan, (expr) => exprs[exprs.push(expr) - 1]);
-  return exprs;
+const exprsOf = (items: readonly { expr: Expr }[]) => items.map(({ expr }) => expr);
+
+/** Those that `mapNodeExpressions` maps. Every task asks for them, so this copies no node. */
+export function expressionsOfNode(plan: PhysicalPlan): readonly Expr[] {
+  switch (plan.kind) {
+    case 'FileScan':
+    case 'InMemoryTableScan':
+      return plan.filters;
+    case 'Filter':
+      return [plan.condition];
+    case 'Project':
+      return exprsOf(plan.items);
+    case 'HashJoin': {
+      const exprs = [plan.condition];
+      for (const pairs of [plan.keys, plan.inequalities ?? [], ...(plan.alternatives ?? [])])
+        for (const { left, right } of pairs) exprs.push(left, right);
+      return exprs;
+    }
+    case 'HashAggregate':
+      return exprsOf(plan.aggregates);
+    case 'Exchange':
+      return exprsOf(plan.order ?? []);
+    case 'Sort':
+      return exprsOf(plan.keys);
+    case 'Expand':
+      return plan.projections.flat();
+    case 'Generate':
+      return [plan.source];
+    default:
+      return [];
+  }
 }

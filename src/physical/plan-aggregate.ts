@@ -105,7 +105,7 @@ export function planAggregate(plan: Aggregate, input: PhysicalPlan): PhysicalPla
   const hasPartials = aggregates.every(({ expr }) => rollsUp(expr));
   const source = planProject(hasPartials ? withUnorderedCopies(input, plan) : input, [...keys, ...args.values()]);
   const groups = plan.groups.map(({ column }) => column);
-  const node = (from: PhysicalPlan, items: HashAggregate['aggregates'], isPartial: boolean): PhysicalPlan => ({
+  const node = (from: PhysicalPlan, items: HashAggregate['aggregates'], isPartial: boolean): HashAggregate => ({
     kind: 'HashAggregate',
     inputs: [from],
     output: [...groups, ...items.map(({ column }) => column)],
@@ -120,5 +120,6 @@ export function planAggregate(plan: Aggregate, input: PhysicalPlan): PhysicalPla
     column,
     expr: rollupOf(expr, partials[i].column),
   }));
-  return node(exchange(node(source, partials, true), spreadingKeys(plan)), finals, false);
+  const exchanged = exchange(node(source, partials, true), spreadingKeys(plan));
+  return { ...node(exchanged, finals, false), mergesPartials: true };
 }

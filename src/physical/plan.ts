@@ -63,6 +63,8 @@ export type HashAggregate = Node<
   'HashAggregate',
   {
     isPartial: boolean;
+    /** Set on the one that rolls up the results of a partial one, aggregate for aggregate. */
+    mergesPartials?: true;
     groups: readonly Column[];
     aggregates: readonly Named<AggregateCall>[];
   }

@@ -31,6 +31,7 @@ import { tooManyRows } from './join/join-probe.js';
 import { JoinStage } from './join/join-stage.js';
 import { positionsOf } from './kernels/expression.js';
 import { wholeResultLimit } from './memory/result-limit.js';
+import { withoutFinalStep } from './pipeline/final-step.js';
 import {
   append,
   concatenated,
@@ -46,7 +47,6 @@ import { fileMorsels, localMorsel, morselOf, partitionTest, rangeMorsels, scanPi
 import type { StepSpec } from './pipeline/steps.js';
 import type { Execution } from './scheduler/execution.js';
 import { collectStage, overlapping, streamStage } from './scheduler/stage.js';
-import { readsFewCachedRows } from './scheduler/task-planning.js';
 import { topRows } from './sorting/top-rows.js';
 
 /** The rows of the subplans that a query has twice. They are held until it ends. */
@@ -92,8 +92,8 @@ class PlanRunner {
 
   async #prepareNode(plan: PhysicalPlan, below: JoinFilter[][], here: readonly JoinFilter[]): Promise<Pipeline[]> {
     const input = () => this.prepare(plan.inputs[0], below[0], plan);
-    const withStep = async () =>
-      append(await input(), { ...plan, inputs: [], input: plan.inputs[0].output } as StepSpec, workFactorOf(plan));
+    const withStep = (rows: readonly Pipeline[]) =>
+      append(rows, { ...plan, inputs: [], input: plan.inputs[0].output } as StepSpec, workFactorOf(plan));
     switch (plan.kind) {
       case 'LocalTableScan':
         return pipelineOf([localMorsel(plan)]);
@@ -108,21 +108,25 @@ class PlanRunner {
       }
       case 'SharedScan':
         return this.#shared(plan);
-      case 'HashAggregate':
+      case 'HashAggregate': {
+        const rows = await input();
+        return withoutFinalStep(plan, rows) ?? withStep(rows);
+      }
       case 'Filter':
       case 'Project':
       case 'Window':
       case 'WindowGroupLimit':
       case 'Expand':
       case 'Generate':
-        return withStep();
+        return withStep(await input());
       case 'Sort': {
         const [source] = plan.inputs;
         const sortsPartitions = source.kind === 'Exchange' && source.keys.length > 0 && !source.requested;
         const sort = { ...plan, inputs: [], input: source.output };
-        if (sortsPartitions) return sortPartitions(await input(), sort, this.execution);
-        if (!Number.isFinite(plan.limit) || workFactorOf(plan) > 1) return withStep();
-        return topRows(await input(), sort, this.execution);
+        const rows = await input();
+        if (sortsPartitions) return sortPartitions(rows, sort, this.execution);
+        if (!Number.isFinite(plan.limit) || workFactorOf(plan) > 1) return withStep(rows);
+        return withoutFinalStep(plan, rows) ?? topRows(rows, sort, this.execution);
       }
       case 'Exchange':
         return this.#exchange(plan, await input());
@@ -241,10 +245,8 @@ async function subqueryValue(
 export async function pipelinesOf(
   { query, rows }: BoundQuery,
   execution: Execution,
-  outerSharedRows?: SharedRows,
+  sharedRows: SharedRows = new Map(),
 ): Promise<Pipeline[]> {
-  const sharedRows = outerSharedRows ?? new Map();
-  if (!outerSharedRows) execution.isLight = readsFewCachedRows(query);
   const { root, subqueries } = query;
   const values = await overlapping(
     subqueries.map((subquery) => () => subqueryValue({ query: subquery, rows }, execution, sharedRows)),

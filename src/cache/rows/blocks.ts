@@ -4,6 +4,7 @@ import type { MemoryPool } from '../../columnar/pool.js';
 import { selectRows } from '../../columnar/row-selection.js';
 import { mergeStatistics } from '../../columnar/statistics.js';
 import type { Vector } from '../../columnar/vector.js';
+import { once } from '../../core/once.js';
 import type { RowSet } from '../../core/row-set.js';
 import type { Field } from '../../core/types.js';
 import type { TableStatistics } from '../../logical/table.js';
@@ -47,7 +48,14 @@ export function statisticsOfBlocks(summaries: readonly BlockSummary[], schema: r
       filled.map(({ statistics }) => statistics[ordinal]),
       type,
     );
-  return { rowCount: filled.reduce((sum, { rowCount }) => sum + rowCount, 0), columns: schema.map(columnOf) };
+  // A plan that is run again asks only for the count.
+  const columns = once(() => schema.map(columnOf));
+  return {
+    rowCount: filled.reduce((sum, { rowCount }) => sum + rowCount, 0),
+    get columns() {
+      return columns();
+    },
+  };
 }
 
 export const rowCountOfBlocks = (blocks: readonly Block[]) =>

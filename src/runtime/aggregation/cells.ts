@@ -42,8 +42,10 @@ const OPERATIONS = new Map<string, 'count' | Operation>([
  */
 const MIN_FUSED_UPDATES = 1 << 21;
 const MAX_FUSED_CELLS = 16;
-/** How many updates this thread has made for each list of cells. */
-const updateCounts = new LruMap<string, number>(1000);
+const MAX_REMEMBERED_LISTS = 1000;
+/** For each list of cells: how many updates this thread has made, and the loop that makes them. */
+const updateCounts = new LruMap<string, number>(MAX_REMEMBERED_LISTS);
+const loops = new LruMap<string, CellLoop>(MAX_REMEMBERED_LISTS);
 
 export function fitsCells({ name, inputs }: AggregateCall): boolean {
   const operation = OPERATIONS.get(name);
@@ -150,7 +152,6 @@ export class Cells {
   /** For each call, the cells from which its result is read. */
   readonly #readings: readonly Reading[];
   readonly #initial: Float64Array;
-  readonly #loops = new Map<string, CellLoop>();
   #numbers = new Float64Array(0);
   #groupCount = 0;
   #rowCount = 0;
@@ -220,21 +221,12 @@ export class Cells {
   #update(cells: readonly CallCell[], args: readonly Vector[], groups: Int32Array, groupCount: number): void {
     const own = cells.map(({ operation, position }) => (operation === 'rows' ? undefined : args[position]));
     const key = this.#keyOf(cells, args, groupCount);
-    if (!this.#loops.has(key)) this.#loops.set(key, cellLoopOf(cells, own, groupCount === 1));
+    const loop = loops.get(key) ?? loops.set(key, cellLoopOf(cells, own, groupCount === 1));
     const arrays = own.flatMap((arg) =>
       arg ? [indexesOf(arg), (baseOf(arg) as NumberVector).values, baseOf(arg).nulls] : [null, null, null],
     );
     const numbers = this.#numbers.subarray(cells[0].offset);
-    inSlices(
-      this.#loops.get(key)!,
-      groups.length,
-      cells,
-      uniform(arrays),
-      groups,
-      numbers,
-      this.#cells.length,
-      prefetch,
-    );
+    inSlices(loop, groups.length, cells, uniform(arrays), groups, numbers, this.#cells.length, prefetch);
   }
 
   #reserve(groupCount: number): void {

@@ -1,10 +1,12 @@
 // Keys of any length as one word each: the code of their entry in a set of byte strings.
 // Text is its own bytes. A nested value is the ids of its parts, which an index of their own gives out.
 
-import { scratch } from '../../columnar/allocator.js';
+import { arena, scratch } from '../../columnar/allocator.js';
 import { concatFlat } from '../../columnar/concat.js';
+import { bit } from '../../columnar/loops.js';
 import { valueHashes } from '../../columnar/row-hashes.js';
 import { asInt32, flatten, gather, rowsInBase, scatter, slice } from '../../columnar/select.js';
+import { inSlices } from '../../columnar/slices.js';
 import { addTexts, findTexts, NOT_FOUND, textsOf } from '../../columnar/text-set.js';
 import { vectorOf } from '../../columnar/values.js';
 import type {
@@ -63,6 +65,41 @@ export function identityTexts(vector: Vector, type: DataType, partIds?: PartIds)
   return fixedWidthTexts(limbsOf(asWide(flat)), 4, flat.nulls);
 }
 
+function listSharedCodes(
+  start: number,
+  end: number,
+  listedBefore: number,
+  codes: Int32Array,
+  entryCount: number,
+  listed: Int32Array,
+): number {
+  let count = listedBefore;
+  for (let row = start; row < end; row++) {
+    listed[count] = codes[row];
+    count += bit(codes[row] < entryCount);
+  }
+  return count;
+}
+
+/** Writes each row's place among the `sharedCount` listed entries and, after them, the own ones. */
+function placeCodes(
+  start: number,
+  end: number,
+  placedBefore: number,
+  codes: Int32Array,
+  entryCount: number,
+  sharedCount: number,
+  places: Int32Array,
+): number {
+  let placed = placedBefore;
+  for (let row = start; row < end; row++) {
+    const ownPlace = codes[row] - entryCount + sharedCount;
+    places[row] = codes[row] < entryCount ? placed : ownPlace;
+    placed += bit(codes[row] < entryCount);
+  }
+  return placed;
+}
+
 export class EntryCoder {
   readonly #memo = new EntryMemo();
   /** A row for each code of `own`, unless the set itself has the values. */
@@ -99,9 +136,10 @@ export class EntryCoder {
     if (!codes) return values;
     if (!shared) return indexedVector(values, codes);
     // The shared entries that are in use go before the others.
-    const sharedCodes = codes.filter((code) => code < shared.length);
-    let taken = 0;
-    const rows = codes.map((code) => (code < shared.length ? taken++ : code - shared.length + sharedCodes.length));
+    const listed = arena.allocate(Int32Array, codes.length);
+    const sharedCodes = listed.subarray(0, inSlices(listSharedCodes, codes.length, codes, shared.length, listed));
+    const rows = arena.allocate(Int32Array, codes.length);
+    inSlices(placeCodes, codes.length, codes, shared.length, sharedCodes.length, rows);
     return indexedVector(concatFlat([indexedVector(shared, sharedCodes), values]), rows);
   }
 

@@ -2,7 +2,7 @@
 
 import type { HeldInput } from '../scheduler/task.js';
 import type { Morsel, OpenMorsel } from './pipeline.js';
-import { rowCountOf } from './pipeline.js';
+import { rowCountOf, weightOf } from './pipeline.js';
 
 /** None of them may be a file's split, or be cut. */
 export function asOneMorsel(morsels: readonly Morsel[]): Morsel {
@@ -29,7 +29,8 @@ export function asOneMorsel(morsels: readonly Morsel[]): Morsel {
   return {
     partition: 0,
     rowCount: rowCountOf(morsels),
-    weight: morsels.reduce((sum, { weight, rowCount }) => sum + (weight ?? rowCount), 0),
+    weight: morsels.reduce((sum, morsel) => sum + weightOf(morsel), 0),
+    isInMemory: morsels.every(({ isInMemory }) => isInMemory),
     open,
     onFailed(error) {
       for (const morsel of morsels) morsel.onFailed?.(error);

@@ -89,8 +89,10 @@ export function concatenated(parts: readonly (readonly Pipeline[])[]): Pipeline[
   });
 }
 
+export const weightOf = (morsel: Morsel) => morsel.weight ?? morsel.rowCount;
+
 /** A guess, in rows. */
 export function workOf({ morsels, workPerRow }: Pipeline): number {
-  const weight = morsels.reduce((sum, morsel) => sum + (morsel.weight ?? morsel.rowCount), 0);
+  const weight = morsels.reduce((sum, morsel) => sum + weightOf(morsel), 0);
   return Math.max(1, weight) * workPerRow;
 }

@@ -65,8 +65,6 @@ export class Execution {
   hasFailedFill = false;
   /** Whether one of its tasks has proved too large for the calling thread, which the others then stay away from. */
   hasOutgrownCaller = false;
-  /** Whether its query reads so few cached rows that it is best run on the calling thread throughout. */
-  isLight = false;
   /** The statement has made one of several changes, so it must not start over. */
   hasCommittedPart = false;
   /** Set for EXPLAIN ANALYZE. */

@@ -33,7 +33,8 @@ export async function collectStage<K extends SinkKind>(
   holding?: Holding,
 ): Promise<SinkOutput<K>[]> {
   const isInline = isSmall(pipelines, execution);
-  const tasks = pipelines.flatMap((pipeline) => tasksOf(pipeline, execution.runtime.workers.threads));
+  const threads = isInline ? 1 : execution.runtime.workers.threads;
+  const tasks = pipelines.flatMap((pipeline) => tasksOf(pipeline, threads));
   execution.expectTasks(tasks.length);
   const outputOf = async (task: TaskPlan) => {
     const { output } = await dispatch<K>({ ...task, holding }, sink, execution, isInline);

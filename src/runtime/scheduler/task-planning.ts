@@ -1,8 +1,6 @@
 import type { Extent } from '../../columnar/pool.js';
-import type { FileScan, InMemoryTableScan, PhysicalQuery } from '../../physical/plan.js';
-import { allNodesOf } from '../../physical/plan.js';
 import type { Holding } from '../memory/holding.js';
-import { type Morsel, type Pipeline, rowCountOf, workOf } from '../pipeline/pipeline.js';
+import { type Morsel, type Pipeline, rowCountOf, weightOf, workOf } from '../pipeline/pipeline.js';
 import { allowsAnyCuts } from '../pipeline/steps.js';
 import type { Execution } from './execution.js';
 import { firstPortionOf, type Portion } from './portions.js';
@@ -19,12 +17,14 @@ export type TaskPlan = Readonly<{
 /** Cached morsels are quick, so that the wait between two tasks would count. */
 const MORSELS_PER_TASK = 8;
 const CACHED_MORSELS_PER_TASK = 32;
-/** A worker that has run before has compiled its loops, which the calling thread would have to do again. */
-const INLINE_SHARE_BESIDE_WARM_WORKER = 0.02;
-/** A query on few cached rows, as a dashboard's on a rollup, would wait longer for workers than its stages run. */
-const INLINE_SHARE_IN_MEMORY = 12;
+/** A worker that has run before has compiled the loops that read files, which the calling thread would have to do again. */
+const INLINE_SHARE_BESIDE_WARM_WORKER = 0.1;
+/** Rows in memory need no decoding, and a filter at the start drops most of them in a nanosecond each. */
+const INLINE_SHARE_IN_MEMORY = 2;
+const INLINE_SHARE_OF_FILTERED = 12;
+/** Opening a morsel takes as long as this many rows. */
+const OPENING_WORK = 2000;
 const ORDINARY_COLUMNS = 32;
-const MAX_LIGHT_ROWS = 1_000_000;
 /** A stage on this many rows takes milliseconds. */
 const MAX_QUICK_WORK = 300_000;
 
@@ -70,14 +70,29 @@ function cutAtExpensive(run: readonly Morsel[]): Morsel[][] {
   return parts;
 }
 
+/** At most `count` runs of about equal work. A table's newest morsels are often far smaller than its others. */
+function evenRuns(morsels: readonly Morsel[], count: number): Morsel[][] {
+  const workOfMorsel = (morsel: Morsel) => weightOf(morsel) + OPENING_WORK;
+  const runWork = morsels.reduce((sum, morsel) => sum + workOfMorsel(morsel), 0) / count;
+  const runs: Morsel[][] = [];
+  let workBefore = 0;
+  let lastPlace = -1;
+  for (const morsel of morsels) {
+    // A morsel goes to the run in which its middle lies.
+    const place = Math.floor((workBefore + workOfMorsel(morsel) / 2) / runWork);
+    if (place !== lastPlace) runs.push([]);
+    runs.at(-1)!.push(morsel);
+    lastPlace = place;
+    workBefore += workOfMorsel(morsel);
+  }
+  return runs;
+}
+
 /** A task takes a run of morsels, which saves messages and lets partial aggregates shrink more. */
 export function tasksOf(pipeline: Pipeline, threads: number): TaskPlan[] {
   const { morsels } = pipeline;
   const perTask = morsels.every(({ isCached }) => isCached) ? CACHED_MORSELS_PER_TASK : MORSELS_PER_TASK;
-  const wanted = Math.ceil(morsels.length / perTask / threads) * threads;
-  const count = Math.min(morsels.length, wanted);
-  const boundary = (i: number) => Math.round((i * morsels.length) / count);
-  const runs = Array.from({ length: count }, (_, i) => morsels.slice(boundary(i), boundary(i + 1)));
+  const runs = evenRuns(morsels, Math.ceil(morsels.length / perTask / threads) * threads);
   return runs.flatMap(cutAtExpensive).map((run) => ({ pipeline, morsels: run }));
 }
 
@@ -90,14 +105,20 @@ export function streamedTasksOf(pipeline: Pipeline): TaskPlan[] {
 const widthFactorOf = ({ steps }: Pipeline) =>
   steps.reduce((most, step) => Math.max(most, 'output' in step ? step.output.length / ORDINARY_COLUMNS : 1), 1);
 
-/** A worker takes 60 ms to start, so small work stays on the calling thread. */
-export function isSmall(pipelines: readonly Pipeline[], { runtime, account, settings, isLight }: Execution): boolean {
-  const work = pipelines.reduce((sum, pipeline) => sum + workOf(pipeline) * widthFactorOf(pipeline), 0);
-  const isInMemory = ({ morsels }: Pipeline) => morsels.every((morsel) => morsel.isInMemory);
-  let share = 1;
-  if (isLight && pipelines.every(isInMemory)) share = INLINE_SHARE_IN_MEMORY;
-  else if (!isLight && runtime.workers.hasWarmWorkerFor(account)) share = INLINE_SHARE_BESIDE_WARM_WORKER;
-  return work <= settings.get('hearth.execution.inlineRows') * share;
+/** How many times `hearth.execution.inlineRows` the pipeline may have on the calling thread. */
+function inlineShareOf({ morsels, steps }: Pipeline, { runtime, account }: Execution): number {
+  if (!morsels.every(({ isInMemory }) => isInMemory))
+    return runtime.workers.hasWarmWorkerFor(account) ? INLINE_SHARE_BESIDE_WARM_WORKER : 1;
+  const first = steps.find(({ kind }) => kind !== 'Meter');
+  return first?.kind === 'Filter' || first?.kind === 'KeyFilter' ? INLINE_SHARE_OF_FILTERED : INLINE_SHARE_IN_MEMORY;
+}
+
+/** A worker takes 60 ms to start, and half a millisecond to hear from, so small work stays on the calling thread. */
+export function isSmall(pipelines: readonly Pipeline[], execution: Execution): boolean {
+  const rowsOf = (pipeline: Pipeline) =>
+    (workOf(pipeline) * widthFactorOf(pipeline)) / inlineShareOf(pipeline, execution);
+  const rowCount = pipelines.reduce((sum, pipeline) => sum + rowsOf(pipeline), 0);
+  return rowCount <= execution.settings.get('hearth.execution.inlineRows');
 }
 
 /** It is asked for each task, and working it out takes a pass over all morsels of the pipeline. */
@@ -106,15 +127,4 @@ const quickness = new WeakMap<Pipeline, boolean>();
 export function isQuick({ pipeline }: TaskPlan): boolean {
   if (!quickness.has(pipeline)) quickness.set(pipeline, workOf(pipeline) <= MAX_QUICK_WORK);
   return quickness.get(pipeline)!;
-}
-
-/** Whether a query reads cached relations, and few rows in all. */
-export function readsFewCachedRows(query: PhysicalQuery): boolean {
-  const scans = allNodesOf(query).filter((node) => node.kind === 'FileScan' || node.kind === 'InMemoryTableScan');
-  const rowsOf = (scan: FileScan | InMemoryTableScan) =>
-    (scan.kind === 'FileScan' ? scan.table : scan.relation).statistics().rowCount;
-  return (
-    scans.some(({ kind }) => kind === 'InMemoryTableScan') &&
-    scans.reduce((sum, scan) => sum + rowsOf(scan), 0) <= MAX_LIGHT_ROWS
-  );
 }
