@@ -11,12 +11,12 @@ import type { DataType, Field } from '../core/types.js';
 import { isText } from '../core/types.js';
 import type { BuiltDictionary, DictionaryRequest } from '../runtime/hashing/shared-dictionary.js';
 import { entriesOf } from '../runtime/hashing/shared-dictionary.js';
-import type { Lease } from '../runtime/pipeline/sinks.js';
 import type { Execution, Runtime } from '../runtime/scheduler/execution.js';
 import type { Job } from '../runtime/scheduler/jobs.js';
 import type { Block } from '../storage/block.js';
 import type { BlockStore, Spare } from '../storage/block-store.js';
 import { rowCountOfBlocks } from './rows/blocks.js';
+import { buildSpare } from './spares.js';
 
 /** In a relation of this many batches, the columns whose values repeat get a dictionary. */
 const MIN_BATCHES = 8;
@@ -119,7 +119,6 @@ export class Dictionaries {
   async #build(blocks: readonly Block[], schema: readonly Field[], isSmall: boolean): Promise<void> {
     this.#hasBuilt = true;
     this.#seen = new WeakSet(blocks);
-    const unpins = blocks.map((block) => this.store.pin(block));
     const columns = schema
       .map(({ type }, ordinal) => ({
         ordinal,
@@ -127,12 +126,11 @@ export class Dictionaries {
         parts: blocks.map(({ payload }) => payload!.batch!.columns[ordinal]),
       }))
       .filter(({ type, parts }) => (isSmall ? isText(type) : needsCodes(parts)));
-    await Promise.allSettled(
+    await Promise.all(
       columns.map(({ ordinal, type, parts }) =>
         this.#buildColumn(ordinal, { type, parts, takesUnique: isSmall }, blocks),
       ),
     );
-    for (const unpin of unpins) unpin();
   }
 
   async #buildColumn(
@@ -144,26 +142,18 @@ export class Dictionaries {
     const maxBytes =
       store.spareBytes / runtime.workers.threads - rowCountOfBlocks(blocks) * Int32Array.BYTES_PER_ELEMENT;
     if (maxBytes <= 0) return;
-    let extent: Extent | undefined;
-    const lease: Lease = (byteCount) => {
-      extent = byteCount <= store.spareBytes ? runtime.pool.allocate(byteCount) : undefined;
-      return extent;
-    };
-    try {
-      const job: Job = { kind: 'dictionary', request: { ...column, maxBytes } };
-      const built = (await runtime.workers.run(this, job, lease)) as BuiltDictionary | undefined;
-      if (!built || !extent || this.#isDropped) return;
-      const held = extent;
-      const dictionary = new ColumnDictionary(built, column.type, blocks, held.length, (spare) => {
+    const keep = (built: BuiltDictionary, extent: Extent) => {
+      if (this.#isDropped) return false;
+      const dictionary = new ColumnDictionary(built, column.type, blocks, extent.length, (spare) => {
         store.removeSpare(spare);
-        runtime.pool.free(held);
+        runtime.pool.free(extent);
       });
-      extent = undefined;
       store.addSpare(dictionary);
       this.#byOrdinal.get(ordinal)?.drop();
       this.#byOrdinal.set(ordinal, dictionary);
-    } finally {
-      if (extent) runtime.pool.free(extent);
-    }
+      return true;
+    };
+    const job: Job = { kind: 'dictionary', request: { ...column, maxBytes } };
+    await buildSpare({ owner: this, job, blocks, keep }, runtime, store);
   }
 }

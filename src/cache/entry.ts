@@ -7,6 +7,7 @@ import type { Definition } from './definition.js';
 import type { Dictionaries } from './dictionaries.js';
 import type { FillPlan } from './entry-relation.js';
 import type { PartRows } from './refresh/part-rows.js';
+import type { RowIndexes } from './row-indexes.js';
 import type { CachedRows } from './rows/cached-rows.js';
 import type { Usage } from './rows/rows-spec.js';
 import type { Sources } from './sources.js';
@@ -45,6 +46,7 @@ export type Entry = {
   fillPlan?: FillPlan;
   readonly parts: PartRows;
   dictionaries?: Dictionaries;
+  indexes?: RowIndexes;
   /** While it refreshes in the background: a guess at the cost of that. */
   backgroundWork?: number;
   isDropped?: true;

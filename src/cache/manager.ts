@@ -24,6 +24,7 @@ import { CacheMatcher } from './matching.js';
 import { BackgroundRefreshes } from './refresh/background.js';
 import { BYPASSED } from './refresh/bypass.js';
 import { PartRows } from './refresh/part-rows.js';
+import { RowIndexes } from './row-indexes.js';
 import type { CachedRows } from './rows/cached-rows.js';
 import type { RowServices, RowsSpec } from './rows/rows-spec.js';
 import { emptyUsage } from './rows/rows-spec.js';
@@ -210,6 +211,8 @@ export class CacheManager {
       if (fillPlan?.entriesRead.some((read) => read.entry === entry)) parts.dropJoinTables();
     entry.dictionaries?.drop();
     entry.dictionaries = undefined;
+    entry.indexes?.drop();
+    entry.indexes = undefined;
   }
 
   /** After a table or view was changed or dropped: its entry and those built on it follow, or go. */
@@ -254,6 +257,7 @@ export class CacheManager {
     if (relation.rows) return relation.rows;
     const { entry, definition, identity, version, sources, fillPlan } = relation;
     entry.dictionaries ??= new Dictionaries(this.services.runtime, this.services.store);
+    entry.indexes ??= new RowIndexes(this.services.runtime, this.services.store);
     // The last version tells more than the plan's estimate, which is often far too high for groups.
     const knownRows = fillPlan === entry.fillPlan ? entry.rows?.statistics().rowCount : undefined;
     const spec: RowsSpec = {
@@ -270,6 +274,7 @@ export class CacheManager {
       estimatedRows: knownRows ?? fillPlan.estimatedRows,
       usage: entry.usage,
       dictionaries: entry.dictionaries,
+      indexes: entry.indexes,
       settings,
       folders: () => this.services.foldersFor(settings),
       lossError: entry.spec.isManual ? () => lostSnapshot(displayNameOf(entry)) : undefined,

@@ -60,7 +60,7 @@ let jobMemory: BumpAllocator | undefined;
 /** What the current job has asked of it. */
 let wantedBytes = 0;
 
-/** Zeroed arrays. In a worker they last only until its job ends, so no cache may keep one. */
+/** Zeroed arrays. Within a job they last only until it ends, so no cache may keep one. */
 export const arena: Allocator = {
   allocate: <T extends TypedArray>(kind: ArrayClass<T>, length: number): T => {
     wantedBytes += length * kind.BYTES_PER_ELEMENT;
@@ -80,6 +80,31 @@ export function recycleArena(): void {
   const byteCount = wantedBytes > MIN_ARENA_BYTES ? MAX_ARENA_BYTES : MIN_ARENA_BYTES;
   if (!jobMemory || jobMemory.extent.length < byteCount) jobMemory = new BumpAllocator(new Uint8Array(byteCount));
   jobMemory.usedBytes = wantedBytes = 0;
+}
+
+/** The memory of the jobs that have ended on a thread where several overlap. */
+const spareMemories: BumpAllocator[] = [];
+const MAX_SPARE_MEMORIES = 4;
+
+/** The `arena` of one job on a thread that interleaves it with other work. It serves only within `run`. */
+export class JobArena {
+  readonly #memory = spareMemories.pop() ?? new BumpAllocator(new Uint8Array(MIN_ARENA_BYTES));
+
+  /** Takes synchronous work. */
+  run<T>(work: () => T): T {
+    const outer = jobMemory;
+    jobMemory = this.#memory;
+    try {
+      return work();
+    } finally {
+      jobMemory = outer;
+    }
+  }
+
+  end(): void {
+    this.#memory.usedBytes = 0;
+    if (spareMemories.length < MAX_SPARE_MEMORIES) spareMemories.push(this.#memory);
+  }
 }
 
 /** Plain data that outlives the job. */
@@ -120,8 +145,11 @@ export function byteSize(data: unknown): number {
   return Object.values(data).reduce((sum: number, child) => sum + byteSize(child), 0);
 }
 
-export const copyArrays = <T>(data: T, allocator: Allocator): T =>
-  mapArrays(data, (array) => copyArray(array, allocator));
+/** An array that the data refers to twice is copied once. */
+export function copyArrays<T>(data: T, allocator: Allocator): T {
+  const copies = new Map<TypedArray, TypedArray>();
+  return mapArrays(data, (array) => copies.get(array) ?? copies.set(array, copyArray(array, allocator)).get(array)!);
+}
 
 /** An array of computed numbers. V8's own `map` and `from` take five times as long on typed arrays. */
 export function tabulate<T extends Exclude<TypedArray, BigInt64Array>>(

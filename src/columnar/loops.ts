@@ -1,7 +1,8 @@
 // The shape of generated loops.
 
 import type { Code } from '../core/code.js';
-import { js } from '../core/code.js';
+import { compile, js } from '../core/code.js';
+import type { SliceLoop } from './slices.js';
 
 /**
  * Runs `body` for each `i` from `start` up to `end`. V8 checks the stack and reloads each array's base in every round of a loop,
@@ -14,6 +15,21 @@ export function forEachIndex(body: Code): Code {
   return js`let next = Math.min(end, start + ((end - start) & 3) + 4) | 0;
     for (let i = start | 0; i < next; i++) { ${body} }
     for (; next < end; next = (next + 4) | 0) { ${copies} }`;
+}
+
+/** A loop that runs `body` through `forEachIndex`. It has `carried` from the slice before, and gives that on. */
+export function unrolledLoop<Args extends unknown[]>(
+  name: Code,
+  parameters: Code,
+  body: Code,
+  variant = '',
+): SliceLoop<Args> {
+  const source = js`function ${name}(start, end, before, ${parameters}) {
+    let carried = before | 0;
+    ${forEachIndex(body)}
+    return carried;
+  }`;
+  return compile(source, variant);
 }
 
 /** 1 or 0. V8 compiles this without a branch, unlike `+flag` and `Number(flag)`. */

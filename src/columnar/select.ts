@@ -2,8 +2,9 @@
 
 import type { Code } from '../core/code.js';
 import { compile, js } from '../core/code.js';
+import { once } from '../core/once.js';
 import { type Allocator, arena, classOf, scratch } from './allocator.js';
-import { forEachIndex } from './loops.js';
+import { forEachIndex, unrolledLoop } from './loops.js';
 import { vectorTooLarge } from './room.js';
 import { inSlices, type SliceLoop } from './slices.js';
 import type { ListVector, Nulls, StructVector } from './vector.js';
@@ -49,15 +50,31 @@ export function pick<T extends Lane>(source: T, rows: Rows, allocator: Allocator
   return target;
 }
 
-function count(start: number, end: number, _: number, first: number, rows: Int32Array) {
-  for (let i = start; i < end; i++) rows[i] = first + i;
-  return 0;
-}
+const count = unrolledLoop<[first: number, rows: Int32Array]>(js`count`, js`first, rows`, js`rows[i] = first + i;`);
+
+/** Copying these is several times as quick as counting. */
+const FIRST_ROWS = once(() => {
+  const rows = new Int32Array(1 << 15);
+  inSlices(count, rows.length, 0, rows);
+  return rows;
+});
 
 export function sequence(start: number, length: number, allocator: Allocator): Int32Array {
   const rows = allocator.allocate(Int32Array, length);
-  inSlices(count, length, start, rows);
+  if (start >= 0 && start + length <= FIRST_ROWS().length) rows.set(FIRST_ROWS().subarray(start, start + length));
+  else inSlices(count, length, start, rows);
   return rows;
+}
+
+function subtract(start: number, end: number, _: number, values: Int32Array, amount: number, target: Int32Array) {
+  for (let row = start; row < end; row++) target[row] = values[row] - amount;
+  return 0;
+}
+
+/** Fills `target` with the values less `amount`, and gives it. */
+export function subtractInto(target: Int32Array, values: Int32Array, amount: number): Int32Array {
+  inSlices(subtract, values.length, values, amount, target);
+  return target;
 }
 
 export function slice(vector: Vector, start: number, end: number): Vector {

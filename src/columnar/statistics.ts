@@ -1,8 +1,11 @@
 // What is known of a column's values without reading them: for skipping partitions and estimating sizes.
 import { isAscii, isUtf8 } from 'node:buffer';
+import { compile, js } from '../core/code.js';
 import { type DataType, isBigValued, isFloating, isNumberLike } from '../core/types.js';
 import { comparatorOf, type Value } from '../core/values.js';
 import { rowOrderOf } from './compare-rows.js';
+import { forEachIndex } from './loops.js';
+import { inSlices, type SliceLoop } from './slices.js';
 import { readerOf } from './values.js';
 import { baseOf, type FlatVector, isDictionary, type Nulls, type NumberLane, type Vector } from './vector.js';
 
@@ -30,15 +33,21 @@ export function numberRange(values: NumberLane, nulls: Nulls): [min: number, max
   return [min, max];
 }
 
+/** `range` has the least and the greatest value so far. */
+const widenRange = compile<SliceLoop<[values: Int32Array, range: Int32Array]>>(
+  js`function widenRange(start, end, _, values, range) {
+    let min = range[0], max = range[1];
+    ${forEachIndex(js`const value = values[i]; if (value < min) min = value; if (value > max) max = value;`)}
+    range[0] = min;
+    range[1] = max;
+    return 0;
+  }`,
+);
+
 function int32Range(values: Int32Array): [min: number, max: number] {
-  let min = values[0];
-  let max = min;
-  for (let row = 1; row < values.length; row++) {
-    const value = values[row];
-    if (value < min) min = value;
-    if (value > max) max = value;
-  }
-  return [min, max];
+  const range = Int32Array.of(values[0], values[0]);
+  inSlices(widenRange, values.length, values, range);
+  return [range[0], range[1]];
 }
 
 function boundsOf(vector: FlatVector, type: DataType): ColumnStatistics['bounds'] {

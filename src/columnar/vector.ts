@@ -110,6 +110,13 @@ export const baseOf = (vector: Vector): FlatVector => (vector.form === 'indexed'
 
 export const indexesOf = (vector: Vector): Rows | undefined => (vector.form === 'indexed' ? vector.rows : undefined);
 
+/** Vectors of one layout can share a loop. */
+export function layoutOf(vector: Vector): string {
+  const base = baseOf(vector);
+  const index = vector.form === 'indexed' ? `i${vector.rows.BYTES_PER_ELEMENT}` : '';
+  return `${index}${base.form === 'number' ? base.values.BYTES_PER_ELEMENT : base.form}${base.nulls ? '?' : ''}`;
+}
+
 const SMALL_DICTIONARY = 1024;
 
 /** Whether work per entry of the base is cheaper than work per row. */

@@ -1,9 +1,11 @@
 // Numbers as 32-bit words, which is how they are hashed and compared. All results may lie in scratch space.
 
+import { js } from '../core/code.js';
 import type { DataType } from '../core/types.js';
 import { BIGINT } from '../core/types.js';
 import type { Allocator } from './allocator.js';
 import { arena, scratch } from './allocator.js';
+import { unrolledLoop } from './loops.js';
 import { asInt32, flatten } from './select.js';
 import { inSlices } from './slices.js';
 import type { Nulls, NumberVector, Vector, WideVector } from './vector.js';
@@ -14,11 +16,12 @@ const NAN_HIGH_WORD = 0x7ff80000;
 /** An integer is safe if its high word is within this of 0. */
 const SAFE_HIGH_WORDS = 2 ** 21 - 1;
 
-function fillSlice(start: number, end: number, _: number, flags: Uint8Array, value: number, words: Int32Array): number {
-  // Flags are 0 or 1, so this takes no branch.
-  for (let row = start; row < end; row++) words[row] ^= (words[row] ^ value) & -flags[row];
-  return 0;
-}
+// Flags are 0 or 1, so this takes no branch.
+const fillSlice = unrolledLoop<[flags: Uint8Array, value: number, words: Int32Array]>(
+  js`fillSlice`,
+  js`flags, value, words`,
+  js`words[i] ^= (words[i] ^ value) & (0 - flags[i]);`,
+);
 
 /** Sets the words of the flagged rows. */
 export function fillWhere(flags: Uint8Array, value: number, words: Int32Array): void {

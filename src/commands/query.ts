@@ -25,7 +25,7 @@ type StartedQuery = Readonly<{
 }>;
 
 async function start(statement: StatementOf<'Query'>, context: StatementContext): Promise<StartedQuery> {
-  const { execution, session, settings } = context;
+  const { engine, execution, session, settings } = context;
   const startedAt = performance.now();
   const { planned, bound, isVolatile } = await prepareQuery(statement, context);
   context.record?.noteRows(0);
@@ -54,8 +54,10 @@ async function start(statement: StatementOf<'Query'>, context: StatementContext)
       endedAt,
     };
     remember(session.history, record);
-    creditSavings(record, session.history, context.engine.runtime.workers.threads);
-    if (settings.get('hearth.cache.auto')) session.automaticCache.follow(record, adviceScopeOf(context));
+    engine.afterwork.add(() => {
+      creditSavings(record, session.history, engine.runtime.workers.threads);
+      if (settings.get('hearth.cache.auto')) session.automaticCache.follow(record, adviceScopeOf(context));
+    });
   };
   return { schema: outputOf(analyzed), bound, finish };
 }

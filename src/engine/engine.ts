@@ -18,6 +18,7 @@ import { WorkerPool } from '../runtime/scheduler/worker-pool.js';
 import { Listings } from '../sources/listings.js';
 import { BlockStore } from '../storage/block-store.js';
 import type { WrittenBlock } from '../storage/block-writer.js';
+import { Afterwork } from './afterwork.js';
 import { publishCacheWork } from './channels.js';
 import { Compactor } from './compactor.js';
 import { DeferredWork } from './deferred-work.js';
@@ -57,6 +58,7 @@ export class Engine {
   /** Writers to one name or path take turns. */
   readonly writers = new Turns();
   readonly deferred = new DeferredWork();
+  readonly afterwork = new Afterwork();
   readonly listings = new Listings();
   /** The views of `CACHE TABLE ... AS` statements from earlier runs. Their names resolve last. */
   readonly restoredViews = new Map<string, TemporaryView>();
@@ -144,6 +146,7 @@ export class Engine {
 
   async close(): Promise<void> {
     const { isDurable } = this.catalog;
+    this.afterwork.finish();
     for (const cleanup of this.#cleanups) cleanup();
     this.#cleanups.clear();
     await this.cache.stopRefreshing();

@@ -105,6 +105,7 @@ export class StatementRunner {
       handle.release = abandon;
       try {
         clock.work(cancel);
+        this.engine.afterwork.finish();
         if (this.engine.deferred.isPending) await this.engine.deferred.settle(context.execution);
         for await (const value of work(context)) {
           hasYielded = true;

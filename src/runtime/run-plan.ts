@@ -43,7 +43,15 @@ import {
 } from './pipeline/pipeline.js';
 import { type Round, runRecursion } from './pipeline/recursion.js';
 import type { BoundQuery } from './pipeline/scans.js';
-import { fileMorsels, localMorsel, morselOf, partitionTest, rangeMorsels, scanPipelineOf } from './pipeline/scans.js';
+import {
+  fileMorsels,
+  localMorsel,
+  morselOf,
+  partitionTest,
+  rangeMorsels,
+  scanPipelineOf,
+  wantedValuesIn,
+} from './pipeline/scans.js';
 import type { StepSpec } from './pipeline/steps.js';
 import type { Execution } from './scheduler/execution.js';
 import { collectStage, overlapping, streamStage } from './scheduler/stage.js';
@@ -102,9 +110,11 @@ class PlanRunner {
       case 'FileScan':
         return scanPipelineOf(plan, fileMorsels(plan, partitionTest(plan, await settledFilters(here))));
       case 'InMemoryTableScan': {
-        const isNeeded = partitionTest(plan, await settledFilters(here));
+        const joinFilters = await settledFilters(here);
+        const isNeeded = partitionTest(plan, joinFilters);
+        const wanted = () => wantedValuesIn(plan, joinFilters);
         const rows = this.cachedRows.get(plan.relation)!;
-        return scanPipelineOf(plan, await rows.morsels(this.execution, plan.ordinals, isNeeded));
+        return scanPipelineOf(plan, await rows.morsels(this.execution, plan.ordinals, isNeeded, wanted));
       }
       case 'SharedScan':
         return this.#shared(plan);

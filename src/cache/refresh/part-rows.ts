@@ -126,7 +126,8 @@ export class PartRows {
       spec = { ...ofEntry, identity, role };
     }
     // Supporting rows take only spare memory, and their time is counted by the rows that wait for them.
-    if (role === 'support') spec = { ...spec, isAutomatic: true, usage: emptyUsage(), dictionaries: undefined };
+    if (role === 'support')
+      spec = { ...spec, isAutomatic: true, usage: emptyUsage(), dictionaries: undefined, indexes: undefined };
     const steps = old?.steps ?? new KeptSteps(this.services.store);
     if (part.followed.size === 0) steps.close();
     const lineage = part.kind === 'rowWise' ? lineageOf(part, plan, sources, steps) : undefined;

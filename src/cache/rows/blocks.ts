@@ -3,7 +3,7 @@
 import type { MemoryPool } from '../../columnar/pool.js';
 import { selectRows } from '../../columnar/row-selection.js';
 import { mergeStatistics } from '../../columnar/statistics.js';
-import type { Vector } from '../../columnar/vector.js';
+import type { Batch, Vector } from '../../columnar/vector.js';
 import { once } from '../../core/once.js';
 import type { RowSet } from '../../core/row-set.js';
 import type { Field } from '../../core/types.js';
@@ -19,15 +19,22 @@ const EXPANSION = 6;
 export const guessedBytesOf = (block: Block) =>
   block.payload?.batch ? memoryBytesOf(block) : (memoryBytesOf(block) || block.fileBytes) * EXPANSION;
 
-export function inputOfBlock(
-  { payload, paths, summary }: Block,
+type CodedColumnOf = (ordinal: number) => Vector | undefined;
+
+/** For a block that is in memory as vectors. */
+export function batchOfBlock(
+  { payload, summary }: Block,
   ordinals: readonly number[],
-  codedColumnOf?: (ordinal: number) => Vector | undefined,
-): MorselInput {
-  const batch = payload?.batch;
-  if (!batch) return { kind: 'block', request: { name: summary.name, ordinals, bytes: payload?.bytes, paths } };
-  const columns = ordinals.map((ordinal) => codedColumnOf?.(ordinal) ?? batch.columns[ordinal]);
-  return { kind: 'batches', batches: [{ rowCount: summary.rowCount, columns }] };
+  codedColumnOf?: CodedColumnOf,
+): Batch {
+  const columns = ordinals.map((ordinal) => codedColumnOf?.(ordinal) ?? payload!.batch!.columns[ordinal]);
+  return { rowCount: summary.rowCount, columns };
+}
+
+export function inputOfBlock(block: Block, ordinals: readonly number[], codedColumnOf?: CodedColumnOf): MorselInput {
+  const { payload, paths, summary } = block;
+  if (payload?.batch) return { kind: 'batches', batches: [batchOfBlock(block, ordinals, codedColumnOf)] };
+  return { kind: 'block', request: { name: summary.name, ordinals, bytes: payload?.bytes, paths } };
 }
 
 /** Narrows an opened block to the rows at these positions. */

@@ -7,6 +7,7 @@ import type { StorageLevel } from '../../core/storage-level.js';
 import type { Field } from '../../core/types.js';
 import type { TableStatistics } from '../../logical/table.js';
 import { CHUNK_ROWS } from '../../runtime/exchange/chunks.js';
+import type { WantedValues } from '../../runtime/indexes/wanted-values.js';
 import type { OpenMorsel } from '../../runtime/pipeline/pipeline.js';
 import type { BoundQuery, PartitionTest, ScanMorsel, ScannableRows } from '../../runtime/pipeline/scans.js';
 import type { Runtime } from '../../runtime/scheduler/execution.js';
@@ -16,7 +17,7 @@ import { isLossOf } from '../../storage/block-reader.js';
 import type { BlockStore } from '../../storage/block-store.js';
 import { type EntryUse, useOf } from '../entry-uses.js';
 import type { Part } from '../refresh/part.js';
-import { inputOfBlock, isWorthPromoting, statisticsOfBlocks } from './blocks.js';
+import { batchOfBlock, inputOfBlock, isWorthPromoting, statisticsOfBlocks } from './blocks.js';
 import { directSource, Filler } from './filler.js';
 import { Fills } from './fills.js';
 import type { Piece } from './pieces.js';
@@ -27,6 +28,9 @@ export type RowsState = 'usable' | 'failed' | 'lost';
 
 /** Whether its entry holds it, and if not, what becomes of its files when the last reader has ended. */
 type Ownership = 'owned' | 'deletingFiles' | 'keepingFiles';
+
+/** A row that an index picked passes the filter and goes through all steps, and each of its values misses the processor's cache. */
+const PICKED_ROW_WORK = 12;
 
 export abstract class CachedRows implements ScannableRows, BlockOwner {
   readonly level: StorageLevel;
@@ -180,14 +184,26 @@ export abstract class CachedRows implements ScannableRows, BlockOwner {
     if (this.#readers.delete(execution)) this.#tidy();
   }
 
-  async morsels(execution: Execution, ordinals: readonly number[], isNeeded: PartitionTest): Promise<ScanMorsel[]> {
+  async morsels(
+    execution: Execution,
+    ordinals: readonly number[],
+    isNeeded: PartitionTest,
+    wanted: () => readonly WantedValues[],
+  ): Promise<ScanMorsel[]> {
     await this.startReading(execution);
     const blocks = this.blocks();
     // A scan does not wait for them, but later ones gain.
     void this.#prepareDictionaries(blocks);
     // A single partition is never skipped, since testing its statistics takes as long as filtering it.
     const test = blocks.length > 1 ? isNeeded : undefined;
-    return blocks.flatMap((_, partition) => this.morselsAt(partition, ordinals, execution, test));
+    const morsels = blocks.flatMap((_, partition) => this.morselsAt(partition, ordinals, execution, test));
+    const needed = morsels.map(({ partition }) => blocks[partition]);
+    const picked = this.spec.indexes?.pick(wanted, blocks, needed, execution);
+    if (!picked) return morsels;
+    return morsels.flatMap((morsel, i) => {
+      const rows = picked.get(needed[i]!);
+      return rows ? this.#narrowed(morsel, needed[i]!, rows, ordinals, execution) : [morsel];
+    });
   }
 
   /** For a reader: the morsel of a partition, or none if it is empty or fails the test. */
@@ -358,6 +374,27 @@ export abstract class CachedRows implements ScannableRows, BlockOwner {
     }
     this.#reference();
     await this.prepare(execution);
+  }
+
+  /** The morsel of only these rows. They count by their places in this very block, so it stays until the execution ends. */
+  #narrowed(
+    morsel: ScanMorsel,
+    block: Block,
+    rows: Int32Array,
+    ordinals: readonly number[],
+    execution: Execution,
+  ): ScanMorsel[] {
+    // The figure is the same whether or not an index was ready.
+    execution.metrics.cacheRows += block.summary.rowCount;
+    if (rows.length === 0) return [];
+    execution.onEnd(this.store.pin(block));
+    const open = (): OpenMorsel => {
+      const batch = batchOfBlock(block, ordinals, (ordinal) =>
+        this.spec.dictionaries?.columnOf(block, ordinal, execution),
+      );
+      return { input: { kind: 'picked', batch, rows } };
+    };
+    return [{ ...morsel, rowCount: rows.length, weight: rows.length * PICKED_ROW_WORK, open }];
   }
 
   /** `names` are those that the scan began with. */

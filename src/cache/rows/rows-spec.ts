@@ -8,6 +8,7 @@ import type { Runtime } from '../../runtime/scheduler/execution.js';
 import type { BlockStore } from '../../storage/block-store.js';
 import type { Dictionaries } from '../dictionaries.js';
 import type { Entry } from '../entry.js';
+import type { RowIndexes } from '../row-indexes.js';
 
 /** Counts that carry over from one version of an entry to the next. */
 export type Usage = {
@@ -60,6 +61,7 @@ export type RowsSpec = Readonly<{
   usage: Usage;
   /** They too carry over from one version of an entry to the next. */
   dictionaries?: Dictionaries;
+  indexes?: RowIndexes;
   settings: Settings;
   folders(): readonly string[];
   /** For rows that must never be replaced unasked: what their readers get once a block is lost. */

@@ -1,11 +1,11 @@
 // The generated loops that update cells. A cell is one number that each group has, and a group's cells lie side by side.
 
+import { forEachIndex } from '../../columnar/loops.js';
 import type { SliceLoop } from '../../columnar/slices.js';
 import type { Vector } from '../../columnar/vector.js';
-import { baseOf } from '../../columnar/vector.js';
+import { baseOf, layoutOf } from '../../columnar/vector.js';
 import type { Code } from '../../core/code.js';
 import { compile, integer, js } from '../../core/code.js';
-import { layoutOf } from '../kernels/generator.js';
 import type { prefetch } from './prefetch.js';
 
 /** 'rows' counts all rows, and 'nulls' those in which the argument is NULL. The others skip those. */
@@ -74,16 +74,19 @@ export function cellLoopOf(
     (j) =>
       js`const indexes${j} = arrays[${j} * 3], values${j} = arrays[${j} * 3 + 1], nulls${j} = arrays[${j} * 3 + 2];`,
   );
+  // Only the loop for a single cell is shared by all queries, and so worth writing out four times.
+  const forEachRow = (body: Code) =>
+    cells.length === 1
+      ? forEachIndex(js`const row = i; ${body}`)
+      : js`for (let row = start; row < end; row++) { ${body} }`;
   const loop = isOneGroup
     ? js`const group = 0;
       ${each((j, offset) => js`let held${j} = numbers[${offset}];`)}
-      for (let row = start; row < end; row++) { ${each((j, _, i) => rowCode(cells[i], args[i], j, js`held${j}`))} }
+      ${forEachRow(js`${each((j, _, i) => rowCode(cells[i], args[i], j, js`held${j}`))}`)}
       ${each((j, offset) => js`numbers[${offset}] = held${j};`)}`
     : js`readAhead(start, end, groups, numbers, stride);
-      for (let row = start; row < end; row++) {
-        const group = groups[row], first = Math.imul(group, stride);
-        ${each((j, offset, i) => rowCode(cells[i], args[i], j, js`numbers[(first + ${offset}) | 0]`))}
-      }`;
+      ${forEachRow(js`const group = groups[row], first = Math.imul(group, stride);
+        ${each((j, offset, i) => rowCode(cells[i], args[i], j, js`numbers[(first + ${offset}) | 0]`))}`)}`;
   const source = js`function aggregate(start, end, _, cells, arrays, groups, numbers, stride, readAhead) { ${prologue} ${loop} return 0; }`;
   return compile(source, `${args.map((arg) => arg && layoutOf(arg))}`);
 }

@@ -2,7 +2,7 @@
 // in turn, since it branches on what it reads. Here no read depends on another, so the misses overlap.
 
 /** A smaller array stays in the processor's nearer caches anyway. */
-const MIN_LENGTH = 1 << 15;
+const MIN_LENGTH = 1 << 17;
 /** Keeps V8 from dropping reads whose values nothing needs. */
 const sink = new Float64Array(1);
 

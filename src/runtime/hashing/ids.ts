@@ -1,16 +1,19 @@
 // Working with an id for each row. Ids count from 0, and NOT_FOUND is the only negative one.
 import { arena, scratch } from '../../columnar/allocator.js';
-import { bit } from '../../columnar/loops.js';
+import { bit, unrolledLoop } from '../../columnar/loops.js';
 import { inSlices } from '../../columnar/slices.js';
+import { js } from '../../core/code.js';
 
-function listRows(start: number, end: number, before: number, ids: Int32Array, flip: number, rows: Int32Array) {
-  let count = before;
-  for (let row = start; row < end; row++) {
-    rows[count] = row;
-    count = (count + ((ids[row] ^ flip) >>> 31)) | 0;
-  }
-  return count;
-}
+const listRows = unrolledLoop<[ids: Int32Array, flip: number, rows: Int32Array]>(
+  js`listRows`,
+  js`ids, flip, rows`,
+  js`rows[carried] = i; carried = (carried + ((ids[i] ^ flip) >>> 31)) | 0;`,
+);
+
+/** It turns negative, and so stops, after a row without an id. */
+const joinSigns = unrolledLoop<[ids: Int32Array]>(js`joinSigns`, js`ids`, js`carried |= ids[i];`);
+
+export const areAllFound = (ids: Int32Array) => inSlices(joinSigns, ids.length, ids) >= 0;
 
 /** The rows that have an id, or those that have none. They lie in scratch space. */
 export function rowsWhere(ids: Int32Array, isFound: boolean): Int32Array {
@@ -40,7 +43,7 @@ function countIds(start: number, end: number, greatest: number, ids: Int32Array,
 }
 
 /** Turns each count into the sum of those before it. */
-function sumCounts(start: number, end: number, before: number, counts: Int32Array): number {
+export function sumCounts(start: number, end: number, before: number, counts: Int32Array): number {
   let sum = before;
   for (let id = start; id < end; id++) {
     const count = counts[id];

@@ -1,19 +1,25 @@
 // Integer keys as words. A coding takes only as many words as the keys so far need, since fewer are quicker to hash.
 
-import { arena, copyArray, scratch } from '../../columnar/allocator.js';
-import { bit } from '../../columnar/loops.js';
+import { type Allocator, arena, copyArray, scratch } from '../../columnar/allocator.js';
+import { bit, unrolledLoop } from '../../columnar/loops.js';
+import { eitherFlag, negatedFlags, unlessEmpty } from '../../columnar/null-flags.js';
 import { asInt32, flatten } from '../../columnar/select.js';
-import { inSlices } from '../../columnar/slices.js';
-import type { Nulls, NumberVector, Vector, WideVector } from '../../columnar/vector.js';
-import { numberVector } from '../../columnar/vector.js';
+import { inSlices, type SliceLoop } from '../../columnar/slices.js';
+import { numberRange } from '../../columnar/statistics.js';
+import type { Nulls, NumberLane, NumberVector, Rows, Vector, WideVector } from '../../columnar/vector.js';
+import { baseOf, indexesOf, layoutOf, numberVector } from '../../columnar/vector.js';
 import { fillWhere, integersOfWords, integerWords, signWords } from '../../columnar/words.js';
+import { js } from '../../core/code.js';
 import type { DataType } from '../../core/types.js';
+import { MAX_INT } from '../../core/values.js';
 
 export type IntegerCoding = Readonly<{
   kind: 'integers';
   wordCount: number;
+  /** Set once there are NULLs among keys of one word. It is below all of them, and takes the place of a NULL. */
+  standIn?: number;
   /**
-   * Set once there are NULLs, which a further word then marks. These are the other words of a NULL. They are those of
+   * Set where no value can stand in for NULLs, which a further word then marks. These are the other words of a NULL. They are those of
    * some real key, so that NULLs do not widen the range of the keys.
    */
   nullWords?: readonly number[];
@@ -51,6 +57,63 @@ function widerThan(wordCount: number, words: readonly Int32Array[], nulls: Nulls
   return any ? flags : undefined;
 }
 
+type StandInLoop = SliceLoop<
+  [rows: Rows | undefined, values: NumberLane, nulls: Nulls, standIn: number, words: Int32Array]
+>;
+
+const standInLoops = new Map<string, StandInLoop>();
+
+/** The loop stops with -1 after a value that is not above the stand-in. */
+function standInLoopFor(vector: Vector): StandInLoop {
+  const layout = layoutOf(vector);
+  if (!standInLoops.has(layout)) {
+    const body = js`const at = ${vector.form === 'indexed' ? js`rows[i]` : js`i`}, value = values[at];
+      const nullMask = ${baseOf(vector).nulls ? js`0 - nulls[at]` : js`0`};
+      words[i] = value ^ ((value ^ standIn) & nullMask);
+      carried |= (0 - ((value <= standIn) | 0)) & ~nullMask;`;
+    standInLoops.set(layout, unrolledLoop(js`placeStandIn`, js`rows, values, nulls, standIn, words`, body, layout));
+  }
+  return standInLoops.get(layout)!;
+}
+
+/** The words of 32-bit keys in one pass. Undefined for other keys, and unless the coding has a stand-in that suits them. */
+export function wordsWithStandIn(vector: Vector, { standIn }: IntegerCoding): Int32Array | undefined {
+  const base = baseOf(vector);
+  if (standIn === undefined || base.form !== 'number' || !(base.values instanceof Int32Array)) return undefined;
+  const words = scratch.allocate(Int32Array, vector.length);
+  const outcome = inSlices(
+    standInLoopFor(vector),
+    words.length,
+    indexesOf(vector),
+    base.values,
+    base.nulls,
+    standIn,
+    words,
+  );
+  return outcome < 0 ? undefined : words;
+}
+
+/** It leaves room for lower keys, but hardly widens the range that direct slots must cover. */
+function standInBelow(ranges: readonly (readonly [min: number, max: number])[]): number | undefined {
+  const min = Math.min(...ranges.map(([least]) => least));
+  const max = Math.max(...ranges.map(([, greatest]) => greatest));
+  if (min > max) return -1;
+  const standIn = min - 1 - Math.ceil((max - min) / 8);
+  return standIn >= -MAX_INT - 1 ? standIn : undefined;
+}
+
+const flagEqual = unrolledLoop<[words: Int32Array, value: number, flags: Uint8Array]>(
+  js`flagEqual`,
+  js`words, value, flags`,
+  js`flags[i] = (words[i] === value) | 0;`,
+);
+
+function flagsOfEqual(words: Int32Array, value: number, allocator: Allocator): Uint8Array {
+  const flags = allocator.allocate(Uint8Array, words.length);
+  inSlices(flagEqual, words.length, words, value, flags);
+  return flags;
+}
+
 /** One batch of a key column. */
 export class IntegerKeys {
   readonly #words: readonly Int32Array[];
@@ -59,29 +122,47 @@ export class IntegerKeys {
   constructor(vector: Vector, type: DataType) {
     const flat = flatten(vector) as NumberVector | WideVector;
     this.#words = integerWords(flat, type);
-    this.#nulls = flat.nulls?.includes(1) ? flat.nulls : null;
+    this.#nulls = unlessEmpty(flat.nulls);
   }
 
-  /** `coding` itself if it can hold these keys, and otherwise one that can hold both its own and these. */
-  widened(coding: IntegerCoding | undefined): IntegerCoding {
+  /**
+   * `coding` itself if it can hold these keys, and otherwise one that can hold both its own and these. It gets a stand-in
+   * only if `storedWords` can give the first words of its own keys.
+   */
+  widened(coding: IntegerCoding | undefined, storedWords?: () => Int32Array): IntegerCoding {
     let wordCount = coding?.wordCount ?? 1;
     while (widerThan(wordCount, this.#words, this.#nulls)) wordCount *= 2;
-    const hasNulls = this.#nulls !== null || coding?.nullWords !== undefined;
-    if (wordCount === coding?.wordCount && hasNulls === (coding.nullWords !== undefined)) return coding;
+    const hadNulls = coding?.nullWords !== undefined || coding?.standIn !== undefined;
+    const hasNulls = this.#nulls !== null || hadNulls;
+    if (hasNulls && wordCount === 1 && storedWords && !coding?.nullWords) {
+      const range = numberRange(this.#words[0], this.#nulls);
+      if (coding?.standIn !== undefined && coding.standIn < range[0]) return coding;
+      const standIn = standInBelow([range, numberRange(storedWords(), null)]);
+      if (standIn !== undefined) return { kind: 'integers', wordCount, standIn };
+    } else if (wordCount === coding?.wordCount && hasNulls === hadNulls) return coding;
     const row = this.#nulls?.indexOf(0) ?? 0;
     const nullWords = hasNulls ? this.#fitted(wordCount).map((words) => words[row] ?? 0) : undefined;
     return { kind: 'integers', wordCount, nullWords };
   }
 
   /** Flags of the rows that `coding` cannot hold, and that therefore equal none of its keys. */
-  misfits({ wordCount, nullWords }: IntegerCoding): Uint8Array[] {
-    const flags = [widerThan(wordCount, this.#words, this.#nulls), nullWords ? null : this.#nulls];
+  misfits({ wordCount, nullWords, standIn }: IntegerCoding): Uint8Array[] {
+    const flags = [widerThan(wordCount, this.#words, this.#nulls)];
+    if (standIn !== undefined) {
+      const equal = flagsOfEqual(this.#words[0], standIn, scratch);
+      flags.push(this.#nulls ? negatedFlags(eitherFlag(negatedFlags(equal), this.#nulls)!) : equal);
+    } else if (!nullWords && this.#nulls) flags.push(this.#nulls);
     return flags.filter((each) => each instanceof Uint8Array);
   }
 
-  wordsIn({ wordCount, nullWords }: IntegerCoding): Int32Array[] {
+  wordsIn({ wordCount, nullWords, standIn }: IntegerCoding): Int32Array[] {
     const fitted = this.#fitted(wordCount);
     const nulls = this.#nulls;
+    if (nulls && standIn !== undefined) {
+      const words = copyArray(fitted[0], scratch);
+      fillWhere(nulls, standIn, words);
+      return [words];
+    }
     if (!nullWords) return fitted;
     if (!nulls) return [...fitted, scratch.allocate(Int32Array, fitted[0].length).fill(0)];
     const filled = fitted.map((words) => copyArray(words, scratch));
@@ -97,7 +178,7 @@ export class IntegerKeys {
 }
 
 export function decodeIntegers(
-  { wordCount, nullWords }: IntegerCoding,
+  { wordCount, nullWords, standIn }: IntegerCoding,
   words: readonly Int32Array[],
   type: DataType,
 ): Vector {
@@ -106,7 +187,8 @@ export function decodeIntegers(
     bytes.set(values);
     return bytes;
   };
-  const nulls = nullWords ? asBytes(words[wordCount]) : null;
+  const marked = nullWords ? asBytes(words[wordCount]) : null;
+  const nulls = standIn === undefined ? marked : flagsOfEqual(words[0], standIn, arena);
   if (type.kind === 'boolean') return numberVector(asBytes(words[0]), nulls);
   return integersOfWords(words.slice(0, wordCount), nulls, arena);
 }

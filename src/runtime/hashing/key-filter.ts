@@ -2,11 +2,13 @@
 // and with counts of its bits it numbers the keys in far less memory than a hash table.
 
 import { arena } from '../../columnar/allocator.js';
-import { forEachIndex } from '../../columnar/loops.js';
+import { bit, forEachIndex } from '../../columnar/loops.js';
 import { inSlices, type SliceLoop } from '../../columnar/slices.js';
 import { numberRange } from '../../columnar/statistics.js';
-import type { NumberLane } from '../../columnar/vector.js';
-import { compile, js } from '../../core/code.js';
+import type { Nulls, NumberLane, NumberVector, Rows, Vector } from '../../columnar/vector.js';
+import { baseOf, indexesOf, layoutOf } from '../../columnar/vector.js';
+import { approximated } from '../../columnar/words.js';
+import { type Code, compile, js } from '../../core/code.js';
 
 /** In one that `isFolded`, keys that are far apart share a bit, so it lets some rows through that do not match. */
 export type KeyBitmap = Readonly<{
@@ -16,6 +18,7 @@ export type KeyBitmap = Readonly<{
   isFolded: boolean;
   /** Whether every value from `min` to `max` is a key. */
   isFull: boolean;
+  maxKeyCount: number;
 }>;
 
 export type KeyFilter = Readonly<{
@@ -39,17 +42,36 @@ function setBits(start: number, end: number, _: number, keys: NumberLane, min: n
   return 0;
 }
 
-export function bitmapOf(keys: NumberLane): KeyBitmap | undefined {
-  const [min, max] = keys.length === 0 ? [0, 0] : numberRange(keys, null);
+/** It stops with -1 at a key that is not above the one before it. */
+function checkAscent(start: number, end: number, _: number, keys: NumberLane): number {
+  let descents = 0;
+  for (let row = start; row < end; row++) descents |= bit(keys[row + 1] <= keys[row]);
+  return 0 - descents;
+}
+
+/** A table is often stored in the order of its key. */
+export const ascendStrictly = (keys: NumberLane) =>
+  keys.length > 0 && inSlices(checkAscent, keys.length - 1, keys) === 0;
+
+function fullBitmapOf(min: number, count: number): KeyBitmap {
+  const bits = arena.allocate(Int32Array, ((count - 1) >> 5) + 1).fill(-1);
+  bits[bits.length - 1] = -1 >>> (31 - ((count - 1) & 31));
+  return { min, max: min + count - 1, bits, isFolded: false, isFull: true, maxKeyCount: count };
+}
+
+export function bitmapOf(keys: NumberLane, isAscending = false): KeyBitmap | undefined {
+  const ends = [keys[0] ?? 0, keys.at(-1) ?? 0];
+  const [min, max] = isAscending || keys.length === 0 ? ends : numberRange(keys, null);
   const limit = Math.min(MAX_BITS, Math.max(MIN_BITS, keys.length * MAX_BITS_PER_KEY));
   if (![min, max, max - min].every(Number.isSafeInteger)) return undefined;
   const isFolded = max - min >= limit;
+  if (isAscending && !isFolded && max - min + 1 === keys.length) return fullBitmapOf(min, keys.length);
   const foldedBits = Math.min(MAX_BITS, 2 ** Math.ceil(Math.log2(keys.length * FOLDED_BITS_PER_KEY)));
   const bits = arena.allocate(Int32Array, isFolded ? foldedBits >> 5 : ((max - min) >> 5) + 1);
   inSlices(setBits, keys.length, keys, min, isFolded ? foldedBits - 1 : -1, bits);
   const lastWord = -1 >>> (31 - ((max - min) & 31));
   const isFull = !isFolded && bits.at(-1) === (lastWord | 0) && bits.subarray(0, -1).every((word) => word === -1);
-  return { min, max, bits, isFolded, isFull };
+  return { min, max, bits, isFolded, isFull, maxKeyCount: Math.min(keys.length, max - min + 1) };
 }
 
 function countBits(word: number): number {
@@ -78,27 +100,40 @@ type Loop = SliceLoop<
     last: number,
     bits: Int32Array,
     ranks: Int32Array,
-    codes: NumberLane,
+    rows: Rows | undefined,
+    values: NumberLane,
+    nulls: Nulls,
     ids: Int32Array,
     count: typeof countBits,
   ]
 >;
 
-const loopSource = (
-  isFull: boolean,
-) => js`function findRanks(start, end, _, min, last, bits, ranks, codes, ids, countBits) {
-  ${forEachIndex(js`const offset = codes[i] - min;
-    if (!(offset >= 0 && offset <= last)) ids[i] = -1;
-    else { ${isFull ? js`ids[i] = offset;` : js`const word = bits[offset >>> 5] << ~offset; ids[i] = (ranks[offset >>> 5] + countBits(word) - 1) | ~(word >> 31);`} }`)}
-  return 0;
-}`;
+function loopSource(isFull: boolean, vector: Vector, isInt32: boolean): Code {
+  const rank = isFull ? js`offset` : js`(ranks[offset >>> 5] + countBits(word) - 1) | ~(word >> 31)`;
+  const inRange = isInt32 ? js`(offset >>> 0) <= (last >>> 0)` : js`offset >= 0 && offset <= last`;
+  // A NULL gives -1 without a branch, since NULLs come at random.
+  const unlessNull = baseOf(vector).nulls ? js`| (0 - nulls[at])` : js``;
+  return js`function findRanks(start, end, _, min, last, bits, ranks, rows, values, nulls, ids, countBits) {
+    ${forEachIndex(js`const at = ${vector.form === 'indexed' ? js`rows[i]` : js`i`};
+      const offset = ${isInt32 ? js`(values[at] - min) | 0` : js`values[at] - min`};
+      if (!(${inRange})) ids[i] = -1;
+      else { ${isFull ? js`` : js`const word = bits[offset >>> 5] << ~offset;`} ids[i] = (${rank}) ${unlessNull}; }`)}
+    return 0;
+  }`;
+}
 
 const loops = new Map<string, Loop>();
 
-/** Writes the rank of each code among the keys, or -1, to `ids`. */
-export function findRanks(keys: RankedKeys, codes: NumberLane, ids: Int32Array): void {
+/** A wide value may be rounded for a test against a bitmap, since it stays outside the range of any. */
+export const inNarrowLane = (vector: Vector) => (baseOf(vector).form === 'wide' ? approximated(vector) : vector);
+
+/** Takes a vector in a number lane, and writes the rank of each value among the keys, or -1, to `ids`. */
+export function findRanks(keys: RankedKeys, vector: Vector, ids: Int32Array): void {
   const { min, max, bits, isFull } = keys.bitmap;
-  const variant = `${isFull} ${codes.BYTES_PER_ELEMENT}`;
-  if (!loops.has(variant)) loops.set(variant, compile(loopSource(isFull), variant));
-  inSlices(loops.get(variant)!, ids.length, min, max - min, bits, keys.ranks, codes, ids, countBits);
+  const { values, nulls } = baseOf(vector) as NumberVector;
+  const isInt32 = !(values instanceof Float64Array) && (min | 0) === min && (max | 0) === max;
+  const variant = `${isFull} ${isInt32} ${layoutOf(vector)}`;
+  if (!loops.has(variant)) loops.set(variant, compile(loopSource(isFull, vector, isInt32), variant));
+  const rows = indexesOf(vector);
+  inSlices(loops.get(variant)!, ids.length, min, max - min, bits, keys.ranks, rows, values, nulls, ids, countBits);
 }

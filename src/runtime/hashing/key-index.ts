@@ -2,7 +2,7 @@
 // Grouping, DISTINCT and joins all rest on it. Each column becomes a few words, and a key table numbers those.
 
 import { byteSize, scratch, withScratch } from '../../columnar/allocator.js';
-import { flatten } from '../../columnar/select.js';
+import { flatten, pick, scatter } from '../../columnar/select.js';
 import { createTextSet, NOT_FOUND, trimmedSet } from '../../columnar/text-set.js';
 import { vectorOf } from '../../columnar/values.js';
 import type { NumberVector, Vector } from '../../columnar/vector.js';
@@ -14,7 +14,8 @@ import type { EntryCoding } from './entry-coding.js';
 import { EntryCoder } from './entry-coding.js';
 import { repeatsEntries } from './entry-memo.js';
 import type { IntegerCoding } from './integer-coding.js';
-import { decodeIntegers, IntegerKeys } from './integer-coding.js';
+import { decodeIntegers, IntegerKeys, wordsWithStandIn } from './integer-coding.js';
+import { rowsPassing, sieveOf } from './key-sieve.js';
 import type { KeyTable } from './key-table.js';
 import { addKeys, createKeyTable, findKeys, forLookup, storedKeysOf } from './key-table.js';
 
@@ -26,6 +27,8 @@ export type KeyIndexState = Readonly<{
   codings: readonly Coding[];
   /** Absent if the codes of the only column are the ids. */
   table: KeyTable | undefined;
+  /** Set for a hashed table. */
+  sieve: Int32Array | undefined;
   parts: readonly (KeyIndexState | undefined)[];
 }>;
 
@@ -77,6 +80,7 @@ export class KeyIndex {
         coding.kind === 'entries' ? { ...coding, own: trimmedSet(coding.own) } : coding,
       ),
       table: this.#table && forLookup(this.#table),
+      sieve: this.#table?.lookup === 'hashed' ? sieveOf(storedKeysOf(this.#table)) : undefined,
       parts: this.#parts.map((part) => part?.state),
     };
   }
@@ -144,8 +148,10 @@ export class KeyIndex {
         this.#hashesEntries ||= !repeatsEntries(key);
         return this.#coders[i]!.codesOf(key);
       }
+      const words = wordsWithStandIn(key, coding);
+      if (words) return words;
       const integers = new IntegerKeys(key, this.types[i]);
-      const widened = integers.widened(coding);
+      const widened = integers.widened(coding, () => this.#wordsByColumn()[i][0]);
       if (widened !== coding) this.#recode(i, coding, widened);
       return integers.wordsIn(widened);
     });
@@ -167,9 +173,14 @@ export class KeyIndex {
   }
 }
 
+const MAX_SIEVED_SHARE = 0.65;
+const MIN_TELLING_ROWS = 1024;
+
 /** Looks keys up in an index that another thread may have made. */
 export class KeyFinder {
   readonly #coders: readonly (EntryCoder | undefined)[];
+  /** Unset once most rows have passed the sieve. */
+  #maySieve = true;
 
   constructor(
     private readonly types: readonly DataType[],
@@ -185,7 +196,7 @@ export class KeyFinder {
 
   /** Gives each row's id, or NOT_FOUND, in scratch space. */
   find(keys: readonly Vector[], rowCount: number): Int32Array {
-    const { size, codings, table } = this.state;
+    const { size, codings, table, sieve } = this.state;
     if (size === 0 || keys.length === 0) return scratch.allocate(Int32Array, rowCount).fill(size === 0 ? NOT_FOUND : 0);
     if (!table) return this.#coders[0]!.codesOf(keys[0]);
     const misfits: Uint8Array[] = [];
@@ -199,8 +210,21 @@ export class KeyFinder {
       return integers.wordsIn(coding);
     });
     const ids = scratch.allocate(Int32Array, rowCount);
-    findKeys(table, words, ids);
+    if (sieve && this.#maySieve) this.#findThroughSieve(sieve, words, ids);
+    else findKeys(table, words, ids);
     for (const flags of misfits) fillWhere(flags, NOT_FOUND, ids);
     return ids;
+  }
+
+  #findThroughSieve(sieve: Int32Array, words: readonly Int32Array[], ids: Int32Array): void {
+    const rows = rowsPassing(sieve, words);
+    this.#maySieve = rows.length <= ids.length * MAX_SIEVED_SHARE || ids.length < MIN_TELLING_ROWS;
+    const found = scratch.allocate(Int32Array, rows.length);
+    findKeys(
+      this.state.table!,
+      words.map((all) => pick(all, rows, scratch)),
+      found,
+    );
+    scatter(found, rows, ids.fill(NOT_FOUND));
   }
 }

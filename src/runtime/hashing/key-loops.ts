@@ -1,4 +1,5 @@
 // The loops of a key table, generated for each number of words in a key.
+import { forEachIndex } from '../../columnar/loops.js';
 import type { SliceLoop } from '../../columnar/slices.js';
 import type { Code } from '../../core/code.js';
 import { compile, integer, joined, js } from '../../core/code.js';
@@ -32,6 +33,9 @@ type EachWord = (write: (j: Code) => Code) => Code[];
 /** Slots beyond this many words do not fit the processor's nearest caches. */
 const MIN_PREFETCHED_WORDS = 1 << 16;
 
+/** Longer keys are too rare to repay the compiling of a loop that is written four times. */
+const MAX_UNROLLED_WORDS = 2;
+
 export const slotsHoldKeys = (wordCount: number) => wordCount <= 2;
 export const wordsPerSlot = (wordCount: number) => (slotsHoldKeys(wordCount) ? wordCount + 1 : 2);
 
@@ -45,23 +49,26 @@ const ASCENDING = js`let last = size > 0 ? keys0[size - 1] : words0[start], isFi
     isFirst = false;
   }`;
 
-function directLoop(action: Action, each: EachWord): Code {
-  const whenOutside = action === 'find' ? js`ids[row] = -1; continue;` : js`break;`;
+function directLoop(action: Action, each: EachWord, wordCount: number): Code {
+  const whenOutside = action === 'find' ? js`ids[i] = -1; break found;` : js`tableSize[0] = size; return -1;`;
   const useSlot = {
-    find: js`ids[row] = slots[slot] - 1;`,
-    place: js`slots[slot] = row + 1;`,
-    add: js`let id = slots[slot] - 1; if (id < 0) { ${appendKey(each)} slots[slot] = size; } ids[row] = id;`,
+    find: js`ids[i] = slots[slot] - 1;`,
+    place: js`slots[slot] = i + 1;`,
+    add: js`let id = (slots[slot] - 1) | 0; if (id < 0) { ${appendKey(each)} slots[slot] = size; } ids[i] = id;`,
   };
+  const body = js`found: {
+    let slot = 0;
+    ${each(
+      (j) => js`const word${j} = words${j}[i], offset${j} = (word${j} - first${j}) | 0;
+        if (offset${j} >>> 0 >= count${j} >>> 0) { ${whenOutside} }
+        slot = (Math.imul(slot, count${j}) + offset${j}) | 0;`,
+    )}
+    ${useSlot[action]}
+  }`;
+  const isShared = action !== 'place' && wordCount <= MAX_UNROLLED_WORDS;
   return js`${each((j) => js`const first${j} = ranges[${j} * 2], count${j} = ranges[${j} * 2 + 1];`)}
-    for (; row < end; row++) {
-      let slot = 0;
-      ${each(
-        (j) => js`const word${j} = words${j}[row], offset${j} = (word${j} - first${j}) | 0;
-          if (offset${j} >>> 0 >= count${j} >>> 0) { ${whenOutside} }
-          slot = (Math.imul(slot, count${j}) + offset${j}) | 0;`,
-      )}
-      ${useSlot[action]}
-    }`;
+    ${isShared ? forEachIndex(body) : js`for (let i = start; i < end; i++) ${body}`}
+    row = end;`;
 }
 
 function hashedLoop(action: Action, each: EachWord, stride: Code): Code {
@@ -135,7 +142,7 @@ function sourceOf(action: Action, lookup: Lookup, wordCount: number): Code {
   const each: EachWord = (write) => Array.from({ length: wordCount }, (_, j) => write(integer(j)));
   const loops = {
     ascending: () => ASCENDING,
-    direct: () => directLoop(action, each),
+    direct: () => directLoop(action, each, wordCount),
     hashed: () =>
       slotsHoldKeys(wordCount) ? hashedLoop(action, each, integer(wordsPerSlot(wordCount))) : longKeyLoop(action, each),
   };

@@ -53,7 +53,11 @@ export const storedKeysOf = ({ keys, size }: KeyTable) => keys.map((words) => wo
 /** Gives false if it stopped at a key that the lookup cannot hold. The rows before that one have been added. */
 function runLoop(action: Action, table: KeyTable, words: readonly Int32Array[], ids: Int32Array): boolean {
   const { keys, slots, lookup } = table;
-  const ranges = Int32Array.from(table.ranges.flatMap(({ first, count }) => [first, count]));
+  const ranges = new Int32Array(keys.length * 2);
+  for (let j = 0; j < keys.length; j++) {
+    ranges[j * 2] = table.ranges[j].first;
+    ranges[j * 2 + 1] = table.ranges[j].count;
+  }
   const size = Int32Array.of(table.size);
   const loop = keyLoopFor(action, lookup, keys.length);
   const outcome = inSlices(loop, ids.length, uniform(keys), slots, ranges, size, uniform(words), ids);

@@ -10,7 +10,7 @@ import type { BuildShare, BuiltShare } from './join-build.js';
 import type { JoinTable } from './join-table.js';
 
 /** A smaller table is built sooner than further tasks start. */
-const MIN_SHARED_CELLS = 300_000;
+const MIN_SHARED_CELLS = 1_000_000;
 const MIN_ROWS_PER_KEY_PART = 64 * 1024;
 /** Each part hashes every row to find its own, so more of them gain little. */
 const MAX_KEY_PARTS = 8;

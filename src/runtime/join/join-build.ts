@@ -9,14 +9,14 @@ import { inSlices } from '../../columnar/slices.js';
 import { NOT_FOUND } from '../../columnar/text-set.js';
 import { vectorOf } from '../../columnar/values.js';
 import type { Batch, NumberLane, NumberVector, Vector } from '../../columnar/vector.js';
-import { baseOf } from '../../columnar/vector.js';
+import { baseOf, numberVector } from '../../columnar/vector.js';
 import { fillWhere } from '../../columnar/words.js';
 import type { DataType } from '../../core/types.js';
 import { isFloating, isNumberLike } from '../../core/types.js';
 import type { JoinKey } from '../../optimizer/join-keys.js';
 import { keepsUnmatchedProbeRows } from '../../physical/plan.js';
 import { groupByIds, rowsWhere } from '../hashing/ids.js';
-import { bitmapOf, findRanks, rankKeys } from '../hashing/key-filter.js';
+import { ascendStrictly, bitmapOf, findRanks, rankKeys } from '../hashing/key-filter.js';
 import { KeyIndex } from '../hashing/key-index.js';
 import { positionsOf, projectionOf } from '../kernels/expression.js';
 import type { BuildInput, JoinKeys, KeyPart, Matches } from './join-table.js';
@@ -31,10 +31,10 @@ export type BuildShare = Readonly<{ columns: readonly number[]; keys: KeyShare |
 
 export type BuiltShare = Readonly<{ rowCount: number; columns: readonly Vector[]; keys: JoinKeys | undefined }>;
 
-/** The rows that can match, in order, and the id of each. `rows` is absent if that is all of them. */
+/** The rows that can match, in order, and the id of each. `rows` is absent if that is all of them, and `ids` if they count up from 0. */
 type Numbered = Readonly<{
   part: KeyPart;
-  ids: Int32Array;
+  ids: Int32Array | undefined;
   rows: Int32Array | undefined;
   bitmaps: JoinKeys['bitmaps'];
 }>;
@@ -58,7 +58,8 @@ class KeyNumbering {
   readonly #types: readonly DataType[];
   /** The keys of the rows that can match, and where those rows are. */
   readonly #batches: Batch[] = [];
-  readonly #rows: Int32Array;
+  /** Absent while all rows can match. */
+  #rows: Int32Array | undefined;
   #presentCount = 0;
 
   constructor(
@@ -68,12 +69,11 @@ class KeyNumbering {
     const exprs = keys.map((key) => key[join.buildSide]);
     const project = projectionOf(exprs, input, task);
     this.#types = exprs.map(({ type }) => type);
-    this.#rows = arena.allocate(Int32Array, rowCount);
     let firstRow = 0;
     for (const whole of batches) {
       for (let start = 0; start < whole.rowCount; start += MAX_BATCH_ROWS) {
         const batch = sliceBatch(whole, start, start + MAX_BATCH_ROWS);
-        withScratch(() => this.#add({ rowCount: batch.rowCount, columns: project(batch) }, firstRow));
+        withScratch(() => this.#add({ rowCount: batch.rowCount, columns: project(batch) }, firstRow, rowCount));
         firstRow += batch.rowCount;
       }
     }
@@ -81,14 +81,16 @@ class KeyNumbering {
 
   all(): Numbered {
     const count = this.#presentCount;
-    const rows = count === this.#rows.length ? undefined : this.#rows.subarray(0, count);
-    const ids = arena.allocate(Int32Array, count);
+    const rows = this.#rows?.subarray(0, count);
     const integers = this.#integerKeys();
-    const bitmaps = integers.map((values) => values && bitmapOf(values));
+    const isAscending = integers.length === 1 && integers[0] !== undefined && ascendStrictly(integers[0]);
+    const bitmaps = integers.map((values) => values && bitmapOf(values, isAscending));
     const [bitmap] = bitmaps;
-    if (bitmaps.length === 1 && bitmap && !bitmap.isFolded) {
-      const lookup = rankKeys(bitmap);
-      findRanks(lookup, integers[0]!, ids);
+    const lookup = bitmaps.length === 1 && bitmap && !bitmap.isFolded ? rankKeys(bitmap) : undefined;
+    if (lookup && isAscending) return { part: { lookup, firstId: 0 }, ids: undefined, rows, bitmaps };
+    const ids = arena.allocate(Int32Array, count);
+    if (lookup) {
+      findRanks(lookup, numberVector(integers[0]!), ids);
       return { part: { lookup, firstId: 0 }, ids, rows, bitmaps };
     }
     const index = new KeyIndex(this.#types, false, Math.min(count, MAX_EXPECTED_KEYS));
@@ -113,7 +115,8 @@ class KeyNumbering {
         const byPart = groupByIds(partsOfRows(columns, this.#types, count), count, scratch);
         const mine = byPart.rows.subarray(byPart.starts[own], byPart.starts[own + 1]);
         ids.set(index.add(gather(columns, mine), mine.length), taken);
-        rows.set(pick(this.#rows.subarray(seen), mine, scratch), taken);
+        const present = this.#rows?.subarray(seen) ?? sequence(seen, rowCount, scratch);
+        rows.set(pick(present, mine, scratch), taken);
         firstId += byPart.starts[own];
         taken += mine.length;
       });
@@ -128,10 +131,13 @@ class KeyNumbering {
     };
   }
 
-  #add(batch: Batch, firstRow: number): void {
+  #add(batch: Batch, firstRow: number, totalRowCount: number): void {
     const present = rowsWithKeys(batch.columns, this.keys);
-    const all = sequence(firstRow, batch.rowCount, scratch);
-    this.#rows.set(present ? pick(all, present, scratch) : all, this.#presentCount);
+    if (present) this.#rows ??= sequence(0, totalRowCount, arena);
+    if (this.#rows) {
+      const all = sequence(firstRow, batch.rowCount, scratch);
+      this.#rows.set(present ? pick(all, present, scratch) : all, this.#presentCount);
+    }
     this.#batches.push(retain(present ? gatherBatch(batch, present) : batch));
     this.#presentCount += present?.length ?? batch.rowCount;
   }
@@ -147,8 +153,11 @@ class KeyNumbering {
   }
 }
 
-function matchesOf({ part, ids, rows }: Numbered): Matches & Readonly<{ maxCount: number }> {
-  const grouped = groupByIds(ids, part.lookup.size);
+const idsOfRowsIn = ({ part, ids }: Numbered) => ids ?? sequence(0, part.lookup.size, arena);
+
+function matchesOf(numbered: Numbered): Matches & Readonly<{ maxCount: number }> {
+  const { part, rows } = numbered;
+  const grouped = groupByIds(idsOfRowsIn(numbered), part.lookup.size);
   return rows ? { ...grouped, rows: pick(rows, grouped.rows, arena) } : grouped;
 }
 
@@ -163,6 +172,7 @@ function invert(start: number, end: number, before: number, ids: Int32Array, pos
 }
 
 function rowsOfUniqueIds({ ids, rows }: Numbered): Int32Array | undefined {
+  if (!ids) return rows;
   const positions = arena.allocate(Int32Array, ids.length);
   if (inSlices(invert, ids.length, ids, positions) === 0) return rows;
   return rows ? pick(rows, positions, arena) : positions;
@@ -178,7 +188,10 @@ function placeMatches(numbered: Numbered, firstId: number, whole: Matches): numb
 }
 
 function keysOfAlternatives(built: BuildInput): JoinKeys {
-  const numbered = alternativesOf(built.join).map((keys) => new KeyNumbering(keys, built).all());
+  const numbered = alternativesOf(built.join).map((keys) => {
+    const own = new KeyNumbering(keys, built).all();
+    return { ...own, ids: idsOfRowsIn(own) };
+  });
   const total = numbered.reduce((sum, { ids }) => sum + ids.length, 0);
   const matches = { starts: arena.allocate(Int32Array, total + 1), rows: arena.allocate(Int32Array, total) };
   const alternatives: KeyPart[][] = [];
@@ -204,7 +217,7 @@ function keysOf(built: BuildInput, share: KeyShare | 'all'): JoinKeys {
   const { part, ids } = numbered;
   const found = { alternatives: [[part]], bitmaps: keepsUnmatchedProbeRows(join) ? [] : numbered.bitmaps };
   if (share !== 'all') return { ...found, maxMatches: placeMatches(numbered, part.firstId, share.matches) };
-  if (part.lookup.size === ids.length) return { ...found, rowOfId: rowsOfUniqueIds(numbered), maxMatches: 1 };
+  if (!ids || part.lookup.size === ids.length) return { ...found, rowOfId: rowsOfUniqueIds(numbered), maxMatches: 1 };
   const { starts, rows, maxCount } = matchesOf(numbered);
   const ordered = orderForRanges(built, { starts, rows }, maxCount);
   return { ...found, matches: { starts, rows: ordered?.rows ?? rows }, order: ordered?.order, maxMatches: maxCount };

@@ -1,11 +1,12 @@
 // From the key numbers of probe rows to pairs of rows. Each loop is a small function of its own, which V8 compiles quickly.
 
 import { scratch } from '../../columnar/allocator.js';
-import { bit } from '../../columnar/loops.js';
-import { pick } from '../../columnar/select.js';
+import { bit, unrolledLoop } from '../../columnar/loops.js';
+import { pick, sequence } from '../../columnar/select.js';
 import { inSlices } from '../../columnar/slices.js';
 import { NOT_FOUND } from '../../columnar/text-set.js';
-import { rowsWhere } from '../hashing/ids.js';
+import { js } from '../../core/code.js';
+import { areAllFound } from '../hashing/ids.js';
 import type { JoinTable, Matches } from './join-table.js';
 
 export type Pairs = Readonly<{ probeRows: Int32Array; buildRows: Int32Array }>;
@@ -38,10 +39,24 @@ export function markRows(rows: Int32Array, matched: Uint8Array): void {
   for (let i = 0; i < rows.length; i++) matched[rows[i]] = 1;
 }
 
+const listFound = unrolledLoop<[ids: Int32Array, rows: Int32Array, found: Int32Array]>(
+  js`listFound`,
+  js`ids, rows, found`,
+  js`const id = ids[i]; rows[carried] = i; found[carried] = id; carried = (carried + (~id >>> 31)) | 0;`,
+);
+
+/** Here the build rows are still ids. */
+function foundPairs(ids: Int32Array): Pairs {
+  if (areAllFound(ids)) return { probeRows: sequence(0, ids.length, scratch), buildRows: ids };
+  const rows = scratch.allocate(Int32Array, ids.length);
+  const found = scratch.allocate(Int32Array, ids.length);
+  const count = inSlices(listFound, ids.length, ids, rows, found);
+  return { probeRows: rows.subarray(0, count), buildRows: found.subarray(0, count) };
+}
+
 function uniquePairs(ids: Int32Array, rowOfId: Int32Array | undefined): Pairs {
-  const probeRows = rowsWhere(ids, true);
-  const found = probeRows.length === ids.length ? ids : pick(ids, probeRows, scratch);
-  return { probeRows, buildRows: rowOfId ? pick(rowOfId, found, scratch) : found };
+  const pairs = foundPairs(ids);
+  return rowOfId ? { probeRows: pairs.probeRows, buildRows: pick(rowOfId, pairs.buildRows, scratch) } : pairs;
 }
 
 /** Counts rows from `first`. It moves `place` and adds pairs, and stops with -1 once there is no room for more. */

@@ -41,7 +41,7 @@ export function probeStep(
   const testsExistence = joinType === 'semi' || joinType === 'anti' || joinType === 'mark';
   const conditions = conjunctsOf(join.condition);
   const tested = columnsIn(conditions);
-  const select = selectionOf(conditions, tested, task);
+  const select = conditions.length > 0 ? selectionOf(conditions, tested, task) : undefined;
 
   /** Gives `columns` for pairs of rows. */
   function combiner(columns: readonly Column[]): (batch: Batch, pairs: Pairs) => Batch {
@@ -83,7 +83,7 @@ export function probeStep(
       task.checkCancelled();
       const wantsMore = withScratch(() => {
         const candidates = cursor.next(task.settings.batchRows);
-        const kept = conditions.length > 0 ? select(combineTested(batch, candidates)) : undefined;
+        const kept = select?.(combineTested(batch, candidates));
         const pairs = kept
           ? {
               probeRows: pick(candidates.probeRows, kept, scratch),

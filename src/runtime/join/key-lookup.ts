@@ -3,16 +3,14 @@
 import { scratch, withScratch } from '../../columnar/allocator.js';
 import { gather, scatter } from '../../columnar/select.js';
 import { inSlices } from '../../columnar/slices.js';
-import { NOT_FOUND } from '../../columnar/text-set.js';
 import type { Batch, Vector } from '../../columnar/vector.js';
 import { isShared } from '../../columnar/vector.js';
-import { approximated, fillWhere } from '../../columnar/words.js';
 import type { DataType } from '../../core/types.js';
 import type { Column, Expr } from '../../logical/expression.js';
 import { EntryMemo } from '../hashing/entry-memo.js';
 import { groupByIds } from '../hashing/ids.js';
 import type { RankedKeys } from '../hashing/key-filter.js';
-import { findRanks } from '../hashing/key-filter.js';
+import { findRanks, inNarrowLane } from '../hashing/key-filter.js';
 import { KeyFinder } from '../hashing/key-index.js';
 import { projectionOf } from '../kernels/expression.js';
 import type { TaskContext } from '../pipeline/task-context.js';
@@ -28,11 +26,8 @@ function addFirstId(start: number, end: number, _: number, ids: Int32Array, firs
 
 function rankLookupOf(ranked: RankedKeys): Lookup {
   return ([key], rowCount) => {
-    // Rounding moves no wide value into the range of a bitmap.
-    const { values, nulls } = approximated(key);
     const ids = scratch.allocate(Int32Array, rowCount);
-    findRanks(ranked, values, ids);
-    if (nulls) fillWhere(nulls, NOT_FOUND, ids);
+    findRanks(ranked, inNarrowLane(key), ids);
     return ids;
   };
 }

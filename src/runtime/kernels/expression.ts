@@ -7,6 +7,7 @@ import { flatten, sliceBatch } from '../../columnar/select.js';
 import type { Batch, NumberVector, Vector } from '../../columnar/vector.js';
 import { indexedVector } from '../../columnar/vector.js';
 import { once } from '../../core/once.js';
+import { transformUp } from '../../core/tree.js';
 import type { Column, Expr } from '../../logical/expression.js';
 import { isDeterministic } from '../../logical/properties.js';
 import type { TaskContext } from '../pipeline/task-context.js';
@@ -16,7 +17,8 @@ import { GraphEvaluator } from './evaluator.js';
 import type { Node } from './graph.js';
 import { graphOf } from './graph.js';
 import { withJointCalls } from './joint-calls.js';
-import { withCastsByPart } from './nested-casts.js';
+import { withComparisonInBranches } from './narrow-quotients.js';
+import { castByPart } from './nested-casts.js';
 import { Scope } from './scope.js';
 
 const knownPositions = new WeakMap<readonly Column[], ReadonlyMap<number, number>>();
@@ -27,6 +29,8 @@ export function positionsOf(columns: readonly Column[]): ReadonlyMap<number, num
     knownPositions.set(columns, new Map(columns.map(({ id }, position) => [id, position])));
   return knownPositions.get(columns)!;
 }
+
+const inQuickerForms = (expr: Expr) => transformUp(expr, (node) => withComparisonInBranches(castByPart(node)));
 
 /** After this many pieces that fitted, one of twice the size is tried. */
 const PIECES_BEFORE_GROWING = 16;
@@ -52,7 +56,7 @@ export class Program {
     this.#choices = exprs.map((expr) => (isPlain ? undefined : asCodedChoice(expr)));
     this.#canSplit = exprs.every(isDeterministic);
     const computed = exprs.map((expr, i) => this.#choices[i]?.codes ?? expr);
-    this.#roots = once(() => graphOf(isPlain ? computed : withJointCalls(computed.map(withCastsByPart))));
+    this.#roots = once(() => graphOf(isPlain ? computed : withJointCalls(computed.map(inQuickerForms))));
   }
 
   #scopeOf({ rowCount, columns }: Batch): Scope {
@@ -109,6 +113,10 @@ export function projectionOf(
   input: readonly Column[],
   task: TaskContext,
 ): (batch: Batch) => Vector[] {
+  if (exprs.every((expr) => expr.kind === 'Column')) {
+    const positions = exprs.map(({ id }) => positionsOf(input).get(id)!);
+    return ({ columns }) => positions.map((position) => columns[position]);
+  }
   const program = new Program(exprs, input, task);
   return (batch) => {
     const first = program.evaluate(batch, 0);

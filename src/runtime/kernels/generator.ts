@@ -28,13 +28,6 @@ const ENTRIES_PER_ASCII_ROW = 8;
 const EMPTY_TEXT = new DataView(new ArrayBuffer(0));
 const ROW_TEXT_BYTES = 256;
 
-/** Vectors of one layout can share a loop. */
-export function layoutOf(vector: Vector): string {
-  const base = baseOf(vector);
-  const index = vector.form === 'indexed' ? `i${vector.rows.BYTES_PER_ELEMENT}` : '';
-  return `${index}${base.form === 'number' ? base.values.BYTES_PER_ELEMENT : base.form}${base.nulls ? '?' : ''}`;
-}
-
 /** Undefined for a value that the narrow lane cannot hold. */
 export function toNarrow(value: Value): number | boolean | null | undefined {
   if (typeof value !== 'bigint') return value as number | boolean | null;

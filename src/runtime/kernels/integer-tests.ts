@@ -6,6 +6,7 @@ import { inSlices, type SliceLoop } from '../../columnar/slices.js';
 import {
   baseOf,
   indexesOf,
+  layoutOf,
   type Nulls,
   type NumberLane,
   type NumberVector,
@@ -13,7 +14,6 @@ import {
   type Vector,
 } from '../../columnar/vector.js';
 import { compile, js } from '../../core/code.js';
-import { layoutOf } from './generator.js';
 
 /** Values from `min` to `max` pass, if their bit is set where there are `bits`. */
 export type IntegerTest = Readonly<{ min: number; max: number; bits?: Int32Array; isFolded?: boolean }>;

@@ -4,8 +4,7 @@ import { arena, byteSize, isScratch, scratch, withScratch } from '../../columnar
 import { codesFor, concatFlat } from '../../columnar/concat.js';
 import { GrowingVector } from '../../columnar/growing-vector.js';
 import { BatchRoom, BatchTooLarge } from '../../columnar/room.js';
-import { flatten, pick, rowsInBase, sequence, slice } from '../../columnar/select.js';
-import { inSlices } from '../../columnar/slices.js';
+import { flatten, pick, rowsInBase, sequence, slice, subtractInto } from '../../columnar/select.js';
 import { numberRange } from '../../columnar/statistics.js';
 import { addTexts, createTextSet, textsOf } from '../../columnar/text-set.js';
 import type { FlatVector, IndexedVector, NumberVector, Rows, TextVector, Vector } from '../../columnar/vector.js';
@@ -28,11 +27,6 @@ const TRIAL_TEXTS = 1 << 12;
 const MAX_UNMERGED_ENTRIES = 256;
 /** A memo whose results take more starts over. */
 const MAX_RESULT_BYTES = 64 << 20;
-
-function subtract(start: number, end: number, _: number, values: Int32Array, first: number, codes: Int32Array) {
-  for (let row = start; row < end; row++) codes[row] = values[row] - first;
-  return 0;
-}
 
 /** Watches the vectors of one source for values that repeat. */
 export class Repeats {
@@ -84,8 +78,7 @@ export class Repeats {
       const count = Math.min(max + span, MAX_INT) - first + 1;
       range = this.#range = numberVector(sequence(first, count + 1, arena), new Uint8Array(count + 1).fill(1, count));
     }
-    const codes = scratch.allocate(Int32Array, length);
-    inSlices(subtract, length, values as Int32Array, range.values[0], codes);
+    const codes = subtractInto(scratch.allocate(Int32Array, length), values as Int32Array, range.values[0]);
     if (nulls) fillWhere(nulls, range.length - 1, codes);
     return indexedVector(range, codes);
   }

@@ -2,10 +2,10 @@
 
 import type { Code } from '../../core/code.js';
 import { integer, js } from '../../core/code.js';
-import type { DecimalType } from '../../core/types.js';
+import { BOOLEAN, type DecimalType } from '../../core/types.js';
 import { type Emitter, type Operand, safeInteger } from '../../functions/code.js';
 import { emitDivideHalfUp, emitRescale } from '../../functions/ranges.js';
-import { type Call, type Expr, isCall } from '../../logical/expression.js';
+import { type Call, type Expr, isCall, isLiteral, literal } from '../../logical/expression.js';
 
 /** Inline code for a call, which takes the dividend and the divisor of the division in it. */
 type Shortcut = (operands: readonly Operand[], emitter: Emitter) => Code | undefined;
@@ -57,6 +57,20 @@ function compared({ name, inputs: [tested, bound] }: Call): Shortcut | undefined
     require(js`Math.abs(${difference}) > ${constant(margin)}`);
     return js`${difference} ${operator} 0`;
   };
+}
+
+/** Before: `CASE WHEN b > 0 THEN a / b END > 0.1`. After: `CASE WHEN b > 0 THEN a / b > 0.1 END`, which has the shortcut. */
+export function withComparisonInBranches(expr: Expr): Expr {
+  const [choice, bound] = expr.inputs;
+  const comparesChoice =
+    expr.kind === 'Call' && ORDERINGS.has(expr.name) && isCall(choice, 'case') && bound.kind === 'Literal';
+  if (!comparesChoice || !choice.inputs.some(isDecimalDivision)) return expr;
+  const isResult = (i: number) => i % 2 === 1 || i === choice.inputs.length - 1;
+  const inputs = choice.inputs.map((input, i): Expr => {
+    if (!isResult(i)) return input;
+    return isLiteral(input, null) ? literal(null, BOOLEAN) : { ...expr, inputs: [input, bound] };
+  });
+  return { ...choice, inputs, type: BOOLEAN, nullable: true };
 }
 
 export const quotientShortcutOf = (call: Call) => rounded(call) ?? compared(call);

@@ -1,6 +1,5 @@
 // A cast of nested values is a cast of their parts, which inline code can then do on the parts' own vectors.
 
-import { transformUp } from '../../core/tree.js';
 import type { DataType, MapType, StructType } from '../../core/types.js';
 import { BOOLEAN, childTypes, INT, isNested, STRING, sameType } from '../../core/types.js';
 import { elementOf } from '../../functions/collection/shared.js';
@@ -34,14 +33,14 @@ const lambda = (slots: number[], body: Expr): Lambda => ({
 });
 
 /** Before: `CAST(a AS ARRAY<INT>)`. After: `transform(a, x -> CAST(x AS INT))`. */
-function byPart(cast: Expr): Expr {
+export function castByPart(cast: Expr): Expr {
   if (!(isCall(cast, 'cast') || isCall(cast, 'try_cast'))) return cast;
   const [value] = cast.inputs;
   const from = value.type;
   const to = cast.type;
   if (from.kind !== to.kind || !isNested(to) || sameType(from, to)) return cast;
   const part = (input: Expr, type: DataType) =>
-    sameType(input.type, type) ? input : byPart({ ...cast, type, nullable: true, inputs: [input] });
+    sameType(input.type, type) ? input : castByPart({ ...cast, type, nullable: true, inputs: [input] });
   if (from.kind === 'array')
     return internal('transform', to, [value, lambda([0], part(variable(0, from.element), elementOf(to)))]);
   if (from.kind === 'map') {
@@ -62,5 +61,3 @@ function byPart(cast: Expr): Expr {
   ]);
   return internal('$let', to, [value, lambda([0], body)]);
 }
-
-export const withCastsByPart = (expr: Expr): Expr => transformUp(expr, byPart);

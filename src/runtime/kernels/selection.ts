@@ -4,22 +4,24 @@ import { scratch, withScratch } from '../../columnar/allocator.js';
 import { flaggedRows, newFlags } from '../../columnar/null-flags.js';
 import { sequence } from '../../columnar/select.js';
 import { type Batch, baseOf, isDictionary, isShared, type Vector } from '../../columnar/vector.js';
-import { approximated } from '../../columnar/words.js';
-import { isFloating, isNumberLike } from '../../core/types.js';
+import { once } from '../../core/once.js';
 import { type Column, columnsIn, type Expr, isCall } from '../../logical/expression.js';
 import { canFail, isCostly, isDeterministic } from '../../logical/properties.js';
-import type { KeyFilter } from '../hashing/key-filter.js';
+import { inNarrowLane, type KeyFilter } from '../hashing/key-filter.js';
 import type { TaskContext } from '../pipeline/task-context.js';
+import { maskFormOf, rangesForm } from './condition-masks.js';
 import { Program, positionsOf } from './expression.js';
+import { type RangeConditions, rangesByColumn } from './integer-ranges.js';
 import { type IntegerTest, selectIntegers } from './integer-tests.js';
 import type { MaskTest } from './masks.js';
-import { integerMasks, selectByMasks, truthMasks } from './masks.js';
+import { rangeMasks, selectByMasks, truthMasks } from './masks.js';
 import type { Scope } from './scope.js';
 
 /** A batch, and its scope for the tests that evaluate an expression. */
 type Tested = Readonly<{ batch: Batch; scope: Scope }>;
 /** Evaluates one of the conditions. */
 type Conditions = Readonly<{
+  usesKernels: boolean;
   /** Gives those of the candidates, or of all rows, for which it is true. */
   select(condition: Expr, scope: Scope, candidates: Int32Array | undefined): Int32Array;
   /** Gives its value for all rows, if that takes no work for each. */
@@ -48,37 +50,22 @@ const MIN_MASKED_SHARE = 0.1;
 const MIN_MASKED_ROWS = 256;
 /** An optional test that passes more is not worth its cost. */
 const MAX_OPTIONAL_SHARE = 0.6;
-const BITMAP_COST = 2;
+const BITMAP_COST = 3;
 const TEXT_COST = 15;
 /** A test of a shared dictionary is mostly a look-up, but one that misses the processor's cache. */
 const SHARED_COST = 6;
-/** A bound may be this large, so that subtracting it from a value is still exact. */
-const MAX_BOUND = 2 ** 51;
-
-function rangeOf(condition: Expr): IntegerTest | undefined {
-  const [column, constant] = condition.inputs;
-  if (condition.kind !== 'Call' || column?.kind !== 'Column' || constant?.kind !== 'Literal' || constant.value === null)
-    return undefined;
-  const value = Number(constant.value);
-  if (!isNumberLike(column.type) || isFloating(column.type) || Math.abs(value) > MAX_BOUND) return undefined;
-  const bounds = new Map([
-    ['=', [value, value]],
-    ['<', [-Infinity, value - 1]],
-    ['<=', [-Infinity, value]],
-    ['>', [value + 1, Infinity]],
-    ['>=', [value, Infinity]],
-  ]).get(condition.name);
-  return bounds && { min: bounds[0], max: bounds[1] };
-}
 
 function expressionTest(condition: Expr, input: readonly Column[], evaluated: Conditions): Test {
   const positions = columnsIn([condition]).map(({ id }) => positionsOf(input).get(id)!);
   const costOf = (vector: Vector) =>
     baseOf(vector).form === 'number' || isDictionary(vector) ? 1 : isShared(vector) ? SHARED_COST : TEXT_COST;
   const ownCost = isCostly(condition) ? TEXT_COST * 10 : 1;
+  const form = once(() => (evaluated.usesKernels ? maskFormOf(condition, input) : undefined));
   return {
     select: ({ scope }, candidates) => evaluated.select(condition, scope, candidates),
-    masks({ scope }) {
+    masks({ batch, scope }) {
+      const masks = form()?.(batch);
+      if (masks) return masks;
       const booleans = evaluated.freeValue(condition, scope);
       return booleans && truthMasks(booleans);
     },
@@ -91,34 +78,30 @@ function expressionTest(condition: Expr, input: readonly Column[], evaluated: Co
   };
 }
 
-/** `conditions` are bounds on one column. */
-function rangeTest(conditions: readonly Expr[], input: readonly Column[], evaluated: Conditions): Test {
-  const ranges = conditions.map((condition) => rangeOf(condition)!);
-  const range = { min: Math.max(...ranges.map(({ min }) => min)), max: Math.min(...ranges.map(({ max }) => max)) };
-  const position = positionsOf(input).get((conditions[0].inputs[0] as Column).id)!;
+function rangeTest(allowed: RangeConditions, input: readonly Column[], evaluated: Conditions): Test {
+  const { column, ranges, conditions } = allowed;
+  const position = positionsOf(input).get(column.id)!;
+  const form = rangesForm(allowed, input);
   return {
     select({ batch, scope }, candidates, isSparse) {
       const vector = batch.columns[position];
       const base = baseOf(vector);
-      if (base.form === 'number' && base.values instanceof Int32Array)
-        return selectIntegers(vector, range, candidates, isSparse);
+      if (ranges.length === 1 && base.form === 'number' && base.values instanceof Int32Array)
+        return selectIntegers(vector, ranges[0], candidates, isSparse);
       return conditions.reduce((rows, condition) => evaluated.select(condition, scope, rows), candidates) as Int32Array;
     },
-    masks: ({ batch }) => integerMasks(batch.columns[position], range),
-    cost: () => 1,
+    masks: ({ batch }) => form?.(batch),
+    cost: () => Math.min(ranges.length, BITMAP_COST),
     passingShare: 1,
   };
 }
-
-/** A wide value may be rounded for this test, since it stays outside the range of any bitmap. */
-const inNarrowLane = (vector: Vector) => (baseOf(vector).form === 'wide' ? approximated(vector) : vector);
 
 function bitmapTest({ bitmap, isMandatory, position }: PlacedKeyFilter): Test {
   const test: IntegerTest = bitmap.isFull ? { min: bitmap.min, max: bitmap.max } : bitmap;
   return {
     select: ({ batch }, candidates, isSparse) =>
       selectIntegers(inNarrowLane(batch.columns[position]), test, candidates, isSparse),
-    masks: ({ batch }) => integerMasks(batch.columns[position], test),
+    masks: ({ batch }) => (bitmap.isFull ? rangeMasks(batch.columns[position], [bitmap]) : undefined),
     cost: () => (bitmap.isFull ? 1 : BITMAP_COST),
     isOptional: !isMandatory,
     passingShare: 0.5,
@@ -139,21 +122,12 @@ function leadingMasks(tests: readonly Test[], rows: Tested): { masks: MaskTest[]
   return { masks, rest: tests.slice(taken) };
 }
 
-function movableTests(
-  conditions: readonly Expr[],
-  input: readonly Column[],
-  task: TaskContext,
-  evaluated: Conditions,
-): Test[] {
-  const ranges = new Map<number, Expr[]>();
-  const others = conditions.filter((condition) => {
-    if (task.settings.kernels === 'never' || !rangeOf(condition)) return true;
-    const { id } = condition.inputs[0] as Column;
-    ranges.set(id, [...(ranges.get(id) ?? []), condition]);
-    return false;
-  });
+function movableTests(conditions: readonly Expr[], input: readonly Column[], evaluated: Conditions): Test[] {
+  const { byColumn, others } = evaluated.usesKernels
+    ? rangesByColumn(conditions)
+    : { byColumn: [], others: conditions };
   return [
-    ...[...ranges.values()].map((bounds) => rangeTest(bounds, input, evaluated)),
+    ...byColumn.map((allowed) => rangeTest(allowed, input, evaluated)),
     ...others.map((condition) => expressionTest(condition, input, evaluated)),
   ];
 }
@@ -181,21 +155,20 @@ export function selectionOf(
   const program = new Program(conditions, input, task);
   const indexes = new Map(conditions.map((condition, index) => [condition, index]));
   const evaluated: Conditions = {
+    usesKernels: task.settings.kernels !== 'never',
     select: (condition, scope, candidates) => program.select(indexes.get(condition)!, scope, candidates),
     freeValue: (condition, scope) => program.freeValue(indexes.get(condition)!, scope),
   };
-  const movable = [
-    ...movableTests(conditions.filter(isMovable), input, task, evaluated),
-    ...keyFilters.map(bitmapTest),
-  ];
+  const movable = [...movableTests(conditions.filter(isMovable), input, evaluated), ...keyFilters.map(bitmapTest)];
   const fixed = conditions
     .filter((condition) => !isMovable(condition))
     .map((condition) => expressionTest(condition, input, evaluated));
   let tests = [...movable, ...fixed];
+  const needsSamples = tests.length > 1 || keyFilters.length > 0;
   let batchCount = 0;
 
   function passing(rows: Tested): Int32Array | undefined {
-    if (rows.batch.rowCount >= SAMPLE_ROWS * 8 && batchCount++ % BATCHES_PER_SAMPLE === 0)
+    if (needsSamples && rows.batch.rowCount >= SAMPLE_ROWS * 8 && batchCount++ % BATCHES_PER_SAMPLE === 0)
       tests = [...ordered(movable, rows), ...fixed];
     const needed = tests.filter((test) => !test.passesAll?.(rows.batch));
     const { masks, rest } = leadingMasks(needed, rows);

@@ -8,16 +8,17 @@ import { gather, slice } from '../../columnar/select.js';
 import type { SliceLoop } from '../../columnar/slices.js';
 import { inSlices } from '../../columnar/slices.js';
 import type { FlatVector, IndexedVector, Rows, Vector } from '../../columnar/vector.js';
-import { isDictionary } from '../../columnar/vector.js';
+import { isDictionary, layoutOf } from '../../columnar/vector.js';
 import type { Code } from '../../core/code.js';
 import { compile, integer, js } from '../../core/code.js';
 import type { DataType } from '../../core/types.js';
 import { KeyIndex } from '../hashing/key-index.js';
-import { layoutOf } from '../kernels/generator.js';
 
 const MAX_COMBINATIONS = 1 << 14;
 /** The first rows of a batch usually have all of its combinations, which spares the others a second pass. */
 const HEAD_ROWS = 512;
+/** Fewer rows do not repay the table's setting up. */
+const MIN_COMBINED_ROWS = 512;
 const UNKNOWN = -1;
 
 /** `rows` and `sizes` are each dictionary's codes and its count of entries. `known` has the group of each combination. */
@@ -87,7 +88,8 @@ export class GroupIds {
   /** Groups are numbered in the order in which they first appear. The result lies in scratch space. */
   idsOf(keys: readonly Vector[], rowCount: number): Int32Array {
     const hasFewCombinations = combinationCountOf(keys) <= Math.min(MAX_COMBINATIONS, rowCount * 2);
-    if (keys.length === 0 || !hasFewCombinations) return this.#index.add(keys, rowCount);
+    if (keys.length === 0 || rowCount < MIN_COMBINED_ROWS || !hasFewCombinations)
+      return this.#index.add(keys, rowCount);
     const dictionaries = keys as readonly IndexedVector[];
     const ids = scratch.allocate(Int32Array, rowCount);
     if (this.#takeUp(dictionaries) && rowCount > HEAD_ROWS * 2) {

@@ -4,7 +4,7 @@ import { gather, sliceBatch } from '../../columnar/select.js';
 import type { Batch } from '../../columnar/vector.js';
 import { type Column, conjunctsOf } from '../../logical/expression.js';
 import type { FilterExec, LimitExec, ProjectExec } from '../../physical/plan.js';
-import { Program, positionsOf } from '../kernels/expression.js';
+import { Program, positionsOf, projectionOf } from '../kernels/expression.js';
 import { type PlacedKeyFilter, selectionOf } from '../kernels/selection.js';
 import type { Step, TaskContext } from '../pipeline/task-context.js';
 import { emitInBatches } from './emit.js';
@@ -49,6 +49,13 @@ export function filterStep(
 
 export function projectStep({ items }: ProjectExec, input: readonly Column[], next: Step, task: TaskContext): Step {
   const exprs = items.map(({ expr }) => expr);
+  if (exprs.every(({ kind }) => kind === 'Column')) {
+    const columnsOf = projectionOf(exprs, input, task);
+    return {
+      push: (batch) => next.push({ rowCount: batch.rowCount, columns: columnsOf(batch) }),
+      finish: () => next.finish(),
+    };
+  }
   const program = new Program(exprs, input, task);
   return {
     push(batch) {

@@ -9,6 +9,7 @@ import type { CachedRelation, Split } from '../../logical/table.js';
 import type { FileScan, InMemoryTableScan, LocalTableScan, PhysicalQuery, RangeScan } from '../../physical/plan.js';
 import type { SplitRequest } from '../../sources/read-split.js';
 import { CHUNK_ROWS } from '../exchange/chunks.js';
+import { type WantedValues, wantedValuesOf } from '../indexes/wanted-values.js';
 import type { ColumnFilter } from '../join/join-filters.js';
 import { positionsOf } from '../kernels/expression.js';
 import type { Execution } from '../scheduler/execution.js';
@@ -24,7 +25,13 @@ export type ScanMorsel = Morsel & Readonly<{ statistics?: PartitionStatistics }>
 
 /** All that the runtime knows of a cached relation. */
 export interface ScannableRows {
-  morsels(execution: Execution, ordinals: readonly number[], isNeeded: PartitionTest): Promise<ScanMorsel[]>;
+  /** Rows whose values are not `wanted` may be left out. */
+  morsels(
+    execution: Execution,
+    ordinals: readonly number[],
+    isNeeded: PartitionTest,
+    wanted: () => readonly WantedValues[],
+  ): Promise<ScanMorsel[]>;
 }
 
 /** A query that is ready to run: each cached relation that it scans has its rows. */
@@ -46,6 +53,11 @@ export function partitionTest(
     (joinFilters.every(({ column, bitmap }) => mayLieIn(bitmap, statistics[ordinalOf(column)])) &&
       (test ??= mayHold(filters, ordinalOf))(statistics));
 }
+
+export const wantedValuesIn = (
+  { output, ordinals, filters }: InMemoryTableScan,
+  joinFilters: readonly ColumnFilter[],
+) => wantedValuesOf(filters, joinFilters, ({ id }) => ordinals[positionsOf(output).get(id)!]);
 
 export function scanPipelineOf(
   { output, ordinals }: FileScan | InMemoryTableScan,

@@ -1,5 +1,6 @@
 // Gets one task done: opens its morsels, runs it here or on a worker, and answers its requests for memory.
 
+import { JobArena } from '../../columnar/allocator.js';
 import type { Extent } from '../../columnar/pool.js';
 import { cancelled } from '../../core/errors.js';
 import { canPrepay, maxStateBytesIn, maxValueBytesIn, mustSpill, PREPAID_BYTES } from '../memory/spill-policy.js';
@@ -73,11 +74,14 @@ async function runHereIfSmall(task: Task, plan: TaskPlan, execution: Execution):
     if (isOutgrown) throw cancelled();
     return leaseFor(plan, execution)(byteCount, purpose);
   };
+  const arena = new JobArena();
   try {
-    const result = await runTask({ ...task, onOutgrown }, lease);
+    const result = await runTask({ ...task, onOutgrown }, lease, arena);
     if (!isOutgrown) return result;
   } catch (error) {
     if (!isOutgrown) throw error;
+  } finally {
+    arena.end();
   }
   if (execution.isCancelled) throw cancelled();
   return runOnWorker(task, plan, execution);

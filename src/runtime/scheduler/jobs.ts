@@ -8,6 +8,7 @@ import { type BlockCopyRequest, copyBlockToDisk } from '../../storage/block-writ
 import type { RewriteRequest } from '../../tables/table-files.js';
 import type { DictionaryRequest } from '../hashing/shared-dictionary.js';
 import { buildDictionary } from '../hashing/shared-dictionary.js';
+import { buildRowIndex, type RowIndexRequest } from '../indexes/row-index.js';
 import type { Lease } from '../pipeline/sinks.js';
 import { runTask, type Task } from './task.js';
 
@@ -15,6 +16,7 @@ export type Job =
   | Readonly<{ kind: 'task'; task: Task }>
   | Readonly<{ kind: 'copyBlock'; request: BlockCopyRequest }>
   | Readonly<{ kind: 'dictionary'; request: DictionaryRequest }>
+  | Readonly<{ kind: 'rowIndex'; request: RowIndexRequest }>
   | Readonly<{ kind: 'rewrite'; request: RewriteRequest }>
   | Readonly<{ kind: 'encode'; request: EncodingRequest }>
   | Readonly<{ kind: 'survey'; survey: Survey }>;
@@ -25,6 +27,8 @@ export async function runJob(job: Job, lease: Lease): Promise<unknown> {
       return runTask(job.task, lease);
     case 'dictionary':
       return withScratch(() => buildDictionary(job.request, lease));
+    case 'rowIndex':
+      return buildRowIndex(job.request, lease);
     case 'survey':
       return runSurvey(job.survey);
     case 'rewrite':

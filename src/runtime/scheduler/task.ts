@@ -1,8 +1,8 @@
 // Runs one task: some morsels through a pipeline's steps into a sink. The same code serves workers and the calling thread.
 
 import { setImmediate } from 'node:timers/promises';
-import { BumpAllocator, lasting, withScratch } from '../../columnar/allocator.js';
-import { sliceBatch } from '../../columnar/select.js';
+import { BumpAllocator, type JobArena, lasting, withScratch } from '../../columnar/allocator.js';
+import { gatherBatch, sliceBatch } from '../../columnar/select.js';
 import { vectorOf } from '../../columnar/values.js';
 import { type Batch, numberVector } from '../../columnar/vector.js';
 import { cancelled, SqlError } from '../../core/errors.js';
@@ -20,6 +20,7 @@ import { Meters, type Readings } from './profile.js';
 
 export type MorselInput =
   | Readonly<{ kind: 'batches'; batches: readonly Batch[] }>
+  | Readonly<{ kind: 'picked'; batch: Batch; rows: Int32Array }>
   | Readonly<{ kind: 'range'; first: bigint; step: bigint; rowCount: number; hasColumn: boolean }>
   | Readonly<{ kind: 'buckets'; range: BucketRange }>
   | Readonly<{ kind: 'file'; request: SplitRequest }>
@@ -29,8 +30,10 @@ export type MorselInput =
 /** Rows that can be read without waiting. */
 export type HeldInput = Exclude<MorselInput, { kind: 'file' }>;
 
+type TaskMorsel = Readonly<{ partition: number; input: MorselInput; rows?: readonly [number, number] }>;
+
 export type Task = Readonly<{
-  morsels: readonly Readonly<{ partition: number; input: MorselInput; rows?: readonly [number, number] }>[];
+  morsels: readonly TaskMorsel[];
   isPartitioned: boolean;
   /** When the rows that it reads run out: see core/expiry.ts. */
   expiresAt: number;
@@ -98,11 +101,15 @@ function* rangeBatches(
   }
 }
 
+const isAtHand = ({ kind }: MorselInput) => kind === 'batches' || kind === 'picked';
+
 /** A function gives its batch in scratch space. */
 function batchesOf(input: HeldInput, batchRows: number): Iterable<Batch | (() => Batch)> {
   switch (input.kind) {
     case 'batches':
       return input.batches;
+    case 'picked':
+      return [() => gatherBatch(input.batch, input.rows)];
     case 'range':
       return rangeBatches(input, batchRows * 2);
     case 'buckets':
@@ -115,7 +122,9 @@ function batchesOf(input: HeldInput, batchRows: number): Iterable<Batch | (() =>
   }
 }
 
-export async function runTask(task: Task, lease: Lease): Promise<TaskResult> {
+/** On a worker, the arena is that of its present job. */
+export async function runTask(task: Task, lease: Lease, arena?: JobArena): Promise<TaskResult> {
+  const inArena = <T>(work: () => T) => (arena ? arena.run(work) : work());
   const startedAt = performance.now();
   const expiry = { expiresAt: task.expiresAt };
   let morselsBegun = 0;
@@ -161,8 +170,30 @@ export async function runTask(task: Task, lease: Lease): Promise<TaskResult> {
       sourceRows += readRows;
       // EXPLAIN ANALYZE shows the rows that a scan read, and under the filter those that passed.
       if (meter?.kind === 'Meter') meters.addRows(meter.producer, readRows - (batch?.rowCount ?? 0));
+      // The time that a file took to read must not count as that of a task which has grown.
+      if (isPauseDue()) await pause();
       yield batch ?? NO_BATCH;
     }
+  }
+
+  /** Gives whether more rows are wanted. */
+  function push(part: Batch | (() => Batch), rows: TaskMorsel['rows'], head: Step): boolean {
+    return withScratch(() =>
+      inArena(() => {
+        const whole = typeof part === 'function' ? part() : part;
+        const batch = rows ? sliceBatch(whole, ...rows) : whole;
+        return portioner ? portioner.emit(batch, head, context) : emitInBatches(batch, head, context);
+      }),
+    );
+  }
+
+  const isPauseDue = () => performance.now() - pausedAt >= MAX_BUSY_MS;
+
+  /** Native codecs free their buffers only when the event loop turns. */
+  async function pause(): Promise<void> {
+    await setImmediate();
+    pausedAt = performance.now();
+    context.checkCancelled();
   }
 
   async function feed(morsels: Task['morsels'], end: Step): Promise<void> {
@@ -171,39 +202,29 @@ export async function runTask(task: Task, lease: Lease): Promise<TaskResult> {
     context.scan = scanner;
     context.partitionRows = source?.kind === 'buckets' ? rowCountIn(source.range) : undefined;
     // A portion is known by its place in the input, and a file's scan has done the filtering.
-    const mayHoldRows = morsels.length > 1 && !portioner && source.kind === 'batches';
+    const mayHoldRows = !portioner && (source?.kind === 'several' || (morsels.length > 1 && isAtHand(source)));
     const head = createChain(scanner?.steps ?? task.steps, end, context, meters, mayHoldRows);
     reading: for (const { partition, input, rows } of morsels) {
       context.partition = partition;
       morselsBegun++;
-      const parts =
-        input.kind === 'file' ? scanned(scanner!, input.request) : batchesOf(input, task.settings.batchRows);
-      for await (const part of parts) {
-        // A scan has let the event loop turn while it waited for its file.
-        if (scanner && task.onOutgrown) pausedAt = performance.now();
-        const wantsMore = withScratch(() => {
-          const whole = typeof part === 'function' ? part() : part;
-          const batch = rows ? sliceBatch(whole, ...rows) : whole;
-
-          return portioner ? portioner.emit(batch, head, context) : emitInBatches(batch, head, context);
-        });
-        if (!wantsMore) break reading;
-        if (performance.now() - pausedAt < MAX_BUSY_MS) continue;
-        // Native codecs free their buffers only when the event loop turns.
-        await setImmediate();
-        pausedAt = performance.now();
-        context.checkCancelled();
+      if (input.kind === 'file') {
+        for await (const batch of scanned(scanner!, input.request)) if (!push(batch, undefined, head)) break reading;
+        continue;
+      }
+      for (const part of batchesOf(input, task.settings.batchRows)) {
+        if (!push(part, rows, head)) break reading;
+        if (isPauseDue()) await pause();
       }
     }
-    head.finish();
+    inArena(() => head.finish());
   }
 
   if (task.isPartitioned) {
     for (const morsel of task.morsels) await feed([morsel], { ...sink, finish() {} });
-    sink.finish();
+    inArena(() => sink.finish());
   } else await feed(task.morsels, portioner?.counting(sink) ?? sink);
   return {
-    output: lasting(sink.output()),
+    output: inArena(() => lasting(sink.output())),
     nextPortion: portioner?.next,
     sourceRows: portioner?.next ? 0 : sourceRows,
     elapsedMs: performance.now() - startedAt,

@@ -2,8 +2,8 @@
 // Addresses are those of arrays in the instance's memory. `count` is a multiple of 64.
 
 const GROUP_ROWS = 16;
-/** With fewer rows left of 64, it is cheaper to visit them one by one. */
-const MIN_DENSE_ROWS = 6;
+/** This many rows of a word are listed in one step, whether or not it has so many, since a loop's end is hard to predict. */
+const SPARSE_ROWS = 4;
 
 /** For each byte, the places of its set bits. */
 const PLACES = memory.data(256 * 8, 16);
@@ -20,6 +20,11 @@ function keepGroup(mask: usize, row: i32, passed: u32): void {
   store<u16>(at, load<u16>(at) & passed);
 }
 
+/** Takes the outcomes for sixteen rows, in lanes of 32 bits. */
+function bitsOf(first: v128, second: v128, third: v128, fourth: v128): u32 {
+  return i8x16.bitmask(i8x16.narrow_i16x8_s(i16x8.narrow_i32x4_s(first, second), i16x8.narrow_i32x4_s(third, fourth)));
+}
+
 function within(values: v128, min: v128, span: v128): v128 {
   return i32x4.le_u(i32x4.sub(values, min), span);
 }
@@ -29,10 +34,58 @@ export function keepInRange(values: usize, count: i32, min: i32, span: u32, mask
   const spans = i32x4.splat(span);
   for (let row = 0; row < count; row += GROUP_ROWS) {
     const at = values + (row << 2);
-    const low = i16x8.narrow_i32x4_s(within(v128.load(at), mins, spans), within(v128.load(at, 16), mins, spans));
-    const high = i16x8.narrow_i32x4_s(within(v128.load(at, 32), mins, spans), within(v128.load(at, 48), mins, spans));
-    keepGroup(mask, row, i8x16.bitmask(i8x16.narrow_i16x8_s(low, high)));
+    const passed = bitsOf(
+      within(v128.load(at), mins, spans),
+      within(v128.load(at, 16), mins, spans),
+      within(v128.load(at, 32), mins, spans),
+      within(v128.load(at, 48), mins, spans),
+    );
+    keepGroup(mask, row, passed);
   }
+}
+
+function lessAt(left: usize, right: usize, at: usize): v128 {
+  return i32x4.lt_s(v128.load(left + at), v128.load(right + at));
+}
+
+export function keepOrdered(lower: usize, upper: usize, count: i32, allowsEqual: bool, mask: usize): void {
+  // One value is at most another unless the other is less.
+  const left = allowsEqual ? upper : lower;
+  const right = allowsEqual ? lower : upper;
+  const flip: u32 = allowsEqual ? 0xffff : 0;
+  for (let row = 0; row < count; row += GROUP_ROWS) {
+    const at = usize(row << 2);
+    const less = bitsOf(
+      lessAt(left, right, at),
+      lessAt(left, right, at + 16),
+      lessAt(left, right, at + 32),
+      lessAt(left, right, at + 48),
+    );
+    keepGroup(mask, row, less ^ flip);
+  }
+}
+
+export function keepEqualBytes(bytes: usize, count: i32, wanted: i32, mask: usize): void {
+  const wantedBytes = i8x16.splat(i8(wanted));
+  for (let row = 0; row < count; row += GROUP_ROWS)
+    keepGroup(mask, row, i8x16.bitmask(i8x16.eq(v128.load(bytes + row), wantedBytes)));
+}
+
+/** Sets the bits that are set in `added`. */
+export function addRows(added: usize, count: i32, mask: usize): void {
+  for (let at = 0; at < count >> 3; at += 8) store<u64>(mask + at, load<u64>(mask + at) | load<u64>(added + at));
+}
+
+/** Writes the first four rows of a word, and gives the word without them. */
+function listFour(word: u64, start: i32, at: usize): u64 {
+  const second = word & (word - 1);
+  const third = second & (second - 1);
+  const fourth = third & (third - 1);
+  store<i32>(at, start + i32(ctz(word)));
+  store<i32>(at, start + i32(ctz(second)), 4);
+  store<i32>(at, start + i32(ctz(third)), 8);
+  store<i32>(at, start + i32(ctz(fourth)), 12);
+  return fourth & (fourth - 1);
 }
 
 /** `bits` has a bit for each of the 256 values of a byte. */
@@ -55,8 +108,12 @@ export function listRows(mask: usize, count: i32, first: i32, target: usize): i3
   let at = target;
   for (let row = 0; row < count; row += 64) {
     let word = load<u64>(mask + (row >> 3));
-    if (popcnt(word) < u64(MIN_DENSE_ROWS)) {
-      for (; word !== 0; word &= word - 1, at += 4) store<i32>(at, first + row + i32(ctz(word)));
+    if (word === 0) continue;
+    const rowCount = i32(popcnt(word));
+    if (rowCount <= SPARSE_ROWS * 3) {
+      let rest = listFour(word, first + row, at);
+      for (let to = at + SPARSE_ROWS * 4; rest !== 0; to += SPARSE_ROWS * 4) rest = listFour(rest, first + row, to);
+      at += rowCount << 2;
       continue;
     }
     for (let i = 0; i < 64; i += 8, word >>= 8) {
