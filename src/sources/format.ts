@@ -2,7 +2,7 @@
 
 import type { Allocator } from '../columnar/allocator.js';
 import type { ColumnStatistics } from '../columnar/statistics.js';
-import type { Batch, Vector } from '../columnar/vector.js';
+import type { Batch, TextVector, Vector } from '../columnar/vector.js';
 import type { Expiry } from '../core/expiry.js';
 import type { DataType, Field } from '../core/types.js';
 import type { Value } from '../core/values.js';
@@ -20,6 +20,8 @@ export type RowTest = Readonly<{
   mayHold(statistics: readonly (ColumnStatistics | undefined)[]): boolean;
   /** Set if its only column must have one of these values. */
   values?: readonly Value[];
+  /** The same for a column of text, byte for byte. */
+  texts?: TextVector;
 }>;
 
 /** Consecutive rows of a part, of which nothing has been decoded yet. It and its vectors last until the next is asked for. */

@@ -12,7 +12,7 @@ const GUESSED_SHARE_OF_VALUES = 0.1;
 const passingShares = new WeakMap<RowTest, number>();
 
 const passingShareOf = (test: RowTest) =>
-  passingShares.get(test) ?? (test.values ? GUESSED_SHARE_OF_VALUES : GUESSED_SHARE);
+  passingShares.get(test) ?? (test.values || test.texts ? GUESSED_SHARE_OF_VALUES : GUESSED_SHARE);
 
 /** The test that removes the most rows for what it costs. */
 function bestOf(tests: ReadonlySet<RowTest>, batch: LazyBatch, decoded: ReadonlyMap<number, Vector>): RowTest {

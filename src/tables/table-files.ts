@@ -37,7 +37,7 @@ export const rowCountOf = (parts: readonly FilePart[]) => parts.reduce((sum, { r
 
 function writerOptionsOf({ format, options: { compression } }: ManagedTable): Record<string, string> {
   const hasCodec = format === STORED_FORMAT && compression !== undefined;
-  return { deltaencodings: 'true', ...(hasCodec && { compression }) };
+  return { managedtable: 'true', ...(hasCodec && { compression }) };
 }
 
 /** Says how to write rows that have all of the table's columns. */

@@ -43,7 +43,7 @@ test('a stage gives rows in the order of their morsels, opens a lost one again, 
   const attempts = [lost, morselWith(1).open()];
   const morsels = [morselWith(0), { ...morselWith(1), open: () => attempts.shift() }, morselWith(2)];
   expect(valuesIn((await collectStage(pipelineOf(morsels), SINK, execution)).flat())).toEqual([0, 1, 2]);
-  expect(reports.at(-1)).toEqual({ doneTasks: 2, totalTasks: 2 });
+  expect(reports.at(-1)).toEqual({ doneTasks: 1, totalTasks: 1 });
 });
 
 test('a stream opens no morsel that its reader does not come near, and a cancelled stage none at all', async () => {

@@ -21,6 +21,7 @@ import { canFail, isCostly, isDeterministic } from '../../logical/properties.js'
 import type { SortExec } from '../../physical/plan.js';
 import type { RowTest } from '../../sources/format.js';
 import { type ScannedRows, type SplitRequest, scanSplit } from '../../sources/read-split.js';
+import { textKeyTestsOf } from '../join/text-key-tests.js';
 import { positionsOf } from '../kernels/expression.js';
 import { type PlacedKeyFilter, selectionOf } from '../kernels/selection.js';
 import { mayHold, mayLieIn } from './skipping.js';
@@ -102,10 +103,13 @@ export class FileScanner {
     const conditions = filter ? conjunctsOf(filter.condition) : [];
     const meters = leading.filter(({ kind }) => kind === 'Meter');
     this.#input = steps[0]?.input ?? [];
-    this.#tests = this.#testsOf(
-      conditions.filter(isMovable),
-      leading.filter((step) => step.kind === 'KeyFilter'),
-    );
+    this.#tests = [
+      ...this.#testsOf(
+        conditions.filter(isMovable),
+        leading.filter((step) => step.kind === 'KeyFilter'),
+      ),
+      ...this.#testsOfJoin((filter ? later : steps.slice(leading.length)).find(({ kind }) => kind !== 'Meter')),
+    ];
     if (!filter) {
       this.#output = ordinals;
       this.steps = [...meters, ...steps.slice(leading.length)];
@@ -143,6 +147,17 @@ export class FileScanner {
   }
 
   readonly #ordinalOf = ({ id }: Column) => this.ordinals[positionsOf(this.#input).get(id)!];
+
+  /** Integer keys come as steps of their own, also from joins further up. */
+  #testsOfJoin(step: StepSpec | undefined): RowTest[] {
+    if (step?.kind !== 'HashJoin') return [];
+    return textKeyTestsOf(step, step.build.table).map(({ column, ...test }) => ({
+      ...test,
+      ordinals: [this.#ordinalOf(column)],
+      cost: USUAL_COST,
+      mayHold: () => true,
+    }));
+  }
 
   #testsOf(allConditions: readonly Expr[], allKeyFilters: readonly PlacedKeyFilter[]): RowTest[] {
     return groupsOf(allConditions, allKeyFilters, this.#input).map(({ columns, conditions, keyFilters }) => {

@@ -7,7 +7,7 @@ import { mapOverlapping } from '../../core/map-overlapping.js';
 import { intersection, NO_ROWS, type RowSet, RowSetBuilder, rowRange, sizeOf } from '../../core/row-set.js';
 import { type DataType, isText, sameType } from '../../core/types.js';
 import type { RowTest } from '../format.js';
-import { bloomHashesOf, mayContainAny } from './bloom-filter.js';
+import { mayContainAny, soughtBytesOf } from './bloom-filter.js';
 import { readIndexedPages } from './page-index.js';
 import type { RowGroupReader } from './row-group.js';
 import type { Leaf } from './schema.js';
@@ -25,18 +25,17 @@ function flatColumnOf({ columns, request }: RowGroupReader, ordinal: number): Fl
   return { ordinal, leaf: column.shape, type: column.type, wanted: request.schema[ordinal].type };
 }
 
-async function passesBloomFilter({ values }: RowTest, column: FlatColumn, group: RowGroupReader): Promise<boolean> {
-  const { bloomFilterOffset } = group.chunks[column.leaf.chunkIndex];
-  if (!values || !bloomFilterOffset) return true;
-  const hashes = bloomHashesOf(values, column.leaf.element, column.type, column.wanted);
-  return !hashes || mayContainAny(group.request.split.file, bloomFilterOffset, hashes);
+async function passesBloomFilter(test: RowTest, column: FlatColumn, group: RowGroupReader): Promise<boolean> {
+  const chunk = group.chunks[column.leaf.chunkIndex];
+  const sought = chunk.bloomFilterOffset && soughtBytesOf(test, column.leaf.element, column.type, column.wanted);
+  return !sought || mayContainAny(group.request.split.file, chunk, sought);
 }
 
 /** Undefined if the column has no page index. */
 async function rowsByPageIndex(test: RowTest, column: FlatColumn, group: RowGroupReader): Promise<RowSet | undefined> {
   const { file, rowCount } = group.request.split;
   const chunk = group.chunks[column.leaf.chunkIndex];
-  if (!chunk.offsetIndex || !chunk.columnIndex) return undefined;
+  if (!chunk.offsetIndex || !chunk.columnIndex || test.texts) return undefined;
   const read = statisticsReaderOf(column.leaf, column.type, column.wanted);
   const byOrdinal: ColumnStatistics[] = [];
   const rows = new RowSetBuilder();
@@ -54,7 +53,7 @@ async function firstRowByDictionary(
   group: RowGroupReader,
 ): Promise<number> {
   // A test of a range seldom fails for all entries where it holds within their bounds.
-  if (!sameType(type, wanted) || !(test.values || isText(type))) return 0;
+  if (!sameType(type, wanted) || !(test.values || isText(type)) || test.texts) return 0;
   const reader = group.readerOf(leaf);
   const entries = await reader.dictionary();
   if (!entries || entries.length * MIN_ROWS_PER_ENTRY > group.request.split.rowCount) return 0;

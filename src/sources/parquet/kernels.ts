@@ -33,20 +33,13 @@ export interface Kernels {
   countEqual(levels: Address, count: number, level: number): number;
   findRow(repetitions: Address, count: number, skippedRows: number): number;
   pickEntries(repetitions: Address, count: number, flags: Address, target: Address): number;
-  pickPresent(
-    definitions: Address,
-    count: number,
-    definedAt: number,
-    entries: Address,
-    entryCount: number,
-    ranks: Address,
-    target: Address,
-  ): number;
+  pickPresent(definitions: Address, definedAt: number, entries: Address, entryCount: number, target: Address): number;
   markNulls: LevelLoop;
   listOffsets: LevelLoop;
 
   addToAll(source: Address, count: number, addend: number, target: Address): void;
   gather(source: Address, width: number, rows: Address, rowWidth: number, count: number, target: Address): void;
+  gatherAscending(source: Address, width: number, rows: Address, count: number, target: Address): void;
   gatherLengths(offsets: Address, rows: Address, count: number, target: Address): void;
   gatherTexts(bytes: Address, offsets: Address, rows: Address, count: number, target: Address): void;
   spread(source: Address, width: number, nulls: Address, count: number, filler: number, target: Address): void;
@@ -65,6 +58,10 @@ export interface Kernels {
   formatUuids(source: Address, count: number, offsets: Address, target: Address): void;
   formatTimes(source: Address, count: number, offsets: Address, target: Address): Success;
 
+  placeInFilter(bytes: Address, offsets: Address, count: number, filterBytes: number, places: Address): void;
+  addToFilter(places: Address, count: number, filter: Address): void;
+  mayBeInFilter(places: Address, count: number, filter: Address): 0 | 1;
+
   int32ToInt64(source: Address, count: number, target: Address): void;
   doublesToInt64(source: Address, count: number, target: Address): void;
   encodePlainTexts(bytes: Address, offsets: Address, count: number, target: Address): void;
@@ -72,7 +69,7 @@ export interface Kernels {
   encodeHybrid(source: Address, sourceWidth: number, count: number, width: number, target: Address): number;
   encodeDeltas(source: Address, sourceWidth: number, count: number, target: Address): number;
   listLengths(offsets: Address, count: number, target: Address): void;
-  listUsedCodes(codes: Address, count: number, seen: Address, target: Address): number;
+  listUsedCodes(codes: Address, count: number, seen: Address, entryCount: number, target: Address): number;
   assignCodes(
     bytes: Address,
     offsets: Address,

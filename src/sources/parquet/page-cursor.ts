@@ -3,9 +3,8 @@
 import { firstIndexWhere } from '../../core/row-set.js';
 import type { Entries } from './pages.js';
 import type { Leaf } from './schema.js';
-import { gathered, pickValues, type StoredValues, sliceValues } from './stored-values.js';
+import { picked, pickValues, type StoredValues, sliceValues } from './stored-values.js';
 import type { Region } from './workspace.js';
-import { withRegion } from './workspace.js';
 
 /** The rows of a row group from `first` up to `end`, or only some of them. */
 export type WantedRows = Readonly<{
@@ -101,24 +100,20 @@ export class PageCursor {
     const { definitions, repetitions, values } = all;
     return {
       count: entries.length,
-      definitions: definitions && gathered(definitions, entries, region),
-      repetitions: repetitions && gathered(repetitions, entries, region),
+      definitions: definitions && picked(definitions, entries, region),
+      repetitions: repetitions && picked(repetitions, entries, region),
       values: pickValues(values, definitions ? this.#valuePlaces(definitions, entries, region) : entries, region),
     };
   }
 
   #valuePlaces(definitions: Uint8Array, entries: Int32Array, region: Region): Int32Array {
     const places = region.allocate(Int32Array, entries.length);
-    const count = withRegion(region.workspace, (brief) =>
-      region.kernels.pickPresent(
-        definitions.byteOffset,
-        definitions.length,
-        this.leaf.definedAt,
-        entries.byteOffset,
-        entries.length,
-        brief.allocate(Int32Array, definitions.length).byteOffset,
-        places.byteOffset,
-      ),
+    const count = region.kernels.pickPresent(
+      definitions.byteOffset,
+      this.leaf.definedAt,
+      entries.byteOffset,
+      entries.length,
+      places.byteOffset,
     );
     return places.subarray(0, count);
   }

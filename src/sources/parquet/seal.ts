@@ -28,7 +28,7 @@ export function checkSeal(before: Uint8Array, footer: Uint8Array, isRequired: bo
 
 export const CHECKSUM_BYTES = 4;
 
-/** In a sealed file, this follows each page index. */
+/** In a sealed file, this follows each page index and Bloom filter. */
 export function checksumOf(index: Uint8Array): Buffer {
   const checksum = Buffer.alloc(CHECKSUM_BYTES);
   checksum.writeUInt32LE(crc32(index));

@@ -52,13 +52,21 @@ export function gathered<T extends TypedArray>(array: T, rows: Rows, region: Reg
   return target;
 }
 
-/** The rows are distinct, so the result is no larger than the values. */
+/** The same for rows that ascend. */
+export function picked<T extends TypedArray>(array: T, rows: Int32Array, region: Region, perRow = 1): T {
+  const target = region.allocate(classOf(array), rows.length * perRow);
+  const width = array.BYTES_PER_ELEMENT * perRow;
+  region.kernels.gatherAscending(array.byteOffset, width, rows.byteOffset, rows.length, target.byteOffset);
+  return target;
+}
+
+/** The rows ascend, so the result is no larger than the values. */
 export function pickValues(values: PlainValues, rows: Int32Array, region: Region): PlainValues;
 export function pickValues(values: StoredValues, rows: Int32Array, region: Region): StoredValues;
 export function pickValues(values: StoredValues, rows: Int32Array, region: Region): StoredValues {
-  if (values.form === 'codes') return codedValues(gathered(values.codes, rows, region));
+  if (values.form === 'codes') return codedValues(picked(values.codes, rows, region));
   if (values.form === 'fixed')
-    return fixedValues(gathered(values.bytes, rows, region, values.width), values.width, rows.length);
+    return fixedValues(picked(values.bytes, rows, region, values.width), values.width, rows.length);
   const { kernels } = region;
   const offsets = region.allocate(Int32Array, rows.length + 1);
   kernels.gatherLengths(values.offsets.byteOffset, rows.byteOffset, rows.length, offsets.byteOffset);

@@ -95,14 +95,13 @@ export function encodeHybrid(source: usize, sourceWidth: u32, count: u32, width:
     : encodeRuns<u16>(source, count, width, target);
 }
 
-/** Lists the distinct codes. `seen` has a zero for each entry. */
-export function listUsedCodes(codes: usize, count: u32, seen: usize, target: usize): u32 {
+/** Lists the distinct codes in ascending order. `seen` has a zero for each entry. */
+export function listUsedCodes(codes: usize, count: u32, seen: usize, entryCount: u32, target: usize): u32 {
+  for (let i: u32 = 0; i < count; i++) store<u8>(seen + load<u16>(codes + i * 2), 1);
   let used: u32 = 0;
-  for (let i: u32 = 0; i < count; i++) {
-    const code = u32(load<u16>(codes + i * 2));
-    if (load<u8>(seen + code)) continue;
-    store<u8>(seen + code, 1);
-    store<u32>(target + used++ * 4, code);
+  for (let code: u32 = 0; code < entryCount; code++) {
+    store<u32>(target + used * 4, code);
+    used += load<u8>(seen + code);
   }
   return used;
 }

@@ -1,5 +1,6 @@
 // The loops that read and write Parquet, in AssemblyScript. scripts/assembly.mjs compiles them to WebAssembly, and
 // ../kernels.ts declares them. They allocate nothing, and take the addresses of arrays that the caller made.
+export { addToFilter, mayBeInFilter, placeInFilter } from './bloom';
 export { decodeDeltas, joinPrefixes, sumLengths } from './delta';
 export { assignCodes, findByteBounds, findNumberBounds } from './distinct';
 export { doublesToInt64, encodeHybrid, encodePlainTexts, int32ToInt64, listUsedCodes, packBits } from './encode';
@@ -19,6 +20,6 @@ export {
   unsignedToInt64,
   wideToInt64,
 } from './numbers';
-export { addToAll, gather, spread } from './rows';
+export { addToAll, gather, gatherAscending, spread } from './rows';
 export { unsnappy } from './snappy';
 export { formatTimes, formatUuids, gatherLengths, gatherTexts, packPlainTexts, spreadOffsets } from './text';

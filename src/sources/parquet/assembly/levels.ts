@@ -1,4 +1,5 @@
 // Loops over definition and repetition levels, which take one byte for each entry.
+import { isRun, RUN_LENGTH } from './rows';
 
 export function countEqual(levels: usize, count: u32, level: u32): u32 {
   const wanted = i8x16.splat(i8(level));
@@ -15,6 +16,17 @@ export function countEqual(levels: usize, count: u32, level: u32): u32 {
   }
   for (; i < count; i++) found += u32(u32(load<u8>(levels + i)) === level);
   return found;
+}
+
+const EACH_BYTE: u64 = (u64(0x01010101) << 32) | 0x01010101;
+
+/** Like `countEqual`, but without a loop where the levels fit one word. */
+function countBetween(levels: usize, count: u32, level: u32): u32 {
+  if (count >= 8) return countEqual(levels, count, level);
+  const differences = (load<u64>(levels) ^ (EACH_BYTE * level)) & ((u64(1) << (count * 8)) - 1);
+  const lowBits = EACH_BYTE * 0x7f;
+  const differing = ((((differences & lowBits) + lowBits) | differences) >> 7) & EACH_BYTE;
+  return count - u32((differing * EACH_BYTE) >> 56);
 }
 
 /** The entry that starts a row after `skippedRows` others have started, or `count`. */
@@ -43,26 +55,33 @@ export function pickEntries(repetitions: usize, count: u32, flags: usize, target
   return picked;
 }
 
-/** For those of the `entries` that have a value, lists its place among the values. `ranks` has room for each level. */
-export function pickPresent(
-  definitions: usize,
-  count: u32,
-  definedAt: u32,
-  entries: usize,
-  entryCount: u32,
-  ranks: usize,
-  target: usize,
-): u32 {
-  let rank: u32 = 0;
-  for (let i: u32 = 0; i < count; i++) {
-    store<u32>(ranks + i * 4, rank);
-    rank += u32(u32(load<u8>(definitions + i)) === definedAt);
-  }
+/** For those of the `entries` that have a value, lists its place among the values. It may write up to three too many. */
+export function pickPresent(definitions: usize, definedAt: u32, entries: usize, entryCount: u32, target: usize): u32 {
   let picked: u32 = 0;
-  for (let i: u32 = 0; i < entryCount; i++) {
-    const entry = load<u32>(entries + i * 4);
-    store<u32>(target + picked * 4, load<u32>(ranks + entry * 4));
-    picked += u32(u32(load<u8>(definitions + entry)) === definedAt);
+  // There are `rank` values before the entry `seen`.
+  let seen: u32 = 0;
+  let rank: u32 = 0;
+  for (let i: u32 = 0; i < entryCount; i += RUN_LENGTH) {
+    const length = min(RUN_LENGTH, entryCount - i);
+    const here = entries + i * 4;
+    if (isRun(here, length)) {
+      const first = load<u32>(here);
+      rank += countEqual(definitions + seen, first - seen, definedAt);
+      const present = countEqual(definitions + first, length, definedAt);
+      for (let j: u32 = 0; j < present; j += 4)
+        v128.store(target + (picked + j) * 4, i32x4.add(i32x4(0, 1, 2, 3), i32x4.splat(rank + j)));
+      picked += present;
+      rank += present;
+      seen = first + length;
+      continue;
+    }
+    for (let at = here; at < here + length * 4; at += 4) {
+      const entry = load<u32>(at);
+      rank += countBetween(definitions + seen, entry - seen, definedAt);
+      store<u32>(target + picked * 4, rank);
+      picked += u32(u32(load<u8>(definitions + entry)) === definedAt);
+      seen = entry;
+    }
   }
   return picked;
 }

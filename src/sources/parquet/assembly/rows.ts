@@ -1,6 +1,13 @@
 // Moving values of a fixed width between rows.
 import { copyInSteps } from './memory';
 
+/** So many ascending rows are tested at once for whether they follow each other. */
+export const RUN_LENGTH: u32 = 64;
+
+export function isRun(rows: usize, length: u32): bool {
+  return load<u32>(rows + (length - 1) * 4) - load<u32>(rows) === length - 1;
+}
+
 function gatherValues<Value, Row>(source: usize, rows: usize, count: u32, target: usize): void {
   const end = rows + count * sizeof<Row>();
   let to = target;
@@ -25,6 +32,16 @@ export function gather(source: usize, width: u32, rows: usize, rowWidth: u32, co
   if (rowWidth === 1) gatherBy<u8>(source, width, rows, count, target);
   else if (rowWidth === 2) gatherBy<u16>(source, width, rows, count, target);
   else gatherBy<u32>(source, width, rows, count, target);
+}
+
+/** The same for 32-bit rows that ascend. Where few are left out, as deleted ones are, most are copied in runs. */
+export function gatherAscending(source: usize, width: u32, rows: usize, count: u32, target: usize): void {
+  for (let i: u32 = 0; i < count; i += RUN_LENGTH) {
+    const length = min(RUN_LENGTH, count - i);
+    const here = rows + i * 4;
+    if (isRun(here, length)) copyInSteps(target + i * width, source + load<u32>(here) * width, length * width);
+    else gatherBy<u32>(source, width, here, length, target + i * width);
+  }
 }
 
 function spreadValues<Value>(source: usize, nulls: usize, count: u32, filler: Value, target: usize): void {

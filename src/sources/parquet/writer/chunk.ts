@@ -3,7 +3,6 @@ import { crc32 } from 'node:zlib';
 import type { CompressionCodec } from 'hyparquet';
 import { ByteWriter, type ParquetWriter } from 'hyparquet-writer';
 import { writePageHeader } from 'hyparquet-writer/src/datapage.js';
-import { serializeTCompactProtocol } from 'hyparquet-writer/src/thrift.js';
 import { unconvertMinMax } from 'hyparquet-writer/src/unconvert.js';
 import { compress } from '../codecs.js';
 import { bitWidthOf } from '../encodings.js';
@@ -11,6 +10,7 @@ import { PageCursor } from '../page-cursor.js';
 import type { Entries } from '../pages.js';
 import { codedValues, joinArrays, type PlainValues, type StoredValues } from '../stored-values.js';
 import { type Region, withRegion } from '../workspace.js';
+import { bloomFilterOf } from './bloom-writer.js';
 import { type Bound, type Bounds, boundsOf, joinBounds } from './bounds.js';
 import {
   dictionaryOf,
@@ -24,6 +24,7 @@ import {
   type WrittenEncoding,
 } from './encoders.js';
 import type { ShreddedLeaf } from './shred.js';
+import { thriftBytesOf } from './thrift-bytes.js';
 import { storageOf } from './written-schema.js';
 
 type PageHeader = Parameters<typeof writePageHeader>[1];
@@ -38,6 +39,8 @@ export type ChunkSummary = Readonly<{
   pages: readonly WrittenPage[];
   /** Ready to be written. Absent if some page has values without bounds. */
   columnIndex?: Uint8Array;
+  /** With its checksum. The filters of a row group follow its last chunk. */
+  bloomFilterBytes: number;
 }>;
 
 export type ChunkOptions = Readonly<{
@@ -45,6 +48,8 @@ export type ChunkOptions = Readonly<{
   codec: CompressionCodec | undefined;
   /** They are smaller and quicker to read than compressed plain values, but older programs cannot read them. */
   usesDeltaEncodings: boolean;
+  /** They make a file larger, and pay where rows are sought by their keys. */
+  hasBloomFilters: boolean;
 }>;
 
 /** A reader can skip no less than a page. */
@@ -59,12 +64,6 @@ const MIN_TELLING_PAGE_BYTES = 8 << 10;
 
 type PageFacts = Readonly<{ valueCount: number; nullCount: number; bounds?: Bounds }>;
 
-export function thriftBytesOf(fields: Parameters<typeof serializeTCompactProtocol>[1]): Uint8Array {
-  const writer = new ByteWriter();
-  serializeTCompactProtocol(writer, fields);
-  return writer.getBytes();
-}
-
 function encodeLevels(levels: Uint8Array, greatest: number, region: Region): Uint8Array[] {
   const encoded = encodeHybrid(levels, bitWidthOf(greatest), region);
   return [new Uint8Array(Uint32Array.of(encoded.length).buffer), encoded];
@@ -73,6 +72,7 @@ function encodeLevels(levels: Uint8Array, greatest: number, region: Region): Uin
 export class ChunkWriter {
   /** The chunk's bytes, in order. They lie outside the workspace. */
   readonly output: Uint8Array[] = [];
+  bloomFilter: Uint8Array | undefined;
   readonly #element;
   readonly #pages: WrittenPage[] = [];
   readonly #facts: PageFacts[] = [];
@@ -106,6 +106,8 @@ export class ChunkWriter {
       );
       this.#pages.push({ start, byteCount: this.#byteCount - start, firstRow: first });
     }
+    if (this.options.hasBloomFilters && leaf.path.length === 1)
+      this.bloomFilter = bloomFilterOf(values, this.#byteCount, region);
     return this.#summary();
   }
 
@@ -234,6 +236,7 @@ export class ChunkWriter {
         },
       },
       pages: this.#pages,
+      bloomFilterBytes: this.bloomFilter?.length ?? 0,
       columnIndex: known && depth === 0 && this.#pages.length > 1 ? this.#columnIndex() : undefined,
     };
   }

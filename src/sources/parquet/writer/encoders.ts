@@ -121,7 +121,13 @@ export function dictionaryOfCodes(vector: Vector, region: Region): Dictionary | 
 export function entriesUsedBy(codes: Rows, entries: PlainValues, region: Region): PlainValues {
   const seen = region.allocate(Uint8Array, entries.length).fill(0);
   const used = region.allocate(Int32Array, entries.length);
-  const count = region.kernels.listUsedCodes(codes.byteOffset, codes.length, seen.byteOffset, used.byteOffset);
+  const count = region.kernels.listUsedCodes(
+    codes.byteOffset,
+    codes.length,
+    seen.byteOffset,
+    seen.length,
+    used.byteOffset,
+  );
   return pickValues(entries, used.subarray(0, count), region);
 }
 

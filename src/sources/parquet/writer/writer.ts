@@ -9,11 +9,12 @@ import { version } from '../../../core/version.js';
 import type { EncodedRows, FormatWriter, PlacedRows } from '../../format.js';
 import { choiceOption } from '../../options.js';
 import { MAGIC } from '../footer.js';
-import { checksumOf, sealOf } from '../seal.js';
+import { CHECKSUM_BYTES, checksumOf, sealOf } from '../seal.js';
 import { SPARK_SCHEMA_KEY, toSparkType } from '../spark-schema.js';
 import { inWorkspace, withRegion } from '../workspace.js';
-import { type ChunkOptions, type ChunkSummary, ChunkWriter, thriftBytesOf } from './chunk.js';
+import { type ChunkOptions, type ChunkSummary, ChunkWriter } from './chunk.js';
 import { shred } from './shred.js';
+import { thriftBytesOf } from './thrift-bytes.js';
 import { schemaElements, storageOf } from './written-schema.js';
 
 type RowGroup = ParquetWriter['row_groups'][number];
@@ -37,23 +38,26 @@ async function encodeRowGroup(
 ): Promise<EncodedRows> {
   const pause = pauser();
   const output: Uint8Array[][] = [];
+  const bloomFilters: Uint8Array[] = [];
   const chunks: ChunkSummary[] = [];
   for (const [i, { name, type }] of schema.entries()) {
     const written = inWorkspace((region) =>
       shred(columns[i], name, type, region).map((leaf) =>
         withRegion(region.workspace, (own) => {
           const writer = new ChunkWriter(leaf, options, own);
-          return { summary: writer.write(), output: writer.output };
+          return { summary: writer.write(), output: writer.output, bloomFilter: writer.bloomFilter };
         }),
       ),
     );
     for (const chunk of written) {
       output.push(chunk.output);
       chunks.push(chunk.summary);
+      if (chunk.bloomFilter) bloomFilters.push(chunk.bloomFilter);
     }
     await pause();
   }
-  return { bytes: Buffer.concat(output.flat()), summary: serialize({ rowCount, chunks } satisfies GroupSummary) };
+  const bytes = Buffer.concat([...output.flat(), ...bloomFilters]);
+  return { bytes, summary: serialize({ rowCount, chunks } satisfies GroupSummary) };
 }
 
 /** Collects the page indexes, which follow the last row group. */
@@ -77,7 +81,13 @@ function rowGroupOf({ offset, summary }: PlacedRows, indexes: Indexes): RowGroup
   // Spark skips pages only if all columns have an offset index.
   const isIndexed = chunks.some(({ pages }) => pages.length > 1);
   let position = offset;
-  const columns = chunks.map(({ metadata, pages, columnIndex }): RowGroup['columns'][number] => {
+  let filterPosition = chunks.reduce((end, { metadata }) => end + Number(metadata.total_compressed_size), offset);
+  const columns = chunks.map(({ metadata, pages, columnIndex, bloomFilterBytes }): RowGroup['columns'][number] => {
+    const bloomFilter = bloomFilterBytes > 0 && {
+      bloom_filter_offset: BigInt(filterPosition),
+      bloom_filter_length: bloomFilterBytes - CHECKSUM_BYTES,
+    };
+    filterPosition += bloomFilterBytes;
     const start = position;
     position += Number(metadata.total_compressed_size);
     const locations = pages.map((page) => ({
@@ -90,6 +100,7 @@ function rowGroupOf({ offset, summary }: PlacedRows, indexes: Indexes): RowGroup
       file_offset: BigInt(start),
       meta_data: {
         ...metadata,
+        ...bloomFilter,
         data_page_offset: locations[0].field_1,
         dictionary_page_offset: pages[0].start > 0 ? BigInt(start) : undefined,
       },
@@ -133,8 +144,8 @@ export const writer: FormatWriter = {
 
   createEncoder(schema, options) {
     const chosen = choiceOption(options, 'compression', Object.keys(CODECS) as (keyof typeof CODECS)[]);
-    // Only managed tables ask for the delta encodings.
-    const chunkOptions = { codec: chosen && CODECS[chosen], usesDeltaEncodings: options.deltaencodings === 'true' };
+    const isManaged = options.managedtable === 'true';
+    const chunkOptions = { codec: chosen && CODECS[chosen], usesDeltaEncodings: isManaged, hasBloomFilters: isManaged };
     return {
       head: () => Buffer.from(MAGIC),
       encode: (batch) => encodeRowGroup(batch, schema, chunkOptions),
