@@ -12,7 +12,7 @@ const COLUMNS = {
   wrapping_long: 'if(id % 2 = 0, 9223372036854775807 - id, -9223372036854775807 + id)',
   every_width: 'shiftright(xxhash64(id), cast(id div 256 % 64 AS INT))',
   rare_outlier: 'if(id % 5000 = 77, xxhash64(id), id)',
-  sparse: 'if(id % 3 = 0 OR id BETWEEN 16000 AND 33000, NULL, id)',
+  sparse: 'if(id % 3 = 0 OR id BETWEEN 60000 AND 90000, NULL, id)',
   uneven_text: "if(id % 11 = 0, NULL, if(id % 13 = 0, '', concat(id, repeat('é', cast(id % 40 AS INT)))))",
 };
 
@@ -22,7 +22,7 @@ async function duckdbReader() {
   return async (sql) => (await duckdb.runAndReadAll(sql)).getRowsJson();
 }
 
-test.each([1025, 1026, 1281, 16_385, 50_000])('%i rows read back the same in both engines', async (rowCount) => {
+test.each([1025, 1026, 1281, 65_537, 90_000])('%i rows read back the same in both engines', async (rowCount) => {
   const path = temporaryFolder();
   const items = Object.entries(COLUMNS).map(([name, expr]) => `${expr} AS ${name}`);
   const source = `SELECT ${items} FROM range(${rowCount})`;

@@ -50,10 +50,10 @@ export type ChunkOptions = Readonly<{
   usesDeltaEncodings: boolean;
   /** They make a file larger, and pay where rows are sought by their keys. */
   hasBloomFilters: boolean;
+  /** A reader can skip no less than a page, but each page costs it as much as some thousands of values. */
+  maxPageRows: number;
 }>;
 
-/** A reader can skip no less than a page. */
-const MAX_PAGE_ROWS = 16 * 1024;
 const PAGE_BYTES = 1 << 20;
 const MAX_BOUND_BYTES = 48;
 /** The value of `boundary_order` that promises none. */
@@ -98,7 +98,7 @@ export class ChunkWriter {
     const { count, definitions, repetitions } = leaf;
     const all = new PageCursor({ ...region.adopt({ count, definitions, repetitions }), values }, 0, leaf, region);
     const byteCount = values.form === 'codes' ? values.codes.byteLength : values.bytes.length;
-    const pageRows = Math.min(MAX_PAGE_ROWS, Math.ceil((all.endRow * PAGE_BYTES) / (byteCount + 1)));
+    const pageRows = Math.min(this.options.maxPageRows, Math.ceil((all.endRow * PAGE_BYTES) / (byteCount + 1)));
     for (let first = 0; first < all.endRow; first += pageRows) {
       const start = this.#byteCount;
       withRegion(region.workspace, (brief) =>

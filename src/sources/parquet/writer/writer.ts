@@ -31,6 +31,9 @@ const CODECS = {
   uncompressed: 'UNCOMPRESSED',
 } as const;
 
+const EXPORTED_LAYOUT = { usesDeltaEncodings: false, hasBloomFilters: false, maxPageRows: 1 << 14 };
+const MANAGED_LAYOUT = { usesDeltaEncodings: true, hasBloomFilters: true, maxPageRows: 1 << 16 };
+
 async function encodeRowGroup(
   { rowCount, columns }: Batch,
   schema: readonly Field[],
@@ -144,8 +147,8 @@ export const writer: FormatWriter = {
 
   createEncoder(schema, options) {
     const chosen = choiceOption(options, 'compression', Object.keys(CODECS) as (keyof typeof CODECS)[]);
-    const isManaged = options.managedtable === 'true';
-    const chunkOptions = { codec: chosen && CODECS[chosen], usesDeltaEncodings: isManaged, hasBloomFilters: isManaged };
+    const layout = options.managedtable === 'true' ? MANAGED_LAYOUT : EXPORTED_LAYOUT;
+    const chunkOptions = { ...layout, codec: chosen && CODECS[chosen] };
     return {
       head: () => Buffer.from(MAGIC),
       encode: (batch) => encodeRowGroup(batch, schema, chunkOptions),
