@@ -11,6 +11,7 @@ import type { DataType, Field } from '../core/types.js';
 import { isText } from '../core/types.js';
 import type { BuiltDictionary, DictionaryRequest } from '../runtime/hashing/shared-dictionary.js';
 import { entriesOf } from '../runtime/hashing/shared-dictionary.js';
+import type { Lease } from '../runtime/pipeline/sinks.js';
 import type { Execution, Runtime } from '../runtime/scheduler/execution.js';
 import type { Job } from '../runtime/scheduler/jobs.js';
 import type { Block } from '../storage/block.js';
@@ -154,6 +155,7 @@ export class Dictionaries {
       return true;
     };
     const job: Job = { kind: 'dictionary', request: { ...column, maxBytes } };
-    await buildSpare({ owner: this, job, blocks, keep }, runtime, store);
+    const build = (lease: Lease) => runtime.workers.run(this, job, lease) as Promise<BuiltDictionary | undefined>;
+    await buildSpare({ build, blocks, keep }, runtime, store);
   }
 }

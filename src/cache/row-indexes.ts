@@ -4,10 +4,9 @@
 
 import { BumpAllocator, withScratch } from '../columnar/allocator.js';
 import type { Extent } from '../columnar/pool.js';
-import { subtractInto } from '../columnar/select.js';
-import { firstIndexWhere } from '../core/row-set.js';
-import { lookUpRows } from '../runtime/indexes/look-up.js';
-import { type RowIndex, type RowIndexRequest, rowIndexBytesOf } from '../runtime/indexes/row-index.js';
+import { cancelled } from '../core/errors.js';
+import { findRows, foundBytesOf, type PickedRows, runsOf } from '../runtime/indexes/look-up.js';
+import { buildRowIndex, type IndexStep, type RowIndex, type RowIndexRequest } from '../runtime/indexes/row-index.js';
 import { type WantedValues, wantedShareOf } from '../runtime/indexes/wanted-values.js';
 import type { Execution, Runtime } from '../runtime/scheduler/execution.js';
 import type { Block } from '../storage/block.js';
@@ -28,7 +27,7 @@ const MAX_UNSEEN_SHARE = 0.25;
 const MAX_SHARE_OF_PICKED = 0.2;
 
 /** By block, the only rows that can pass a scan's filters. A block that is absent is read whole. */
-export type PickedRows = ReadonlyMap<Block, Int32Array>;
+export type Picks = ReadonlyMap<Block, PickedRows>;
 
 class ColumnIndex implements Spare {
   readonly #firstRows = new WeakMap<Block, number>();
@@ -50,23 +49,19 @@ class ColumnIndex implements Spare {
     return rowCountOfBlocks(blocks.filter((block) => !this.#firstRows.has(block))) / rowCountOfBlocks(blocks);
   }
 
-  /** The rows are copies, which last until the execution ends. Undefined if they are too many. */
-  pick(wanted: WantedValues, blocks: readonly Block[], maxCount: number, execution: Execution): PickedRows | undefined {
-    const rows = lookUpRows(this.index, wanted, maxCount);
-    if (!rows) return undefined;
-    const byteCount = rows.byteLength + blocks.length * 8;
+  /** The rows last until the execution ends. Undefined if they are too many. */
+  pick(wanted: WantedValues, blocks: readonly Block[], maxCount: number, execution: Execution): Picks | undefined {
+    const runs = runsOf(this.index, wanted);
+    const byteCount = foundBytesOf(this.index, runs, blocks.length);
     // Making room would drop this very index, and perhaps the blocks.
-    if (byteCount > execution.runtime.pool.freeBytes) return undefined;
-    const memory = new BumpAllocator(execution.lastingHolding.allocate(byteCount));
-    const placeOf = (row: number) => firstIndexWhere(rows.length, (i) => rows[i] >= row);
-    const picked = new Map<Block, Int32Array>();
+    if (runs.placeCount > maxCount || byteCount > execution.runtime.pool.freeBytes) return undefined;
+    const found = findRows(this.index, runs, new BumpAllocator(execution.lastingHolding.allocate(byteCount)));
+    const picks = new Map<Block, PickedRows>();
     for (const block of blocks) {
       const firstRow = this.#firstRows.get(block);
-      if (firstRow === undefined) continue;
-      const own = rows.subarray(placeOf(firstRow), placeOf(firstRow + block.summary.rowCount));
-      picked.set(block, subtractInto(memory.allocate(Int32Array, own.length), own, firstRow));
+      if (firstRow !== undefined) picks.set(block, found(firstRow, block.summary.rowCount));
     }
-    return picked;
+    return picks;
   }
 }
 
@@ -108,7 +103,7 @@ export class RowIndexes {
     all: readonly (Block | undefined)[],
     needed: readonly (Block | undefined)[],
     execution: Execution,
-  ): PickedRows | undefined {
+  ): Picks | undefined {
     const blocks = needed.filter(isIndexable);
     const rowCount = rowCountOfBlocks(blocks);
     if (rowCount < execution.settings.get('hearth.execution.batchRows') * MIN_BATCHES) return undefined;
@@ -168,7 +163,12 @@ export class RowIndexes {
   async #build(ordinal: number, blocks: readonly Block[]): Promise<void> {
     const { store, runtime } = this;
     const request = this.#isDropped ? undefined : requestFor(ordinal, blocks);
-    if (!request || rowIndexBytesOf(rowCountOfBlocks(blocks), request.max - request.min + 1) > store.spareBytes) return;
+    if (!request) return;
+    const run = async (step: IndexStep) => {
+      if (this.#isDropped) throw cancelled();
+      // A step is quick, so no query needs a further thread beside it.
+      return (await runtime.workers.run(this, { kind: 'rowIndex', step }, () => undefined, true)) as number;
+    };
     const keep = (index: RowIndex, extent: Extent) => {
       if (this.#isDropped) return false;
       this.#byOrdinal.get(ordinal)?.drop();
@@ -181,6 +181,6 @@ export class RowIndexes {
       store.addSpare(column);
       return true;
     };
-    await buildSpare({ owner: this, job: { kind: 'rowIndex', request }, blocks, keep }, runtime, store);
+    await buildSpare({ build: (allocate) => buildRowIndex(request, allocate, run), blocks, keep }, runtime, store);
   }
 }

@@ -35,5 +35,10 @@ export function unrolledLoop<Args extends unknown[]>(
 /** 1 or 0. V8 compiles this without a branch, unlike `+flag` and `Number(flag)`. */
 export const bit = (flag: boolean) => (flag as unknown as number) | 0;
 
-/** A copy for a loop to read. What `map` gives changes its hidden class once the caller is compiled, and V8 then drops the loop. */
-export const uniform = <T>(items: readonly T[]): T[] => [...items];
+const listOf = <T>(...items: T[]) => items;
+
+/**
+ * A copy for a loop to read. What `map` gives changes its hidden class once the caller is compiled, and V8 then drops the
+ * loop. A spread would keep that class, but the array of a rest parameter always has the same.
+ */
+export const uniform = <T>(items: readonly T[]): T[] => listOf(...items);

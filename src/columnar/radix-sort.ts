@@ -4,6 +4,7 @@ import type { DataType } from '../core/types.js';
 import { arena } from './allocator.js';
 import { bit } from './loops.js';
 import { sequence } from './select.js';
+import { inSlices } from './slices.js';
 import type { SortOrder } from './sort-words.js';
 import { type WordSource, wordSourcesOf } from './sort-words.js';
 import type { Vector } from './vector.js';
@@ -18,11 +19,70 @@ const SIGN_BIT = 1 << 31;
 /** Compares words as unsigned. With `>>> 0`, V8 compiles for small numbers and discards that code again and again. */
 const isBelow = (a: number, b: number) => (a ^ SIGN_BIT) < (b ^ SIGN_BIT);
 
+/** These two compare each word with the next, from `first` on. */
+function findVaryingBits(start: number, end: number, _: number, first: number, words: Int32Array, bits: Int32Array) {
+  let varying = bits[0];
+  for (let i = first + start; i < first + end; i++) varying |= words[i] ^ words[i + 1];
+  bits[0] = varying;
+  return 0;
+}
+
+/** It stops with -1 at a word that is below the one before it. */
+function checkOrder(start: number, end: number, _: number, first: number, words: Int32Array): number {
+  let descents = 0;
+  for (let i = first + start; i < first + end; i++) descents |= bit(isBelow(words[i + 1], words[i]));
+  return 0 - descents;
+}
+
+/** Rows with their words, which a pass of the sort moves from one side to the other. */
+type Side = Readonly<{ words: Int32Array; rows: Int32Array }>;
+
+function countDigits(
+  start: number,
+  end: number,
+  _: number,
+  first: number,
+  words: Int32Array,
+  shift: number,
+  mask: number,
+  counts: Int32Array,
+): number {
+  for (let i = first + start; i < first + end; i++) counts[(words[i] >> shift) & mask]++;
+  return 0;
+}
+
+function countsToPlaces(counts: Int32Array, digitCount: number, first: number): void {
+  for (let digit = 0, at = first; digit < digitCount; digit++) {
+    const count = counts[digit];
+    counts[digit] = at;
+    at += count;
+  }
+}
+
+function moveByDigit(
+  start: number,
+  end: number,
+  _: number,
+  first: number,
+  { words, rows }: Side,
+  { words: toWords, rows: toRows }: Side,
+  shift: number,
+  mask: number,
+  places: Int32Array,
+): number {
+  for (let i = first + start; i < first + end; i++) {
+    const word = words[i];
+    const at = places[(word >> shift) & mask]++;
+    toWords[at] = word;
+    toRows[at] = rows[i];
+  }
+  return 0;
+}
+
 class Sorter {
   readonly rows: Int32Array;
   readonly #words: Int32Array;
-  readonly #spareRows: Int32Array;
-  readonly #spareWords: Int32Array;
+  readonly #spare: Side;
   /** The runs that are left to sort, each as its start, its end, a key and a depth in that key. */
   readonly #pending: number[] = [];
   readonly #counts = arena.allocate(Int32Array, 1 << MAX_DIGIT_BITS);
@@ -33,8 +93,7 @@ class Sorter {
   ) {
     this.rows = sequence(0, rowCount, arena);
     this.#words = arena.allocate(Int32Array, rowCount);
-    this.#spareRows = arena.allocate(Int32Array, rowCount);
-    this.#spareWords = arena.allocate(Int32Array, rowCount);
+    this.#spare = { words: arena.allocate(Int32Array, rowCount), rows: arena.allocate(Int32Array, rowCount) };
   }
 
   /** Sorts the rows from `start` up to `end` among themselves. */
@@ -84,54 +143,29 @@ class Sorter {
 
   /** Sorts on just the bits in which the words differ, least significant digit first. */
   #radixSort(start: number, end: number): void {
-    let words = this.#words;
-    let rows = this.rows;
-    let spareWords = this.#spareWords;
-    let spareRows = this.#spareRows;
-    let varying = 0;
-    let descents = 0;
-    for (let i = start + 1; i < end; i++) {
-      varying |= words[i] ^ words[i - 1];
-      descents |= bit(isBelow(words[i], words[i - 1]));
-    }
-    if (descents === 0) return;
+    const rowCount = end - start;
+    if (inSlices(checkOrder, rowCount - 1, start, this.#words) === 0) return;
+    const counts = this.#counts;
+    const bits = new Int32Array(1);
+    inSlices(findVaryingBits, rowCount - 1, start, this.#words, bits);
+    const [varying] = bits;
     const lowest = 31 - Math.clz32(varying & -varying);
     const highest = 32 - Math.clz32(varying);
-    const passes = Math.ceil((highest - lowest) / Math.min(MAX_DIGIT_BITS, 32 - Math.clz32(end - start)));
+    const passes = Math.ceil((highest - lowest) / Math.min(MAX_DIGIT_BITS, 32 - Math.clz32(rowCount)));
     const digitBits = Math.ceil((highest - lowest) / passes);
+    const mask = (1 << digitBits) - 1;
+    let from: Side = { words: this.#words, rows: this.rows };
+    let to = this.#spare;
     for (let shift = lowest; shift < highest; shift += digitBits) {
-      this.#distribute(words, rows, spareWords, spareRows, start, end, shift, (1 << digitBits) - 1);
-      [words, spareWords] = [spareWords, words];
-      [rows, spareRows] = [spareRows, rows];
+      counts.fill(0, 0, mask + 1);
+      inSlices(countDigits, rowCount, start, from.words, shift, mask, counts);
+      countsToPlaces(counts, mask + 1, start);
+      inSlices(moveByDigit, rowCount, start, from, to, shift, mask, counts);
+      [from, to] = [to, from];
     }
-    if (rows === this.rows) return;
-    this.rows.set(rows.subarray(start, end), start);
-    this.#words.set(words.subarray(start, end), start);
-  }
-
-  #distribute(
-    words: Int32Array,
-    rows: Int32Array,
-    toWords: Int32Array,
-    toRows: Int32Array,
-    start: number,
-    end: number,
-    shift: number,
-    mask: number,
-  ): void {
-    const counts = this.#counts.fill(0, 0, mask + 1);
-    for (let i = start; i < end; i++) counts[(words[i] >>> shift) & mask]++;
-    for (let digit = 0, at = start; digit <= mask; digit++) {
-      const count = counts[digit];
-      counts[digit] = at;
-      at += count;
-    }
-    for (let i = start; i < end; i++) {
-      const word = words[i];
-      const at = counts[(word >>> shift) & mask]++;
-      toWords[at] = word;
-      toRows[at] = rows[i];
-    }
+    if (from.rows === this.rows) return;
+    this.rows.set(from.rows.subarray(start, end), start);
+    this.#words.set(from.words.subarray(start, end), start);
   }
 }
 

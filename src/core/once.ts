@@ -7,6 +7,15 @@ export function once<T>(compute: () => T): () => T {
   };
 }
 
+/** A function that computes its value once for each object, and keeps it for as long as that lives. */
+export function oncePer<Key extends object, T>(compute: (key: Key) => T): (key: Key) => T {
+  const known = new WeakMap<Key, T>();
+  return (key) => {
+    if (!known.has(key)) known.set(key, compute(key));
+    return known.get(key)!;
+  };
+}
+
 /** Unlike a closure that is written in place, it holds on to nothing but the value. */
 export const constantly =
   <T>(value: T) =>

@@ -2,7 +2,8 @@
 
 import type { FoundRoutine, Parameters, Routines } from '../analyzer/context.js';
 import { tableBodyOf } from '../analyzer/table-routines.js';
-import type { NameBinding } from '../logical/frame-syntax.js';
+import { oncePer } from '../core/once.js';
+import type { FrameStep, NameBinding } from '../logical/frame-syntax.js';
 import type { Query, SyntaxNode, TableQuery } from '../logical/syntax.js';
 import { framesAmong, nodesIn } from '../logical/syntax.js';
 
@@ -34,6 +35,11 @@ function mentionsInBodyOf(name: string, place: Place): Mention[] {
   return mentionsIn(tableBodyOf(routine), { ...inner, parameters: new Map() });
 }
 
+/** A text that is run again has the same tree. */
+const namingNodesIn = oncePer((root: Query | FrameStep) =>
+  nodesIn([root], ['Frame']).filter(({ kind }) => kind === 'Table' || kind === 'TableFunction' || kind === 'Frame'),
+);
+
 /** Two DataFrames may share one tree, and bind its names differently. */
 export function mentionsIn(query: Query, place: Place): Mention[] {
   const mentionsAmong = (nodes: readonly SyntaxNode[], binding?: NameBinding) =>
@@ -41,9 +47,7 @@ export function mentionsIn(query: Query, place: Place): Mention[] {
       if (node.kind === 'Table') return [{ table: node, place, binding }];
       return node.kind === 'TableFunction' ? mentionsInBodyOf(node.name, place) : [];
     });
-  const nodes = nodesIn([query], ['Frame']);
-  const inFrames = framesAmong(nodes).flatMap(({ step, binding }) =>
-    mentionsAmong(nodesIn([step], ['Frame']), binding),
-  );
+  const nodes = namingNodesIn(query);
+  const inFrames = framesAmong(nodes).flatMap(({ step, binding }) => mentionsAmong(namingNodesIn(step), binding));
   return [...mentionsAmong(nodes), ...inFrames];
 }

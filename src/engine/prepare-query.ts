@@ -1,6 +1,7 @@
 // Gets a query ready to run, from a recent plan if that still holds.
 
 import { isRepeatable, readsClockOrSeed, readsUnversioned } from '../cache/definition.js';
+import { oncePer } from '../core/once.js';
 import type { StatementOf } from '../logical/statement.js';
 import type { TableSnapshot } from '../logical/table.js';
 import type { BoundQuery } from '../runtime/pipeline/scans.js';
@@ -11,7 +12,9 @@ import type { StatementContext } from './statement-context.js';
 export type PreparedQuery = Readonly<{ planned: PlannedQuery; bound: BoundQuery; isVolatile: boolean }>;
 
 /** A table's identity may outlast the renaming of a column. */
-const layoutKeyOf = ({ identity, schema }: TableSnapshot) => JSON.stringify([identity, schema.map(({ name }) => name)]);
+const layoutKeyOf = oncePer(({ identity, schema }: TableSnapshot) =>
+  JSON.stringify([identity, schema.map(({ name }) => name)]),
+);
 
 function basisOf({ loader, settings }: StatementContext): Basis {
   const { database, temporary, functions, variables, routines } = loader.state;

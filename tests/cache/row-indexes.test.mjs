@@ -37,6 +37,7 @@ function conditionOf(random) {
     `item IN ${keys(`id * 37 + ${first}`, 300)}`,
     `item NOT IN ${keys('id * 2', 300)}`,
     `basket IN ${keys(`pmod(hash(id, ${first}), 120000) - 9000`, 3000)}`,
+    `basket BETWEEN ${first * 24} AND ${first * 24 + random.pick([0, 40, 5000])}`,
     `skewed = ${random.pick([7, 8, 901])}`,
     `day >= DATE '2024-03-01' AND day < date_add(DATE '2024-03-01', ${random.below(50)})`,
     `price < ${random.below(6)}.5`,

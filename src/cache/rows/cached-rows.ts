@@ -7,6 +7,7 @@ import type { StorageLevel } from '../../core/storage-level.js';
 import type { Field } from '../../core/types.js';
 import type { TableStatistics } from '../../logical/table.js';
 import { CHUNK_ROWS } from '../../runtime/exchange/chunks.js';
+import type { PickedRows } from '../../runtime/indexes/look-up.js';
 import type { WantedValues } from '../../runtime/indexes/wanted-values.js';
 import type { OpenMorsel } from '../../runtime/pipeline/pipeline.js';
 import type { BoundQuery, PartitionTest, ScanMorsel, ScannableRows } from '../../runtime/pipeline/scans.js';
@@ -380,13 +381,13 @@ export abstract class CachedRows implements ScannableRows, BlockOwner {
   #narrowed(
     morsel: ScanMorsel,
     block: Block,
-    rows: Int32Array,
+    rows: PickedRows,
     ordinals: readonly number[],
     execution: Execution,
   ): ScanMorsel[] {
     // The figure is the same whether or not an index was ready.
     execution.metrics.cacheRows += block.summary.rowCount;
-    if (rows.length === 0) return [];
+    if (rows.maxCount === 0) return [];
     execution.onEnd(this.store.pin(block));
     const open = (): OpenMorsel => {
       const batch = batchOfBlock(block, ordinals, (ordinal) =>
@@ -394,7 +395,7 @@ export abstract class CachedRows implements ScannableRows, BlockOwner {
       );
       return { input: { kind: 'picked', batch, rows } };
     };
-    return [{ ...morsel, rowCount: rows.length, weight: rows.length * PICKED_ROW_WORK, open }];
+    return [{ ...morsel, rowCount: rows.maxCount, weight: rows.maxCount * PICKED_ROW_WORK, open }];
   }
 
   /** `names` are those that the scan began with. */

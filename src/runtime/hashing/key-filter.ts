@@ -116,8 +116,9 @@ function loopSource(isFull: boolean, vector: Vector, isInt32: boolean): Code {
   return js`function findRanks(start, end, _, min, last, bits, ranks, rows, values, nulls, ids, countBits) {
     ${forEachIndex(js`const at = ${vector.form === 'indexed' ? js`rows[i]` : js`i`};
       const offset = ${isInt32 ? js`(values[at] - min) | 0` : js`values[at] - min`};
-      if (!(${inRange})) ids[i] = -1;
-      else { ${isFull ? js`` : js`const word = bits[offset >>> 5] << ~offset;`} ids[i] = (${rank}) ${unlessNull}; }`)}
+      let id = -1;
+      if (${inRange}) { ${isFull ? js`` : js`const word = bits[offset >>> 5] << ~offset;`} id = (${rank}) ${unlessNull}; }
+      ids[i] = id;`)}
     return 0;
   }`;
 }

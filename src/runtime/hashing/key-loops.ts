@@ -1,5 +1,5 @@
 // The loops of a key table, generated for each number of words in a key.
-import { forEachIndex } from '../../columnar/loops.js';
+import { forEachIndex, uniform } from '../../columnar/loops.js';
 import type { SliceLoop } from '../../columnar/slices.js';
 import type { Code } from '../../core/code.js';
 import { compile, integer, joined, js } from '../../core/code.js';
@@ -50,34 +50,38 @@ const ASCENDING = js`let last = size > 0 ? keys0[size - 1] : words0[start], isFi
   }`;
 
 function directLoop(action: Action, each: EachWord, wordCount: number): Code {
-  const whenOutside = action === 'find' ? js`ids[i] = -1; break found;` : js`tableSize[0] = size; return -1;`;
   const useSlot = {
-    find: js`ids[i] = slots[slot] - 1;`,
+    find: js`id = (slots[slot] - 1) | 0;`,
     place: js`slots[slot] = i + 1;`,
-    add: js`let id = (slots[slot] - 1) | 0; if (id < 0) { ${appendKey(each)} slots[slot] = size; } ids[i] = id;`,
+    add: js`id = (slots[slot] - 1) | 0; if (id < 0) { ${appendKey(each)} slots[slot] = size; }`,
   };
-  const body = js`found: {
-    let slot = 0;
-    ${each(
-      (j) => js`const word${j} = words${j}[i], offset${j} = (word${j} - first${j}) | 0;
-        if (offset${j} >>> 0 >= count${j} >>> 0) { ${whenOutside} }
-        slot = (Math.imul(slot, count${j}) + offset${j}) | 0;`,
-    )}
-    ${useSlot[action]}
-  }`;
+  // A key outside the ranges only jumps. V8 would discard the compiled loop at any code there, which has not run yet.
+  const body = js`let id = -1;
+    found: {
+      let slot = 0;
+      ${each(
+        (j) => js`const word${j} = words${j}[i], offset${j} = (word${j} - first${j}) | 0;
+          if (offset${j} >>> 0 >= count${j} >>> 0) break ${action === 'find' ? js`found` : js`rows`};
+          slot = (Math.imul(slot, count${j}) + offset${j}) | 0;`,
+      )}
+      ${useSlot[action]}
+    }
+    ${action === 'place' ? js`` : js`ids[i] = id;`}`;
   const isShared = action !== 'place' && wordCount <= MAX_UNROLLED_WORDS;
   return js`${each((j) => js`const first${j} = ranges[${j} * 2], count${j} = ranges[${j} * 2 + 1];`)}
-    ${isShared ? forEachIndex(body) : js`for (let i = start; i < end; i++) ${body}`}
-    row = end;`;
+    rows: {
+      ${isShared ? forEachIndex(body) : js`for (let i = start; i < end; i++) { ${body} }`}
+      row = end;
+    }`;
 }
 
 function hashedLoop(action: Action, each: EachWord, stride: Code): Code {
   const firstSlot = js`let slot = 0;
     ${each((j) => js`const word${j} = words${j}[row]; slot = Math.imul((slot ^ (slot >>> 15)) + word${j}, 0x9e3779b1);`)}
     slot = (slot >>> shift) | 0;`;
-  const differs = joined(
-    each((j) => js`slots[(at + ${j} + 1) | 0] !== word${j}`),
-    js` || `,
+  const difference = joined(
+    each((j) => js`(slots[(at + ${j} + 1) | 0] ^ word${j})`),
+    js` | `,
   );
   const storeKey = each((j) => js`slots[(at + ${j} + 1) | 0] = word${j};`);
   const useSlot = {
@@ -98,7 +102,7 @@ function hashedLoop(action: Action, each: EachWord, stride: Code): Code {
         at = Math.imul(slot, ${stride});
         id = slots[at] - 1;
         slot = (slot + 1) & mask;
-      } while (id >= 0 ${action === 'place' ? js`` : js`&& (${differs})`});
+      } while (id >= 0 ${action === 'place' ? js`` : js`&& (${difference}) !== 0`});
       ${useSlot[action]}
     }`;
 }
@@ -155,10 +159,35 @@ function sourceOf(action: Action, lookup: Lookup, wordCount: number): Code {
   }`;
 }
 
+const REHEARSED_KEYS = 16;
+/** V8 takes no notes during a function's first calls. */
+const REHEARSALS = 2;
+
+/**
+ * V8 discards compiled code that reaches a branch which has not run yet, such as that for a new key once a few groups
+ * have all been seen. So a loop starts with some keys that are new, and then meets them again.
+ */
+function rehearse(loop: Loop, wordCount: number): void {
+  const arrayPerWord = () => uniform(Array.from({ length: wordCount }, () => new Int32Array(REHEARSED_KEYS)));
+  const words = arrayPerWord();
+  words[0].set([...words[0].keys()]);
+  const ranges = Int32Array.from(words.flatMap((_, j) => [0, j === 0 ? REHEARSED_KEYS : 1]));
+  const ids = new Int32Array(REHEARSED_KEYS);
+  for (let i = 0; i < REHEARSALS; i++) {
+    const slots = new Int32Array(REHEARSED_KEYS * 4 * wordsPerSlot(wordCount));
+    const table = [arrayPerWord(), slots, ranges, new Int32Array(1)] as const;
+    loop(0, REHEARSED_KEYS, 0, ...table, words, ids);
+    loop(0, REHEARSED_KEYS, 0, ...table, words, ids);
+  }
+}
+
 const loops = new Map<string, Loop>();
 
 export function keyLoopFor(action: Action, lookup: Lookup, wordCount: number): Loop {
   const variant = `${action} ${lookup} ${wordCount}`;
-  if (!loops.has(variant)) loops.set(variant, compile(sourceOf(action, lookup, wordCount)));
+  if (!loops.has(variant)) {
+    loops.set(variant, compile(sourceOf(action, lookup, wordCount)));
+    rehearse(loops.get(variant)!, wordCount);
+  }
   return loops.get(variant)!;
 }

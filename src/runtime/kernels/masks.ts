@@ -16,6 +16,7 @@ type Kernels = Readonly<{
   keepBytesIn(bytes: number, count: number, bits: number, mask: number): void;
   addRows(added: number, count: number, mask: number): void;
   listRows(mask: number, count: number, first: number, target: number): number;
+  countRows(mask: number, count: number): number;
 }>;
 
 type SimpleTest =
@@ -177,16 +178,31 @@ export function selectByMasks(tests: readonly MaskTest[], rowCount: number): Int
   return selected.subarray(0, size);
 }
 
-/** The numbers of the bits that are set, of which there are at most `maxCount`. They lie in scratch space. */
-export function listSetBits(bits: Int32Array, maxCount: number): Int32Array {
+/** Makes each piece of the bits the mask in turn. */
+function forEachMaskOf(bits: Int32Array, use: (firstBit: number, bitCount: number) => void): void {
   const { words } = instance();
-  const listed = scratch.allocate(Int32Array, maxCount);
-  let size = 0;
   for (let start = 0; start < bits.length; start += MASK_BYTES / 4) {
     const piece = bits.subarray(start, start + MASK_BYTES / 4);
     words.set(piece, MASK / 4);
     if (piece.length % 2 === 1) words[MASK / 4 + piece.length] = 0;
-    size = listMask(piece.length * 32, start * 32, listed, size);
+    use(start * 32, piece.length * 32);
   }
+}
+
+/** The numbers of the bits that are set, counted from `first`. There are at most `maxCount`, and they lie in scratch space. */
+export function listSetBits(bits: Int32Array, maxCount: number, first = 0): Int32Array {
+  const listed = scratch.allocate(Int32Array, maxCount);
+  let size = 0;
+  forEachMaskOf(bits, (firstBit, bitCount) => {
+    size = listMask(bitCount, first + firstBit, listed, size);
+  });
   return listed.subarray(0, size);
+}
+
+export function countSetBits(bits: Int32Array): number {
+  let count = 0;
+  forEachMaskOf(bits, (_, bitCount) => {
+    count += instance().kernels.countRows(MASK, roundedUp(bitCount));
+  });
+  return count;
 }

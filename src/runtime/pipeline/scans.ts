@@ -72,6 +72,7 @@ export function scanPipelineOf(
 export const morselOf = (batches: readonly Batch[], partition = 0): Morsel => ({
   partition,
   rowCount: batches.reduce((sum, batch) => sum + batch.rowCount, 0),
+  isInMemory: true,
   open: () => ({ input: { kind: 'batches', batches } }),
 });
 

@@ -8,7 +8,7 @@ import { type BlockCopyRequest, copyBlockToDisk } from '../../storage/block-writ
 import type { RewriteRequest } from '../../tables/table-files.js';
 import type { DictionaryRequest } from '../hashing/shared-dictionary.js';
 import { buildDictionary } from '../hashing/shared-dictionary.js';
-import { buildRowIndex, type RowIndexRequest } from '../indexes/row-index.js';
+import { type IndexStep, runIndexStep } from '../indexes/row-index.js';
 import type { Lease } from '../pipeline/sinks.js';
 import { runTask, type Task } from './task.js';
 
@@ -16,7 +16,7 @@ export type Job =
   | Readonly<{ kind: 'task'; task: Task }>
   | Readonly<{ kind: 'copyBlock'; request: BlockCopyRequest }>
   | Readonly<{ kind: 'dictionary'; request: DictionaryRequest }>
-  | Readonly<{ kind: 'rowIndex'; request: RowIndexRequest }>
+  | Readonly<{ kind: 'rowIndex'; step: IndexStep }>
   | Readonly<{ kind: 'rewrite'; request: RewriteRequest }>
   | Readonly<{ kind: 'encode'; request: EncodingRequest }>
   | Readonly<{ kind: 'survey'; survey: Survey }>;
@@ -28,7 +28,7 @@ export async function runJob(job: Job, lease: Lease): Promise<unknown> {
     case 'dictionary':
       return withScratch(() => buildDictionary(job.request, lease));
     case 'rowIndex':
-      return buildRowIndex(job.request, lease);
+      return runIndexStep(job.step);
     case 'survey':
       return runSurvey(job.survey);
     case 'rewrite':

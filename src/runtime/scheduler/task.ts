@@ -10,6 +10,7 @@ import { BIGINT } from '../../core/types.js';
 import type { SplitRequest } from '../../sources/read-split.js';
 import { type BlockRequest, readBlock } from '../../storage/block-reader.js';
 import { type BucketRange, readBuckets, rowCountIn } from '../exchange/chunks.js';
+import { listPicked, type PickedRows } from '../indexes/look-up.js';
 import { emitInBatches } from '../operators/emit.js';
 import { FileScanner } from '../pipeline/file-scan.js';
 import { createSink, type Lease, type SinkSpec } from '../pipeline/sinks.js';
@@ -20,7 +21,7 @@ import { Meters, type Readings } from './profile.js';
 
 export type MorselInput =
   | Readonly<{ kind: 'batches'; batches: readonly Batch[] }>
-  | Readonly<{ kind: 'picked'; batch: Batch; rows: Int32Array }>
+  | Readonly<{ kind: 'picked'; batch: Batch; rows: PickedRows }>
   | Readonly<{ kind: 'range'; first: bigint; step: bigint; rowCount: number; hasColumn: boolean }>
   | Readonly<{ kind: 'buckets'; range: BucketRange }>
   | Readonly<{ kind: 'file'; request: SplitRequest }>
@@ -109,7 +110,7 @@ function batchesOf(input: HeldInput, batchRows: number): Iterable<Batch | (() =>
     case 'batches':
       return input.batches;
     case 'picked':
-      return [() => gatherBatch(input.batch, input.rows)];
+      return [() => gatherBatch(input.batch, listPicked(input.rows, input.batch.rowCount))];
     case 'range':
       return rangeBatches(input, batchRows * 2);
     case 'buckets':

@@ -127,3 +127,9 @@ export function listRows(mask: usize, count: i32, first: i32, target: usize): i3
   }
   return i32((at - target) >> 2);
 }
+
+export function countRows(mask: usize, count: i32): i32 {
+  let rowCount = 0;
+  for (let row = 0; row < count; row += 64) rowCount += i32(popcnt(load<u64>(mask + (row >> 3))));
+  return rowCount;
+}
