@@ -166,8 +166,7 @@ export class RowIndexes {
     if (!request) return;
     const run = async (step: IndexStep) => {
       if (this.#isDropped) throw cancelled();
-      // A step is quick, so no query needs a further thread beside it.
-      return (await runtime.workers.run(this, { kind: 'rowIndex', step }, () => undefined, true)) as number;
+      return (await runtime.workers.run(this, { kind: 'rowIndex', step }, () => undefined, 'spare')) as number;
     };
     const keep = (index: RowIndex, extent: Extent) => {
       if (this.#isDropped) return false;

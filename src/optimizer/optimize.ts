@@ -12,6 +12,7 @@ import { deferFailingItems } from './rules/defer-failing-items.js';
 import { foldConstants } from './rules/fold-constants.js';
 import { guardFailingCode } from './rules/guard-failing-code.js';
 import { joinPartitionTotals } from './rules/join-partition-totals.js';
+import { mergeDistincts } from './rules/merge-distincts.js';
 import { mergeProjects } from './rules/merge-projects.js';
 import { mergeUnions } from './rules/merge-unions.js';
 import { orderJoins } from './rules/order-joins.js';
@@ -29,7 +30,11 @@ const SIMPLIFY = onExpressions({ foldConstants, simplifyConditions });
 const PUSH_DOWN: RuleBatch = {
   name: 'Push down',
   repeats: true,
-  passes: [topDown({ mergeUnions, pushFilters }), bottomUp({ pruneEmptyPlans, mergeProjects }), SIMPLIFY],
+  passes: [
+    topDown({ mergeDistincts, mergeUnions, pushFilters }),
+    bottomUp({ pruneEmptyPlans, mergeProjects }),
+    SIMPLIFY,
+  ],
 };
 
 const NARROW: RuleBatch = { name: 'Narrow', passes: [onWholePlan({ pruneColumns }), bottomUp({ mergeProjects })] };

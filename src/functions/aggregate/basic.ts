@@ -2,7 +2,15 @@
 
 import { js } from '../../core/code.js';
 import { boundedDecimal, divideHalfUp, pow10 } from '../../core/decimal.js';
-import { BIGINT, type DataType, type DecimalType, DOUBLE, isFloating, isIntegral } from '../../core/types.js';
+import {
+  BIGINT,
+  type DataType,
+  type DecimalType,
+  DOUBLE,
+  isFloating,
+  isIntegral,
+  MAX_PRECISION,
+} from '../../core/types.js';
 import { comparatorOf, type Value } from '../../core/values.js';
 import { ANSI_INTERVAL, ANY, ANY_DECIMAL, NUMERIC, ORDERABLE } from '../coercion.js';
 import { widestInterval } from '../datetime/interval-operators.js';
@@ -129,6 +137,8 @@ export const meanOfDecimals = defineScalar({
   name: '$mean',
   params: [ANY_DECIMAL, BIGINT, ANY_DECIMAL],
   returns: (args) => args[2].type,
+  // A mean lies among its values, and a type that was not cut short has room for all of those.
+  neverFails: ({ type }) => (type as DecimalType).precision < MAX_PRECISION,
   bind: ({ args, type }) => decimalMean(args[0].type, type),
   emit([total, rows], emitter, { args, type }) {
     const scaled = emitRescale(total.value, (args[0].type as DecimalType).scale, (type as DecimalType).scale, emitter);

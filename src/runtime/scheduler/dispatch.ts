@@ -55,7 +55,8 @@ function runOnWorker(task: Task, plan: TaskPlan, execution: Execution): Promise<
   const { runtime, account } = execution;
   const run = (prepaid?: Extent) => {
     const job: Job = { kind: 'task', task: { ...task, prepaid } };
-    return runtime.workers.run(account, job, leaseFor(plan, execution), isQuick(plan)) as Promise<TaskResult>;
+    const jobClass = isQuick(plan) ? 'quick' : 'long';
+    return runtime.workers.run(account, job, leaseFor(plan, execution), jobClass) as Promise<TaskResult>;
   };
   const writesToPool = !['result', 'stream', 'block'].includes(task.sink.kind);
   return writesToPool && canPrepay(runtime) ? holdingOf(plan, execution).prepay(PREPAID_BYTES, run) : run();

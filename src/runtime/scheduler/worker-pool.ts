@@ -19,11 +19,14 @@ export type WorkerMessage =
   | Readonly<{ kind: 'done'; result: unknown }>
   | Readonly<{ kind: 'failed'; error: SerializedError }>;
 
+/** A 'spare' job is as short as a 'quick' one, but nobody waits for it, so it runs only on a thread that no other wants. */
+export type JobClass = 'long' | 'quick' | 'spare';
+
 type Assignment = Readonly<{
   owner: object;
   job: Job;
   lease: Lease;
-  isQuick: boolean;
+  jobClass: JobClass;
   resolve(result: unknown): void;
   reject(error: unknown): void;
 }>;
@@ -50,11 +53,11 @@ export class WorkerPool {
 
   constructor(readonly threads: number) {}
 
-  run(owner: object, job: Job, lease: Lease, isQuick = false): Promise<unknown> {
+  run(owner: object, job: Job, lease: Lease, jobClass: JobClass = 'long'): Promise<unknown> {
     if (this.#isClosed) return Promise.reject(cancelled());
     return new Promise((resolve, reject) => {
       if (!this.#waiting.has(owner)) this.#waiting.set(owner, []);
-      this.#waiting.get(owner)!.push({ owner, job, lease, isQuick, resolve, reject });
+      this.#waiting.get(owner)!.push({ owner, job, lease, jobClass, resolve, reject });
       this.#dispatch();
     });
   }
@@ -101,10 +104,12 @@ export class WorkerPool {
     return [...this.#slots].flatMap(({ assignment }) => assignment ?? []);
   }
 
-  #mayStart({ isQuick, owner }: Assignment): boolean {
+  #mayStart({ jobClass, owner }: Assignment): boolean {
     const running = this.#running();
-    const longCount = running.filter((other) => !other.isQuick && other.owner !== owner).length;
-    return running.length < this.threads || (isQuick && running.length === this.threads && longCount > 0);
+    if (running.length < this.threads)
+      return jobClass !== 'spare' || [...this.#waiting.values()].every(([first]) => first.jobClass === 'spare');
+    const isBehindLongJob = running.some((other) => other.jobClass === 'long' && other.owner !== owner);
+    return jobClass === 'quick' && running.length === this.threads && isBehindLongJob;
   }
 
   #idleSlot(): Slot | undefined {
