@@ -4,6 +4,7 @@ import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'nod
 import { join } from 'node:path';
 import { build } from 'esbuild';
 import { assembly } from './assembly.mjs';
+import { withStableSpreads } from './stable-spreads.mjs';
 
 const BUNDLED = ['chevrotain', 'hyparquet'];
 const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
@@ -39,11 +40,14 @@ await build({
   logLevel: 'warning',
 });
 
-// A failed import() would fail for the life of the process. See src/core/lazy-require.ts.
-for (const file of readdirSync('dist').filter((name) => name.endsWith('.js'))) {
-  const code = readFileSync(join('dist', file), 'utf8');
+/** A failed import() would fail for the life of the process. See src/core/lazy-require.ts. */
+function withLazyImports(code) {
   const rewritten = code.replace(/\bimport\((?=\s*")/g, 'importLazily(');
-  if (rewritten !== code)
-    writeFileSync(join('dist', file), `${rewritten}import{importLazily}from"./lazy-require.js";\n`);
+  return rewritten === code ? code : `${rewritten}import{importLazily}from"./lazy-require.js";\n`;
+}
+
+for (const file of readdirSync('dist').filter((name) => name.endsWith('.js'))) {
+  const path = join('dist', file);
+  writeFileSync(path, withLazyImports(withStableSpreads(readFileSync(path, 'utf8'))));
 }
 chmodSync('dist/cli.js', 0o755);

@@ -65,9 +65,10 @@ export const fieldOf = (value: Expr, name: string): Expr => firstFound(lookUpFie
 export function lookUpColumn(columns: readonly ScopeColumn[], parts: QualifiedName): Lookup {
   for (let length = parts.length - 1; length >= 0; length--) {
     const qualifier = parts.slice(0, length);
+    const name = parts[length].toLowerCase();
     const found = columns.filter(
       (candidate) =>
-        sameName(candidate.name, parts[length]) &&
+        candidate.name.toLowerCase() === name &&
         !candidate.isRepeat &&
         (length > 0 || !candidate.hidden) &&
         endsWith(candidate.qualifier, qualifier),

@@ -1,10 +1,14 @@
 // Walks over plans and expressions. They keep their stack in an array, so depth costs no call frames,
 // and they return the same object when nothing changed, so `===` detects a fixed point.
 
+// Planning runs them before V8 has compiled them, where an indexed loop is several times quicker than an iterator.
+
 export type Tree<T> = { readonly inputs: readonly T[] };
 
 export function withInputs<T extends Tree<T>>(node: T, inputs: readonly T[]): T {
-  return inputs.every((input, i) => input === node.inputs[i]) ? node : { ...node, inputs };
+  const old = node.inputs;
+  for (let i = 0; i < inputs.length; i++) if (inputs[i] !== old[i]) return { ...node, inputs };
+  return node;
 }
 
 /** Computes a result per node from those of its inputs. A shared subtree is visited once; `done` may carry over. */
@@ -14,21 +18,22 @@ export function foldUp<T extends Tree<T> & object, R>(
   done: WeakMap<T, R> | Map<T, R> = new Map(),
 ): R {
   if (done.has(root)) return done.get(root) as R;
-  // The path from the root, with the results so far of each node's inputs.
-  const stack = [{ node: root, results: [] as R[] }];
+  // A node on the path from the root, with the results so far of its inputs.
+  type Frame = Readonly<{ node: T; inputs: readonly T[]; results: R[]; parent: Frame | undefined }>;
+  let frame: Frame = { node: root, inputs: root.inputs, results: [], parent: undefined };
   for (;;) {
-    const { node, results } = stack[stack.length - 1];
-    if (results.length < node.inputs.length) {
-      const input = node.inputs[results.length];
+    const { node, inputs, results, parent }: Frame = frame;
+    if (results.length < inputs.length) {
+      const input = inputs[results.length];
       if (done.has(input)) results.push(done.get(input) as R);
-      else stack.push({ node: input, results: [] });
+      else frame = { node: input, inputs: input.inputs, results: [], parent: frame };
       continue;
     }
     const result = combine(node, results);
     done.set(node, result);
-    stack.pop();
-    if (stack.length === 0) return result;
-    stack[stack.length - 1].results.push(result);
+    if (!parent) return result;
+    parent.results.push(result);
+    frame = parent;
   }
 }
 
@@ -41,21 +46,21 @@ export function transformDown<T extends Tree<T>>(
   rule: (node: T) => T,
   isFinal?: (result: T, original: T) => boolean,
 ): T {
-  const stack: { node: T; inputs: T[] }[] = [];
-  const enter = (original: T) => {
+  type Frame = Readonly<{ node: T; inputs: readonly T[]; results: T[]; parent: Frame | undefined }>;
+  const enter = (original: T, parent: Frame | undefined): Frame => {
     const node = rule(original);
-    stack.push({ node, inputs: isFinal?.(node, original) ? [...node.inputs] : [] });
+    return { node, inputs: isFinal?.(node, original) ? [] : node.inputs, results: [], parent };
   };
-  enter(root);
-  for (;;) {
-    const { node, inputs } = stack.at(-1)!;
-    if (inputs.length < node.inputs.length) {
-      enter(node.inputs[inputs.length]);
+  for (let frame = enter(root, undefined); ; ) {
+    const { node, inputs, results, parent } = frame;
+    if (results.length < inputs.length) {
+      frame = enter(inputs[results.length], frame);
       continue;
     }
-    stack.pop();
-    if (stack.length === 0) return withInputs(node, inputs);
-    stack.at(-1)!.inputs.push(withInputs(node, inputs));
+    const result = inputs.length === 0 ? node : withInputs(node, results);
+    if (!parent) return result;
+    parent.results.push(result);
+    frame = parent;
   }
 }
 
@@ -77,7 +82,8 @@ export function nodesOf<T extends Tree<T>>(root: T): T[] {
   const stack = [root];
   for (let node = stack.pop(); node; node = stack.pop()) {
     nodes.push(node);
-    for (let i = node.inputs.length - 1; i >= 0; i--) stack.push(node.inputs[i]);
+    const { inputs } = node;
+    for (let i = inputs.length - 1; i >= 0; i--) stack.push(inputs[i]);
   }
   return nodes;
 }
@@ -87,7 +93,8 @@ export function someNode<T extends Tree<T>>(root: T, test: (node: T) => boolean)
   const stack = [root];
   for (let node = stack.pop(); node; node = stack.pop()) {
     if (test(node)) return true;
-    for (const input of node.inputs) stack.push(input);
+    const { inputs } = node;
+    for (let i = 0; i < inputs.length; i++) stack.push(inputs[i]);
   }
   return false;
 }

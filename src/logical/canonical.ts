@@ -117,9 +117,13 @@ function traitsOf(plan: Plan): unknown {
 
 function combinePlan(plan: Plan, inputs: string[]): string {
   if (plan.kind === 'View') return inputs[0];
-  const visible = plan.kind === 'LateralJoin' ? outputOf(plan) : plan.inputs.flatMap(outputOf);
-  const positions = new Map(visible.map(({ id }, position) => [id, `$${position}`]));
-  const combine = combineWith(({ id }) => positions.get(id)!);
+  const positions = new Map<number, number>();
+  let position = 0;
+  for (const visible of plan.kind === 'LateralJoin' ? [plan] : plan.inputs) {
+    const columns = outputOf(visible);
+    for (let i = 0; i < columns.length; i++) positions.set(columns[i].id, position++);
+  }
+  const combine = combineWith(({ id }) => `$${positions.get(id)}`);
   const done = new Map<Expr, string>();
   const exprs = expressionsOf(plan).map((expr) => foldUp(expr, combine, done));
   return digest(JSON.stringify([plan.kind, traitsOf(plan), exprs, inputs]));

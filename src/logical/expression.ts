@@ -135,7 +135,12 @@ export function columnsIn(exprs: readonly Expr[]): Column[] {
   return [...columns.values()];
 }
 
-export const idsOf = (columns: readonly Column[]) => new Set(columns.map(({ id }) => id));
+export function idsOf(columns: readonly Column[]): Set<number> {
+  const ids = new Set<number>();
+  for (let i = 0; i < columns.length; i++) ids.add(columns[i].id);
+  return ids;
+}
+
 export const readsOnly = (expr: Expr, ids: ReadonlySet<number>) =>
   !someNode(expr, (node) => node.kind === 'Column' && !ids.has(node.id));
 
@@ -147,8 +152,11 @@ export const bindArguments = (expr: Expr, args: readonly Expr[]) =>
 
 export const definitionsOf = (items: readonly Named[]) => new Map(items.map(({ column, expr }) => [column.id, expr]));
 
-const operandsOf = (expr: Expr, name: string): Expr[] =>
-  isCall(expr, name) ? expr.inputs.flatMap((input) => operandsOf(input, name)) : [expr];
+function operandsOf(expr: Expr, name: string, operands: Expr[] = []): Expr[] {
+  if (isCall(expr, name)) for (const input of expr.inputs) operandsOf(input, name, operands);
+  else operands.push(expr);
+  return operands;
+}
 
 export const conjunctsOf = (expr: Expr) => operandsOf(expr, 'and').filter((conjunct) => !isLiteral(conjunct, true));
 export const disjunctsOf = (expr: Expr) => operandsOf(expr, 'or');

@@ -221,7 +221,8 @@ function computeOutput(plan: Plan, inputs: (readonly Column[])[]): readonly Colu
 
 const outputs = new WeakMap<Plan, readonly Column[]>();
 
-export const outputOf = (plan: Plan): readonly Column[] => foldUp(plan, computeOutput, outputs);
+export const outputOf = (plan: Plan): readonly Column[] =>
+  plan.inputs.length === 0 ? computeOutput(plan, []) : (outputs.get(plan) ?? foldUp(plan, computeOutput, outputs));
 
 const outputIds = new WeakMap<readonly Column[], ReadonlySet<number>>();
 

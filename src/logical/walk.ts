@@ -7,20 +7,23 @@ const knownSubqueries = new WeakMap<Plan, readonly Subquery[]>();
 
 /** Those in the node's own expressions. Every phase asks for them, and most nodes pass through all phases unchanged. */
 export function subqueriesOf(plan: Plan): readonly Subquery[] {
-  let subqueries = knownSubqueries.get(plan);
+  let subqueries = plan.inputs.length === 0 ? [] : knownSubqueries.get(plan);
   if (!subqueries) {
-    subqueries = expressionsOf(plan)
-      .filter((expr) => expr.kind !== 'Column' && contains(expr, 'Subquery'))
-      .flatMap(nodesOf)
-      .filter((expr) => expr.kind === 'Subquery');
+    const holders = expressionsOf(plan).filter((expr) => expr.kind !== 'Column' && contains(expr, 'Subquery'));
+    subqueries = holders.length === 0 ? [] : holders.flatMap(nodesOf).filter((expr) => expr.kind === 'Subquery');
     knownSubqueries.set(plan, subqueries);
   }
   return subqueries;
 }
 
+const hasSubqueries = (plan: Plan) => subqueriesOf(plan).length > 0;
+
 /** Every node of a plan and of its subqueries. */
-export const allPlansOf = (root: Plan): Plan[] =>
-  nodesOf(root).flatMap((plan) => [plan, ...subqueriesOf(plan).flatMap((subquery) => allPlansOf(subquery.plan))]);
+export function allPlansOf(root: Plan): Plan[] {
+  const plans = nodesOf(root);
+  if (!plans.some(hasSubqueries)) return plans;
+  return plans.flatMap((plan) => [plan, ...subqueriesOf(plan).flatMap((subquery) => allPlansOf(subquery.plan))]);
+}
 
 export const isCorrelated = (root: Plan) =>
   someNode(root, (plan) => expressionsOf(plan).some((expr) => contains(expr, 'Outer')));
@@ -31,12 +34,15 @@ export const transformExpressions = (root: Plan, rule: (expr: Expr) => Expr): Pl
 
 /** Rewrites the plans of the subqueries directly in `root`. */
 export function mapSubqueries(root: Plan, rewrite: (plan: Plan, subquery: Subquery) => Plan): Plan {
-  if (!someNode(root, (plan) => subqueriesOf(plan).length > 0)) return root;
-  return transformExpressions(root, (expr) => {
+  if (!someNode(root, hasSubqueries)) return root;
+  const rewriteNode = (expr: Expr) => {
     if (expr.kind !== 'Subquery') return expr;
     const plan = rewrite(expr.plan, expr);
     return plan === expr.plan ? expr : { ...expr, plan };
-  });
+  };
+  return transformUp(root, (plan) =>
+    hasSubqueries(plan) ? mapExpressions(plan, (expr) => transformUp(expr, rewriteNode)) : plan,
+  );
 }
 
 const DECLARING_FIELDS = new Set(['output', 'columns', 'mark', 'items', 'groups', 'aggregates']);

@@ -5,6 +5,19 @@ import { expressionsOf, outputOf, type Plan } from '../logical/plan.js';
 
 export type Needs = (column: Column) => boolean;
 
+/** Other nodes take all the columns of their inputs, by position. */
+const READING_BY_NAME = new Set<Plan['kind']>([
+  'Project',
+  'Filter',
+  'Join',
+  'Aggregate',
+  'Sort',
+  'Limit',
+  'Window',
+  'Expand',
+  'Generate',
+]);
+
 export function withoutUnneeded(plan: Plan, isNeeded: Needs): Plan {
   if (plan.kind === 'Project' && !outputOf(plan).every(isNeeded))
     return { ...plan, items: plan.items.filter(({ column }) => isNeeded(column)) };
@@ -29,19 +42,8 @@ export function rewriteByNeed(
     const replacement = replace(plan, isNeeded);
     if (!replacement && plan.kind === 'View') return visit(plan.inputs[0]);
     const result = replacement ?? withoutUnneeded(plan, isNeeded);
-    const readsByName = [
-      'Project',
-      'Filter',
-      'Join',
-      'Aggregate',
-      'Sort',
-      'Limit',
-      'Window',
-      'Expand',
-      'Generate',
-    ].includes(result.kind);
-    for (const { id } of [...columnsIn(expressionsOf(result)), ...(readsByName ? [] : result.inputs.flatMap(outputOf))])
-      needed.add(id);
+    for (const { id } of columnsIn(expressionsOf(result))) needed.add(id);
+    if (!READING_BY_NAME.has(result.kind)) for (const { id } of result.inputs.flatMap(outputOf)) needed.add(id);
     return result;
   };
   return transformDown(root, visit);

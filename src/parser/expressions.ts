@@ -5,6 +5,7 @@ import { callTerm, type QualifiedName, type Term } from '../logical/syntax.js';
 import { call, specialCalls } from './calls.js';
 import {
   accept,
+  anyOf,
   at,
   build,
   choose,
@@ -97,9 +98,9 @@ const FUNCTION_NAMES = new Map([
   ['!<', '>='],
   ['||', 'concat'],
 ]);
-const OPERATOR_TOKENS = [...PRECEDENCE.keys()]
-  .filter((symbol) => !symbol.startsWith('>>'))
-  .map((symbol) => symbol.toUpperCase());
+const operatorToken = anyOf(
+  [...PRECEDENCE.keys()].filter((symbol) => !symbol.startsWith('>>')).map((symbol) => symbol.toUpperCase()),
+);
 
 const atShift = (length: number) =>
   at(length === 3 ? '> > >' : '> >') && peek(length).startOffset === peek().startOffset + length - 1;
@@ -110,7 +111,7 @@ const operator = rule('operator', (): string => {
   choose<unknown>(
     [gate('>>>', () => symbol === '>>>'), () => expect('> > >')],
     [gate('>>', () => symbol === '>>'), () => expect('> >')],
-    ...OPERATOR_TOKENS.map((name) => otherwise(() => expect(name))),
+    otherwise(operatorToken),
   );
   return symbol;
 });

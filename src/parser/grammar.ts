@@ -20,21 +20,28 @@ import { spanOfToken, tokenize, VOCABULARY, Word } from './tokens.js';
 const MAX_NESTING = 1000;
 
 type Body = (...args: never[]) => unknown;
-type Pattern = readonly (readonly TokenType[])[];
+/** One token of a phrase. `accepted` has its `types`, and with a word all the keywords. */
+type Place = Readonly<{ types: readonly TokenType[]; accepted: ReadonlySet<TokenType> }>;
+type Pattern = readonly Place[];
 
 const typesByName = new Map([...VOCABULARY.map((type) => [type.name, type] as const), ['<end>', EOF]]);
 const patterns = new Map<string, Pattern>();
 
+const WORDS = VOCABULARY.filter((type) => type.CATEGORIES?.[0] === Word);
+
+function placeOf(names: readonly string[]): Place {
+  const types = names.map((name) => {
+    const type = typesByName.get(name);
+    if (!type) throw new Error(`${name} is missing from the keywords`);
+    return type;
+  });
+  return { types, accepted: new Set(types.includes(Word) ? [...types, ...WORDS] : types) };
+}
+
 function patternOf(phrase: string): Pattern {
   let pattern = patterns.get(phrase);
   if (!pattern) {
-    pattern = phrase.split(' ').map((place) =>
-      (typesByName.has(place) ? [place] : place.split('|')).map((name) => {
-        const type = typesByName.get(name);
-        if (!type) throw new Error(`${name} is missing from the keywords`);
-        return type;
-      }),
-    );
+    pattern = phrase.split(' ').map((place) => placeOf(typesByName.has(place) ? [place] : place.split('|')));
     patterns.set(phrase, pattern);
   }
   return pattern;
@@ -62,7 +69,7 @@ const bodies = new Map<string, Body>();
 
 class Grammar extends EmbeddedActionsParser {
   readonly rules = new Map<string, ParserMethod<never[], unknown>>();
-  readonly #decisions = new Map<string, Map<string, number>>();
+  /** The numbers of each one's decisions. */
   readonly #activeRules: Map<string, number>[] = [];
   sql = '';
   positionalParameters = 0;
@@ -74,11 +81,16 @@ class Grammar extends EmbeddedActionsParser {
       skipValidations: true,
     });
     for (const [name, body] of bodies) {
-      this.#decisions.set(name, new Map());
-      this.rules.set(
-        name,
-        this.RULE(name, (...args: never[]) => this.#inRule(name, body, args)),
-      );
+      const decisions = new Map<string, number>();
+      const inRule = (...args: never[]) => {
+        this.#enter(decisions);
+        try {
+          return body(...args);
+        } finally {
+          this.#activeRules.pop();
+        }
+      };
+      this.rules.set(name, this.RULE(name, inRule));
     }
   }
 
@@ -86,15 +98,10 @@ class Grammar extends EmbeddedActionsParser {
     this.performSelfAnalysis();
   }
 
-  #inRule(name: string, body: Body, args: never[]): unknown {
+  #enter(decisions: Map<string, number>): void {
     if (this.#activeRules.length > MAX_NESTING)
       throw new SqlError('LIMIT_EXCEEDED.NESTING', 'The statement is nested too deeply.', spanOfToken(this.LA(1)));
-    this.#activeRules.push(this.#decisions.get(name)!);
-    try {
-      return body(...args);
-    } finally {
-      this.#activeRules.pop();
-    }
+    this.#activeRules.push(decisions);
   }
 
   /** Chevrotain wants a number for each decision in a rule; here they are told apart by a label. */
@@ -106,7 +113,7 @@ class Grammar extends EmbeddedActionsParser {
     return index;
   }
 
-  peek = (distance: number) => this.LA(distance);
+  peek = this.LA.bind(this);
   take = (type: TokenType) => this.consume(0, type);
   descend = (name: string, args: never[]) => this.subrule(0, this.rules.get(name)!, { ARGS: args });
   act = <T>(action: () => T) => this.ACTION(action);
@@ -134,24 +141,30 @@ export const build = <T>(action: () => T): T => grammar.act(action);
 export function at(phrase: string, distance = 1): boolean {
   const pattern = patternOf(phrase);
   for (let i = 0; i < pattern.length; i++) {
-    const { tokenType } = peek(distance + i);
-    if (!pattern[i].includes(tokenType) && !(tokenType.CATEGORIES?.[0] === Word && pattern[i].includes(Word)))
-      return false;
+    if (!pattern[i].accepted.has(grammar.peek(distance + i).tokenType)) return false;
   }
   return true;
 }
 
+function takeOneOf({ types }: Place): IToken {
+  if (types.length === 1) return grammar.take(types[0]);
+  if (!grammar.RECORDING_PHASE && types.includes(peek().tokenType)) return grammar.take(peek().tokenType);
+  return grammar.oneOf(
+    `${types.map(({ name }) => name)}`,
+    types.map((type) => ({ ALT: () => grammar.take(type) })),
+  );
+}
+
 /** Reads a phrase and gives its last token. */
 export function expect(phrase: string): IToken {
-  const take = (types: readonly TokenType[]) =>
-    types.length === 1
-      ? grammar.take(types[0])
-      : grammar.oneOf(
-          `${types.map(({ name }) => name)}`,
-          types.map((type) => ({ ALT: () => grammar.take(type) })),
-        );
-  patternOf(phrase).forEach(take);
+  patternOf(phrase).forEach(takeOneOf);
   return peek(0);
+}
+
+/** Gives a function that reads one of these tokens, whose names may hold a bar. */
+export function anyOf(names: readonly string[]): () => IToken {
+  const place = placeOf(names);
+  return () => takeOneOf(place);
 }
 
 /** A phrase to look for without reading it, or a named test. */
@@ -173,8 +186,11 @@ const after =
     body(expect(phrase));
 
 /** If the phrase comes next, reads it and runs `body`. */
-export const when = <T>(phrase: string, body: (last: IToken) => T): T | undefined =>
-  isShut(phrase) ? undefined : grammar.optional(phrase, after(phrase, body));
+export function when<T>(phrase: string, body: (last: IToken) => T): T | undefined {
+  if (grammar.RECORDING_PHASE) return grammar.optional(phrase, after(phrase, body));
+  return at(phrase) ? body(expect(phrase)) : undefined;
+}
+
 export const accept = (phrase: string): boolean => when(phrase, () => true) ?? false;
 
 export function repeat(test: Gate, body: () => unknown): void {
@@ -187,10 +203,13 @@ export type Alternative<T> = readonly [test: Gate | undefined, body: () => T];
 export const on = <T>(phrase: string, body: (last: IToken) => T): Alternative<T> => [phrase, after(phrase, body)];
 export const otherwise = <T>(body: () => T): Alternative<T> => [undefined, body];
 
+// Destructuring would make an iterator for each alternative that is tried.
+const isOpen = (alternative: Alternative<unknown>) => alternative[0] === undefined || !isShut(alternative[0]);
+
 /** Takes the first alternative whose gate holds. */
 export function choose<T>(...alternatives: Alternative<T>[]): T {
   // Chevrotain has nothing to decide where a phrase has matched, or only the last alternative is left.
-  const firstOpen = alternatives.findIndex(([test]) => test === undefined || !isShut(test));
+  const firstOpen = alternatives.findIndex(isOpen);
   if (firstOpen >= 0 && !grammar.RECORDING_PHASE) {
     const [test, body] = alternatives[firstOpen];
     if (typeof test === 'string' || (test === undefined && firstOpen === alternatives.length - 1)) return body();
@@ -203,10 +222,9 @@ export function choose<T>(...alternatives: Alternative<T>[]): T {
 
 export function list<T>(item: () => T, separator = ','): T[] {
   const items = [item()];
-  repeat(
-    separator,
-    after(separator, () => items.push(item())),
-  );
+  const readNext = after(separator, () => items.push(item()));
+  if (grammar.RECORDING_PHASE) repeat(separator, readNext);
+  else while (at(separator)) readNext();
   return items;
 }
 
