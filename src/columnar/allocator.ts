@@ -84,7 +84,7 @@ export function recycleArena(): void {
 
 /** The memory of the jobs that have ended on a thread where several overlap. */
 const spareMemories: BumpAllocator[] = [];
-const MAX_SPARE_MEMORIES = 4;
+const MAX_SPARE_MEMORIES = 8;
 
 /** The `arena` of one job on a thread that interleaves it with other work. It serves only within `run`. */
 export class JobArena {
@@ -142,7 +142,10 @@ export function mapArrays<T>(data: T, map: (array: TypedArray) => TypedArray): T
 export function byteSize(data: unknown): number {
   if (typeof data !== 'object' || data === null || isSharedDictionary(data)) return 0;
   if (ArrayBuffer.isView(data)) return alignedBytes(data.byteLength);
-  return Object.values(data).reduce((sum: number, child) => sum + byteSize(child), 0);
+  let byteCount = 0;
+  if (Array.isArray(data)) for (const item of data) byteCount += byteSize(item);
+  else for (const key in data) byteCount += byteSize(data[key as keyof typeof data]);
+  return byteCount;
 }
 
 /** An array that the data refers to twice is copied once. */

@@ -23,14 +23,33 @@ export type ColumnStatistics = Readonly<{
 /** Infinite and reversed when no row has a value. NaN spreads to both ends. */
 export function numberRange(values: NumberLane, nulls: Nulls): [min: number, max: number] {
   if (values instanceof Int32Array && !nulls && values.length > 0) return int32Range(values);
-  let min = Number.POSITIVE_INFINITY;
-  let max = Number.NEGATIVE_INFINITY;
-  for (let row = 0; row < values.length; row++) {
-    if (nulls !== null && nulls[row] !== 0) continue;
-    min = Math.min(min, values[row]);
-    max = Math.max(max, values[row]);
+  const range = Float64Array.of(Number.POSITIVE_INFINITY, Number.NEGATIVE_INFINITY);
+  inSlices(rangeLoopFor(values, nulls), values.length, values, nulls, range);
+  return [range[0], range[1]];
+}
+
+type RangeLoop = SliceLoop<[values: NumberLane, nulls: Nulls, range: Float64Array]>;
+
+const rangeLoops = new Map<string, RangeLoop>();
+
+/** Each class of array has a loop of its own, since V8 would discard a shared one whenever it met another. */
+function rangeLoopFor(values: NumberLane, nulls: Nulls): RangeLoop {
+  const variant = `${values.constructor.name} ${!nulls}`;
+  if (!rangeLoops.has(variant)) {
+    const source = js`function widenAnyRange(start, end, _, values, nulls, range) {
+      let min = range[0], max = range[1];
+      for (let row = start; row < end; row++) {
+        ${nulls ? js`if (nulls[row] !== 0) continue;` : js``}
+        min = Math.min(min, values[row]);
+        max = Math.max(max, values[row]);
+      }
+      range[0] = min;
+      range[1] = max;
+      return 0;
+    }`;
+    rangeLoops.set(variant, compile(source, variant));
   }
-  return [min, max];
+  return rangeLoops.get(variant)!;
 }
 
 /** `range` has the least and the greatest value so far. */

@@ -22,7 +22,7 @@ export async function mapOverlapping<I, T>(
       if (!failure || index < failure.index) failure = { index, error };
     }
   };
-  await Promise.all(Array.from({ length: Math.min(limit, items.length) }, takeItems));
+  await Promise.all(items.slice(0, limit).map(takeItems));
   if (failure) throw failure.error;
   return results;
 }

@@ -31,6 +31,11 @@ type Handle = { release?(): void };
 
 const abandonedStreams = new FinalizationRegistry<Handle>((handle) => handle.release?.());
 
+// A generator function that is written in place would make V8 a new hidden class for each statement.
+async function* asOneValue<T>(work: (context: StatementContext) => Promise<T>, context: StatementContext) {
+  yield { value: await work(context), metrics: context.execution.metrics };
+}
+
 export class StatementRunner {
   readonly #running = new Map<Execution, Readonly<{ ended: Promise<void>; abandon(): Promise<void> }>>();
   #closing: Promise<void> | undefined;
@@ -59,9 +64,7 @@ export class StatementRunner {
     work: (context: StatementContext) => Promise<T>,
   ): Promise<{ value: T; metrics: Metrics }> {
     const startedAt = performance.now();
-    const values = this.stream(options, async function* (context) {
-      yield { value: await work(context), metrics: context.execution.metrics };
-    });
+    const values = this.stream(options, (context) => asOneValue(work, context));
     const { value } = await values.next();
     await values.return(undefined);
     value.metrics.elapsedMs = performance.now() - startedAt;

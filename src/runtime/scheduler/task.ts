@@ -165,7 +165,8 @@ export async function runTask(task: Task, lease: Lease, arena?: JobArena): Promi
   const portioner = task.portion && new Portioner(task.portion);
   let sourceRows = 0;
 
-  async function* scanned(scanner: FileScanner, request: SplitRequest): AsyncIterable<Batch> {
+  /** Gives whether more rows are wanted. */
+  async function pushSplit(scanner: FileScanner, request: SplitRequest, head: Step): Promise<boolean> {
     const [meter] = scanner.steps;
     for await (const { batch, readRows } of scanner.read(request)) {
       sourceRows += readRows;
@@ -173,8 +174,9 @@ export async function runTask(task: Task, lease: Lease, arena?: JobArena): Promi
       if (meter?.kind === 'Meter') meters.addRows(meter.producer, readRows - (batch?.rowCount ?? 0));
       // The time that a file took to read must not count as that of a task which has grown.
       if (isPauseDue()) await pause();
-      yield batch ?? NO_BATCH;
+      if (!push(batch ?? NO_BATCH, undefined, head)) return false;
     }
+    return true;
   }
 
   /** Gives whether more rows are wanted. */
@@ -209,7 +211,7 @@ export async function runTask(task: Task, lease: Lease, arena?: JobArena): Promi
       context.partition = partition;
       morselsBegun++;
       if (input.kind === 'file') {
-        for await (const batch of scanned(scanner!, input.request)) if (!push(batch, undefined, head)) break reading;
+        if (!(await pushSplit(scanner!, input.request, head))) break;
         continue;
       }
       for (const part of batchesOf(input, task.settings.batchRows)) {
