@@ -13,7 +13,7 @@ test.each([
   '({ ...given })',
   '({ ...given, b: n++, c: (n++, n), ...null, a: n++, })',
   '({ ...given, inner: { ...given, a: "{...given}" } })',
-  '({ ...given, c: 1, get d() { return this.c; }, [`e${n}`]: 2 })',
+  '({ ...given, c: 1, get d() { return this.c; }, ["e" + n]: 2 })',
   '({ ...given, __proto__: null, c: 1 })',
 ])('%s gives the same object when it is rewritten', (code) => {
   expect(withStableSpreads(code)).toContain('...null,...given');

@@ -4,6 +4,7 @@ import { displayNameOf } from '../cache/entry.js';
 import { SqlError } from '../core/errors.js';
 import { StorageLevel } from '../core/storage-level.js';
 import type { NamedObject } from '../engine/name-loader.js';
+import { rehearsingBeside } from '../engine/rehearsal.js';
 import type { TemporaryView } from '../engine/session-state.js';
 import type { StatementContext } from '../engine/statement-context.js';
 import type { View } from '../logical/plan.js';
@@ -57,7 +58,8 @@ async function cacheObject(
   };
   const entry = existing ?? cache.add(view, spec, settings);
   try {
-    if (!statement.lazy) await cache.acquireRows(entry, view, settings).fill(execution);
+    if (!statement.lazy)
+      await rehearsingBeside(cache.acquireRows(entry, view, settings).fill(execution), view, context.engine);
     if (record && !existing) catalog.putCacheRecord(record);
   } catch (error) {
     if (!existing) cache.drop(entry);
