@@ -45,7 +45,7 @@ let compiledCount = 0;
  */
 export function compile<F>(source: Code, variant = ''): F {
   const key = `${variant}\n${source}`;
-  // V8 would give two functions with the same source the same type feedback.
+  // V8 would give two functions with the same source the same type feedback. One in parentheses it parses only once.
   return (kernels.get(key) ??
-    kernels.set(key, new Function(`'use strict'; /* ${++compiledCount} */ return ${source}`)())) as F;
+    kernels.set(key, new Function(`'use strict'; /* ${++compiledCount} */ return (${source})`)())) as F;
 }

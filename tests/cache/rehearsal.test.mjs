@@ -17,5 +17,5 @@ test('only the first large fill of a process rehearses a query, which leaves no 
   expect(await cache('large', 1_000_000)).toContain('orderJoins');
   expect(await cache('larger', 1_000_001)).not.toContain('orderJoins');
   expect(await arraysOf(session, 'SHOW CACHE')).toHaveLength(3);
-  expect(session.memoryUsage().queryBytes).toBe(0);
+  expect(session.memoryUsage().executionBytes).toBe(0);
 });
