@@ -32,6 +32,8 @@ type Ownership = 'owned' | 'deletingFiles' | 'keepingFiles';
 
 /** A row that an index picked passes the filter and goes through all steps, and each of its values misses the processor's cache. */
 const PICKED_ROW_WORK = 12;
+/** A larger change is applied partition by partition, as scans need them. */
+const MAX_EAGER_ROWS = 1 << 16;
 
 export abstract class CachedRows implements ScannableRows, BlockOwner {
   readonly level: StorageLevel;
@@ -237,6 +239,14 @@ export abstract class CachedRows implements ScannableRows, BlockOwner {
     if (this.spec.isSnapshot && this.#computedPartitions.has(partition)) this.state = 'lost';
     if (this.state === 'lost') throw this.lossError();
     return this.computeMissing(partition, execution);
+  }
+
+  /** Applies a small change before a scan begins, so that the scan finds every block and can share them out evenly. */
+  protected async catchUp(inputRowsOf: (partition: number) => number, execution: Execution): Promise<void> {
+    const blocks = this.blocks();
+    const missing = [...blocks.keys()].filter((partition) => !blocks[partition]);
+    if (missing.reduce((sum, partition) => sum + inputRowsOf(partition), 0) > MAX_EAGER_ROWS) return;
+    await mapOverlapping(missing, (partition) => this.blockAt(partition, execution), this.fillsAtOnce);
   }
 
   protected get fillsAtOnce(): number {

@@ -84,6 +84,7 @@ export class PartitionedRows extends CachedRows {
   /** The runs from an earlier process. Those that it has no use for go once it is owned. */
   #foundOnDisk: readonly string[] = [];
   #pendingRows: number | undefined;
+  #isCatchingUp: boolean;
 
   constructor(
     spec: RowsSpec,
@@ -96,6 +97,7 @@ export class PartitionedRows extends CachedRows {
     super(spec, plan, services);
     const { prefix, driver, sources } = lineage;
     const earlier = previous instanceof PartitionedRows ? previous : undefined;
+    this.#isCatchingUp = earlier?.hasAnyBlock === true;
     const isUnaffected = earlier && earlier.lineage.prefix !== prefix ? unaffectedIn(sources, earlier) : () => true;
     const stands = ({ statistics }: Input) => statistics.every(isUnaffected);
     const earlierInputs = earlier ? earlier.#inputs : [];
@@ -131,6 +133,12 @@ export class PartitionedRows extends CachedRows {
 
   protected knownNames(): readonly string[] {
     return this.#pieces.map(({ name }) => name);
+  }
+
+  protected override async prepare(execution: Execution): Promise<void> {
+    if (!this.#isCatchingUp) return;
+    this.#isCatchingUp = false;
+    await this.catchUp((partition) => this.#inputs[partition].rowCount, execution);
   }
 
   protected computeMissing(partition: number, execution: Execution): Promise<Block> {

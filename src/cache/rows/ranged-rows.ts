@@ -1,7 +1,6 @@
 // The rows of a plan that works row by row on a table with numbered rows. Each partition covers a range of numbers,
 // whichever files hold them. It is computed from the table only if no blocks of an earlier version can make it.
 
-import { mapOverlapping } from '../../core/map-overlapping.js';
 import { positionsIn, rowRange } from '../../core/row-set.js';
 import type { NumberedRows } from '../../logical/table.js';
 import type { FileScan } from '../../physical/plan.js';
@@ -22,9 +21,6 @@ import type { Merger } from './merging/merger.js';
 import type { Piece } from './pieces.js';
 import { planRanges, type RangeBlock, rangeBlockNamed } from './range-plan.js';
 import type { RowServices, RowsSpec } from './rows-spec.js';
-
-/** A change of up to this many rows is applied before a scan begins, so that the scan finds every block. */
-const MAX_EAGER_ROWS = 1 << 16;
 
 export class RangedRows extends CachedRows {
   readonly kind = 'rowWise';
@@ -96,9 +92,7 @@ export class RangedRows extends CachedRows {
   protected override async prepare(execution: Execution): Promise<void> {
     if (!this.#isCatchingUp) return;
     this.#isCatchingUp = false;
-    const missing = this.#missingPartitions();
-    if (this.#rowCountOf(missing) > MAX_EAGER_ROWS) return;
-    await mapOverlapping(missing, (partition) => this.blockAt(partition, execution), this.fillsAtOnce);
+    await this.catchUp((partition) => this.#ranges[partition].liveCount, execution);
   }
 
   protected computeMissing(partition: number, execution: Execution): Promise<Block> {
