@@ -2,6 +2,7 @@
 // While workers fill a large cache the calling thread has nothing to do, so it plans and runs one small query then.
 
 import { setImmediate } from 'node:timers/promises';
+import { sourcesOf } from '../cache/sources.js';
 import { Settings } from '../core/settings.js';
 import type { Plan } from '../logical/plan.js';
 import { estimateOf } from '../optimizer/estimates.js';
@@ -12,7 +13,7 @@ import { newSessionState } from './session-state.js';
 import { StatementContext } from './statement-context.js';
 
 /** Reading this many takes longer than the rehearsal. */
-const MIN_FILLED_ROWS = 1_000_000;
+const MIN_READ_ROWS = 1_000_000;
 
 /** It has the usual clauses and types, and reads no table. */
 const SAMPLE = `
@@ -48,7 +49,8 @@ let hasRehearsed = false;
 
 /** Waits for the fill of `plan`. The first large one in a process has the rehearsal beside it. */
 export async function rehearsingBeside(fill: Promise<void>, plan: Plan, engine: Engine): Promise<void> {
-  if (hasRehearsed || estimateOf(plan).rowCount < MIN_FILLED_ROWS) return fill;
+  const isLarge = (source: Plan) => estimateOf(source).rowCount >= MIN_READ_ROWS;
+  if (hasRehearsed || ![...sourcesOf(plan).values()].some(isLarge)) return fill;
   hasRehearsed = true;
   // The workers get their tasks first. Queries can do without the rehearsal, so its failure is none of theirs.
   await Promise.allSettled([fill, setImmediate().then(() => runSample(engine))]);

@@ -186,7 +186,8 @@ export class MergedRows extends EagerRows {
       execution.expiresAt = Math.min(execution.expiresAt, expiresAt);
       const onFailed = (error: unknown) => isLossOf(error, name) && this.store.remove(name);
       const input = inputOfBlock(block, [...this.schema.keys()]);
-      return { partition: 0, rowCount, isCached: true, open: () => ({ input }), onFailed };
+      const isInMemory = input.kind === 'batches';
+      return { partition: 0, rowCount, isCached: true, isInMemory, open: () => ({ input }), onFailed };
     });
   }
 }
