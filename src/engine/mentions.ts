@@ -2,10 +2,9 @@
 
 import type { FoundRoutine, Parameters, Routines } from '../analyzer/context.js';
 import { tableBodyOf } from '../analyzer/table-routines.js';
-import { oncePer } from '../core/once.js';
-import type { FrameStep, NameBinding } from '../logical/frame-syntax.js';
+import type { NameBinding } from '../logical/frame-syntax.js';
 import type { Query, SyntaxNode, TableQuery } from '../logical/syntax.js';
-import { framesAmong, nodesIn } from '../logical/syntax.js';
+import { framesAmong, namingNodesIn } from '../logical/syntax.js';
 
 /** Where names are looked up: a view sees what it saw when it was made. `views` are those being expanded. */
 export type Place = Readonly<{
@@ -34,11 +33,6 @@ function mentionsInBodyOf(name: string, place: Place): Mention[] {
   const inner = { database: routine.searchDatabase, seesTemporary: () => isTemporary, views: place.views, routines };
   return mentionsIn(tableBodyOf(routine), { ...inner, parameters: new Map() });
 }
-
-/** A text that is run again has the same tree. */
-const namingNodesIn = oncePer((root: Query | FrameStep) =>
-  nodesIn([root], ['Frame']).filter(({ kind }) => kind === 'Table' || kind === 'TableFunction' || kind === 'Frame'),
-);
 
 /** Two DataFrames may share one tree, and bind its names differently. */
 export function mentionsIn(query: Query, place: Place): Mention[] {

@@ -10,7 +10,7 @@ import { comparatorOf, nullsFirst } from '../core/values.js';
 import type { FrameQuery } from '../logical/frame-syntax.js';
 import { needsListedValues } from '../logical/frame-syntax.js';
 import { outputOf, type Plan } from '../logical/plan.js';
-import { framesAmong, nodesIn, type Query, type Term } from '../logical/syntax.js';
+import { framesAmong, namingNodesIn, type Query, type Term } from '../logical/syntax.js';
 import type { StatementContext } from './statement-context.js';
 
 const MAX_PIVOT_VALUES = 10_000;
@@ -45,7 +45,7 @@ export class PivotFinder {
   }
 
   async #find(query: Query, inputs: Inputs): Promise<void> {
-    for (const frame of framesAmong(nodesIn([query], ['Frame'])).filter(needsListedValues)) {
+    for (const frame of framesAmong(namingNodesIn(query)).filter(needsListedValues)) {
       if (this.#values.has(frame.identity)) continue;
       const plan = listingPlanOf(frame, rootContext({ ...inputs, pivotValues: this.#values }));
       this.#values.set(frame.identity, await sortedValuesOf(frame, plan, this.context));

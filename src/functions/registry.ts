@@ -44,10 +44,18 @@ export const publicFunctionNames = () => [...byName].filter(([, definition]) => 
 export const scalarFunction = (name: string) => byName.get(name) as ScalarFunction;
 export const aggregateFunction = (name: string) => byName.get(name) as AggregateFunction;
 
+const addedNames = new Set<string>();
+
+export const hasAddedFunctions = () => addedNames.size > 0;
+
 /** Makes a user's function known by its unique name, until the result is called. */
 export function addFunction(definition: ScalarFunction): () => void {
   byName.set(definition.name, definition);
-  return () => byName.delete(definition.name);
+  addedNames.add(definition.name);
+  return () => {
+    byName.delete(definition.name);
+    addedNames.delete(definition.name);
+  };
 }
 
 /** A user's function has a number after its name, which makes it unique, and the twin of a built-in one has a word. */

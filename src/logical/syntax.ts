@@ -1,6 +1,7 @@
 // Unresolved plans: what the parser and DataFrames build, and what views and cache entries keep.
 
 import type { Span } from '../core/errors.js';
+import { oncePer } from '../core/once.js';
 import type { DataType, Field } from '../core/types.js';
 import type { Value } from '../core/values.js';
 import type { FrameQuery, FrameStep } from './frame-syntax.js';
@@ -244,9 +245,21 @@ export function readsTables(root: Query | FrameStep, commonNames: readonly strin
   });
 }
 
+const allCallsIn = oncePer((term: Term) =>
+  nodesIn([term], ['Subquery']).filter((node): node is FunctionTerm => node.kind === 'Function'),
+);
+
 /** The calls of one function, apart from those in subqueries. */
-export const callsIn = (terms: readonly Term[], name: string) =>
-  nodesIn(terms, ['Subquery']).filter((node): node is FunctionTerm => node.kind === 'Function' && node.name === name);
+export const callsIn = (terms: readonly Term[], name: string) => [
+  ...new Set(
+    terms.flatMap((term) => (LEAVES.has(term.kind) ? [] : allCallsIn(term))).filter((call) => call.name === name),
+  ),
+];
+
+/** The nodes that name rows from elsewhere, apart from those in frames. A text that is run again has the same tree. */
+export const namingNodesIn = oncePer((root: Query | FrameStep) =>
+  nodesIn([root], ['Frame']).filter(({ kind }) => kind === 'Table' || kind === 'TableFunction' || kind === 'Frame'),
+);
 
 /** The frames among `nodes`, all that they are built on, and those in their subqueries. Each comes after all that it reads. */
 export function framesAmong(nodes: readonly SyntaxNode[]): FrameQuery[] {
@@ -258,7 +271,7 @@ export function framesAmong(nodes: readonly SyntaxNode[]): FrameQuery[] {
     if (entered.has(frame)) finished.add(stack.pop()!);
     else {
       entered.add(frame);
-      const read = [...frame.inputs, ...framesIn(nodesIn([frame.step], ['Frame']))];
+      const read = [...frame.inputs, ...framesIn(namingNodesIn(frame.step))];
       stack.push(...read.filter((other) => !entered.has(other)));
     }
   }

@@ -17,7 +17,7 @@ export type MarkerAbove = Readonly<{ file: FileVersion; isMask: boolean; names: 
 
 /** The folders whose masks may hide files in `path`: a partition that is read alone follows the masks of its table. */
 export function foldersWithMasksFor(path: string): Ancestor[] {
-  return ancestorsOf(path).filter(({ names }) => names.every((name) => name.includes('=')));
+  return ancestorsOf(path, (name) => name.includes('='));
 }
 
 export async function markersIn(folders: readonly Ancestor[], location: Location): Promise<MarkerAbove[]> {

@@ -23,15 +23,19 @@ export const nameOf = (path: string) => (isRemote(path) ? path.slice(path.lastIn
 /** A folder at or above some path, and the names that lead from it to that path. */
 export type Ancestor = Readonly<{ path: string; names: readonly string[] }>;
 
-/** The nearest comes first. */
-export function ancestorsOf(path: string): Ancestor[] {
+/** The nearest comes first. It goes up only for as long as it may pass the name that it has reached. */
+export function ancestorsOf(path: string, mayPass = (_name: string) => true): Ancestor[] {
   const { root, names } = splitPath(path);
-  return names
-    .map((_, depth) => ({ path: joinPath(root, names.slice(0, depth)), names: names.slice(depth) }))
-    .reverse();
+  const ancestors: Ancestor[] = [];
+  for (let depth = names.length - 1; depth >= 0 && mayPass(names[depth]); depth--)
+    ancestors.push({ path: joinPath(root, names.slice(0, depth)), names: names.slice(depth) });
+  return ancestors;
 }
 
-export const parentOf = (path: string) => ancestorsOf(path)[0]?.path ?? path;
+export function parentOf(path: string): string {
+  const { root, names } = splitPath(path);
+  return names.length === 0 ? path : joinPath(root, names.slice(0, -1));
+}
 
 /** For a path as a user wrote it. */
 export const endsWithSeparator = (path: string) => path.endsWith('/') || path.endsWith(sep);

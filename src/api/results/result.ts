@@ -98,10 +98,12 @@ export class Result<R = Row> {
     const { schema, batches } = this.#output;
     assertFitsHeap(batches);
     const converters = schema.map(({ type }) => jsConverter(type, () => this.#zone(), options ?? {}));
-    return batches.flatMap(({ columns, rowCount }) => {
+    const rows: T[] = [];
+    for (const { columns, rowCount } of batches) {
       const readers = columns.map((column, i) => readerOf(column, schema[i].type));
-      return Array.from({ length: rowCount }, (_, row) => toRow(readers.map((read, i) => converters[i](read(row)))));
-    });
+      for (let row = 0; row < rowCount; row++) rows.push(toRow(readers.map((read, i) => converters[i](read(row)))));
+    }
+    return rows;
   }
 
   #zone() {

@@ -14,6 +14,8 @@ export type RangeSource = Readonly<{
   prefix: string;
   version: string;
   numbered: NumberedRows;
+  /** Whether the blocks are partial results, which only a merge reads. */
+  arePartials: boolean;
   findBlock(name: string): Block | undefined;
 }>;
 
@@ -24,6 +26,8 @@ const IDEAL_ROWS = 1 << 17;
 const IDEAL_BYTES = 64 << 20;
 /** A piece of this weight is never merged. */
 const FULL = 1;
+/** No scan pays for each small block of partial results, so more of them may gather before a refresh joins them. */
+const GROWTH_OF_PARTIALS = 8;
 
 /** The version tells whether a block that is found on disk is from this store's history. */
 function nameOf({ prefix, version }: RangeSource, { seriesId, first, end }: NumberRange, liveCount: number): string {
@@ -109,6 +113,7 @@ export function planRanges(source: RangeSource, known: readonly RangeBlock[]): R
     // A table may have thousands of small partitions, of which a commit changes few.
     if (blocks.length === 1 && coversSeries(blocks[0], end, source)) return blocks;
     const pieces = piecesOf(id, end, blocks, source);
-    return mergeGroups(pieces, ({ weight }) => weight).map((group) => blockOf(group, source));
+    const groups = mergeGroups(pieces, ({ weight }) => weight, source.arePartials ? GROWTH_OF_PARTIALS : undefined);
+    return groups.map((group) => blockOf(group, source));
   });
 }

@@ -55,7 +55,8 @@ export class RangedRows extends CachedRows {
     const inherited = previous instanceof RangedRows ? previous.#rangesThatStandIn(this) : [];
     const stored = this.#foundOnDisk.flatMap((name) => rangeBlockNamed(name, numbered) ?? []);
     const findBlock = (name: string) => this.store.find(name, this);
-    this.#ranges = planRanges({ prefix, version, numbered, findBlock }, [...inherited, ...stored]);
+    const arePartials = merger !== undefined;
+    this.#ranges = planRanges({ prefix, version, numbered, arePartials, findBlock }, [...inherited, ...stored]);
     this.store.reference(this.#ranges.flatMap(({ parts = [] }) => parts.map(({ name }) => name)));
     this.#isCatchingUp = inherited.length + stored.length > 0;
     this.#hasNewJoinInputs =

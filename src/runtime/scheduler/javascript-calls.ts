@@ -1,6 +1,7 @@
 // A user's JavaScript function may be a closure, so the tasks that call one run on the thread that registered it.
 
 import { someNode } from '../../core/tree.js';
+import { hasAddedFunctions } from '../../functions/registry.js';
 import { isJavaScriptCall } from '../../logical/evaluate.js';
 import type { Expr } from '../../logical/expression.js';
 import { expressionsOfNode } from '../../physical/expressions.js';
@@ -13,4 +14,5 @@ function expressionsOfTask({ steps, sink }: Task): Expr[] {
   return sink.kind === 'buckets' ? [...exprs, ...keyExpressionsOf(sink.partitioning)] : exprs;
 }
 
-export const callsJavaScript = (task: Task) => expressionsOfTask(task).some((expr) => someNode(expr, isJavaScriptCall));
+export const callsJavaScript = (task: Task) =>
+  hasAddedFunctions() && expressionsOfTask(task).some((expr) => someNode(expr, isJavaScriptCall));
