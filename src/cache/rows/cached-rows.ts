@@ -395,15 +395,20 @@ export abstract class CachedRows implements ScannableRows, BlockOwner {
     ordinals: readonly number[],
     execution: Execution,
   ): ScanMorsel[] {
-    // The figure is the same whether or not an index was ready.
-    execution.metrics.cacheRows += block.summary.rowCount;
-    if (rows.maxCount === 0) return [];
+    // The whole block counts, as it would without the index.
+    const onDone = () => {
+      execution.metrics.cacheRows += block.summary.rowCount;
+    };
+    if (rows.maxCount === 0) {
+      onDone();
+      return [];
+    }
     execution.onEnd(this.store.pin(block));
     const open = (): OpenMorsel => {
       const batch = batchOfBlock(block, ordinals, (ordinal) =>
         this.spec.dictionaries?.columnOf(block, ordinal, execution),
       );
-      return { input: { kind: 'picked', batch, rows } };
+      return { input: { kind: 'picked', batch, rows }, onDone };
     };
     return [{ ...morsel, rowCount: rows.maxCount, weight: rows.maxCount * PICKED_ROW_WORK, open }];
   }

@@ -5,7 +5,7 @@ import { rowsOf } from '../../columnar/values.js';
 import type { Batch } from '../../columnar/vector.js';
 import type { Value } from '../../core/values.js';
 import { comparatorOf } from '../../core/values.js';
-import type { Column, SortKey } from '../../logical/expression.js';
+import { type Column, definitionsOf, type Expr, type SortKey } from '../../logical/expression.js';
 import type { SortExec } from '../../physical/plan.js';
 import { positionsOf } from '../kernels/expression.js';
 import type { Morsel, Pipeline } from '../pipeline/pipeline.js';
@@ -30,13 +30,21 @@ function rankingOf({ expr, ascending, nullsFirst }: SortKey): (a: Value, b: Valu
   };
 }
 
+/** The key as the pipeline's source has it, before any step gave it another name. */
+function keyAtSource({ steps }: Pipeline, key: Expr): Expr {
+  const beforeStep = (expr: Expr, step: StepSpec) =>
+    step.kind === 'Project' && expr.kind === 'Column' ? (definitionsOf(step.items).get(expr.id) ?? expr) : expr;
+  return steps.reduceRight(beforeStep, key);
+}
+
 /** Undefined unless the key is a column of every scan, with known bounds, that nothing on the way depends on the order of. */
 function candidatesOf(pipelines: readonly Pipeline[], key: SortKey): Candidate[] | undefined {
   const candidates: Candidate[] = [];
   for (const pipeline of pipelines) {
-    if (key.expr.kind !== 'Column' || !pipeline.steps.every(remembersNoRows)) return undefined;
+    const column = keyAtSource(pipeline, key.expr);
+    if (column.kind !== 'Column' || !pipeline.steps.every(remembersNoRows)) return undefined;
     for (const morsel of pipeline.morsels) {
-      const statistics = morsel.statisticsOf?.(key.expr);
+      const statistics = morsel.statisticsOf?.(column);
       if (!statistics?.bounds) return undefined;
       const values = [...statistics.bounds, ...(statistics.mayHaveNull ? [null] : [])].sort(rankingOf(key));
       candidates.push({ pipeline, morsel, best: values[0], worst: values.at(-1)! });
