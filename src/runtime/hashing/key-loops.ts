@@ -12,8 +12,7 @@ import { compile, integer, joined, js } from '../../core/code.js';
  */
 export type Lookup = 'ascending' | 'direct' | 'hashed';
 
-/** 'place' enters keys that are known to be distinct into empty slots, each with its row as its id. */
-export type Action = 'add' | 'find' | 'place';
+export type Action = 'add' | 'find';
 
 /** `ranges` has each word's first value and count, and `size` the table's. It stops with -1 at a key that it cannot hold. */
 type Loop = SliceLoop<
@@ -50,11 +49,6 @@ const ASCENDING = js`let last = size > 0 ? keys0[size - 1] : words0[start], isFi
   }`;
 
 function directLoop(action: Action, each: EachWord, wordCount: number): Code {
-  const useSlot = {
-    find: js`id = (slots[slot] - 1) | 0;`,
-    place: js`slots[slot] = i + 1;`,
-    add: js`id = (slots[slot] - 1) | 0; if (id < 0) { ${appendKey(each)} slots[slot] = size; }`,
-  };
   // A key outside the ranges only jumps. V8 would discard the compiled loop at any code there, which has not run yet.
   const body = js`let id = -1;
     found: {
@@ -64,10 +58,11 @@ function directLoop(action: Action, each: EachWord, wordCount: number): Code {
           if (offset${j} >>> 0 >= count${j} >>> 0) break ${action === 'find' ? js`found` : js`rows`};
           slot = (Math.imul(slot, count${j}) + offset${j}) | 0;`,
       )}
-      ${useSlot[action]}
+      id = (slots[slot] - 1) | 0;
+      ${action === 'add' ? js`if (id < 0) { ${appendKey(each)} slots[slot] = size; }` : js``}
     }
-    ${action === 'place' ? js`` : js`ids[i] = id;`}`;
-  const isShared = action !== 'place' && wordCount <= MAX_UNROLLED_WORDS;
+    ids[i] = id;`;
+  const isShared = wordCount <= MAX_UNROLLED_WORDS;
   return js`${each((j) => js`const first${j} = ranges[${j} * 2], count${j} = ranges[${j} * 2 + 1];`)}
     rows: {
       ${isShared ? forEachIndex(body) : js`for (let i = start; i < end; i++) { ${body} }`}
@@ -84,11 +79,7 @@ function hashedLoop(action: Action, each: EachWord, stride: Code): Code {
     js` | `,
   );
   const storeKey = each((j) => js`slots[(at + ${j} + 1) | 0] = word${j};`);
-  const useSlot = {
-    find: js`ids[row] = id;`,
-    place: js`slots[at] = row + 1; ${storeKey}`,
-    add: js`if (id < 0) { ${appendKey(each)} slots[at] = size; ${storeKey} } ids[row] = id;`,
-  };
+
   // The first loop only reads each row's slot. No read waits for another, so their cache misses overlap.
   return js`const mask = (slots.length / ${stride} - 1) | 0, shift = Math.clz32(mask);
     let prefetched = 0;
@@ -102,8 +93,9 @@ function hashedLoop(action: Action, each: EachWord, stride: Code): Code {
         at = Math.imul(slot, ${stride});
         id = slots[at] - 1;
         slot = (slot + 1) & mask;
-      } while (id >= 0 ${action === 'place' ? js`` : js`&& (${difference}) !== 0`});
-      ${useSlot[action]}
+      } while (id >= 0 && (${difference}) !== 0);
+      ${action === 'add' ? js`if (id < 0) { ${appendKey(each)} slots[at] = size; ${storeKey} }` : js``}
+      ids[row] = id;
     }`;
 }
 
@@ -113,15 +105,10 @@ function longKeyLoop(action: Action, each: EachWord): Code {
     each((j) => js`keys${j}[id] !== words${j}[row]`),
     js` || `,
   );
-  const useSlot = {
-    find: js`ids[row] = id;`,
-    place: js`slots[at] = row + 1; slots[at + 1] = hash;`,
-    add: js`if (id < 0) {
-        id = size++; ${each((j) => js`keys${j}[id] = words${j}[row];`)}
-        slots[at] = size; slots[at + 1] = hash;
-      }
-      ids[row] = id;`,
-  };
+  const addIfNew = js`if (id < 0) {
+    id = size++; ${each((j) => js`keys${j}[id] = words${j}[row];`)}
+    slots[at] = size; slots[at + 1] = hash;
+  }`;
   return js`const mask = (slots.length - 2) | 0, shift = Math.clz32(mask);
     let prefetched = 0;
     for (let row = start; row < end; row++) {
@@ -137,8 +124,9 @@ function longKeyLoop(action: Action, each: EachWord): Code {
       do {
         at = (at + 2) & mask;
         id = slots[at] - 1;
-      } while (id >= 0 ${action === 'place' ? js`` : js`&& (slots[at + 1] !== hash || ${differs})`});
-      ${useSlot[action]}
+      } while (id >= 0 && (slots[at + 1] !== hash || ${differs}));
+      ${action === 'add' ? addIfNew : js``}
+      ids[row] = id;
     }`;
 }
 

@@ -65,9 +65,12 @@ function runLoop(action: Action, table: KeyTable, words: readonly Int32Array[], 
   return outcome === 0;
 }
 
+/** The keys are added again in their order, and so get the same ids. A loop of its own would have to be compiled first. */
 function rebuildSlots(table: KeyTable, length: number): void {
+  const keys = storedKeysOf(table);
   table.slots = arena.allocate(Int32Array, length);
-  withScratch(() => runLoop('place', table, storedKeysOf(table), scratch.allocate(Int32Array, table.size)));
+  table.size = 0;
+  withScratch(() => runLoop('add', table, keys, scratch.allocate(Int32Array, keys[0].length)));
 }
 
 function rangeOf(...parts: Int32Array[]): Range {
@@ -121,7 +124,8 @@ export function addKeys(table: KeyTable, words: readonly Int32Array[], ids: Int3
   table.rowCount += ids.length;
   if (capacity > table.keys[0].length)
     table.keys = table.keys.map((stored) => grown(stored, Math.max(capacity, table.expectedSize)));
-  if (table.lookup === 'hashed' && capacity * 2 > hashedSlotCountOf(table)) chooseLookup(table, words);
+  const isUnchosen = table.lookup === 'direct' && table.size === 0 && ids.length > 0;
+  if (isUnchosen || (table.lookup === 'hashed' && capacity * 2 > hashedSlotCountOf(table))) chooseLookup(table, words);
   // The second attempt finds the keys that the first one added.
   while (!runLoop('add', table, words, ids)) chooseLookup(table, words);
 }
