@@ -3,6 +3,7 @@
 // The blocks keep their values, so codes are only ever a shortcut: they use spare memory, go first when memory is short,
 // and a block that has none, such as one that was just appended, is read as it is.
 
+import { byteSize } from '../columnar/allocator.js';
 import type { Extent } from '../columnar/pool.js';
 import type { Rows, SharedVector, Vector } from '../columnar/vector.js';
 import { indexedVector } from '../columnar/vector.js';
@@ -126,7 +127,9 @@ export class Dictionaries {
         type,
         parts: blocks.map(({ payload }) => payload!.batch!.columns[ordinal]),
       }))
-      .filter(({ type, parts }) => (isSmall ? isText(type) : needsCodes(parts)));
+      .filter(({ type, parts }) => (isSmall ? isText(type) : needsCodes(parts)))
+      // The longest job starts first, so that the threads end at about the same time.
+      .sort((a, b) => byteSize(b.parts[0]) - byteSize(a.parts[0]));
     await Promise.all(
       columns.map(({ ordinal, type, parts }) =>
         this.#buildColumn(ordinal, { type, parts, takesUnique: isSmall }, blocks),

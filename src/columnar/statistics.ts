@@ -3,11 +3,21 @@ import { isAscii, isUtf8 } from 'node:buffer';
 import { compile, js } from '../core/code.js';
 import { type DataType, isBigValued, isFloating, isNumberLike } from '../core/types.js';
 import { comparatorOf, type Value } from '../core/values.js';
+import { withScratch } from './allocator.js';
 import { rowOrderOf } from './compare-rows.js';
 import { forEachIndex } from './loops.js';
 import { inSlices, type SliceLoop } from './slices.js';
 import { readerOf } from './values.js';
-import { baseOf, type FlatVector, isDictionary, type Nulls, type NumberLane, type Vector } from './vector.js';
+import {
+  baseOf,
+  type FlatVector,
+  isDictionary,
+  type Nulls,
+  type NumberLane,
+  type Vector,
+  type WideVector,
+} from './vector.js';
+import { approximated } from './words.js';
 
 export type ColumnStatistics = Readonly<{
   /** Bounds in Spark's order, where NaN is the greatest. Absent when unknown; both null when no value is present. */
@@ -69,6 +79,18 @@ function int32Range(values: Int32Array): [min: number, max: number] {
   return [range[0], range[1]];
 }
 
+/** The rows that may have a wide vector's least or greatest value. Rounding keeps the order, and is quicker to compare. */
+function extremeRowsOf(vector: WideVector): number[] {
+  return withScratch(() => {
+    const { values, nulls } = approximated(vector);
+    const [min, max] = numberRange(values, nulls);
+    const rows: number[] = [];
+    for (const extreme of new Set([min, max]))
+      for (let row = values.indexOf(extreme); row >= 0; row = values.indexOf(extreme, row + 1)) rows.push(row);
+    return rows;
+  });
+}
+
 function boundsOf(vector: FlatVector, type: DataType): ColumnStatistics['bounds'] {
   if (vector.form === 'number' && type.kind !== 'boolean') {
     const [min, max] = numberRange(vector.values, vector.nulls);
@@ -81,7 +103,9 @@ function boundsOf(vector: FlatVector, type: DataType): ColumnStatistics['bounds'
   let least = nulls ? nulls.indexOf(0) : 0;
   if (least < 0 || length === 0) return [null, null];
   let greatest = least;
-  for (let row = least + 1; row < length; row++) {
+  const candidates = vector.form === 'wide' ? extremeRowsOf(vector) : undefined;
+  for (let i = 0; i < (candidates?.length ?? length); i++) {
+    const row = candidates?.[i] ?? i;
     if (nulls?.[row]) continue;
     if (compare(row, least) < 0) least = row;
     else if (compare(row, greatest) > 0) greatest = row;

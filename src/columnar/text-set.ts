@@ -40,7 +40,12 @@ function prefetch(
   const mask = slots.length - 2;
   const last = bytes.length - 1;
   let sum = 0;
-  for (let i = start; i < end; i++) places[i] = slots[hashes[i] & mask];
+  for (let i = start; i < end; i++) sum ^= slots[hashes[i] & mask];
+  for (let i = start; i < end; i++) {
+    let slot = hashes[i] & mask;
+    while (slots[slot + 1] !== hashes[i] && slots[slot] !== 0) slot = (slot + 2) & mask;
+    places[i] = slots[slot];
+  }
   for (let i = start; i < end; i++) places[i] = offsets[Math.max(places[i] - 1, 0)];
   for (let i = start; i < end; i++) sum ^= bytes[Math.min(places[i], last)] ^ bytes[Math.min(places[i] + 48, last)];
   prefetched[0] = sum;

@@ -3,7 +3,7 @@
 import { BumpAllocator, byteSize, copyArrays, tabulate, withScratch } from '../../columnar/allocator.js';
 import { valueHashes } from '../../columnar/row-hashes.js';
 import { gather, rowsInBase } from '../../columnar/select.js';
-import { addTexts, createTextSet, textsOf, trimmedSet } from '../../columnar/text-set.js';
+import { addTexts, createTextSet, reserveTexts, textsOf, trimmedSet } from '../../columnar/text-set.js';
 import type { Rows, TextSet, TextVector, Vector, WideVector } from '../../columnar/vector.js';
 import { baseOf, wideVector } from '../../columnar/vector.js';
 import type { DataType } from '../../core/types.js';
@@ -68,8 +68,10 @@ export function buildDictionary(request: DictionaryRequest, lease: Lease): Built
   const { parts, type, maxBytes, takesUnique } = request;
   const rowCount = parts.reduce((sum, { length }) => sum + length, 0);
   const maxSize = takesUnique ? rowCount : rowCount / MIN_ROWS_PER_VALUE;
-  if (!takesUnique && estimateDistinct(request, rowCount) > maxSize) return undefined;
+  const expectedSize = takesUnique ? 0 : estimateDistinct(request, rowCount);
+  if (expectedSize > maxSize) return undefined;
   const set = createTextSet();
+  reserveTexts(set, Math.ceil(expectedSize));
   const codes = parts.map(({ length }) => new Int32Array(length));
   for (const [i, part] of parts.entries()) {
     addValues(set, part, type, codes[i]);
