@@ -41,6 +41,8 @@ subscribe('hearth:workers', ({ taskCount }) => {
 const threads = Number(options.threads);
 const session = await Session.open({ threads, settings: { 'spark.sql.session.timeZone': 'UTC' } });
 const duckdb = await openDuckdb(threads);
+// As in Spark, NULL is the least value.
+await duckdb.run("SET default_null_order = 'nulls_first_on_asc_last_on_desc'");
 await loadTables(options.data ?? (await generateTables(duckdb, Number(options.scale), workload)), session, duckdb);
 
 const medianMs = (runs) =>
