@@ -6,9 +6,13 @@ import { dirname, join, relative } from 'node:path';
 /** Compiling takes several times as long as the rest of the build, so its result is kept. */
 const CACHE = 'node_modules/.cache/hearth';
 const FLAGS = '-O3 --runtime stub --enable simd --importMemory --noAssert --use abort= --debug'.split(' ');
+/** The only folder besides its own from which a module may import: the cache does not see changes elsewhere. */
+const SHARED = 'src/core/assembly';
+
+const filesIn = (folder) => readdirSync(folder).map((name) => join(folder, name));
 
 async function compiled(folder) {
-  const inputs = [...readdirSync(folder).map((name) => join(folder, name)), 'node_modules/assemblyscript/package.json'];
+  const inputs = [...filesIn(folder), ...filesIn(SHARED), 'node_modules/assemblyscript/package.json'];
   const digest = inputs.reduce((hash, path) => hash.update(readFileSync(path)), createHash('sha256'));
   const path = join(CACHE, `${digest.update(FLAGS.join()).digest('hex')}.wasm`);
   if (!existsSync(path)) {

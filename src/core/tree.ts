@@ -1,9 +1,11 @@
-// Walks over plans and expressions. They keep their stack in an array, so depth costs no call frames,
+// Walks over plans and expressions. They keep their own stack, so depth costs no call frames,
 // and they return the same object when nothing changed, so `===` detects a fixed point.
-
 // Planning runs them before V8 has compiled them, where an indexed loop is several times quicker than an iterator.
 
 export type Tree<T> = { readonly inputs: readonly T[] };
+
+/** A node on the path from the root, with the results so far of its inputs. */
+type Frame<T, R> = Readonly<{ node: T; inputs: readonly T[]; results: R[]; parent: Frame<T, R> | undefined }>;
 
 export function withInputs<T extends Tree<T>>(node: T, inputs: readonly T[]): T {
   const old = node.inputs;
@@ -18,11 +20,9 @@ export function foldUp<T extends Tree<T> & object, R>(
   done: WeakMap<T, R> | Map<T, R> = new Map(),
 ): R {
   if (done.has(root)) return done.get(root) as R;
-  // A node on the path from the root, with the results so far of its inputs.
-  type Frame = Readonly<{ node: T; inputs: readonly T[]; results: R[]; parent: Frame | undefined }>;
-  let frame: Frame = { node: root, inputs: root.inputs, results: [], parent: undefined };
+  let frame: Frame<T, R> = { node: root, inputs: root.inputs, results: [], parent: undefined };
   for (;;) {
-    const { node, inputs, results, parent }: Frame = frame;
+    const { node, inputs, results, parent }: Frame<T, R> = frame;
     if (results.length < inputs.length) {
       const input = inputs[results.length];
       if (done.has(input)) results.push(done.get(input) as R);
@@ -46,8 +46,7 @@ export function transformDown<T extends Tree<T>>(
   rule: (node: T) => T,
   isFinal?: (result: T, original: T) => boolean,
 ): T {
-  type Frame = Readonly<{ node: T; inputs: readonly T[]; results: T[]; parent: Frame | undefined }>;
-  const enter = (original: T, parent: Frame | undefined): Frame => {
+  const enter = (original: T, parent: Frame<T, T> | undefined): Frame<T, T> => {
     const node = rule(original);
     return { node, inputs: isFinal?.(node, original) ? [] : node.inputs, results: [], parent };
   };

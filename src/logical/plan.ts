@@ -237,7 +237,7 @@ export function outputIdsOf(plan: Plan): ReadonlySet<number> {
   return ids;
 }
 
-const exprsOf = (items: readonly { expr: Expr }[]) => items.map(({ expr }) => expr);
+export const exprsOf = (items: readonly { expr: Expr }[]) => items.map(({ expr }) => expr);
 
 /** The node's own expressions. */
 export function expressionsOf(plan: Plan): readonly Expr[] {

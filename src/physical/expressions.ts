@@ -1,5 +1,6 @@
 // The expressions that a physical node holds.
 import type { Expr } from '../logical/expression.js';
+import { exprsOf } from '../logical/plan.js';
 import type { PhysicalPlan } from './plan.js';
 
 export function mapNodeExpressions(plan: PhysicalPlan, map: (expr: Expr) => Expr): PhysicalPlan {
@@ -49,8 +50,6 @@ export function mapNodeExpressions(plan: PhysicalPlan, map: (expr: Expr) => Expr
       return plan;
   }
 }
-
-const exprsOf = (items: readonly { expr: Expr }[]) => items.map(({ expr }) => expr);
 
 /** Those that `mapNodeExpressions` maps. Every task asks for them, so this copies no node. */
 export function expressionsOfNode(plan: PhysicalPlan): readonly Expr[] {

@@ -6,7 +6,7 @@ import { BatchRoom, BatchTooLarge } from '../../columnar/room.js';
 import { flatten, sliceBatch } from '../../columnar/select.js';
 import type { Batch, NumberVector, Vector } from '../../columnar/vector.js';
 import { indexedVector } from '../../columnar/vector.js';
-import { once } from '../../core/once.js';
+import { once, oncePer } from '../../core/once.js';
 import { transformUp } from '../../core/tree.js';
 import type { Column, Expr } from '../../logical/expression.js';
 import { isDeterministic } from '../../logical/properties.js';
@@ -21,14 +21,11 @@ import { withComparisonInBranches } from './narrow-quotients.js';
 import { castByPart } from './nested-casts.js';
 import { Scope } from './scope.js';
 
-const knownPositions = new WeakMap<readonly Column[], ReadonlyMap<number, number>>();
-
 /** Each column's place in a batch, by id. */
-export function positionsOf(columns: readonly Column[]): ReadonlyMap<number, number> {
-  if (!knownPositions.has(columns))
-    knownPositions.set(columns, new Map(columns.map(({ id }, position) => [id, position])));
-  return knownPositions.get(columns)!;
-}
+export const positionsOf = oncePer(
+  (columns: readonly Column[]): ReadonlyMap<number, number> =>
+    new Map(columns.map(({ id }, position) => [id, position])),
+);
 
 const inQuickerForms = (expr: Expr) => transformUp(expr, (node) => withComparisonInBranches(castByPart(node)));
 
