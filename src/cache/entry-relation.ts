@@ -50,12 +50,18 @@ export function keepsRows({ spec, rows, definition: old }: Entry, definition: De
   return spec.isManual && rows !== undefined && typesOf(rows.schema) === typesOf(outputOf(definition.plan));
 }
 
+/** Every query asks it of each related entry, and it is only a guess, so it is kept until the sources change again. */
+const lastPendingShares = new WeakMap<CachedRows, Readonly<{ version: string; share: number }>>();
+
 /** The share of the work of filling the entry that reading it over these sources would take. */
 export function missingShareOf({ rows, definition }: Entry, sources: Sources): number {
   if (!rows) return 1;
   const missingShare = rows.missingShare();
-  if (rows.version === versionOf(definition.sources, sources)) return missingShare;
-  return Math.max(missingShare, pendingShareOf(rows, sources));
+  const version = versionOf(definition.sources, sources);
+  if (rows.version === version) return missingShare;
+  if (lastPendingShares.get(rows)?.version !== version)
+    lastPendingShares.set(rows, { version, share: pendingShareOf(rows, sources) });
+  return Math.max(missingShare, lastPendingShares.get(rows)!.share);
 }
 
 export class EntryRelation implements CachedRelation {

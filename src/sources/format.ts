@@ -24,6 +24,9 @@ export type RowTest = Readonly<{
   texts?: TextVector;
 }>;
 
+/** Picks the rows that are needed from among all those that passed a scan's tests, as the limit of a sort does. */
+export type RowChoice = Pick<RowTest, 'ordinals' | 'select'>;
+
 /** Consecutive rows of a part, of which nothing has been decoded yet. It and its vectors last until the next is asked for. */
 export type LazyBatch = Readonly<{
   /** Its position among all rows of the part. */

@@ -9,12 +9,12 @@ import { type Batch, indexedVector, numberVector, type Vector } from '../columna
 import { listInto, numberAt, type RowSet, rankOf, sizeOf, within } from '../core/row-set.js';
 import type { ColumnOrigin } from '../logical/table.js';
 import { assertUnchanged, unreadable } from './file-system.js';
-import type { LazyBatch, ReadRequest } from './format.js';
+import type { LazyBatch, ReadRequest, RowChoice } from './format.js';
 import { loadFormat } from './formats.js';
 import { filtered } from './staged-filter.js';
 
-/** Here `schema` includes the partition columns. */
-export type SplitRequest = ReadRequest & Readonly<{ format: string; partitionColumnCount: number }>;
+/** Here `schema` includes the partition columns. The rows that `choice` would not pick may be left out. */
+export type SplitRequest = ReadRequest & Readonly<{ format: string; partitionColumnCount: number; choice?: RowChoice }>;
 
 /** `batch` has those of the `readRows` that passed, if any did. It lasts only until the next is asked for. */
 export type ScannedRows = Readonly<{ batch: Batch | undefined; readRows: number }>;
@@ -142,7 +142,7 @@ function withAllColumns(
  * checked after reading each batch and before giving it, so no row of a changed file gets out.
  */
 async function* scanPart(request: SplitRequest, output: readonly number[]): AsyncIterable<ScannedRows> {
-  const { split, tests = [] } = request;
+  const { split, tests = [], choice } = request;
   const origins = originsOf(request);
   const assertSameFile = () => (split.batch ? undefined : assertUnchanged(split.file));
   try {
@@ -150,7 +150,7 @@ async function* scanPart(request: SplitRequest, output: readonly number[]): Asyn
       const selected = selectedRows(stored, split.selection?.positions);
       const readRows = selected?.length ?? stored.rowCount;
       if (readRows === 0) continue;
-      const batch = await filtered(withAllColumns(stored, request, origins), selected, tests, output);
+      const batch = await filtered(withAllColumns(stored, request, origins), selected, tests, output, choice);
       await assertSameFile();
       yield { batch, readRows };
     }

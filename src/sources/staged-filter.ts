@@ -2,7 +2,7 @@
 import { copyArray, withScratch } from '../columnar/allocator.js';
 import { gather, pick } from '../columnar/select.js';
 import type { Batch, Vector } from '../columnar/vector.js';
-import type { LazyBatch, RowTest } from './format.js';
+import type { LazyBatch, RowChoice, RowTest } from './format.js';
 
 /** The share of rows that a test is assumed to pass before it has run. */
 const GUESSED_SHARE = 0.5;
@@ -30,6 +30,7 @@ export async function filtered(
   candidates: Int32Array | undefined,
   tests: readonly RowTest[],
   output: readonly number[],
+  choice?: RowChoice,
 ): Promise<Batch | undefined> {
   const { allocator } = batch;
   const untried = new Set(tests);
@@ -56,18 +57,27 @@ export async function filtered(
     rows = rows ? pick(rows, passed, allocator) : passed;
   }
 
+  /** Gives the share of the rows that it kept. */
+  async function apply({ ordinals, select }: RowChoice): Promise<number> {
+    const tested = await columnsAt(ordinals);
+    const passed = withScratch(() => {
+      const selected = select(tested);
+      return selected && selected.length < tested.rowCount ? copyArray(selected, allocator) : undefined;
+    });
+    if (!passed) return 1;
+    if (passed.length > 0) keepOnly(passed);
+    return passed.length / tested.rowCount;
+  }
+
   while (untried.size > 0) {
     const test = bestOf(untried, batch, decoded);
     untried.delete(test);
-    const tested = await columnsAt(test.ordinals);
-    const passed = withScratch(() => {
-      const selected = test.select(tested);
-      return selected && selected.length < tested.rowCount ? copyArray(selected, allocator) : undefined;
-    });
-    const share = passed ? passed.length / tested.rowCount : 1;
+    const share = await apply(test);
     passingShares.set(test, (share + (passingShares.get(test) ?? share)) / 2);
     if (share === 0) return undefined;
-    if (passed) keepOnly(passed);
   }
+  const isSpared = (ordinal: number) =>
+    !decoded.has(ordinal) && !choice?.ordinals.includes(ordinal) && batch.bytesPerRow(ordinal) > 0;
+  if (choice && output.some(isSpared)) await apply(choice);
   return columnsAt(output);
 }

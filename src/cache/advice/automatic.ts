@@ -21,6 +21,8 @@ import type { AdviceScope } from './scope.js';
 /** An entry goes after this many queries without a hit, or more if the queries that led to it came further apart. */
 const MIN_IDLE_QUERIES = 20;
 const IDLE_GAPS = 3;
+/** It may also rest for as many queries as it has been in use, up to this many. An entry at rest is not refreshed. */
+const MAX_EARNED_IDLE_QUERIES = 1000;
 /** A session's first queries are all followed by a look at its history. */
 const FIRST_LOOKS = 12;
 /** Later ones wait until queries have worked this many times as long as the last look, and longer if that found nothing. */
@@ -29,13 +31,16 @@ const MAX_WORK_PER_LOOK = 40;
 /** Queries that have gone on for a while are likely to go on for this many times as long, and a fill may take that long to pay. */
 const EXPECTED_REPEATS = 2;
 const MAX_REJECTED = 100;
+const MAX_COUNTED_SHAPES = 200;
 const MIN_REPEATS = 3;
 const MIN_VARIED_QUERIES = 16;
 
 /** `cause` are the queries that led to the entry. */
 type Trial = {
   readonly cause: readonly QueryRecord[];
-  readonly maxIdleQueries: number;
+  maxIdleQueries: number;
+  /** The session's queries since the entry was made. */
+  age: number;
   idleQueries: number;
   reads: number;
 };
@@ -63,6 +68,8 @@ export class AutomaticCache {
   readonly #spent = new WeakSet<QueryRecord>();
   /** The plans that were tried and did not pay, or did not fit. */
   readonly #rejected = new LruMap<string, true>(MAX_REJECTED);
+  /** By shape: the queries that no entry served well, with those that the history has forgotten. */
+  readonly #unservedCounts = new LruMap<string, number>(MAX_COUNTED_SHAPES);
   #lookCount = 0;
   #workPerLook = WORK_PER_LOOK;
   #untilLookMs = 0;
@@ -71,6 +78,8 @@ export class AutomaticCache {
   follow(record: QueryRecord, scope: AdviceScope): void {
     for (const [entry, trial] of this.#trials) this.#judge(entry, trial, scope);
     if (isWellServed(record)) return;
+    const shape = shapeKeyOf(record);
+    this.#unservedCounts.set(shape, (this.#unservedCounts.get(shape) ?? 0) + 1);
     this.#untilLookMs -= record.runMs;
     if (this.#untilLookMs > 0 && this.#lookCount >= FIRST_LOOKS) return;
     const startedAt = performance.now();
@@ -85,12 +94,25 @@ export class AutomaticCache {
     const { usage, definition, origin } = entry;
     trial.idleQueries = usage.reads > trial.reads ? 0 : trial.idleQueries + 1;
     trial.reads = usage.reads;
+    trial.age++;
+    if (trial.idleQueries === 0)
+      trial.maxIdleQueries = Math.max(trial.maxIdleQueries, Math.min(trial.age, MAX_EARNED_IDLE_QUERIES));
     const hasFailed = usage.evictions > 0 || entry.rows?.state === 'failed' || costsMoreThanItSaves(entry);
     if (!hasFailed && trial.idleQueries < trial.maxIdleQueries && cache.byOrigin(origin) === entry) return;
     cache.drop(entry);
     this.#trials.delete(entry);
     if (hasFailed) this.#rejected.set(planKey(definition.plan), true);
     for (const record of [...trial.cause, ...history.filter(({ used }) => used.has(entry))]) this.#spent.add(record);
+  }
+
+  /** A query that has gone on for longer than the history remembers can repay a dearer fill. */
+  #runsAmong(records: readonly QueryRecord[]): (record: QueryRecord) => number {
+    const runs = new Map<QueryRecord, number>();
+    for (const alike of groupedBy(records, shapeKeyOf)) {
+      const count = this.#unservedCounts.get(shapeKeyOf(alike[0])) ?? 0;
+      for (const record of alike) runs.set(record, Math.max(1, count / alike.length));
+    }
+    return (record) => runs.get(record)!;
   }
 
   /** Gives whether anything pays, even if it is too early to add it. */
@@ -102,7 +124,7 @@ export class AutomaticCache {
       !this.#rejected.get(planKey(normalize(choice.plan)));
 
     const records = history.filter((record) => !this.#spent.has(record));
-    const choices = chooseEntries(records, { cache, settings, accepts });
+    const choices = chooseEntries(records, { cache, settings, accepts, runsOf: this.#runsAmong(records) });
     for (const choice of choices.filter((one) => isRipe(recordsOf(one), records))) {
       const view: View = {
         kind: 'View',
@@ -123,7 +145,8 @@ export class AutomaticCache {
       const cause = recordsOf(choice);
       const entry = cache.add(view, spec, settings, new Set(viewsOf(cause).map(({ origin }) => origin)));
       const maxIdleQueries = Math.max(MIN_IDLE_QUERIES, longestGap(cause, history) * IDLE_GAPS);
-      this.#trials.set(entry, { cause, maxIdleQueries, idleQueries: 0, reads: 0 });
+      this.#trials.set(entry, { cause, maxIdleQueries, age: 0, idleQueries: 0, reads: 0 });
+      for (const record of cause) this.#unservedCounts.delete(shapeKeyOf(record));
     }
     return choices.length > 0;
   }

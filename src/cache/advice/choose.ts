@@ -15,7 +15,7 @@ import { refreshMethodOf } from '../refresh/method.js';
 import type { Price } from './prices.js';
 import { lastingMsOf, Prices, recordsOf } from './prices.js';
 import type { Need } from './rollup-needs.js';
-import { needsOf } from './rollup-needs.js';
+import { forItsPeriod, needsOf } from './rollup-needs.js';
 import { proposeRollups } from './rollups.js';
 import { runWorkOf } from './savings.js';
 import { proposeResults, proposeRows } from './shared-rows.js';
@@ -30,6 +30,8 @@ export type ChoiceOptions = Readonly<{
   settings: Settings;
   /** Whether the proposal pays, and can be made. */
   accepts(choice: Choice): boolean;
+  /** How many runs a query stands for, with those that the history has forgotten. Without it, each counts once. */
+  runsOf?(record: QueryRecord): number;
 }>;
 
 /** Proposals are ranked as if the recent queries came this many times, so that a cheap fill does not decide alone. */
@@ -103,19 +105,31 @@ class Chooser {
   }
 
   summaries(): Proposal[] {
-    const zone = this.options.settings.get('spark.sql.session.timeZone');
-    const needs = this.#open(({ aggregations }) => aggregations).flatMap((use) => {
-      if (!knownNeeds.has(use)) knownNeeds.set(use, needsOf(use, zone));
-      return knownNeeds.get(use)!;
-    });
-    return [
-      ...proposeRollups(needs, zone, (proposal) => this.#scoreOf(proposal)),
-      ...proposeResults(this.#open(({ results }) => results)),
-    ];
+    return [...this.#rollupsFor(this.#needs()), ...proposeResults(this.#open(({ results }) => results))];
+  }
+
+  /** Rollups of the rows since the earliest date that was asked for. They are quicker to fill, but serve no earlier one. */
+  recentRollups(): Proposal[] {
+    return this.#rollupsFor(this.#needs().flatMap((need) => forItsPeriod(need) ?? []));
   }
 
   rows(): Proposal[] {
     return proposeRows(this.#open(({ blocks }) => blocks));
+  }
+
+  get #zone(): string {
+    return this.options.settings.get('spark.sql.session.timeZone');
+  }
+
+  #needs(): Need[] {
+    return this.#open(({ aggregations }) => aggregations).flatMap((use) => {
+      if (!knownNeeds.has(use)) knownNeeds.set(use, needsOf(use, this.#zone));
+      return knownNeeds.get(use)!;
+    });
+  }
+
+  #rollupsFor(needs: readonly Need[]): Proposal[] {
+    return proposeRollups(needs, this.#zone, (proposal) => this.#scoreOf(proposal));
   }
 
   #open<U extends Use>(select: (uses: Uses) => readonly U[]): U[] {
@@ -155,9 +169,11 @@ const selectedLeavesOf = ({ plan }: Use) => nodesOf(plan).filter(({ inputs }) =>
 /** Rollups and then rows for what they leave, or else rows alone, which serve queries that have little in common. */
 export function chooseEntries(history: readonly QueryRecord[], options: ChoiceOptions): Choice[] {
   const spared = sparedWorkOf(history, options);
-  const newChooser = () => new Chooser([...spared.keys()], new Prices(spared), options);
+  const newChooser = () => new Chooser([...spared.keys()], new Prices(spared, options.runsOf), options);
   const rowsAlone = newChooser().take((chooser) => chooser.rows());
-  const summaries = newChooser().take((chooser) => chooser.summaries());
+  const summaries = newChooser()
+    .take((chooser) => chooser.summaries())
+    .take((chooser) => chooser.recentRollups());
   if (summaries.chosen.length === 0) return rowsAlone.chosen;
   summaries.take((chooser) => chooser.rows());
   return (summaries.score >= rowsAlone.score ? summaries : rowsAlone).chosen;

@@ -59,7 +59,10 @@ export class Prices {
   readonly #usualMsPerWork: number;
 
   /** `sparedWork` has, for each query, the work that the present entries spare it. */
-  constructor(private readonly sparedWork: ReadonlyMap<QueryRecord, number>) {
+  constructor(
+    private readonly sparedWork: ReadonlyMap<QueryRecord, number>,
+    private readonly runsOf: (record: QueryRecord) => number = () => 1,
+  ) {
     const uncached = [...sparedWork.keys()].filter(({ used }) => used.size === 0);
     const work = uncached.reduce((sum, record) => sum + runWorkOf(record).uncached, 0);
     this.#usualMsPerWork = work > 0 ? uncached.reduce((sum, { runMs }) => sum + runMs, 0) / work : USUAL_MS_PER_WORK;
@@ -70,6 +73,7 @@ export class Prices {
     let gainMs = 0;
     let totalMs = 0;
     let totalWork = 0;
+    let totalRuns = 0;
     for (const { use, workLeft } of proposal.served) {
       const { record } = use;
       const { uncached, readShare } = runWorkOf(record);
@@ -77,7 +81,9 @@ export class Prices {
       const work = workOfUse(use);
       // Cached rows are skipped as those of the files are.
       const left = proposal.kind === 'rows' ? workLeft * readShare : workLeft;
-      gainMs += Math.max(0, work - this.sparedWork.get(record)! - left) * msPerWork;
+      const runs = this.runsOf(record);
+      gainMs += Math.max(0, work - this.sparedWork.get(record)! - left) * msPerWork * runs;
+      totalRuns += runs;
       totalMs += work * msPerWork;
       totalWork += work;
     }
@@ -86,10 +92,11 @@ export class Prices {
     const mergingMs = mergingWorkOf(proposal) * msPerWork;
     const changes = changesOf(proposal);
     const isSmall = (changed: string[]) => changed.every((table) => incrementalTables?.has(table) ?? true);
-    const refreshMs = changes.reduce(
+    const followingMs = changes.reduce(
       (sum, changed) => sum + SMALL_REFRESH_MS + (isSmall(changed) ? mergingMs : fillMs),
       0,
     );
+    const refreshMs = (followingMs * totalRuns) / Math.max(1, proposal.served.length);
     return { gainMs, fillMs, refreshCount: changes.length, refreshMs };
   }
 }

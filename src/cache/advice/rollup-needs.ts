@@ -210,6 +210,25 @@ function isSafe({ keys, conditions, measures }: Need): boolean {
   return !exprs.some(({ type }) => isNested(type)) && ![...exprs, ...measures].some(needsGuard);
 }
 
+/** Whether it is a condition such as `ts >= DATE '2025-03-01'`, for which a rollup would be grouped by time. */
+function isStartOfPeriod({ expr, isCheap }: Condition): boolean {
+  const bounds = boundsOf(expr);
+  return isCheap && bounds?.length === 1 && bounds[0].isLower && bounds[0].time.kind === 'Column';
+}
+
+/** The same need, for a rollup that may leave out the rows before its period. Undefined if it has no such start. */
+export function forItsPeriod(need: Need): Need | undefined {
+  const ids = idsOf(need.leaves.flatMap(outputOf));
+  const starts = need.conditions.filter((condition) => isStartOfPeriod(condition) && readsOnly(condition.expr, ids));
+  if (starts.length === 0) return undefined;
+  return {
+    ...need,
+    // The next query starts later, so the time stays a key even if all have started together so far.
+    keys: [...need.keys, ...starts.flatMap(({ keys }) => keys)],
+    conditions: need.conditions.map((one) => (starts.includes(one) ? { ...one, mayBeKept: true } : one)),
+  };
+}
+
 /** One rollup may hold the whole join, and another only its largest table. */
 export function needsOf(use: Use<Aggregate>, zone: string): Need[] {
   const openings = openingsOf(selectBlockOf(use.plan.inputs[0]));

@@ -28,8 +28,8 @@ export const STORED_VALUE_WORK = 0.5;
 const SKIPPED_VALUE_WORK = 0.3;
 const PARSED_VALUE_WORK = 8;
 const JOINED_ROW_WORK = 3;
-/** Opening a second input and building a table of it, however small. */
-const JOIN_SETUP_WORK = 20_000;
+/** Opening a second input and building a table of it, however small. That takes nearly a millisecond. */
+const JOIN_SETUP_WORK = 160_000;
 const SORTED_ROW_WORK = 10;
 const GROUP_WORK = 15;
 /** A regular expression, or a function in JavaScript. */

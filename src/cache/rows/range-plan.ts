@@ -75,6 +75,7 @@ function piecesOf(seriesId: number, seriesEnd: number, known: readonly RangeBloc
   const pieces: Piece[] = [];
   let covered = 0;
   const addGapUpTo = (end: number) => {
+    if (end === covered) return;
     for (const piece of piecesOfGap({ seriesId, first: covered, end }, source)) pieces.push(piece);
   };
   for (const old of known.toSorted((a, b) => a.first - b.first || b.end - a.end)) {

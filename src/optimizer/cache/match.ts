@@ -51,6 +51,10 @@ export function computeCost(root: Plan): number {
 
 const edgeCost = ({ edges }: Answer) => (edges ? estimateOf(planOfBlock(edges)).rowCount * JOIN_COST : 0);
 
+/** It reads nothing but the entry, so no other answer from that entry is cheaper. */
+const isWholeAnswer = (outcome: Answer | Miss) =>
+  !(outcome instanceof Miss) && outcome.otherLeaves.length === 0 && !outcome.edges;
+
 /** The exact match of its scan finds a whole table, at no cost in planning. */
 function isWholeTable(plan: Plan): boolean {
   const [leaf] = selectBlockOf(plan).leaves;
@@ -161,8 +165,9 @@ class Matcher<C extends Candidate> {
   #attempts(candidate: C, { block: query, wanted }: Question): (Answer | Miss)[] {
     return this.#blocksOf(candidate).flatMap((block) => {
       const cached = { block, output: outputOf(candidate.plan) };
-      const fromRows = answerFromRows(cached, query, wanted);
       const fromGroups = 'kind' in wanted ? answerFromGroups(cached, query, wanted) : undefined;
+      if (fromGroups && isWholeAnswer(fromGroups)) return [fromGroups];
+      const fromRows = answerFromRows(cached, query, wanted);
       return fromGroups ? [fromGroups, fromRows] : [fromRows];
     });
   }

@@ -19,11 +19,12 @@ import {
 } from '../../logical/expression.js';
 import { canFail, isCostly, isDeterministic } from '../../logical/properties.js';
 import type { SortExec } from '../../physical/plan.js';
-import type { RowTest } from '../../sources/format.js';
+import type { RowChoice, RowTest } from '../../sources/format.js';
 import { type ScannedRows, type SplitRequest, scanSplit } from '../../sources/read-split.js';
 import { textKeyTestsOf } from '../join/text-key-tests.js';
 import { positionsOf } from '../kernels/expression.js';
 import { type PlacedKeyFilter, selectionOf } from '../kernels/selection.js';
+import { Rivals } from '../sorting/rivals.js';
 import { mayHold, mayLieIn } from './skipping.js';
 import { remembersNoRows, type StepSpec } from './steps.js';
 import type { TaskContext } from './task-context.js';
@@ -33,6 +34,8 @@ const BATCHES_AT_ONCE = 4;
 /** What a test costs for each row, in bytes that could be decoded instead. */
 const USUAL_COST = 2;
 const HIGH_COST = 200;
+/** Choosing the best rows pays only if it leaves out most. */
+const MIN_ROWS_PER_CHOSEN = 8;
 
 /** Conditions and key filters on the same columns, which become one test. */
 type Group = Readonly<{ columns: readonly Column[]; conditions: Expr[]; keyFilters: PlacedKeyFilter[] }>;
@@ -81,10 +84,19 @@ function stepsBeforeSort(steps: readonly StepSpec[]): StepSpec[] | undefined {
   return steps[end]?.kind === 'Sort' ? steps.slice(0, end + 1) : undefined;
 }
 
+/** An expression of the rows after these steps, in the columns before them. */
+function beforeSteps(expr: Expr, steps: readonly StepSpec[]): Expr {
+  const beforeStep = (later: Expr, step: StepSpec) =>
+    step.kind === 'Project' ? substitute(later, definitionsOf(step.items)) : later;
+  return steps.reduceRight(beforeStep, expr);
+}
+
 /** The reading of one task's splits, which all belong to one scan. */
 export class FileScanner {
   /** What remains to be done with the rows that it gives. */
   readonly steps: readonly StepSpec[];
+  /** False while it reads the newest rows of a managed table, which are in memory. */
+  isDecoding = false;
   readonly #input: readonly Column[];
   readonly #output: readonly number[];
   readonly #tests: readonly RowTest[];
@@ -125,9 +137,7 @@ export class FileScanner {
   noteBound(sort: SortExec, conditions: readonly Expr[]): void {
     const path = stepsBeforeSort(this.steps);
     if (path?.at(-1) !== sort) return;
-    let below = conditions;
-    for (const step of path.toReversed())
-      if (step.kind === 'Project') below = below.map((condition) => substitute(condition, definitionsOf(step.items)));
+    const below = conditions.map((condition) => beforeSteps(condition, path));
     const ids = idsOf(this.#input);
     this.#boundTests = this.#testsOf(
       below.filter((condition) => isMovable(condition) && readsOnly(condition, ids)),
@@ -136,15 +146,30 @@ export class FileScanner {
   }
 
   async *read(request: SplitRequest): AsyncIterable<ScannedRows> {
-    const { statistics } = request.split;
+    const { statistics, batch } = request.split;
+    this.isDecoding = !batch;
     if (statistics && !this.#boundTests.every((test) => test.mayHold(statistics))) return;
     const { settings, checkCancelled, expiry } = this.task;
     const tests = [...this.#tests, ...this.#boundTests];
-    yield* scanSplit(
-      { ...request, tests, maxBatchRows: settings.batchRows * BATCHES_AT_ONCE, checkCancelled, expiry },
-      this.#output,
-    );
+    const maxBatchRows = settings.batchRows * BATCHES_AT_ONCE;
+    yield* scanSplit({ ...request, tests, choice: this.#choice(), maxBatchRows, checkCancelled, expiry }, this.#output);
   }
+
+  /** Where all rows go straight to a sort with a limit, only the best of each batch need their other columns. */
+  readonly #choice = once((): RowChoice | undefined => {
+    const path = stepsBeforeSort(this.steps) ?? [];
+    const sort = path.pop();
+    const keepsAllRows = path.every(({ kind }) => kind === 'Project' || kind === 'Meter');
+    if (sort?.kind !== 'Sort' || sort.limit === 0 || !Number.isFinite(sort.limit) || !keepsAllRows) return undefined;
+    const key = { ...sort.keys[0], expr: beforeSteps(sort.keys[0].expr, path) };
+    const columns = columnsIn([key.expr]);
+    if (columns.length === 0 || !isMovable(key.expr) || isCostly(key.expr)) return undefined;
+    const rivals = new Rivals(key, sort.limit, columns, this.task);
+    return {
+      ordinals: columns.map(this.#ordinalOf),
+      select: (batch) => (batch.rowCount >= sort.limit * MIN_ROWS_PER_CHOSEN ? rivals.exactly(batch) : undefined),
+    };
+  });
 
   readonly #ordinalOf = ({ id }: Column) => this.ordinals[positionsOf(this.#input).get(id)!];
 

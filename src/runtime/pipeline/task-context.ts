@@ -20,7 +20,7 @@ export interface TaskContext {
   /** Its count of rows, if it comes from an exchange. */
   readonly partitionRows?: number;
   /** Set if files are read. A sort with a limit tells it which conditions a row must meet to be of use. */
-  readonly scan?: { noteBound(sort: SortExec, conditions: readonly Expr[]): void };
+  readonly scan?: { readonly isDecoding: boolean; noteBound(sort: SortExec, conditions: readonly Expr[]): void };
 
   /** When the task's rows run out. Reading a time without a date moves it to the next midnight. */
   readonly expiry: Expiry;
