@@ -68,6 +68,10 @@ export class CacheManager {
     return this.#index.changeCount;
   }
 
+  get isRefreshingInBackground(): boolean {
+    return !this.#background.isIdle;
+  }
+
   byOrigin(origin: Origin): Entry | undefined {
     return this.#index.byOrigin(origin);
   }

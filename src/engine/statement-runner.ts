@@ -1,5 +1,6 @@
 // The life of a session's statements: admission, cancelling, retries and closing.
 
+import { setImmediate } from 'node:timers/promises';
 import { cancelled, isTransient, SqlError, toSqlError } from '../core/errors.js';
 import { settledOrLate } from '../core/pauses.js';
 import { Execution, type Metrics, type Progress } from '../runtime/scheduler/execution.js';
@@ -110,6 +111,8 @@ export class StatementRunner {
         clock.work(cancel);
         this.engine.afterwork.finish();
         if (this.engine.deferred.isPending) await this.engine.deferred.settle(context.execution);
+        // Small statements never wait for the event loop, so a row of them would hold a refresh up.
+        if (this.engine.cache.isRefreshingInBackground) await setImmediate();
         for await (const value of work(context)) {
           hasYielded = true;
           clock.waitForReader(abandon);

@@ -106,6 +106,47 @@ test('hearth.cache.auto keeps rollups for panels while rows arrive, and drops th
   expect(await entriesOf(session)).toEqual([]);
 });
 
+test('an automatic entry that has been in use for long outlasts a pause of its queries', async () => {
+  const rounds = Array.from({ length: 20 }, (_, round) => panels(round));
+  const session = await openSession({}, EVENTS, 'SET hearth.cache.auto = true', ...rounds.flat());
+  for (let i = 0; i < 30; i++) await session.query('SELECT 1');
+  expect((await session.query(panels(0)[1])).metrics.sourceRows).toBe(0);
+  for (let i = 0; i < 100; i++) await session.query('SELECT 1');
+  expect(await entriesOf(session)).toEqual([]);
+});
+
+const VISITS = `CREATE TABLE visits AS SELECT id % 5003 AS visitor, CAST(id % 50 AS INT) AS site,
+  timestamp_seconds(1704067200 + id * 30) AS ts FROM range(1000000)`;
+const visitorsSince = (day, site) => `SELECT CAST(ts AS DATE), count(DISTINCT visitor) FROM visits
+  WHERE site = ${site} AND ts >= DATE '${day}' GROUP BY 1 ORDER BY 1`;
+
+test('a rollup that is too dear for all rows is advised for the period that the queries read', async () => {
+  const queries = Array.from({ length: 16 }, (_, i) => visitorsSince(`2024-11-${25 - i}`, i));
+  const session = await openSession({}, VISITS, ...queries);
+  const later = visitorsSince('2024-12-01', 40);
+  const earlier = visitorsSince('2024-11-09', 40);
+  const [{ statement }] = await adviceOf(session);
+  expect(statement).toMatch(/WHERE .*ts >= TIMESTAMP '2024-11-10 .* GROUP BY/);
+
+  const expected = [await arraysOf(session, later), await arraysOf(session, earlier)];
+  await session.query(statement);
+  const results = [await session.query(later), await session.query(earlier)];
+  expect(results.map((result) => result.arrays())).toEqual(expected);
+  expect(results.map(({ metrics }) => metrics.sourceRows > 0)).toEqual([false, true]);
+});
+
+test('a query too rare to repay a fill within the history gets an automatic entry if it goes on', async () => {
+  const session = await openSession({}, VISITS, 'SET hearth.cache.auto = true');
+  const sourceRows = [];
+  for (let round = 0; round < 200 && sourceRows.at(-1) !== 0; round++) {
+    const day = `DATE '2024-${1 + (round % 11)}-15'`;
+    const sql = `SELECT site, count(*) FROM visits WHERE ts >= ${day} AND ts < ${day} + 1 GROUP BY 1`;
+    sourceRows.push((await session.query(sql)).metrics.sourceRows);
+    for (let i = 0; i < 70; i++) await session.query('SELECT 1');
+  }
+  expect(sourceRows.at(-1)).toBe(0);
+});
+
 test('a result that every change computes again is advised only while the table stands still', async () => {
   const report = 'SELECT approx_percentile(amount * id, 0.5) FROM events';
   const insert = "INSERT INTO events VALUES (0, 0, NULL, 'buy', 1)";

@@ -11,7 +11,7 @@ import type { Entry } from '../entry.js';
 import type { QueryRecord } from '../history.js';
 import { viewsOf } from '../history.js';
 import type { Choice } from './choose.js';
-import { chooseEntries, estimatedBytesOf, isWellServed } from './choose.js';
+import { chooseEntries, estimatedBytesOf, HORIZON, isWellServed } from './choose.js';
 import { costsMoreThanItSaves } from './entry-advice.js';
 import { groupedBy } from './grouped-by.js';
 import { lastingMsOf, recordsOf } from './prices.js';
@@ -27,6 +27,8 @@ const MAX_EARNED_IDLE_QUERIES = 1000;
 const FIRST_LOOKS = 12;
 /** Later ones wait until queries have worked this many times as long as the last look, and longer if that found nothing. */
 const WORK_PER_LOOK = 10;
+/** Once a shape of query has run twice as often as before, the wait is shorter. */
+const WORK_PER_LOOK_AT_NEWS = 1;
 const MAX_WORK_PER_LOOK = 40;
 /** Queries that have gone on for a while are likely to go on for this many times as long, and a fill may take that long to pay. */
 const EXPECTED_REPEATS = 2;
@@ -72,27 +74,39 @@ export class AutomaticCache {
   readonly #unservedCounts = new LruMap<string, number>(MAX_COUNTED_SHAPES);
   #lookCount = 0;
   #workPerLook = WORK_PER_LOOK;
-  #untilLookMs = 0;
+  #lastLookMs = 0;
+  #workSinceLookMs = 0;
+  #hasNews = false;
 
   /** Takes the query that has just ended. */
   follow(record: QueryRecord, scope: AdviceScope): void {
     for (const [entry, trial] of this.#trials) this.#judge(entry, trial, scope);
     if (isWellServed(record)) return;
-    const shape = shapeKeyOf(record);
-    this.#unservedCounts.set(shape, (this.#unservedCounts.get(shape) ?? 0) + 1);
-    this.#untilLookMs -= record.runMs;
-    if (this.#untilLookMs > 0 && this.#lookCount >= FIRST_LOOKS) return;
+    this.#count(record);
+    const waitMs = this.#lastLookMs * (this.#hasNews ? WORK_PER_LOOK_AT_NEWS : this.#workPerLook);
+    if (this.#workSinceLookMs < waitMs && this.#lookCount >= FIRST_LOOKS) return;
     const startedAt = performance.now();
     const hasFound = this.#addEntries(scope);
     const isEarly = ++this.#lookCount <= FIRST_LOOKS;
     this.#workPerLook = hasFound || isEarly ? WORK_PER_LOOK : Math.min(MAX_WORK_PER_LOOK, this.#workPerLook * 2);
-    this.#untilLookMs = (performance.now() - startedAt) * this.#workPerLook;
+    this.#lastLookMs = performance.now() - startedAt;
+    this.#workSinceLookMs = 0;
+    this.#hasNews = false;
+  }
+
+  #count(record: QueryRecord): void {
+    const shape = shapeKeyOf(record);
+    const count = this.#unservedCounts.set(shape, (this.#unservedCounts.get(shape) ?? 0) + 1);
+    this.#hasNews ||= count >= MIN_REPEATS && Number.isInteger(Math.log2(count / MIN_REPEATS));
+    this.#workSinceLookMs += record.runMs;
   }
 
   /** Other sessions' hits count too. */
   #judge(entry: Entry, trial: Trial, { cache, history }: AdviceScope): void {
     const { usage, definition, origin } = entry;
-    trial.idleQueries = usage.reads > trial.reads ? 0 : trial.idleQueries + 1;
+    // While it fills in the background, the queries that want it do without.
+    const isWanted = usage.reads > trial.reads || entry.backgroundWork !== undefined;
+    trial.idleQueries = isWanted ? 0 : trial.idleQueries + 1;
     trial.reads = usage.reads;
     trial.age++;
     if (trial.idleQueries === 0)
@@ -118,13 +132,15 @@ export class AutomaticCache {
   /** Gives whether anything pays, even if it is too early to add it. */
   #addEntries({ cache, pool, history, settings }: AdviceScope): boolean {
     let spareBytes = pool.freeBytes / 2;
-    const accepts = (choice: Choice) =>
-      lastingMsOf(choice.price, EXPECTED_REPEATS) > 0 &&
+    const paysIf = (repeats: number) => (choice: Choice) =>
+      lastingMsOf(choice.price, repeats) > 0 &&
       estimatedBytesOf(choice) <= spareBytes &&
       !this.#rejected.get(planKey(normalize(choice.plan)));
 
+    const accepts = paysIf(EXPECTED_REPEATS);
     const records = history.filter((record) => !this.#spent.has(record));
-    const choices = chooseEntries(records, { cache, settings, accepts, runsOf: this.#runsAmong(records) });
+    const runsOf = this.#runsAmong(records);
+    const choices = chooseEntries(records, { cache, settings, accepts, awaits: paysIf(HORIZON), runsOf });
     for (const choice of choices.filter((one) => isRipe(recordsOf(one), records))) {
       const view: View = {
         kind: 'View',

@@ -30,12 +30,16 @@ export type ChoiceOptions = Readonly<{
   settings: Settings;
   /** Whether the proposal pays, and can be made. */
   accepts(choice: Choice): boolean;
+  /** The same for a rollup that pays now or soon will. Its queries get no lesser entry, which it would only replace. */
+  awaits?(choice: Choice): boolean;
   /** How many runs a query stands for, with those that the history has forgotten. Without it, each counts once. */
   runsOf?(record: QueryRecord): number;
 }>;
 
 /** Proposals are ranked as if the recent queries came this many times, so that a cheap fill does not decide alone. */
-const HORIZON = 4;
+export const HORIZON = 16;
+/** Rows must still be filtered and grouped by each query, which takes longer than guessed where values are skewed. */
+const ROWS_DISCOUNT = 0.8;
 /** A result serves only the very same query again, so a rollup that gains this share as much is better. */
 const RESULT_DISCOUNT = 0.5;
 /** A query of whose work less than this is left gains little from another entry. */
@@ -95,8 +99,9 @@ class Chooser {
   }
 
   /** Takes the best of what `propose` offers for the uses that are left, until nothing pays. */
-  take(propose: (chooser: this) => Proposal[]): this {
-    for (let best = this.#bestOf(propose(this)); best; best = this.#bestOf(propose(this))) {
+  take(propose: (chooser: this) => Proposal[], accepts = this.options.accepts): this {
+    const next = () => this.#bestOf(propose(this), accepts);
+    for (let best = next(); best; best = next()) {
       this.chosen.push(best);
       for (const { use } of best.served)
         this.#taken.set(use.record, new Set([...(this.#taken.get(use.record) ?? []), ...selectedLeavesOf(use)]));
@@ -141,26 +146,30 @@ class Chooser {
     return lastingMsOf(this.prices.of(proposal), HORIZON) * (proposal.kind === 'result' ? RESULT_DISCOUNT : 1);
   }
 
-  #bestOf(proposals: readonly Proposal[]): Choice | undefined {
+  #bestOf(proposals: readonly Proposal[], accepts: ChoiceOptions['accepts']): Choice | undefined {
     const ranked = proposals
       .map((proposal) => ({ proposal, score: this.#scoreOf(proposal) }))
       .sort((a, b) => b.score - a.score);
     for (const { proposal } of ranked) {
-      if (!this.#accepted(proposal)) continue;
+      if (!this.#accepted(proposal, accepts)) continue;
       // Only matching can say for sure what a plan answers, and only planning how it refreshes.
       const plan = normalize(withFreshColumns(proposal.plan));
       const answered = answeredBy(plan, recordsOf(proposal));
       const served = proposal.served.filter(({ use }) => answered.has(use.record));
-      const choice = this.#accepted({ ...proposal, served }, refreshMethodOf(plan).incrementalTables);
+      const choice = this.#accepted({ ...proposal, served }, accepts, refreshMethodOf(plan).incrementalTables);
       if (choice) return choice;
     }
     return undefined;
   }
 
-  #accepted(proposal: Proposal, incrementalTables?: ReadonlySet<string>): Choice | undefined {
+  #accepted(
+    proposal: Proposal,
+    accepts: ChoiceOptions['accepts'],
+    incrementalTables?: ReadonlySet<string>,
+  ): Choice | undefined {
     if (recordsOf(proposal).length < 2) return undefined;
     const choice = { ...proposal, price: this.prices.of(proposal, incrementalTables) };
-    return this.options.accepts(choice) ? choice : undefined;
+    return accepts(choice) ? choice : undefined;
   }
 }
 
@@ -173,10 +182,11 @@ export function chooseEntries(history: readonly QueryRecord[], options: ChoiceOp
   const rowsAlone = newChooser().take((chooser) => chooser.rows());
   const summaries = newChooser()
     .take((chooser) => chooser.summaries())
-    .take((chooser) => chooser.recentRollups());
+    .take((chooser) => chooser.recentRollups(), options.awaits);
   if (summaries.chosen.length === 0) return rowsAlone.chosen;
   summaries.take((chooser) => chooser.rows());
-  return (summaries.score >= rowsAlone.score ? summaries : rowsAlone).chosen;
+  const best = summaries.score >= rowsAlone.score * ROWS_DISCOUNT ? summaries : rowsAlone;
+  return best.chosen.filter(options.accepts);
 }
 
 const NUMBER_BYTES = 6;

@@ -19,6 +19,9 @@ const MERGED_VALUE_WORK = 10;
 /** New rows mostly have the latest times, so of a rollup by time only about this many buckets are merged with them. */
 const RECENT_BUCKETS = 2;
 
+/** A smaller gain lies within the error of the guesses. */
+const MAX_SHARE_LEFT = 0.75;
+
 function mergingWorkOf({ kind, plan, rowCount }: Proposal): number {
   if (kind === 'rows') return 0;
   const times = plan.kind === 'Aggregate' ? plan.groups.filter(({ expr }) => isDatetime(expr.type)) : [];
@@ -82,7 +85,8 @@ export class Prices {
       // Cached rows are skipped as those of the files are.
       const left = proposal.kind === 'rows' ? workLeft * readShare : workLeft;
       const runs = this.runsOf(record);
-      gainMs += Math.max(0, work - this.sparedWork.get(record)! - left) * msPerWork * runs;
+      const present = work - this.sparedWork.get(record)!;
+      if (left <= present * MAX_SHARE_LEFT) gainMs += (present - left) * msPerWork * runs;
       totalRuns += runs;
       totalMs += work * msPerWork;
       totalWork += work;

@@ -15,6 +15,10 @@ export class BackgroundRefreshes {
     private readonly onEnded: (execution: Execution) => void,
   ) {}
 
+  get isIdle(): boolean {
+    return this.#running.size === 0;
+  }
+
   /** `work` is its guessed cost, which the entry shows until it is done. It starts when `after` ends. */
   add(entry: Entry, rows: CachedRows, work: number, settings: Settings, after: Execution): void {
     const execution = new Execution(this.runtime, settings);
