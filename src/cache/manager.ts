@@ -108,12 +108,13 @@ export class CacheManager {
   }
 
   /** While each of these stays the same, the match of a plan that reads no snapshot is right, and about as good. */
-  stateFor(sources: Sources): unknown[] {
+  stateFor({ used, misses }: Match, sources: Sources): unknown[] {
+    const isWeighed = (entry: Entry) => used.has(entry) || (misses.get(entry)?.dependsOnCost ?? true);
     const stateOf = (entry: Entry) => [
       entry.spec,
       entry.rows?.state,
       entry.backgroundWork,
-      missingShareOf(entry, sources) <= SMALL_SHARE,
+      isWeighed(entry) && missingShareOf(entry, sources) <= SMALL_SHARE,
     ];
     return [this.changeCount, ...this.#index.within(sources).flatMap(stateOf)];
   }

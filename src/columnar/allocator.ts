@@ -138,6 +138,13 @@ export function mapArrays<T>(data: T, map: (array: TypedArray) => TypedArray): T
   return result;
 }
 
+/** Whether one of the typed arrays in `data` passes the test. */
+export function hasArray(data: unknown, test: (array: TypedArray) => boolean): boolean {
+  if (typeof data !== 'object' || data === null || isSharedDictionary(data)) return false;
+  if (ArrayBuffer.isView(data)) return test(data as TypedArray);
+  return Object.values(data).some((part) => hasArray(part, test));
+}
+
 /** The size of an extent that holds all typed arrays in `data`. */
 export function byteSize(data: unknown): number {
   if (typeof data !== 'object' || data === null || isSharedDictionary(data)) return 0;

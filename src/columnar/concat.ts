@@ -2,7 +2,7 @@
 import type { DataType } from '../core/types.js';
 import { MAX_INT } from '../core/values.js';
 import type { TypedArray } from './allocator.js';
-import { type Allocator, arena, copyArray, isScratch, mapArrays, scratch, withScratch } from './allocator.js';
+import { type Allocator, arena, copyArray, hasArray, isScratch, scratch, withScratch } from './allocator.js';
 import { vectorTooLarge } from './room.js';
 import { flatten, pick, rowsInBase, slice, tightLists } from './select.js';
 import { addTexts, createTextSet, textsOf } from './text-set.js';
@@ -158,15 +158,6 @@ export function concatBatches(batches: readonly Batch[], types: readonly DataTyp
           ),
     ),
   };
-}
-
-function hasArray(vector: Vector, test: (array: TypedArray) => boolean): boolean {
-  let isFound = false;
-  mapArrays(vector, (array) => {
-    isFound ||= test(array);
-    return array;
-  });
-  return isFound;
 }
 
 const isOutsidePool = (array: TypedArray) => !(array.buffer instanceof SharedArrayBuffer);

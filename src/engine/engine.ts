@@ -11,6 +11,7 @@ import type { Catalog, Change } from '../catalog/catalog.js';
 import { DEFAULT_DATABASE } from '../catalog/definitions.js';
 import { RetiredFiles } from '../catalog/retired-files.js';
 import { MemoryPool } from '../columnar/pool.js';
+import { oncePer } from '../core/once.js';
 import type { Settings } from '../core/settings.js';
 import { digest } from '../logical/canonical.js';
 import { Runtime } from '../runtime/scheduler/execution.js';
@@ -160,13 +161,13 @@ export class Engine {
     this.catalog.close();
   }
 
-  blockFolders(settings: Settings): string[] {
+  readonly blockFolders = oncePer((settings: Settings): readonly string[] => {
     const { folder } = this.catalog.store;
     const local = settings
       .get('spark.local.dir')
       .map((parent) => join(parent, `hearth-blocks-${digest(folder).slice(0, 12)}`));
     return local.length > 0 ? local : [join(folder, 'blocks')];
-  }
+  });
 
   /** The name of an entry for people, with its database where the name alone could mean another. */
   nameOf(entry: Entry): string {

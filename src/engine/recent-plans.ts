@@ -68,8 +68,8 @@ export class RecentPlans {
     if (!kept || !haveSameMembers(kept.basis, basis)) return undefined;
     if (kept.onlyTables && !haveSameMembers(new Set(kept.onlyTables), new Set(tables))) return undefined;
     const sources = kept.onlyTables ? kept.sources : withVersions(kept.sources, tables);
-    if (!sources || !haveSameItems(kept.cacheState, this.cache.stateFor(sources))) return undefined;
     const { planned } = kept;
+    if (!sources || !haveSameItems(kept.cacheState, this.cache.stateFor(planned.match, sources))) return undefined;
     return sources === kept.sources
       ? planned
       : { ...planned, sources, physical: overSources(planned.physical, sources) };
@@ -87,7 +87,7 @@ export class RecentPlans {
     // The analyzer makes a table of its own for input_file_name(), which no later version can take the place of.
     const isDerived = (leaf: Plan) => leaf.kind === 'Scan' && !tables.includes(leaf.table);
     const onlyTables = hasReadRows || [...sources.values()].some(isDerived) ? tables : undefined;
-    const kept = { planned, sources, basis, onlyTables, cacheState: this.cache.stateFor(sources) };
+    const kept = { planned, sources, basis, onlyTables, cacheState: this.cache.stateFor(planned.match, sources) };
     this.#kept.set(query, kept, allPlansOf(planned.analyzed).length + allNodesOf(planned.physical).length);
   }
 }

@@ -213,9 +213,13 @@ const AT_LAMBDA = gate('lambda', () => {
 /** Most primaries are names that are no keyword, and setting up all the alternatives for each would double the time. */
 const isAtPlainName = () => peek().tokenType === Word && !at('(|->|<string>', 2);
 
+const isAtPlainCall = () => peek().tokenType === Word && at('(', 2);
+
 const primary = rule('primary', (): Term => {
   const span = mark();
   if (isAtPlainName()) return { kind: 'Name', parts: [identifier()], span: span() };
+  if (isAtPlainCall()) return windowed(call(), span);
+  if (at('<number>|<string>')) return choose(...literalAlternatives(span));
   return choose<Term>(
     ...literalAlternatives(span),
     [atPrefix('CASE'), caseExpression],

@@ -54,6 +54,7 @@ import {
 } from './pipeline/scans.js';
 import type { StepSpec } from './pipeline/steps.js';
 import type { Execution } from './scheduler/execution.js';
+import type { Profile } from './scheduler/profile.js';
 import { collectStage, overlapping, streamStage } from './scheduler/stage.js';
 import { topRows } from './sorting/top-rows.js';
 
@@ -75,7 +76,10 @@ class PlanRunner {
     // Each level continues from the event loop's queue, so a deep plan does not deepen the call stack.
     await undefined;
     const { below, here } = distributeFilters(plan, filters);
-    let pipelines = await this.#measured(plan, consumer, () => this.#prepareNode(plan, below, here));
+    const prepareNode = () => this.#prepareNode(plan, below, here);
+    const { profile } = this.execution;
+    let pipelines = await (profile ? this.#measured(profile, plan, consumer, prepareNode) : prepareNode());
+    if (here.length === 0) return pipelines;
     for (const { column, ...filter } of await settledFilters(here)) {
       const position = positionsOf(plan.output).get(column.id)!;
       pipelines = append(pipelines, { kind: 'KeyFilter', input: plan.output, ...filter, position });
@@ -83,9 +87,13 @@ class PlanRunner {
     return pipelines;
   }
 
-  async #measured(plan: PhysicalPlan, consumer: PhysicalPlan, prepare: () => Promise<Pipeline[]>): Promise<Pipeline[]> {
-    const { profile, metrics } = this.execution;
-    if (!profile) return prepare();
+  async #measured(
+    profile: Profile,
+    plan: PhysicalPlan,
+    consumer: PhysicalPlan,
+    prepare: () => Promise<Pipeline[]>,
+  ): Promise<Pipeline[]> {
+    const { metrics } = this.execution;
     const spilledBefore = metrics.spilledBytes;
     const pipelines = await prepare();
     profile.addSpill(plan, metrics.spilledBytes - spilledBefore);

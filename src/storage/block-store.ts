@@ -26,6 +26,8 @@ const MAX_SPARE_SHARE = 0.6;
 /** While rows keep arriving, most new blocks are replaced sooner than this. */
 const WRITE_DELAY_MS = 1000;
 
+const hasExpired = ({ summary: { expiresAt } }: Block) => Number.isFinite(expiresAt) && expiresAt <= Date.now();
+
 export class BlockStore {
   readonly #spares = new Set<Spare>();
   readonly files = new BlockFolders();
@@ -86,7 +88,7 @@ export class BlockStore {
       this.#blocks.get(name) ??
       (owner.level.useDisk && this.#references.has(name) ? this.#adopt(name, owner) : undefined);
     if (block) block.owner = owner;
-    if (!block || block.summary.expiresAt > Date.now() || owner.isSnapshot()) return block;
+    if (!block || !hasExpired(block) || owner.isSnapshot()) return block;
     this.remove(name);
     return undefined;
   }

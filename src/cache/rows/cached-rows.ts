@@ -361,7 +361,7 @@ export abstract class CachedRows implements ScannableRows, BlockOwner {
     const { usage, role } = this.spec;
     if (role === 'result') usage.wasComplete ||= !this.hasOverflowed() && this.isFilled;
     if (!isOwned || this.hasOverflowed()) this.release();
-    if (this.#hasUnsavedBlocks && !this.spec.isSnapshot) this.#save();
+    if (this.#hasUnsavedBlocks && this.level.useDisk && !this.spec.isSnapshot) this.#save();
     this.#hasUnsavedBlocks = false;
   }
 

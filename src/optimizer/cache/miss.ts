@@ -21,6 +21,11 @@ export class Miss {
   get isNear(): boolean {
     return this.progress >= 2;
   }
+
+  /** The entry could answer, and lost to another by its cost. */
+  get dependsOnCost(): boolean {
+    return this.progress >= 5;
+  }
 }
 
 /** The first, if both got equally far. */

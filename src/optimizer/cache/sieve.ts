@@ -1,9 +1,11 @@
-// Two quick tests that rule out most entries before any is matched: does the entry read the columns that the query does,
-// and does the query mention a constant within each range that the entry keeps? Ruling one out wrongly costs only a hit.
+// Quick tests that rule out most entries before any is matched: does the entry read the columns that the query does, does
+// the query mention a constant within each range that the entry keeps, and does the entry know how often each row occurs
+// if the query asks that? Ruling one out wrongly costs only a hit.
 
 import { once } from '../../core/once.js';
 import { nodesOf } from '../../core/tree.js';
 import { isDatetime, isFloating } from '../../core/types.js';
+import { ignoresDuplicates } from '../../logical/aggregates.js';
 import type { Expr, Literal } from '../../logical/expression.js';
 import { conjunctsOf } from '../../logical/expression.js';
 import type { Plan } from '../../logical/plan.js';
@@ -12,21 +14,32 @@ import { allPlansOf, subqueriesOf } from '../../logical/walk.js';
 import { rewriteByNeed, withoutUnneeded } from '../needs.js';
 import { directReadingOf } from './time/time-functions.js';
 
-/** For each scan, by the key of its table, the ordinals of the columns that the plan reads of it. */
-type ColumnsRead = ReadonlyMap<string, readonly ReadonlySet<number>[]>;
+type Reads = {
+  /** For each scan, by the key of its table, the ordinals of the columns that the plan reads of it. */
+  readonly columns: Map<string, ReadonlySet<number>[]>;
+  /** Whether one of its aggregations gives the same however often each row occurs. */
+  forgetsDuplicates: boolean;
+};
 
 /** The values that a filter keeps of some column, with both ends. */
 type Range = Readonly<{ isTime: boolean; low: number | string; high: number | string }>;
 
-type Outline = Readonly<{ columns: ColumnsRead; ranges: readonly Range[] }>;
+type Outline = Readonly<Reads & { ranges: readonly Range[] }>;
 
-function columnsReadBy(root: Plan, needs = outputOf(root), found = new Map<string, Set<number>[]>()): ColumnsRead {
-  rewriteByNeed(root, needs, (plan, isNeeded) => {
-    for (const { plan: inner, mode } of subqueriesOf(withoutUnneeded(plan, isNeeded)))
-      columnsReadBy(inner, mode === 'exists' ? [] : undefined, found);
+function readsOf(
+  root: Plan,
+  needs = outputOf(root),
+  found: Reads = { columns: new Map(), forgetsDuplicates: false },
+): Reads {
+  const { columns } = found;
+  rewriteByNeed(root, needs, (whole, isNeeded) => {
+    const plan = withoutUnneeded(whole, isNeeded);
+    for (const { plan: inner, mode } of subqueriesOf(plan)) readsOf(inner, mode === 'exists' ? [] : undefined, found);
+    if (plan.kind === 'Aggregate')
+      found.forgetsDuplicates ||= plan.aggregates.every(({ expr }) => ignoresDuplicates(expr));
     if (plan.kind !== 'Scan') return undefined;
     const ordinals = new Set(plan.ordinals.filter((_, i) => isNeeded(plan.output[i])));
-    found.set(plan.table.identity, [...(found.get(plan.table.identity) ?? []), ordinals]);
+    columns.set(plan.table.identity, [...(columns.get(plan.table.identity) ?? []), ordinals]);
     return undefined;
   });
   return found;
@@ -58,7 +71,7 @@ function outlineOf(cached: Plan): Outline {
   let outline = outlines.get(cached);
   if (!outline) {
     const conditions = nodesOf(cached).flatMap((plan) => (plan.kind === 'Filter' ? conjunctsOf(plan.condition) : []));
-    outline = { columns: columnsReadBy(cached), ranges: conditions.flatMap((condition) => rangeOf(condition) ?? []) };
+    outline = { ...readsOf(cached), ranges: conditions.flatMap((condition) => rangeOf(condition) ?? []) };
     outlines.set(cached, outline);
   }
   return outline;
@@ -66,7 +79,7 @@ function outlineOf(cached: Plan): Outline {
 
 /** Whether a cached plan may answer some part of the query. */
 export function sieveFor(query: Plan): (cached: Plan) => boolean {
-  const wanted = columnsReadBy(query);
+  const wanted = readsOf(query);
   const nodes = once(() => allPlansOf(query).flatMap(expressionsOf).flatMap(nodesOf));
   const constants = once(() => nodes().flatMap((node) => (node.kind === 'Literal' ? (comparableOf(node) ?? []) : [])));
   // `year(d) = 2024` bounds a date without mentioning one.
@@ -75,9 +88,10 @@ export function sieveFor(query: Plan): (cached: Plan) => boolean {
     (isTime && readsTimes()) ||
     constants().some((value) => typeof value === typeof low && value >= low && value <= high);
   const hasColumns = (table: string, held: ReadonlySet<number>) =>
-    wanted.get(table)?.some((ordinals) => [...ordinals].every((ordinal) => held.has(ordinal))) ?? true;
+    wanted.columns.get(table)?.some((ordinals) => [...ordinals].every((ordinal) => held.has(ordinal))) ?? true;
   return (cached) => {
-    const { columns, ranges } = outlineOf(cached);
+    const { columns, ranges, forgetsDuplicates } = outlineOf(cached);
+    if (forgetsDuplicates && !wanted.forgetsDuplicates) return false;
     if (!ranges.every(mayImply)) return false;
     for (const [table, scans] of columns) if (!scans.every((held) => hasColumns(table, held))) return false;
     return true;

@@ -55,12 +55,9 @@ export async function coalesce(
   const separate = pipelines.flatMap((pipeline) =>
     pipeline.morsels.map((morsel) => ({ ...pipeline, morsels: [morsel] })),
   );
-  const parts = await collectStage(
-    separate,
-    { kind: 'buckets', input, partitioning: { kind: 'none' } },
-    execution,
+  const parts = await collectStage(separate, { kind: 'buckets', input, partitioning: { kind: 'none' } }, execution, {
     holding,
-  );
+  });
   const runs = evenRuns(parts.length, count).map(([start, end]) => parts.slice(start, end).flat());
   return pipelineOf(
     runs.map((chunks, i) => bucketMorsel(allIn(chunks), i)),

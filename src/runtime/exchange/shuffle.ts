@@ -31,7 +31,7 @@ export async function shuffle(
   const holding = execution.newHolding();
   const even = pipelines.map((pipeline) => balanced(pipeline, execution.runtime.workers.threads));
   return {
-    chunks: (await collectStage(even, { kind: 'buckets', input, partitioning }, execution, holding)).flat(),
+    chunks: (await collectStage(even, { kind: 'buckets', input, partitioning }, execution, { holding })).flat(),
     holding,
   };
 }

@@ -35,10 +35,14 @@ export function sortStep(sort: BoundedSort, input: readonly Column[], next: Step
 
   const bestRowsOf = (batch: Batch) => sortedRows(keysOf(batch), keys, batch.rowCount, limit);
 
-  function sorted(): Batch {
+  function packed(): Batch {
     const packing = batchPackingOf(batches, types);
     task.noteState?.(packing.byteCount * 2);
-    const all = packing.write(arena);
+    return packing.write(arena);
+  }
+
+  function sorted(): Batch {
+    const all = batches.length === 1 ? batches[0] : packed();
     return withScratch(() => gatherBatch(all, bestRowsOf(all), arena));
   }
 

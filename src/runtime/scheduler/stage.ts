@@ -25,14 +25,16 @@ export async function overlapping<T extends readonly (() => Promise<unknown>)[]>
   return results as { [I in keyof T]: Awaited<ReturnType<T[I]>> };
 }
 
+/** `holding` gets what the tasks leave for later stages. `isInline` keeps them on the calling thread. */
+type StageOptions = Readonly<{ holding?: Holding; isInline?: boolean }>;
+
 /** Runs pipelines to their end, frees what they held, and gives the tasks' outputs in the order of their rows. */
 export async function collectStage<K extends SinkKind>(
   pipelines: readonly Pipeline[],
   sink: SinkSpec & { kind: K },
   execution: Execution,
-  holding?: Holding,
+  { holding, isInline = isSmall(pipelines, execution) }: StageOptions = {},
 ): Promise<SinkOutput<K>[]> {
-  const isInline = isSmall(pipelines, execution);
   const threads = isInline ? 1 : execution.runtime.workers.threads;
   const tasks = pipelines.flatMap((pipeline) => tasksOf(pipeline, threads));
   execution.expectTasks(tasks.length);

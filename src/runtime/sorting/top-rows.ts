@@ -9,17 +9,20 @@ import { type Column, definitionsOf, type Expr, type SortKey } from '../../logic
 import type { SortExec } from '../../physical/plan.js';
 import { positionsOf } from '../kernels/expression.js';
 import type { Morsel, Pipeline } from '../pipeline/pipeline.js';
-import { append, pipelineOf } from '../pipeline/pipeline.js';
+import { append, pipelineOf, workOf } from '../pipeline/pipeline.js';
 import { morselOf } from '../pipeline/scans.js';
 import type { StepSpec } from '../pipeline/steps.js';
 import { remembersNoRows } from '../pipeline/steps.js';
 import type { Execution } from '../scheduler/execution.js';
 import { collectStage } from '../scheduler/stage.js';
+import { isSmall } from '../scheduler/task-planning.js';
 
 type Candidate = Readonly<{ pipeline: Pipeline; morsel: Morsel; best: Value; worst: Value }>;
 
 const MIN_MORSELS = 4;
 const WAVE_GROWTH = 4;
+/** With the default of `hearth.execution.inlineRows`, that is a few columns of a row group, and takes some milliseconds. */
+const INLINE_VALUES_PER_ROW = 25;
 
 /** Orders the values of the first key, NULL among them, with the best first. */
 function rankingOf({ expr, ascending, nullsFirst }: SortKey): (a: Value, b: Value) => number {
@@ -61,6 +64,12 @@ function lastValueOf(batches: readonly Batch[], { keys: [key], input, limit }: S
   return values.map(([value]) => value).sort(rankingOf(key))[limit - 1];
 }
 
+/** The query can only wait for a wave of one morsel, so a worker would add nothing to it but two messages. */
+function isShortWait([pipeline, ...others]: readonly Pipeline[], { settings }: Execution): boolean {
+  const valueCount = workOf(pipeline) * pipeline.steps[0].input.length;
+  return others.length === 0 && valueCount <= settings.get('hearth.execution.inlineRows') * INLINE_VALUES_PER_ROW;
+}
+
 /** Gives pipelines whose rows include the first `limit`, in the order of their morsels. */
 export async function topRows(
   pipelines: readonly Pipeline[],
@@ -84,7 +93,9 @@ export async function topRows(
     for (waveRows = 0; waveRows <= wantedRows && waiting.length > 0; waveRows += wave.at(-1)!.morsel.rowCount)
       wave.push(waiting.shift()!);
     const separate = wave.map(({ pipeline, morsel }) => ({ ...pipeline, morsels: [morsel], holdings: [] }));
-    const outputs = await collectStage(append(separate, sort), { kind: 'chunks', input: sort.input }, execution);
+    const stage = append(separate, sort);
+    const isInline = isSmall(stage, execution) || isShortWait(stage, execution);
+    const outputs = await collectStage(stage, { kind: 'chunks', input: sort.input }, execution, { isInline });
     for (const [i, { morsel }] of wave.entries()) done.set(morsel, outputs[i]);
     bound = lastValueOf([...done.values()].flat(), sort);
   }
