@@ -82,6 +82,8 @@ export class Dictionaries {
   readonly #byOrdinal = new Map<number, ColumnDictionary>();
   #seen = new WeakSet<Block>();
   #preparing: Promise<void> | undefined;
+  /** The scans in a row that found many rows without codes. */
+  #lackCount = 0;
   #hasBuilt = false;
   #isDropped = false;
 
@@ -105,7 +107,10 @@ export class Dictionaries {
     const isDue = isSmall
       ? batchCount >= MIN_BATCHES_OF_SMALL && !this.#hasBuilt
       : rowCountOfBlocks(blocks.filter((block) => !this.#seen.has(block))) > rowCount * MAX_UNSEEN_SHARE;
-    if (isDue && !all.includes(undefined) && !this.#isDropped)
+    const isLacking = isDue && !all.includes(undefined) && !this.#isDropped;
+    this.#lackCount = isLacking ? this.#lackCount + 1 : 0;
+    // Rows that are replaced before each scan outdate the codes before they help, so each try waits twice as long.
+    if (isLacking && Number.isInteger(Math.log2(this.#lackCount)))
       this.#preparing ??= this.#build(blocks, schema, isSmall).finally(() => {
         this.#preparing = undefined;
       });

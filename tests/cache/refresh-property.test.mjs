@@ -31,6 +31,7 @@ class World {
   nextOwner = 20;
   fileCount = 0;
   zone = 'UTC';
+  hasChangedZone = false;
   log = [];
 
   constructor(seed) {
@@ -137,6 +138,7 @@ class World {
       ),
       run(() => `UPDATE owners SET tier = 2 - tier WHERE owner = ${random.pick([4, this.nextOwner])}`),
       async () => {
+        this.hasChangedZone = true;
         this.zone = random.pick(['UTC', 'Asia/Kolkata', 'America/Denver']);
         await this.run(`SET TIME ZONE '${this.zone}'`);
         await this.plain.query(`SET TIME ZONE '${this.zone}'`);
@@ -208,7 +210,9 @@ test.each(SEEDS)('random changes under cached plans, seed %i', async (seed) => {
       const { sourceRows } = await world.check(shape);
       // A plan may read its table in two parts.
       const bound = newRowCount * (shape.sql.split('facts').length - 1) + (shape.sql.includes('owners') ? 40 : 0);
-      if (isBounded && shape.isExact && world.bases.length === 0)
+      // In another zone it is another query than the one that was cached.
+      const isCached = !(world.hasChangedZone && shape.sql.includes('timestamp'));
+      if (isBounded && isCached && shape.isExact && world.bases.length === 0)
         expect(sourceRows, `${shape.sql}\nafter\n${world.log.join('\n')}\n`).toBeLessThanOrEqual(bound);
     }
     isWarm = asked === world.shapes;

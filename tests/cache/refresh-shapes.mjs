@@ -22,6 +22,7 @@ export const SHAPES = [
   exact('SELECT DISTINCT pmod(hash(id), 9000), kind FROM facts'),
   exact('SELECT DISTINCT nullif(pmod(hash(id), 9000), 7), array(level > 4) FROM facts'),
   exact('SELECT id div 2, count(*), min(note) FROM facts GROUP BY 1'),
+  exact('SELECT nullif(pmod(hash(id), 40000), 7), kind, count(*), avg(level), last(note) FROM facts GROUP BY ALL'),
   exact('SELECT day, owner, note, sum(level) / count(*) FROM facts GROUP BY ALL HAVING max(level) > 1'),
   exact('SELECT cast(day AS STRING), pmod(hash(id), 500), sum(amount) FROM facts GROUP BY ALL'),
   exact('SELECT n, count(*) FROM (SELECT id div 3, count(*) AS n FROM facts GROUP BY 1) GROUP BY n'),

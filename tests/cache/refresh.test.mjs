@@ -231,6 +231,35 @@ test.each([
   await ask(session, sql);
 });
 
+const SCATTERED_KEYS = [
+  'nullif(hash(buyer), hash(5L))',
+  'xxhash64(buyer), shop % 2',
+  "concat('buyer ', nullif(pmod(buyer * 7919, 100003), 0))",
+  "if(buyer = 5, double('NaN'), hash(buyer) * -0.5D * (buyer % 1000))",
+  'array(hash(buyer), nullif(buyer % 3, 1))',
+];
+
+test.each(SCATTERED_KEYS.map((keys, i) => [keys, ['MEMORY_ONLY', 'MEMORY_AND_DISK_SER', 'DISK_ONLY'][i % 3]]))(
+  'new rows for groups all over a large result are merged with those alone: %s, %s',
+  async (keys, level) => {
+    const sql = `SELECT ${keys}, count(*), avg(price), last(day), min(string(id)) FROM sales GROUP BY ALL`;
+    const session = await openSession(
+      {},
+      `CREATE TABLE sales AS ${salesOf(0, 400_000)}`,
+      `CACHE TABLE c OPTIONS ('storageLevel' '${level}') AS ${sql}`,
+    );
+    const insertFor = (buyers) =>
+      session.query(`INSERT INTO sales SELECT -id, -1, id % 7, ${buyers}, id FROM range(60)`);
+    for (const buyers of ['id * 1000', 'id * 701 + 5', 'id * 1000']) {
+      await insertFor(buyers);
+      await ask(session, sql);
+    }
+    // These groups have changed before, so they lie in one small block by now.
+    await insertFor('id * 701 + 5');
+    expect(await ask(session, sql)).toMatchObject({ sourceRows: 60, recomputedPartitions: 1 });
+  },
+);
+
 test('a sum fails while it overflows, and only then', async () => {
   const sql = 'SELECT sum(n) FROM t';
   const session = await openSession(

@@ -4,7 +4,7 @@
 
 import { randomUUID } from 'node:crypto';
 import { mapOverlapping } from '../../../core/map-overlapping.js';
-import type { Morsel } from '../../../runtime/pipeline/pipeline.js';
+import { type Morsel, rowCountOf } from '../../../runtime/pipeline/pipeline.js';
 import type { BoundQuery } from '../../../runtime/pipeline/scans.js';
 import type { Execution } from '../../../runtime/scheduler/execution.js';
 import type { Block } from '../../../storage/block.js';
@@ -15,7 +15,8 @@ import { EagerRows, type RunBlock } from '../eager-rows.js';
 import { type BlockSource, directSource, type Filler, sourceOf } from '../filler.js';
 import { changeBetween, type MergedPiece } from '../pieces.js';
 import type { RowServices, RowsSpec } from '../rows-spec.js';
-import { combinedStatistics, isBefore, isBeyond, type Statistics, shareBeyond } from './group-bounds.js';
+import { combinedStatistics, isBefore, isBeyond, shareBeyond } from './group-bounds.js';
+import type { Addition } from './group-lookup.js';
 import { type MergePlan, planAddition, planRemoval, SMALL_ROWS } from './merge-plan.js';
 import type { Merger } from './merger.js';
 
@@ -26,6 +27,11 @@ type Outcome = Block | BlockSource;
 
 /** With fewer known groups for each added one, merging them all is as quick as looking the added ones up. */
 const MIN_KNOWN_PER_ADDED = 4;
+
+/** Fewer groups are merged again in less time than it takes to set up the look-ups. */
+const MIN_PATCHED_ROWS = 1 << 14;
+/** The table of a patch's groups cannot spill. */
+const MAX_PATCH_BYTES = 4 << 20;
 
 const bytesOf = (blocks: readonly (Block | undefined)[]) =>
   blocks.reduce((sum, block) => sum + (block ? guessedBytesOf(block) : Number.POSITIVE_INFINITY), 0);
@@ -116,8 +122,12 @@ export class MergedRows extends EagerRows {
     const morsels = added.flatMap((partition) => this.#partialMorsels(partition, execution));
     const large = plan.touched.filter(({ summary }) => summary.rowCount >= SMALL_ROWS);
     const isFewAmongMany = !plan.boundary && rowCountOfBlocks(large) > rowCountOfBlocks(withRows) * MIN_KNOWN_PER_ADDED;
-    if (this.merger.hasOnlyGroups && change && isFewAmongMany)
-      return this.#withNewGroups(blocks, large, morsels, change, filler);
+    if (change && isFewAmongMany) {
+      const addition = { morsels, statistics: change };
+      if (this.merger.hasOnlyGroups) return this.#withNewGroups(blocks, large, addition, filler);
+      if (rowCountOfBlocks(large) >= MIN_PATCHED_ROWS && bytesOf(withRows) <= MAX_PATCH_BYTES)
+        return this.#withChangedGroups(blocks, large, addition, filler);
+    }
     const rows = [...this.#morselsOf(plan.touched, execution), ...morsels];
     const byteCount = bytesOf([...plan.touched, ...withRows]);
     const merged = await this.merger.sourcesOf(rows, byteCount, plan.boundary && isBeyond(plan.boundary), filler);
@@ -128,15 +138,39 @@ export class MergedRows extends EagerRows {
   async #withNewGroups(
     blocks: readonly Block[],
     overlapping: readonly Block[],
-    added: readonly Morsel[],
-    statistics: Statistics,
+    added: Addition,
     filler: Filler,
   ): Promise<Outcome[]> {
     const { execution } = filler;
-    const unseen = await this.merger.withoutKnown(added, statistics, this.#morselsOf(overlapping, execution), filler);
+    const unseen = await this.merger.lookupOf(added, filler).newAmong(this.#morselsOf(overlapping, execution));
     const plan = planAddition(this.merger.groups, blocks, undefined);
     const rows = [...this.#morselsOf(plan.touched, execution), ...unseen];
     return [...this.#leftBy(plan, execution), ...(await this.merger.sourcesOf(rows, 0, undefined, filler))];
+  }
+
+  /** Moves the changed groups out of the large blocks that have any, and merges only those with the added rows. */
+  async #withChangedGroups(
+    blocks: readonly Block[],
+    overlapping: readonly Block[],
+    added: Addition,
+    filler: Filler,
+  ): Promise<Outcome[]> {
+    const { execution } = filler;
+    const lookup = this.merger.lookupOf(added, filler);
+    const changedRows = await lookup.changedIn(this.#morselsOf(overlapping, execution));
+    const changedBlocks = overlapping.filter((_, i) => changedRows[i].length > 0);
+    const plan = planAddition(this.merger.groups, blocks, undefined);
+    const losesGroups = (list: readonly Block[]) => list.some((block) => changedBlocks.includes(block));
+    const rewritten = plan.kept.filter(losesGroups).map((list) => this.#morselsOf(list, execution));
+    const kept = plan.kept.filter((list) => !losesGroups(list));
+    const rows = [...changedRows.flat(), ...this.#morselsOf(plan.touched, execution), ...added.morsels];
+    const bytesPerGroup = bytesOf(overlapping) / rowCountOfBlocks(overlapping);
+    const byteCount = rowCountOf(changedRows.flat()) * bytesPerGroup + bytesOf(plan.touched);
+    return [
+      ...this.#leftBy({ ...plan, kept }, execution),
+      ...(await lookup.unchangedIn(rewritten)),
+      ...(await this.merger.sourcesOf(rows, byteCount, undefined, filler)),
+    ];
   }
 
   /** Merges all groups, or those beyond the plan's boundary. */

@@ -1,21 +1,17 @@
 // Runs the final step of an aggregate or a top-N on chosen blocks. Its own result has the layout of its input.
 
 import { aggregateFunction } from '../../../functions/registry.js';
-import { type Column, type Expr, newColumn, TRUE } from '../../../logical/expression.js';
+import type { Column, Expr } from '../../../logical/expression.js';
 import type { CachedRelation } from '../../../logical/table.js';
-import type { HashJoin, InMemoryTableScan, PhysicalPlan } from '../../../physical/plan.js';
+import type { InMemoryTableScan, PhysicalPlan } from '../../../physical/plan.js';
 import { append, type Morsel, type Pipeline, pipelineOf, rowCountOf } from '../../../runtime/pipeline/pipeline.js';
-import type { ScannableRows } from '../../../runtime/pipeline/scans.js';
 import type { StepSpec } from '../../../runtime/pipeline/steps.js';
-import { pipelinesOf } from '../../../runtime/run-plan.js';
 import { type BlockSource, type Filler, sourceOf } from '../filler.js';
-import type { Statistics } from './group-bounds.js';
+import { type Addition, GroupLookup, rowsOf } from './group-lookup.js';
 
 /** Up to this many rows and bytes, one task merges them all. */
 const MAX_SINGLE_ROWS = 1 << 15;
 const MAX_SINGLE_BYTES = 16 << 20;
-
-const rowsOf = (morsels: readonly Morsel[]): ScannableRows => ({ morsels: async () => [...morsels] });
 
 export class Merger {
   /** None for a top-N. */
@@ -69,35 +65,7 @@ export class Merger {
     return filler.sourcesOf({ query: { root, subqueries: [] }, rows: new Map([[scan.relation, rowsOf(morsels)]]) });
   }
 
-  /** The rows among `added` that are not among `known`. It probes with the known ones, and so hashes only the few. */
-  async withoutKnown(
-    added: readonly Morsel[],
-    statistics: Statistics,
-    known: readonly Morsel[],
-    filler: Filler,
-  ): Promise<Morsel[]> {
-    const left = this.#scan;
-    // A copy of the relation is another key in the map of rows.
-    const right = { ...left, relation: Object.create(left.relation), output: left.output.map(newColumn) };
-    const keys = left.output.map((column, i) => ({
-      left: column,
-      right: right.output[i],
-      nullSafe: statistics[i].mayHaveNull,
-    }));
-    const { output } = left;
-    const root: HashJoin = {
-      kind: 'HashJoin',
-      inputs: [left, right],
-      output,
-      joinType: 'anti',
-      buildSide: 'left',
-      keys,
-      condition: TRUE,
-    };
-    const rows = new Map([
-      [left.relation, rowsOf(added)],
-      [right.relation, rowsOf(known)],
-    ]);
-    return filler.chunksOf(await pipelinesOf({ query: { root, subqueries: [] }, rows }, filler.execution));
+  lookupOf(added: Addition, filler: Filler): GroupLookup {
+    return new GroupLookup(this.#scan, added, filler);
   }
 }
