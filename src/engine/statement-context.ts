@@ -3,13 +3,16 @@
 import { setImmediate } from 'node:timers/promises';
 import { analyze, type Inputs } from '../analyzer/analyze.js';
 import type { Names, Parameters } from '../analyzer/context.js';
+import type { Entry } from '../cache/entry.js';
 import type { EntryRelation } from '../cache/entry-relation.js';
+import type { Match } from '../cache/matching.js';
 import { dearRelationsOf, isMuchQuicker } from '../cache/refresh/bypass.js';
 import type { CachedRows } from '../cache/rows/cached-rows.js';
 import type { Change } from '../catalog/catalog.js';
 import type { Batch } from '../columnar/vector.js';
-import { cancelled } from '../core/errors.js';
+import { cancelled, isTransient, type SqlError } from '../core/errors.js';
 import type { Settings } from '../core/settings.js';
+import { someNode } from '../core/tree.js';
 import { type FrameQuery, isSameFrame } from '../logical/frame-syntax.js';
 import type { Origin } from '../logical/plan.js';
 import { type Plan, type View, viewIn } from '../logical/plan.js';
@@ -36,6 +39,7 @@ export class StatementContext {
   hasReadClock = false;
   /** Whether analysis ran a query, as it does for a PIVOT without values. */
   hasReadRows = false;
+  #lastMatch: Match | undefined;
   readonly #startTime = BigInt(Date.now()) * 1000n;
 
   constructor(
@@ -149,10 +153,22 @@ export class StatementContext {
   acquire(planned: PlannedQuery): BoundQuery<CachedRows> {
     const { match, physical, sources, bypassed = [] } = planned;
     this.record?.notePlan(planned);
+    this.#lastMatch = match;
     const { cache } = this.engine;
     const bound = cache.acquire(match, physical, this.settings, sources);
     for (const relation of bypassed) cache.refreshAfter(this.execution, relation, this.settings);
     return bound;
+  }
+
+  /**
+   * Whether the statement might not have failed so without the cache. An entry may hold rows or columns that it does not
+   * need, and cached groups add numbers up in another order than the rows do.
+   */
+  mayOweToCache(error: SqlError): boolean {
+    if (this.avoidsCache || this.execution.isCancelled || isTransient(error)) return false;
+    const holdsGroups = ({ definition }: Entry) => someNode(definition.plan, ({ kind }) => kind === 'Aggregate');
+    const hasReadGroups = [...(this.#lastMatch?.used ?? [])].some(holdsGroups);
+    return this.execution.hasFailedFill || (hasReadGroups && error.condition === 'ARITHMETIC_OVERFLOW');
   }
 
   collect(analyzed: Plan): Promise<Batch[]> {

@@ -124,9 +124,7 @@ export class StatementRunner {
       } catch (thrown) {
         listener.rethrow();
         const error = clock.failure ?? toSqlError(thrown);
-        // A cache may hold rows or columns that the statement does not need, and must not make it fail.
-        const blamesCache: boolean =
-          !avoidsCache && context.execution.hasFailedFill && !context.execution.isCancelled && !isTransient(error);
+        const blamesCache = context.mayOweToCache(error);
         const hasShownEffects = hasYielded || context.execution.hasCommittedPart;
         if (hasShownEffects || attempt >= MAX_ATTEMPTS || !(blamesCache || isTransient(error))) throw error;
         avoidsCache ||= blamesCache;

@@ -274,6 +274,18 @@ test('a sum fails while it overflows, and only then', async () => {
   expect(await arraysOf(session, sql)).toEqual([[3]]);
 });
 
+test('a sum of keys, each weighted by its count, fails only if the sum of the rows does', async () => {
+  const session = await openSession(
+    {},
+    'CREATE TABLE t AS SELECT if(id % 2 = 0, 1, -1) * 5000000000000000000L AS n FROM range(4)',
+    'CACHE TABLE c AS SELECT n, count(*) FROM t GROUP BY n',
+  );
+  expect(await arraysOf(session, 'SELECT sum(n) FROM t')).toEqual([[0]]);
+  await expect(session.query('SELECT sum(n) FROM t WHERE n > 0')).rejects.toMatchObject({
+    condition: 'ARITHMETIC_OVERFLOW',
+  });
+});
+
 test('a floating sum does not keep the error of a deleted row', async () => {
   const session = await openSession({}, 'CREATE TABLE t AS SELECT 1.5D AS x', 'CACHE TABLE c AS SELECT sum(x) FROM t');
   await session.query('INSERT INTO t VALUES (1e30), (double("NaN"))');
