@@ -14,6 +14,8 @@ import { inputsOf, isScan, type Scan, scansOf } from './part.js';
 
 /** A value in memory costs this share of one in a file. */
 const MEMORY_COST = 0.2;
+/** Making a block of a value costs this share. It counts where the groups are nearly as many as the rows. */
+const STORING_COST = 0.6;
 /** Other formats read every column, whichever a query needs. */
 const COLUMNAR_FORMATS = ['parquet', 'arrow'];
 
@@ -93,7 +95,7 @@ export function pendingWorkOf(rows: CachedRows, sources: Sources, known: Known =
 function guessedWorkOf(rows: CachedRows, sources: Sources, known: Known): PendingWork {
   const { query } = rows.plan;
   const { driver, others } = rows.kind === 'rowWise' ? inputsOf(query) : { driver: undefined, others: scansOf(query) };
-  // Merging costs little beside reading.
+  // Reading partial rows costs little beside making them.
   const onlyMerges = rows.kind === 'merged' || rows.kind === 'union';
   const haveOthersChanged = !onlyMerges && others.some((scan) => hasChanged(scan, rows, sources));
   let pending = 0;
@@ -113,7 +115,8 @@ function guessedWorkOf(rows: CachedRows, sources: Sources, known: Known): Pendin
       driver,
       unseenShareOf(driver, rows, sources, known) + (haveOthersChanged ? affectedShareOf(driver, rows, sources) : 0),
     );
-  return { pending, total };
+  const storing = rows.kind === 'union' ? 0 : rows.statistics().rowCount * rows.schema.length * STORING_COST;
+  return { pending: pending + storing * shareOf({ pending, total }), total: total + storing };
 }
 
 export const pendingShareOf = (rows: CachedRows, sources: Sources) => shareOf(pendingWorkOf(rows, sources));
