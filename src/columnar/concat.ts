@@ -123,7 +123,15 @@ const isTextDictionary = (vector: Vector): vector is IndexedVector =>
 export const staysDictionary = (parts: readonly Vector[]) =>
   parts.some(isTextDictionary) && totalLength([...new Set(parts.map(baseOf))]) * 2 <= totalLength(parts);
 
+/** A copy whose codes are as narrow as they can be. */
+function copyDictionary({ base, rows }: IndexedVector): IndexedVector {
+  const codes = codesFor(base.length, rows.length);
+  codes.set(rows);
+  return indexedVector(concatFlat([base]), codes);
+}
+
 export function mergeDictionaries(parts: readonly Vector[]): IndexedVector {
+  if (parts.length === 1 && parts[0].form === 'indexed') return copyDictionary(parts[0]);
   const set = createTextSet();
   const codesByBase = new Map<FlatVector, Int32Array>();
   for (const base of new Set(parts.map(baseOf))) {

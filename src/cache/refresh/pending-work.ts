@@ -33,10 +33,17 @@ function workOfScan(scan: Scan, sources: Sources, skipsSplits: boolean): number 
 export const workOfQuery = (query: PhysicalQuery, sources: Sources) =>
   scansOf(query).reduce((sum, scan) => sum + workOfScan(scan, sources, true), 0);
 
+const numberCountOf = ({ numbered }: TableSnapshot) => numbered!.series().reduce((sum, { end }) => sum + end, 0);
+
+/** Each new row takes a new number, so a table has lost none if its rows have grown as much as its numbers. */
+const hasOnlyGrown = (table: TableSnapshot, before: TableSnapshot) =>
+  table.statistics().rowCount - before.statistics().rowCount === numberCountOf(table) - numberCountOf(before);
+
 /** The share of a table's rows that row-wise rows would have to read. They were made from the version `before`. */
 function unseenShareOfTable(table: TableSnapshot, before: TableSnapshot, rows: CachedRows): number {
   let seenCount = 0;
-  if (table.numbered) {
+  if (table.numbered && hasOnlyGrown(table, before)) seenCount = before.statistics().rowCount;
+  else if (table.numbered) {
     const blocks = rows.blocks();
     for (const [i, { span }] of (rows.pieces() ?? []).entries()) {
       const liveCount = table.numbered.countOf(span!);

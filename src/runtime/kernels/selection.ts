@@ -2,7 +2,7 @@
 // order that a sample shows to be cheapest. What can fail stays last, in its written order.
 import { scratch, withScratch } from '../../columnar/allocator.js';
 import { flaggedRows, newFlags } from '../../columnar/null-flags.js';
-import { sequence } from '../../columnar/select.js';
+import { gather, pick, sequence } from '../../columnar/select.js';
 import { type Batch, baseOf, isDictionary, isShared, type Vector } from '../../columnar/vector.js';
 import { once } from '../../core/once.js';
 import { type Column, columnsIn, type Expr, isCall } from '../../logical/expression.js';
@@ -99,8 +99,14 @@ function rangeTest(allowed: RangeConditions, input: readonly Column[], evaluated
 function bitmapTest({ bitmap, isMandatory, position }: PlacedKeyFilter): Test {
   const test: IntegerTest = bitmap.isFull ? { min: bitmap.min, max: bitmap.max } : bitmap;
   return {
-    select: ({ batch }, candidates, isSparse) =>
-      selectIntegers(inNarrowLane(batch.columns[position]), test, candidates, isSparse),
+    select({ batch }, candidates, isSparse) {
+      const vector = batch.columns[position];
+      if (!candidates || baseOf(vector).form !== 'wide')
+        return selectIntegers(inNarrowLane(vector), test, candidates, isSparse);
+      // Only the candidates' values are rounded.
+      const values = inNarrowLane(gather([vector], candidates)[0]);
+      return pick(candidates, selectIntegers(values, test, undefined, isSparse), scratch);
+    },
     masks: ({ batch }) => (bitmap.isFull ? rangeMasks(batch.columns[position], [bitmap]) : undefined),
     cost: () => (bitmap.isFull ? 1 : BITMAP_COST),
     isOptional: !isMandatory,
