@@ -33,11 +33,11 @@ function workOfScan(scan: Scan, sources: Sources, skipsSplits: boolean): number 
 export const workOfQuery = (query: PhysicalQuery, sources: Sources) =>
   scansOf(query).reduce((sum, scan) => sum + workOfScan(scan, sources, true), 0);
 
-const numberCountOf = ({ numbered }: TableSnapshot) => numbered!.series().reduce((sum, { end }) => sum + end, 0);
-
-/** Each new row takes a new number, so a table has lost none if its rows have grown as much as its numbers. */
-const hasOnlyGrown = (table: TableSnapshot, before: TableSnapshot) =>
-  table.statistics().rowCount - before.statistics().rowCount === numberCountOf(table) - numberCountOf(before);
+/** Whether a numbered table still has all the rows of another version. One count for each series tells. */
+function hasOnlyGrown({ numbered }: TableSnapshot, before: TableSnapshot): boolean {
+  const keptCounts = before.numbered!.series().map(({ id, end }) => numbered!.countOf({ seriesId: id, first: 0, end }));
+  return keptCounts.reduce((sum, count) => sum + count, 0) === before.statistics().rowCount;
+}
 
 /** The share of a table's rows that row-wise rows would have to read. They were made from the version `before`. */
 function unseenShareOfTable(table: TableSnapshot, before: TableSnapshot, rows: CachedRows): number {
