@@ -129,7 +129,7 @@ function mayMerge(one: Cluster, other: Cluster): boolean {
   return !other.needs.some(({ use }) => uses.has(use));
 }
 
-/** Every cluster on the way is a proposal. */
+/** Every cluster on the way is a proposal, also one that gained by its merge but was not carried on with. */
 function clustered(needs: readonly Need[], zone: string, scoreOf: (proposal: Proposal) => number): Proposal[] {
   const maker = new RollupMaker(zone);
   const clusterOf = (members: readonly Need[]): Cluster => {
@@ -139,23 +139,25 @@ function clustered(needs: readonly Need[], zone: string, scoreOf: (proposal: Pro
   const shapes = groupedBy(needs, shapeOf)
     .filter((members) => members.length > 1 || !members[0].isLiteral)
     .map(clusterOf);
-  const all = shapes.sort((a, b) => b.score - a.score).slice(0, MAX_SHAPES);
+  const best = shapes.sort((a, b) => b.score - a.score).slice(0, MAX_SHAPES);
+  const all = [...best];
   const live = new Set<Cluster>();
   let merges: { parts: readonly Cluster[]; merged: Cluster; gain: number }[] = [];
   const add = (cluster: Cluster) => {
     for (const other of [...live].filter((one) => mayMerge(one, cluster))) {
       const merged = clusterOf([...other.needs, ...cluster.needs]);
       const gain = merged.score - Math.max(0, other.score) - Math.max(0, cluster.score);
-      if (gain > 0) merges.push({ parts: [other, cluster], merged, gain });
+      if (gain <= 0) continue;
+      merges.push({ parts: [other, cluster], merged, gain });
+      all.push(merged);
     }
     live.add(cluster);
   };
-  all.forEach(add);
+  best.forEach(add);
   while (merges.length > 0) {
     const { parts, merged } = merges.reduce((a, b) => (b.gain > a.gain ? b : a));
     for (const part of parts) live.delete(part);
     merges = merges.filter((merge) => merge.parts.every((part) => live.has(part)));
-    all.push(merged);
     add(merged);
   }
   return all.map(({ proposal }) => proposal);
