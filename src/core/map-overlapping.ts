@@ -9,6 +9,7 @@ export async function mapOverlapping<I, T>(
   work: (item: I, index: number) => Promise<T>,
   limit = USUAL_LIMIT,
 ): Promise<T[]> {
+  if (items.length <= 1) return items.length === 0 ? [] : [await work(items[0], 0)];
   const results = new Array<T>(items.length);
   let nextIndex = 0;
   let failure: Readonly<{ index: number; error: unknown }> | undefined;

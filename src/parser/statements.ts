@@ -267,70 +267,72 @@ const cache = rule('cache', (): Statement => {
   };
 });
 
-export const statement = rule(
-  'statement',
-  (): Statement =>
-    choose<Statement>(
-      [
-        gate('explain cache', () => at('EXPLAIN CACHE') && !at('TABLE|LAZY', 3)),
-        () => {
-          expect('EXPLAIN CACHE');
-          return { kind: 'ExplainCache', query: query() };
-        },
-      ],
-      on('EXPLAIN', () => ({
-        kind: 'Explain',
-        mode:
-          when(
-            'EXTENDED|FORMATTED|ANALYZE|COST|CODEGEN',
-            ({ image }) => image.toLowerCase().replace(/^co.*/, 'extended') as ExplainMode,
-          ) ?? 'simple',
-        statement: statement(),
-      })),
-      on('CREATE', () => create()),
-      [AT_DIRECTORY, () => overwriteDirectory()],
-      on('LOAD DATA', () => loadData()),
-      on('COPY', () => copy()),
-      ['INSERT', () => insert()],
-      ['UPDATE', update],
-      ['DELETE', deleteFrom],
-      ['MERGE', merge],
-      on('OPTIMIZE', () => optimize()),
-      on('VACUUM', () => vacuum()),
-      [gate('from write', () => leadsToWrite('FROM')), fromInsert],
-      [gate('with write', () => leadsToWrite('WITH')), withWrite],
-      on('ALTER TABLE|VIEW', (word) => alter(objectName(), kindOf(word))),
-      on(`ALTER ${DATABASE}`, () => alterDatabase()),
-      on('DROP', () => drop()),
-      on('USE', () => {
-        maybe(`${DATABASE} ${NAME}`, () => expect(DATABASE));
-        return { kind: 'Use', name: objectName() };
-      }),
-      on('SET CATALOG', () => ({
-        kind: 'Use',
-        isCatalog: true,
-        name: { parts: [choose(['<string>', stringValue], otherwise(identifier))] },
-      })),
-      on('COMMENT ON TABLE', () => ({
-        kind: 'Annotate',
-        name: objectName(),
-        objectKind: 'table',
-        comment: commentText(),
-      })),
-      on(`COMMENT ON ${DATABASE}`, () => ({ kind: 'AlterDatabase', name: objectName(), comment: commentText() })),
-      on('ANALYZE', () => statistics()),
-      ['MSCK|REPAIR', repair],
-      on('DESC|DESCRIBE', () => describe()),
-      on('DECLARE', () => declare()),
-      on('SET VAR|VARIABLE', () => setVariables()),
-      on('EXECUTE IMMEDIATE', () => executeImmediate()),
-      on('TRUNCATE TABLE', () => ({ kind: 'Truncate', name: objectName(), partition: partitionSpec() })),
-      on('CACHE', () => cache()),
-      on('UNCACHE TABLE', () => ({ kind: 'Uncache', ifExists: accept('IF EXISTS'), name: objectName() })),
-      on('CLEAR CACHE', () => ({ kind: 'ClearCache' })),
-      on('SHOW', () => show()),
-      on('REFRESH TABLE', () => ({ kind: 'Refresh', name: objectName() })),
-      on('SET TIME ZONE', () => timeZone()),
-      otherwise(() => ({ kind: 'Query', query: query() })),
-    ),
-);
+const queryStatement = (): Statement => ({ kind: 'Query', query: query() });
+
+export const statement = rule('statement', (): Statement => {
+  // Most statements are these, and setting up all the alternatives takes as long as reading a short one.
+  if (at('SELECT')) return queryStatement();
+  return choose<Statement>(
+    [
+      gate('explain cache', () => at('EXPLAIN CACHE') && !at('TABLE|LAZY', 3)),
+      () => {
+        expect('EXPLAIN CACHE');
+        return { kind: 'ExplainCache', query: query() };
+      },
+    ],
+    on('EXPLAIN', () => ({
+      kind: 'Explain',
+      mode:
+        when(
+          'EXTENDED|FORMATTED|ANALYZE|COST|CODEGEN',
+          ({ image }) => image.toLowerCase().replace(/^co.*/, 'extended') as ExplainMode,
+        ) ?? 'simple',
+      statement: statement(),
+    })),
+    on('CREATE', () => create()),
+    [AT_DIRECTORY, () => overwriteDirectory()],
+    on('LOAD DATA', () => loadData()),
+    on('COPY', () => copy()),
+    ['INSERT', () => insert()],
+    ['UPDATE', update],
+    ['DELETE', deleteFrom],
+    ['MERGE', merge],
+    on('OPTIMIZE', () => optimize()),
+    on('VACUUM', () => vacuum()),
+    [gate('from write', () => leadsToWrite('FROM')), fromInsert],
+    [gate('with write', () => leadsToWrite('WITH')), withWrite],
+    on('ALTER TABLE|VIEW', (word) => alter(objectName(), kindOf(word))),
+    on(`ALTER ${DATABASE}`, () => alterDatabase()),
+    on('DROP', () => drop()),
+    on('USE', () => {
+      maybe(`${DATABASE} ${NAME}`, () => expect(DATABASE));
+      return { kind: 'Use', name: objectName() };
+    }),
+    on('SET CATALOG', () => ({
+      kind: 'Use',
+      isCatalog: true,
+      name: { parts: [choose(['<string>', stringValue], otherwise(identifier))] },
+    })),
+    on('COMMENT ON TABLE', () => ({
+      kind: 'Annotate',
+      name: objectName(),
+      objectKind: 'table',
+      comment: commentText(),
+    })),
+    on(`COMMENT ON ${DATABASE}`, () => ({ kind: 'AlterDatabase', name: objectName(), comment: commentText() })),
+    on('ANALYZE', () => statistics()),
+    ['MSCK|REPAIR', repair],
+    on('DESC|DESCRIBE', () => describe()),
+    on('DECLARE', () => declare()),
+    on('SET VAR|VARIABLE', () => setVariables()),
+    on('EXECUTE IMMEDIATE', () => executeImmediate()),
+    on('TRUNCATE TABLE', () => ({ kind: 'Truncate', name: objectName(), partition: partitionSpec() })),
+    on('CACHE', () => cache()),
+    on('UNCACHE TABLE', () => ({ kind: 'Uncache', ifExists: accept('IF EXISTS'), name: objectName() })),
+    on('CLEAR CACHE', () => ({ kind: 'ClearCache' })),
+    on('SHOW', () => show()),
+    on('REFRESH TABLE', () => ({ kind: 'Refresh', name: objectName() })),
+    on('SET TIME ZONE', () => timeZone()),
+    otherwise(queryStatement),
+  );
+});

@@ -1,4 +1,4 @@
-import { withInputs } from '../../core/tree.js';
+import { someNode, withInputs } from '../../core/tree.js';
 import { isFloating, isNumberLike, isText } from '../../core/types.js';
 import { aggregateFunction } from '../../functions/registry.js';
 import { mayOverflow, rollsUpInAnyOrder, rollupOf } from '../../logical/aggregates.js';
@@ -152,6 +152,7 @@ export function aggregateBeforeJoin(plan: Plan): Plan {
   const [input] = plan.inputs;
   const mergesCheaply = ({ expr }: PartialCall) => rollsUpInAnyOrder(expr) && expr.type.kind !== 'array';
   const applies =
+    someNode(input, ({ kind }) => kind === 'Join') &&
     plan.aggregates.every(mergesCheaply) &&
     expressionsOf(plan).every(isDeterministic) &&
     estimateOf(input).rowCount >= MIN_ROWS;

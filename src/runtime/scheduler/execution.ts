@@ -114,8 +114,7 @@ export class Execution {
   /** Stops what is still running and frees all that the execution holds. */
   async end(): Promise<void> {
     this.cancel();
-    await Promise.allSettled(this.#running);
-
+    if (this.#running.size > 0) await Promise.allSettled(this.#running);
     for (const cleanup of this.#cleanups.splice(0)) cleanup();
   }
 
