@@ -37,3 +37,10 @@ test('a top-N of files, which decodes other columns only for the best rows, give
     }
   }
 });
+
+test('a top-N takes the best rows of each branch of a union', async () => {
+  const session = await openSession({}, READINGS);
+  const sorted = 'SELECT id, note FROM readings UNION ALL SELECT id + 1, name FROM readings ORDER BY id DESC, note';
+  const all = (await session.query(sorted)).arrays();
+  expect((await session.query(`${sorted} LIMIT 3`)).arrays()).toEqual(all.slice(0, 3));
+});

@@ -138,11 +138,7 @@ export class FileScanner {
     const path = stepsBeforeSort(this.steps);
     if (path?.at(-1) !== sort) return;
     const below = conditions.map((condition) => beforeSteps(condition, path));
-    const ids = idsOf(this.#input);
-    this.#boundTests = this.#testsOf(
-      below.filter((condition) => isMovable(condition) && readsOnly(condition, ids)),
-      [],
-    );
+    this.#boundTests = this.#testsOf(below.filter(this.#canTest), []);
   }
 
   async *read(request: SplitRequest): AsyncIterable<ScannedRows> {
@@ -163,13 +159,16 @@ export class FileScanner {
     if (sort?.kind !== 'Sort' || sort.limit === 0 || !Number.isFinite(sort.limit) || !keepsAllRows) return undefined;
     const key = { ...sort.keys[0], expr: beforeSteps(sort.keys[0].expr, path) };
     const columns = columnsIn([key.expr]);
-    if (columns.length === 0 || !isMovable(key.expr) || isCostly(key.expr)) return undefined;
+    if (columns.length === 0 || !this.#canTest(key.expr) || isCostly(key.expr)) return undefined;
     const rivals = new Rivals(key, sort.limit, columns, this.task);
     return {
       ordinals: columns.map(this.#ordinalOf),
       select: (batch) => (batch.rowCount >= sort.limit * MIN_ROWS_PER_CHOSEN ? rivals.exactly(batch) : undefined),
     };
   });
+
+  /** A later step may read a join's other side, or know the scan's columns by the names that a union gave them. */
+  readonly #canTest = (expr: Expr) => isMovable(expr) && readsOnly(expr, idsOf(this.#input));
 
   readonly #ordinalOf = ({ id }: Column) => this.ordinals[positionsOf(this.#input).get(id)!];
 

@@ -25,6 +25,9 @@ type Run = Readonly<{ identity: string; number: number; names: readonly string[]
 
 type Outcome = Block | BlockSource;
 
+/** Few rows for the many groups of the last run's `blocks`. `overlapping` are the large ones that may have theirs. */
+type SmallChange = Readonly<{ blocks: readonly Block[]; overlapping: readonly Block[]; added: Addition }>;
+
 /** With fewer known groups for each added one, merging them all is as quick as looking the added ones up. */
 const MIN_KNOWN_PER_ADDED = 4;
 
@@ -123,10 +126,10 @@ export class MergedRows extends EagerRows {
     const large = plan.touched.filter(({ summary }) => summary.rowCount >= SMALL_ROWS);
     const isFewAmongMany = !plan.boundary && rowCountOfBlocks(large) > rowCountOfBlocks(withRows) * MIN_KNOWN_PER_ADDED;
     if (change && isFewAmongMany) {
-      const addition = { morsels, statistics: change };
-      if (this.merger.hasOnlyGroups) return this.#withNewGroups(blocks, large, addition, filler);
+      const small = { blocks, overlapping: large, added: { morsels, statistics: change } };
+      if (this.merger.hasOnlyGroups) return this.#withNewGroups(small, filler);
       if (rowCountOfBlocks(large) >= MIN_PATCHED_ROWS && bytesOf(withRows) <= MAX_PATCH_BYTES)
-        return this.#withChangedGroups(blocks, large, addition, filler);
+        return this.#withChangedGroups(small, filler);
     }
     const rows = [...this.#morselsOf(plan.touched, execution), ...morsels];
     const byteCount = bytesOf([...plan.touched, ...withRows]);
@@ -135,12 +138,7 @@ export class MergedRows extends EagerRows {
   }
 
   /** A DISTINCT only gains rows, so its large blocks stay however the new ones are spread. */
-  async #withNewGroups(
-    blocks: readonly Block[],
-    overlapping: readonly Block[],
-    added: Addition,
-    filler: Filler,
-  ): Promise<Outcome[]> {
+  async #withNewGroups({ blocks, overlapping, added }: SmallChange, filler: Filler): Promise<Outcome[]> {
     const { execution } = filler;
     const unseen = await this.merger.lookupOf(added, filler).newAmong(this.#morselsOf(overlapping, execution));
     const plan = planAddition(this.merger.groups, blocks, undefined);
@@ -149,12 +147,7 @@ export class MergedRows extends EagerRows {
   }
 
   /** Moves the changed groups out of the large blocks that have any, and merges only those with the added rows. */
-  async #withChangedGroups(
-    blocks: readonly Block[],
-    overlapping: readonly Block[],
-    added: Addition,
-    filler: Filler,
-  ): Promise<Outcome[]> {
+  async #withChangedGroups({ blocks, overlapping, added }: SmallChange, filler: Filler): Promise<Outcome[]> {
     const { execution } = filler;
     const lookup = this.merger.lookupOf(added, filler);
     const changedRows = await lookup.changedIn(this.#morselsOf(overlapping, execution));
