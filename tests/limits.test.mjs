@@ -35,6 +35,16 @@ test('an abandoned stream lets go of its memory', () => {
   expect(outputOfProgram('--expose-gc', body)).toBe('true');
 });
 
+test('a closed session gives its memory back while the program still refers to it', () => {
+  const body = `
+    await session.query('CACHE TABLE t AS SELECT xxhash64(id) FROM range(20000000)');
+    const wanted = process.memoryUsage.rss() - session.memoryUsage().cacheBytes;
+    await session.close();
+    for (let i = 0; i < 100 && process.memoryUsage.rss() > wanted; i++) await new Promise((resolve) => setTimeout(resolve, 20, gc()));
+    console.log(process.memoryUsage.rss() <= wanted)`;
+  expect(outputOfProgram('--expose-gc', body)).toBe('true');
+});
+
 test('an unread stream holds up neither a writer nor close()', async () => {
   const session = await openSession({}, 'CREATE TABLE t AS SELECT * FROM range(200000)');
   const stream = session.stream('SELECT * FROM t');

@@ -18,7 +18,7 @@ export class MemoryPool {
   exemptBytes = 0;
   /** Asked to free this many bytes when an allocation would pass the budget. */
   reclaim: (byteCount: number) => void = () => {};
-  readonly #slabs: Slab[] = [];
+  #slabs: Slab[] = [];
 
   constructor(readonly budgetBytes: number) {}
 
@@ -70,6 +70,12 @@ export class MemoryPool {
     if (gaps[index - 1]?.end === freed.start) freed.start = gaps.splice(--index, 1)[0].start;
     gaps.splice(index, 0, freed);
     this[isExempt ? 'exemptBytes' : 'usedBytes'] -= extent.length;
+  }
+
+  /** Lets go of the slabs that nothing uses, so that the system gets their memory back although the pool lives on. */
+  dropIdleSlabs(): void {
+    const isIdle = ({ buffer, gaps }: Slab) => gaps[0]?.start === 0 && gaps[0].end === buffer.byteLength;
+    this.#slabs = this.#slabs.filter((slab) => !isIdle(slab));
   }
 
   #addSlab(minBytes: number): Slab {

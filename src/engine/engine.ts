@@ -159,6 +159,7 @@ export class Engine {
     this.store.files.trim(this.maxDiskBytes);
     this.store.files.removeEmptyFolders();
     this.catalog.close();
+    this.runtime.pool.dropIdleSlabs();
   }
 
   readonly blockFolders = oncePer((settings: Settings): readonly string[] => {
