@@ -7,8 +7,13 @@ export type Extent = Uint8Array;
 type Gap = { start: number; end: number };
 type Slab = { buffer: SharedArrayBuffer; gaps: Gap[] };
 
-/** The system backs a page only once it is touched, so a slab costs what was used of it. */
-const SLAB_BYTES = 1 << 30;
+/**
+ * The system backs a page only once it is touched, but refuses to start a child process of one that has been promised more
+ * than there is. So slabs start small, since those of closed stores may wait long for the garbage collector.
+ */
+const FIRST_SLAB_BYTES = 64 << 20;
+const SLAB_GROWTH = 4;
+const MAX_SLAB_BYTES = 1 << 30;
 const MAX_EXTENT_BYTES = 2 ** 31 - 1024;
 const GRAIN_BYTES = 64;
 
@@ -79,7 +84,9 @@ export class MemoryPool {
   }
 
   #addSlab(minBytes: number): Slab {
-    const end = Math.max(minBytes, Math.min(SLAB_BYTES, Math.ceil(this.budgetBytes / GRAIN_BYTES) * GRAIN_BYTES * 2));
+    const grownBytes = FIRST_SLAB_BYTES * SLAB_GROWTH ** this.#slabs.length;
+    const twiceBudget = Math.ceil(this.budgetBytes / GRAIN_BYTES) * GRAIN_BYTES * 2;
+    const end = Math.max(minBytes, Math.min(grownBytes, MAX_SLAB_BYTES, twiceBudget));
     const slab = { buffer: new SharedArrayBuffer(end), gaps: [{ start: 0, end }] };
     this.#slabs.push(slab);
     return slab;
