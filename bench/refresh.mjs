@@ -13,6 +13,7 @@ const ROWS_PER_INSERT = 100;
 const REPORTS = {
   'few groups': 'SELECT sensor % 10 AS a, level % 4 AS b, count(*) AS n, max(id) AS m FROM readings GROUP BY 1, 2',
   'many groups': 'SELECT hour AS a, sensor AS b, sum(level) AS n FROM readings GROUP BY 1, 2',
+  'scattered groups': 'SELECT id * 7919 % 200003 AS a, sum(level) AS b FROM readings GROUP BY 1',
   'distinct values': 'SELECT level % 4 AS a, count(DISTINCT id * 7919 % 100003) AS b FROM readings GROUP BY 1',
   join: 'SELECT site AS a, sum(level) AS b FROM readings JOIN sensors USING (sensor) GROUP BY 1',
   'outer join': 'SELECT site AS a, count(id) AS b FROM sensors LEFT JOIN readings USING (sensor) GROUP BY 1',
