@@ -1,18 +1,21 @@
 // The commonest filters, on 32-bit lanes: a range, and membership in a bitmap.
 
 import { scratch } from '../../columnar/allocator.js';
-import { forEachIndex } from '../../columnar/loops.js';
+import { bit, forEachIndex } from '../../columnar/loops.js';
+import { gather, pick } from '../../columnar/select.js';
 import { inSlices, type SliceLoop } from '../../columnar/slices.js';
 import {
   baseOf,
   indexesOf,
   layoutOf,
+  limbsOf,
   type Nulls,
   type NumberLane,
   type NumberVector,
   type Rows,
   type Vector,
 } from '../../columnar/vector.js';
+import { approximated } from '../../columnar/words.js';
 import { compile, js } from '../../core/code.js';
 
 /** Values from `min` to `max` pass, if their bit is set where there are `bits`. */
@@ -96,4 +99,44 @@ export function selectIntegers(
     0,
     inSlices(loop, count, rows, base.values, base.nulls, min, max - min, bits, candidates, selected),
   );
+}
+
+function listByLowWord(
+  start: number,
+  end: number,
+  listed: number,
+  limbs: Int32Array,
+  first: number,
+  span: number,
+  rows: Int32Array,
+): number {
+  let count = listed;
+  for (let row = start; row < end; row++) {
+    const offset = (limbs[row * 4] - first) | 0;
+    rows[count] = row;
+    count += bit(offset >= 0) & bit(offset <= span);
+  }
+  return count;
+}
+
+/** The rows whose lowest 32 bits allow them to lie in the range, if that rules out most. */
+function mayLieInRange(vector: Vector, { min, max }: IntegerTest): Int32Array | undefined {
+  if (vector.form !== 'wide' || max - min > INT_MAX) return undefined;
+  const rows = scratch.allocate(Int32Array, vector.length);
+  const count = inSlices(listByLowWord, vector.length, limbsOf(vector), min | 0, (max - min) | 0, rows);
+  return count * 2 < vector.length ? rows.subarray(0, count) : undefined;
+}
+
+/** Takes a test whose bounds are safe integers. A wide value may then be rounded, since it stays outside of them. */
+export function selectInAnyLane(
+  vector: Vector,
+  test: IntegerTest,
+  candidates: Int32Array | undefined,
+  isSparse: boolean,
+): Int32Array {
+  if (baseOf(vector).form !== 'wide') return selectIntegers(vector, test, candidates, isSparse);
+  const rows = candidates ?? mayLieInRange(vector, test);
+  if (!rows) return selectIntegers(approximated(vector), test, undefined, isSparse);
+  const [values] = gather([vector], rows);
+  return pick(rows, selectIntegers(approximated(values), test, undefined, isSparse), scratch);
 }

@@ -2,17 +2,17 @@
 // order that a sample shows to be cheapest. What can fail stays last, in its written order.
 import { scratch, withScratch } from '../../columnar/allocator.js';
 import { flaggedRows, newFlags } from '../../columnar/null-flags.js';
-import { gather, pick, sequence } from '../../columnar/select.js';
+import { sequence } from '../../columnar/select.js';
 import { type Batch, baseOf, isDictionary, isShared, type Vector } from '../../columnar/vector.js';
 import { once } from '../../core/once.js';
 import { type Column, columnsIn, type Expr, isCall } from '../../logical/expression.js';
 import { canFail, isCostly, isDeterministic } from '../../logical/properties.js';
-import { inNarrowLane, type KeyFilter } from '../hashing/key-filter.js';
+import type { KeyFilter } from '../hashing/key-filter.js';
 import type { TaskContext } from '../pipeline/task-context.js';
 import { maskFormOf, rangesForm } from './condition-masks.js';
 import { Program, positionsOf } from './expression.js';
 import { type RangeConditions, rangesByColumn } from './integer-ranges.js';
-import { type IntegerTest, selectIntegers } from './integer-tests.js';
+import { type IntegerTest, selectInAnyLane, selectIntegers } from './integer-tests.js';
 import type { MaskTest } from './masks.js';
 import { rangeMasks, selectByMasks, truthMasks } from './masks.js';
 import type { Scope } from './scope.js';
@@ -99,14 +99,7 @@ function rangeTest(allowed: RangeConditions, input: readonly Column[], evaluated
 function bitmapTest({ bitmap, isMandatory, position }: PlacedKeyFilter): Test {
   const test: IntegerTest = bitmap.isFull ? { min: bitmap.min, max: bitmap.max } : bitmap;
   return {
-    select({ batch }, candidates, isSparse) {
-      const vector = batch.columns[position];
-      if (!candidates || baseOf(vector).form !== 'wide')
-        return selectIntegers(inNarrowLane(vector), test, candidates, isSparse);
-      // Only the candidates' values are rounded.
-      const values = inNarrowLane(gather([vector], candidates)[0]);
-      return pick(candidates, selectIntegers(values, test, undefined, isSparse), scratch);
-    },
+    select: ({ batch }, candidates, isSparse) => selectInAnyLane(batch.columns[position], test, candidates, isSparse),
     masks: ({ batch }) => (bitmap.isFull ? rangeMasks(batch.columns[position], [bitmap]) : undefined),
     cost: () => (bitmap.isFull ? 1 : BITMAP_COST),
     isOptional: !isMandatory,
