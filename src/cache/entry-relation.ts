@@ -50,7 +50,7 @@ export function keepsRows({ spec, rows, definition: old }: Entry, definition: De
   return spec.isManual && rows !== undefined && typesOf(rows.schema) === typesOf(outputOf(definition.plan));
 }
 
-/** Every query asks it of each related entry, and it is only a guess, so it is kept until the sources change again. */
+/** Each query that weighs an entry asks for it, and it is only a guess, so it is kept until the sources change again. */
 const lastPendingShares = new WeakMap<CachedRows, Readonly<{ version: string; share: number }>>();
 
 /** The share of the work of filling the entry that reading it over these sources would take. */

@@ -27,9 +27,9 @@ const MAX_EARNED_IDLE_QUERIES = 1000;
 const FIRST_LOOKS = 12;
 /** Later ones wait until queries have worked this many times as long as the last look, and longer if that found nothing. */
 const WORK_PER_LOOK = 10;
+const MAX_WORK_PER_LOOK = 40;
 /** Once a shape of query has run twice as often as before, the wait is shorter. */
 const WORK_PER_LOOK_AT_NEWS = 1;
-const MAX_WORK_PER_LOOK = 40;
 /** Queries that have gone on for a while are likely to go on for this many times as long, and a fill may take that long to pay. */
 const EXPECTED_REPEATS = 2;
 const MAX_REJECTED = 100;
@@ -109,8 +109,7 @@ export class AutomaticCache {
     trial.idleQueries = isWanted ? 0 : trial.idleQueries + 1;
     trial.reads = usage.reads;
     trial.age++;
-    if (trial.idleQueries === 0)
-      trial.maxIdleQueries = Math.max(trial.maxIdleQueries, Math.min(trial.age, MAX_EARNED_IDLE_QUERIES));
+    if (isWanted) trial.maxIdleQueries = Math.max(trial.maxIdleQueries, Math.min(trial.age, MAX_EARNED_IDLE_QUERIES));
     const hasFailed = usage.evictions > 0 || entry.rows?.state === 'failed' || costsMoreThanItSaves(entry);
     if (!hasFailed && trial.idleQueries < trial.maxIdleQueries && cache.byOrigin(origin) === entry) return;
     cache.drop(entry);

@@ -9,13 +9,11 @@ import {
   type Column,
   columnsIn,
   conjunctsOf,
-  definitionsOf,
   disjunctsOf,
   type Expr,
   idsOf,
   isCall,
   readsOnly,
-  substitute,
 } from '../../logical/expression.js';
 import { canFail, isCostly, isDeterministic } from '../../logical/properties.js';
 import type { SortExec } from '../../physical/plan.js';
@@ -26,7 +24,7 @@ import { positionsOf } from '../kernels/expression.js';
 import { type PlacedKeyFilter, selectionOf } from '../kernels/selection.js';
 import { Rivals } from '../sorting/rivals.js';
 import { mayHold, mayLieIn } from './skipping.js';
-import { remembersNoRows, type StepSpec } from './steps.js';
+import { beforeSteps, remembersNoRows, type StepSpec } from './steps.js';
 import type { TaskContext } from './task-context.js';
 
 /** As many as a filter tests at once. */
@@ -82,13 +80,6 @@ function stepsBeforeSort(steps: readonly StepSpec[]): StepSpec[] | undefined {
     remembersNoRows(step) && step.kind !== 'Expand' && (step.kind !== 'HashJoin' || step.joinType === 'inner');
   const end = steps.findIndex((step) => !keepsValues(step));
   return steps[end]?.kind === 'Sort' ? steps.slice(0, end + 1) : undefined;
-}
-
-/** An expression of the rows after these steps, in the columns before them. */
-function beforeSteps(expr: Expr, steps: readonly StepSpec[]): Expr {
-  const beforeStep = (later: Expr, step: StepSpec) =>
-    step.kind === 'Project' ? substitute(later, definitionsOf(step.items)) : later;
-  return steps.reduceRight(beforeStep, expr);
 }
 
 /** The reading of one task's splits, which all belong to one scan. */

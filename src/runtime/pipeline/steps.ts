@@ -1,6 +1,6 @@
 // The steps of a pipeline as they travel to a worker, and the operator for each.
 
-import { type Column, TRUE } from '../../logical/expression.js';
+import { type Column, definitionsOf, type Expr, substitute, TRUE } from '../../logical/expression.js';
 import { canFail, isDeterministic } from '../../logical/properties.js';
 import { expressionsOfNode } from '../../physical/expressions.js';
 import type {
@@ -57,6 +57,13 @@ export const remembersNoRows = (step: StepSpec) =>
 /** Whether a later step makes up for wherever the step's input is cut into tasks. */
 export const allowsAnyCuts = (step: StepSpec) =>
   remembersNoRows(step) || (step.kind === 'HashAggregate' && step.isPartial);
+
+/** An expression of the rows after these steps, in the columns before them. */
+export function beforeSteps(expr: Expr, steps: readonly StepSpec[]): Expr {
+  const beforeStep = (later: Expr, step: StepSpec) =>
+    step.kind === 'Project' ? substitute(later, definitionsOf(step.items)) : later;
+  return steps.reduceRight(beforeStep, expr);
+}
 
 /** Whether a step can as well get the rows of several morsels together. */
 const takesRowsLate = (step: StepSpec) => remembersNoRows(step) || step.kind === 'HashAggregate';

@@ -5,14 +5,14 @@ import { rowsOf } from '../../columnar/values.js';
 import type { Batch } from '../../columnar/vector.js';
 import type { Value } from '../../core/values.js';
 import { comparatorOf } from '../../core/values.js';
-import { type Column, definitionsOf, type Expr, type SortKey } from '../../logical/expression.js';
+import type { Column, SortKey } from '../../logical/expression.js';
 import type { SortExec } from '../../physical/plan.js';
 import { positionsOf } from '../kernels/expression.js';
 import type { Morsel, Pipeline } from '../pipeline/pipeline.js';
 import { append, pipelineOf, workOf } from '../pipeline/pipeline.js';
 import { morselOf } from '../pipeline/scans.js';
 import type { StepSpec } from '../pipeline/steps.js';
-import { remembersNoRows } from '../pipeline/steps.js';
+import { beforeSteps, remembersNoRows } from '../pipeline/steps.js';
 import type { Execution } from '../scheduler/execution.js';
 import { collectStage } from '../scheduler/stage.js';
 import { isSmall } from '../scheduler/task-planning.js';
@@ -33,18 +33,11 @@ function rankingOf({ expr, ascending, nullsFirst }: SortKey): (a: Value, b: Valu
   };
 }
 
-/** The key as the pipeline's source has it, before any step gave it another name. */
-function keyAtSource({ steps }: Pipeline, key: Expr): Expr {
-  const beforeStep = (expr: Expr, step: StepSpec) =>
-    step.kind === 'Project' && expr.kind === 'Column' ? (definitionsOf(step.items).get(expr.id) ?? expr) : expr;
-  return steps.reduceRight(beforeStep, key);
-}
-
 /** Undefined unless the key is a column of every scan, with known bounds, that nothing on the way depends on the order of. */
 function candidatesOf(pipelines: readonly Pipeline[], key: SortKey): Candidate[] | undefined {
   const candidates: Candidate[] = [];
   for (const pipeline of pipelines) {
-    const column = keyAtSource(pipeline, key.expr);
+    const column = beforeSteps(key.expr, pipeline.steps);
     if (column.kind !== 'Column' || !pipeline.steps.every(remembersNoRows)) return undefined;
     for (const morsel of pipeline.morsels) {
       const statistics = morsel.statisticsOf?.(column);

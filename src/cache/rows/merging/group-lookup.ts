@@ -40,7 +40,8 @@ export class GroupLookup {
   async unchangedIn(lists: readonly (readonly Morsel[])[]): Promise<BlockSource[]> {
     if (lists.length === 0) return [];
     const steps = await this.#stepsForKnown('anti');
-    return lists.map((morsels) => ({ pipeline: { ...steps, morsels: lists.flat() }, morsels }));
+    const allMorsels = lists.flat();
+    return lists.map((morsels) => ({ pipeline: { ...steps, morsels: allMorsels }, morsels }));
   }
 
   /** A pipeline without morsels. Its table of the added groups lasts until the filler ends. */
