@@ -3,6 +3,7 @@
 import { randomUUID } from 'node:crypto';
 import { resolve } from 'node:path';
 import { SqlError, toSqlError } from '../core/errors.js';
+import { internStrings } from '../core/interning.js';
 import { constantly, once } from '../core/once.js';
 import { SortedMap } from '../core/sorted-map.js';
 import { emptyContents, segmentsOf, type TableContents } from '../tables/contents.js';
@@ -191,7 +192,7 @@ export class Catalog {
 
   cacheRecords(): CacheRecord[] {
     const rows = this.durable?.all<{ record: string }>('SELECT record FROM cache_entries ORDER BY rowid') ?? [];
-    return rows.map(({ record }) => JSON.parse(record));
+    return rows.map(({ record }) => internStrings(JSON.parse(record)));
   }
 
   putCacheRecord(record: CacheRecord): void {
@@ -217,7 +218,7 @@ export class Catalog {
     const databases = new Map(this.snapshot.databases);
     const objects = new Map<string, Definition>();
     for (const { definition } of store.all<{ definition: string }>('SELECT definition FROM objects')) {
-      const object: Definition | DatabaseDefinition = JSON.parse(definition);
+      const object: Definition | DatabaseDefinition = internStrings(JSON.parse(definition));
       if (object.kind === 'database') databases.set(object.name, object);
       else objects.set(object.id, object);
     }

@@ -3,6 +3,7 @@
 import { limitedString, withoutLimits } from '../core/declared-types.js';
 import { type Span, SqlError, unsupported } from '../core/errors.js';
 import { adviceOnType } from '../core/habits.js';
+import { internStrings } from '../core/interning.js';
 import { DAY_TIME_UNITS } from '../core/interval-text.js';
 import * as types from '../core/types.js';
 import {
@@ -76,7 +77,7 @@ export function intervalType(
       span,
     );
   const kind = fields === DAY_TIME_UNITS ? 'dayTimeInterval' : 'yearMonthInterval';
-  return { kind, start, end: end ?? start } as types.YearMonthType | types.DayTimeType;
+  return internStrings({ kind, start, end: end ?? start }) as types.YearMonthType | types.DayTimeType;
 }
 
 export const timeIsUnsupported = (span: Span) =>

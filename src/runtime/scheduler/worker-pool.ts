@@ -10,6 +10,7 @@ import {
   SqlError,
   serializeError,
 } from '../../core/errors.js';
+import { internStrings } from '../../core/interning.js';
 import type { Lease } from '../pipeline/sinks.js';
 import type { Job } from './jobs.js';
 
@@ -165,7 +166,7 @@ export class WorkerPool {
       slot.hasWorked = true;
       slot.worker.unref();
       this.#dispatch();
-      if (message.kind === 'done') assignment.resolve(message.result);
+      if (message.kind === 'done') assignment.resolve(internStrings(message.result));
       else assignment.reject(deserializeError(message.error));
     });
     slot.worker.on('error', (error) => {

@@ -1,4 +1,5 @@
 // The schema that Spark keeps in a footer. It alone tells an interval or a VOID from the integer that stores it.
+import { internStrings } from '../../core/interning.js';
 import * as types from '../../core/types.js';
 
 export const SPARK_SCHEMA_KEY = 'org.apache.spark.sql.parquet.row.metadata';
@@ -95,7 +96,7 @@ export function withSparkTypes(type: types.DataType, spark: SparkType | undefine
   if (typeof spark === 'string') {
     const [, start, end = start] = /^interval (\w+)(?: to (\w+))?$/.exec(spark) ?? [];
     const kind = type.kind === 'int' ? 'yearMonthInterval' : 'dayTimeInterval';
-    return start && types.isIntegral(type) ? ({ kind, start, end } as types.DataType) : type;
+    return start && types.isIntegral(type) ? (internStrings({ kind, start, end }) as types.DataType) : type;
   }
   if (!spark) return type;
   if (type.kind === 'array') return types.arrayType(withSparkTypes(type.element, spark.elementType));
