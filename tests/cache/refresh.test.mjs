@@ -317,6 +317,25 @@ test('a repeated PIVOT gains the columns of new rows', async () => {
   expect(await pivot()).toEqual([{ a: 1, b: 2 }]);
 });
 
+test('after a scattered delete, a query waits for few groups but not for nearly one for each row', async () => {
+  const byShop = 'SELECT shop, sum(price) FROM sales GROUP BY 1';
+  const byCustomer = 'SELECT id % 100003, sum(price) FROM sales GROUP BY 1';
+  const session = await openSession(
+    {},
+    `CREATE TABLE sales AS ${salesOf(0, 600_000)}`,
+    `CACHE TABLE by_shop AS ${byShop}`,
+    `CACHE TABLE by_customer AS ${byCustomer}`,
+    'DELETE FROM sales WHERE id % 10000 = 0',
+  );
+  const verdictOf = async (sql, entry) =>
+    (await session.query(`EXPLAIN CACHE ${sql}`)).rows().find(({ name }) => name === entry);
+  expect(await verdictOf(byShop, 'by_shop')).toMatchObject({ used: true });
+  expect((await verdictOf(byCustomer, 'by_customer')).reason).toContain('in the background');
+  expect(await ask(session, byCustomer)).toMatchObject({ cacheRows: 0 });
+  await expect.poll(async () => (await verdictOf(byCustomer, 'by_customer')).used, { timeout: 60_000 }).toBe(true);
+  expect(await rowsReadBy(session, byCustomer)).toBe(0);
+});
+
 test('a query that is much quicker than a refresh does without it', async () => {
   const fill = (salt) => `SELECT id, id + ${salt} AS a, id AS b, id AS c, id AS d FROM range(250000)`;
   const session = await openSession(

@@ -8,7 +8,7 @@ import { workOfQuery } from './pending-work.js';
 /** A refresh that reads fewer values takes some tens of milliseconds at most. */
 const MIN_DEAR_WORK = 1_000_000;
 /** The guesses are rough, and a refresh that a query waits for also serves the queries after it. */
-const MIN_GAIN = 2;
+const MIN_GAIN = 1.4;
 
 export const BYPASSED = new Miss(
   Number.POSITIVE_INFINITY,
