@@ -143,3 +143,18 @@ test('a DataFrame keeps its table when the current database changes', async () =
   await run(session, 'USE d');
   for (const frame of frames) expect(await frame.collect()).toEqual([{ n: 1 }]);
 });
+
+test('cached tables of one name are listed with their databases', async () => {
+  const session = await openSession(
+    {},
+    'CREATE DATABASE eu',
+    'CREATE TABLE eu.sales AS SELECT 1 AS id',
+    'CREATE TABLE sales AS SELECT 2 AS id',
+    'CACHE TABLE eu.sales',
+  );
+  const namesIn = async (sql) => (await session.query(sql)).rows().map(({ name }) => name);
+  expect(await namesIn('SHOW CACHE')).toEqual(['sales']);
+  await session.query('CACHE TABLE sales');
+  expect(await namesIn('SHOW CACHE')).toEqual(['eu.sales', 'default.sales']);
+  expect(await namesIn('EXPLAIN CACHE SELECT id FROM eu.sales')).toEqual(['eu.sales']);
+});

@@ -76,6 +76,11 @@ export class CacheManager {
     return this.#index.byOrigin(origin);
   }
 
+  sharesName(entry: Entry): boolean {
+    const name = displayNameOf(entry);
+    return this.entries.some((other) => other !== entry && displayNameOf(other) === name);
+  }
+
   /** The entry of this name, or one with an equal plan. */
   find(view: View, settings: Settings): Entry | undefined {
     const own = this.byOrigin(view.origin);

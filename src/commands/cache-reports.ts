@@ -6,6 +6,7 @@ import { verdictsFor } from '../cache/explanation.js';
 import { BIGINT, BOOLEAN, field, STRING, TIMESTAMP } from '../core/types.js';
 import type { Value } from '../core/values.js';
 import { adviceScopeOf } from '../engine/advice-scope.js';
+import type { Engine } from '../engine/engine.js';
 import type { StatementContext } from '../engine/statement-context.js';
 import { type Command, outputOfRows } from './output.js';
 
@@ -16,7 +17,13 @@ const COUNTS = ['partitions', 'cached_partitions', 'rows', 'memory_bytes', 'disk
 
 const whole = (value: number) => BigInt(Math.round(value));
 
-function entryRow(entry: Entry, { engine: { cache }, settings }: StatementContext): Value[] {
+/** An entry goes by its own name, and has its database in front only if another has that name too. */
+function listedNameOf(entry: Entry, engine: Engine): string {
+  return engine.cache.sharesName(entry) ? engine.nameOf(entry) : displayNameOf(entry);
+}
+
+function entryRow(entry: Entry, { engine, settings }: StatementContext): Value[] {
+  const { cache } = engine;
   const { spec, usage, rows } = entry;
   const { blocks, rowCount, memoryBytes, diskBytes } = contentsOf(entry);
   const counts = [
@@ -30,7 +37,7 @@ function entryRow(entry: Entry, { engine: { cache }, settings }: StatementContex
   ];
   const asOf = rows ? BigInt(rows.createdAt) * 1000n : null;
   const refreshing = [cache.refreshDescriptionOf(entry, settings), whole(usage.refreshes), whole(usage.refreshMs)];
-  return [displayNameOf(entry), String(spec.level), ...counts.map(whole), asOf, ...refreshing];
+  return [listedNameOf(entry, engine), String(spec.level), ...counts.map(whole), asOf, ...refreshing];
 }
 
 export const showCache: Command<'ShowCache'> = async (_, context) =>
@@ -48,17 +55,20 @@ export const showCache: Command<'ShowCache'> = async (_, context) =>
   );
 
 export const explainCache: Command<'ExplainCache'> = async ({ query }, context) => {
-  const {
-    engine: { cache },
-    settings,
-  } = context;
+  const { engine, settings } = context;
+  const { cache } = engine;
   const analyzed = await context.analyze(query);
   const { match } = context.plan(analyzed);
   const verdicts = verdictsFor(cache.entries, analyzed, match, settings.get('hearth.cache.reuse'));
 
   return outputOfRows(
     [text('name'), field('used', BOOLEAN, false), text('reason'), text('refresh')],
-    verdicts.map(({ entry, name, used, reason }) => [name, used, reason, cache.refreshDescriptionOf(entry, settings)]),
+    verdicts.map(({ entry, used, reason }) => [
+      listedNameOf(entry, engine),
+      used,
+      reason,
+      cache.refreshDescriptionOf(entry, settings),
+    ]),
   );
 };
 

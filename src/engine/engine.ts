@@ -176,8 +176,7 @@ export class Engine {
     const isItsObject = ({ id }: { id: string }) => id === entry.origin;
     const object = this.catalog.snapshot.objects.get(entry.origin) ?? [...this.globalViews.values()].find(isItsObject);
     if (!object?.database) return name;
-    const isShared = () => this.cache.entries.some((other) => other !== entry && displayNameOf(other) === name);
-    return object.database !== DEFAULT_DATABASE || isShared() ? `${object.database}.${name}` : name;
+    return object.database !== DEFAULT_DATABASE || this.cache.sharesName(entry) ? `${object.database}.${name}` : name;
   }
 
   #forget({ spec, usage }: Entry): void {
