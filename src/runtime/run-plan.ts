@@ -66,7 +66,7 @@ const chunkMorsels = (batches: readonly Batch[]) => batches.map((batch, partitio
 class PlanRunner {
   constructor(
     private readonly execution: Execution,
-    private readonly cachedRows: BoundQuery['rows'],
+    private readonly bound: BoundQuery,
     private readonly sharedRows: SharedRows,
     /** The last round of each enclosing recursion, by depth. */
     private readonly rounds: ReadonlyMap<number, Round> = new Map(),
@@ -121,7 +121,7 @@ class PlanRunner {
         const joinFilters = await settledFilters(here);
         const isNeeded = partitionTest(plan, joinFilters);
         const wanted = () => wantedValuesIn(plan, joinFilters);
-        const rows = this.cachedRows.get(plan.relation)!;
+        const rows = this.bound.rows.get(plan.relation)!;
         return scanPipelineOf(plan, await rows.morsels(this.execution, plan.ordinals, isNeeded, wanted));
       }
       case 'SharedScan':
@@ -167,10 +167,10 @@ class PlanRunner {
   }
 
   async #shared({ query, ordinals, output }: SharedScanExec): Promise<Pipeline[]> {
-    const { execution, sharedRows, cachedRows } = this;
+    const { execution, sharedRows, bound } = this;
     const input = query.root.output;
     const compute = async () => {
-      const rows = await pipelinesOf({ query, rows: cachedRows }, execution, sharedRows);
+      const rows = await pipelinesOf({ query, rows: bound.rows }, execution, sharedRows);
       return (await shuffle(rows, input, { kind: 'none' }, execution)).chunks;
     };
     if (!sharedRows.has(query)) sharedRows.set(query, compute());
@@ -186,12 +186,7 @@ class PlanRunner {
     const [anchor, step] = plan.inputs;
     const batches = await runRecursion(plan, async (previous) => {
       const runner = previous
-        ? new PlanRunner(
-            this.execution,
-            this.cachedRows,
-            this.sharedRows,
-            new Map(this.rounds).set(plan.depth, previous),
-          )
+        ? new PlanRunner(this.execution, this.bound, this.sharedRows, new Map(this.rounds).set(plan.depth, previous))
         : this;
       return this.#chunks(await runner.prepare(previous ? step : anchor, []), plan.output);
     });
@@ -203,7 +198,7 @@ class PlanRunner {
     if (requested) return coalesce(pipelines, output, requested.count, this.execution);
     return (
       alreadyTogether(pipelines) ??
-      inOneTask(pipelines, this.execution) ??
+      (this.bound.keepsPartitions ? undefined : inOneTask(pipelines, this.execution)) ??
       (order
         ? exchangeByRange(pipelines, output, order, this.execution)
         : exchangeByHash(pipelines, output, keys, this.execution))
@@ -232,9 +227,8 @@ class PlanRunner {
   async #join(plan: HashJoin, below: JoinFilter[][]): Promise<Pipeline[]> {
     const [buildFilters, probeFilters] = plan.buildSide === 'left' ? below : below.toReversed();
     const buildRows = this.prepare(buildInputOf(plan), buildFilters, plan);
-    return new JoinStage(plan, workFactorOf(plan), this.execution).run(buildRows, (own) =>
-      this.prepare(probeInputOf(plan), [...probeFilters, ...own], plan),
-    );
+    const stage = new JoinStage(plan, workFactorOf(plan), this.execution, this.bound.keepsPartitions === true);
+    return stage.run(buildRows, (own) => this.prepare(probeInputOf(plan), [...probeFilters, ...own], plan));
   }
 }
 
@@ -261,13 +255,13 @@ async function subqueryValue(
 
 /** Runs all but the last stage of a query. */
 export async function pipelinesOf(
-  { query, rows }: BoundQuery,
+  bound: BoundQuery,
   execution: Execution,
   sharedRows: SharedRows = new Map(),
 ): Promise<Pipeline[]> {
-  const { root, subqueries } = query;
+  const { root, subqueries } = bound.query;
   const values = await overlapping(
-    subqueries.map((subquery) => () => subqueryValue({ query: subquery, rows }, execution, sharedRows)),
+    subqueries.map((subquery) => () => subqueryValue({ query: subquery, rows: bound.rows }, execution, sharedRows)),
     execution,
   );
   const fill = (node: Expr) => {
@@ -287,7 +281,7 @@ export async function pipelinesOf(
     return copy;
   };
   const filled = values.length === 0 ? root : foldUp(root, withValues);
-  return new PlanRunner(execution, rows, sharedRows).prepare(filled, []);
+  return new PlanRunner(execution, bound, sharedRows).prepare(filled, []);
 }
 
 /** The batches are copies, which outlive the execution. */

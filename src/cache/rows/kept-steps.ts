@@ -47,12 +47,9 @@ async function prepare({ query, rows }: BoundQuery<CachedRows>, execution: Execu
       return [];
     },
   };
-  execution.keepsPartitions = true;
   const present = await overPresentFiles({ ...query, root: withStandInDriver(query.root) });
-  const [pipeline] = await pipelinesOf(
-    { query: present, rows: new Map<CachedRelation, ScannableRows>(rows).set(STAND_IN, standIn) },
-    execution,
-  );
+  const scanned = new Map<CachedRelation, ScannableRows>(rows).set(STAND_IN, standIn);
+  const [pipeline] = await pipelinesOf({ query: present, rows: scanned, keepsPartitions: true }, execution);
   // The join tables are copies, so the rows that they were built from are free to go.
   for (const read of rows.values()) read.stopReading(execution);
   return { pipeline, isNeeded };

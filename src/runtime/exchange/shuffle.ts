@@ -77,7 +77,7 @@ export function alreadyTogether(pipelines: readonly Pipeline[]): Pipeline[] | un
 /** Few cached rows are quicker through all their steps in one task than through the stages of an exchange. */
 export function inOneTask(pipelines: readonly Pipeline[], execution: Execution): Pipeline[] | undefined {
   const filled = pipelines.filter(({ morsels }) => morsels.length > 0);
-  if (filled.length !== 1 || execution.keepsPartitions) return undefined;
+  if (filled.length !== 1) return undefined;
   const [pipeline] = filled;
   const { morsels, steps, isPartitioned } = pipeline;
   const ignoresPartitions = (step: StepSpec) =>

@@ -105,6 +105,8 @@ export class JoinStage {
     private readonly plan: HashJoin,
     private readonly workFactor: number,
     private readonly execution: Execution,
+    /** Whether the probe side must stay as it is cut, even if the table does not fit. */
+    private readonly keepsPartitions: boolean,
   ) {
     this.#spec = { ...plan, inputs: [] };
   }
@@ -127,7 +129,7 @@ export class JoinStage {
     const [built, probeRows] = await overlapping([() => building, () => prepareProbe(filters)] as const, execution);
     if ('table' in built) return this.#probe(built, probeRows);
     const joinInMemory = async (join: HashJoin, rows: Pipeline, bucketRows: Pipeline[]) => {
-      const stage = new JoinStage(join, this.workFactor, execution);
+      const stage = new JoinStage(join, this.workFactor, execution, false);
       return stage.#probe(await stage.#build(rows), bucketRows);
     };
     return joinByBuckets(plan, built, probeRows, joinInMemory, execution);
@@ -150,7 +152,7 @@ export class JoinStage {
     if (this.#canBuildDirectly(rows)) return this.#build(rows[0]);
     const collected = await shuffle(rows, buildInputOf(plan).output, { kind: 'none' }, execution);
     const fits = tableBytesOf(allIn(collected.chunks)) <= execution.maxTableBytes;
-    return fits || !maySpill(plan) || execution.keepsPartitions ? this.#build(asOnePartition(collected)[0]) : collected;
+    return fits || !maySpill(plan) || this.keepsPartitions ? this.#build(asOnePartition(collected)[0]) : collected;
   }
 
   #canBuildDirectly(pipelines: readonly Pipeline[]): boolean {

@@ -38,6 +38,8 @@ export interface ScannableRows {
 export type BoundQuery<Rows extends ScannableRows = ScannableRows> = Readonly<{
   query: PhysicalQuery;
   rows: ReadonlyMap<CachedRelation, Rows>;
+  /** Set where its steps will fill a cache by partition, so that its partitions must stay those of the driving input. */
+  keepsPartitions?: boolean;
 }>;
 
 const MAX_RANGE_PARTITIONS = 100_000;

@@ -69,8 +69,6 @@ export class Execution {
   hasCommittedPart = false;
   /** Set for EXPLAIN ANALYZE. */
   profile: Profile | undefined;
-  /** Set while filling a cache by partition, whose partitions must stay those of the driving input. */
-  keepsPartitions = false;
   /** When the rows that it has computed so far run out. */
   expiresAt = Number.POSITIVE_INFINITY;
   readonly #progress = { doneTasks: 0, totalTasks: 0 };

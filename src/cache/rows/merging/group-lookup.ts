@@ -3,7 +3,7 @@
 import { newColumn, TRUE } from '../../../logical/expression.js';
 import type { HashJoin, InMemoryTableScan } from '../../../physical/plan.js';
 import type { Morsel, Pipeline } from '../../../runtime/pipeline/pipeline.js';
-import type { ScannableRows } from '../../../runtime/pipeline/scans.js';
+import type { BoundQuery, ScannableRows } from '../../../runtime/pipeline/scans.js';
 import { morselOf } from '../../../runtime/pipeline/scans.js';
 import { pipelinesOf } from '../../../runtime/run-plan.js';
 import { collectStage } from '../../../runtime/scheduler/stage.js';
@@ -25,7 +25,8 @@ export class GroupLookup {
 
   /** The added rows whose groups are not among the known ones. */
   async newAmong(known: readonly Morsel[]): Promise<Morsel[]> {
-    return this.filler.chunksOf(await this.#join('anti', 'left', this.added.morsels, known));
+    const join = this.#join('anti', 'left', this.added.morsels, known);
+    return this.filler.chunksOf(await pipelinesOf(join, this.filler.execution));
   }
 
   /** For each known morsel, its rows whose groups have added ones. */
@@ -46,10 +47,8 @@ export class GroupLookup {
 
   /** A pipeline without morsels. Its table of the added groups lasts until the filler ends. */
   async #stepsForKnown(joinType: 'semi' | 'anti'): Promise<Pipeline> {
-    const { execution } = this.filler;
-    execution.keepsPartitions = true;
-    const [pipeline] = await this.#join(joinType, 'right', [], this.added.morsels);
-    execution.keepsPartitions = false;
+    const join = this.#join(joinType, 'right', [], this.added.morsels);
+    const [pipeline] = await pipelinesOf({ ...join, keepsPartitions: true }, this.filler.execution);
     return { ...pipeline, holdings: [] };
   }
 
@@ -58,7 +57,7 @@ export class GroupLookup {
     buildSide: 'left' | 'right',
     leftMorsels: readonly Morsel[],
     rightMorsels: readonly Morsel[],
-  ): Promise<Pipeline[]> {
+  ): BoundQuery {
     const left = this.scan;
     const { output } = left;
     // A copy of the relation is another key in the map of rows.
@@ -81,6 +80,6 @@ export class GroupLookup {
       [left.relation, rowsOf(leftMorsels)],
       [right.relation, rowsOf(rightMorsels)],
     ]);
-    return pipelinesOf({ query: { root, subqueries: [] }, rows }, this.filler.execution);
+    return { query: { root, subqueries: [] }, rows };
   }
 }
