@@ -17,6 +17,7 @@ import type { Execution, Runtime } from '../runtime/scheduler/execution.js';
 import type { Job } from '../runtime/scheduler/jobs.js';
 import type { Block } from '../storage/block.js';
 import type { BlockStore, Spare } from '../storage/block-store.js';
+import { isDueForTry } from './back-off.js';
 import { rowCountOfBlocks } from './rows/blocks.js';
 import { buildSpare } from './spares.js';
 
@@ -110,7 +111,7 @@ export class Dictionaries {
     const isLacking = isDue && !all.includes(undefined) && !this.#isDropped;
     this.#lackCount = isLacking ? this.#lackCount + 1 : 0;
     // Rows that are replaced before each scan outdate the codes before they help, so each try waits twice as long.
-    if (isLacking && Number.isInteger(Math.log2(this.#lackCount)))
+    if (isDueForTry(this.#lackCount))
       this.#preparing ??= this.#build(blocks, schema, isSmall).finally(() => {
         this.#preparing = undefined;
       });

@@ -11,6 +11,7 @@ import { type WantedValues, wantedShareOf } from '../runtime/indexes/wanted-valu
 import type { Execution, Runtime } from '../runtime/scheduler/execution.js';
 import type { Block } from '../storage/block.js';
 import type { BlockStore, Spare } from '../storage/block-store.js';
+import { isDueForTry } from './back-off.js';
 import { rowCountOfBlocks } from './rows/blocks.js';
 import { buildSpare } from './spares.js';
 
@@ -151,7 +152,7 @@ export class RowIndexes {
     if (this.#isBuilding) return;
     const lackCount = (this.#lackCounts.get(ordinal) ?? 0) + 1;
     this.#lackCounts.set(ordinal, lackCount);
-    if (!Number.isInteger(Math.log2(lackCount))) return;
+    if (!isDueForTry(lackCount)) return;
     this.#isBuilding = true;
     const build = () =>
       this.#build(ordinal, all.filter(isIndexable)).finally(() => {

@@ -7,6 +7,7 @@ import { planKey } from '../../logical/canonical.js';
 import type { View } from '../../logical/plan.js';
 import { withFreshColumns } from '../../logical/walk.js';
 import { normalize } from '../../optimizer/optimize.js';
+import { isDueForTry } from '../back-off.js';
 import type { Entry } from '../entry.js';
 import type { QueryRecord } from '../history.js';
 import { viewsOf } from '../history.js';
@@ -97,7 +98,7 @@ export class AutomaticCache {
   #count(record: QueryRecord): void {
     const shape = shapeKeyOf(record);
     const count = this.#unservedCounts.set(shape, (this.#unservedCounts.get(shape) ?? 0) + 1);
-    this.#hasNews ||= count >= MIN_REPEATS && Number.isInteger(Math.log2(count / MIN_REPEATS));
+    this.#hasNews ||= isDueForTry(count / MIN_REPEATS);
     this.#workSinceLookMs += record.runMs;
   }
 
