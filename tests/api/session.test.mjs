@@ -52,6 +52,14 @@ describe('values', () => {
     expect(() => repeated.rows()).toThrow('arrays()');
   });
 
+  test('a BIGINT is an exact number up to 2^53, and its zero has no sign', async () => {
+    const session = await openSession({ settings: { 'hearth.execution.kernels': 'always' } });
+    const result = await session.query('SELECT nullif(id, 2) * -9007199254740991 AS n FROM range(-1, 3)');
+    expect(result.rows()).toEqual([{ n: 9007199254740991 }, { n: 0 }, { n: -9007199254740991 }, { n: null }]);
+    const beyond = await session.query('SELECT id + 9007199254740991 AS n FROM range(2)');
+    expect(() => beyond.arrays()).toThrow('9007199254740992 is too large');
+  });
+
   test('formats', async () => {
     const result = await (await openSession()).query(`SELECT 'a,"b"' AS s, '' AS e, NULL AS n, array('x') AS l`);
     expect(result.format('csv')).toBe('s,e,n,l\n"a,""b""","",,[x]');

@@ -2,9 +2,10 @@
 
 import type { Table } from 'apache-arrow';
 import { toArrowTable } from '../../columnar/arrow.js';
-import { readerOf, rowsOf } from '../../columnar/values.js';
+import { rowsOf } from '../../columnar/values.js';
 import type { Output } from '../../commands/output.js';
 import { SqlError } from '../../core/errors.js';
+import { once } from '../../core/once.js';
 import type { Settings } from '../../core/settings.js';
 import { type TimeZone, timeZone, UTC } from '../../core/time-zone.js';
 import { holdsInstants, typeName } from '../../core/types.js';
@@ -12,7 +13,8 @@ import type { Metrics } from '../../runtime/scheduler/execution.js';
 import { checkOptions, VALUE_OPTIONS } from '../option-checks.js';
 import { retyped } from './arrow-options.js';
 import { assertFitsHeap } from './heap-size.js';
-import { jsConverter, type ValueOptions } from './js-values.js';
+import { jsReaderOf } from './js-readers.js';
+import type { ValueOptions } from './js-values.js';
 import { formatRows, TEXT_FORMATS, type TextFormat } from './text-formats.js';
 
 /** Formatting holds each value three times: as a value, as its text, and within its line. */
@@ -62,7 +64,13 @@ export class Result<R = Row> {
     checkOptions('rows', options, VALUE_OPTIONS);
     refuseRepeatedNames(this.columns);
     const names = this.columns.map(({ name }) => name);
-    return this.#converted(options, (values) => Object.fromEntries(values.map((value, i) => [names[i], value])) as R);
+    // Each row starts as a copy of this one. All then have one hidden class, and `__proto__` is a field like any other.
+    const blank: Record<string, unknown> = Object.fromEntries(names.map((name) => [name, null]));
+    return this.#converted(options, (values) => {
+      const row = { ...blank };
+      for (let i = 0; i < names.length; i++) row[names[i]] = values[i];
+      return row as R;
+    });
   }
 
   /** One array per row. */
@@ -97,11 +105,15 @@ export class Result<R = Row> {
   #converted<T>(options: ValueOptions | undefined, toRow: (values: unknown[]) => T): T[] {
     const { schema, batches } = this.#output;
     assertFitsHeap(batches);
-    const converters = schema.map(({ type }) => jsConverter(type, () => this.#zone(), options ?? {}));
+    const zone = once(() => this.#zone());
     const rows: T[] = [];
     for (const { columns, rowCount } of batches) {
-      const readers = columns.map((column, i) => readerOf(column, schema[i].type));
-      for (let row = 0; row < rowCount; row++) rows.push(toRow(readers.map((read, i) => converters[i](read(row)))));
+      const readers = columns.map((column, i) => jsReaderOf(column, schema[i].type, zone, options ?? {}));
+      for (let row = 0; row < rowCount; row++) {
+        const values = new Array<unknown>(readers.length);
+        for (let i = 0; i < readers.length; i++) values[i] = readers[i](row);
+        rows.push(toRow(values));
+      }
     }
     return rows;
   }
