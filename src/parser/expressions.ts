@@ -24,7 +24,7 @@ import {
   syntaxError,
   when,
 } from './grammar.js';
-import { literalAlternatives } from './literals.js';
+import { literalAlternatives, numberLiteral, stringLiteral } from './literals.js';
 import { atPrefix, identifier, identifierList, isKeywordAsName, NAME, objectName, optionalAlias } from './names.js';
 import { AT_PREDICATE, predicate } from './predicates.js';
 import { AT_SUBQUERY, isSubqueryAt, subquery } from './queries.js';
@@ -38,7 +38,13 @@ function chain(keyword: string, operand: () => Term): Term {
   return operands.length === 1 ? operands[0] : callTerm(keyword.toLowerCase(), operands, span());
 }
 
-export const expression = rule('expression', (): Term => chain('OR', () => chain('AND', negation)));
+/** Lists of values and arguments are mostly these, and looking for each level of operators takes most of their time. */
+const isAtLoneOperand = () => (peek().tokenType === Word || at('<number>|<string>')) && at(',|)', 2);
+
+export const expression = rule('expression', (): Term => {
+  if (isAtLoneOperand()) return primary();
+  return chain('OR', () => chain('AND', negation));
+});
 
 export const aliasedExpression = rule('aliasedExpression', (): Term => {
   const term = expression();
@@ -210,7 +216,7 @@ const AT_LAMBDA = gate('lambda', () => {
   return at(`${NAME} ) ->`, distance);
 });
 
-/** Most primaries are names that are no keyword, and setting up all the alternatives for each would double the time. */
+/** Most primaries are plain names, calls and literals, and setting up all the alternatives for each would double the time. */
 const isAtPlainName = () => peek().tokenType === Word && !at('(|->|<string>', 2);
 
 const isAtPlainCall = () => peek().tokenType === Word && at('(', 2);
@@ -219,7 +225,8 @@ const primary = rule('primary', (): Term => {
   const span = mark();
   if (isAtPlainName()) return { kind: 'Name', parts: [identifier()], span: span() };
   if (isAtPlainCall()) return windowed(call(), span);
-  if (at('<number>|<string>')) return choose(...literalAlternatives(span));
+  if (at('<number>')) return numberLiteral(expect('<number>').image, span());
+  if (at('<string>')) return stringLiteral(span);
   return choose<Term>(
     ...literalAlternatives(span),
     [atPrefix('CASE'), caseExpression],

@@ -41,7 +41,7 @@ const SUFFIX_TYPES = new Map([
   ['D', DOUBLE],
 ]);
 
-function numberLiteral(image: string, span: Span): Term {
+export function numberLiteral(image: string, span: Span): Term {
   const [, digits, suffix] = /^(.*?)(BD|[LSYDF]|)$/.exec(image.toUpperCase())!;
   const isWhole = /^-?\d+$/.test(digits);
   const wanted = SUFFIX_TYPES.get(suffix) ?? (suffix === '' && digits.includes('E') ? DOUBLE : undefined);
@@ -89,13 +89,15 @@ function typedLiteral(name: string, text: string, span: Span): Term {
   );
 }
 
+export const stringLiteral = (span: () => Span) => literalTerm(stringValue(), STRING, span());
+
 /** Words after which a string is an operand. */
 const BEFORE_OPERAND = 'CASE|WHEN|THEN|ELSE|NOT|DISTINCT|ALL';
 
 export const literalAlternatives = (span: () => Span): Alternative<Term>[] => [
   on('<number>', ({ image }) => build(() => numberLiteral(image, span()))),
   on('- <number>', ({ image }) => build(() => numberLiteral(`-${image}`, span()))),
-  ['<string>', () => literalTerm(stringValue(), STRING, span())],
+  ['<string>', () => stringLiteral(span)],
   on('NULL', () => literalTerm(null, VOID, span())),
   on('TRUE|FALSE', () =>
     literalTerm(
