@@ -2,10 +2,10 @@
 import type { RecordBatch } from 'apache-arrow';
 import type { CompiledQuery, DatabaseConnection } from 'kysely';
 import { batchOfArrow, fieldsOfArrow } from '../../columnar/arrow-import.js';
-import { rowsOf } from '../../columnar/values.js';
 import type { TimeZone } from '../../core/time-zone.js';
 import type { Parameter } from '../../engine/parameters.js';
-import { jsConverter, type ValueOptions } from '../results/js-values.js';
+import { jsRowsOf, objectMakerFor } from '../results/js-rows.js';
+import type { ValueOptions } from '../results/js-values.js';
 import type { Row } from '../results/result.js';
 import { refuseRepeatedNames } from '../results/result.js';
 import { Session } from '../session.js';
@@ -15,11 +15,7 @@ const optionsOf = ({ parameters }: CompiledQuery) => ({ params: parameters as re
 function objectsOf(batch: RecordBatch, zone: () => TimeZone, options: ValueOptions): Row[] {
   const fields = fieldsOfArrow(batch.schema);
   refuseRepeatedNames(fields);
-  const converters = fields.map(({ type }) => jsConverter(type, zone, options));
-  return rowsOf(
-    batchOfArrow(batch),
-    fields.map(({ type }) => type),
-  ).map((values) => Object.fromEntries(values.map((value, i) => [fields[i].name, converters[i](value)])));
+  return jsRowsOf([batchOfArrow(batch)], fields, zone, options, objectMakerFor(fields));
 }
 
 export function connectionTo(session: Session, valueOptions: ValueOptions): DatabaseConnection {

@@ -13,7 +13,7 @@ import type { Metrics } from '../../runtime/scheduler/execution.js';
 import { checkOptions, VALUE_OPTIONS } from '../option-checks.js';
 import { retyped } from './arrow-options.js';
 import { assertFitsHeap } from './heap-size.js';
-import { jsReaderOf } from './js-readers.js';
+import { jsRowsOf, objectMakerFor } from './js-rows.js';
 import type { ValueOptions } from './js-values.js';
 import { formatRows, TEXT_FORMATS, type TextFormat } from './text-formats.js';
 
@@ -63,14 +63,7 @@ export class Result<R = Row> {
   rows(options?: ValueOptions): R[] {
     checkOptions('rows', options, VALUE_OPTIONS);
     refuseRepeatedNames(this.columns);
-    const names = this.columns.map(({ name }) => name);
-    // Each row starts as a copy of this one. All then have one hidden class, and `__proto__` is a field like any other.
-    const blank: Record<string, unknown> = Object.fromEntries(names.map((name) => [name, null]));
-    return this.#converted(options, (values) => {
-      const row = { ...blank };
-      for (let i = 0; i < names.length; i++) row[names[i]] = values[i];
-      return row as R;
-    });
+    return this.#converted(options, objectMakerFor(this.#output.schema)) as R[];
   }
 
   /** One array per row. */
@@ -106,16 +99,7 @@ export class Result<R = Row> {
     const { schema, batches } = this.#output;
     assertFitsHeap(batches);
     const zone = once(() => this.#zone());
-    const rows: T[] = [];
-    for (const { columns, rowCount } of batches) {
-      const readers = columns.map((column, i) => jsReaderOf(column, schema[i].type, zone, options ?? {}));
-      for (let row = 0; row < rowCount; row++) {
-        const values = new Array<unknown>(readers.length);
-        for (let i = 0; i < readers.length; i++) values[i] = readers[i](row);
-        rows.push(toRow(values));
-      }
-    }
-    return rows;
+    return jsRowsOf(batches, schema, zone, options ?? {}, toRow);
   }
 
   #zone() {
