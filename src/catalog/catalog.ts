@@ -192,7 +192,7 @@ export class Catalog {
 
   cacheRecords(): CacheRecord[] {
     const rows = this.durable?.all<{ record: string }>('SELECT record FROM cache_entries ORDER BY rowid') ?? [];
-    return rows.map(({ record }) => internStrings(JSON.parse(record)));
+    return rows.map(({ record }) => JSON.parse(record));
   }
 
   putCacheRecord(record: CacheRecord): void {

@@ -4,7 +4,7 @@
 // `false`, and a batch gets wrong values. Interned strings never forward, so plans and types must hold those.
 
 /** An equal string that is V8's own copy. */
-const interned = <T extends string>(text: T) => Object.keys({ __proto__: null, [text]: true })[0] as T;
+const interned = (text: string) => Object.keys({ __proto__: null, [text]: true })[0];
 
 /** Interns the strings in objects and arrays in place, and gives them. Their parts may be shared, and deeply nested. */
 export function internStrings<T>(data: T): T {

@@ -94,6 +94,7 @@ export const stringLiteral = (span: () => Span) => literalTerm(stringValue(), ST
 /** Words after which a string is an operand. */
 const BEFORE_OPERAND = 'CASE|WHEN|THEN|ELSE|NOT|DISTINCT|ALL';
 
+/** A primary reads a number or a string without these, but Chevrotain learns from them that it may start with one. */
 export const literalAlternatives = (span: () => Span): Alternative<Term>[] => [
   on('<number>', ({ image }) => build(() => numberLiteral(image, span()))),
   on('- <number>', ({ image }) => build(() => numberLiteral(`-${image}`, span()))),
