@@ -54,13 +54,14 @@ export function keepsRows({ spec, rows, definition: old }: Entry, definition: De
 const lastPendingShares = new WeakMap<CachedRows, Readonly<{ version: string; share: number }>>();
 
 /** The share of the work of filling the entry that reading it over these sources would take. */
-export function missingShareOf({ rows, definition }: Entry, sources: Sources): number {
+export function missingShareOf(entry: Entry, sources: Sources): number {
+  const { rows, definition } = entry;
   if (!rows) return 1;
   const missingShare = rows.missingShare();
   const version = versionOf(definition.sources, sources);
   if (rows.version === version) return missingShare;
   if (lastPendingShares.get(rows)?.version !== version)
-    lastPendingShares.set(rows, { version, share: pendingShareOf(rows, sources) });
+    lastPendingShares.set(rows, { version, share: pendingShareOf(entry, sources) });
   return Math.max(missingShare, lastPendingShares.get(rows)!.share);
 }
 

@@ -1,7 +1,7 @@
 // Where block files live, and which were left by an earlier process.
 import { randomUUID } from 'node:crypto';
 import { existsSync, readdirSync, rmdirSync, statSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename, join, sep } from 'node:path';
 import { crc32 } from 'node:zlib';
 import { pauser } from '../core/pauses.js';
 import { removeFile } from './block-files.js';
@@ -25,10 +25,12 @@ export class BlockFolders {
   /** Copies go to different folders as far as there are enough. */
   pathsFor(name: string, folders: readonly string[], copies: number): string[] {
     for (const folder of folders) this.#used.add(folder);
-    const first = crc32(name);
-    return Array.from({ length: copies }, (_, copy) =>
-      join(folders[(first + copy) % folders.length], `${name}.${copy}.block`),
-    );
+    const first = folders.length > 1 ? crc32(name) : 0;
+    const paths: string[] = [];
+    // Every refresh names its blocks, and `join` would go through each character of the path.
+    for (let copy = 0; copy < copies; copy++)
+      paths.push(`${folders[(first + copy) % folders.length]}${sep}${name}.${copy}.block`);
+    return paths;
   }
 
   spillPath(folders: readonly string[]): string {
@@ -41,22 +43,24 @@ export class BlockFolders {
 
   /** Notes the blocks in folders that are seen for the first time. */
   scan(folders: readonly string[]): void {
-    for (const path of this.#filesInNew(folders)) this.#note(path);
+    for (const folder of folders)
+      if (!this.#known.has(folder)) for (const path of this.#discover(folder)) this.#note(path);
   }
 
   /** The same without stalling the event loop, for when the store opens. */
   async scanGradually(folders: readonly string[]): Promise<void> {
     const pause = pauser();
-    for (const path of this.#filesInNew(folders)) {
+    const unknown = [...new Set(folders)].filter((folder) => !this.#known.has(folder));
+    for (const path of unknown.flatMap((folder) => this.#discover(folder))) {
       this.#note(path);
       await pause();
     }
   }
 
-  #filesInNew(folders: readonly string[]): string[] {
-    const unknown = [...new Set(folders)].filter((folder) => !this.#known.has(folder));
-    for (const folder of unknown) this.#known.add(folder);
-    return unknown.filter(existsSync).flatMap((folder) => readdirSync(folder).map((file) => join(folder, file)));
+  /** Gives the paths of the files in a folder, which is known from then on. */
+  #discover(folder: string): string[] {
+    this.#known.add(folder);
+    return existsSync(folder) ? readdirSync(folder).map((file) => join(folder, file)) : [];
   }
 
   #note(path: string): void {

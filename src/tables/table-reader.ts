@@ -3,7 +3,9 @@
 // for, and what is known of a segment or a file is kept for as long as that is.
 
 import { randomUUID } from 'node:crypto';
+import { selectRows } from '../columnar/row-selection.js';
 import { statisticsOf } from '../columnar/statistics.js';
+import type { Batch } from '../columnar/vector.js';
 import { mapOverlapping } from '../core/map-overlapping.js';
 import { once } from '../core/once.js';
 import { intersection, numberAt, positionsIn, type RowSet, rowRange, sizeOf, spanOf, within } from '../core/row-set.js';
@@ -15,6 +17,7 @@ import {
   constantStatistics,
   type NumberedRows,
   type NumberedSplit,
+  type NumberRange,
   type Split,
   statisticsOfSplits,
   type TableSnapshot,
@@ -64,6 +67,18 @@ function cutTo(numbers: RowSet, { split, stored, bytesPerRow }: Part): NumberedS
   const storedRowCount = sizeOf(stored);
   const selection = rowCount < storedRowCount ? { positions: positionsIn(stored, numbers), storedRowCount } : undefined;
   return { split: { ...split, rowCount, selection }, numbers, byteCount: rowCount * bytesPerRow };
+}
+
+/** Undefined if a file has some of the rows. */
+function tailRowsOf(series: Series, { first, end }: NumberRange, ordinals: readonly number[]): Batch[] | undefined {
+  const batches: Batch[] = [];
+  for (const { batch, stored, live } of segmentsOverlapping(series, first, end)) {
+    if (!batch) return undefined;
+    const wanted = { rowCount: batch.rowCount, columns: ordinals.map((ordinal) => batch.columns[ordinal]) };
+    const numbers = within(live, first, end);
+    if (sizeOf(numbers) > 0) batches.push(selectRows(wanted, positionsIn(stored, numbers)));
+  }
+  return batches;
 }
 
 /** Whether a snapshot of this identity reads the table, under any of the definitions that it has had. */
@@ -124,11 +139,15 @@ export class TableReader {
   #describe(contents: TableContents): TableSnapshot {
     const allSeries = once(() => contents.series.values());
     const splits = once(() => allSeries().flatMap((series) => this.#allSplitsOf(series)));
+    const partitionColumnCount = this.#schema.length - this.#columns.length;
     const numbered: NumberedRows = {
       series: allSeries,
       countOf: ({ seriesId, first, end }) => liveCountIn(contents.series.get(seriesId), first, end),
       numbersOf: ({ seriesId, first, end }) => liveNumbersIn(contents.series.get(seriesId), first, end),
       splitsOf: (seriesId, numbers) => this.#splitsOf(contents.series.get(seriesId)!, numbers),
+      // The values of partition columns are in no batch.
+      batchesOf: (range, ordinals) =>
+        partitionColumnCount > 0 ? undefined : tailRowsOf(contents.series.get(range.seriesId)!, range, ordinals),
       sharesHistoryWith: (version) => version === contents.version || this.store.hasVersion(version),
       compacted: () => this.snapshotOf(contents.compacted.latest ?? contents),
     };
@@ -139,7 +158,7 @@ export class TableReader {
       format: STORED_FORMAT,
       options: {},
       schema: this.#schema,
-      partitionColumnCount: this.#schema.length - this.#columns.length,
+      partitionColumnCount,
       get splits() {
         return splits();
       },

@@ -2,7 +2,7 @@
 // rows, and each other one gets new rows that take over what they can from the old.
 
 import { digest } from '../../logical/canonical.js';
-import type { CachedRelation } from '../../logical/table.js';
+import type { CachedRelation, TableSnapshot } from '../../logical/table.js';
 import { TABLE_SHARE } from '../../runtime/memory/spill-policy.js';
 import type { BoundQuery } from '../../runtime/pipeline/scans.js';
 import type { CachedRows } from '../rows/cached-rows.js';
@@ -42,8 +42,8 @@ const heldKeyOf = ({ key }: Part, { role }: Use) => `${role} ${key}`;
 
 export class PartRows {
   #held = new Map<string, Held>();
-  /** By table: its version in the last rows, and how often it has had another. */
-  readonly #tables = new Map<string, Readonly<{ version: string; changeCount: number }>>();
+  /** By identity: the version of a table in the last rows, and how often it has had another. */
+  readonly #tables = new Map<string, Readonly<{ table: TableSnapshot; changeCount: number }>>();
 
   constructor(private readonly services: RowServices) {}
 
@@ -57,6 +57,11 @@ export class PartRows {
     const changed = [...this.#tables].filter(([, { changeCount }]) => changeCount > 0);
     const isBusy = changed.length === 1 && changed[0][1].changeCount >= MIN_CHANGES_OF_BUSY;
     return isBusy ? changed[0][0] : undefined;
+  }
+
+  /** In the versions that the last rows were made from. */
+  get tablesRead(): TableSnapshot[] {
+    return Array.from(this.#tables.values(), ({ table }) => table);
   }
 
   /** The rows of the parts that only serve to make others. */
@@ -111,8 +116,8 @@ export class PartRows {
     for (const identity of tables.keys()) {
       const leaf = sources.get(identity);
       const known = this.#tables.get(identity);
-      if (leaf?.kind !== 'Scan' || leaf.table.version === known?.version) continue;
-      this.#tables.set(identity, { version: leaf.table.version, changeCount: known ? known.changeCount + 1 : 0 });
+      if (leaf?.kind !== 'Scan' || leaf.table.version === known?.table.version) continue;
+      this.#tables.set(identity, { table: leaf.table, changeCount: known ? known.changeCount + 1 : 0 });
     }
   }
 

@@ -16,6 +16,7 @@ import { inputsOf, isScan, type Scan, scansOf } from './part.js';
 const MEMORY_COST = 0.2;
 /** Making a block of a value costs this share. It counts where the groups are nearly as many as the rows. */
 const STORING_COST = 0.6;
+const MAX_NEGLIGIBLE_SHARE = 0.01;
 /** Other formats read every column, whichever a query needs. */
 const COLUMNAR_FORMATS = ['parquet', 'arrow'];
 
@@ -35,15 +36,29 @@ export const workOfQuery = (query: PhysicalQuery, sources: Sources) =>
 
 /** Whether a numbered table still has all the rows of another version. One count for each series tells. */
 function hasOnlyGrown({ numbered }: TableSnapshot, before: TableSnapshot): boolean {
-  const keptCounts = before.numbered!.series().map(({ id, end }) => numbered!.countOf({ seriesId: id, first: 0, end }));
-  return keptCounts.reduce((sum, count) => sum + count, 0) === before.statistics().rowCount;
+  if (!numbered) return false;
+  let keptCount = 0;
+  for (const { id, end } of before.numbered!.series()) keptCount += numbered.countOf({ seriesId: id, first: 0, end });
+  return keptCount === before.statistics().rowCount;
+}
+
+/** The most that a table has grown by, as a share of its rows. Infinite unless all changes are appends that it follows. */
+function appendedShareOf({ fillPlan, parts }: Entry, sources: Sources): number {
+  let largestShare = 0;
+  for (const before of parts.tablesRead) {
+    const table = tableIn(sources, before);
+    if (table.version === before.version) continue;
+    if (!fillPlan?.top.followed.has(table.identity) || !hasOnlyGrown(table, before)) return Number.POSITIVE_INFINITY;
+    const seenShare = before.statistics().rowCount / Math.max(1, table.statistics().rowCount);
+    largestShare = Math.max(largestShare, 1 - seenShare);
+  }
+  return largestShare;
 }
 
 /** The share of a table's rows that row-wise rows would have to read. They were made from the version `before`. */
 function unseenShareOfTable(table: TableSnapshot, before: TableSnapshot, rows: CachedRows): number {
   let seenCount = 0;
-  if (table.numbered && hasOnlyGrown(table, before)) seenCount = before.statistics().rowCount;
-  else if (table.numbered) {
+  if (table.numbered) {
     const blocks = rows.blocks();
     for (const [i, { span }] of (rows.pieces() ?? []).entries()) {
       const liveCount = table.numbered.countOf(span!);
@@ -126,4 +141,9 @@ function guessedWorkOf(rows: CachedRows, sources: Sources, known: Known): Pendin
   return { pending: pending + storing * shareOf({ pending, total }), total: total + storing };
 }
 
-export const pendingShareOf = (rows: CachedRows, sources: Sources) => shareOf(pendingWorkOf(rows, sources));
+/** The share of the work of filling an entry that following the changes would take. The entry must have rows. */
+export function pendingShareOf(entry: Entry, sources: Sources): number {
+  // Most changes are a few new rows, and for those a bound will do, which needs no look at the entry's parts.
+  const appendedShare = appendedShareOf(entry, sources);
+  return appendedShare <= MAX_NEGLIGIBLE_SHARE ? appendedShare : shareOf(pendingWorkOf(entry.rows!, sources));
+}

@@ -56,7 +56,12 @@ function pieceFrom(old: RangeBlock, { numbered, findBlock }: RangeSource): Piece
 }
 
 /** A gap is cut where the table's splits end, so that no row group is read twice. */
-function piecesOfGap({ seriesId, first, end }: NumberRange, { numbered }: RangeSource): Piece[] {
+function piecesOfGap(gap: NumberRange, { numbered }: RangeSource): Piece[] {
+  const { seriesId, first, end } = gap;
+  if (numbered.batchesOf(gap, [])) {
+    const liveCount = numbered.countOf(gap);
+    return liveCount > 0 ? [{ seriesId, first, end, liveCount, weight: FULL }] : [];
+  }
   const groups = packedGroups(
     numbered.splitsOf(seriesId, rowRange(first, end)),
     ({ split, byteCount }) => Math.max(split.rowCount / IDEAL_ROWS, byteCount / IDEAL_BYTES),

@@ -6,7 +6,7 @@ import type { NumberedRows } from '../../logical/table.js';
 import type { FileScan } from '../../physical/plan.js';
 import type { Morsel } from '../../runtime/pipeline/pipeline.js';
 import type { BoundQuery } from '../../runtime/pipeline/scans.js';
-import { fileMorsels } from '../../runtime/pipeline/scans.js';
+import { fileMorsels, morselOf } from '../../runtime/pipeline/scans.js';
 import type { Execution } from '../../runtime/scheduler/execution.js';
 import type { Block } from '../../storage/block.js';
 import { isLossOf } from '../../storage/block-reader.js';
@@ -16,11 +16,15 @@ import { CachedRows } from './cached-rows.js';
 import { withSplits } from './fill-scans.js';
 import { directSource, type Filler, sourceThrough } from './filler.js';
 import { unaffectedIn } from './join-bounds.js';
+import type { Steps } from './kept-steps.js';
 import type { Lineage } from './lineage.js';
 import type { Merger } from './merging/merger.js';
 import type { Piece } from './pieces.js';
 import { planRanges, type RangeBlock, rangeBlockNamed } from './range-plan.js';
 import type { RowServices, RowsSpec } from './rows-spec.js';
+
+const splitsIn = (numbered: NumberedRows, { seriesId, first, end }: RangeBlock) =>
+  numbered.splitsOf(seriesId, rowRange(first, end)).map(({ split }) => split);
 
 export class RangedRows extends CachedRows {
   readonly kind = 'rowWise';
@@ -109,9 +113,7 @@ export class RangedRows extends CachedRows {
   #rangesThatStandIn(later: RangedRows): readonly RangeBlock[] {
     if (this.lineage.prefix === later.lineage.prefix) return this.#ranges;
     const isUnaffected = unaffectedIn(later.lineage.sources, this);
-    return this.#ranges.filter(({ seriesId, first, end }) =>
-      this.#numbered.splitsOf(seriesId, rowRange(first, end)).every(({ split }) => isUnaffected(split.statistics)),
-    );
+    return this.#ranges.filter((range) => this.#statisticsOf(range).every(isUnaffected));
   }
 
   #missingPartitions(): number[] {
@@ -139,20 +141,34 @@ export class RangedRows extends CachedRows {
   }
 
   async #fromTable(partition: number, filler: Filler): Promise<Block> {
-    const { seriesId, first, end, liveCount } = this.#ranges[partition];
+    const range = this.#ranges[partition];
     this.#pendingRows ??= this.#rowCountOf(this.#missingPartitions().filter((i) => !this.#ranges[i].parts));
-    const table = await this.#numbered.compacted();
-    const splits = table.numbered!.splitsOf(seriesId, rowRange(first, end)).map(({ split }) => split);
-    const isOnlyGap = this.#pendingRows === liveCount;
+    const isOnlyGap = this.#pendingRows === range.liveCount;
     const steps = await (this.#hasNewJoinInputs && isOnlyGap
-      ? this.lineage.narrowStepsFor(
-          filler,
-          splits.map(({ statistics }) => statistics),
-        )
+      ? this.lineage.narrowStepsFor(filler, this.#statisticsOf(range))
       : this.lineage.stepsFor(filler));
-    const morsels = fileMorsels({ ...this.#driver, table: withSplits(table, splits) }, steps.isNeeded);
-    const source = sourceThrough(steps, morsels, Math.max(this.#pendingRows, liveCount));
+    const morsels = this.#morselsInMemory(range, filler) ?? (await this.#morselsOfSplits(range, steps));
+    const source = sourceThrough(steps, morsels, Math.max(this.#pendingRows, range.liveCount));
     return filler.compute(source, this.#destinationOf(partition));
+  }
+
+  /** A few new rows go through the steps in less time than it takes to describe them as splits. */
+  #morselsInMemory(range: RangeBlock, { execution }: Filler): Morsel[] | undefined {
+    const batches = this.#numbered.batchesOf(range, this.#driver.ordinals);
+    if (!batches) return undefined;
+    const onDone = () => {
+      execution.metrics.sourceRows += range.liveCount;
+    };
+    return [{ ...morselOf(batches), open: () => ({ input: { kind: 'batches', batches }, onDone }) }];
+  }
+
+  async #morselsOfSplits(range: RangeBlock, { isNeeded }: Steps): Promise<Morsel[]> {
+    const table = await this.#numbered.compacted();
+    return fileMorsels({ ...this.#driver, table: withSplits(table, splitsIn(table.numbered!, range)) }, isNeeded);
+  }
+
+  #statisticsOf(range: RangeBlock) {
+    return splitsIn(this.#numbered, range).map(({ statistics }) => statistics);
   }
 
   /** Undefined if it has no parts, or one of them is gone. */
