@@ -20,7 +20,7 @@ import { cutPlan, uncutPlan } from './refresh/cut-plan.js';
 import type { RefreshMethod } from './refresh/method.js';
 import { refreshMethodOfPart } from './refresh/method.js';
 import type { Part } from './refresh/part.js';
-import { pendingShareOf, pendingWorkOf, workOfQuery } from './refresh/pending-work.js';
+import { lacksOnlyFewRows, pendingShareOf, pendingWorkOf, workOfQuery } from './refresh/pending-work.js';
 import type { CachedRows } from './rows/cached-rows.js';
 import type { Sources } from './sources.js';
 import { haveLikeSizes, versionOf } from './sources.js';
@@ -59,9 +59,9 @@ export function missingShareOf(entry: Entry, sources: Sources): number {
   if (!rows) return 1;
   const missingShare = rows.missingShare();
   const version = versionOf(definition.sources, sources);
-  if (rows.version === version) return missingShare;
+  if (rows.version === version || lacksOnlyFewRows(entry, sources)) return missingShare;
   if (lastPendingShares.get(rows)?.version !== version)
-    lastPendingShares.set(rows, { version, share: pendingShareOf(entry, sources) });
+    lastPendingShares.set(rows, { version, share: pendingShareOf(rows, sources) });
   return Math.max(missingShare, lastPendingShares.get(rows)!.share);
 }
 
@@ -133,7 +133,8 @@ export class EntryRelation implements CachedRelation {
     if (spec.isAutomatic && !usage.wasComplete) return workOfQuery(this.fillPlan.query, this.sources);
     const kept = this.#keptRows();
     if (!kept || this.definition.isSnapshot || !this.entry.usage.wasComplete) return 0;
-    return (this.entry.backgroundWork ?? 0) + (this.rows ? 0 : pendingWorkOf(kept, this.sources).pending);
+    const isAsGoodAsCurrent = this.rows !== undefined || lacksOnlyFewRows(this.entry, this.sources);
+    return (this.entry.backgroundWork ?? 0) + (isAsGoodAsCurrent ? 0 : pendingWorkOf(kept, this.sources).pending);
   }
 
   /** The entry's rows, for whatever version of its sources. */

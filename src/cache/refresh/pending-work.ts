@@ -16,7 +16,9 @@ import { inputsOf, isScan, type Scan, scansOf } from './part.js';
 const MEMORY_COST = 0.2;
 /** Making a block of a value costs this share. It counts where the groups are nearly as many as the rows. */
 const STORING_COST = 0.6;
-const MAX_NEGLIGIBLE_SHARE = 0.01;
+/** New rows within both of these are too few to have a say in any choice. */
+const MAX_FEW_ROWS = 10_000;
+const MAX_FEW_SHARE = 0.01;
 /** Other formats read every column, whichever a query needs. */
 const COLUMNAR_FORMATS = ['parquet', 'arrow'];
 
@@ -42,17 +44,17 @@ function hasOnlyGrown({ numbered }: TableSnapshot, before: TableSnapshot): boole
   return keptCount === before.statistics().rowCount;
 }
 
-/** The most that a table has grown by, as a share of its rows. Infinite unless all changes are appends that it follows. */
-function appendedShareOf({ fillPlan, parts }: Entry, sources: Sources): number {
-  let largestShare = 0;
+/** Whether an entry lacks only a few new rows of tables that it follows. This usual case needs no look at its parts. */
+export function lacksOnlyFewRows({ fillPlan, parts }: Entry, sources: Sources): boolean {
   for (const before of parts.tablesRead) {
     const table = tableIn(sources, before);
     if (table.version === before.version) continue;
-    if (!fillPlan?.top.followed.has(table.identity) || !hasOnlyGrown(table, before)) return Number.POSITIVE_INFINITY;
-    const seenShare = before.statistics().rowCount / Math.max(1, table.statistics().rowCount);
-    largestShare = Math.max(largestShare, 1 - seenShare);
+    if (!fillPlan?.top.followed.has(table.identity) || !hasOnlyGrown(table, before)) return false;
+    const seenCount = before.statistics().rowCount;
+    const newCount = table.statistics().rowCount - seenCount;
+    if (newCount > Math.min(MAX_FEW_ROWS, seenCount * MAX_FEW_SHARE)) return false;
   }
-  return largestShare;
+  return true;
 }
 
 /** The share of a table's rows that row-wise rows would have to read. They were made from the version `before`. */
@@ -141,9 +143,4 @@ function guessedWorkOf(rows: CachedRows, sources: Sources, known: Known): Pendin
   return { pending: pending + storing * shareOf({ pending, total }), total: total + storing };
 }
 
-/** The share of the work of filling an entry that following the changes would take. The entry must have rows. */
-export function pendingShareOf(entry: Entry, sources: Sources): number {
-  // Most changes are a few new rows, and for those a bound will do, which needs no look at the entry's parts.
-  const appendedShare = appendedShareOf(entry, sources);
-  return appendedShare <= MAX_NEGLIGIBLE_SHARE ? appendedShare : shareOf(pendingWorkOf(entry.rows!, sources));
-}
+export const pendingShareOf = (rows: CachedRows, sources: Sources) => shareOf(pendingWorkOf(rows, sources));

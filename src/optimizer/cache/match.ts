@@ -121,7 +121,7 @@ class Matcher<C extends Candidate> {
       if (equal) return this.#scan(equal, outputOf(plan));
       if (this.#containing.length === 0 || hopeless.has(plan)) return undefined;
       if (selectBlockOf(plan).leaves.every((leaf) => this.#scans.has(leaf))) return undefined;
-      const offers = questionsOf(plan, isNeeded).flatMap((question) => this.#offersFor(question));
+      const offers = this.#offersForAny(questionsOf(plan, isNeeded));
       const [best] = offers.sort((a, b) => this.#costOf(a) - this.#costOf(b));
       if (best) return best.answer.build(this.#scan(best.candidate, best.answer.columns));
       // What fails for a whole block fails for its parts, which know less of their rows.
@@ -146,9 +146,17 @@ class Matcher<C extends Candidate> {
     return scan;
   }
 
-  #offersFor(question: Question): Offer<C>[] {
+  #offersForAny(questions: readonly Question[]): Offer<C>[] {
     const offers: Offer<C>[] = [];
-    for (const candidate of this.#containing) {
+    const mayDoBetter = (candidate: C) =>
+      !offers.some((offer) => offer.candidate === candidate && isWholeAnswer(offer.answer));
+    for (const question of questions) offers.push(...this.#offersFor(question, this.#containing.filter(mayDoBetter)));
+    return offers;
+  }
+
+  #offersFor(question: Question, candidates: readonly C[]): Offer<C>[] {
+    const offers: Offer<C>[] = [];
+    for (const candidate of candidates) {
       for (const outcome of this.#attempts(candidate, question)) {
         const miss = outcome instanceof Miss ? outcome : isDearer();
         this.misses.set(candidate, furthest(this.misses.get(candidate) ?? miss, miss));

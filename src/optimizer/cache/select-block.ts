@@ -39,7 +39,9 @@ function flatten(plan: Plan, inputs: SelectBlock[]): SelectBlock {
   const values = inputs.length === 1 ? inputs[0].values : new Map(inputs.flatMap((input) => [...input.values]));
   const written = expressionsOf(plan);
   const exprs = written.map((expr) => substitute(expr, values));
-  if (exprs.some((expr, i) => sizeOf(expr) > MAX_INLINED_NODES + sizeOf(written[i]))) return leafBlock(plan);
+  const hasOutgrown = (expr: Expr, i: number) =>
+    expr !== written[i] && sizeOf(expr) > MAX_INLINED_NODES + sizeOf(written[i]);
+  if (exprs.some(hasOutgrown)) return leafBlock(plan);
   const leaves = inputs.flatMap((input) => input.leaves);
   const conditions = inputs.flatMap((input) => input.conditions);
   if (plan.kind === 'Project')
