@@ -84,7 +84,10 @@ function analyzeNode(query: Query, context: Context): Relation {
     case 'Filter': {
       const input = context.analyzeQuery(query.from, context);
       const { plan, columns } = withInputFile(input, [query.condition]);
-      return { ...input, plan: filter(plan, [resolveCondition(query.condition, { context, columns }, 'WHERE')]) };
+      const scope = { context, columns };
+      const resolved = resolveCondition(query.condition, scope, 'WHERE');
+      const condition = context.replaceCondition?.(query.condition, resolved, scope) ?? resolved;
+      return { ...input, plan: filter(plan, [condition]) };
     }
     case 'Sort':
       return analyzeSort(query, context);
@@ -117,6 +120,7 @@ export type Inputs = Pick<
   | 'isCached'
   | 'pivotValues'
   | 'functions'
+  | 'replaceCondition'
 >;
 
 export function rootContext(inputs: Inputs): Context {

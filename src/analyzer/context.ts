@@ -120,6 +120,8 @@ export type Context = Readonly<{
   frameInputs?: readonly AnalyzedFrame[];
   /** The session's JavaScript functions: from a lower-case name to that of the definition. */
   functions?: ReadonlyMap<string, string>;
+  /** Gives the condition that a WHERE clause is to have in the plan. */
+  replaceCondition?(term: Term, resolved: Expr, scope: Scope): Expr;
   /** Passed in, since expressions and queries contain each other. */
   analyzeQuery(query: Query, context: Context): Relation;
 }>;

@@ -23,8 +23,8 @@ import { Afterwork } from './afterwork.js';
 import { publishCacheWork } from './channels.js';
 import { Compactor } from './compactor.js';
 import { DeferredWork } from './deferred-work.js';
+import { RecentPlans } from './plans/recent-plans.js';
 import { TableReaders } from './providers/managed.js';
-import { RecentPlans } from './recent-plans.js';
 import type { Restrictions } from './restrictions.js';
 import type { TemporaryObject, TemporaryView } from './session-state.js';
 import { Turns } from './turns.js';
@@ -52,7 +52,7 @@ export class Engine {
   readonly store: BlockStore;
   readonly cache: CacheManager;
   readonly frames: FrameEntries;
-  readonly plans: RecentPlans;
+  readonly plans = new RecentPlans();
   readonly readers: TableReaders;
   readonly retiredFiles: RetiredFiles;
   readonly compactor: Compactor;
@@ -104,7 +104,6 @@ export class Engine {
       onRefreshedInBackground: ({ metrics }) => publishCacheWork(entryUsesOf(metrics), this),
     });
     this.frames = new FrameEntries(this.cache);
-    this.plans = new RecentPlans(this.cache);
     this.applySettings(settings);
   }
 

@@ -26,7 +26,7 @@ import type { Execution } from '../runtime/scheduler/execution.js';
 import type { Engine } from './engine.js';
 import { type NamedObject, NameLoader } from './name-loader.js';
 import { PivotFinder } from './pivot-finder.js';
-import type { PlannedQuery } from './recent-plans.js';
+import type { PlannedQuery } from './plans/planned-query.js';
 import type { SessionState } from './session-state.js';
 import type { StatementRecord } from './statement-record.js';
 

@@ -9,7 +9,7 @@ import { withoutSecrets } from '../core/secrets.js';
 import type { Plan } from '../logical/plan.js';
 import { allPlansOf } from '../logical/walk.js';
 import type { Execution, Metrics } from '../runtime/scheduler/execution.js';
-import type { PlannedQuery } from './recent-plans.js';
+import type { PlannedQuery } from './plans/planned-query.js';
 import type { Subject } from './subject.js';
 
 export type StatementStatus = 'running' | 'finished' | 'failed' | 'cancelled';

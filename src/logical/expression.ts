@@ -47,7 +47,10 @@ export type Subquery = Node<
   'Subquery',
   { mode: 'scalar' | 'exists' | 'in' | 'lateral'; plan: Plan; testedCount: number }
 >;
-/** An argument of the nearest enclosing subquery. In a physical plan, the result of one of the plan's subqueries. */
+/**
+ * A value that is the same for all rows, but unknown while planning: an argument of the nearest enclosing subquery, or a
+ * hole in a plan template. In a physical plan it is the result of one of the plan's subqueries, or again a hole.
+ */
 export type Outer = Node<'Outer', { index: number }>;
 /** Its one input is the body, whose type it has. */
 export type Lambda = Node<'Lambda', { slots: readonly number[] }>;
@@ -174,4 +177,4 @@ export const fixesColumn = (condition: Expr, { id }: Column) =>
   isCall(condition, '=') &&
   condition.inputs[0].kind === 'Column' &&
   condition.inputs[0].id === id &&
-  condition.inputs[1].kind === 'Literal';
+  (condition.inputs[1].kind === 'Literal' || condition.inputs[1].kind === 'Outer');

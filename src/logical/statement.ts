@@ -49,7 +49,7 @@ type ObjectKind = 'table' | 'view';
 type Listing = { database?: ObjectName; pattern?: string };
 
 type Statements = {
-  /** `sql` is for showing, and a DataFrame has none. */
+  /** `sql` is the text that the spans in `query` point into. A DataFrame has none. */
   Query: { query: Query; sql?: string };
   Explain: { mode: ExplainMode; statement: Statement };
   CreateView: Notes & {

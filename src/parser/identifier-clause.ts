@@ -4,6 +4,9 @@ import { SqlError } from '../core/errors.js';
 import { unquote } from './names.js';
 import { QuotedName, spanOfToken, Text, tokenize, Word } from './tokens.js';
 
+/** The tree of such a text may depend on its parameters. */
+export const mayHoldIdentifierClause = (sql: string) => /identifier/i.test(sql);
+
 const isNamePart = ({ tokenType }: IToken) =>
   tokenType === Word || tokenType === QuotedName || tokenType.CATEGORIES?.includes(Word);
 

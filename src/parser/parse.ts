@@ -8,7 +8,7 @@ import type { Statement } from '../logical/statement.js';
 import type { Query, Term } from '../logical/syntax.js';
 import { aliasedExpression } from './expressions.js';
 import { parseWith } from './grammar.js';
-import { expandIdentifierClauses } from './identifier-clause.js';
+import { expandIdentifierClauses, mayHoldIdentifierClause } from './identifier-clause.js';
 import { objectName } from './names.js';
 import { query } from './queries.js';
 import { refuseUnsupported } from './refusals.js';
@@ -43,7 +43,7 @@ const recentStatements = new LruMap<string, Statement>(MAX_REMEMBERED_CHARACTERS
 
 /** `parameters` are needed only by IDENTIFIER(:name). */
 export function parseStatement(sql: string, parameters?: object): Statement {
-  if (sql.length > MAX_REMEMBERED_LENGTH || /identifier/i.test(sql)) return parseAfresh(sql, parameters);
+  if (sql.length > MAX_REMEMBERED_LENGTH || mayHoldIdentifierClause(sql)) return parseAfresh(sql, parameters);
   return recentStatements.get(sql) ?? recentStatements.set(sql, parseAfresh(sql), sql.length);
 }
 

@@ -17,7 +17,7 @@ import { type Answer, answerFromRows, type Wanted } from './containment.js';
 import { furthest, isDearer, Miss, UNTRIED } from './miss.js';
 import { answerFromGroups } from './rollup.js';
 import { type SelectBlock, selectBlockOf, withoutSorts } from './select-block.js';
-import { sieveFor } from './sieve.js';
+import { sieveByReads, sieveFor } from './sieve.js';
 import { planOfBlock } from './steps.js';
 
 /** A cache entry all of whose sources the query reads. */
@@ -207,6 +207,12 @@ export function useCachedPlans<C extends Candidate>(root: Plan, candidates: read
   const matcher = new Matcher(root, [...promising]);
   for (const candidate of candidates) if (!promising.has(candidate)) matcher.misses.set(candidate, UNTRIED);
   return { plan: matcher.match(root), used: matcher.used, misses: matcher.misses };
+}
+
+/** Takes cached plans that the query does not use. Whether it might use one if it had other constants. */
+export function mayAnswerWithOtherConstants(root: Plan, unused: readonly Plan[]): boolean {
+  const readsEnough = sieveByReads(root);
+  return unused.some((cached) => !isWholeTable(cached) && readsEnough(cached));
 }
 
 /** What matching one plan would give, if there were an entry with it and no other. The result cannot be run. */

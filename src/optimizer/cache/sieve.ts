@@ -77,9 +77,22 @@ function outlineOf(cached: Plan): Outline {
   return outline;
 }
 
+/** Whether a cached plan reads what some part of the query does. It takes no constant into account. */
+export function sieveByReads(query: Plan): (cached: Plan) => boolean {
+  const wanted = readsOf(query);
+  const hasColumns = (table: string, held: ReadonlySet<number>) =>
+    wanted.columns.get(table)?.some((ordinals) => [...ordinals].every((ordinal) => held.has(ordinal))) ?? true;
+  return (cached) => {
+    const { columns, forgetsDuplicates } = outlineOf(cached);
+    if (forgetsDuplicates && !wanted.forgetsDuplicates) return false;
+    for (const [table, scans] of columns) if (!scans.every((held) => hasColumns(table, held))) return false;
+    return true;
+  };
+}
+
 /** Whether a cached plan may answer some part of the query. */
 export function sieveFor(query: Plan): (cached: Plan) => boolean {
-  const wanted = readsOf(query);
+  const readsEnough = sieveByReads(query);
   const nodes = once(() => allPlansOf(query).flatMap(expressionsOf).flatMap(nodesOf));
   const constants = once(() => nodes().flatMap((node) => (node.kind === 'Literal' ? (comparableOf(node) ?? []) : [])));
   // `year(d) = 2024` bounds a date without mentioning one.
@@ -87,13 +100,5 @@ export function sieveFor(query: Plan): (cached: Plan) => boolean {
   const mayImply = ({ isTime, low, high }: Range) =>
     (isTime && readsTimes()) ||
     constants().some((value) => typeof value === typeof low && value >= low && value <= high);
-  const hasColumns = (table: string, held: ReadonlySet<number>) =>
-    wanted.columns.get(table)?.some((ordinals) => [...ordinals].every((ordinal) => held.has(ordinal))) ?? true;
-  return (cached) => {
-    const { columns, ranges, forgetsDuplicates } = outlineOf(cached);
-    if (forgetsDuplicates && !wanted.forgetsDuplicates) return false;
-    if (!ranges.every(mayImply)) return false;
-    for (const [table, scans] of columns) if (!scans.every((held) => hasColumns(table, held))) return false;
-    return true;
-  };
+  return (cached) => outlineOf(cached).ranges.every(mayImply) && readsEnough(cached);
 }
