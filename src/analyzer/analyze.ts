@@ -85,8 +85,8 @@ function analyzeNode(query: Query, context: Context): Relation {
       const input = context.analyzeQuery(query.from, context);
       const { plan, columns } = withInputFile(input, [query.condition]);
       const scope = { context, columns };
-      const resolved = resolveCondition(query.condition, scope, 'WHERE');
-      const condition = context.replaceCondition?.(query.condition, resolved, scope) ?? resolved;
+      const condition =
+        context.conditionFor?.(query.condition, scope) ?? resolveCondition(query.condition, scope, 'WHERE');
       return { ...input, plan: filter(plan, [condition]) };
     }
     case 'Sort':
@@ -120,7 +120,7 @@ export type Inputs = Pick<
   | 'isCached'
   | 'pivotValues'
   | 'functions'
-  | 'replaceCondition'
+  | 'conditionFor'
 >;
 
 export function rootContext(inputs: Inputs): Context {

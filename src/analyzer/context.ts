@@ -120,8 +120,8 @@ export type Context = Readonly<{
   frameInputs?: readonly AnalyzedFrame[];
   /** The session's JavaScript functions: from a lower-case name to that of the definition. */
   functions?: ReadonlyMap<string, string>;
-  /** Gives the condition that a WHERE clause is to have in the plan. */
-  replaceCondition?(term: Term, resolved: Expr, scope: Scope): Expr;
+  /** For a plan template: what a WHERE clause has in place of its term. */
+  conditionFor?(term: Term, scope: Scope): Expr | undefined;
   /** Passed in, since expressions and queries contain each other. */
   analyzeQuery(query: Query, context: Context): Relation;
 }>;

@@ -62,12 +62,13 @@ class QueryPreparer {
     return this.#planAfresh(shape);
   }
 
-  get #isPlainText(): boolean {
-    return this.#sql !== undefined && this.context.parameters.size === 0;
+  /** Whether its plan needs nothing but the text and the situation, as far as it has been analyzed. */
+  get #followsFromText(): boolean {
+    return this.#sql !== undefined && this.context.parameters.size === 0 && !this.context.hasReadClock;
   }
 
   #recentPlan(): PlannedQuery | undefined {
-    const kept = this.#isPlainText ? this.context.engine.plans.find(this.query) : undefined;
+    const kept = this.#followsFromText ? this.context.engine.plans.find(this.query) : undefined;
     const sources = kept && presentSourcesOf(kept, this.#situation);
     return sources && plannedOver(sources, kept);
   }
@@ -79,11 +80,10 @@ class QueryPreparer {
     const sources = found && presentSourcesOf(found.kept, this.#situation);
     if (!sources) return undefined;
     const planned = fillTemplate(found.template, { query, shape, inputs: context.analyzerInputs(this.names) });
-    // A constant such as 'today' makes the statement's plan one that must not be kept.
-    if (!planned || context.hasReadClock) return undefined;
+    if (!planned) return undefined;
     plans.noteServed(shape);
     const kept = { ...found.kept, planned };
-    if (this.#isPlainText) plans.keep(query, kept);
+    if (this.#followsFromText) plans.keep(query, kept);
     return plannedOver(sources, kept);
   }
 
@@ -93,15 +93,14 @@ class QueryPreparer {
     const { changeCount } = cache;
     const analyzed = await context.analyzeWith(names, query);
     const isStable = isRepeatable(analyzed);
-    const isKeepable = isStable && !context.hasReadClock;
-    const wantsTemplate = shape && isKeepable && !context.hasReadRows && plans.notePlanned(shape);
+    const wantsTemplate = shape && isStable && !context.hasReadRows && plans.notePlanned(shape);
     const shaped = wantsTemplate ? { query, shape, inputs: await context.inputsFor(names, query) } : undefined;
 
     const isCacheAsAnalyzed = changeCount === cache.changeCount;
     const planned = context.plan(analyzed);
     const readsSnapshot = [...planned.match.used].some(({ definition }) => definition.isSnapshot);
-    if (isKeepable && isCacheAsAnalyzed && !readsSnapshot && !planned.bypassed) {
-      if (this.#isPlainText) plans.keep(query, keptPlanOf(planned, this.#situation, context.hasReadRows));
+    if (isStable && isCacheAsAnalyzed && !readsSnapshot && !planned.bypassed) {
+      if (this.#followsFromText) plans.keep(query, keptPlanOf(planned, this.#situation, context.hasReadRows));
       if (shaped) this.#keepTemplate(shaped, planned);
     }
     const bound = context.acquire(planned);

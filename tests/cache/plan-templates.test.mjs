@@ -1,5 +1,5 @@
 // Statements that differ only in the constants of their conditions share a plan, wherever that changes nothing.
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { outcomeOf } from '../support/planning.mjs';
 import { openSession } from '../support/sessions.mjs';
 
@@ -56,6 +56,32 @@ test('a template reads an entry of recent rows only for the dates that it has', 
     wasPlanned: false,
   });
   expect(await outcomeOf(session, since(14))).toMatchObject({ answer: csvOf(144), read: { cacheRows: 0 } });
+});
+
+test('a template follows the date', async () => {
+  const session = await openSession(
+    {},
+    VISITS,
+    DAILY,
+    'CREATE VIEW dated AS SELECT *, current_date AS today FROM visits',
+  );
+  vi.useFakeTimers({ toFake: ['Date'] });
+  onTestFinished(() => vi.useRealTimers());
+  const plannings = [];
+  for (const day of [15, 16, 17, 18, 19]) {
+    vi.setSystemTime(Date.UTC(2030, 0, day, 9));
+    const { answer, wasPlanned } = await outcomeOf(session, countSince(1, 'current_date - 2'));
+    expect(answer).toBe(csvOf((22 - day) * 24));
+    plannings.push(wasPlanned);
+    expect((await outcomeOf(session, countSince(1, "'12:00'"))).answer).toBe(csvOf((20 - day) * 24 - 12));
+    for (const sql of [
+      'SELECT max(day(current_date)) AS n FROM visits WHERE shop = 1',
+      'SELECT max(day(today)) AS n FROM dated WHERE shop = 1',
+      "SELECT max(day(ts)) AS n FROM (SELECT *, '12:00' AS noon FROM visits) WHERE ts < noon",
+    ])
+      expect((await outcomeOf(session, sql)).answer, sql).toBe(csvOf(day));
+  }
+  expect(plannings).toEqual([true, true, false, false, false]);
 });
 
 test('no template keeps a query from an entry that has its constant', async () => {

@@ -39,41 +39,39 @@ export type ShapedQuery = Readonly<{ query: Query; shape: QueryShape; inputs: In
 
 const hasHole = (expr: Expr) => contains(expr, 'Outer');
 
-/** Undefined unless each condition of the shape gets its holes. Any other would keep this statement's constants. */
-function outlineOf({ query, shape, inputs }: ShapedQuery, hints: Hints): Outline | undefined {
+/** Undefined if it holds the present instant or a fresh seed, of which the history would then know nothing. */
+function conditionOf({ shape, inputs }: ShapedQuery, position: number, columns: Scope['columns']): Expr | undefined {
+  const resolved = resolveCondition(shape.conditions[position], { context: rootContext(inputs), columns }, 'WHERE');
+  const isVolatile = someNode(resolved, (node) => node.kind === 'Literal' && node.isVolatile === true);
+  return isVolatile ? undefined : simplified(resolved);
+}
+
+/** Undefined if something that may differ for the next statement is outside of its clauses. */
+function outlineOf(statement: ShapedQuery, hints: Hints): Outline | undefined {
+  const { query, shape, inputs } = statement;
   const clauses: Clause[] = [];
   const values: Literal[] = [];
-  let isWithinSubquery = false;
-  const replaceCondition: Inputs['replaceCondition'] = (term, resolved, { columns, context }) => {
+  let isUsable = true;
+  const conditionFor: Inputs['conditionFor'] = (term, { columns, context }) => {
     // The analyzer may have copied the term, and the clauses of views come here too.
     const position = shape.conditions.findIndex(({ span }) => span === term.span);
-    if (position < 0) return resolved;
-    // There an Outer would be taken for an argument of the subquery.
-    isWithinSubquery ||= context.outer !== undefined;
-    if (isWithinSubquery) return resolved;
-    const condition = withHoles(simplified(resolved), hints, values);
+    if (position < 0) return undefined;
+    // Within a subquery an Outer would be taken for one of its arguments.
+    const own = context.outer ? undefined : conditionOf(statement, position, columns);
+    isUsable &&= own !== undefined && term === shape.conditions[position];
+    if (!own) return undefined;
+    const condition = withHoles(own, hints, values);
     clauses.push({ position, columns, condition });
     return condition;
   };
-  const analyzed = analyze(query, { ...inputs, replaceCondition });
+  // The clauses ask the statement's own inputs for `current_date`, so this hears only of the rest.
+  const startTime = () => {
+    isUsable = false;
+    return inputs.startTime();
+  };
+  const analyzed = analyze(query, { ...inputs, conditionFor, startTime });
   const hasAll = new Set(clauses.map(({ position }) => position)).size === shape.conditions.length;
-  return hasAll && !isWithinSubquery ? { analyzed, clauses, hints } : undefined;
-}
-
-/** A statement's own condition for each of the outline's clauses. */
-function conditionsFor({ clauses }: Outline, { shape, inputs }: ShapedQuery): Expr[] {
-  const context = rootContext(inputs);
-  return clauses.map(({ position, columns }) =>
-    simplified(resolveCondition(shape.conditions[position], { context, columns }, 'WHERE')),
-  );
-}
-
-/** What the holes stand for. Undefined if the conditions differ from the outline's in more than that. */
-function valuesFor({ clauses, hints }: Outline, conditions: readonly Expr[]): Literal[] | undefined {
-  const values: Literal[] = [];
-  const fits = (clause: Clause, i: number) =>
-    expressionKey(withHoles(conditions[i], hints, values)) === expressionKey(clause.condition);
-  return clauses.every(fits) ? values : undefined;
+  return isUsable && hasAll ? { analyzed, clauses, hints } : undefined;
 }
 
 const filledPlan = (root: Plan, values: readonly Literal[]) =>
@@ -89,11 +87,14 @@ function filledQuery(query: PhysicalQuery, values: readonly Literal[]): Physical
 /** The plan of a statement of the template's shape. Undefined if its constants need another. */
 export function fillTemplate(template: PlanTemplate, statement: ShapedQuery): PlannedQuery | undefined {
   const { planned, hinted, written } = template;
-  const conditions = conditionsFor(hinted, statement);
-  const values = valuesFor(hinted, conditions);
-  if (!values) return undefined;
+  const values: Literal[] = [];
   const writtenValues: Literal[] = [];
-  for (const condition of conditions) withHoles(condition, NO_HINTS, writtenValues);
+  for (const clause of hinted.clauses) {
+    const own = conditionOf(statement, clause.position, clause.columns);
+    if (!own || expressionKey(withHoles(own, hinted.hints, values)) !== expressionKey(clause.condition))
+      return undefined;
+    withHoles(own, NO_HINTS, writtenValues);
+  }
   const analyzed = filledPlan(written, writtenValues);
   return {
     analyzed,
