@@ -1,25 +1,46 @@
 // The rows of batches as JavaScript arrays and objects.
 import { readerOf } from '../../columnar/values.js';
-import { type Batch, baseOf, type Vector } from '../../columnar/vector.js';
+import type { Batch, IndexedVector, NumberVector, Vector } from '../../columnar/vector.js';
+import { formatDate } from '../../core/datetime-text.js';
 import type { TimeZone } from '../../core/time-zone.js';
-import { type DataType, DOUBLE, type Field } from '../../core/types.js';
+import { type DataType, type Field, isIntegral, STRING } from '../../core/types.js';
 import { jsConverter, type ValueOptions } from './js-values.js';
 
 type JsReader = (row: number) => unknown;
 
-/** A BIGINT in a number lane is a safe integer already, and need not become a bigint on its way to a number. */
-function narrowIntegerReaderOf(vector: Vector): JsReader {
-  const read = readerOf(vector, DOUBLE);
+/** An integer in a number lane is a safe one already, so a BIGINT need not become a bigint on its way to a number. */
+function narrowIntegerReaderOf({ values, nulls }: NumberVector): JsReader {
+  // Adding 0 turns the -0 of a product into 0.
+  return (row) => (nulls?.[row] ? null : values[row] + 0);
+}
+
+/** Results are often in the order of their dates, and writing one takes far longer than comparing it with the last. */
+function dateTextReaderOf({ values, nulls }: NumberVector): JsReader {
+  let lastDay: number | undefined;
+  let lastText = '';
   return (row) => {
-    const value = read(row);
-    // The lane may hold the -0 of a product.
-    return value === 0 ? 0 : value;
+    if (nulls?.[row]) return null;
+    if (values[row] !== lastDay) {
+      lastDay = values[row];
+      lastText = formatDate(lastDay);
+    }
+    return lastText;
   };
 }
 
+/** Rows with one entry of a dictionary share its string. */
+function entryReaderOf({ base, rows }: IndexedVector): JsReader {
+  const read = readerOf(base, STRING);
+  const entries = Array.from({ length: base.length }, (_, entry) => read(entry));
+  return (row) => entries[rows[row]];
+}
+
 function jsReaderOf(vector: Vector, type: DataType, zone: () => TimeZone, options: ValueOptions): JsReader {
-  if (type.kind === 'bigint' && !options.bigint && baseOf(vector).form === 'number')
-    return narrowIntegerReaderOf(vector);
+  const givesNumbers = isIntegral(type) && !(type.kind === 'bigint' && options.bigint);
+  if (vector.form === 'number' && givesNumbers) return narrowIntegerReaderOf(vector);
+  if (vector.form === 'number' && type.kind === 'date' && options.dates !== 'date') return dateTextReaderOf(vector);
+  if (vector.form === 'indexed' && type.kind === 'string' && vector.base.length <= vector.length)
+    return entryReaderOf(vector);
   const read = readerOf(vector, type);
   const convert = jsConverter(type, zone, options);
   return (row) => convert(read(row));
