@@ -32,6 +32,8 @@ class World {
   fileCount = 0;
   zone = 'UTC';
   hasChangedZone = false;
+  /** What a join spared when its small table changed does not outlast a restart, so it reads its old rows once. */
+  mayReadOldRows = false;
   log = [];
 
   constructor(seed) {
@@ -124,6 +126,7 @@ class World {
     };
     const run = (sql) => async () => void (await this.run(sql()));
     const restart = async () => {
+      this.mayReadOldRows ||= this.log.some((sql) => /^(INSERT INTO|UPDATE|DELETE FROM) (owners|more) /.test(sql));
       this.log.push('restart');
       await this.close();
       await this.open();
@@ -212,9 +215,11 @@ test.each(SEEDS)('random changes under cached plans, seed %i', async (seed) => {
       const bound = newRowCount * (shape.sql.split('facts').length - 1) + (shape.sql.includes('owners') ? 40 : 0);
       // In another zone it is another query than the one that was cached.
       const isCached = !(world.hasChangedZone && shape.sql.includes('timestamp'));
-      if (isBounded && isCached && shape.isExact && world.bases.length === 0)
+      const mayReadOldRows = world.mayReadOldRows && /owners|more/.test(shape.sql);
+      if (isBounded && isCached && !mayReadOldRows && shape.isExact && world.bases.length === 0)
         expect(sourceRows, `${shape.sql}\nafter\n${world.log.join('\n')}\n`).toBeLessThanOrEqual(bound);
     }
     isWarm = asked === world.shapes;
+    if (isWarm && newRowCount > 0) world.mayReadOldRows = false;
   }
 });
