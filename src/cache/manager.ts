@@ -77,8 +77,7 @@ export class CacheManager {
   }
 
   sharesName(entry: Entry): boolean {
-    const name = displayNameOf(entry);
-    return this.entries.some((other) => other !== entry && displayNameOf(other) === name);
+    return this.#index.sharesName(entry);
   }
 
   /** The entry of this name, or one with an equal plan. */
@@ -200,7 +199,7 @@ export class CacheManager {
   }
 
   rename(entry: Entry, name: string): void {
-    entry.spec = { ...entry.spec, name };
+    this.#index.rename(entry, name);
   }
 
   drop(entry: Entry, keepOnDisk = false): void {

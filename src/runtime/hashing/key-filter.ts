@@ -125,11 +125,10 @@ function loopSource(isFull: boolean, vector: Vector, isInt32: boolean): Code {
 
 const loops = new Map<string, Loop>();
 
-/** A wide value may be rounded for a test against a bitmap, since it stays outside the range of any. */
-export const inNarrowLane = (vector: Vector) => (baseOf(vector).form === 'wide' ? approximated(vector) : vector);
-
-/** Takes a vector in a number lane, and writes the rank of each value among the keys, or -1, to `ids`. */
-export function findRanks(keys: RankedKeys, vector: Vector, ids: Int32Array): void {
+/** Takes a vector of integers, and writes the rank of each value among the keys, or -1, to `ids`. */
+export function findRanks(keys: RankedKeys, integers: Vector, ids: Int32Array): void {
+  // A wide value may be rounded, since it stays outside the range of any bitmap.
+  const vector = baseOf(integers).form === 'wide' ? approximated(integers) : integers;
   const { min, max, bits, isFull } = keys.bitmap;
   const { values, nulls } = baseOf(vector) as NumberVector;
   const isInt32 = !(values instanceof Float64Array) && (min | 0) === min && (max | 0) === max;

@@ -10,7 +10,7 @@ import type { Column, Expr } from '../../logical/expression.js';
 import { EntryMemo } from '../hashing/entry-memo.js';
 import { groupByIds } from '../hashing/ids.js';
 import type { RankedKeys } from '../hashing/key-filter.js';
-import { findRanks, inNarrowLane } from '../hashing/key-filter.js';
+import { findRanks } from '../hashing/key-filter.js';
 import { KeyFinder } from '../hashing/key-index.js';
 import { projectionOf } from '../kernels/expression.js';
 import type { TaskContext } from '../pipeline/task-context.js';
@@ -27,7 +27,7 @@ function addFirstId(start: number, end: number, _: number, ids: Int32Array, firs
 function rankLookupOf(ranked: RankedKeys): Lookup {
   return ([key], rowCount) => {
     const ids = scratch.allocate(Int32Array, rowCount);
-    findRanks(ranked, inNarrowLane(key), ids);
+    findRanks(ranked, key, ids);
     return ids;
   };
 }
