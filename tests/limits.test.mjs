@@ -45,6 +45,27 @@ test('a closed session gives its memory back while the program still refers to i
   expect(outputOfProgram('--expose-gc', body)).toBe('true');
 });
 
+test('a cached view lets go of the rows of a table that is replaced', () => {
+  const body = `
+    const replace = () => session.query('CREATE OR REPLACE TABLE t (note STRING)');
+    await replace();
+    await session.query('CREATE VIEW v AS SELECT max(note) FROM t');
+    await session.query('CACHE TABLE v');
+    const bytesAfter = async (rounds) => {
+      for (let i = 0; i < rounds; i++) {
+        await replace();
+        await session.query('INSERT INTO t SELECT repeat(md5(string(id)), 60) FROM range(100)');
+        await session.query('TABLE v');
+      }
+      gc();
+      gc();
+      return process.memoryUsage().arrayBuffers;
+    };
+    const before = await bytesAfter(40);
+    console.log((await bytesAfter(100)) - before < 10_000_000)`;
+  expect(outputOfProgram('--expose-gc', body)).toBe('true');
+});
+
 test('an unread stream holds up neither a writer nor close()', async () => {
   const session = await openSession({}, 'CREATE TABLE t AS SELECT * FROM range(200000)');
   const stream = session.stream('SELECT * FROM t');

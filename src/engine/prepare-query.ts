@@ -7,8 +7,10 @@ import type { StatementOf } from '../logical/statement.js';
 import type { Query } from '../logical/syntax.js';
 import type { TableSnapshot } from '../logical/table.js';
 import type { BoundQuery } from '../runtime/pipeline/scans.js';
-import { fillTemplate, type ShapedQuery, templateFor } from './plans/plan-template.js';
-import { keptPlanOf, type PlannedQuery, plannedOver, presentSourcesOf, type Situation } from './plans/planned-query.js';
+import type { ShapedQuery } from './plans/generic-query.js';
+import { keptPlanOf, plannedOver, presentSourcesOf, type Situation } from './plans/kept-plan.js';
+import { fillTemplate, templateFor } from './plans/plan-template.js';
+import type { PlannedQuery } from './plans/planned-query.js';
 import { type QueryShape, shapeOf } from './plans/query-shape.js';
 import type { StatementContext } from './statement-context.js';
 
@@ -49,7 +51,8 @@ class QueryPreparer {
     private readonly context: StatementContext,
   ) {
     this.#situation = situationOf(context);
-    this.#sql = hasOneVersionOfEach(this.#situation.tables) ? sql : undefined;
+    // By now only a view that reads a table as of some time can have asked for the clock.
+    this.#sql = hasOneVersionOfEach(this.#situation.tables) && !context.hasReadClock ? sql : undefined;
   }
 
   async prepare(): Promise<PreparedQuery> {

@@ -78,8 +78,10 @@ export interface NumberedRows {
   numbersOf(range: NumberRange): RowSet;
   /** The splits that hold the live rows among these, in order, each cut to a selection. */
   splitsOf(seriesId: number, numbers: RowSet): NumberedSplit[];
-  /** Some columns of the live rows of a range, if they are all in memory, as the newest rows are. */
-  batchesOf(range: NumberRange, ordinals: readonly number[]): Batch[] | undefined;
+  /** Whether a range lies in memory with all its columns, as the newest rows of a table without partitions do. */
+  isInMemory(range: NumberRange): boolean;
+  /** Some columns of the live rows of such a range. */
+  batchesOf(range: NumberRange, ordinals: readonly number[]): Batch[];
   /** Whether that version gives its numbers to the same rows. One from before a backup was restored may not. */
   sharesHistoryWith(version: string): boolean;
   /** The same rows in the files where compaction has last put them. */

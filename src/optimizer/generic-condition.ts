@@ -33,8 +33,8 @@ function isComparison(expr: Expr): expr is Comparison {
   return constant.kind === 'Literal' && constant.value !== null;
 }
 
-/** Takes an analyzed condition. Its constants are folded, and come on the right. */
-export const simplified = (condition: Expr): Expr =>
+/** Takes an analyzed condition. Its constants also go to the right of their comparisons. */
+export const withConstantsFolded = (condition: Expr): Expr =>
   transformUp(condition, (node) => simplifyConditions(foldConstants(node)));
 
 /** The same comparison of the time's day, if it cuts no day in two. */
@@ -58,8 +58,12 @@ function impliedAmong(entryConditions: readonly Expr[], comparison: Comparison):
   });
 }
 
-/** Takes a simplified condition, and appends to `values` those that make the result mean the same. */
-export function withHoles(condition: Expr, { dayZone, entryConditions }: Hints, values: Literal[]): Expr {
+/** With these `values` in its holes, the condition means the same as the one that it was made from. */
+type GenericCondition = Readonly<{ condition: Expr; values: readonly Literal[] }>;
+
+/** Takes a condition whose constants are folded. Its holes are numbered from `firstIndex`. */
+export function withHoles(condition: Expr, { dayZone, entryConditions }: Hints, firstIndex: number): GenericCondition {
+  const values: Literal[] = [];
   const conjuncts = conjunctsOf(condition).flatMap((conjunct) => {
     if (!isComparison(conjunct)) return [conjunct];
     const implied = impliedAmong(entryConditions, conjunct);
@@ -67,9 +71,10 @@ export function withHoles(condition: Expr, { dayZone, entryConditions }: Hints, 
     if (implied.some((own) => expressionKey(own) === expressionKey(conjunct))) return [conjunct];
     const comparison = byDay(conjunct, dayZone);
     const [compared, value] = comparison.inputs;
-    const hole: Expr = { kind: 'Outer', index: values.length, type: value.type, nullable: false, inputs: [] };
+    const index = firstIndex + values.length;
+    const hole: Expr = { kind: 'Outer', index, type: value.type, nullable: false, inputs: [] };
     values.push(value);
     return [...implied, { ...comparison, inputs: [compared, hole] }];
   });
-  return allOf(conjuncts);
+  return { condition: allOf(conjuncts), values };
 }

@@ -69,12 +69,11 @@ function cutTo(numbers: RowSet, { split, stored, bytesPerRow }: Part): NumberedS
   return { split: { ...split, rowCount, selection }, numbers, byteCount: rowCount * bytesPerRow };
 }
 
-/** Undefined if a file has some of the rows. */
-function tailRowsOf(series: Series, { first, end }: NumberRange, ordinals: readonly number[]): Batch[] | undefined {
+/** Takes segments of the tail. */
+function liveRowsOf(segments: readonly Segment[], { first, end }: NumberRange, ordinals: readonly number[]): Batch[] {
   const batches: Batch[] = [];
-  for (const { batch, stored, live } of segmentsOverlapping(series, first, end)) {
-    if (!batch) return undefined;
-    const wanted = { rowCount: batch.rowCount, columns: ordinals.map((ordinal) => batch.columns[ordinal]) };
+  for (const { batch, stored, live } of segments) {
+    const wanted = { rowCount: batch!.rowCount, columns: ordinals.map((ordinal) => batch!.columns[ordinal]) };
     const numbers = within(live, first, end);
     if (sizeOf(numbers) > 0) batches.push(selectRows(wanted, positionsIn(stored, numbers)));
   }
@@ -140,14 +139,16 @@ export class TableReader {
     const allSeries = once(() => contents.series.values());
     const splits = once(() => allSeries().flatMap((series) => this.#allSplitsOf(series)));
     const partitionColumnCount = this.#schema.length - this.#columns.length;
+    const segmentsIn = ({ seriesId, first, end }: NumberRange) =>
+      segmentsOverlapping(contents.series.get(seriesId), first, end);
     const numbered: NumberedRows = {
       series: allSeries,
       countOf: ({ seriesId, first, end }) => liveCountIn(contents.series.get(seriesId), first, end),
       numbersOf: ({ seriesId, first, end }) => liveNumbersIn(contents.series.get(seriesId), first, end),
       splitsOf: (seriesId, numbers) => this.#splitsOf(contents.series.get(seriesId)!, numbers),
       // The values of partition columns are in no batch.
-      batchesOf: (range, ordinals) =>
-        partitionColumnCount > 0 ? undefined : tailRowsOf(contents.series.get(range.seriesId)!, range, ordinals),
+      isInMemory: (range) => partitionColumnCount === 0 && segmentsIn(range).every(({ batch }) => batch),
+      batchesOf: (range, ordinals) => liveRowsOf(segmentsIn(range), range, ordinals),
       sharesHistoryWith: (version) => version === contents.version || this.store.hasVersion(version),
       compacted: () => this.snapshotOf(contents.compacted.latest ?? contents),
     };

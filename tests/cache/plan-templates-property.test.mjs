@@ -8,6 +8,7 @@ import { openSession } from '../support/sessions.mjs';
 const SHAPES = Number(process.env.SHAPES ?? 120);
 const SEED = Number(process.env.SEED ?? 1);
 const SHAPES_PER_SCENE = 10;
+const ENTRIES_PER_SCENE = 2;
 const STATEMENTS_PER_SHAPE = 8;
 
 /** In the rows' days St. John's sets its clocks back across midnight, and Sao Paulo skips one. */
@@ -83,6 +84,7 @@ const QUERIES = [
   (where) => `SELECT region, count(*) FROM t LEFT JOIN shops USING (shop) WHERE ${where()} GROUP BY 1`,
   (where) => `SELECT count(*) FROM t WHERE ${where()} UNION ALL SELECT count(price) FROM t WHERE ${where()}`,
   (where) => `WITH c AS (SELECT shop FROM t WHERE ${where()}) SELECT count(*) FROM c JOIN c d USING (shop)`,
+  (where) => `SELECT count(12 DIV shop) FROM shops LEFT SEMI JOIN (FROM t WHERE ${where()}) USING (shop)`,
   (where) => `SELECT count(*) FROM shops, LATERAL (SELECT price FROM t WHERE ${where()})`,
   (where) => `SELECT count(*) FROM t WHERE ${where()} GROUP BY window(ts, '1 day')`,
 ];
@@ -109,7 +111,10 @@ function drawShape(random) {
 }
 
 async function setScene(session, random) {
-  const entries = random.times(random.below(3), (i) => `CACHE TABLE entry${i} AS ${random.pick(ENTRIES)}`);
+  const entries = random.times(
+    random.below(ENTRIES_PER_SCENE + 1),
+    (i) => `CACHE TABLE entry${i} AS ${random.pick(ENTRIES)}`,
+  );
   const setup = [`SET TIME ZONE '${random.pick(ZONES)}'`, ...TABLES, newRows(0, 1000), ...entries];
   for (const sql of ['DROP VIEW IF EXISTS entry0', 'DROP VIEW IF EXISTS entry1', ...setup]) await session.query(sql);
   return setup.filter((sql) => /^(SET|CACHE)/.test(sql)).join('\n');
@@ -121,19 +126,25 @@ test(`${SHAPES} shapes of statement, each with changing constants`, { timeout: 0
   const seen = new Set();
   const served = { all: 0, fromCache: 0 };
   let scene;
+  let insertedRows;
   for (let shape = 0; shape < SHAPES; shape++) {
-    if (shape % SHAPES_PER_SCENE === 0) scene = await setScene(session, random);
+    if (shape % SHAPES_PER_SCENE === 0) {
+      scene = await setScene(session, random);
+      insertedRows = 0;
+    }
     const nextStatement = drawShape(random);
     for (let i = 0; i < STATEMENTS_PER_SHAPE; i++) {
-      if (random.chance(0.1)) await session.query(newRows(random.below(1000), 1));
+      if (random.chance(0.1)) await session.query(newRows(insertedRows++, 1));
       const { sql, params } = nextStatement();
       const actual = await outcomeOf(session, sql, params);
       // No other statement has this comment, so none has left a plan for it.
       const expected = await outcomeOf(session, `${sql}\n-- ${shape} ${i}`, params);
       const context = `shape ${shape}\n${scene}\n${sql}\n${JSON.stringify(params)}\n`;
       expect(actual.answer, context).toEqual(expected.answer);
-      const hasMissed = actual.read?.cacheRows === 0 && actual.read.sourceRows > 0;
-      if (hasMissed) expect(expected.read.cacheRows, context).toBe(0);
+      // It comes first, and so may have brought the entries up to date for the other.
+      const refreshedRows = insertedRows * ENTRIES_PER_SCENE;
+      if (actual.read)
+        expect(actual.read.sourceRows, context).toBeLessThanOrEqual(expected.read.sourceRows + refreshedRows);
       const isServed = expected.wasPlanned && !actual.wasPlanned && (params !== undefined || !seen.has(sql));
       seen.add(sql);
       served.all += Number(isServed);

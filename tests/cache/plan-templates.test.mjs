@@ -91,6 +91,16 @@ test('no template keeps a query from an entry that has its constant', async () =
   expect((await outcomeOf(session, ofShop(3))).read).toEqual({ sourceRows: 0, cacheRows: 240 });
 });
 
+test('no template keeps a second branch from the entry that the first one reads', async () => {
+  const guests = 'SELECT date(ts), count(DISTINCT guest) FROM visits';
+  const both = (time) => `${guests} GROUP BY 1 UNION ALL ${guests} WHERE ts >= TIMESTAMP '2030-01-${time}' GROUP BY 1`;
+  const session = await sessionAfter(
+    [`CACHE TABLE guests AS ${guests} GROUP BY 1`],
+    [both('11 10:00'), both('12 11:00')],
+  );
+  expect((await outcomeOf(session, both('13 00:00'))).read.sourceRows).toBe(0);
+});
+
 test('a template ends with what it was made from', async () => {
   const since = (shop) => countSince(shop, "DATE '2030-01-19'");
   const session = await sessionAfter([], [since(0), since(1)]);

@@ -88,6 +88,18 @@ test('a report follows new rows across restarts, and leaves few blocks behind', 
   expect(filesUnder(path, '.block').length).toBeLessThan(12);
 });
 
+test('new rows that are in no file yet are read once, without those that were deleted', async () => {
+  const session = await openSession({}, ...TABLES, `CACHE TABLE report AS ${REPORT}`);
+  await session.query(`INSERT INTO sales ${salesOf(3000, 3010)}`);
+  expect(await rowsReadBy(session, REPORT)).toBe(10);
+  await session.query(`INSERT INTO sales ${salesOf(3010, 3020)}`);
+  await session.query('DELETE FROM sales WHERE id IN (3010, 3015)');
+  expect(await rowsReadBy(session, REPORT)).toBe(8);
+  await session.query(`INSERT INTO sales ${salesOf(3020, 3021)}`);
+  await session.query('DELETE FROM sales WHERE id = 3020');
+  expect(await rowsReadBy(session, REPORT)).toBe(0);
+});
+
 test('a damaged block of the last result is computed again', async () => {
   const path = temporaryFolder();
   const first = await openSession(

@@ -145,6 +145,20 @@ describe('an earlier version', () => {
     },
   );
 
+  test('follows its parameter in a statement that runs again', async ({ w }) => {
+    await threeVersions(w);
+    const sql =
+      'SELECT int(count(*)) FROM t VERSION AS OF :x WHERE id >= 0 UNION ALL SELECT int(count(*)) FROM t VERSION AS OF :y';
+    for (const [x, y] of [
+      [0, 2],
+      [0, 2],
+      [2, 0],
+    ]) {
+      const counts = (await w.session.query(sql, { params: { x, y } })).arrays().flat();
+      expect(counts).toEqual([100 * (x + 1), 100 * (y + 1)]);
+    }
+  });
+
   test('is refused if it is not there', async ({ w }) => {
     const { t, adds } = await threeVersions(w);
     await t.logFile(`${padded(1)}.checkpoint.parquet`, [...HEAD, ...adds.slice(0, 2)]);

@@ -35,6 +35,9 @@ type Held = Readonly<{ role: Role; rows: CachedRows; steps: KeptSteps }>;
 /** What a part is to the entry, and what merges its rows if they are partial. */
 type Use = Readonly<{ role: Role; merger?: Merger }>;
 
+/** A table in the version that the last rows were made from, and how often it has had another. */
+type ReadTable = Readonly<{ table: TableSnapshot; changeCount: number }>;
+
 /** Letting another table drive costs more than computing the entry once, so a single change is no reason to. */
 const MIN_CHANGES_OF_BUSY = 3;
 
@@ -42,8 +45,8 @@ const heldKeyOf = ({ key }: Part, { role }: Use) => `${role} ${key}`;
 
 export class PartRows {
   #held = new Map<string, Held>();
-  /** By identity: the version of a table in the last rows, and how often it has had another. */
-  readonly #tables = new Map<string, Readonly<{ table: TableSnapshot; changeCount: number }>>();
+  /** By identity. */
+  #tables = new Map<string, ReadTable>();
 
   constructor(private readonly services: RowServices) {}
 
@@ -110,15 +113,20 @@ export class PartRows {
       steps.close();
     }
     this.#held.clear();
+    this.#tables.clear();
   }
 
   #countChanges({ tables }: Part, sources: Sources): void {
+    // A table that was replaced drops out, since its snapshot holds rows.
+    const next = new Map<string, ReadTable>();
     for (const identity of tables.keys()) {
       const leaf = sources.get(identity);
+      if (leaf?.kind !== 'Scan') continue;
       const known = this.#tables.get(identity);
-      if (leaf?.kind !== 'Scan' || leaf.table.version === known?.table.version) continue;
-      this.#tables.set(identity, { table: leaf.table, changeCount: known ? known.changeCount + 1 : 0 });
+      const changeCount = known ? known.changeCount + Number(leaf.table.version !== known.table.version) : 0;
+      next.set(identity, { table: leaf.table, changeCount });
     }
+    this.#tables = next;
   }
 
   #advancePart(part: Part, use: Use, plan: BoundQuery<CachedRows>, ofEntry: RowsSpec, sources: Sources): Held {

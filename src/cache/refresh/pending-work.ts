@@ -16,7 +16,7 @@ import { inputsOf, isScan, type Scan, scansOf } from './part.js';
 const MEMORY_COST = 0.2;
 /** Making a block of a value costs this share. It counts where the groups are nearly as many as the rows. */
 const STORING_COST = 0.6;
-/** New rows within both of these are too few to have a say in any choice. */
+/** Up to this many new rows, and this share of a table, a refresh is too cheap to sway the choice of a plan. */
 const MAX_FEW_ROWS = 10_000;
 const MAX_FEW_SHARE = 0.01;
 /** Other formats read every column, whichever a query needs. */

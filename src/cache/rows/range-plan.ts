@@ -58,7 +58,8 @@ function pieceFrom(old: RangeBlock, { numbered, findBlock }: RangeSource): Piece
 /** A gap is cut where the table's splits end, so that no row group is read twice. */
 function piecesOfGap(gap: NumberRange, { numbered }: RangeSource): Piece[] {
   const { seriesId, first, end } = gap;
-  if (numbered.batchesOf(gap, [])) {
+  // Rows in memory are few, and making their splits would compute statistics that nobody needs.
+  if (numbered.isInMemory(gap)) {
     const liveCount = numbered.countOf(gap);
     return liveCount > 0 ? [{ seriesId, first, end, liveCount, weight: FULL }] : [];
   }

@@ -6,7 +6,7 @@ import type { NumberedRows } from '../../logical/table.js';
 import type { FileScan } from '../../physical/plan.js';
 import type { Morsel } from '../../runtime/pipeline/pipeline.js';
 import type { BoundQuery } from '../../runtime/pipeline/scans.js';
-import { fileMorsels, morselOf } from '../../runtime/pipeline/scans.js';
+import { fileMorsels } from '../../runtime/pipeline/scans.js';
 import type { Execution } from '../../runtime/scheduler/execution.js';
 import type { Block } from '../../storage/block.js';
 import { isLossOf } from '../../storage/block-reader.js';
@@ -147,19 +147,20 @@ export class RangedRows extends CachedRows {
     const steps = await (this.#hasNewJoinInputs && isOnlyGap
       ? this.lineage.narrowStepsFor(filler, this.#statisticsOf(range))
       : this.lineage.stepsFor(filler));
-    const morsels = this.#morselsInMemory(range, filler) ?? (await this.#morselsOfSplits(range, steps));
+    const morsels = this.#numbered.isInMemory(range)
+      ? [this.#morselInMemory(range, filler)]
+      : await this.#morselsOfSplits(range, steps);
     const source = sourceThrough(steps, morsels, Math.max(this.#pendingRows, range.liveCount));
     return filler.compute(source, this.#destinationOf(partition));
   }
 
   /** A few new rows go through the steps in less time than it takes to describe them as splits. */
-  #morselsInMemory(range: RangeBlock, { execution }: Filler): Morsel[] | undefined {
+  #morselInMemory(range: RangeBlock, { execution }: Filler): Morsel {
     const batches = this.#numbered.batchesOf(range, this.#driver.ordinals);
-    if (!batches) return undefined;
     const onDone = () => {
       execution.metrics.sourceRows += range.liveCount;
     };
-    return [{ ...morselOf(batches), open: () => ({ input: { kind: 'batches', batches }, onDone }) }];
+    return { partition: 0, rowCount: range.liveCount, open: () => ({ input: { kind: 'batches', batches }, onDone }) };
   }
 
   async #morselsOfSplits(range: RangeBlock, { isNeeded }: Steps): Promise<Morsel[]> {

@@ -34,6 +34,8 @@ export function shapeOf(query: Query, sql: string, parameters: Parameters): Quer
   for (const node of nodesIn([query], ['Frame'])) {
     // PySpark passes DataFrames to a statement, and those are not in its text.
     if (node.kind === 'Frame' || node.kind === 'Subquery') return undefined;
+    // The version may be a parameter, which is read before analysis and which this walk does not reach.
+    if (node.kind === 'Table' && node.asOf) return undefined;
     if (node.kind === 'Filter' && isPlaced(node.condition)) conditions.push(node.condition);
     if (node.kind === 'Parameter') parameterTerms.push(node);
   }

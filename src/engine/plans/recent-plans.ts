@@ -4,11 +4,11 @@
 import { isDueForTry } from '../../cache/back-off.js';
 import { LruMap } from '../../core/lru.js';
 import type { Query } from '../../logical/syntax.js';
+import type { KeptPlan } from './kept-plan.js';
 import type { PlanTemplate } from './plan-template.js';
-import type { KeptPlan } from './planned-query.js';
 import type { QueryShape } from './query-shape.js';
 
-/** `kept` has the template's own plan. */
+/** `kept` tells for how long the template serves. */
 export type KeptTemplate = Readonly<{ template: PlanTemplate; kept: KeptPlan }>;
 
 /** Plans are weighed by their nodes. A dashboard has some hundred small ones, a text for each panel and each choice. */

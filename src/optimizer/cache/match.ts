@@ -209,10 +209,10 @@ export function useCachedPlans<C extends Candidate>(root: Plan, candidates: read
   return { plan: matcher.match(root), used: matcher.used, misses: matcher.misses };
 }
 
-/** Takes cached plans that the query does not use. Whether it might use one if it had other constants. */
-export function mayAnswerWithOtherConstants(root: Plan, unused: readonly Plan[]): boolean {
+/** Whether constants may decide if one of these cached plans answers a part of the query. */
+export function mayAnswerWithOtherConstants(root: Plan, cachedPlans: readonly Plan[]): boolean {
   const readsEnough = sieveByReads(root);
-  return unused.some((cached) => !isWholeTable(cached) && readsEnough(cached));
+  return cachedPlans.some((cached) => !isWholeTable(cached) && readsEnough(cached));
 }
 
 /** What matching one plan would give, if there were an entry with it and no other. The result cannot be run. */
