@@ -61,7 +61,8 @@ test('a cached view lets go of the rows of a table that is replaced', () => {
       gc();
       return process.memoryUsage().arrayBuffers;
     };
-    const before = await bytesAfter(40);
+    // The history of 200 queries holds some.
+    const before = await bytesAfter(210);
     console.log((await bytesAfter(100)) - before < 10_000_000)`;
   expect(outputOfProgram('--expose-gc', body)).toBe('true');
 });

@@ -143,7 +143,7 @@ test(`${SHAPES} shapes of statement, each with changing constants`, { timeout: 0
       expect(actual.answer, context).toEqual(expected.answer);
       // It comes first, and so may have brought the entries up to date for the other.
       const refreshedRows = insertedRows * ENTRIES_PER_SCENE;
-      if (actual.read)
+      if (expected.read?.cacheRows > 0)
         expect(actual.read.sourceRows, context).toBeLessThanOrEqual(expected.read.sourceRows + refreshedRows);
       const isServed = expected.wasPlanned && !actual.wasPlanned && (params !== undefined || !seen.has(sql));
       seen.add(sql);
