@@ -14,7 +14,7 @@ export type TaskPlan = Readonly<{
   admit?(byteCount: number): Extent | undefined;
 }>;
 
-/** Cached morsels are quick, so that the wait between two tasks would count. */
+/** Cached morsels that need no decoding are quick, so that the wait between two tasks would count. */
 const MORSELS_PER_TASK = 8;
 const CACHED_MORSELS_PER_TASK = 32;
 /** A worker that has run before has compiled the loops that read files, which the calling thread would have to do again. */
@@ -91,7 +91,8 @@ function evenRuns(morsels: readonly Morsel[], count: number): Morsel[][] {
 /** A task takes a run of morsels, which saves messages and lets partial aggregates shrink more. */
 export function tasksOf(pipeline: Pipeline, threads: number): TaskPlan[] {
   const { morsels } = pipeline;
-  const perTask = morsels.every(({ isCached }) => isCached) ? CACHED_MORSELS_PER_TASK : MORSELS_PER_TASK;
+  const areQuick = morsels.every(({ isCached, isInMemory }) => isCached && isInMemory);
+  const perTask = areQuick ? CACHED_MORSELS_PER_TASK : MORSELS_PER_TASK;
   const runs = evenRuns(morsels, Math.ceil(morsels.length / perTask / threads) * threads);
   return runs.flatMap(cutAtExpensive).map((run) => ({ pipeline, morsels: run }));
 }
