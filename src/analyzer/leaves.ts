@@ -5,7 +5,6 @@ import { limitOf } from '../core/declared-types.js';
 import { SqlError } from '../core/errors.js';
 import { adviceOnFunction } from '../core/habits.js';
 import { sameName } from '../core/names.js';
-import { someNode } from '../core/tree.js';
 import { BIGINT, BOOLEAN, field, STRING, typeSql } from '../core/types.js';
 import type { Value } from '../core/values.js';
 import { canPassAs } from '../functions/coercion.js';
@@ -15,6 +14,7 @@ import { evaluateSmallConstant } from '../logical/evaluate.js';
 import type { Expr } from '../logical/expression.js';
 import { named, newColumn, passed } from '../logical/expression.js';
 import { ONE_ROW, outputOf, type Plan, project } from '../logical/plan.js';
+import { holdsVolatileValue } from '../logical/properties.js';
 import type { TableFunctionQuery, TableQuery, Term } from '../logical/syntax.js';
 import { KEYWORDS } from '../parser/keywords.js';
 import {
@@ -153,8 +153,7 @@ export function analyzeValues(rows: readonly Term[], context: Context): Relation
 
 /** Undefined if a cell is large, or reads the clock, which evaluating it here would hide from the cache. */
 function valuesWhilePlanning(rows: readonly (readonly Expr[])[], context: Context): Value[][] | undefined {
-  const readsClock = (cell: Expr) => someNode(cell, (node) => node.kind === 'Literal' && node.isVolatile === true);
-  if (rows.some((row) => row.some(readsClock))) return undefined;
+  if (rows.some((row) => row.some(holdsVolatileValue))) return undefined;
   try {
     return notingToday(context, (expiry) => rows.map((row) => row.map((cell) => evaluateSmallConstant(cell, expiry))));
   } catch (error) {

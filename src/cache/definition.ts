@@ -1,11 +1,10 @@
 // What an entry caches. Its name may come to mean another plan, as when a view is replaced or the time zone is set.
 
-import { someNode } from '../core/tree.js';
 import { planKey } from '../logical/canonical.js';
 import { literal } from '../logical/expression.js';
 import type { Origin, Plan } from '../logical/plan.js';
 import { expressionsOf } from '../logical/plan.js';
-import { isDeterministicPlan } from '../logical/properties.js';
+import { holdsVolatileValue, isDeterministicPlan } from '../logical/properties.js';
 import { allPlansOf, mapSubqueries, transformExpressions } from '../logical/walk.js';
 import { normalize } from '../optimizer/optimize.js';
 import type { Sources } from './sources.js';
@@ -24,9 +23,7 @@ export type Definition = Readonly<{
 }>;
 
 export const readsClockOrSeed = (root: Plan) =>
-  allPlansOf(root).some((plan) =>
-    expressionsOf(plan).some((expr) => someNode(expr, (node) => node.kind === 'Literal' && node.isVolatile === true)),
-  );
+  allPlansOf(root).some((plan) => expressionsOf(plan).some(holdsVolatileValue));
 
 export const readsUnversioned = (root: Plan) =>
   allPlansOf(root).some((plan) => plan.kind === 'Scan' && plan.table.isUnversioned);

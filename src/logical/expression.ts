@@ -104,6 +104,10 @@ export const asNullable = (column: Column): Column => (column.nullable ? column 
 
 export const isCall = (expr: Expr, name: string): expr is Call & { name: string } =>
   expr.kind === 'Call' && expr.name === name;
+const COMPARISONS = new Set(['=', '<', '<=', '>', '>=']);
+/** One of `=`, `<`, `<=`, `>` and `>=`, each of which bounds its left operand by its right one. */
+export const isComparison = (expr: Expr): expr is Call & { name: string } =>
+  expr.kind === 'Call' && COMPARISONS.has(expr.name);
 export const isLiteral = (expr: Expr, value: Value) => expr.kind === 'Literal' && expr.value === value;
 export const contains = (expr: Expr, kind: Expr['kind']) => someNode(expr, (node) => node.kind === kind);
 

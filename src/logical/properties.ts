@@ -18,6 +18,10 @@ export const isDeterministic = (expr: Expr): boolean =>
 export const isDeterministicPlan = (root: Plan): boolean =>
   !someNode(root, (plan) => !expressionsOf(plan).every(isDeterministic));
 
+/** Whether it holds the present instant or a fresh seed. Takes an analyzed expression, since folding hides those. */
+export const holdsVolatileValue = (expr: Expr) =>
+  someNode(expr, (node) => node.kind === 'Literal' && node.isVolatile === true);
+
 const isSeedless = (expr: Expr) => expr.kind === 'Call' && scalarFunction(expr.name).nondeterministic === 'seedless';
 
 /** Whether running the plan twice gives the same rows, as it does with `rand()`, whose seed is part of the plan. */

@@ -1,6 +1,6 @@
 // Walks that cross between plans and the subqueries in their expressions.
 import { nodesOf, someNode, transformUp } from '../core/tree.js';
-import { type Column, contains, type Expr, newColumn, type Subquery } from './expression.js';
+import { type Column, conjunctsOf, contains, type Expr, newColumn, type Subquery } from './expression.js';
 import { expressionsOf, mapExpressions, type Plan } from './plan.js';
 
 const knownSubqueries = new WeakMap<Plan, readonly Subquery[]>();
@@ -24,6 +24,10 @@ export function allPlansOf(root: Plan): Plan[] {
   if (!plans.some(hasSubqueries)) return plans;
   return plans.flatMap((plan) => [plan, ...subqueriesOf(plan).flatMap((subquery) => allPlansOf(subquery.plan))]);
 }
+
+/** The conjuncts of all filters in a plan, but not inside its subqueries. */
+export const filterConditionsIn = (root: Plan): Expr[] =>
+  nodesOf(root).flatMap((plan) => (plan.kind === 'Filter' ? conjunctsOf(plan.condition) : []));
 
 export const isCorrelated = (root: Plan) =>
   someNode(root, (plan) => expressionsOf(plan).some((expr) => contains(expr, 'Outer')));

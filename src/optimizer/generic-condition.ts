@@ -6,7 +6,7 @@ import { DATE, isTimestamp, sameType } from '../core/types.js';
 import { castCall } from '../logical/build.js';
 import { expressionKey } from '../logical/canonical.js';
 import type { Call, Expr, Literal } from '../logical/expression.js';
-import { allOf, columnsIn, conjunctsOf, substitute } from '../logical/expression.js';
+import { allOf, columnsIn, conjunctsOf, isComparison, substitute } from '../logical/expression.js';
 import { Facts } from './cache/facts.js';
 import { comparisonFrom } from './cache/time/buckets.js';
 import { directReadingOf } from './cache/time/time-functions.js';
@@ -25,10 +25,8 @@ export const NO_HINTS: Hints = { entryConditions: [] };
 
 type Comparison = Call & Readonly<{ inputs: readonly [Expr, Literal] }>;
 
-const COMPARISONS = new Set(['=', '<', '<=', '>', '>=']);
-
-function isComparison(expr: Expr): expr is Comparison {
-  if (expr.kind !== 'Call' || !COMPARISONS.has(expr.name)) return false;
+function comparesWithConstant(expr: Expr): expr is Comparison {
+  if (!isComparison(expr)) return false;
   const constant = expr.inputs[1];
   return constant.kind === 'Literal' && constant.value !== null;
 }
@@ -43,7 +41,7 @@ function byDay(comparison: Comparison, zone: string | undefined): Comparison {
   if (zone === undefined || !isTimestamp(time.type)) return comparison;
   const day = castCall(time, DATE, false, () => zone);
   const ofDay = comparisonFrom([{ reading: directReadingOf(day)!, key: day, stored: day }], comparison);
-  return ofDay && isComparison(ofDay) ? ofDay : comparison;
+  return ofDay && comparesWithConstant(ofDay) ? ofDay : comparison;
 }
 
 /** An entry's column is taken for the compared one by its name. A wrong guess only adds a condition that holds. */
@@ -65,7 +63,7 @@ type GenericCondition = Readonly<{ condition: Expr; values: readonly Literal[] }
 export function withHoles(condition: Expr, { dayZone, entryConditions }: Hints, firstIndex: number): GenericCondition {
   const values: Literal[] = [];
   const conjuncts = conjunctsOf(condition).flatMap((conjunct) => {
-    if (!isComparison(conjunct)) return [conjunct];
+    if (!comparesWithConstant(conjunct)) return [conjunct];
     const implied = impliedAmong(entryConditions, conjunct);
     // An entry that has this very condition may lack the column that a hole would be compared with.
     if (implied.some((own) => expressionKey(own) === expressionKey(conjunct))) return [conjunct];

@@ -43,22 +43,21 @@ export class BlockFolders {
 
   /** Notes the blocks in folders that are seen for the first time. */
   scan(folders: readonly string[]): void {
-    for (const folder of folders)
-      if (!this.#known.has(folder)) for (const path of this.#discover(folder)) this.#note(path);
+    for (const folder of folders) for (const path of this.#filesIfNew(folder)) this.#note(path);
   }
 
   /** The same without stalling the event loop, for when the store opens. */
   async scanGradually(folders: readonly string[]): Promise<void> {
     const pause = pauser();
-    const unknown = [...new Set(folders)].filter((folder) => !this.#known.has(folder));
-    for (const path of unknown.flatMap((folder) => this.#discover(folder))) {
+    for (const path of folders.flatMap((folder) => this.#filesIfNew(folder))) {
       this.#note(path);
       await pause();
     }
   }
 
-  /** Gives the paths of the files in a folder, which is known from then on. */
-  #discover(folder: string): string[] {
+  /** Gives the paths of a folder's files the first time, and none after that. */
+  #filesIfNew(folder: string): string[] {
+    if (this.#known.has(folder)) return [];
     this.#known.add(folder);
     return existsSync(folder) ? readdirSync(folder).map((file) => join(folder, file)) : [];
   }

@@ -7,7 +7,7 @@ import { isNested, isNumberLike } from '../../core/types.js';
 import { scalarFunction } from '../../functions/registry.js';
 import { isJavaScriptCall } from '../../logical/evaluate.js';
 import type { Call, Column, Expr } from '../../logical/expression.js';
-import { columnsIn, readsOnly } from '../../logical/expression.js';
+import { columnsIn, isComparison, readsOnly } from '../../logical/expression.js';
 import type { Aggregate, Plan, Scan } from '../../logical/plan.js';
 import { expressionsOf, filter, outputIdsOf, outputOf } from '../../logical/plan.js';
 import type { Split } from '../../logical/table.js';
@@ -68,7 +68,7 @@ export function workOfCalls(expr: Expr): number {
 function readShareOf({ table: { splits }, output, ordinals }: Scan, conditions: readonly Expr[]): number {
   const ranges = conditions.flatMap((condition) => {
     const [column, constant] = condition.inputs;
-    if (condition.kind !== 'Call' || !/^([<>]=?|=)$/.test(condition.name)) return [];
+    if (!isComparison(condition)) return [];
     if (column.kind !== 'Column' || constant.kind !== 'Literal' || !isNumberLike(column.type)) return [];
     const value = Number(constant.value);
     const ordinal = ordinals[output.findIndex(({ id }) => id === column.id)];

@@ -3,10 +3,10 @@
 import { analyze, type Inputs, rootContext } from '../../analyzer/analyze.js';
 import type { Scope } from '../../analyzer/context.js';
 import { resolveCondition } from '../../analyzer/expressions.js';
-import { someNode } from '../../core/tree.js';
 import { expressionKey } from '../../logical/canonical.js';
 import type { Expr, Literal } from '../../logical/expression.js';
 import type { Plan } from '../../logical/plan.js';
+import { holdsVolatileValue } from '../../logical/properties.js';
 import type { Query, Term } from '../../logical/syntax.js';
 import { type Hints, NO_HINTS, withConstantsFolded, withHoles } from '../../optimizer/generic-condition.js';
 import type { QueryShape } from './query-shape.js';
@@ -24,8 +24,7 @@ export type GenericQuery = Readonly<{ analyzed: Plan; clauses: readonly Clause[]
 /** Undefined if it calls `now()` or draws a seed. Advice must know that of a query, and a hole would hide it. */
 function conditionAt({ position, columns }: Place, { shape, inputs }: ShapedQuery): Expr | undefined {
   const resolved = resolveCondition(shape.conditions[position], { context: rootContext(inputs), columns }, 'WHERE');
-  const isVolatile = someNode(resolved, (node) => node.kind === 'Literal' && node.isVolatile === true);
-  return isVolatile ? undefined : withConstantsFolded(resolved);
+  return holdsVolatileValue(resolved) ? undefined : withConstantsFolded(resolved);
 }
 
 /** Stands in for the analyzer at the statement's WHERE clauses. */

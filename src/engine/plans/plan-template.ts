@@ -5,9 +5,9 @@ import type { Entry } from '../../cache/entry.js';
 import type { Match } from '../../cache/matching.js';
 import { queryKey } from '../../cache/refresh/plan-key.js';
 import { nodesOf, someNode, transformUp } from '../../core/tree.js';
-import { bindArguments, conjunctsOf, contains, type Expr, isCall, type Literal } from '../../logical/expression.js';
+import { bindArguments, contains, type Expr, isCall, type Literal } from '../../logical/expression.js';
 import { mapExpressions, type Plan } from '../../logical/plan.js';
-import { subqueriesOf } from '../../logical/walk.js';
+import { filterConditionsIn, subqueriesOf } from '../../logical/walk.js';
 import { mayAnswerWithOtherConstants } from '../../optimizer/cache/match.js';
 import { type Hints, NO_HINTS } from '../../optimizer/generic-condition.js';
 import { normalize } from '../../optimizer/optimize.js';
@@ -54,9 +54,6 @@ export function fillTemplate(
   };
 }
 
-const conditionsIn = (root: Plan) =>
-  nodesOf(root).flatMap((plan) => (plan.kind === 'Filter' ? conjunctsOf(plan.condition) : []));
-
 /** Subqueries have Outers of their own, from which holes could not be told. The optimizer makes some of these joins. */
 function mayHaveSubquery(plan: Plan): boolean {
   const isExistenceTest = plan.kind === 'Join' && (plan.joinType === 'semi' || plan.joinType === 'anti');
@@ -66,7 +63,7 @@ function mayHaveSubquery(plan: Plan): boolean {
 /** An equality is guessed to keep as many rows for any constant, but a range may keep few or all. */
 function mayReorderJoins(withHoles: Plan): boolean {
   const isOpenRange = (condition: Expr) => hasHole(condition) && !isCall(condition, '=');
-  return someNode(withHoles, ({ kind }) => kind === 'Join') && conditionsIn(withHoles).some(isOpenRange);
+  return someNode(withHoles, ({ kind }) => kind === 'Join') && filterConditionsIn(withHoles).some(isOpenRange);
 }
 
 /** Whether other constants might match an entry that these do not, or one that they do in a further place. */
@@ -88,7 +85,7 @@ export function templateFor(
   if (someNode(own.analyzed, mayHaveSubquery) || mayMatchMore(own.match)) return undefined;
   const plain = genericQueryOf(statement, NO_HINTS)?.analyzed;
   if (!plain || mayReorderJoins(plain)) return undefined;
-  const entryConditions = [...own.match.used].flatMap(({ definition }) => conditionsIn(definition.plan));
+  const entryConditions = [...own.match.used].flatMap(({ definition }) => filterConditionsIn(definition.plan));
   const choices: Hints[] = [{ entryConditions }];
   if (own.match.used.size > 0)
     choices.push({ entryConditions, dayZone: statement.inputs.settings.get('spark.sql.session.timeZone') });

@@ -7,10 +7,10 @@ import { nodesOf } from '../../core/tree.js';
 import { isDatetime, isFloating } from '../../core/types.js';
 import { ignoresDuplicates } from '../../logical/aggregates.js';
 import type { Expr, Literal } from '../../logical/expression.js';
-import { conjunctsOf } from '../../logical/expression.js';
+import { isComparison } from '../../logical/expression.js';
 import type { Plan } from '../../logical/plan.js';
 import { expressionsOf, outputOf } from '../../logical/plan.js';
-import { allPlansOf, subqueriesOf } from '../../logical/walk.js';
+import { allPlansOf, filterConditionsIn, subqueriesOf } from '../../logical/walk.js';
 import { rewriteByNeed, withoutUnneeded } from '../needs.js';
 import { directReadingOf } from './time/time-functions.js';
 
@@ -54,7 +54,7 @@ function comparableOf({ value, type }: Literal): number | string | undefined {
 /** `x >= 5` also follows from `x > 4`, so the range of a number is one wider at each end. */
 function rangeOf(condition: Expr): Range | undefined {
   const [column, constant] = condition.inputs;
-  if (condition.kind !== 'Call' || !/^([<>]=?|=)$/.test(condition.name)) return undefined;
+  if (!isComparison(condition)) return undefined;
   const value = column.kind === 'Column' && constant.kind === 'Literal' ? comparableOf(constant) : undefined;
   if (typeof value === 'string') return condition.name === '=' ? { isTime: false, low: value, high: value } : undefined;
   if (value === undefined || isFloating(column.type)) return undefined;
@@ -70,7 +70,7 @@ const outlines = new WeakMap<Plan, Outline>();
 function outlineOf(cached: Plan): Outline {
   let outline = outlines.get(cached);
   if (!outline) {
-    const conditions = nodesOf(cached).flatMap((plan) => (plan.kind === 'Filter' ? conjunctsOf(plan.condition) : []));
+    const conditions = filterConditionsIn(cached);
     outline = { ...readsOf(cached), ranges: conditions.flatMap((condition) => rangeOf(condition) ?? []) };
     outlines.set(cached, outline);
   }

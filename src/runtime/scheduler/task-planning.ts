@@ -14,9 +14,9 @@ export type TaskPlan = Readonly<{
   admit?(byteCount: number): Extent | undefined;
 }>;
 
-/** Cached morsels that need no decoding are quick, so that the wait between two tasks would count. */
 const MORSELS_PER_TASK = 8;
-const CACHED_MORSELS_PER_TASK = 32;
+/** Cached morsels that need no decoding are quick, so that the wait between two tasks would count. */
+const QUICK_MORSELS_PER_TASK = 32;
 /** A worker that has run before has compiled the loops that read files, which the calling thread would have to do again. */
 const INLINE_SHARE_BESIDE_WARM_WORKER = 0.1;
 /** Rows in memory need no decoding, and a filter at the start drops most of them in a nanosecond each. */
@@ -92,7 +92,7 @@ function evenRuns(morsels: readonly Morsel[], count: number): Morsel[][] {
 export function tasksOf(pipeline: Pipeline, threads: number): TaskPlan[] {
   const { morsels } = pipeline;
   const areQuick = morsels.every(({ isCached, isInMemory }) => isCached && isInMemory);
-  const perTask = areQuick ? CACHED_MORSELS_PER_TASK : MORSELS_PER_TASK;
+  const perTask = areQuick ? QUICK_MORSELS_PER_TASK : MORSELS_PER_TASK;
   const runs = evenRuns(morsels, Math.ceil(morsels.length / perTask / threads) * threads);
   return runs.flatMap(cutAtExpensive).map((run) => ({ pipeline, morsels: run }));
 }

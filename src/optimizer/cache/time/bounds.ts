@@ -10,7 +10,7 @@ import { isDatetime, isTimestamp } from '../../../core/types.js';
 import { call } from '../../../logical/build.js';
 import { constantValue } from '../../../logical/evaluate.js';
 import type { Expr } from '../../../logical/expression.js';
-import { allOf, literal } from '../../../logical/expression.js';
+import { allOf, isComparison, literal } from '../../../logical/expression.js';
 import { changesNear } from './clock-changes.js';
 import { bucketStart, isWholeDays } from './grains.js';
 import type { Reading } from './time-functions.js';
@@ -30,8 +30,7 @@ export const conditionOf = ({ time, isLower, at }: Bound): Expr =>
 /** The bounds that together mean the same as a comparison of a time, or of a monotone function of one. */
 export function boundsOf(test: Expr): Bound[] | undefined {
   const [time, constant] = test.inputs;
-  if (test.kind !== 'Call' || constant?.kind !== 'Literal' || constant.value === null) return undefined;
-  if (!/^([<>]=?|=)$/.test(test.name)) return undefined;
+  if (!isComparison(test) || constant.kind !== 'Literal' || constant.value === null) return undefined;
   if (!isDatetime(time.type) && !directReadingOf(time)?.firstGives) return undefined;
   const value = BigInt(constant.value as number | bigint);
   const bounds: Bound[] = [];
